@@ -8,10 +8,9 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/history"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // A Result is a decided run. It holds nothing open.
@@ -104,13 +103,13 @@ func (r *Result) Trials(ctx context.Context) iter.Seq2[*eval.Trial, error] {
 // Write writes the run's report as text, json, jsonl, junit, markdown, html, csv or github.
 func (r *Result) Write(ctx context.Context, w io.Writer, format string) error {
 	if format == report.Text {
-		w = term.Plain(w)
+		w = report.Plain(w)
 	}
 	return r.reopen(ctx, func(stored *report.Report) error { return stored.Write(ctx, w, format) })
 }
 
 func (r *Result) reopen(ctx context.Context, use func(*report.Report) error) (err error) {
-	runs := &history.History{Location: r.db}
+	runs := &project.History{Location: r.db}
 	defer func() { err = errors.Join(err, runs.Close()) }()
 	run, err := runs.Find(ctx, strconv.FormatInt(r.Run, 10))
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -56,14 +56,14 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, built.Close()) }()
-	runs := &history.History{Location: cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)), Suite: built.Name, Unnamed: built.Unnamed}
+	runs := &project.History{Location: cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)), Suite: built.Name, Unnamed: built.Unnamed}
 	defer func() { err = errors.Join(err, runs.Close()) }()
 	if !store.IsAddress(runs.Location) { // a result reads its trials later, perhaps from another folder
 		if runs.Location, err = filepath.Abs(runs.Location); err != nil {
 			return nil, err
 		}
 	}
-	choices := launch.Options{
+	choices := run.Options{
 		Selection: eval.Selection{Buckets: opt.Buckets, Tags: opt.Tags, Cases: opt.Cases, Splits: opt.Splits},
 		Baseline:  opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, NoCache: opt.NoCache, Concurrency: opt.Concurrency,
 		Record: opt.Record, Replay: opt.Replay, Note: opt.Note,
@@ -71,7 +71,7 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 	if opt.MaxCost != 0 {
 		choices.MaxCost = &opt.MaxCost
 	}
-	r, err := launch.Run(ctx, built, runs, choices)
+	r, err := run.Suite(ctx, built, runs, choices)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/gavel-eval/gavel/internal/pgtest"
+	"github.com/gavel-eval/gavel/internal/testkit/pgtest"
 )
 
 // postgres starts a server that flushes each commit to disk, as one in production does.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/internal/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 const shopSuite = `name: shop

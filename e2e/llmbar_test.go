@@ -10,8 +10,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/internal/fake"
-	"github.com/gavel-eval/gavel/internal/scenario"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/scenario"
 )
 
 func TestLLMBar(t *testing.T) {

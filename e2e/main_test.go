@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/gavel-eval/gavel/internal/cli"
-	"github.com/gavel-eval/gavel/internal/scenario"
+	"github.com/gavel-eval/gavel/internal/testkit/scenario"
 )
 
 func TestMain(m *testing.M) {

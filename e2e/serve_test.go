@@ -20,7 +20,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/internal/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 // A served is a process of `gavel serve`.

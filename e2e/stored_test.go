@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/internal/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 // The files grow old, so nothing here rests on a cached verdict or on a calibration that can go stale.

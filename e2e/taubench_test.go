@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/internal/scenario"
+	"github.com/gavel-eval/gavel/internal/testkit/scenario"
 )
 
 // TestTauBenchTools holds the tool checks against a count that shares no code with them, over the

@@ -21,9 +21,9 @@ func Fingerprint(parts ...string) string {
 	return hex.EncodeToString(h.Sum(buf[:0])[:12])
 }
 
-// Lot returns a number from 0 up to 1 that depends on parts alone, and is as good as drawn at random.
+// UniformHash returns a number from 0 up to 1 that depends on parts alone, and is as good as drawn at random.
 // It makes a choice, such as the holdout, that is the same on every machine and as cases come and go.
-func Lot(parts ...string) float64 {
+func UniformHash(parts ...string) float64 {
 	n, _ := strconv.ParseUint(Fingerprint(parts...)[:13], 16, 64) // 13 digits are 52 bits
 	return float64(n) / (1 << 52)
 }

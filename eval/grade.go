@@ -43,7 +43,7 @@ const (
 	Check     = "check"
 	Criterion = "criterion"
 	// Total is the sum of a trial's levels, and SignOff a person's decision on a high-stakes answer
-	// that no criterion grades. [Header.Settle] makes their grades.
+	// that no criterion grades. [Header.Resolve] makes their grades.
 	Total   = "total"
 	SignOff = "sign_off"
 )

@@ -35,7 +35,7 @@ type Header struct {
 	// Trust is each criterion's calibration, by name, and Policy what follows from it.
 	Trust  map[string]*Trust `json:"trust,omitempty"`
 	Policy TrustPolicy       `json:"policy"`
-	// Reviews are the people's decisions that override the judge: see [Header.Settle].
+	// Reviews are the people's decisions that override the judge: see [Header.Resolve].
 	Reviews []Label `json:"reviews,omitempty"`
 	// Sample holds people's labels of a random sample of this run. They change no decision.
 	Sample []Label `json:"-"`

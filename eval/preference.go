@@ -89,9 +89,9 @@ func (p *Preference) Judged() PairResult {
 	return p.Result
 }
 
-// SettlePreference returns a stored preference as it counts. A person's review overrides the judge.
+// ResolvePreference returns a stored preference as it counts. A person's review overrides the judge.
 // Without one, the preference of a judge that is not accepted is unknown.
-func (h *Header) SettlePreference(c *Planned, p Preference) Preference {
+func (h *Header) ResolvePreference(c *Planned, p Preference) Preference {
 	if p.Override != nil || len(p.Orders) == 0 {
 		return p
 	}

@@ -17,12 +17,12 @@ type Quick struct {
 // The caller must not change it.
 func (h *Header) Order() []int {
 	h.draw.Do(func() {
-		lots := make([]float64, len(h.Plan))
+		ranks := make([]float64, len(h.Plan))
 		h.order = make([]int, len(h.Plan))
 		for i := range h.Plan {
-			h.order[i], lots[i] = i, Lot(h.Quick.Seed, h.Plan[i].ID)
+			h.order[i], ranks[i] = i, UniformHash(h.Quick.Seed, h.Plan[i].ID)
 		}
-		slices.SortFunc(h.order, func(a, b int) int { return cmp.Or(cmp.Compare(lots[a], lots[b]), a-b) })
+		slices.SortFunc(h.order, func(a, b int) int { return cmp.Or(cmp.Compare(ranks[a], ranks[b]), a-b) })
 	})
 	return h.order
 }

@@ -36,7 +36,7 @@ const (
 	ByDistrust   = "judge_not_trusted"
 )
 
-// An Override keeps the judge's own verdict on record, in a grade that [Header.Settle] changed.
+// An Override keeps the judge's own verdict on record, in a grade that [Header.Resolve] changed.
 type Override struct {
 	By          string  `json:"by"`
 	Outcome     Outcome `json:"outcome"`
@@ -44,7 +44,7 @@ type Override struct {
 	Explanation string  `json:"explanation,omitempty"`
 }
 
-// SetReviews replaces the header's reviews. It must not run beside [Header.Settle].
+// SetReviews replaces the header's reviews. It must not run beside [Header.Resolve].
 func (h *Header) SetReviews(reviews []Label) {
 	h.Reviews = reviews
 	h.reviewed.Store(nil)
@@ -65,11 +65,11 @@ func (h *Header) review(key LabelKey) *Label {
 	return (*index)[key]
 }
 
-// Settle turns a stored trial, in place, into the one that counts. A person's review overrides the
+// Resolve turns a stored trial, in place, into the one that counts. A person's review overrides the
 // judge. Without one, a high-stakes answer and the verdict of a judge that is not accepted are
 // unknown. The grades that follow from others are added. Stores and run files hold unsettled
 // trials, so that a later review can decide a run again.
-func (h *Header) Settle(t *Trial) {
+func (h *Header) Resolve(t *Trial) {
 	position, ok := h.Position(t.CaseID)
 	if !ok || t.Error != "" {
 		return
@@ -88,7 +88,7 @@ func (h *Header) Settle(t *Trial) {
 		}
 	}
 	for i, pref := range t.Preferences {
-		t.Preferences[i] = h.SettlePreference(p, pref)
+		t.Preferences[i] = h.ResolvePreference(p, pref)
 	}
 	t.Decide()
 }

@@ -9,8 +9,8 @@ import (
 // Traffic is the bucket of every answer from production, and the name of the run that they make up.
 const Traffic = "traffic"
 
-// A Sighting is what is known of one answer from production besides its trial.
-type Sighting struct {
+// A TrafficEntry is what is known of one answer from production besides its trial.
+type TrafficEntry struct {
 	Planned
 	Time time.Time `json:"time"`
 	// Sampled is false for a high-stakes answer that was taken outside the random sample.
@@ -22,7 +22,7 @@ type Sighting struct {
 }
 
 // Day returns the date in UTC.
-func (s *Sighting) Day() string { return s.Time.UTC().Format(time.DateOnly) }
+func (s *TrafficEntry) Day() string { return s.Time.UTC().Format(time.DateOnly) }
 
 // GraderVersion changes when the named grader's grades stop being comparable with earlier ones.
 func (h *Header) GraderVersion(name string) string {

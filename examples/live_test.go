@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/run"
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 // TestLive has a real model judge the example. It reports agreement with the labels, which is the
 // model's merit, and fails only on a fault, such as a refused request or an unreadable reply.
 func TestLive(t *testing.T) {
-	opt := launch.Options{Selection: eval.Selection{Buckets: strings.Fields(*liveBuckets)}}
+	opt := run.Options{Selection: eval.Selection{Buckets: strings.Fields(*liveBuckets)}}
 	grades := judgeBoth(t, cmp.Or(*liveStore, tempStore(t)), opt, func(judge *llm.Config) {
 		*judge = llm.Config{Model: "openai:" + *liveModel, BaseURL: *liveURL, Concurrency: 1, Timeout: 30 * time.Minute}
 	})

@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/calibrate"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
@@ -64,17 +64,17 @@ func openSuite(t *testing.T, path string, edit func(*llm.Config)) *suite.Suite {
 }
 
 // judgeBoth runs both versions, with the judge's settings edited, and returns the criteria's grades.
-func judgeBoth(t *testing.T, db string, opt launch.Options, edit func(*llm.Config)) map[subject]eval.Grade {
+func judgeBoth(t *testing.T, db string, opt run.Options, edit func(*llm.Config)) map[subject]eval.Grade {
 	grades := map[subject]eval.Grade{}
 	opt.Getenv = func(string) string { return "" }
 	for _, path := range []string{version1, version2} {
 		s := openSuite(t, path, edit)
-		h := &history.History{Location: db, Suite: s.Name}
+		h := &project.History{Location: db, Suite: s.Name}
 		defer h.Close()
-		r, err := launch.Run(t.Context(), s, h, opt)
+		r, err := run.Suite(t.Context(), s, h, opt)
 		must(t, err)
 		// A run does not judge an answer that fails a check, and a calibration does.
-		_, err = calibrate.Run(t.Context(), s, h, calibrate.Options{Options: llm.Options{Getenv: opt.Getenv, Replay: opt.Replay}})
+		_, err = audit.Calibrate(t.Context(), s, h, audit.CalibrateOptions{Options: llm.Options{Getenv: opt.Getenv, Replay: opt.Replay}})
 		must(t, err)
 		if r.Summary.Total.NotRun > 0 {
 			t.Fatalf("%s did not finish: %+v", path, r.Run.Header().End)
@@ -97,7 +97,7 @@ func tempStore(t *testing.T) string { return filepath.Join(t.TempDir(), "gavel.d
 // change to a prompt, a case or a policy, make the recording again with `make record-demo`.
 func TestRecordingAndLabelsCoverTheCases(t *testing.T) {
 	labels := readLabels(t)
-	for s, g := range judgeBoth(t, tempStore(t), launch.Options{Replay: recording}, func(*llm.Config) {}) {
+	for s, g := range judgeBoth(t, tempStore(t), run.Options{Replay: recording}, func(*llm.Config) {}) {
 		if _, ok := labels[s]; !ok {
 			t.Errorf("no label for %+v", s)
 		} else if g.Outcome == eval.Error {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/gavel-eval/gavel"
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // Load is [gavel.Load], and ends the test on an error.
@@ -27,7 +27,7 @@ func Load(t testing.TB, path string) *gavel.Suite {
 	t.Helper()
 	s, err := gavel.Load(path)
 	if err != nil {
-		t.Fatal(term.Clean(err.Error()))
+		t.Fatal(report.Clean(err.Error()))
 	}
 	return s
 }
@@ -48,7 +48,7 @@ func Run(t *testing.T, s *gavel.Suite, opt gavel.Options) *gavel.Result {
 	}
 	result, err := s.Run(ctx, opt)
 	if err != nil {
-		t.Fatal(term.Clean(err.Error()))
+		t.Fatal(report.Clean(err.Error()))
 	}
 	var names []string
 	groups := map[string][]gavel.Rule{}
@@ -83,7 +83,7 @@ func assert(t *testing.T, rules []gavel.Rule) {
 	t.Helper()
 	missed, ran := false, false
 	for _, rule := range rules {
-		line := fmt.Sprintf("%s: %s", term.Line(rule.Name), rule.Detail)
+		line := fmt.Sprintf("%s: %s", report.OneLine(rule.Name), rule.Detail)
 		explained := strings.TrimSpace(line + "\n" + rule.Reasons)
 		switch ran = ran || rule.Status != eval.NotRun; {
 		case rule.Status == eval.Passed || rule.Status == eval.NotRun:

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/entity"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -44,7 +44,7 @@ func (d DateFormat) build(*Builder) (rule, error) {
 			patterns[i], sample = patterns[i]+token.pattern, sample+token.sample
 		}
 		// Dates in a format that is not found in text would never be checked.
-		if found := slices.Collect(entity.Find(sample)); len(found) != 1 || found[0].Kind != entity.Date || found[0].Text != sample || sample == format {
+		if found := slices.Collect(facts.Find(sample)); len(found) != 1 || found[0].Kind != facts.Date || found[0].Text != sample || sample == format {
 			return rule{}, fmt.Errorf("%q is not a format of dates in text; write one such as YYYY-MM-DD, DD.MM.YYYY or D MMMM YYYY", format)
 		}
 	}
@@ -52,9 +52,9 @@ func (d DateFormat) build(*Builder) (rule, error) {
 	wanted := strings.Join(d, " or ")
 	return rule{"Writes dates as " + wanted + ".", d, onText(func(answer string) eval.Grade {
 		var faults []string
-		for e := range entity.Find(answer) {
+		for e := range facts.Find(answer) {
 			switch {
-			case e.Kind != entity.Date || isMonth(e.Values[0]):
+			case e.Kind != facts.Date || isMonth(e.Values[0]):
 			case !formats.MatchString(text.Normalize(e.Text)):
 				faults = append(faults, fmt.Sprintf("Wanted %s; found %s.", wanted, text.Quote(e.Text)))
 			case !slices.ContainsFunc(e.Values, isDay):

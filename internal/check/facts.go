@@ -9,15 +9,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/entity"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // phoneDigits is the length from which bare digits may be a phone number.
 const phoneDigits = 7
 
-// facts holds the entities of the texts that an answer may rest on.
-type facts struct {
+// sourceFacts holds the entities of the texts that an answer may rest on.
+type sourceFacts struct {
 	values map[fact]bool
 	// currencies is by amount. "" is a number that could be a price in any currency.
 	currencies map[string][]string
@@ -26,22 +26,22 @@ type facts struct {
 }
 
 type fact struct {
-	kind  entity.Kind
+	kind  facts.Kind
 	value string
 }
 
 const (
 	// rangeStart is the kind of a day or an hour alone, as in "3 to 5 May" and "9-17 Uhr".
-	rangeStart entity.Kind = "range_start"
+	rangeStart facts.Kind = "range_start"
 	// yearless is the kind of a day that a source gives without its year.
-	yearless entity.Kind = "yearless"
+	yearless facts.Kind = "yearless"
 )
 
-func factsOf(texts []string) *facts {
-	f := &facts{values: map[fact]bool{}, currencies: map[string][]string{}}
+func factsOf(texts []string) *sourceFacts {
+	f := &sourceFacts{values: map[fact]bool{}, currencies: map[string][]string{}}
 	for _, s := range texts {
 		s = readable(s)
-		for e := range entity.Find(s) {
+		for e := range facts.Find(s) {
 			for _, value := range slices.Concat(e.Values, e.Unscaled) {
 				f.add(e, value, s[e.End:])
 			}
@@ -50,38 +50,38 @@ func factsOf(texts []string) *facts {
 	return f
 }
 
-func (f *facts) add(e entity.Entity, value, after string) {
-	note := func(kind entity.Kind, value string) { f.values[fact{kind, value}] = true }
+func (f *sourceFacts) add(e facts.Entity, value, after string) {
+	note := func(kind facts.Kind, value string) { f.values[fact{kind, value}] = true }
 	note(e.Kind, value)
 	switch e.Kind {
-	case entity.Price:
-		note(entity.Number, value)
+	case facts.Price:
+		note(facts.Number, value)
 		f.currencies[value] = append(f.currencies[value], e.Currency)
-	case entity.Number:
-		if digits := entity.Digits(e.Text); len(digits) >= phoneDigits {
+	case facts.Number:
+		if digits := facts.Digits(e.Text); len(digits) >= phoneDigits {
 			f.long = append(f.long, digits)
 		}
 		// "30 days" is no ground for €30, but a table's 30 is, and so is "49.90 a month".
 		if strings.Contains(value, ".") && !strings.HasPrefix(after, "%") || !hasUnit(after) {
 			f.currencies[value] = append(f.currencies[value], "")
 		}
-	case entity.Code:
+	case facts.Code:
 		if len(value) >= 3 {
-			note(entity.Number, value)
+			note(facts.Number, value)
 		}
-	case entity.Phone:
+	case facts.Phone:
 		f.phones = append(f.phones, value)
-	case entity.Time:
+	case facts.Time:
 		note(rangeStart, strings.TrimPrefix(value[:2], "0"))
-	case entity.Date:
+	case facts.Date:
 		if value[0] == '-' {
 			note(yearless, value[2:])
 		} else {
-			note(entity.Number, value[:4])
-			note(entity.Date, value[:7])
+			note(facts.Number, value[:4])
+			note(facts.Date, value[:7])
 		}
 		if !isMonth(value) {
-			note(entity.Date, "--"+value[len(value)-5:])
+			note(facts.Date, "--"+value[len(value)-5:])
 			note(rangeStart, strings.TrimPrefix(value[len(value)-2:], "0"))
 		}
 	}
@@ -93,22 +93,22 @@ func hasUnit(after string) bool {
 }
 
 // has reports whether some reading of e is among the facts.
-func (f *facts) has(e entity.Entity) bool {
-	switch digits := entity.Digits(e.Text); e.Kind {
-	case entity.Code: // its values are its runs of digits, and short ones are as in B2B
-		return !slices.ContainsFunc(e.Values, func(run string) bool { return len(run) >= 3 && !f.values[fact{entity.Number, run}] })
-	case entity.Phone:
+func (f *sourceFacts) has(e facts.Entity) bool {
+	switch digits := facts.Digits(e.Text); e.Kind {
+	case facts.Code: // its values are its runs of digits, and short ones are as in B2B
+		return !slices.ContainsFunc(e.Values, func(run string) bool { return len(run) >= 3 && !f.values[fact{facts.Number, run}] })
+	case facts.Phone:
 		return slices.ContainsFunc(slices.Concat(f.phones, f.long), samePhone(e.Values[0]))
-	case entity.Number:
+	case facts.Number:
 		if len(digits) >= phoneDigits && slices.ContainsFunc(f.phones, samePhone(digits)) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(e.Values, func(value string) bool {
 		switch {
-		case e.Kind == entity.Price:
+		case e.Kind == facts.Price:
 			return slices.Contains(f.currencies[value], e.Currency) || slices.Contains(f.currencies[value], "")
-		case e.Kind == entity.Date && len(value) == len("2024-05-20") && f.values[fact{yearless, value[5:]}] && f.values[fact{entity.Number, value[:4]}]:
+		case e.Kind == facts.Date && len(value) == len("2024-05-20") && f.values[fact{yearless, value[5:]}] && f.values[fact{facts.Number, value[:4]}]:
 			return true
 		}
 		return f.values[fact{e.Kind, value}]
@@ -116,7 +116,7 @@ func (f *facts) has(e entity.Entity) bool {
 }
 
 func samePhone(a string) func(string) bool {
-	return func(b string) bool { return entity.SamePhone(a, b) }
+	return func(b string) bool { return facts.SamePhone(a, b) }
 }
 
 // readable returns a JSON text as lines of "key: value", without its escapes, and any other text as it is.

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/entity"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -24,9 +24,9 @@ type Grounded struct {
 	Allow   []string `yaml:"allow" doc:"Texts that count as a source for every case, such as your hotline."`
 }
 
-var groundedKinds = map[string][]entity.Kind{
-	"numbers": {entity.Number, entity.Code, entity.Card, entity.IBAN, entity.IP},
-	"prices":  {entity.Price}, "dates": {entity.Date}, "times": {entity.Time}, "phones": {entity.Phone}, "emails": {entity.Email}, "names": nil,
+var groundedKinds = map[string][]facts.Kind{
+	"numbers": {facts.Number, facts.Code, facts.Card, facts.IBAN, facts.IP},
+	"prices":  {facts.Price}, "dates": {facts.Date}, "times": {facts.Time}, "phones": {facts.Phone}, "emails": {facts.Email}, "names": nil,
 }
 
 type source = func(*eval.Case, *eval.Answer) []string
@@ -106,9 +106,9 @@ func foldAll(texts []string) string {
 	return all.String()
 }
 
-func inventedEntities(answer string, kinds []entity.Kind, sources []string) (invented []string) {
-	var known *facts
-	found := slices.Collect(entity.Find(answer))
+func inventedEntities(answer string, kinds []facts.Kind, sources []string) (invented []string) {
+	var known *sourceFacts
+	found := slices.Collect(facts.Find(answer))
 	for i, e := range found {
 		if !slices.Contains(kinds, e.Kind) {
 			continue
@@ -116,8 +116,8 @@ func inventedEntities(answer string, kinds []entity.Kind, sources []string) (inv
 		if known == nil {
 			known = factsOf(sources)
 		}
-		startsRange := e.Kind == entity.Number && i+1 < len(found) && found[i+1].Start-e.End <= len(". bis ") &&
-			(found[i+1].Kind == entity.Time || found[i+1].Kind == entity.Date)
+		startsRange := e.Kind == facts.Number && i+1 < len(found) && found[i+1].Start-e.End <= len(". bis ") &&
+			(found[i+1].Kind == facts.Time || found[i+1].Kind == facts.Date)
 		if !known.has(e) && (!startsRange || !known.values[fact{rangeStart, e.Values[0]}]) && !endsName(answer, e, known, sources) {
 			invented = append(invented, "the "+kindNames[e.Kind]+" "+text.Quote(e.Text))
 		}
@@ -126,7 +126,7 @@ func inventedEntities(answer string, kinds []entity.Kind, sources []string) (inv
 }
 
 // endsName reports whether e is two things that the sources have, as in "the Alpina 2 299 €".
-func endsName(answer string, e entity.Entity, known *facts, sources []string) bool {
+func endsName(answer string, e facts.Entity, known *sourceFacts, sources []string) bool {
 	words := strings.Fields(answer[max(0, e.Start-40):e.Start])
 	if e.Parts == nil || len(words) == 0 {
 		return false

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/entity"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -56,8 +56,8 @@ func (l *Links) build(b *Builder) (rule, error) {
 		var links []*url.URL
 		var faults []string
 		found := false
-		for e := range entity.Find(readable(a.Text)) {
-			if e.Kind != entity.Link {
+		for e := range facts.Find(readable(a.Text)) {
+			if e.Kind != facts.Link {
 				continue
 			}
 			found = true

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
-	"github.com/gavel-eval/gavel/internal/history"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -64,7 +64,7 @@ func (a *app) suitePath() string { return suite.File(a.suiteFlag) }
 func (a *app) loadEnv() error { return config.LoadEnv(filepath.Dir(a.suitePath())) }
 
 // loadSuite loads the suite that args name, if any, or else the one of --suite, with its runs.
-func (a *app) loadSuite(args []string) (*suite.Suite, *history.History, error) {
+func (a *app) loadSuite(args []string) (*suite.Suite, *project.History, error) {
 	if len(args) > 0 {
 		a.suiteFlag = args[0]
 	}
@@ -81,7 +81,7 @@ func (a *app) loadSuite(args []string) (*suite.Suite, *history.History, error) {
 
 // history returns the runs for a command that needs no suite. They are one suite's if it was named,
 // or if the store is a shared one and there is a suite here.
-func (a *app) history() (*history.History, error) {
+func (a *app) history() (*project.History, error) {
 	if err := a.loadEnv(); err != nil {
 		return nil, err
 	}
@@ -95,20 +95,20 @@ func (a *app) history() (*history.History, error) {
 
 func (a *app) db() string { return cmp.Or(a.dbFlag, os.Getenv("GAVEL_DB")) }
 
-func (a *app) historyOf(cfg *suite.Config) *history.History {
+func (a *app) historyOf(cfg *suite.Config) *project.History {
 	h := a.newHistory(cfg.Name)
 	h.Unnamed = cfg.Unnamed
 	return h
 }
 
-func (a *app) newHistory(suiteName string) *history.History {
-	h := &history.History{Location: cmp.Or(a.db(), store.Beside(filepath.Dir(a.suitePath()))), Suite: suiteName}
+func (a *app) newHistory(suiteName string) *project.History {
+	h := &project.History{Location: cmp.Or(a.db(), store.Beside(filepath.Dir(a.suitePath()))), Suite: suiteName}
 	a.closers = append(a.closers, h)
 	return h
 }
 
 // report finds a run, lets amend add people's labels to its header, and decides it.
-func (a *app) report(ctx context.Context, h *history.History, ref string, amend func(*eval.Header) error) (*report.Report, error) {
+func (a *app) report(ctx context.Context, h *project.History, ref string, amend func(*eval.Header) error) (*report.Report, error) {
 	run, err := h.Find(ctx, ref)
 	if err == nil {
 		err = amend(run.Header())

@@ -11,15 +11,13 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/gate"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/paired"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/runfile"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) baselineCommand() *cobra.Command {
@@ -40,15 +38,15 @@ prompts and no holdout texts. ` + runHelp,
 			}
 			r, _, err := a.reviewed(cmd.Context(), args[0])
 			if err == nil {
-				err = history.RefuseTraffic(r.Ref, r.Header)
+				err = project.RefuseTraffic(r.Ref, r.Header)
 			}
 			if err != nil {
 				return err
 			}
-			if err := paired.Finished(r.Summary, r.Ref, a.command("run --resume")); err != nil {
+			if err := summary.Finished(r.Summary, r.Ref, a.command("run --resume")); err != nil {
 				return err
 			}
-			if err := atomicfile.Write(path, func(w io.Writer) error { return runfile.WriteBaseline(cmd.Context(), w, r.Run) }); err != nil {
+			if err := atomicfile.Write(path, func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Run) }); err != nil {
 				if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // its path is a temporary file's
 					return problem.Place{File: path}.Errorf("cannot be written: %w; check its folder", pathErr.Err)
 				}
@@ -70,7 +68,7 @@ func checkBaselinePath(path string) error {
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
 	}
-	file, err := runfile.Open(path)
+	file, err := store.OpenRunFile(path)
 	if err != nil {
 		return at.Errorf("is there already, and is no run file; name another file, or delete this one")
 	}
@@ -91,10 +89,10 @@ func (a *app) writeBaselineReceipt(r *report.Report, path string, asJSON bool) e
 	if asJSON {
 		return report.WriteJSON(a.data, map[string]any{"run": r.Header.ID, "file": path, "total": total, "warnings": warnings})
 	}
-	text := fmt.Sprintf("Wrote run %d to %s: %s, %s passed.\n", r.Header.ID, term.Line(path), figure.Count(total.Cases, "case"), figure.Range(total.PassRate, total.PassRateMax))
+	text := fmt.Sprintf("Wrote run %d to %s: %s, %s passed.\n", r.Header.ID, report.OneLine(path), text.Count(total.Cases, "case"), text.Range(total.PassRate, total.PassRateMax))
 	for _, warning := range warnings {
-		text += term.Warning(warning)
+		text += report.WarningLine(warning)
 	}
-	_, err := fmt.Fprintf(a.stdout, "%sCommit it, and hold a change against it with: %s\n", text, term.Line(a.command("run --baseline "+quote(path))))
+	_, err := fmt.Fprintf(a.stdout, "%sCommit it, and hold a change against it with: %s\n", text, report.OneLine(a.command("run --baseline "+quote(path))))
 	return err
 }

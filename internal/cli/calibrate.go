@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/calibrate"
-	"github.com/gavel-eval/gavel/internal/figure"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type calibrateFlags struct {
-	calibrate.Options
+	audit.CalibrateOptions
 	judges    []string
 	json, all bool
 }
@@ -69,18 +69,18 @@ func (a *app) calibrate(ctx context.Context, args []string, f calibrateFlags) er
 			finished.Add(1)
 			return
 		}
-		fmt.Fprintln(a.stderr, term.Faint(fmt.Sprintf("Judging %s.", figure.Count(total, "labelled answer"))))
+		fmt.Fprintln(a.stderr, report.Faint(fmt.Sprintf("Judging %s.", text.Count(total, "labelled answer"))))
 		stop = a.showCount(total, func() int { return int(finished.Load()) })
 	}
 	if len(f.judges) > 0 {
-		ranking, err := calibrate.Rank(ctx, s, f.judges, f.Options)
+		ranking, err := audit.Rank(ctx, s, f.judges, f.CalibrateOptions)
 		if stop(); err != nil {
 			return err
 		}
 		a.exit = ranking.Decision.ExitCode()
 		return a.print(f.json, ranking, ranking.Text)
 	}
-	result, err := calibrate.Run(ctx, s, h, f.Options)
+	result, err := audit.Calibrate(ctx, s, h, f.CalibrateOptions)
 	if stop(); err != nil {
 		return err
 	}

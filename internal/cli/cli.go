@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/secret"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/version"
 )
 
@@ -35,7 +35,7 @@ func Main() int {
 	a := newApp()
 	err := cmp.Or(a.root().ExecuteContext(ctx), a.data.err())
 	if err = errors.Join(err, a.close()); err != nil && ctx.Err() == nil {
-		fmt.Fprintln(a.stderr, term.Red("gavel:"), term.Clean(secret.MaskDatabase(err.Error())))
+		fmt.Fprintln(a.stderr, report.Red("gavel:"), report.Clean(call.MaskDatabase(err.Error())))
 	}
 	switch {
 	case ctx.Err() != nil && !a.stopsBySignal:

@@ -10,15 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/compare"
+	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 func (a *app) compareCommand() *cobra.Command {
-	var opt compare.Options
+	var opt change.CompareOptions
 	var show caseFlags
 	var asJSON, all bool
 	cmd := &cobra.Command{
@@ -63,13 +62,13 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 	return cmd
 }
 
-func (a *app) compare(ctx context.Context, opt compare.Options, asJSON, all bool) error {
+func (a *app) compare(ctx context.Context, opt change.CompareOptions, asJSON, all bool) error {
 	s, h, err := a.loadSuite(nil)
 	if err != nil {
 		return err
 	}
 	opt.Progress = a.showCount
-	r, err := compare.Run(ctx, s, h, opt)
+	r, err := change.Compare(ctx, s, h, opt)
 	if err != nil {
 		return err
 	}
@@ -95,25 +94,25 @@ func (a *app) compare(ctx context.Context, opt compare.Options, asJSON, all bool
 type caseFlags struct {
 	prompts  bool
 	trial    *int
-	decision review.Decision
+	decision project.Review
 }
 
-func (a *app) compareCase(ctx context.Context, opt compare.Options, id string, asJSON bool, flags caseFlags) error {
+func (a *app) compareCase(ctx context.Context, opt change.CompareOptions, id string, asJSON bool, flags caseFlags) error {
 	s, h, err := a.loadSuite(nil)
 	if err != nil {
 		return err
 	}
 	if flags.decision.Verdict != "" {
-		path, err := compare.Decide(ctx, s, h, opt, id, flags.trial, flags.decision)
+		path, err := change.DecidePair(ctx, s, h, opt, id, flags.trial, flags.decision)
 		if err != nil {
 			return err
 		} else if asJSON {
 			return report.WriteJSON(a.data, map[string]string{"file": path})
 		}
-		_, err = fmt.Fprintf(a.stdout, "Added to %s. It holds wherever these two answers are compared.\n", term.Line(path))
+		_, err = fmt.Fprintf(a.stdout, "Added to %s. It holds wherever these two answers are compared.\n", report.OneLine(path))
 		return err
 	}
-	d, err := compare.Case(ctx, s, h, opt, id)
+	d, err := change.CompareCase(ctx, s, h, opt, id)
 	if err != nil {
 		return err
 	} else if asJSON {

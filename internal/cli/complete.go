@@ -13,14 +13,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/generate"
+	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/judge"
-	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // addCompletion completes arguments and flags by what the help calls them, such as RUN or FORMAT.
@@ -77,9 +76,9 @@ func (a *app) completeFlag(f *pflag.Flag) cobra.CompletionFunc {
 		case value == "FORMAT":
 			choices = report.Formats()
 		case value == "KINDS":
-			choices = generate.Kinds()
+			choices = grow.DraftKinds()
 		case value == "PROBES":
-			choices = probe.Names()
+			choices = audit.ProbeNames()
 		case slices.Contains([]string{"bucket", "criterion", "locale", "tag", "case", "split"}, f.Name):
 			choices = a.namesInSuite(f.Name)
 		}
@@ -90,7 +89,7 @@ func (a *app) completeFlag(f *pflag.Flag) cobra.CompletionFunc {
 // offer returns the choices that fit what is typed, after the earlier items of a list.
 func offer(earlier, typed string, choices []string) (fitting []string, _ cobra.ShellCompDirective) {
 	for _, choice := range choices {
-		if strings.HasPrefix(earlier+choice, typed) && choice != "" && term.Line(choice) == choice {
+		if strings.HasPrefix(earlier+choice, typed) && choice != "" && report.OneLine(choice) == choice {
 			fitting = append(fitting, earlier+choice)
 		}
 	}
@@ -110,7 +109,7 @@ func (a *app) completeRun(ctx context.Context, typed string) ([]string, cobra.Sh
 			about += fmt.Sprint(" ", run.End.Decision)
 		}
 		if strings.HasPrefix(ref, typed) {
-			fitting = append(fitting, cobra.CompletionWithDesc(ref, term.Clip(about+" "+run.Note, 60)))
+			fitting = append(fitting, cobra.CompletionWithDesc(ref, report.ClipLine(about+" "+run.Note, 60)))
 		}
 	}
 	for i, ref := range []string{"latest", "latest~1"}[:min(2, len(runs))] {

@@ -8,12 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/examples"
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 const demoRecording = "replies.jsonl"
@@ -39,7 +38,7 @@ DIR must be new, empty or an earlier demo's. Files that you have edited are kept
 			if err := a.unpackDemo(dir); err != nil {
 				return err
 			}
-			if err := a.run(cmd.Context(), nil, launch.Options{Replay: filepath.Join(dir, demoRecording)}, output); err != nil {
+			if err := a.run(cmd.Context(), nil, run.Options{Replay: filepath.Join(dir, demoRecording)}, output); err != nil {
 				return err
 			}
 			w := a.stdout
@@ -59,9 +58,9 @@ func (a *app) unpackDemo(dir string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stderr, "The example, a shop's support bot, is in %s.\n", term.Line(dir))
+	fmt.Fprintf(a.stderr, "The example, a shop's support bot, is in %s.\n", report.OneLine(dir))
 	for _, path := range edited {
-		fmt.Fprintf(a.stderr, "Kept your changes to %s; delete it to get the original back.\n", term.Line(path))
+		fmt.Fprintf(a.stderr, "Kept your changes to %s; delete it to get the original back.\n", report.OneLine(path))
 	}
 	a.suiteFlag = filepath.Join(dir, suite.DefaultFile)
 	if err = a.loadEnv(); a.dbFlag == "" && a.db() != "" {
@@ -72,7 +71,7 @@ func (a *app) unpackDemo(dir string) error {
 
 func (a *app) writeDemoSteps(w io.Writer, dir string) error {
 	in := func(file string) *app { return &app{suiteFlag: filepath.Join(dir, file), dbFlag: a.dbFlag} }
-	text := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n" + term.Bold("Try next") + "\n"
+	text := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n" + report.Bold("Try next") + "\n"
 	for _, step := range [][2]string{
 		{"Read a failure, with the judge's prompt and reply:", a.command("show latest edge-002 --prompts")},
 		{"See the gate block version 2 of the bot:", in("gavel-v2.yaml").command("run --replay " + quote(filepath.Join(dir, demoRecording)))},
@@ -83,7 +82,7 @@ func (a *app) writeDemoSteps(w io.Writer, dir string) error {
 		{"Find the judge's mistakes, against the example's model-labelled verdicts:", a.command("calibrate --replay " + quote(filepath.Join(dir, demoRecording)))},
 		{"Use a live judge (set OPENAI_API_KEY, or name a local server in this file):", in("gavel-live.yaml").command("run")},
 	} {
-		text += fmt.Sprintf("  %s\n    %s\n", step[0], term.Bold(term.Clean(step[1])))
+		text += fmt.Sprintf("  %s\n    %s\n", step[0], report.Bold(report.Clean(step[1])))
 	}
 	_, err := io.WriteString(w, text)
 	return err

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/diff"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -66,7 +66,7 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 	return cmd
 }
 
-func (a *app) diff(ctx context.Context, oldRef, newRef string, reveal bool) (*diff.Diff, error) {
+func (a *app) diff(ctx context.Context, oldRef, newRef string, reveal bool) (*change.Diff, error) {
 	h, historyErr := a.history()
 	files, err := a.labelFiles()
 	if err = cmp.Or(historyErr, err); err != nil {
@@ -75,18 +75,18 @@ func (a *app) diff(ctx context.Context, oldRef, newRef string, reveal bool) (*di
 	var runs [2]eval.Run
 	for i, ref := range []string{oldRef, newRef} {
 		if runs[i], err = h.SuiteRun(ctx, ref); err == nil && files != nil {
-			_, err = review.Apply(files, runs[i].Header())
+			_, err = project.ApplyReviews(files, runs[i].Header())
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	opt := diff.Options{Command: a.command, Reveal: reveal}
+	opt := change.DiffOptions{Command: a.command, Reveal: reveal}
 	if !store.IsRef(oldRef) {
 		opt.OldRef = quote(oldRef)
 	}
 	if !store.IsRef(newRef) {
 		opt.NewRef = quote(newRef)
 	}
-	return diff.Of(ctx, runs[0], runs[1], opt)
+	return change.DiffOf(ctx, runs[0], runs[1], opt)
 }

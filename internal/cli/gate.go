@@ -9,14 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/history"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -37,7 +35,7 @@ func (a *app) gateCommand() *cobra.Command {
 			}
 			r, _, err := a.reviewed(cmd.Context(), append(args, "latest")[0])
 			if err == nil {
-				err = history.RefuseTraffic(r.Ref, r.Header)
+				err = project.RefuseTraffic(r.Ref, r.Header)
 			}
 			if err != nil {
 				return err
@@ -64,9 +62,9 @@ func (a *app) reviewed(ctx context.Context, ref string) (*report.Report, *label.
 			a.remark("There is no %s here, so no later review counts; name the suite with --suite.", suite.DefaultFile)
 			return nil
 		}
-		changed, err := review.Apply(files, header)
+		changed, err := project.ApplyReviews(files, header)
 		if changed > 0 {
-			a.remark("With %s made since the run.", figure.Count(changed, "review"))
+			a.remark("With %s made since the run.", text.Count(changed, "review"))
 		}
 		if err == nil {
 			a.sample(files, header)
@@ -106,8 +104,8 @@ func (a *app) addSample(h *eval.Header) error {
 	} else if files != nil && !h.IsTraffic() {
 		a.sample(files, h)
 		then := &eval.Header{Graders: h.Graders, Comparing: h.Comparing, Plan: h.Plan, Reviews: h.Reviews}
-		if changed, _ := review.Apply(files, then); changed > 0 { // gate reports what is wrong with a review
-			a.remark("This is the run as it was decided. For the decision with %s made since, use `%s gate`.", figure.Count(changed, "review"), program())
+		if changed, _ := project.ApplyReviews(files, then); changed > 0 { // gate reports what is wrong with a review
+			a.remark("This is the run as it was decided. For the decision with %s made since, use `%s gate`.", text.Count(changed, "review"), program())
 		}
 	}
 	return nil
@@ -115,11 +113,11 @@ func (a *app) addSample(h *eval.Header) error {
 
 // sample only remarks on a fault, since a sample changes no decision.
 func (a *app) sample(files *label.Files, h *eval.Header) {
-	if err := review.AddSample(files, h); err != nil {
+	if err := project.AddSample(files, h); err != nil {
 		a.remark("The labelled sample is left out: %v", err)
 	}
 }
 
 func (a *app) remark(format string, args ...any) {
-	fmt.Fprintln(a.stderr, term.Faint(term.Line(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(a.stderr, report.Faint(report.OneLine(fmt.Sprintf(format, args...))))
 }

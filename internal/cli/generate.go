@@ -9,17 +9,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/generate"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) generateCommand() *cobra.Command {
-	var opt generate.Options
+	var opt grow.GenerateOptions
 	var model string
 	var approve, reject []string
 	var list, asJSON bool
@@ -40,17 +40,17 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 			if err = errors.Join(err, positive(cmd, "count")); err != nil {
 				return err
 			}
-			var drafts []generate.Draft
+			var drafts []grow.Draft
 			var outcome string
 			switch changed := cmd.Flags().Changed; {
 			case list:
-				drafts, err = generate.List(s)
+				drafts, err = grow.ListDrafts(s)
 				outcome = "%s waiting.\n"
 			case changed("approve"):
-				drafts, err = generate.Settle(s, approve, true)
+				drafts, err = grow.DecideDrafts(s, approve, true)
 				outcome = "Approved %s.\n"
 			case changed("reject"):
-				drafts, err = generate.Settle(s, reject, false)
+				drafts, err = grow.DecideDrafts(s, reject, false)
 				outcome = "Rejected %s.\n"
 			default:
 				return a.generate(cmd.Context(), s, opt, model, asJSON)
@@ -59,13 +59,13 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 				return err
 			}
 			return a.print(asJSON, map[string]any{"drafts": drafts}, func() string {
-				return draftTable(drafts) + fmt.Sprintf(outcome, figure.Count(len(drafts), "draft"))
+				return draftTable(drafts) + fmt.Sprintf(outcome, text.Count(len(drafts), "draft"))
 			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&opt.Kinds, "kind", nil, "draft only these `KINDS`: "+strings.Join(generate.Kinds(), ", "))
-	flags.IntVar(&opt.Count, "count", generate.DefaultCount, "draft at most `N` of each kind")
+	flags.StringSliceVar(&opt.Kinds, "kind", nil, "draft only these `KINDS`: "+strings.Join(grow.DraftKinds(), ", "))
+	flags.IntVar(&opt.Count, "count", grow.DefaultDraftCount, "draft at most `N` of each kind")
 	flags.StringSliceVar(&opt.Cases, "case", nil, "start from the cases with these `IDS`")
 	flags.StringArrayVar(&opt.Documents, "from", nil, "start from the text `FILE`; repeatable")
 	flags.StringVar(&opt.Bucket, "bucket", "", "put all the drafts in the bucket `NAME`")
@@ -80,18 +80,18 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	return cmd
 }
 
-func (a *app) generate(ctx context.Context, s *suite.Suite, opt generate.Options, model string, asJSON bool) (err error) {
+func (a *app) generate(ctx context.Context, s *suite.Suite, opt grow.GenerateOptions, model string, asJSON bool) (err error) {
 	cfg := llm.Config{Model: model}
 	if model == "" && len(s.Judge) == 0 {
 		return s.At.Errorf("there is no judge to draft with; name a model with --model")
 	} else if model == "" {
 		cfg = s.Judge[0].Config
 	}
-	plan, err := generate.New(s, opt)
+	plan, err := grow.PlanDrafts(s, opt)
 	if err != nil {
 		return err
 	}
-	parts, err := launch.Connect(s, llm.Options{})
+	parts, err := run.Connect(s, llm.Options{})
 	if err != nil {
 		return err
 	}
@@ -111,24 +111,24 @@ func (a *app) generate(ctx context.Context, s *suite.Suite, opt generate.Options
 	return a.print(asJSON, r, func() string {
 		out := draftTable(r.Drafts)
 		for _, cause := range r.Errors {
-			out += term.Mark(eval.Error) + " " + term.Clip(cause, 300) + "\n"
+			out += report.Mark(eval.Error) + " " + report.ClipLine(cause, 300) + "\n"
 		}
-		out += fmt.Sprintf("%s · %s dropped · %s\n", figure.Count(len(r.Drafts), "draft"), figure.Count(r.Duplicates, "near-duplicate"), figure.Count(r.Usage.Calls, "call"))
+		out += fmt.Sprintf("%s · %s dropped · %s\n", text.Count(len(r.Drafts), "draft"), text.Count(r.Duplicates, "near-duplicate"), text.Count(r.Usage.Calls, "call"))
 		if len(r.Drafts) > 0 {
-			out += fmt.Sprintf("They count in no run. Read and edit %s, then: %s\n", term.Line(generate.File(s)), a.command("generate --approve ID,ID"))
+			out += fmt.Sprintf("They count in no run. Read and edit %s, then: %s\n", report.OneLine(grow.DraftsFile(s)), a.command("generate --approve ID,ID"))
 		}
 		return out
 	})
 }
 
-func draftTable(drafts []generate.Draft) string {
+func draftTable(drafts []grow.Draft) string {
 	if len(drafts) == 0 {
 		return ""
 	}
-	var table term.Table
+	var table report.TermTable
 	table.Head("ID", "BUCKET", "QUESTION")
 	for _, d := range drafts {
-		table.Row(term.Line(d.ID), term.Line(d.Bucket), term.Clip(d.Question, 80))
+		table.Row(report.OneLine(d.ID), report.OneLine(d.Bucket), report.ClipLine(d.Question, 80))
 	}
 	return table.String() + "\n"
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/grading"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) gradeCommand() *cobra.Command {
-	opt := grading.Options{}
+	opt := run.GraderOptions{}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "grade [SUITE]",
@@ -31,7 +31,7 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 			if err != nil {
 				return err
 			}
-			session, err := grading.Open(cmd.Context(), s, h, opt)
+			session, err := run.OpenGrader(cmd.Context(), s, h, opt)
 			if err != nil {
 				return err
 			}
@@ -39,8 +39,8 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 			worst, invalid, warned := eval.Skipped, false, map[string]bool{}
 			out := json.NewEncoder(a.data)
 			out.SetEscapeHTML(false)
-			err = session.Stream(cmd.Context(), os.Stdin, func(line grading.Line) error {
-				if invalid = invalid || line.Result == nil; line.Result != nil {
+			err = session.Stream(cmd.Context(), os.Stdin, func(line run.GradeLine) error {
+				if invalid = invalid || line.Graded == nil; line.Graded != nil {
 					worst = eval.Worse(worst, line.Outcome)
 				}
 				if asJSON {
@@ -64,20 +64,20 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 	return cmd
 }
 
-func (a *app) writeGraded(line grading.Line, warned map[string]bool) error {
-	if line.Result == nil {
-		fmt.Fprintln(a.stderr, term.Red("gavel:"), term.Clean(line.Problem))
+func (a *app) writeGraded(line run.GradeLine, warned map[string]bool) error {
+	if line.Graded == nil {
+		fmt.Fprintln(a.stderr, report.Red("gavel:"), report.Clean(line.Problem))
 		return nil
 	}
 	for _, warning := range line.Warnings {
 		if !warned[warning] {
 			warned[warning] = true
-			fmt.Fprintln(a.stderr, term.Line(warning))
+			fmt.Fprintln(a.stderr, report.OneLine(warning))
 		}
 	}
-	text := fmt.Sprintf("%s %s  %s", figure.Symbol(string(line.Outcome)), term.Line(line.ID), line.Outcome)
+	text := fmt.Sprintf("%s %s  %s", text.Symbol(string(line.Outcome)), report.OneLine(line.ID), line.Outcome)
 	if line.Explanation != "" {
-		text += "\n" + term.Indent(line.Explanation, "  ")
+		text += "\n" + report.Indent(line.Explanation, "  ")
 	}
 	_, err := fmt.Fprintln(a.stdout, text)
 	return err

@@ -6,9 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -33,12 +32,12 @@ time and UID, and gets a new id. One that the store has already is left as it is
 			for _, i := range imports {
 				line := fmt.Sprintf("%s is run %d of %s already.", i.File, i.Run, i.Suite)
 				if i.Added {
-					line = fmt.Sprintf("%s is now run %d of %s: %s.", i.File, i.Run, i.Suite, figure.Count(i.Trials, "trial"))
+					line = fmt.Sprintf("%s is now run %d of %s: %s.", i.File, i.Run, i.Suite, text.Count(i.Trials, "trial"))
 				}
 				if i.Concealed > 0 {
-					line += fmt.Sprintf(" The holdout's texts (%s) were not in it; an export with --reveal has them.", figure.Count(i.Concealed, "trial"))
+					line += fmt.Sprintf(" The holdout's texts (%s) were not in it; an export with --reveal has them.", text.Count(i.Concealed, "trial"))
 				}
-				fmt.Fprintln(a.stdout, term.Line(line))
+				fmt.Fprintln(a.stdout, report.OneLine(line))
 			}
 			return err
 		},

@@ -13,14 +13,12 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/schema"
-	"github.com/gavel-eval/gavel/internal/starter"
+	"github.com/gavel-eval/gavel/internal/setup"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var c starter.Choices
+	var c setup.Choices
 	var judge string
 	var yes, asJSON bool
 	cmd := &cobra.Command{
@@ -37,7 +35,7 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 				return problem.Errorf("init takes a folder; leave out --suite, as in `%s init evals`", program())
 			}
 			c.Dir = filepath.Clean(append(args, ".")[0])
-			for _, kind := range starter.Kinds {
+			for _, kind := range setup.TargetKinds {
 				if f := cmd.Flags().Lookup(kind.Key); f.Changed {
 					c.Kind, c.Target = kind.Key, f.Value.String()
 				}
@@ -61,7 +59,7 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 	}
 	flags := cmd.Flags()
 	var kinds []string
-	for _, kind := range starter.Kinds {
+	for _, kind := range setup.TargetKinds {
 		flags.String(kind.Key, "", fmt.Sprintf("the app is %s, as `%s`", kind.Title, kind.Form))
 		kinds = append(kinds, kind.Key)
 	}
@@ -74,9 +72,9 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 }
 
 // choose settles what the flags leave open.
-func (a *app) choose(ctx context.Context, c *starter.Choices, judge string, asks bool) error {
+func (a *app) choose(ctx context.Context, c *setup.Choices, judge string, asks bool) error {
 	a.suiteFlag = filepath.Join(c.Dir, suite.DefaultFile)
-	if err := starter.CheckFree(c.Dir); err != nil {
+	if err := setup.CheckFree(c.Dir); err != nil {
 		return err
 	} else if err := a.loadEnv(); err != nil {
 		return err
@@ -85,7 +83,7 @@ func (a *app) choose(ctx context.Context, c *starter.Choices, judge string, asks
 	if err := c.Validate(); err != nil {
 		return err
 	}
-	interview := starter.Interview{In: bufio.NewReader(os.Stdin), Out: a.stderr}
+	interview := setup.Interview{In: bufio.NewReader(os.Stdin), Out: a.stderr}
 	if asks && c.Kind == "" {
 		if err := interview.Target(ctx, c); err != nil {
 			return err
@@ -102,10 +100,10 @@ func (a *app) choose(ctx context.Context, c *starter.Choices, judge string, asks
 	return nil
 }
 
-func (a *app) writeInitSteps(c starter.Choices, written []string) error {
+func (a *app) writeInitSteps(c setup.Choices, written []string) error {
 	text := "\n"
 	for _, path := range written {
-		text += "Wrote " + term.Line(path) + "\n"
+		text += "Wrote " + report.OneLine(path) + "\n"
 	}
 	if c.Kind == "" {
 		text += "There is no target yet, so a run grades the sample answers.\n"
@@ -113,8 +111,8 @@ func (a *app) writeInitSteps(c starter.Choices, written []string) error {
 	if c.Judge == "" {
 		text += "There is no judge yet, so only code grades. " + suite.DefaultFile + " says how to add one.\n"
 	}
-	text += fmt.Sprintf("\n%s\n  Run the suite:\n    %s\n  Put your users' questions in %s, then review the suite:\n    %s\n", term.Bold("Next"),
-		term.Bold(term.Clean(a.command("run"))), term.Line(filepath.Join(c.Dir, starter.CasesFile)), term.Bold(term.Clean(a.command("lint"))))
+	text += fmt.Sprintf("\n%s\n  Run the suite:\n    %s\n  Put your users' questions in %s, then review the suite:\n    %s\n", report.Bold("Next"),
+		report.Bold(report.Clean(a.command("run"))), report.OneLine(filepath.Join(c.Dir, setup.CasesFile)), report.Bold(report.Clean(a.command("lint"))))
 	_, err := io.WriteString(a.stdout, text)
 	return err
 }
@@ -123,10 +121,10 @@ func (a *app) schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON Schema of the suite file, for editors",
-		Example: "  gavel schema > " + schema.File,
+		Example: "  gavel schema > " + setup.SchemaFile,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := io.WriteString(a.data, schema.JSON)
+			_, err := io.WriteString(a.data, setup.Schema)
 			return err
 		},
 	}

@@ -14,18 +14,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/atomicfile"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/history"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/sample"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type labelFlags struct {
-	sample.Options
+	audit.SampleOptions
 	against, output, read, rater string
 	json                         bool
 }
@@ -63,8 +62,8 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 			} else if len(args) == 0 {
 				return a.listSamples(s.LabelFiles(), f.json)
 			}
-			drawn, err := sample.Open(s.LabelFiles(), args[0])
-			if errors.Is(err, sample.ErrNoSample) {
+			drawn, err := audit.OpenSample(s.LabelFiles(), args[0])
+			if errors.Is(err, audit.ErrNoSample) {
 				drawn, err = f.draw(cmd.Context(), s, h, args[0])
 			} else if err == nil && draws {
 				err = problem.Errorf("%s is a sample that has been drawn; to draw more, name its run", args[0])
@@ -76,7 +75,7 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&f.Size, "size", sample.DefaultSize, "draw `N` answers; a larger number adds to the sample")
+	flags.IntVar(&f.Size, "size", audit.DefaultSampleSize, "draw `N` answers; a larger number adds to the sample")
 	flags.StringVar(&f.Criterion, "criterion", "", "label by the criterion of this `NAME` only")
 	flags.StringVar(&f.against, "against", "", "draw pairs, with the answers of this older `RUN`")
 	flags.StringVarP(&f.output, "output", "o", "", "write a blind sheet to `FILE`: .xlsx or .csv")
@@ -86,7 +85,7 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 	return cmd
 }
 
-func (f labelFlags) draw(ctx context.Context, s *suite.Suite, h *history.History, ref string) (*sample.Sample, error) {
+func (f labelFlags) draw(ctx context.Context, s *suite.Suite, h *project.History, ref string) (*audit.Sample, error) {
 	run, err := h.Find(ctx, ref)
 	if err == nil && f.against != "" {
 		f.Against, err = h.SuiteRun(ctx, f.against)
@@ -94,11 +93,11 @@ func (f labelFlags) draw(ctx context.Context, s *suite.Suite, h *history.History
 	if err != nil {
 		return nil, err
 	}
-	return sample.Draw(ctx, s, run, f.Options)
+	return audit.DrawSample(ctx, s, run, f.SampleOptions)
 }
 
-func (a *app) writeSample(files *label.Files, s *sample.Sample, f labelFlags) error {
-	labels, err := sample.ReadLabels(files)
+func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) error {
+	labels, err := audit.ReadLabels(files)
 	if err == nil && f.output != "" {
 		err = saveSheet(s, f.output)
 	}
@@ -106,8 +105,8 @@ func (a *app) writeSample(files *label.Files, s *sample.Sample, f labelFlags) er
 		return err
 	}
 	p := s.Progress(labels)
-	if p.Answers < f.Size && f.Size != sample.DefaultSize {
-		a.remark("The run has only %s to draw.", figure.Count(p.Answers, p.Noun()))
+	if p.Answers < f.Size && f.Size != audit.DefaultSampleSize {
+		a.remark("The run has only %s to draw.", text.Count(p.Answers, p.Noun()))
 	}
 	if f.json {
 		return report.WriteJSON(a.data, p)
@@ -116,13 +115,13 @@ func (a *app) writeSample(files *label.Files, s *sample.Sample, f labelFlags) er
 	if f.output != "" {
 		next = fmt.Sprintf("Wrote %s. Give each rater a copy, and read it back with: %s", f.output, a.command("label --read "+quote(f.output)+" --rater NAME"))
 	}
-	_, err = fmt.Fprintf(a.stdout, "%s\n%s\n", samplesTable(p), term.Clean(next))
+	_, err = fmt.Fprintf(a.stdout, "%s\n%s\n", samplesTable(p), report.Clean(next))
 	return err
 }
 
 // saveSheet replaces no file: it may hold hours of labels that have not been read back.
-func saveSheet(s *sample.Sample, path string) error {
-	format, err := sample.FormatOf(path)
+func saveSheet(s *audit.Sample, path string) error {
+	format, err := audit.SheetFormatOf(path)
 	if err != nil {
 		return err
 	} else if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
@@ -135,12 +134,12 @@ func saveSheet(s *sample.Sample, path string) error {
 }
 
 func (a *app) listSamples(files *label.Files, asJSON bool) error {
-	samples, unreadable := sample.All(files)
-	labels, err := sample.ReadLabels(files)
+	samples, unreadable := audit.AllSamples(files)
+	labels, err := audit.ReadLabels(files)
 	if err = errors.Join(unreadable, err); err != nil {
 		return err
 	}
-	list := make([]*sample.Progress, len(samples))
+	list := make([]*audit.SampleProgress, len(samples))
 	for i, s := range samples {
 		list[i] = s.Progress(labels)
 	}
@@ -148,15 +147,15 @@ func (a *app) listSamples(files *label.Files, asJSON bool) error {
 	case asJSON:
 		return report.WriteJSON(a.data, map[string]any{"samples": list})
 	case len(list) == 0:
-		_, err = fmt.Fprintf(a.stdout, "There is no sample yet. Draw one with: %s\n", term.Line(a.command("label latest")))
+		_, err = fmt.Fprintf(a.stdout, "There is no sample yet. Draw one with: %s\n", report.OneLine(a.command("label latest")))
 	default:
 		_, err = io.WriteString(a.stdout, samplesTable(list...))
 	}
 	return err
 }
 
-func samplesTable(list ...*sample.Progress) string {
-	table := term.Table{Align: "lrllr"}
+func samplesTable(list ...*audit.SampleProgress) string {
+	table := report.TermTable{Align: "lrllr"}
 	table.Head("SAMPLE", "SIZE", "CRITERIA", "LABELLED", "TO SETTLE")
 	for _, p := range list {
 		var raters []string
@@ -166,7 +165,7 @@ func samplesTable(list ...*sample.Progress) string {
 		if raters == nil {
 			raters = []string{fmt.Sprintf("0/%d", p.Tasks)}
 		}
-		table.Row(term.Line(p.Name), figure.Count(p.Answers, p.Noun()), term.Line(figure.Names(p.Criteria, 3)), term.Line(strings.Join(raters, ", ")), fmt.Sprint(p.Differences))
+		table.Row(report.OneLine(p.Name), text.Count(p.Answers, p.Noun()), report.OneLine(text.Names(p.Criteria, 3)), report.OneLine(strings.Join(raters, ", ")), fmt.Sprint(p.Differences))
 	}
 	return table.String()
 }
@@ -177,12 +176,12 @@ func (a *app) readSheet(files *label.Files, f labelFlags) error {
 		return problem.Errorf("%w", err)
 	}
 	defer in.Close()
-	n, err := sample.ReadSheet(files, in, f.read, f.rater)
+	n, err := audit.ReadSheet(files, in, f.read, f.rater)
 	if err != nil {
 		return err
 	} else if f.json {
 		return report.WriteJSON(a.data, n)
 	}
-	_, err = fmt.Fprintf(a.stdout, "%s Measure the judge with: %s\n", n, term.Line(a.command("calibrate")))
+	_, err = fmt.Fprintf(a.stdout, "%s Measure the judge with: %s\n", n, report.OneLine(a.command("calibrate")))
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/lint"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/setup"
 )
 
 func (a *app) lintCommand() *cobra.Command {
@@ -27,7 +27,7 @@ Exit codes: 0 valid, 1 a warning under --strict, 2 not valid.`,
 			if err != nil {
 				return err
 			}
-			r, err := lint.Run(cmd.Context(), s, h, time.Now())
+			r, err := setup.Lint(cmd.Context(), s, h, time.Now())
 			if err != nil {
 				return err
 			}

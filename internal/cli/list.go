@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/run"
 )
 
 // listRules prints the rules that a run would decide.
-func (a *app) listRules(ctx context.Context, args []string, opt launch.Options, output outputFlags) error {
+func (a *app) listRules(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
 	if err := output.check(); err != nil {
 		return err
 	}
@@ -19,7 +18,7 @@ func (a *app) listRules(ctx context.Context, args []string, opt launch.Options, 
 		return err
 	}
 	opt.Outputs = output.files()
-	rules, err := launch.List(ctx, s, h, opt)
+	rules, err := run.List(ctx, s, h, opt)
 	if err != nil {
 		return err
 	}
@@ -30,7 +29,7 @@ func (a *app) listRules(ctx context.Context, args []string, opt launch.Options, 
 		if !rule.Blocking {
 			rule.Name += " (does not block)"
 		}
-		fmt.Fprintln(a.stdout, term.Line(rule.Name))
+		fmt.Fprintln(a.stdout, report.OneLine(rule.Name))
 	}
 	return nil
 }

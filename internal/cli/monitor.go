@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/monitor"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) monitorCommand() *cobra.Command {
@@ -74,12 +74,12 @@ func (a *app) monitor(ctx context.Context, paths []string, opt monitor.Options) 
 }
 
 func (a *app) monitorText(r *monitor.Report) string {
-	stages, figures, days := term.Table{Align: "lr"}, term.Table{Align: "lrrrrr"}, term.Table{Align: "llrrr"}
+	stages, figures, days := report.TermTable{Align: "lr"}, report.TermTable{Align: "lrrrrr"}, report.TermTable{Align: "llrrr"}
 	stages.Add(r.Stages.Table())
-	out := fmt.Sprintf("%s  %s · traffic · %s\n\n%s", term.Decision(r.Decision), term.Line(r.Suite), term.Line(r.Reason), &stages)
+	out := fmt.Sprintf("%s  %s · traffic · %s\n\n%s", report.Headline(r.Decision), report.OneLine(r.Suite), report.OneLine(r.Reason), &stages)
 	if t := r.Trend; t != nil {
 		figures.Add(t.Table())
-		out += fmt.Sprintf("\n%s\n%s", term.Bold(t.Table().Title), &figures)
+		out += fmt.Sprintf("\n%s\n%s", report.Bold(t.Table().Title), &figures)
 		last, _ := time.Parse(time.DateOnly, t.To)
 		if byDay := t.DayTable(last.AddDate(0, 0, -6).Format(time.DateOnly)); len(byDay.Rows) > 0 && byDay.Rows[0].Cells[0] != t.To {
 			days.Add(byDay)
@@ -93,13 +93,13 @@ func (a *app) monitorText(r *monitor.Report) string {
 		out += fmt.Sprintf("\nGrade a log with: %s\n", a.command("monitor FILE"))
 	}
 	if r.Review > 0 {
-		out += fmt.Sprintf("%s for a person to decide: %s\n", figure.Count(r.Review, "grade"), a.command("review traffic"))
+		out += fmt.Sprintf("%s for a person to decide: %s\n", text.Count(r.Review, "grade"), a.command("review traffic"))
 	}
 	if r.Stages.Calls > 0 {
-		out += term.Faint(fmt.Sprintf("%s · cost %s", figure.Count(r.Stages.Calls, "judge call"), figure.Cost(r.Stages.Cost))) + "\n"
+		out += report.Faint(fmt.Sprintf("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost))) + "\n"
 	}
 	for _, warning := range r.Warnings {
-		out += term.Warning(warning)
+		out += report.WarningLine(warning)
 	}
 	return out
 }

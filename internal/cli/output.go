@@ -11,7 +11,6 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // outputFlags say how to write a run's report. The zero value is text.
@@ -94,7 +93,7 @@ func (a *app) output(ctx context.Context, r *report.Report, o outputFlags) error
 			err = r.Save(ctx, file)
 		}
 		if faults = append(faults, err); err == nil {
-			fmt.Fprintln(a.stderr, "Wrote", term.Line(file.Path))
+			fmt.Fprintln(a.stderr, "Wrote", report.OneLine(file.Path))
 		}
 	}
 	return errors.Join(append(faults, a.writeReport(ctx, r, o.printed()))...)

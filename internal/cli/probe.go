@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/probe"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) probeCommand() *cobra.Command {
-	var opt probe.Options
+	var opt audit.ProbeOptions
 	var noCache, asJSON bool
 	var calls llm.Options
 	cmd := &cobra.Command{
@@ -42,9 +42,9 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&opt.Sample, "sample", probe.DefaultSample, "use at most `N` answers for each probe of each criterion")
+	flags.IntVar(&opt.Sample, "sample", audit.DefaultProbeSize, "use at most `N` answers for each probe of each criterion")
 	flags.StringSliceVar(&opt.Criteria, "criterion", nil, "probe only the criteria of these `NAMES`")
-	flags.StringSliceVar(&opt.Only, "only", nil, "run only these `PROBES`: "+strings.Join(probe.Names(), ", "))
+	flags.StringSliceVar(&opt.Only, "only", nil, "run only these `PROBES`: "+strings.Join(audit.ProbeNames(), ", "))
 	flags.StringVar(&opt.Answers, "answers", "", "use only the answers of `RUN`")
 	flags.StringVar(&opt.Reworded, "reworded", "", "take the criterion's other wording from the YAML `FILE`")
 	jsonFlag(cmd, &asJSON)
@@ -52,16 +52,16 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 	return cmd
 }
 
-func (a *app) probe(ctx context.Context, args []string, opt probe.Options, calls llm.Options, noCache bool) (_ *probe.Result, err error) {
+func (a *app) probe(ctx context.Context, args []string, opt audit.ProbeOptions, calls llm.Options, noCache bool) (_ *audit.ProbeResult, err error) {
 	s, h, err := a.loadSuite(args)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := probe.New(ctx, s, h, opt)
+	plan, err := audit.PlanProbes(ctx, s, h, opt)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := launch.Connect(s, calls)
+	parts, err := run.Connect(s, calls)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (a *app) probe(ctx context.Context, args []string, opt probe.Options, calls
 		return nil, err
 	}
 	observations, most := plan.Size()
-	fmt.Fprintln(a.stderr, term.Faint(fmt.Sprintf("Probing the judge of %s: at most %s.", term.Line(s.Name), figure.Count(most, "call"))))
+	fmt.Fprintln(a.stderr, report.Faint(fmt.Sprintf("Probing the judge of %s: at most %s.", report.OneLine(s.Name), text.Count(most, "call"))))
 	stop := a.showCount(observations, plan.Done)
 	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
 	if stop(); err != nil {
@@ -81,5 +81,5 @@ func (a *app) probe(ctx context.Context, args []string, opt probe.Options, calls
 	if err != nil {
 		return nil, err
 	}
-	return result, kept.SaveResult(s.Name, probe.Kind, result)
+	return result, kept.SaveResult(s.Name, audit.Kind, result)
 }

@@ -11,9 +11,9 @@ import (
 	xterm "golang.org/x/term"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/launch"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // showProgress reports on standard error until stop is called: as a bar on a terminal, and as a
@@ -86,22 +86,22 @@ func (a *app) showCount(total int, done func() int) (stop func()) {
 	return a.showProgress(total, func() (int, string) { return done(), "" })
 }
 
-// runProgress implements [launch.Progress].
+// runProgress implements [run.Progress].
 type runProgress struct {
 	app                  *app
 	done, failed, errors atomic.Int64
 	stop                 func()
 }
 
-func (p *runProgress) Start(h *eval.Header, b launch.Backlog) {
+func (p *runProgress) Start(h *eval.Header, b run.Backlog) {
 	if b.Resumed {
 		fmt.Fprintf(p.app.stderr, "Resuming run %d: %s kept, %d to make, of which %d retry an error (%d the app's).\n",
-			h.ID, figure.Count(b.Done, "trial"), len(b.Slots), b.Errors, b.AppErrors)
+			h.ID, text.Count(b.Done, "trial"), len(b.Slots), b.Errors, b.AppErrors)
 	} else {
-		fmt.Fprintln(p.app.stderr, term.Faint(fmt.Sprintf("Run %d of %s: %s.", h.ID, term.Line(h.Suite), figure.Count(len(b.Slots), "trial"))))
+		fmt.Fprintln(p.app.stderr, report.Faint(fmt.Sprintf("Run %d of %s: %s.", h.ID, report.OneLine(h.Suite), text.Count(len(b.Slots), "trial"))))
 	}
 	p.stop = p.app.showProgress(len(b.Slots), func() (int, string) {
-		return int(p.done.Load()), fmt.Sprintf(" · %d failed · %s", p.failed.Load(), figure.Count(int(p.errors.Load()), "error"))
+		return int(p.done.Load()), fmt.Sprintf(" · %d failed · %s", p.failed.Load(), text.Count(int(p.errors.Load()), "error"))
 	})
 }
 

@@ -10,18 +10,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/casefile"
-	"github.com/gavel-eval/gavel/internal/history"
+	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/promote"
-	"github.com/gavel-eval/gavel/internal/steady"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 type promoteFlags struct {
-	promote.Options
-	bug          promote.Bug
+	grow.PromoteOptions
+	bug          grow.Bug
 	documents    []string
 	steady, json bool
 }
@@ -71,28 +69,28 @@ with personal data replaced. A case that the suite has already is moved to the r
 }
 
 // promote returns what it did before any error.
-func (a *app) promote(ctx context.Context, s *suite.Suite, h *history.History, args []string, f promoteFlags) (results []*promote.Result, err error) {
-	var one func(id string) (*promote.Result, error)
+func (a *app) promote(ctx context.Context, s *suite.Suite, h *project.History, args []string, f promoteFlags) (results []*grow.Promotion, err error) {
+	var one func(id string) (*grow.Promotion, error)
 	switch isBug := f.bug.Question+f.bug.Answer+f.bug.Locale != "" || len(f.documents) > 0; {
 	case f.steady:
-		if one = func(id string) (*promote.Result, error) { return promote.Move(s, id, f.Options) }; len(args) == 0 {
-			args, err = promote.Steady(ctx, h)
+		if one = func(id string) (*grow.Promotion, error) { return grow.Move(s, id, f.PromoteOptions) }; len(args) == 0 {
+			args, err = grow.SteadyCases(ctx, h)
 		}
 	case isBug && len(args) == 0:
 		for _, path := range f.documents {
-			d, readErr := casefile.ReadDocument(s, path)
+			d, readErr := grow.ReadDocument(s, path)
 			f.bug.Context, err = append(f.bug.Context, d), cmp.Or(err, readErr)
 		}
-		args, one = []string{""}, func(string) (*promote.Result, error) { return promote.Report(s, f.bug, f.Options) }
+		args, one = []string{""}, func(string) (*grow.Promotion, error) { return grow.PromoteBug(s, f.bug, f.PromoteOptions) }
 	case !isBug && len(args) >= 2:
-		one, err = a.trialPromoter(ctx, s, args[0], f.Options)
+		one, err = a.trialPromoter(ctx, s, args[0], f.PromoteOptions)
 		args = args[1:]
 	default:
 		err = problem.Errorf("name a run and its cases, or give a bug report with --question, or use --steady; see `gavel promote --help`")
 	}
-	results = []*promote.Result{}
+	results = []*grow.Promotion{}
 	for i := 0; i < len(args) && err == nil; i++ {
-		var r *promote.Result
+		var r *grow.Promotion
 		if r, err = one(args[i]); err == nil {
 			results = append(results, r)
 		}
@@ -100,13 +98,13 @@ func (a *app) promote(ctx context.Context, s *suite.Suite, h *history.History, a
 	return results, err
 }
 
-func (a *app) trialPromoter(ctx context.Context, s *suite.Suite, ref string, opt promote.Options) (func(string) (*promote.Result, error), error) {
+func (a *app) trialPromoter(ctx context.Context, s *suite.Suite, ref string, opt grow.PromoteOptions) (func(string) (*grow.Promotion, error), error) {
 	r, _, err := a.reviewed(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	r.Reveal = true // so that a holdout case is refused as one
-	return func(id string) (*promote.Result, error) {
+	return func(id string) (*grow.Promotion, error) {
 		trials, err := r.Case(ctx, id)
 		if err != nil {
 			return nil, err
@@ -115,22 +113,22 @@ func (a *app) trialPromoter(ctx context.Context, s *suite.Suite, ref string, opt
 		}
 		failed := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == eval.Fail })
 		opt.Answered = r.Answered(id)
-		return promote.Trial(s, r.Header, trials[max(failed, 0)], opt)
+		return grow.PromoteTrial(s, r.Header, trials[max(failed, 0)], opt)
 	}, nil
 }
 
-func promoted(results []*promote.Result, dryRun bool) string {
+func promoted(results []*grow.Promotion, dryRun bool) string {
 	if len(results) == 0 {
-		return fmt.Sprintf("No case of a bucket that does not block has passed %d runs in a row.\n", steady.Runs)
+		return fmt.Sprintf("No case of a bucket that does not block has passed %d runs in a row.\n", project.SteadyRuns)
 	}
 	var out strings.Builder
 	for _, r := range results {
-		if fmt.Fprintln(&out, term.Line(r.String())); r.Case != "" {
-			fmt.Fprintf(&out, "\n%s\n\n", term.Indent(r.Case, "  "))
+		if fmt.Fprintln(&out, report.OneLine(r.String())); r.Case != "" {
+			fmt.Fprintf(&out, "\n%s\n\n", report.Indent(r.Case, "  "))
 		}
 	}
-	if slices.ContainsFunc(results, func(r *promote.Result) bool { return r.Action == promote.Added }) {
-		fmt.Fprintln(&out, term.Faint("Names and postal addresses are not detected: read it before you commit."))
+	if slices.ContainsFunc(results, func(r *grow.Promotion) bool { return r.Action == grow.Added }) {
+		fmt.Fprintln(&out, report.Faint("Names and postal addresses are not detected: read it before you commit."))
 	}
 	if dryRun {
 		fmt.Fprintln(&out, "This was a dry run: no file was changed.")

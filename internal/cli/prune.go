@@ -9,11 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/cluster"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -80,12 +79,12 @@ func (a *app) writePruned(p store.Pruning, n store.Pruned, asJSON bool) error {
 		verb = "Would remove"
 	}
 	if p.Suite != "" {
-		whose = " of " + term.Line(p.Suite)
+		whose = " of " + report.OneLine(p.Suite)
 	}
-	line := fmt.Sprintf("%s %s, %s and %s%s from before %s.", verb, figure.Count(n.Runs, "run"), figure.Count(n.Comparisons, "comparison"),
-		figure.Count(n.Traffic, "traffic sample"), whose, p.Before.Format(time.DateOnly))
+	line := fmt.Sprintf("%s %s, %s and %s%s from before %s.", verb, text.Count(n.Runs, "run"), text.Count(n.Comparisons, "comparison"),
+		text.Count(n.Traffic, "traffic sample"), whose, p.Before.Format(time.DateOnly))
 	if p.Keep > 0 {
-		line += fmt.Sprintf(" A suite keeps its newest %s (--keep).", figure.Count(p.Keep, "run"))
+		line += fmt.Sprintf(" A suite keeps its newest %s (--keep).", text.Count(p.Keep, "run"))
 	}
 	_, err := fmt.Fprintln(a.stdout, line)
 	return err

@@ -10,18 +10,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/compare"
-	"github.com/gavel-eval/gavel/internal/figure"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) reviewCommand() *cobra.Command {
-	var decision review.Decision
+	var decision project.Review
 	var trial int
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -60,7 +59,7 @@ Commit it: it holds for the same answer in every run.
 			if r.Header.IsTraffic() {
 				next = "For the trend: " + r.Command("monitor")
 			}
-			_, err = fmt.Fprintf(a.stdout, "Added to %s. %s\n", term.Line(path), term.Line(next))
+			_, err = fmt.Fprintf(a.stdout, "Added to %s. %s\n", report.OneLine(path), report.OneLine(next))
 			return err
 		},
 	}
@@ -75,7 +74,7 @@ Commit it: it holds for the same answer in every run.
 }
 
 // recordReview writes a decision, and returns the file that it went to.
-func recordReview(ctx context.Context, r *report.Report, files *label.Files, id string, number *int, d review.Decision) (string, error) {
+func recordReview(ctx context.Context, r *report.Report, files *label.Files, id string, number *int, d project.Review) (string, error) {
 	if files == nil {
 		return "", problem.Errorf("a review goes in a suite's label files; name the suite with --suite")
 	}
@@ -89,17 +88,17 @@ func recordReview(ctx context.Context, r *report.Report, files *label.Files, id 
 	case slices.ContainsFunc(trials, func(t *eval.Trial) bool { return t.Digest != trials[0].Digest }):
 		return "", problem.Errorf("the trials of case %q have different answers; choose one with --trial", id)
 	}
-	_, err = review.Record(files, r.Header, trials[0], d)
+	_, err = project.RecordReview(files, r.Header, trials[0], d)
 	path, pathErr := files.PathFor(d.Rater)
 	return path, cmp.Or(err, pathErr)
 }
 
 func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON bool) error {
-	queue := review.Queue(r.Summary)
+	queue := project.Queue(r.Summary)
 	if hasSuite {
 		s, runs, err := a.loadSuite(nil)
 		if err == nil {
-			queue, err = compare.AllWaiting(ctx, queue, s, runs, r.Header)
+			queue, err = change.AllWaitingPairs(ctx, queue, s, runs, r.Header)
 		}
 		if err != nil {
 			return err
@@ -108,15 +107,15 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 	if asJSON {
 		return report.WriteJSON(a.data, map[string]any{"run": r.Header.ID, "decision": r.Gate.Decision, "queue": queue})
 	}
-	text := fmt.Sprintf("%s · %s to review\n", r.Header.Name(), figure.Count(len(queue), "grade"))
+	text := fmt.Sprintf("%s · %s to review\n", r.Header.Name(), text.Count(len(queue), "grade"))
 	if !r.Header.IsTraffic() {
-		text = term.Decision(r.Gate.Decision) + "  " + text
+		text = report.Headline(r.Gate.Decision) + "  " + text
 	}
 	if len(queue) > 0 {
-		table := term.Table{Align: "lr"}
+		table := report.TermTable{Align: "lr"}
 		table.Head("CASE", "TRIAL", "CRITERION", "WHY")
 		for _, it := range queue {
-			table.Row(term.Line(it.Case), fmt.Sprint(it.Trial), term.Line(it.Criterion), strings.ReplaceAll(string(it.Reason), "_", " "))
+			table.Row(report.OneLine(it.Case), fmt.Sprint(it.Trial), report.OneLine(it.Criterion), strings.ReplaceAll(string(it.Reason), "_", " "))
 		}
 		id, criterion, serve := quote(queue[0].Case), quote(queue[0].Criterion), "serve"
 		read, decide := "show "+r.Ref+" "+id, "review "+r.Ref+" "+id+" "+criterion+" VERDICT"
@@ -127,8 +126,8 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 		if !store.IsRef(r.Ref) && !store.IsTraffic(r.Ref) {
 			serve += " " + r.Ref
 		}
-		text += fmt.Sprintf("\n%s\nRead one:        %s\nDecide it:       %s\nIn the browser:  %s\n", table.String(), term.Line(r.Command(read)),
-			term.Line(r.Command(decide+" --rater NAME")), term.Line(r.Command(serve)))
+		text += fmt.Sprintf("\n%s\nRead one:        %s\nDecide it:       %s\nIn the browser:  %s\n", table.String(), report.OneLine(r.Command(read)),
+			report.OneLine(r.Command(decide+" --rater NAME")), report.OneLine(r.Command(serve)))
 	}
 	_, err := fmt.Fprint(a.stdout, text)
 	return err

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/run"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var opt launch.Options
+	var opt run.Options
 	var meta []string
 	var maxCost float64
 	var list bool
@@ -73,7 +73,7 @@ suite's rules. The run is stored. ` + runHelp + `
 }
 
 // run runs a suite, prints its report and sets the exit code.
-func (a *app) run(ctx context.Context, args []string, opt launch.Options, output outputFlags) error {
+func (a *app) run(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
 	if err := cmp.Or(output.check(), output.spares(opt.Baseline, opt.Answers, opt.Failed, opt.Record)); err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (a *app) run(ctx context.Context, args []string, opt launch.Options, output
 	} else if submitter != nil {
 		opt.Remote = submitter
 	}
-	r, err := launch.Run(ctx, s, h, opt)
+	r, err := run.Suite(ctx, s, h, opt)
 	if err != nil {
 		return err
 	}

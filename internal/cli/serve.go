@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
 	"github.com/gavel-eval/gavel/internal/web"
 )
 
@@ -50,7 +50,7 @@ Any address but loopback needs a token in ` + web.TokenVariable + `.`,
 			if a.stopsBySignal = true; asJSON {
 				_, err = fmt.Fprintf(a.data, "{\"url\":%q}\n", url)
 			} else {
-				_, err = fmt.Fprintf(a.stdout, "Gavel is at %s\n", term.Bold(url))
+				_, err = fmt.Fprintf(a.stdout, "Gavel is at %s\n", report.Bold(url))
 			}
 			if err != nil {
 				return errors.Join(err, listener.Close())

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Sentences that several commands' help shares.
@@ -60,7 +60,7 @@ func explainArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 			return nil
 		}
 		form, _, _ := strings.Cut(strings.TrimPrefix(cmd.Use, cmd.Name()), " --")
-		return usageError(cmd, "%s takes%s, but got %s", cmd.Name(), cmp.Or(form, " no arguments"), figure.Count(len(args), "argument"))
+		return usageError(cmd, "%s takes%s, but got %s", cmd.Name(), cmp.Or(form, " no arguments"), text.Count(len(args), "argument"))
 	}
 }
 

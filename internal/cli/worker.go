@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/cluster"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
 )
 
 func (a *app) workerCommand() *cobra.Command {
@@ -71,16 +71,16 @@ func (a *app) distributedFlags(cmd *cobra.Command) {
 }
 
 // submitter returns nil without --distributed.
-func (a *app) submitter(h *history.History) (*cluster.Submitter, error) {
+func (a *app) submitter(h *project.History) (*cluster.Submitter, error) {
 	if !a.distribution.on {
 		return nil, nil
 	}
-	notice := func(text string) { fmt.Fprintln(a.stderr, term.Line(text)) }
+	notice := func(text string) { fmt.Fprintln(a.stderr, report.OneLine(text)) }
 	return &cluster.Submitter{History: h, Wait: a.distribution.wait, Notice: notice}, cluster.NeedPostgres(h)
 }
 
 // trafficSubmitter is submitter for the commands that grade traffic.
-func (a *app) trafficSubmitter(h *history.History, calls llm.Options, noCache bool) (*cluster.Submitter, error) {
+func (a *app) trafficSubmitter(h *project.History, calls llm.Options, noCache bool) (*cluster.Submitter, error) {
 	submitter, err := a.submitter(h)
 	switch {
 	case submitter == nil || err != nil:
@@ -88,5 +88,5 @@ func (a *app) trafficSubmitter(h *history.History, calls llm.Options, noCache bo
 	case noCache:
 		return nil, problem.Errorf("--distributed cannot go with --no-cache for traffic; leave out one of the two")
 	}
-	return submitter, launch.Distributable(calls)
+	return submitter, run.Distributable(calls)
 }

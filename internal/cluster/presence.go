@@ -10,7 +10,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -27,9 +27,9 @@ const (
 type presence struct {
 	ID string `json:"id"`
 	// Trials and Traffic are the versions that it takes, or zero.
-	Trials  launch.Version `json:"trials"`
-	Traffic launch.Version `json:"traffic"`
-	Holds   []int64        `json:"holds"`
+	Trials  run.Version `json:"trials"`
+	Traffic run.Version `json:"traffic"`
+	Holds   []int64     `json:"holds"`
 }
 
 // holders knows which jobs are in the hands of a living worker.

@@ -19,17 +19,17 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
 // A task is a trial of a run or, where Run is 0, a sample of traffic.
 type task struct {
-	Run    int64       `json:"run"`
-	Slot   launch.Slot `json:"slot,omitzero"`
-	Sample string      `json:"sample,omitempty"`
+	Run    int64    `json:"run"`
+	Slot   run.Slot `json:"slot,omitzero"`
+	Sample string   `json:"sample,omitempty"`
 }
 
 // Kind implements [river.JobArgs].
@@ -51,7 +51,7 @@ type queue struct {
 }
 
 // NeedPostgres refuses a store that workers cannot share.
-func NeedPostgres(h *history.History) error {
+func NeedPostgres(h *project.History) error {
 	if store.IsAddress(h.Location) {
 		return nil
 	}
@@ -59,7 +59,7 @@ func NeedPostgres(h *history.History) error {
 }
 
 // openQueue creates or migrates River's tables as needed.
-func openQueue(ctx context.Context, h *history.History, config *river.Config) (*queue, error) {
+func openQueue(ctx context.Context, h *project.History, config *river.Config) (*queue, error) {
 	if err := NeedPostgres(h); err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (q *queue) deleteAll(ctx context.Context, params *river.JobDeleteManyParams
 }
 
 // Prune removes the tasks of runs that are gone. River removes those that are done.
-func Prune(ctx context.Context, h *history.History) error {
+func Prune(ctx context.Context, h *project.History) error {
 	if !store.IsAddress(h.Location) {
 		return nil
 	}

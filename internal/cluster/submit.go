@@ -11,11 +11,11 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // DefaultWait gives workers that start together with the submitter time to come up.
@@ -28,23 +28,23 @@ const (
 	window = 2048
 )
 
-// A Submitter hands work to workers and waits for it. It implements [launch.Remote], and is for one
+// A Submitter hands work to workers and waits for it. It implements [run.Remote], and is for one
 // goroutine at a time.
 type Submitter struct {
-	History *history.History
+	History *project.History
 	// Wait is how long there may be no matching worker.
 	Wait time.Duration
 	// Notice tells the user what is being waited for.
 	Notice func(string)
 
 	queue   *queue
-	version launch.Version
+	version run.Version
 	// alone is when the last matching worker was first missed, or zero.
 	alone time.Time
 }
 
-// Reach implements [launch.Remote].
-func (s *Submitter) Reach(ctx context.Context, v launch.Version) error {
+// Reach implements [run.Remote].
+func (s *Submitter) Reach(ctx context.Context, v run.Version) error {
 	if s.queue == nil {
 		q, err := openQueue(ctx, s.History, nil)
 		if err != nil {
@@ -105,14 +105,14 @@ func (s *Submitter) mismatch(workers []presence) string {
 		return "none is running for " + s.version.Name
 	}
 	for i, reason := range reasons {
-		reasons[i] = fmt.Sprintf("there is a difference in %s on %s", reason, figure.Names(byReason[reason], 3))
+		reasons[i] = fmt.Sprintf("there is a difference in %s on %s", reason, text.Names(byReason[reason], 3))
 	}
 	return strings.Join(reasons, ", and ")
 }
 
-// Trials implements [launch.Remote]. If it has to stop, it takes back what no worker has begun.
-func (s *Submitter) Trials(ctx context.Context, run *store.Run, slots []launch.Slot, finished func(*eval.Trial)) error {
-	h, pending := run.Header(), slices.Clone(slots)
+// Trials implements [run.Remote]. If it has to stop, it takes back what no worker has begun.
+func (s *Submitter) Trials(ctx context.Context, stored *store.Run, slots []run.Slot, finished func(*eval.Trial)) error {
+	h, pending := stored.Header(), slices.Clone(slots)
 	tasks := func() []task {
 		tasks := make([]task, len(pending))
 		for i, slot := range pending {
@@ -123,7 +123,7 @@ func (s *Submitter) Trials(ctx context.Context, run *store.Run, slots []launch.S
 	return s.follow(ctx, h.ID, tasks, func(bool) (done bool, err error) {
 		for more := true; more && err == nil && len(pending) > 0; {
 			before := len(pending)
-			pending, err = unfinished(ctx, run, pending, finished)
+			pending, err = unfinished(ctx, stored, pending, finished)
 			more = before-len(pending) > window/2
 		}
 		return len(pending) == 0, err
@@ -131,22 +131,22 @@ func (s *Submitter) Trials(ctx context.Context, run *store.Run, slots []launch.S
 }
 
 // unfinished takes the trials that have finished out of the first of the pending ones.
-func unfinished(ctx context.Context, run *store.Run, pending []launch.Slot, finished func(*eval.Trial)) ([]launch.Slot, error) {
+func unfinished(ctx context.Context, stored *store.Run, pending []run.Slot, finished func(*eval.Trial)) ([]run.Slot, error) {
 	asked := pending[:min(window, len(pending))]
-	places, briefs := make([]int, len(asked)), map[launch.Slot]*eval.Trial{}
+	places, briefs := make([]int, len(asked)), map[run.Slot]*eval.Trial{}
 	for i, slot := range asked {
 		places[i] = slot.Position
 	}
-	err := run.Store().Persist(ctx, func() error { // also where the server goes between two rows
-		for t, err := range run.BriefsAt(ctx, places) {
+	err := stored.Store().Persist(ctx, func() error { // also where the server goes between two rows
+		for t, err := range stored.BriefsAt(ctx, places) {
 			if err != nil {
 				return err
 			}
-			briefs[launch.SlotOf(run.Header(), t)] = t
+			briefs[run.SlotOf(stored.Header(), t)] = t
 		}
 		return nil
 	})
-	return slices.DeleteFunc(pending, func(slot launch.Slot) bool {
+	return slices.DeleteFunc(pending, func(slot run.Slot) bool {
 		t := briefs[slot]
 		if t != nil {
 			finished(t)
@@ -159,7 +159,7 @@ func unfinished(ctx context.Context, run *store.Run, pending []launch.Slot, fini
 func (s *Submitter) Dispatch(su *suite.Suite) func(context.Context, []string) error {
 	s = &Submitter{History: s.History, Wait: s.Wait, Notice: s.Notice} // a server's monitors overlap when its suite is edited
 	return func(ctx context.Context, ids []string) error {
-		v, err := launch.TrafficVersion(ctx, su)
+		v, err := run.TrafficVersion(ctx, su)
 		if err == nil {
 			err = s.Reach(ctx, v)
 		}
@@ -177,8 +177,8 @@ func (s *Submitter) Dispatch(su *suite.Suite) func(context.Context, []string) er
 
 // follow adds the pending tasks, and polls until they are done, one fails, or no worker is left.
 // Poll is told when the queue has none of them.
-func (s *Submitter) follow(ctx context.Context, run int64, pending func() []task, poll func(drained bool) (done bool, err error)) (err error) {
-	b := batch{s.queue, s.version.Fingerprint(), run}
+func (s *Submitter) follow(ctx context.Context, stored int64, pending func() []task, poll func(drained bool) (done bool, err error)) (err error) {
+	b := batch{s.queue, s.version.Fingerprint(), stored}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, b.withdraw(ctx))
@@ -239,7 +239,7 @@ func causeOf(job *rivertype.JobRow) error {
 		cause = strings.TrimPrefix(job.Errors[n-1].Error, "JobCancelError: ")
 	}
 	if job.State == rivertype.JobStateDiscarded {
-		return fmt.Errorf("workers failed or died %d times on one task (last: %s); see the logs of %s", job.Attempt, cause, figure.Names(job.AttemptedBy, maxAttempts))
+		return fmt.Errorf("workers failed or died %d times on one task (last: %s); see the logs of %s", job.Attempt, cause, text.Names(job.AttemptedBy, maxAttempts))
 	}
 	return errors.New(cause)
 }

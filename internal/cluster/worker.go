@@ -15,14 +15,14 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // Options are a worker's choices.
@@ -36,7 +36,7 @@ type Options struct {
 type worker struct {
 	river.WorkerDefaults[task]
 	suite   *suite.Suite
-	history *history.History
+	history *project.History
 	calls   llm.Options
 	log     *slog.Logger
 	self    presence
@@ -49,7 +49,7 @@ type worker struct {
 
 // Work takes a suite's trials and samples until ctx ends. It then lets those under way finish, and
 // hands back what does not within the grace.
-func Work(ctx context.Context, s *suite.Suite, h *history.History, opt Options) error {
+func Work(ctx context.Context, s *suite.Suite, h *project.History, opt Options) error {
 	if err := NeedPostgres(h); err != nil {
 		return err
 	}
@@ -61,9 +61,9 @@ func Work(ctx context.Context, s *suite.Suite, h *history.History, opt Options) 
 	w := &worker{suite: s, history: h, log: opt.Log, holders: &holders{own: map[int64]int{}}}
 	w.self.ID = fmt.Sprintf("%.63s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
 	w.calls = llm.Options{Concurrency: opt.Concurrency, Suite: s.Name,
-		Pacer: func(name string, rpm int) endpoint.Pacer { return stored.Pacer(name, rpm) }}
-	w.shares = shares{open: func(run int64) (share, error) { return w.open(context.WithoutCancel(ctx), run) }, log: opt.Log}
-	queues, err := w.rehearse(ctx)
+		Pacer: func(name string, rpm int) call.Pacer { return stored.Pacer(name, rpm) }}
+	w.shares = shares{open: func(runID int64) (share, error) { return w.open(context.WithoutCancel(ctx), runID) }, log: opt.Log}
+	queues, err := w.preflight(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,17 +80,17 @@ func Work(ctx context.Context, s *suite.Suite, h *history.History, opt Options) 
 	return w.serve(ctx)
 }
 
-// rehearse finds what the suite lets this worker take, and checks that it has the keys for that.
-func (w *worker) rehearse(ctx context.Context) (_ map[string]river.QueueConfig, err error) {
+// preflight finds what the suite lets this worker take, and checks that it has the keys for that.
+func (w *worker) preflight(ctx context.Context) (_ map[string]river.QueueConfig, err error) {
 	queues := map[string]river.QueueConfig{}
-	take := func(what string, v launch.Version, capacity int) {
+	take := func(what string, v run.Version, capacity int) {
 		queues[v.Fingerprint()] = river.QueueConfig{MaxWorkers: min(capacity, river.QueueNumWorkersMax)}
 		w.log.Info("takes "+what, "suite", v.Name, "fingerprint", v.Fingerprint(), "at_once", capacity)
 	}
 	var noTraffic error
-	if w.self.Traffic, noTraffic = launch.TrafficVersion(ctx, w.suite); noTraffic != nil || len(w.suite.Cases) > 0 {
+	if w.self.Traffic, noTraffic = run.TrafficVersion(ctx, w.suite); noTraffic != nil || len(w.suite.Cases) > 0 {
 		var capacity int
-		if w.self.Trials, capacity, err = launch.Rehearse(ctx, w.suite, w.history, w.calls); err != nil {
+		if w.self.Trials, capacity, err = run.Preflight(ctx, w.suite, w.history, w.calls); err != nil {
 			return nil, err
 		}
 		take("trials", w.self.Trials, capacity)
@@ -157,24 +157,24 @@ func (w *worker) beat(ctx, working context.Context) {
 var errMoved = errors.New("the checkout has changed since this worker started")
 
 // open first looks at the checkout again: functions and commands are loaded from it anew.
-func (w *worker) open(ctx context.Context, run int64) (share, error) {
-	was, versionOf := w.self.Trials, launch.VersionOf
-	if run == 0 {
-		was, versionOf = w.self.Traffic, launch.TrafficVersion
+func (w *worker) open(ctx context.Context, runID int64) (share, error) {
+	was, versionOf := w.self.Trials, run.VersionOf
+	if runID == 0 {
+		was, versionOf = w.self.Traffic, run.TrafficVersion
 	}
 	if now, err := versionOf(ctx, w.suite); err != nil {
 		return share{}, problem.Errorf("%w: %w", errMoved, err)
 	} else if now != was {
 		return share{}, problem.Errorf("%w, in %s; start it again", errMoved, was.Differences(now))
 	}
-	if run == 0 {
+	if runID == 0 {
 		m, err := monitor.Open(ctx, w.suite, w.history, monitor.Options{Options: w.calls, GradeOnly: true})
 		return share{m, func(ctx context.Context, t task) error { return m.GradeSample(ctx, t.Sample) }}, err
 	}
-	w.log.Info("joins a run", "run", run)
-	joined, err := launch.Join(ctx, w.suite, w.history, run, w.calls)
+	w.log.Info("joins a run", "run", runID)
+	joined, err := run.Join(ctx, w.suite, w.history, runID, w.calls)
 	if err != nil {
-		return share{}, eval.Stop(fmt.Errorf("cannot join run %d: %w", run, err))
+		return share{}, eval.Stop(fmt.Errorf("cannot join run %d: %w", runID, err))
 	}
 	return share{joined, func(ctx context.Context, t task) error { return joined.Trial(ctx, t.Slot) }}, nil
 }
@@ -192,7 +192,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[task]) error {
 		return river.JobSnooze(0)
 	}
 	w.log.Error("a task failed", "run", job.Args.Run, "attempt", job.Attempt, "cause", err)
-	cause := fmt.Errorf("worker %s: %s", w.self.ID, term.Line(err.Error()))
+	cause := fmt.Errorf("worker %s: %s", w.self.ID, report.OneLine(err.Error()))
 	if !eval.IsStop(err) && !problem.Is(err) {
 		return cause // River tries again
 	}

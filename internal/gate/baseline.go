@@ -5,10 +5,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/paired"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // isPaired reports whether rules of this kind compare cases with the baseline's outcomes.
@@ -17,20 +16,20 @@ func isPaired(kind eval.RuleKind) bool { return kind.NeedsBaseline() && kind != 
 // decidePaired decides such rules together, since their tests are corrected for their number.
 func decidePaired(s *summary.Summary, rules []*RuleResult) {
 	var tested []*RuleResult
-	var changes []*paired.Change
+	var changes []*summary.Change
 	var worst, best []float64
 	for _, r := range rules {
 		if r.Kind == eval.NewVeto {
 			r.set(newVeto(s, r))
 			continue
 		}
-		switch c := paired.In(s, r.Scope); {
+		switch c := summary.ChangeIn(s, r.Scope); {
 		case c.Pairs == 0:
 			r.set(undecided("no pair: the baseline has no pass or fail for any of these cases as they now stand; make a new baseline"))
 		case r.Kind == eval.MaxDrop:
 			r.Change = c.Points()
 			r.set(finding{*c.Change >= -r.Limit-slack, *c.ChangeMax >= -r.Limit-slack,
-				fmt.Sprintf("%s: %s points, allows a drop of %s", c, c.Points(), strings.TrimSuffix(figure.Threshold(r.Limit), "%"))})
+				fmt.Sprintf("%s: %s points, allows a drop of %s", c, c.Points(), strings.TrimSuffix(text.Threshold(r.Limit), "%"))})
 		case r.Kind == eval.Better: // every such rule must hold, so their number needs no correction
 			r.Change = change(c, c.Worst.Greater)
 			r.set(finding{c.Worst.Greater <= stats.Alpha, c.Best.Greater <= stats.Alpha,
@@ -53,18 +52,18 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 	}
 }
 
-func change(c *paired.Change, p float64) string {
+func change(c *summary.Change, p float64) string {
 	if p > stats.Alpha {
-		return figure.NoChange
+		return text.NoChange
 	}
-	return fmt.Sprintf("%s (%s)", c.Points(), figure.P(p))
+	return fmt.Sprintf("%s (%s)", c.Points(), text.P(p))
 }
 
 func pRange(low, high float64) string {
-	if figure.P(low) == figure.P(high) {
-		return figure.P(low)
+	if text.P(low) == text.P(high) {
+		return text.P(low)
 	}
-	return figure.P(low) + " to " + figure.P(high)
+	return text.P(low) + " to " + text.P(high)
 }
 
 func newVeto(s *summary.Summary, r *RuleResult) finding {
@@ -73,7 +72,7 @@ func newVeto(s *summary.Summary, r *RuleResult) finding {
 	known := 0
 	for c := range s.In(r.Scope) {
 		n := c.Counts(r.Scope.Grader)
-		if !paired.Blames(s, c, &r.Rule) {
+		if !summary.Blames(s, c, &r.Rule) {
 			known += min(n.Fail, 1)
 			continue
 		}
@@ -82,9 +81,9 @@ func newVeto(s *summary.Summary, r *RuleResult) finding {
 		}
 		doubtful.Error, doubtful.Unknown, doubtful.NotRun = doubtful.Error+n.Error, doubtful.Unknown+n.Unknown, doubtful.NotRun+n.NotRun
 	}
-	detail := figure.Count(len(failed), "case") + " with a new failure"
+	detail := text.Count(len(failed), "case") + " with a new failure"
 	if len(failed) > 0 {
-		detail += " (" + figure.Names(failed, 3) + ")"
+		detail += " (" + text.Names(failed, 3) + ")"
 	}
 	return finding{len(failed)+doubtful.Unresolved() == 0, len(failed) == 0,
 		fmt.Sprintf("%s, none allowed; %d failed in the baseline too%s", detail, known, aside(doubtful))}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
-	"github.com/gavel-eval/gavel/internal/paired"
+	"github.com/gavel-eval/gavel/internal/summary"
 )
 
 // fiveBuckets plans five blocking buckets of size cases, in the given locales.
@@ -21,7 +21,7 @@ func fiveBuckets(size, trials int, locales ...string) *eval.Header {
 				Graders: []string{"good"}, Trials: []int{1, 2, 3, 4, 5}[:trials]})
 		}
 	}
-	h.Rules = paired.DefaultRules(h)
+	h.Rules = summary.BaselineRules(h)
 	return h
 }
 
@@ -37,7 +37,7 @@ func failures(t *testing.T, h *eval.Header, runs int, was, now func(position int
 			return fail
 		}
 	}
-	m := paired.MatchCases(h, h)
+	m := summary.MatchCases(h, h)
 	for range runs {
 		h.Baseline = &eval.Baseline{Outcomes: m.Outcomes(build(t, h, app(was)))}
 		switch gate.Decide(build(t, h, app(now))).Decision {
@@ -109,7 +109,7 @@ func TestResolvingATrialReversesNoBaselineRule(t *testing.T) {
 		grades := func(p *eval.Planned, number int) []eval.Grade {
 			return []eval.Grade{{Name: "good", Outcome: outcomes[fmt.Sprint(p.ID, "/", number)]}}
 		}
-		h.Baseline = &eval.Baseline{Outcomes: paired.MatchCases(h, h).Outcomes(build(t, h, grades))}
+		h.Baseline = &eval.Baseline{Outcomes: summary.MatchCases(h, h).Outcomes(build(t, h, grades))}
 		outcomes = draw()
 		before := gate.Decide(build(t, h, grades))
 		after := gate.Decide(build(t, h, func(p *eval.Planned, number int) []eval.Grade {

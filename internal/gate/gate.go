@@ -9,8 +9,8 @@ import (
 	"fmt"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Result is a run's decision, with the status of each rule.
@@ -90,7 +90,7 @@ func Decide(s *summary.Summary) *Result {
 	case blocking[eval.Failed] > 0:
 		result.Decision = eval.Failed
 	case s.Total.NotRun > 0 && !early:
-		result.Decision, result.Reason = eval.Undecided, "the run did not finish: "+figure.Count(s.Total.NotRun, "trial")+" not run"
+		result.Decision, result.Reason = eval.Undecided, "the run did not finish: "+text.Count(s.Total.NotRun, "trial")+" not run"
 	case blocking[eval.Undecided] > 0:
 		result.Decision = eval.Undecided
 	case blocking[eval.Passed] == 0:

@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // passRisk is the part of a quick run's risk that goes to passing wrongly. Each rule may use all of
@@ -53,7 +53,7 @@ func sample(s *summary.Summary, r *RuleResult) (doubt float64) {
 	}
 	made := r.Tally.Counts
 	made.NotRun = 0
-	r.Detail = fmt.Sprintf("%d/%d drawn passed, of %d: %s %s%s", made.Pass, made.Trials-r.Tally.NotRun, made.Trials, verdict, figure.Threshold(r.Limit), aside(made))
+	r.Detail = fmt.Sprintf("%d/%d drawn passed, of %d: %s %s%s", made.Pass, made.Trials-r.Tally.NotRun, made.Trials, verdict, text.Threshold(r.Limit), aside(made))
 	return doubt
 }
 
@@ -89,5 +89,5 @@ func allPass(passes, trials, k int) float64 {
 
 func quickReason(s *summary.Summary) string {
 	return fmt.Sprintf("a quick run: %d of %d trials were not run, and the chance that the full run decides otherwise is at most %s",
-		s.Total.NotRun, s.Total.Trials, figure.Threshold(s.Header.Quick.Risk))
+		s.Total.NotRun, s.Total.Trials, text.Threshold(s.Header.Quick.Risk))
 }

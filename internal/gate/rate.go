@@ -5,9 +5,9 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func atLeast(value *big.Rat, limit float64) bool { return value.Cmp(stats.Exact(limit)) >= 0 }
@@ -16,13 +16,13 @@ func passRate(r *RuleResult) finding {
 	worst, best := r.Tally.AllPass(1)
 	return finding{atLeast(worst, r.Limit), atLeast(best, r.Limit),
 		fmt.Sprintf("%d/%d passed (%s), needs %s%s", r.Tally.Pass, r.Tally.Trials,
-			figure.Range(r.Tally.PassRate, r.Tally.PassRateMax), figure.Threshold(r.Limit), aside(r.Tally.Counts))}
+			text.Range(r.Tally.PassRate, r.Tally.PassRateMax), text.Threshold(r.Limit), aside(r.Tally.Counts))}
 }
 
 func veto(r *RuleResult) finding {
 	t := r.Tally
 	return finding{t.Pass == t.Trials, t.Fail == 0,
-		fmt.Sprintf("%s in %d, none allowed%s", figure.Count(t.Fail, "failure"), t.Trials, aside(t.Counts))}
+		fmt.Sprintf("%s in %d, none allowed%s", text.Count(t.Fail, "failure"), t.Trials, aside(t.Counts))}
 }
 
 func lowerBound(r *RuleResult) finding {
@@ -30,7 +30,7 @@ func lowerBound(r *RuleResult) finding {
 	worst, best := t.Interval[0], stats.Wilson(*t.PassRateMax, float64(t.Cases))[0]
 	return finding{worst >= r.Limit, best >= r.Limit,
 		fmt.Sprintf("%d/%d passed, so the interval starts at %s, needs %s%s", t.Pass, t.Trials,
-			figure.Range(&worst, &best), figure.Threshold(r.Limit), aside(t.Counts))}
+			text.Range(&worst, &best), text.Threshold(r.Limit), aside(t.Counts))}
 }
 
 func caseRate(s *summary.Summary, r *RuleResult) finding {
@@ -48,12 +48,12 @@ func caseRate(s *summary.Summary, r *RuleResult) finding {
 			doubtful = append(doubtful, name)
 		}
 	}
-	detail := fmt.Sprintf("each case needs %s of its trials", figure.Threshold(r.Limit))
+	detail := fmt.Sprintf("each case needs %s of its trials", text.Threshold(r.Limit))
 	if len(short) > 0 {
-		detail += "; under it: " + figure.Names(short, 3)
+		detail += "; under it: " + text.Names(short, 3)
 	}
 	if len(doubtful) > 0 {
-		detail += "; in doubt: " + figure.Names(doubtful, 3)
+		detail += "; in doubt: " + text.Names(doubtful, 3)
 	}
 	return finding{len(short)+len(doubtful) == 0, len(short) == 0, detail}
 }
@@ -64,7 +64,7 @@ func passHatK(r *RuleResult) finding {
 	}
 	worst, best := r.Tally.AllPass(r.K)
 	return finding{atLeast(worst, r.Limit), atLeast(best, r.Limit), fmt.Sprintf("%s, needs %s%s",
-		figure.Range(new(stats.Float(worst)), new(stats.Float(best))), figure.Threshold(r.Limit), aside(r.Tally.Counts))}
+		text.Range(new(stats.Float(worst)), new(stats.Float(best))), text.Threshold(r.Limit), aside(r.Tally.Counts))}
 }
 
 // reviewed never fails: what people decide counts in the other rules.
@@ -77,7 +77,7 @@ func reviewed(r *RuleResult) finding {
 func Unresolved(n summary.Counts) string {
 	var parts []string
 	if n.Error > 0 {
-		parts = append(parts, figure.Count(n.Error, "error"))
+		parts = append(parts, text.Count(n.Error, "error"))
 	}
 	if n.Unknown > 0 {
 		parts = append(parts, fmt.Sprintf("%d unknown", n.Unknown))

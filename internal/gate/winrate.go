@@ -3,19 +3,18 @@ package gate
 import (
 	"fmt"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/winrate"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func winRate(s *summary.Summary, r *RuleResult) finding {
-	t := winrate.In(s, r.Scope)
+	t := summary.WinRateIn(s, r.Scope)
 	if t.Pairs == 0 {
 		return undecided("no pair was judged: the baseline has no answer to any of these cases as they now stand")
 	}
-	detail := fmt.Sprintf("%s, needs %s; %s", figure.Range(t.WinRateMin, t.WinRateMax), figure.Threshold(r.Limit), t.Counts)
+	detail := fmt.Sprintf("%s, needs %s; %s", text.Range(t.WinRateMin, t.WinRateMax), text.Threshold(r.Limit), t.PairCounts)
 	if t.PositionConsistency != nil {
-		detail += "; position consistency " + figure.Percent(*t.PositionConsistency)
+		detail += "; position consistency " + text.Percent(*t.PositionConsistency)
 	}
 	if t.LeftOut > 0 {
 		detail += fmt.Sprintf("; %d left out, with no answer of the baseline's to compare", t.LeftOut)

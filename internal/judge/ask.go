@@ -28,7 +28,7 @@ type vote struct {
 
 // ask puts a question to one member, unless the reply is in the cache or on its way.
 // An error means that the run cannot go on.
-func (j *Judge) ask(ctx context.Context, m seat, q *question) (vote, error) {
+func (j *Judge) ask(ctx context.Context, m panelist, q *question) (vote, error) {
 	if j.cache == nil {
 		return m.call(ctx, q)
 	}
@@ -61,7 +61,7 @@ type cached struct {
 	Model string `json:"model,omitempty"`
 }
 
-func (j *Judge) askOnce(ctx context.Context, m seat, q *question, key string) (vote, error) {
+func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string) (vote, error) {
 	value, ok, err := j.cache.Verdict(ctx, key)
 	if ctx.Err() != nil {
 		return vote{}, ctx.Err()
@@ -89,7 +89,7 @@ func (j *Judge) askOnce(ctx context.Context, m seat, q *question, key string) (v
 }
 
 // call asks the model, and once more if the reply is unreadable.
-func (m seat) call(ctx context.Context, q *question) (vote, error) {
+func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 	var (
 		v       vote
 		usage   *eval.Usage

@@ -29,17 +29,17 @@ type Member struct {
 	Identity string
 }
 
-// A seat is a member's place on a panel. Its key keeps apart the votes of a model that sits twice.
-type seat struct {
+// A panelist is a member's place on a panel. Its key keeps apart the votes of a model that sits twice.
+type panelist struct {
 	Member
 	key string
 }
 
 // A Judge is one model or a panel. It is safe for concurrent use.
 type Judge struct {
-	seats   []seat
-	cache   Cache
-	flights singleflight.Group
+	panelists []panelist
+	cache     Cache
+	flights   singleflight.Group
 }
 
 // New returns a judge. Several members are a panel, whose majority decides. With a nil cache every
@@ -47,11 +47,11 @@ type Judge struct {
 func New(members []Member, cache Cache) *Judge {
 	j, seen := &Judge{cache: cache}, map[string]int{}
 	for _, m := range members {
-		s := seat{Member: m}
+		s := panelist{Member: m}
 		if seen[m.Identity]++; seen[m.Identity] > 1 {
 			s.key = "seat " + strconv.Itoa(seen[m.Identity])
 		}
-		j.seats = append(j.seats, s)
+		j.panelists = append(j.panelists, s)
 	}
 	return j
 }
@@ -59,22 +59,22 @@ func New(members []Member, cache Cache) *Judge {
 // Uncached returns the same judge without its cache. Its requests carry key, so that a recording
 // keeps apart the replies to one question that is asked several times.
 func (j *Judge) Uncached(key string) *Judge {
-	fresh := &Judge{seats: slices.Clone(j.seats)}
-	for i, s := range fresh.seats {
-		fresh.seats[i].key = strings.TrimSpace(s.key + " " + key)
+	fresh := &Judge{panelists: slices.Clone(j.panelists)}
+	for i, s := range fresh.panelists {
+		fresh.panelists[i].key = strings.TrimSpace(s.key + " " + key)
 	}
 	return fresh
 }
 
 // poll puts a question to every member.
 func (j *Judge) poll(ctx context.Context, q *question) ([]vote, error) {
-	if len(j.seats) == 1 {
-		v, err := j.ask(ctx, j.seats[0], q)
+	if len(j.panelists) == 1 {
+		v, err := j.ask(ctx, j.panelists[0], q)
 		return []vote{v}, err
 	}
-	votes := make([]vote, len(j.seats))
+	votes := make([]vote, len(j.panelists))
 	group, ctx := errgroup.WithContext(ctx)
-	for i, s := range j.seats {
+	for i, s := range j.panelists {
 		group.Go(func() (err error) {
 			votes[i], err = j.ask(ctx, s, q)
 			return err
@@ -117,7 +117,7 @@ func (g grader) obstacle(c *eval.Case, a *eval.Answer) string {
 	switch {
 	case g.Lacks(c, suppliesContext(a)) != nil:
 		return "The criterion needs context, but the case has none and the target reported no document's text."
-	case len(g.judge.seats) == 0:
+	case len(g.judge.panelists) == 0:
 		return "No judge is set."
 	}
 	return ""

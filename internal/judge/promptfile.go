@@ -8,7 +8,6 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/template"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -21,7 +20,7 @@ var (
 // A promptFile is a judge's whole prompt, written by the user.
 type promptFile struct {
 	source   string
-	template *template.Template
+	template *text.Template
 	tags     []string // those that enclose a field
 }
 
@@ -31,7 +30,7 @@ func loadPromptFile(path string) (*promptFile, error) {
 		return nil, err
 	}
 	at, p := problem.Place{File: path}, &promptFile{source: source}
-	if p.template, err = template.Parse(source, promptFields); err != nil {
+	if p.template, err = text.ParseTemplate(source, promptFields); err != nil {
 		return nil, at.Wrap(err)
 	}
 	if !p.template.Uses("answer") {
@@ -58,7 +57,7 @@ func (p *promptFile) render(c *eval.Case, a *eval.Answer) (prompt, material stri
 }
 
 // guarded returns the template, with its tags marked if the data would close one of them.
-func (p *promptFile) guarded(material string) *template.Template {
+func (p *promptFile) guarded(material string) *text.Template {
 	if len(p.tags) == 0 || !strings.ContainsAny(material, "<＜") {
 		return p.template
 	}
@@ -71,7 +70,7 @@ func (p *promptFile) guarded(material string) *template.Template {
 	for _, tag := range p.tags {
 		pairs = append(pairs, "<"+tag+">", "<"+tag+mark+">", "<"+tag+" ", "<"+tag+mark+" ", "</"+tag+">", "</"+tag+mark+">")
 	}
-	marked, _ := template.Parse(strings.NewReplacer(pairs...).Replace(p.source), promptFields) // no brace has changed
+	marked, _ := text.ParseTemplate(strings.NewReplacer(pairs...).Replace(p.source), promptFields) // no brace has changed
 	return marked
 }
 

@@ -5,8 +5,7 @@ import (
 	"errors"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
-	"github.com/gavel-eval/gavel/internal/secret"
+	"github.com/gavel-eval/gavel/internal/call"
 )
 
 // This file lets what is no provider's model, such as the user's app or function, share a session.
@@ -15,16 +14,16 @@ import (
 func (s *Session) Getenv(name string) string { return s.options.Getenv(name) }
 
 // Secrets returns the credentials that the session keeps out of what is stored or shown.
-func (s *Session) Secrets() *secret.Set { return &s.secrets }
+func (s *Session) Secrets() *call.Secrets { return &s.secrets }
 
 // Transport returns the session's HTTP connections.
-func (s *Session) Transport() *endpoint.Transport { return s.transport }
+func (s *Session) Transport() *call.Transport { return s.transport }
 
 // Warnf adds a warning, unless the session has it already.
 func (s *Session) Warnf(format string, args ...any) { s.warnf(format, args...) }
 
 // OwnLimiter is [Session.Limiter] for the user's own app or function, whose spending no budget can hold back.
-func (s *Session) OwnLimiter(name string, limits endpoint.Limits) *endpoint.Limiter {
+func (s *Session) OwnLimiter(name string, limits call.Limits) *call.Limiter {
 	if b := s.options.Budget; b != nil {
 		s.warnf("%s covers only the models that Gavel calls itself, and not what your app or function spends.", b.Name)
 	}

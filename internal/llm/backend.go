@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 )
 
 // A Provider describes one API. Each is defined by a sub-package.
@@ -48,11 +48,11 @@ type Connection struct {
 	Key string
 	// Params and Grouped are the user's parameters: those of the request, and those of its group.
 	Params, Grouped map[string]any
-	Transport       *endpoint.Transport
+	Transport       *call.Transport
 }
 
 // A Backend speaks a provider's wire format. Send makes one attempt and counts its tokens. It marks
-// an error with [endpoint.Retry], [endpoint.Throttle] or [eval.Stop], or returns a [*BadRequest];
+// an error with [call.Retry], [call.Throttle] or [eval.Stop], or returns a [*BadRequest];
 // any other error is final for that request. A reply beside an error was paid for, and is of no use.
 type Backend interface {
 	Send(ctx context.Context, req *Request) (*Reply, error)
@@ -60,7 +60,7 @@ type Backend interface {
 
 // A BadRequest is a rejection that a parameter may have caused.
 type BadRequest struct {
-	*endpoint.StatusError
+	*call.StatusError
 	// Param is the parameter at fault, if the server names it apart from its message.
 	Param string
 }

@@ -10,9 +10,8 @@ import (
 	"unicode"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/budget"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 )
 
 // maxErrorLength bounds what is kept of a server's message, in characters.
@@ -33,7 +32,7 @@ type Client struct {
 	prefixes  *prefixes // nil where caching needs no say
 
 	backend  Backend
-	caller   endpoint.Caller
+	caller   call.Caller
 	choices  []*choice
 	answered atomic.Bool
 }
@@ -92,8 +91,8 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if errors.Is(err, budget.ErrSpent) {
-			return nil, budget.ErrSpent
+		} else if errors.Is(err, call.ErrBudgetSpent) {
+			return nil, call.ErrBudgetSpent
 		}
 		return nil, c.explain(err)
 	}
@@ -115,7 +114,7 @@ func (c *Client) explain(err error) error {
 		const tail = 150 // the fix is at the end
 		text = string(runes[:maxErrorLength-tail]) + " … " + string(runes[len(runes)-tail:])
 	}
-	if status, ok := errors.AsType[*endpoint.StatusError](err); ok && status.Status == http.StatusUnauthorized {
+	if status, ok := errors.AsType[*call.StatusError](err); ok && status.Status == http.StatusUnauthorized {
 		if c.keyEnv == "" {
 			text += "; no key was sent, so name its variable in api_key_env"
 		} else {

@@ -11,9 +11,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/secret"
 )
 
 // Config names a model and says how to reach it.
@@ -36,7 +35,7 @@ func (c Config) Info() eval.PartInfo {
 		Kind:        "model",
 		Name:        name,
 		Model:       c.Model,
-		Endpoint:    secret.MaskURL(c.BaseURL),
+		Endpoint:    call.MaskURL(c.BaseURL),
 		Params:      c.Params,
 		Fingerprint: eval.Fingerprint(c.Model, c.BaseURL, c.paramsText()),
 	}
@@ -67,8 +66,8 @@ func (c Config) Validate(p *Provider) error {
 	}
 	_, name := c.Split()
 	require(name != "" && name == strings.TrimSpace(name), "model is %q; write it as %s:NAME, with no space", c.Model, p.Name)
-	require(!secret.HasVariable(c.Model), "model holds a variable, which only base_url may; write the model's name")
-	if c.BaseURL != "" && !secret.HasVariable(c.BaseURL) {
+	require(!call.HasVariable(c.Model), "model holds a variable, which only base_url may; write the model's name")
+	if c.BaseURL != "" && !call.HasVariable(c.BaseURL) {
 		_, err := parseBaseURL(c.BaseURL)
 		problems.Add(c.At.Wrap(err))
 	}
@@ -85,8 +84,8 @@ func (c Config) Validate(p *Provider) error {
 	require(c.Price == nil || c.Price.valid(), "price needs input and output, in dollars per million tokens, and none below 0")
 	require(c.RPM >= 0, "rpm is %d; write a number above 0", c.RPM)
 	require(c.Timeout >= 0, "timeout is %v; write a length of time such as 30s", c.Timeout)
-	require(c.Concurrency >= 0 && c.Concurrency <= endpoint.MaxConcurrency,
-		"concurrency is %d; write a number from 1 to %d", c.Concurrency, endpoint.MaxConcurrency)
+	require(c.Concurrency >= 0 && c.Concurrency <= call.MaxConcurrency,
+		"concurrency is %d; write a number from 1 to %d", c.Concurrency, call.MaxConcurrency)
 	return problems.Err()
 }
 

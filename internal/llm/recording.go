@@ -19,7 +19,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -28,7 +28,7 @@ const (
 	recordingFormat  = "gavel-recording"
 	recordingVersion = 1
 	// maxRecordedLine leaves room for the largest reply, however it is escaped.
-	maxRecordedLine = 8 * endpoint.MaxReplySize
+	maxRecordedLine = 8 * call.MaxReplySize
 )
 
 // An entry is one line of a recording.

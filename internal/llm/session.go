@@ -11,11 +11,9 @@ import (
 	"unicode"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/budget"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/secret"
 )
 
 // Options are the settings that come from the command rather than the suite.
@@ -27,10 +25,10 @@ type Options struct {
 	// Record and Replay are paths of a recording. At most one may be set.
 	Record, Replay string
 	// Budget, if set, bounds what the session's models cost. A model with no price cannot be opened.
-	Budget *budget.Budget
+	Budget *call.Budget
 	// Pacer, if set, keeps an endpoint's rpm in place of this process's own clock, so that several
 	// processes can share it. The endpoint's name is the same in each, and holds no secret.
-	Pacer func(endpoint string, rpm int) endpoint.Pacer
+	Pacer func(endpoint string, rpm int) call.Pacer
 	// Suite tells this suite's own app and functions from another's, for the Pacer.
 	Suite string
 }
@@ -39,12 +37,12 @@ type Options struct {
 // secrets and the warnings. It is safe for concurrent use.
 type Session struct {
 	options   Options
-	secrets   secret.Set
-	transport *endpoint.Transport
+	secrets   call.Secrets
+	transport *call.Transport
 	recording *recording // nil unless recording or replaying
 
 	mu       sync.Mutex
-	limiters map[string]*endpoint.Limiter
+	limiters map[string]*call.Limiter
 	warnings []string
 	hooks    []Hooks
 }
@@ -54,11 +52,11 @@ func NewSession(o Options) (*Session, error) {
 	if o.Getenv == nil {
 		o.Getenv = os.Getenv
 	}
-	s := &Session{options: o, transport: endpoint.NewTransport(), limiters: map[string]*endpoint.Limiter{}}
+	s := &Session{options: o, transport: call.NewTransport(), limiters: map[string]*call.Limiter{}}
 	var err error
 	switch {
-	case o.Concurrency < 0 || o.Concurrency > endpoint.MaxConcurrency:
-		err = problem.Errorf("--concurrency is %d; use a number from 1 to %d", o.Concurrency, endpoint.MaxConcurrency)
+	case o.Concurrency < 0 || o.Concurrency > call.MaxConcurrency:
+		err = problem.Errorf("--concurrency is %d; use a number from 1 to %d", o.Concurrency, call.MaxConcurrency)
 	case o.Record != "" && o.Replay != "":
 		err = problem.Errorf("--record and --replay cannot be used together; choose one")
 	case o.Record != "":
@@ -103,14 +101,14 @@ func (s *Session) warnf(format string, args ...any) {
 }
 
 // Limiter returns the limiter of the endpoint with this name, restricted to limits.
-func (s *Session) Limiter(name string, limits endpoint.Limits) *endpoint.Limiter {
+func (s *Session) Limiter(name string, limits call.Limits) *call.Limiter {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l := s.limiters[name]
 	if l == nil {
-		l = endpoint.NewLimiter()
+		l = call.NewLimiter()
 		if shared := s.options.Pacer; shared != nil {
-			l.NewPacer = func(rpm int) endpoint.Pacer { return shared(eval.Fingerprint(name), rpm) }
+			l.NewPacer = func(rpm int) call.Pacer { return shared(eval.Fingerprint(name), rpm) }
 		}
 		s.limiters[name] = l
 	}
@@ -138,7 +136,7 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	}
 	c := &Client{session: s, config: cfg, params: cfg.paramsText(), price: cfg.price()}
 	c.adopt(p)
-	limits := endpoint.Limits{Concurrency: cmp.Or(cfg.Concurrency, p.Concurrency), RPM: cfg.RPM}
+	limits := call.Limits{Concurrency: cmp.Or(cfg.Concurrency, p.Concurrency), RPM: cfg.RPM}
 	if s.Replaying() {
 		s.Limiter("replay", limits)
 		// Replayed verdicts must never be taken for a live judge's.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gavel-eval/gavel/internal/llm/budget"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 // callWithin makes a call that cannot overspend b. Unless the user has bounded the reply, it sends a
 // bound that b covers. A reply that meets this bound is asked for again with a higher one, so that a
 // budget may stop a run but changes no grade.
-func (c *Client) callWithin(ctx context.Context, b *budget.Budget, req Request) (*Reply, error) {
+func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*Reply, error) {
 	input := mostInputTokens(&req)
 	rates := c.price.For(input)
 	rates.Input = max(rates.Input, rates.CacheWrite, rates.CachedInput)
@@ -43,7 +42,7 @@ func (c *Client) callWithin(ctx context.Context, b *budget.Budget, req Request) 
 		}
 		reply, err := c.callHolding(ctx, hold, req)
 		switch {
-		case errors.Is(err, budget.ErrSpent):
+		case errors.Is(err, call.ErrBudgetSpent):
 			continue // Reserve waits for the money, or says why the run stops
 		case err != nil:
 			return nil, err
@@ -59,15 +58,15 @@ func (c *Client) callWithin(ctx context.Context, b *budget.Budget, req Request) 
 
 // callHolding makes a call and settles its hold. An attempt that timed out or broke off may have been
 // charged for, so it counts at its most.
-func (c *Client) callHolding(ctx context.Context, hold *budget.Hold, req Request) (*Reply, error) {
+func (c *Client) callHolding(ctx context.Context, hold *call.Hold, req Request) (*Reply, error) {
 	cost, lost := 0.0, false
-	defer func() { hold.Settle(cost) }()
+	defer func() { hold.Charge(cost) }()
 	return c.call(ctx, func(ctx context.Context) (*Reply, error) {
 		if lost && !hold.Renew() {
-			return nil, budget.ErrSpent
+			return nil, call.ErrBudgetSpent
 		}
 		reply, err := c.negotiate(ctx, req)
-		switch lost = reply == nil && (ctx.Err() != nil || errors.Is(err, endpoint.ErrBrokeOff)); {
+		switch lost = reply == nil && (ctx.Err() != nil || errors.Is(err, call.ErrBrokeOff)); {
 		case lost:
 			cost = hold.Amount
 		case reply == nil:

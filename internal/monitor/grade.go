@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const (
@@ -85,7 +85,7 @@ func (m *Monitor) allowance(ctx context.Context) (int, error) {
 		most = math.MaxInt
 	}
 	if room = min(room, float64(most-today.Calls)/each); room < 1 {
-		return 0, fmt.Errorf("%w (%s); raise monitor.max_calls_per_day, or lower monitor.sample", errCapped, figure.Count(most, "call"))
+		return 0, fmt.Errorf("%w (%s); raise monitor.max_calls_per_day, or lower monitor.sample", errCapped, text.Count(most, "call"))
 	}
 	switch limit := cfg.MaxCostPerDay; {
 	case limit == nil:
@@ -96,7 +96,7 @@ func (m *Monitor) allowance(ctx context.Context) (int, error) {
 	case *today.Cost > 0:
 		affordable := (*limit - *today.Cost) / (*today.Cost / float64(today.Calls) * each)
 		if affordable < 1 {
-			return 0, fmt.Errorf("%w (%s); raise monitor.max_cost_per_day, or lower monitor.sample", errCapped, figure.Cost(limit))
+			return 0, fmt.Errorf("%w (%s); raise monitor.max_cost_per_day, or lower monitor.sample", errCapped, text.Cost(limit))
 		}
 		room = max(1, min(room, affordable/2, float64(today.Calls)/each))
 	}
@@ -156,7 +156,7 @@ func (m *Monitor) GradeSample(ctx context.Context, id string) error {
 	}
 	graders, lacking := m.gradersOf(s.Trial)
 	job := &run.Job{Case: s.Trial.Case, Number: 1, Answer: s.Trial.Answer, Checks: graders.Checks}
-	if s.Sighting.Grading == m.Fingerprint() {
+	if s.Entry.Grading == m.Fingerprint() {
 		job.Grades = s.Trial.Grades
 	}
 	for _, c := range graders.Criteria {
@@ -164,14 +164,14 @@ func (m *Monitor) GradeSample(ctx context.Context, id string) error {
 	}
 	runner := run.Runner{Save: func(t *eval.Trial) error {
 		counts := m.countGrades(t, job.Grades, s.Attempts, lacking)
-		s.Trial, s.Sighting.Grading, s.Sighting.Graders = t, m.Fingerprint(), nil
+		s.Trial, s.Entry.Grading, s.Entry.Graders = t, m.Fingerprint(), nil
 		for _, g := range t.Grades {
-			s.Sighting.Graders = append(s.Sighting.Graders, g.Name)
+			s.Entry.Graders = append(s.Entry.Graders, g.Name)
 		}
 		if t.Case.HighStakes && len(job.Criteria) == 0 {
-			s.Sighting.Graders = append(s.Sighting.Graders, eval.SignOff)
+			s.Entry.Graders = append(s.Entry.Graders, eval.SignOff)
 		}
-		m.flagConflict(t, s.Sighting.Satisfied)
+		m.flagConflict(t, s.Entry.Satisfied)
 		err := m.traffic.Save(s, t.HasError() && s.Attempts+1 < maxAttempts, counts)
 		if err == nil {
 			m.count(counts)

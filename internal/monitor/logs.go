@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -174,7 +174,7 @@ var timeLayouts = []string{
 }
 
 // parseTime reads a time, in UTC unless it has an offset. 3/4/2026 is refused, since it is either of two days.
-func parseTime(text string, redactor *redact.Redactor) (at time.Time, err error) {
+func parseTime(text string, redactor *facts.Redactor) (at time.Time, err error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return at, nil
 	}

@@ -14,15 +14,14 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/redact"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
-	"github.com/gavel-eval/gavel/internal/trust"
 	"github.com/gavel-eval/gavel/internal/version"
 )
 
@@ -41,13 +40,13 @@ type Options struct {
 type Monitor struct {
 	opt      Options
 	suite    *suite.Suite
-	history  *history.History
+	history  *project.History
 	traffic  *store.Traffic
 	header   *eval.Header
-	redactor *redact.Redactor
+	redactor *facts.Redactor
 	screen   *screen
 	// parts connects when there is first something to grade, so intake needs no key.
-	parts func() (*launch.Parts, error)
+	parts func() (*run.Parts, error)
 	close func() error
 
 	mu      sync.Mutex
@@ -58,7 +57,7 @@ type Monitor struct {
 }
 
 // Open prepares to monitor a suite's traffic. The caller must close the monitor.
-func Open(ctx context.Context, s *suite.Suite, h *history.History, opt Options) (_ *Monitor, err error) {
+func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) (_ *Monitor, err error) {
 	m := &Monitor{opt: opt, suite: s, history: h, counted: store.Counts{}, examples: map[string]string{}, close: func() error { return nil }}
 	if m.header, err = s.TrafficHeader(); err != nil {
 		return nil, err
@@ -77,12 +76,12 @@ func Open(ctx context.Context, s *suite.Suite, h *history.History, opt Options) 
 			return nil, err
 		}
 	}
-	m.parts = sync.OnceValues(func() (*launch.Parts, error) { return m.connect(ctx) })
+	m.parts = sync.OnceValues(func() (*run.Parts, error) { return m.connect(ctx) })
 	return m, nil
 }
 
-func (m *Monitor) connect(ctx context.Context) (*launch.Parts, error) {
-	parts, err := launch.Connect(m.suite, m.opt.Options)
+func (m *Monitor) connect(ctx context.Context) (*run.Parts, error) {
+	parts, err := run.Connect(m.suite, m.opt.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +108,7 @@ func (m *Monitor) Fingerprint() string { return m.header.SuiteFingerprint() }
 // one that cannot be reached for want of a key.
 func (m *Monitor) Ready() error {
 	now := &eval.Header{Graders: m.header.Graders, Started: time.Now()}
-	if err := trust.Freeze(m.suite, now); err != nil {
+	if err := project.FreezeTrust(m.suite, now); err != nil {
 		return err
 	}
 	for _, g := range now.Graders {
@@ -179,7 +178,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		c.ID = "" // a hash of the text as it came would let someone test guesses at what was replaced
 	}
 	s := &store.Sample{Trial: &eval.Trial{Number: 1, Case: c, Answer: it.answer}, Content: eval.Fingerprint(c.ID, at, question, answer)}
-	s.Sighting = eval.Sighting{Time: cmp.Or(it.time, time.Now()).UTC(), Sampled: sampled, Planned: eval.Planned{
+	s.Entry = eval.TrafficEntry{Time: cmp.Or(it.time, time.Now()).UTC(), Sampled: sampled, Planned: eval.Planned{
 		ID: cmp.Or(c.ID, s.Content[:12]), Bucket: c.Bucket, Locale: c.Locale, Source: c.Source, Tags: c.Tags, HighStakes: c.HighStakes,
 		Fingerprint: s.Content, Trials: []int{1},
 	}}
@@ -188,7 +187,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		return nil
 	}
 	var note string
-	if s.Sighting.Satisfied, note = m.screen.satisfied(it.satisfaction, it.escalated); note != "" {
+	if s.Entry.Satisfied, note = m.screen.satisfied(it.satisfaction, it.escalated); note != "" {
 		counts[store.Stage{Name: noted, Reason: note}]++
 	}
 	if at == "" {

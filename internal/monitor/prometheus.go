@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/trend"
 )
 
 var escapeLabel = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
@@ -50,10 +49,10 @@ func (r *Report) Prometheus() string {
 }
 
 func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64, ...string)) {
-	share := func(name, help string, of func(*trend.Point) (estimate float64, interval [2]float64, ok bool)) {
+	share := func(name, help string, of func(*Point) (estimate float64, interval [2]float64, ok bool)) {
 		add := metric(name, "gauge", help)
 		for _, l := range r.Trend.Series {
-			for i, p := range []*trend.Point{l.Recent, l.Reference} {
+			for i, p := range []*Point{l.Recent, l.Reference} {
 				if estimate, interval, ok := of(p); ok {
 					for j, value := range []float64{estimate, interval[0], interval[1]} {
 						add(value, "grader", l.Grader, "locale", l.Locale, "period", []string{"recent", "reference"}[i], "bound", []string{"estimate", "low", "high"}[j])
@@ -62,13 +61,13 @@ func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64,
 			}
 		}
 	}
-	share("fail_share", "The share of graded answers that failed, with its 95% interval.", func(p *trend.Point) (float64, [2]float64, bool) {
+	share("fail_share", "The share of graded answers that failed, with its 95% interval.", func(p *Point) (float64, [2]float64, bool) {
 		if p.FailShare == nil {
 			return 0, [2]float64{}, false
 		}
 		return *p.FailShare, *p.Interval, true
 	})
-	share("corrected_fail_share", "The share that people would have failed, with its 95% interval.", func(p *trend.Point) (float64, [2]float64, bool) {
+	share("corrected_fail_share", "The share that people would have failed, with its 95% interval.", func(p *Point) (float64, [2]float64, bool) {
 		if p.Corrected == nil {
 			return 0, [2]float64{}, false
 		}

@@ -12,14 +12,11 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/history"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/review"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/trend"
-	"github.com/gavel-eval/gavel/internal/trust"
 )
 
 // The lengths of the two periods, unless the suite sets them.
@@ -36,14 +33,14 @@ type Report struct {
 	Reason   string        `json:"reason"`
 	Stages   Stages        `json:"stages"`
 	// Trend is nil until an answer has been graded.
-	Trend *trend.Trend `json:"trend"`
+	Trend *Trend `json:"trend"`
 	// Review counts the grades that wait for a person.
 	Review   int      `json:"review"`
 	Warnings []string `json:"warnings"`
 }
 
 // Status reports on all the suite's stored traffic. It calls no model.
-func Status(ctx context.Context, s *suite.Suite, h *history.History) (*Report, error) {
+func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, error) {
 	r := &Report{Suite: s.Name, Decision: eval.Undecided, Reason: "no traffic has been graded", Stages: StagesOf(nil), Warnings: []string{}}
 	stored, err := h.StoreIfAny(ctx)
 	if stored == nil {
@@ -73,8 +70,8 @@ func Status(ctx context.Context, s *suite.Suite, h *history.History) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	r.Trend = trend.Of(figures, run.Sightings, run.Gradings, recent)
-	r.Decision, r.Reason, r.Review, r.Warnings = r.Trend.Decision, r.Trend.Reason, len(review.Queue(figures)), append(r.Warnings, run.Header().Warnings...)
+	r.Trend = TrendOf(figures, run.Entries, run.Gradings, recent)
+	r.Decision, r.Reason, r.Review, r.Warnings = r.Trend.Decision, r.Trend.Reason, len(project.Queue(figures)), append(r.Warnings, run.Header().Warnings...)
 	if r.Decision == eval.Passed && ungradedDay > r.Trend.To { // an earlier day's pass says nothing of it
 		r.Decision, r.Reason = eval.Undecided, "none of the traffic of "+ungradedDay+" is graded yet"
 	}
@@ -83,14 +80,14 @@ func Status(ctx context.Context, s *suite.Suite, h *history.History) (*Report, e
 
 // AddPeople gives the traffic's header today's calibration, and people's labels.
 func AddPeople(s *suite.Suite, h *eval.Header) error {
-	if err := trust.AddToTraffic(s, h); err != nil {
+	if err := project.AddTrustToTraffic(s, h); err != nil {
 		return err
 	}
 	files := s.LabelFiles()
-	if _, err := review.Apply(files, h); err != nil {
+	if _, err := project.ApplyReviews(files, h); err != nil {
 		return err
 	}
-	return review.AddSample(files, h)
+	return project.AddSample(files, h)
 }
 
 // Run takes the traffic in logs, grades what waits, and reports what it did with the trend of all.

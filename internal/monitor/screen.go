@@ -50,7 +50,7 @@ func newScreen(cfg *suite.MonitorConfig) (*screen, error) {
 
 // samples gives the same answer for an id on every machine, and a larger share keeps a smaller one's ids.
 func (s *screen) samples(id string) bool {
-	return s.Sample == nil || eval.Lot(eval.Traffic, id) < *s.Sample
+	return s.Sample == nil || eval.UniformHash(eval.Traffic, id) < *s.Sample
 }
 
 // seesAll reports whether traffic outside the sample can matter.

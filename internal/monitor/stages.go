@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // The names under which the store counts. They are part of its format.
@@ -80,8 +80,8 @@ func (m *Monitor) Counted() Stages {
 }
 
 // Table lays the stages out. Those that users expect are there even at 0.
-func (s Stages) Table() figure.Table {
-	t := figure.Table{Title: "Stages", Head: []string{"Stage", "Count", "Why"}, Align: "lr"}
+func (s Stages) Table() text.Table {
+	t := text.Table{Title: "Stages", Head: []string{"Stage", "Count", "Why"}, Align: "lr"}
 	add := func(name string, n int, why string) { t.Add(name, strconv.Itoa(n), why) }
 	addSome := func(name string, n int, why string) {
 		if n > 0 {

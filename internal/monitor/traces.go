@@ -15,8 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/gavel-eval/gavel/internal/otlp"
-	"github.com/gavel-eval/gavel/internal/redact"
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -76,9 +75,9 @@ func (in *intake) export(r *http.Request, asJSON bool) (status int, err error) {
 	if len(body) > MaxRequest {
 		return http.StatusRequestEntityTooLarge, fmt.Errorf("the export is larger than the limit of %d MB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE", MaxRequest>>20)
 	}
-	var spans []otlp.Span
+	var spans []Span
 	if err == nil {
-		spans, err = otlp.Decode(body, asJSON)
+		spans, err = DecodeSpans(body, asJSON)
 	}
 	if err != nil {
 		return http.StatusBadRequest, fmt.Errorf("this is no OTLP trace export: %w", err)
@@ -91,16 +90,16 @@ func (in *intake) export(r *http.Request, asJSON bool) (status int, err error) {
 
 // keep stores the spans of sampled traces. The others never reach the store, unless a rule must see
 // the whole trace to tell whether it is high-stakes.
-func (in *intake) keep(ctx context.Context, spans []otlp.Span) error {
+func (in *intake) keep(ctx context.Context, spans []Span) error {
 	var kept []store.Span
-	byTrace := map[string][]*otlp.Span{}
+	byTrace := map[string][]*Span{}
 	counts := store.Counts{{Name: spansSeen}: float64(len(spans))}
 	for i := range spans {
 		switch s := &spans[i]; {
-		case s.Kind == otlp.Other && !s.Root:
+		case s.Kind == OtherSpan && !s.Root:
 		case in.screen.seesAll() || in.screen.samples(s.Trace):
 			byTrace[s.Trace] = append(byTrace[s.Trace], s)
-		case s.Kind == otlp.Model && in.unsampled.add(s.Trace):
+		case s.Kind == ModelSpan && in.unsampled.add(s.Trace):
 			counts[store.Stage{Name: received}]++
 			counts[store.Stage{Name: unsampled}]++
 		}
@@ -118,12 +117,12 @@ func (in *intake) keep(ctx context.Context, spans []otlp.Span) error {
 }
 
 // cleanSteps reads the spans of one trace. One of them may show that another's digits are a phone number.
-func (in *intake) cleanSteps(spans []*otlp.Span) []otlp.Step {
-	steps, clean := make([]*otlp.Step, len(spans)), make([]otlp.Step, len(spans))
+func (in *intake) cleanSteps(spans []*Span) []Step {
+	steps, clean := make([]*Step, len(spans)), make([]Step, len(spans))
 	for i, s := range spans {
 		steps[i] = s.Step()
 	}
-	in.redactor.Together(func(r *redact.Redactor) {
+	in.redactor.Together(func(r *facts.Redactor) {
 		for i, step := range steps {
 			clean[i] = *step
 			clean[i].Case, clean[i].Answer = *r.Case(&step.Case), *r.Answer(&step.Answer)
@@ -184,7 +183,7 @@ func (m *Monitor) assemble(ctx context.Context) error {
 				if s := m.take(it, counts); s != nil {
 					in.Samples = append(in.Samples, s)
 				}
-			} else if !errors.Is(err, otlp.ErrNoModel) {
+			} else if !errors.Is(err, ErrNoModel) {
 				counts[store.Stage{Name: received}]++
 				counts[store.Stage{Name: unusable, Reason: err.Error()}]++
 			}
@@ -196,13 +195,13 @@ func (m *Monitor) assemble(ctx context.Context) error {
 }
 
 func itemOf(trace store.Trace) (item, error) {
-	steps := make([]*otlp.Step, len(trace.Steps))
+	steps := make([]*Step, len(trace.Steps))
 	for i, text := range trace.Steps {
 		if json.Unmarshal(text, &steps[i]) != nil || steps[i] == nil {
 			return item{}, errors.New("a stored span is damaged")
 		}
 	}
-	whole, err := otlp.Assemble(steps)
+	whole, err := Assemble(steps)
 	if err != nil {
 		return item{}, err
 	}

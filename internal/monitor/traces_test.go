@@ -23,12 +23,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/fake"
-	"github.com/gavel-eval/gavel/internal/history"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 var update = flag.Bool("update", false, "capture the payloads in testdata again")
@@ -45,7 +45,7 @@ type site struct {
 	*testing.T
 	dir, models string
 	suite       *suite.Suite
-	history     *history.History
+	history     *project.History
 	monitor     *monitor.Monitor
 	handler     http.Handler
 }
@@ -70,7 +70,7 @@ func newSite(t *testing.T, settings string) *site {
 // open starts from what is on disk alone, as after a kill.
 func (s *site) open() {
 	s.suite = must(suite.Load(filepath.Join(s.dir, "gavel.yaml")))
-	h := &history.History{Location: store.Beside(s.dir), Suite: "shop"}
+	h := &project.History{Location: store.Beside(s.dir), Suite: "shop"}
 	m := must(monitor.Open(s.Context(), s.suite, h, monitor.Options{Options: llm.Options{Getenv: func(string) string { return "" }}}))
 	s.history, s.monitor, s.handler = h, m, m.Handler()
 	s.Cleanup(func() { _, _ = m.Close(), h.Close() })

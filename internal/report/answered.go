@@ -14,7 +14,7 @@ func (r *Report) Answered(id string) time.Time {
 	}
 	traffic, stored := r.Run.(*store.TrafficRun)
 	if position, planned := r.Header.Position(id); stored && planned {
-		return traffic.Sightings[position].Time
+		return traffic.Entries[position].Time
 	}
 	return time.Time{}
 }

@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Case returns the finished trials of one case.
@@ -41,23 +39,23 @@ func (r *Report) WriteCase(ctx context.Context, out io.Writer, id string, prompt
 	if err != nil {
 		return err
 	}
-	w, c := term.NewBuffer(out), r.Summary.Case(id)
+	w, c := NewBuffer(out), r.Summary.Case(id)
 	n := c.Counts("")
-	fmt.Fprintf(w, "%s  %s · %d/%d passed · %s\n", term.Bold(term.Line(id)),
-		term.Line(strings.TrimSpace(c.Bucket+" "+c.Locale)), n.Pass, n.Trials, r.Header.Name())
+	fmt.Fprintf(w, "%s  %s · %d/%d passed · %s\n", Bold(OneLine(id)),
+		OneLine(strings.TrimSpace(c.Bucket+" "+c.Locale)), n.Pass, n.Trials, r.Header.Name())
 	if len(trials) > 0 && trials[0].Case != nil {
 		input, given := QuestionBlocks(trials[0].Case)
 		writeBlocks(w, append(input, given...))
 	}
 	for _, t := range trials {
-		fmt.Fprintf(w, "\n%s %s\n", term.Mark(t.Outcome), term.Bold(fmt.Sprintf("Trial %d: %s", t.Number, term.Line(string(t.Outcome)))))
+		fmt.Fprintf(w, "\n%s %s\n", Mark(t.Outcome), Bold(fmt.Sprintf("Trial %d: %s", t.Number, OneLine(string(t.Outcome)))))
 		view := r.trialView(t, c, prompts)
 		writeBlocks(w, view.Answer)
 		fmt.Fprintln(w)
 		writeGrades(w, view.Grades, "")
 	}
 	if n.NotRun > 0 {
-		fmt.Fprintf(w, "\n%s not run.\n", figure.Count(n.NotRun, "trial"))
+		fmt.Fprintf(w, "\n%s not run.\n", text.Count(n.NotRun, "trial"))
 	}
 	if len(trials) > 0 && trials[0].Concealed {
 		fmt.Fprintf(w, "\n%s\n", concealed)
@@ -65,18 +63,18 @@ func (r *Report) WriteCase(ctx context.Context, out io.Writer, id string, prompt
 	return w.Flush()
 }
 
-func writeBlocks(w io.Writer, blocks []page.Block) {
+func writeBlocks(w io.Writer, blocks []Block) {
 	for _, b := range blocks {
-		fmt.Fprintf(w, "\n%s\n%s\n", term.Faint(term.Line(b.Title)), term.Indent(b.Text, "  "))
+		fmt.Fprintf(w, "\n%s\n%s\n", Faint(OneLine(b.Title)), Indent(b.Text, "  "))
 	}
 }
 
-func writeGrades(w io.Writer, grades []page.Grade, indent string) {
+func writeGrades(w io.Writer, grades []GradeCard, indent string) {
 	for _, g := range grades {
-		fmt.Fprintf(w, "%s%s %s  %s\n", indent, term.Mark(g.Outcome), term.Line(g.Name), term.Faint(term.Line(g.Verdict)))
+		fmt.Fprintf(w, "%s%s %s  %s\n", indent, Mark(g.Outcome), OneLine(g.Name), Faint(OneLine(g.Verdict)))
 		for _, text := range append([]string{g.Explanation}, g.Flags...) {
 			if text != "" {
-				fmt.Fprintln(w, term.Indent(text, indent+"  "))
+				fmt.Fprintln(w, Indent(text, indent+"  "))
 			}
 		}
 		writeGrades(w, g.Votes, indent+"  ")

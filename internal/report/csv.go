@@ -11,7 +11,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -110,7 +109,7 @@ func cost(u *eval.Usage) string {
 // Cell puts an apostrophe wherever a spreadsheet could start a formula: at the start of the text,
 // and after a semicolon, which parts the cells in much of Europe.
 func Cell(s string) string {
-	s = term.Clean(text.Clip(s, CellRunes))
+	s = Clean(text.Clip(s, CellRunes))
 	parts := strings.Split(s, ";")
 	for i, part := range parts {
 		if start, _ := utf8.DecodeRuneInString(strings.TrimLeft(part, " \t\n\"")); strings.ContainsRune("=+-@＝＋－＠", start) {

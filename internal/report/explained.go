@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // An ExplainedRule is a rule's status with the cases behind it, as a test shows them.
@@ -28,7 +27,7 @@ func (r *Report) Explained(ctx context.Context) ([]ExplainedRule, string, error)
 			return nil, "", err
 		}
 		rules[i] = ExplainedRule{
-			Name: rule.Name, Blocking: rule.Blocking, Status: rule.Status, Detail: term.Line(r.detail(rule)),
+			Name: rule.Name, Blocking: rule.Blocking, Status: rule.Status, Detail: OneLine(r.detail(rule)),
 			Failed: idsOf(failed), Unresolved: idsOf(unresolved), Reasons: reasons,
 		}
 		if title, name := rowOf(rule.Scope); title == "bucket" {

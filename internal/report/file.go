@@ -14,7 +14,6 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/atomicfile"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 // A File is where a report goes.
@@ -78,7 +77,7 @@ func (r *Report) Save(ctx context.Context, f File) error {
 	if err == nil {
 		err = atomicfile.Write(f.Path, func(w io.Writer) error {
 			if f.Format == Text {
-				w = term.Plain(w)
+				w = Plain(w)
 			}
 			return r.Write(ctx, w, f.Format)
 		})

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Finding is one reason why a trial did not pass.
@@ -150,9 +149,9 @@ func (f Finding) bearsOn(rule *eval.Rule) bool {
 func (r *Report) explain(findings []Finding) string {
 	var lines []string
 	for _, f := range findings {
-		lines = append(lines, fmt.Sprintf("%s %s  %s: %s", figure.Symbol(string(f.Outcome)), r.trialName(f), f.grader(), f.Explanation))
+		lines = append(lines, fmt.Sprintf("%s %s  %s: %s", text.Symbol(string(f.Outcome)), r.trialName(f), f.grader(), f.Explanation))
 	}
-	return term.Clean(strings.Join(lines, "\n"))
+	return Clean(strings.Join(lines, "\n"))
 }
 
 // byCase indexes findings that come case by case.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/runfile"
+	"github.com/gavel-eval/gavel/internal/store"
 )
 
 // Text is the format for a terminal. It alone holds styles.
@@ -56,5 +56,5 @@ func (r *Report) Write(ctx context.Context, w io.Writer, format string) error {
 }
 
 func (r *Report) writeRunFile(ctx context.Context, w io.Writer) error {
-	return runfile.Write(w, r.Header, r.each(r.Run.Trials(ctx), false))
+	return store.WriteRunFile(w, r.Header, r.each(r.Run.Trials(ctx), false))
 }

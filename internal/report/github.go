@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/term"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -56,10 +55,10 @@ func annotate(w io.Writer, level string, at *eval.Planned, title, message string
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	place := ""
 	if at.File != "" {
-		if place = "file=" + property.Replace(term.Line(at.File)) + ","; at.Line > 0 {
+		if place = "file=" + property.Replace(OneLine(at.File)) + ","; at.Line > 0 {
 			place += fmt.Sprintf("line=%d,", at.Line)
 		}
 	}
-	fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, place, property.Replace(term.Clip(title, shortExplanation)),
-		data.Replace(term.Clean(text.Clip(message, annotationRunes))))
+	fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, place, property.Replace(ClipLine(title, shortExplanation)),
+		data.Replace(Clean(text.Clip(message, annotationRunes))))
 }

@@ -11,9 +11,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 //go:embed report.html
@@ -30,11 +29,11 @@ const (
 )
 
 type reportPage struct {
-	Banner                page.Banner
-	Stats                 []page.Stat
-	Rules                 figure.Table
+	Banner                Banner
+	Stats                 []Stat
+	Rules                 text.Table
 	Charts                Charts
-	Rates, Slices, Judges []figure.Table
+	Rates, Slices, Judges []text.Table
 	Lists                 []caseList
 	Record                [][2]string
 }
@@ -42,11 +41,11 @@ type reportPage struct {
 type caseList struct {
 	Anchor, Title, More string
 	Total               int
-	Cases               []*page.Case
+	Cases               []*CaseCard
 }
 
 func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
-	t, err := page.Parse(nil, templates, "report.html")
+	t, err := ParsePage(nil, templates, "report.html")
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 		Rates: cut(r.Rates(), pageRows), Slices: cut(append(r.Measures(true), r.Slices()...), pageRows), Judges: r.Judges(),
 		Record: append([][2]string{{"run", strings.Join(r.Facts(), " · ")}}, r.RecordLines()...),
 	}
-	nav := []page.Link{{Text: "Rates", URL: "#rates"}}
+	nav := []Link{{Text: "Rates", URL: "#rates"}}
 	passed := r.where(func(c *summary.Case) bool { return outcomeOf(c) == eval.Pass })
 	for _, kind := range append(r.findingLists(), findingList{title: "Passed", cases: passed}) {
 		list, err := r.caseList(ctx, kind.title, kind.cases)
@@ -63,19 +62,19 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 			return err
 		}
 		if list.Total > 0 {
-			p.Lists, nav = append(p.Lists, list), append(nav, page.Link{Text: list.Title, URL: "#" + list.Anchor})
+			p.Lists, nav = append(p.Lists, list), append(nav, Link{Text: list.Title, URL: "#" + list.Anchor})
 		}
 	}
 	if len(p.Judges) > 0 {
-		nav = slices.Insert(nav, 1, page.Link{Text: "Judge", URL: "#judge"})
+		nav = slices.Insert(nav, 1, Link{Text: "Judge", URL: "#judge"})
 	}
-	return page.Render(w, t, page.Layout{
+	return RenderPage(w, t, Layout{
 		Title: fmt.Sprintf("%s · %s · %s", strings.ToUpper(string(r.Banner().Decision)), r.Header.Suite, r.Header.Name()),
-		Nav:   append(nav, page.Link{Text: "Record", URL: "#record"}), Main: p,
+		Nav:   append(nav, Link{Text: "Record", URL: "#record"}), Main: p,
 	})
 }
 
-func cut(tables []figure.Table, rows int) []figure.Table {
+func cut(tables []text.Table, rows int) []text.Table {
 	for i := range tables {
 		tables[i] = tables[i].First(rows)
 	}
@@ -89,10 +88,10 @@ func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Ca
 		if err != nil {
 			return list, err
 		}
-		passed := func(t page.Trial) int { return map[eval.Outcome]int{eval.Pass: 1}[t.Outcome] }
-		slices.SortStableFunc(view.Trials, func(a, b page.Trial) int { return passed(a) - passed(b) })
+		passed := func(t TrialCard) int { return map[eval.Outcome]int{eval.Pass: 1}[t.Outcome] }
+		slices.SortStableFunc(view.Trials, func(a, b TrialCard) int { return passed(a) - passed(b) })
 		if over := len(view.Trials) - pageTrials; over > 0 {
-			view.Trials, view.Note = view.Trials[:pageTrials], fmt.Sprintf("%s not shown. %s", figure.Count(over, "more trial"), view.Note)
+			view.Trials, view.Note = view.Trials[:pageTrials], fmt.Sprintf("%s not shown. %s", text.Count(over, "more trial"), view.Note)
 		}
 		list.Cases = append(list.Cases, view)
 		if size += view.Shorten(pageTextRunes, pageTexts); size > pageBytes {
@@ -107,27 +106,27 @@ func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Ca
 
 // Charts are the pictures of a run. One that the run has no data for is nil.
 type Charts struct {
-	Outcomes   []page.Stack
-	Repeats    *page.Lines
-	Time, Cost *page.Histogram
+	Outcomes   []Stack
+	Repeats    *LineChart
+	Time, Cost *Histogram
 }
 
 // Charts draws the run's charts.
 func (r *Report) Charts() (charts Charts) {
 	for _, name := range first(r.bucketNames(), pageRows) {
 		if t := r.Shown.Buckets[name]; t != nil {
-			charts.Outcomes = append(charts.Outcomes, page.NewStack(name, t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun))
+			charts.Outcomes = append(charts.Outcomes, NewStack(name, t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun))
 		}
 	}
 	if total := r.Shown.Total; len(total.PassAtK) > 1 {
-		some, all := page.Series{Name: "pass@k: at least one passes"}, page.Series{Name: "pass^k: all pass"}
+		some, all := Series{Name: "pass@k: at least one passes"}, Series{Name: "pass^k: all pass"}
 		var steps []string
 		for k := 1; k <= len(total.PassAtK); k++ {
-			point := func(rate float64) page.Point { return page.Point{Rate: &rate, Title: figure.Percent(rate)} }
+			point := func(rate float64) Point { return Point{Rate: &rate, Title: text.Percent(rate)} }
 			steps = append(steps, strconv.Itoa(k))
 			some.Points, all.Points = append(some.Points, point(total.PassAtK[k])), append(all.Points, point(total.PassHatK[k]))
 		}
-		charts.Repeats = page.NewLines("Over k trials", steps, some, all)
+		charts.Repeats = NewLineChart("Over k trials", steps, some, all)
 	}
 	var seconds, dollars []float64
 	for _, c := range r.Summary.Cases {
@@ -140,8 +139,8 @@ func (r *Report) Charts() (charts Charts) {
 			}
 		}
 	}
-	charts.Time = page.NewHistogram("Time per answer", seconds, figure.Seconds)
-	charts.Cost = page.NewHistogram("Cost per trial", dollars, func(d float64) string { return figure.Cost(&d) })
+	charts.Time = NewHistogram("Time per answer", seconds, text.Seconds)
+	charts.Cost = NewHistogram("Cost per trial", dollars, func(d float64) string { return text.Cost(&d) })
 	return charts
 }
 

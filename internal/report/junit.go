@@ -10,7 +10,6 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
 )
 
 type junitCounts struct {
@@ -75,7 +74,7 @@ const (
 )
 
 func verdict(kind, message, text string) *junitVerdict {
-	return &junitVerdict{xml.Name{Local: kind}, term.Clip(message, shortExplanation), text}
+	return &junitVerdict{xml.Name{Local: kind}, ClipLine(message, shortExplanation), text}
 }
 
 // count takes a kind of verdict, or "" for a pass.
@@ -98,12 +97,12 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 	if err != nil {
 		return err
 	}
-	root, suites := junitRoot{junitCounts: junitCounts{Name: term.Line(r.Header.Suite)}}, map[string]*junitSuite{}
+	root, suites := junitRoot{junitCounts: junitCounts{Name: OneLine(r.Header.Suite)}}, map[string]*junitSuite{}
 	if end := r.Header.End; end != nil {
 		root.Time = fmt.Sprintf("%.3f", end.Seconds)
 	}
 	for _, bucket := range append([]string{""}, r.bucketNames()...) {
-		name := root.Name + "." + term.Line(bucket)
+		name := root.Name + "." + OneLine(bucket)
 		if bucket == "" {
 			name = root.Name
 		}
@@ -141,7 +140,7 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 		suite.count(kind)
 		root.count(kind)
 	}
-	w := term.NewBuffer(file) // the encoder flushes after every test
+	w := NewBuffer(file) // the encoder flushes after every test
 	fmt.Fprint(w, xml.Header)
 	out := xml.NewEncoder(w)
 	out.Indent("", "  ")
@@ -155,7 +154,7 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 func (r *Report) junitDecision(ctx context.Context) (*junitTest, error) {
 	text, err := r.plainText(ctx)
 	for _, s := range r.Stats(true) {
-		text += term.Line(fmt.Sprintf("%s: %s (%s)", s.Name, s.Value, s.Detail)) + "\n"
+		text += OneLine(fmt.Sprintf("%s: %s (%s)", s.Name, s.Value, s.Detail)) + "\n"
 	}
 	t := &junitTest{Name: "decision", Time: "0"}
 	switch r.Gate.Decision {
@@ -174,15 +173,15 @@ func (r *Report) plainText(ctx context.Context) (string, error) {
 	var text strings.Builder
 	short := *r
 	short.Full = false
-	err := short.writeText(ctx, term.Plain(&text))
+	err := short.writeText(ctx, Plain(&text))
 	return text.String(), err
 }
 
 func (r *Report) junitRule(rule *gate.RuleResult, findings []Finding) *junitTest {
-	t, kind := &junitTest{Name: "rule: " + term.Line(rule.Name), Time: "0"}, junitError
+	t, kind := &junitTest{Name: "rule: " + OneLine(rule.Name), Time: "0"}, junitError
 	switch {
 	case rule.Status == eval.Passed:
-		t.Output = term.Line(r.detail(rule))
+		t.Output = OneLine(r.detail(rule))
 		return t
 	case !r.holdsBack(rule):
 		kind = junitSkipped
@@ -191,7 +190,7 @@ func (r *Report) junitRule(rule *gate.RuleResult, findings []Finding) *junitTest
 	}
 	failed, unresolved := r.Behind(&rule.Rule)
 	reasons := r.explain(examples(&rule.Rule, append(failed, unresolved...), findings))
-	t.Verdict = verdict(kind, r.detail(rule), strings.TrimSpace(term.Line(r.detail(rule))+"\n"+reasons))
+	t.Verdict = verdict(kind, r.detail(rule), strings.TrimSpace(OneLine(r.detail(rule))+"\n"+reasons))
 	return t
 }
 
@@ -212,7 +211,7 @@ func (r *Report) junitCase(c *summary.Case, class string, w weight, findings []F
 	for i := range c.Results {
 		ms += c.Results[i].LatencyMS
 	}
-	t := &junitTest{Name: term.Line(c.ID), Class: class, File: term.Line(c.File), Line: c.Line, Time: fmt.Sprintf("%.3f", ms/1000)}
+	t := &junitTest{Name: OneLine(c.ID), Class: class, File: OneLine(c.File), Line: c.Line, Time: fmt.Sprintf("%.3f", ms/1000)}
 	kind, reason := junitKind(c, w), strings.ReplaceAll(string(outcomeOf(c)), "_", " ")
 	if len(findings) > 0 {
 		if reason = findings[0].grader() + ": " + findings[0].Explanation; kind == junitSkipped {

@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // The limits that keep the report within a pull request's comment, which holds 65,536 characters.
@@ -37,7 +36,7 @@ func newMarkdown() *markdown {
 }
 
 // text makes any text plain, on one line.
-func (m *markdown) text(s string) string { return m.escapes.Replace(term.Clip(s, markdownRunes)) }
+func (m *markdown) text(s string) string { return m.escapes.Replace(ClipLine(s, markdownRunes)) }
 
 func (m *markdown) add(part string) {
 	if m.Len()+len(part) > markdownBytes {
@@ -47,7 +46,7 @@ func (m *markdown) add(part string) {
 	}
 }
 
-func (m *markdown) table(t figure.Table) string {
+func (m *markdown) table(t text.Table) string {
 	t = t.First(markdownRows)
 	out, columns := new(strings.Builder), t.Columns()
 	line := func(cell func(column int) string) {
@@ -74,7 +73,7 @@ func capital(heading string) string {
 }
 
 func emoji(status string) string {
-	return map[string]string{"✓": "✅", "✗": "❌", "!": "⚠️", "?": "❔", figure.None: "➖"}[figure.Symbol(status)]
+	return map[string]string{"✓": "✅", "✗": "❌", "!": "⚠️", "?": "❔", text.None: "➖"}[text.Symbol(status)]
 }
 
 // fold hides a part behind a title, which must not be the user's text.
@@ -87,7 +86,7 @@ func code(command string) string {
 	for strings.Contains(command, fence) {
 		fence += "`"
 	}
-	return fence + " " + term.Line(command) + " " + fence
+	return fence + " " + OneLine(command) + " " + fence
 }
 
 func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
@@ -118,15 +117,15 @@ func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		table := figure.Table{Head: []string{"case", "bucket", "grader", "explanation"}}
+		table := text.Table{Head: []string{"case", "bucket", "grader", "explanation"}}
 		for _, f := range distinct(findings) {
-			table.Rows = append(table.Rows, figure.Row{Status: string(f.Outcome), Cells: []string{r.trialName(f), f.Bucket, f.grader(), f.Explanation}})
+			table.Rows = append(table.Rows, text.Row{Status: string(f.Outcome), Cells: []string{r.trialName(f), f.Bucket, f.grader(), f.Explanation}})
 		}
 		part := m.table(table)
 		if more := len(list.cases) - mostExamples; more > 0 {
-			part += fmt.Sprintf("\n\n%s: %s", figure.Count(more, "more case"), code(r.Command("show "+r.Ref)))
+			part += fmt.Sprintf("\n\n%s: %s", text.Count(more, "more case"), code(r.Command("show "+r.Ref)))
 		}
-		m.add(fold(list.title+": "+figure.Count(len(list.cases), "case"), part, r.Gate.Decision != eval.Passed))
+		m.add(fold(list.title+": "+text.Count(len(list.cases), "case"), part, r.Gate.Decision != eval.Passed))
 	}
 	for _, table := range slices.Concat(r.Judges(), r.Measures(true), r.Slices()) {
 		m.add(fold(table.Title, m.table(table), false))

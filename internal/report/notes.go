@@ -9,29 +9,27 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
-	"github.com/gavel-eval/gavel/internal/paired"
-	"github.com/gavel-eval/gavel/internal/steady"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Banner returns the decision, with what to know about it and what to do next.
-func (r *Report) Banner() page.Banner {
+func (r *Report) Banner() Banner {
 	if total := r.Summary.Total; r.Header.IsTraffic() {
-		return page.Banner{
+		return Banner{
 			Decision: eval.Traffic, Title: r.Header.Suite, Warnings: r.Warnings(),
-			Headline: fmt.Sprintf("%d of %s failed · since %s", total.Fail, figure.Count(total.Trials, "graded answer"), r.Header.Started.Format(time.DateOnly)),
+			Headline: fmt.Sprintf("%d of %s failed · since %s", total.Fail, text.Count(total.Trials, "graded answer"), r.Header.Started.Format(time.DateOnly)),
 		}
 	}
-	banner := page.Banner{
+	banner := Banner{
 		Decision: r.Gate.Decision, Title: r.Header.Suite, Headline: fmt.Sprintf("%s · run %d", r.Headline(), r.Header.ID),
 		Notes: r.Notes(), Warnings: r.Warnings(), Steps: r.Steps(),
 	}
 	for _, status := range []eval.Decision{eval.Failed, eval.Undecided} {
 		for i := range r.Gate.Rules {
 			if rule := &r.Gate.Rules[i]; rule.Status == status && r.holdsBack(rule) {
-				banner.Reasons = append(banner.Reasons, page.Reason{Status: status, Name: rule.Name, Detail: r.detail(rule)})
+				banner.Reasons = append(banner.Reasons, Reason{Status: status, Name: rule.Name, Detail: r.detail(rule)})
 			}
 		}
 	}
@@ -88,11 +86,11 @@ func (r *Report) Notes() (notes []string) {
 		add("The answers are those of run %s, graded again.", h.AnswersFrom)
 	}
 	if total, list := perBucket(h.LeftOut); total > 0 {
-		add("Part of the suite: %s left out (%s).", figure.Count(total, "case"), list)
+		add("Part of the suite: %s left out (%s).", text.Count(total, "case"), list)
 	}
-	notes = append(notes, paired.Notes(h.Baseline)...)
+	notes = append(notes, summary.BaselineNotes(h.Baseline)...)
 	if h.HeldOut > 0 {
-		add("The holdout (%s) was left out; --split all takes it too.", figure.Count(h.HeldOut, "case"))
+		add("The holdout (%s) was left out; --split all takes it too.", text.Count(h.HeldOut, "case"))
 	}
 	if r.Summary.Splits[eval.Holdout] != nil && !r.Reveal {
 		add("The holdout's texts are hidden; --reveal shows them.")
@@ -111,15 +109,15 @@ func perBucket(counts map[string]int) (total int, list string) {
 }
 
 // Steps returns what would resolve the trials that are unresolved, and what else is worth doing.
-func (r *Report) Steps() (steps []page.Step) {
+func (r *Report) Steps() (steps []Step) {
 	add := func(command, format string, args ...any) {
 		if command != "" {
 			command = r.Command(command)
 		}
-		steps = append(steps, page.Step{Text: fmt.Sprintf(format, args...), Command: command})
+		steps = append(steps, Step{Text: fmt.Sprintf(format, args...), Command: command})
 	}
 	resume := r.resume()
-	switch end, left := r.Header.End, figure.Count(r.Summary.Total.NotRun, "trial"); {
+	switch end, left := r.Header.End, text.Count(r.Summary.Total.NotRun, "trial"); {
 	case end != nil && end.Stopped != "":
 		add(resume, "The run stopped: %s. Continue with:", strings.TrimSuffix(end.Stopped, "."))
 	case r.stoppedEarly():
@@ -129,24 +127,24 @@ func (r *Report) Steps() (steps []page.Step) {
 	}
 	errors, ofApp := r.Summary.Errors(), r.Summary.Usage.AppErrors
 	if from := r.Header.AnswersFrom; from != "" && ofApp > 0 { // a resume would not call the app either
-		add("run", "Run %s has no answer for %s. An error is neither a pass nor a fail. Get new answers with:", from, figure.Count(ofApp, "trial"))
+		add("run", "Run %s has no answer for %s. An error is neither a pass nor a fail. Get new answers with:", from, text.Count(ofApp, "trial"))
 		errors, ofApp = errors-ofApp, 0
 	}
 	if errors > 0 {
-		add(resume, "%s had an error (%d the app's). An error is neither a pass nor a fail. Retry with:", figure.Count(errors, "trial"), ofApp)
+		add(resume, "%s had an error (%d the app's). An error is neither a pass nor a fail. Retry with:", text.Count(errors, "trial"), ofApp)
 	}
 	unknown := r.unknownByCause()
 	if n := unknown[eval.ByHighStakes]; n > 0 {
-		add("review "+r.Ref, "A person must decide %s. See what waits, and how to decide it:", figure.Count(n, "high-stakes trial"))
+		add("review "+r.Ref, "A person must decide %s. See what waits, and how to decide it:", text.Count(n, "high-stakes trial"))
 	}
 	if n := unknown[eval.ByDistrust]; n > 0 {
-		add("calibrate", "The judge is not trusted with %s. Improve the rubric or add labels, then:", figure.Count(n, "trial"))
+		add("calibrate", "The judge is not trusted with %s. Improve the rubric or add labels, then:", text.Count(n, "trial"))
 	}
 	if n := unknown[""]; n > 0 {
-		add("run --answers "+r.Ref, "%s ended unknown. Give the judge what it lacks (a context, a reference, a clearer rubric), then:", figure.Count(n, "trial"))
+		add("run --answers "+r.Ref, "%s ended unknown. Give the judge what it lacks (a context, a reference, a clearer rubric), then:", text.Count(n, "trial"))
 	}
 	if len(r.Steady) > 0 {
-		add("", "Passed in each of the last %d runs, and ready for the regression bucket: %s.", steady.Runs, figure.Names(r.Steady, 10))
+		add("", "Passed in each of the last %d runs, and ready for the regression bucket: %s.", project.SteadyRuns, text.Names(r.Steady, 10))
 	}
 	return steps
 }
@@ -194,33 +192,33 @@ func (r *Report) unknownByCause() map[string]int {
 // Facts returns the run's size, time and cost, each as a short phrase.
 func (r *Report) Facts() []string {
 	total, usage := r.Shown.Total, r.Summary.Usage
-	facts := []string{figure.Count(total.Cases, "case")}
+	facts := []string{text.Count(total.Cases, "case")}
 	if r.partlyDrawn() {
-		facts[0] = fmt.Sprintf("%d of %s drawn", total.Cases, figure.Count(r.Summary.Total.Cases, "case"))
+		facts[0] = fmt.Sprintf("%d of %s drawn", total.Cases, text.Count(r.Summary.Total.Cases, "case"))
 	}
 	if total.Trials > total.Cases {
-		facts = append(facts, figure.Count(total.Trials, "trial"))
+		facts = append(facts, text.Count(total.Trials, "trial"))
 	}
 	if end := r.Header.End; end != nil && !r.Header.IsTraffic() {
-		facts = append(facts, figure.Seconds(end.Seconds))
+		facts = append(facts, text.Seconds(end.Seconds))
 	}
 	if tokens := usage.App.InputTokens + usage.App.OutputTokens + usage.Judge.InputTokens + usage.Judge.OutputTokens; tokens > 0 {
-		facts = append(facts, figure.Count(tokens, "token"))
+		facts = append(facts, text.Count(tokens, "token"))
 	}
 	if usage.Cost != nil {
-		facts = append(facts, figure.Cost(usage.Cost))
+		facts = append(facts, text.Cost(usage.Cost))
 	} else if usage.App.Calls+usage.Judge.Calls > 0 && r.Header.Replay == "" {
 		facts = append(facts, "cost unknown")
 	}
 	if usage.CachedVerdicts > 0 {
-		facts = append(facts, figure.Count(usage.CachedVerdicts, "verdict")+" from cache")
+		facts = append(facts, text.Count(usage.CachedVerdicts, "verdict")+" from cache")
 	}
 	var judges []string
 	for _, j := range r.Header.Judges {
 		judges = append(judges, j.Name)
 	}
 	if len(r.Summary.Criteria) > 0 {
-		facts = append(facts, fmt.Sprintf("judge %s (%s)", figure.Names(judges, 5), r.trustInBrief()))
+		facts = append(facts, fmt.Sprintf("judge %s (%s)", text.Names(judges, 5), r.trustInBrief()))
 	}
 	return facts
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
-	"github.com/gavel-eval/gavel/internal/paired"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
@@ -17,7 +16,7 @@ func (r *Report) Behind(rule *eval.Rule) (failed, unresolved []*summary.Case) {
 		return nil, nil // these read no grade
 	}
 	for c := range r.Summary.In(rule.Scope) {
-		if rule.Kind.NeedsBaseline() && !paired.Blames(r.Summary, c, rule) {
+		if rule.Kind.NeedsBaseline() && !summary.Blames(r.Summary, c, rule) {
 			continue
 		}
 		n := c.Counts(rule.Scope.Grader)

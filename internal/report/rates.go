@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Rates returns the tables of rates by bucket, locale, criterion and split.
-func (r *Report) Rates() []figure.Table {
+func (r *Report) Rates() []text.Table {
 	s := r.Shown
-	tables := []figure.Table{r.rates("bucket", s.Buckets), r.rates("locale", s.Locales), r.rates("criterion", s.Criteria)}
+	tables := []text.Table{r.rates("bucket", s.Buckets), r.rates("locale", s.Locales), r.rates("criterion", s.Criteria)}
 	if s.Splits[summary.MainSplit] == nil || len(s.Splits) > 1 {
 		tables = append(tables, r.rates("split", s.Splits))
 	}
@@ -24,7 +24,7 @@ func (r *Report) Rates() []figure.Table {
 }
 
 // Slices returns the finer tables of rates: by criterion and locale, check, tag and source.
-func (r *Report) Slices() []figure.Table {
+func (r *Report) Slices() []text.Table {
 	s, crossed := r.Shown, map[string]*summary.Tally{}
 	for criterion, locales := range s.CriteriaByLocale {
 		for locale, t := range locales {
@@ -38,7 +38,7 @@ func (r *Report) Slices() []figure.Table {
 }
 
 // weakest returns the few tags and sources that do worst, of those that do worse than the whole run.
-func (r *Report) weakest() figure.Table {
+func (r *Report) weakest() text.Table {
 	s, tallies := r.Shown, map[string]*summary.Tally{}
 	for kind, group := range map[string]map[string]*summary.Tally{"tag": s.Tags, "source": s.Sources} {
 		for name, t := range group {
@@ -49,13 +49,13 @@ func (r *Report) weakest() figure.Table {
 	}
 	table := r.rates("weakest slice", tallies)
 	// By the interval's high end, so that a small slice with one failure does not lead.
-	slices.SortStableFunc(table.Rows, func(a, b figure.Row) int { return cmp.Compare(a.Bar.Interval[1], b.Bar.Interval[1]) })
+	slices.SortStableFunc(table.Rows, func(a, b text.Row) int { return cmp.Compare(a.Bar.Interval[1], b.Bar.Interval[1]) })
 	table.Rows = first(table.Rows, shortSlices)
 	return table
 }
 
-func filled(tables ...figure.Table) []figure.Table {
-	return slices.DeleteFunc(tables, func(t figure.Table) bool { return len(t.Rows) == 0 })
+func filled(tables ...text.Table) []text.Table {
+	return slices.DeleteFunc(tables, func(t text.Table) bool { return len(t.Rows) == 0 })
 }
 
 func isRate(rule *gate.RuleResult) bool {
@@ -76,8 +76,8 @@ func rowOf(scope eval.Scope) (title, name string) {
 }
 
 // rates lists first the rows that have a rule, in the suite's order.
-func (r *Report) rates(title string, tallies map[string]*summary.Tally) figure.Table {
-	table := figure.Table{Title: "By " + title, Head: []string{title, "passed", "rate", "95% interval", "needs", "vs baseline", ""}, Align: "lrrrrr"}
+func (r *Report) rates(title string, tallies map[string]*summary.Tally) text.Table {
+	table := text.Table{Title: "By " + title, Head: []string{title, "passed", "rate", "95% interval", "needs", "vs baseline", ""}, Align: "lrrrrr"}
 	var ruled []*gate.RuleResult
 	changes, rest := map[string]string{}, maps.Clone(tallies)
 	for i := range r.Gate.Rules {
@@ -88,8 +88,8 @@ func (r *Report) rates(title string, tallies map[string]*summary.Tally) figure.T
 			}
 		}
 	}
-	if slices.Contains(slices.Collect(maps.Values(changes)), figure.NoChange) {
-		table.Note = figure.NoChange + " is a change that may be noise."
+	if slices.Contains(slices.Collect(maps.Values(changes)), text.NoChange) {
+		table.Note = text.NoChange + " is a change that may be noise."
 	}
 	for _, rule := range ruled {
 		_, name := rowOf(rule.Scope)
@@ -103,7 +103,7 @@ func (r *Report) rates(title string, tallies map[string]*summary.Tally) figure.T
 }
 
 // ruledRows shows the cases that the rule sees and, where the name has more, all of them too.
-func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tally, change string) []figure.Row {
+func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tally, change string) []text.Row {
 	t, remarks := rule.Tally, []string{}
 	if r.partlyDrawn() {
 		if t = r.Shown.Tally(rule.Scope); t.Trials > 0 && rule.Tally.NotRun > 0 {
@@ -113,9 +113,9 @@ func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tall
 	if rule.Status == eval.NotRun && t.Trials == 0 || r.partlyDrawn() && t.Trials+t.Skipped == 0 {
 		remarks = append(remarks, "not run")
 	}
-	var wider []figure.Row
+	var wider []text.Row
 	if all != nil && all.Trials > t.Trials {
-		remarks, wider = append(remarks, "in blocking buckets"), []figure.Row{rateRow(name, all, "", "", "in all buckets")}
+		remarks, wider = append(remarks, "in blocking buckets"), []text.Row{rateRow(name, all, "", "", "in all buckets")}
 	}
 	if rule.Kind == eval.LowerBound {
 		remarks = append(remarks, "gated on its lower bound")
@@ -123,14 +123,14 @@ func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tall
 	if !rule.Blocking {
 		remarks = append(remarks, "does not block")
 	}
-	row := rateRow(name, t, figure.Threshold(rule.Limit), change, remarks...)
+	row := rateRow(name, t, text.Threshold(rule.Limit), change, remarks...)
 	if row.Status = string(rule.Status); row.Bar != nil {
 		row.Bar.Needs = &rule.Limit
 	}
-	return append([]figure.Row{row}, wider...)
+	return append([]text.Row{row}, wider...)
 }
 
-func rateRow(name string, t *summary.Tally, needs, change string, more ...string) figure.Row {
+func rateRow(name string, t *summary.Tally, needs, change string, more ...string) text.Row {
 	var remarks []string
 	if unresolved := gate.Unresolved(t.Counts); unresolved != "" {
 		remarks = append(remarks, unresolved)
@@ -141,20 +141,20 @@ func rateRow(name string, t *summary.Tally, needs, change string, more ...string
 	if t.Mean != nil {
 		remarks = append(remarks, fmt.Sprintf("mean level %.2f", *t.Mean))
 	}
-	row := figure.Row{Cells: []string{name, fmt.Sprintf("%d/%d", t.Pass, t.Trials), figure.Range(t.PassRate, t.PassRateMax),
-		figure.Interval(t.Interval), needs, change, strings.Join(append(remarks, more...), ", ")}}
+	row := text.Row{Cells: []string{name, fmt.Sprintf("%d/%d", t.Pass, t.Trials), text.Range(t.PassRate, t.PassRateMax),
+		text.Interval(t.Interval), needs, change, strings.Join(append(remarks, more...), ", ")}}
 	if t.PassRate != nil {
-		row.Bar = &figure.Bar{Low: *t.PassRate, High: *t.PassRateMax, Interval: *t.Interval}
+		row.Bar = &text.Bar{Low: *t.PassRate, High: *t.PassRateMax, Interval: *t.Interval}
 	}
 	return row
 }
 
 // Rules returns the rules that [Report.Rates] does not tell in full, with what was observed.
-func (r *Report) Rules() figure.Table {
-	table := figure.Table{Title: "By rule", Head: []string{"rule", "observed"}}
+func (r *Report) Rules() text.Table {
+	table := text.Table{Title: "By rule", Head: []string{"rule", "observed"}}
 	for i := range r.Gate.Rules {
 		if rule := &r.Gate.Rules[i]; !r.toldByRow(rule) {
-			table.Rows = append(table.Rows, figure.Row{Status: string(rule.Status), Cells: []string{rule.Name, r.detail(rule)}})
+			table.Rows = append(table.Rows, text.Row{Status: string(rule.Status), Cells: []string{rule.Name, r.detail(rule)}})
 		}
 	}
 	return table
@@ -163,7 +163,7 @@ func (r *Report) Rules() figure.Table {
 func (r *Report) toldByRow(rule *gate.RuleResult) bool {
 	title, _ := rowOf(rule.Scope)
 	switch {
-	case rule.Kind == eval.NoDrop && rule.Change == figure.NoChange && !r.Full:
+	case rule.Kind == eval.NoDrop && rule.Change == text.NoChange && !r.Full:
 		return title != "" && rule.Status == eval.Passed
 	case title == "" || !isRate(rule):
 		return false

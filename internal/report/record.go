@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // RecordLines returns how the run was made, as pairs of a name and a value.
@@ -32,7 +31,7 @@ func (r *Report) RecordLines() [][2]string {
 	add("target", describePart(h.Target))
 	add("app usage", describeSpend(usage.App))
 	if l := usage.LatencyMS; l != nil {
-		add("app latency", fmt.Sprintf("p50 %s, p95 %s", figure.Seconds(l.P50/1000), figure.Seconds(l.P95/1000)))
+		add("app latency", fmt.Sprintf("p50 %s, p95 %s", text.Seconds(l.P50/1000), text.Seconds(l.P95/1000)))
 	}
 	if h.Baseline != nil {
 		add("baseline", fmt.Sprintf("run %d (%s)", h.Baseline.Run, h.Baseline.Ref))
@@ -45,9 +44,9 @@ func (r *Report) RecordLines() [][2]string {
 }
 
 func (r *Report) writeRecord(w io.Writer) {
-	var table term.Table
+	var table TermTable
 	for _, line := range r.RecordLines() {
-		table.Row(term.Faint(term.Line(line[0])), term.Line(line[1]))
+		table.Row(Faint(OneLine(line[0])), OneLine(line[1]))
 	}
 	fmt.Fprint(w, table.String())
 }
@@ -65,45 +64,45 @@ func Commit(h *eval.Header) string {
 }
 
 func describePart(p eval.PartInfo) string {
-	text := strings.TrimSpace(p.Kind + " " + p.Name)
+	line := strings.TrimSpace(p.Kind + " " + p.Name)
 	if p.Endpoint != "" {
-		text += " at " + p.Endpoint
+		line += " at " + p.Endpoint
 	}
 	if params, err := json.Marshal(p.Params); err == nil && len(p.Params) > 0 {
-		text += " " + string(params)
+		line += " " + string(params)
 	}
 	if p.Prompt != "" {
-		text += ", prompt " + p.Prompt
+		line += ", prompt " + p.Prompt
 	}
-	return text
+	return line
 }
 
 func describeSpend(s summary.Spend) string {
 	if s.Calls == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s, %d tokens in, %d out, cost %s", figure.Count(s.Calls, "call"), s.InputTokens, s.OutputTokens, figure.Cost(s.Cost))
+	line := fmt.Sprintf("%s, %d tokens in, %d out, cost %s", text.Count(s.Calls, "call"), s.InputTokens, s.OutputTokens, text.Cost(s.Cost))
 	if len(s.Models) > 0 {
-		text += "; replies by " + figure.Names(s.Models, 5)
+		line += "; replies by " + text.Names(s.Models, 5)
 	}
-	return text
+	return line
 }
 
 // WriteRuns writes a list of runs for a terminal.
 func WriteRuns(w io.Writer, runs []*eval.Header) error {
-	table := term.Table{Align: "rlllr"}
+	table := TermTable{Align: "rlllr"}
 	table.Head("RUN", "STARTED", "SUITE", "DECISION", "PASSED", "COMMIT", "NOTE")
 	for _, h := range runs {
-		decision, passed := term.Mark(eval.Undecided)+" unfinished", ""
+		decision, passed := Mark(eval.Undecided)+" unfinished", ""
 		if h.End != nil {
-			decision, passed = term.Mark(h.End.Decision)+" "+string(h.End.Decision), fmt.Sprintf("%d/%d", h.End.Passed, h.End.Trials)
+			decision, passed = Mark(h.End.Decision)+" "+string(h.End.Decision), fmt.Sprintf("%d/%d", h.End.Passed, h.End.Trials)
 		}
 		var notes []string
 		for _, mark := range Marks(h) {
 			notes = append(notes, "("+mark+")")
 		}
-		table.Row(fmt.Sprint(h.ID), h.Started.Local().Format("2006-01-02 15:04"), term.Line(h.Suite), decision, passed,
-			term.Line(Commit(h)), term.Clip(strings.Join(append(notes, h.Note), " "), 70))
+		table.Row(fmt.Sprint(h.ID), h.Started.Local().Format("2006-01-02 15:04"), OneLine(h.Suite), decision, passed,
+			OneLine(Commit(h)), ClipLine(strings.Join(append(notes, h.Note), " "), 70))
 	}
 	_, err := io.WriteString(w, table.String())
 	return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
-	"github.com/gavel-eval/gavel/internal/steady"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
@@ -69,7 +69,7 @@ func decided(run eval.Run, s *summary.Summary) *Report {
 // FindSteady fills in [Report.Steady] from the earlier runs in the store, if the run is a stored one.
 func (r *Report) FindSteady(ctx context.Context) (err error) {
 	if stored, ok := r.Run.(*store.Run); ok {
-		r.Steady, err = steady.Cases(ctx, stored.Store(), r.Summary)
+		r.Steady, err = project.SteadyCases(ctx, stored.Store(), r.Summary)
 	}
 	return err
 }
@@ -85,7 +85,7 @@ func (r *Report) each(trials iter.Seq2[*eval.Trial, error], settle bool) iter.Se
 	return func(yield func(*eval.Trial, error) bool) {
 		for t, err := range trials {
 			if err == nil && settle {
-				r.Header.Settle(t)
+				r.Header.Resolve(t)
 			}
 			if err == nil && !r.Reveal {
 				t = r.Header.Conceal(t)

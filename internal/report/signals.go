@@ -5,11 +5,9 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/winrate"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Share is a part of a whole. Its rate and interval are nil when there is no whole.
@@ -49,8 +47,8 @@ type Signals struct {
 	RetrievalMissed Share `json:"retrieval_missed"`
 	ModelMissed     Share `json:"model_missed"`
 	// SecondsPerCase is the run's time over its cases, so it falls as concurrency rises.
-	SecondsPerCase *float64     `json:"seconds_per_case"`
-	Pairwise       *winrate.Run `json:"pairwise"`
+	SecondsPerCase *float64         `json:"seconds_per_case"`
+	Pairwise       *summary.WinRate `json:"pairwise"`
 }
 
 // Signals works out the run's [Signals].
@@ -77,7 +75,7 @@ func (r *Report) Signals() (s Signals) {
 		share.finish(share.Of)
 	}
 	s.RetrievalMissed, s.ModelMissed = r.missed()
-	if s.Pairwise = winrate.Of(r.Shown); s.Pairwise != nil {
+	if s.Pairwise = summary.WinRateOf(r.Shown); s.Pairwise != nil {
 		s.Contradictions = Share{Count: s.Pairwise.Swapped - s.Pairwise.Consistent, Of: s.Pairwise.Swapped}
 		s.Contradictions.finish(min(s.Pairwise.Cases, s.Pairwise.Swapped))
 	}
@@ -114,18 +112,18 @@ func contradicted(c *summary.Case) bool {
 
 // Stats returns the run's main figures, where they are known. Unless all is set, it leaves out
 // those that tell of nothing amiss and that other parts of a short report cover.
-func (r *Report) Stats(all bool) (list []page.Stat) {
+func (r *Report) Stats(all bool) (list []Stat) {
 	s, total, usage := r.Signals(), r.Shown.Total, r.Summary.Usage
 	add := func(name, value, format string, args ...any) {
-		list = append(list, page.Stat{Name: name, Value: value, Detail: fmt.Sprintf(format, args...)})
+		list = append(list, Stat{Name: name, Value: value, Detail: fmt.Sprintf(format, args...)})
 	}
 	share := func(name string, part Share, unit string) {
 		if part.Of > 0 && (all || part.Count > 0) {
-			add(name, figure.Rate(part.Rate), "%d of %s", part.Count, figure.Count(part.Of, unit))
+			add(name, text.Rate(part.Rate), "%d of %s", part.Count, text.Count(part.Of, unit))
 		}
 	}
 	if all {
-		add("Pass rate", figure.Range(total.PassRate, total.PassRateMax), "%d/%d (%s)", total.Pass, total.Trials, figure.Interval(total.Interval))
+		add("Pass rate", text.Range(total.PassRate, total.PassRateMax), "%d/%d (%s)", total.Pass, total.Trials, text.Interval(total.Interval))
 	}
 	share("Veto failures", s.VetoFailures, "case")
 	share("Retrieval missed", s.RetrievalMissed, "failed trial")
@@ -135,24 +133,24 @@ func (r *Report) Stats(all bool) (list []page.Stat) {
 		share("Flagged explanations", s.Flagged, "case")
 	}
 	if p := s.Pairwise; p != nil && p.WinRate != nil {
-		add("Win rate", figure.Rate(p.WinRate), "%s, interval %s", p.Counts, figure.Interval(p.Interval))
-		add("Position consistency", figure.Rate(p.PositionConsistency), "%d of %d", p.Consistent, p.Swapped)
+		add("Win rate", text.Rate(p.WinRate), "%s, interval %s", p.PairCounts, text.Interval(p.Interval))
+		add("Position consistency", text.Rate(p.PositionConsistency), "%d of %d", p.Consistent, p.Swapped)
 		share("Contradictions", s.Contradictions, "preference")
 	}
 	if !all {
 		return list
 	}
 	if name, trust := r.leastAgreed(); trust != nil {
-		add("Agreement with people", figure.Rate(trust.Agreement), "lowest on %s (%s), kappa %s", name, trust.Status, figure.Decimal(trust.Kappa, 2))
+		add("Agreement with people", text.Rate(trust.Agreement), "lowest on %s (%s), kappa %s", name, trust.Status, text.Decimal(trust.Kappa, 2))
 	}
 	if usage.CostPerCase != nil {
-		add("Cost per case", figure.Cost(usage.CostPerCase), "%s in all", figure.Cost(usage.Cost))
+		add("Cost per case", text.Cost(usage.CostPerCase), "%s in all", text.Cost(usage.Cost))
 	}
 	if l := usage.LatencyMS; l != nil {
-		add("Time per answer", figure.Seconds(l.P50/1000), "median; p95 %s", figure.Seconds(l.P95/1000))
+		add("Time per answer", text.Seconds(l.P50/1000), "median; p95 %s", text.Seconds(l.P95/1000))
 	}
 	if s.SecondsPerCase != nil {
-		add("Run time per case", figure.Seconds(*s.SecondsPerCase), "%s in all", figure.Seconds(r.Header.End.Seconds))
+		add("Run time per case", text.Seconds(*s.SecondsPerCase), "%s in all", text.Seconds(r.Header.End.Seconds))
 	}
 	return list
 }
@@ -168,8 +166,8 @@ func (r *Report) leastAgreed() (name string, least *eval.Trust) {
 	return name, least
 }
 
-func statsTable(list []page.Stat) figure.Table {
-	table := figure.Table{Title: "Figures", Head: []string{"figure", "value", ""}, Align: "lr"}
+func statsTable(list []Stat) text.Table {
+	table := text.Table{Title: "Figures", Head: []string{"figure", "value", ""}, Align: "lr"}
 	for _, s := range list {
 		table.Add(s.Name, s.Value, s.Detail)
 	}

@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const allCases = "all cases"
 
 // Measures returns the tables about repeated trials and metrics: over all cases and, with full, by
 // bucket too.
-func (r *Report) Measures(full bool) []figure.Table {
+func (r *Report) Measures(full bool) []text.Table {
 	tallies, names := []*summary.Tally{r.Shown.Total}, []string{allCases}
 	if full && len(r.Shown.Buckets) > 1 {
 		for _, name := range slices.Sorted(maps.Keys(r.Shown.Buckets)) {
@@ -30,8 +30,8 @@ func (r *Report) Measures(full bool) []figure.Table {
 	return filled(repeatsTable(names, tallies), unstable, r.metricsTable(names[1:]))
 }
 
-func repeatsTable(names []string, tallies []*summary.Tally) figure.Table {
-	table := figure.Table{
+func repeatsTable(names []string, tallies []*summary.Tally) text.Table {
+	table := text.Table{
 		Title: "Repeated trials", Head: []string{"k trials"}, Align: "lrrrrrrr",
 		Note: "pass@k is the chance that at least one of k trials passes, and pass^k that all do.",
 	}
@@ -47,9 +47,9 @@ func repeatsTable(names []string, tallies []*summary.Tally) figure.Table {
 		cells := []string{name}
 		for _, k := range append(ks, most) {
 			if rate, ok := byK[k]; ok {
-				cells = append(cells, figure.Percent(rate))
+				cells = append(cells, text.Percent(rate))
 			} else {
-				cells = append(cells, figure.None)
+				cells = append(cells, text.None)
 			}
 		}
 		table.Add(cells...)
@@ -63,21 +63,21 @@ func repeatsTable(names []string, tallies []*summary.Tally) figure.Table {
 	return table
 }
 
-func (r *Report) unstableTable() figure.Table {
-	table := figure.Table{Title: "Unstable cases", Head: []string{"unstable case", "passed", "share", "bucket"}, Align: "lrr"}
+func (r *Report) unstableTable() text.Table {
+	table := text.Table{Title: "Unstable cases", Head: []string{"unstable case", "passed", "share", "bucket"}, Align: "lrr"}
 	for _, c := range r.Unstable() {
 		n := c.Counts("")
 		if r.partlyDrawn() {
 			n.Trials, n.NotRun = n.Trials-n.NotRun, 0
 		}
 		low, high := float64(n.Pass)/float64(n.Trials), float64(n.Trials-n.Fail)/float64(n.Trials)
-		table.Add(c.ID, fmt.Sprintf("%d/%d", n.Pass, n.Trials), figure.Range(&low, &high), c.Bucket)
+		table.Add(c.ID, fmt.Sprintf("%d/%d", n.Pass, n.Trials), text.Range(&low, &high), c.Bucket)
 	}
 	return table
 }
 
-func (r *Report) metricsTable(buckets []string) figure.Table {
-	table := figure.Table{Title: "Metrics", Head: []string{"metrics of"}, Align: "lrrrrrr"}
+func (r *Report) metricsTable(buckets []string) text.Table {
+	table := text.Table{Title: "Metrics", Head: []string{"metrics of"}, Align: "lrrrrrr"}
 	for _, name := range summary.MetricNames {
 		if _, ok := r.Shown.Metrics[name]; ok {
 			table.Head = append(table.Head, name)
@@ -86,7 +86,7 @@ func (r *Report) metricsTable(buckets []string) figure.Table {
 	add := func(name string, values map[string]*float64) {
 		cells := []string{name}
 		for _, metric := range table.Head[1:] {
-			cells = append(cells, figure.Decimal(values[metric], 3))
+			cells = append(cells, text.Decimal(values[metric], 3))
 		}
 		if len(values) > 0 {
 			table.Add(cells...)
@@ -101,7 +101,7 @@ func (r *Report) metricsTable(buckets []string) figure.Table {
 
 // Judges returns the tables about the judge: its calibration, the rates corrected for its errors,
 // and a panel's agreement.
-func (r *Report) Judges() []figure.Table {
+func (r *Report) Judges() []text.Table {
 	return filled(r.calibrationTable(), r.correctedTable(), r.panelTable())
 }
 
@@ -135,8 +135,8 @@ func (r *Report) trustInBrief() string {
 	return strings.Join(parts, ", ")
 }
 
-func (r *Report) calibrationTable() figure.Table {
-	table := figure.Table{Title: "The judge against people", Head: []string{"judge on", "status", "agreement", "kappa", "calibrated", ""}, Align: "llrr"}
+func (r *Report) calibrationTable() text.Table {
+	table := text.Table{Title: "The judge against people", Head: []string{"judge on", "status", "agreement", "kappa", "calibrated", ""}, Align: "llrr"}
 	if r.trustInBrief() == string(eval.Uncalibrated) {
 		return table
 	}
@@ -153,33 +153,33 @@ func (r *Report) calibrationTable() figure.Table {
 		case eval.Rejected:
 			mark = eval.Fail
 		}
-		table.Rows = append(table.Rows, figure.Row{Status: string(mark),
-			Cells: []string{name, string(trust.Status), figure.Rate(trust.Agreement), figure.Decimal(trust.Kappa, 2), when, trust.Reason}})
+		table.Rows = append(table.Rows, text.Row{Status: string(mark),
+			Cells: []string{name, string(trust.Status), text.Rate(trust.Agreement), text.Decimal(trust.Kappa, 2), when, trust.Reason}})
 	}
 	return table
 }
 
-func (r *Report) correctedTable() figure.Table {
-	table := figure.Table{
+func (r *Report) correctedTable() text.Table {
+	table := text.Table{
 		Title: "Corrected for the judge's errors", Head: []string{"people would pass", "rate", "95% interval", "from"}, Align: "lrr",
 		Note: "Corrected rates are estimates. The gate does not use them.",
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Shown.Corrected)) {
 		c := r.Shown.Corrected[name]
-		from := figure.Count(c.Labels, "label") + " of the calibration"
+		from := text.Count(c.Labels, "label") + " of the calibration"
 		if c.Method == summary.PPI {
-			from = figure.Count(c.Labels, "labelled case") + " of this run"
+			from = text.Count(c.Labels, "labelled case") + " of this run"
 		}
-		table.Rows = append(table.Rows, figure.Row{
-			Cells: []string{name, figure.Range(&c.PassRate, &c.PassRateMax), figure.Interval(&c.Interval), from},
-			Bar:   &figure.Bar{Low: c.PassRate, High: c.PassRateMax, Interval: c.Interval},
+		table.Rows = append(table.Rows, text.Row{
+			Cells: []string{name, text.Range(&c.PassRate, &c.PassRateMax), text.Interval(&c.Interval), from},
+			Bar:   &text.Bar{Low: c.PassRate, High: c.PassRateMax, Interval: c.Interval},
 		})
 	}
 	return table
 }
 
-func (r *Report) panelTable() figure.Table {
-	table := figure.Table{Title: "Agreement within the panel", Head: []string{"panel on", "unanimous", "split", "agreement", "95% interval", "kappa", "outvoted"}, Align: "lrrrrr"}
+func (r *Report) panelTable() text.Table {
+	table := text.Table{Title: "Agreement within the panel", Head: []string{"panel on", "unanimous", "split", "agreement", "95% interval", "kappa", "outvoted"}, Align: "lrrrrr"}
 	for _, name := range slices.Sorted(maps.Keys(r.Summary.Panels)) {
 		p := r.Summary.Panels[name]
 		var outvoted []string
@@ -188,8 +188,8 @@ func (r *Report) panelTable() figure.Table {
 				outvoted = append(outvoted, fmt.Sprintf("%s %d", r.Header.Judges[i].Name, n))
 			}
 		}
-		table.Add(name, fmt.Sprintf("%d/%d", p.Unanimous, p.Grades), strconv.Itoa(p.Split), figure.Rate(p.Agreement),
-			figure.Interval(p.Interval), figure.Decimal(p.Kappa, 2), strings.Join(outvoted, ", "))
+		table.Add(name, fmt.Sprintf("%d/%d", p.Unanimous, p.Grades), strconv.Itoa(p.Split), text.Rate(p.Agreement),
+			text.Interval(p.Interval), text.Decimal(p.Kappa, 2), strings.Join(outvoted, ", "))
 	}
 	return table
 }

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A TestResult is a rule's status in a test runner's terms.
@@ -45,7 +44,7 @@ func (r *Report) Tests(ctx context.Context) ([]Test, error) {
 	tests := make([]Test, len(r.Gate.Rules))
 	for i := range r.Gate.Rules {
 		rule := &r.Gate.Rules[i]
-		t := Test{rule.Name, r.testResult(rule), term.Line(r.detail(rule))}
+		t := Test{rule.Name, r.testResult(rule), OneLine(r.detail(rule))}
 		if t.Result != TestPassed && t.Result != TestSkipped {
 			reasons, err := r.testReasons(ctx, rule)
 			if err != nil {
@@ -54,7 +53,7 @@ func (r *Report) Tests(ctx context.Context) ([]Test, error) {
 			t.Message += reasons
 		}
 		if t.Result == TestError {
-			t.Message = "Undecided: " + t.Message + "\n" + term.Clean(strings.Join(append(r.Notes(), r.NextSteps()...), "\n"))
+			t.Message = "Undecided: " + t.Message + "\n" + Clean(strings.Join(append(r.Notes(), r.NextSteps()...), "\n"))
 		}
 		t.Message = strings.TrimSpace(t.Message)
 		tests[i] = t
@@ -84,12 +83,12 @@ func (r *Report) testReasons(ctx context.Context, rule *gate.RuleResult) (string
 	if len(behind) == 0 {
 		return "", nil
 	}
-	text, err := r.explainBehind(ctx, &rule.Rule, first(behind, mostInTest))
-	text = "\n" + text + "\n"
+	detail, err := r.explainBehind(ctx, &rule.Rule, first(behind, mostInTest))
+	detail = "\n" + detail + "\n"
 	if more := len(behind) - mostInTest; more > 0 {
-		return text + fmt.Sprintf("… and %s: %s", figure.Count(more, "more case"), r.Command("show "+r.Ref)), err
+		return detail + fmt.Sprintf("… and %s: %s", text.Count(more, "more case"), r.Command("show "+r.Ref)), err
 	}
-	return text + "Read a case whole: " + r.Command("show "+r.Ref+" CASE"), err
+	return detail + "Read a case whole: " + r.Command("show "+r.Ref+" CASE"), err
 }
 
 // explainBehind says why each of the cases counts against the rule.
@@ -109,5 +108,5 @@ func (r *Report) writeTests(ctx context.Context, w io.Writer) error {
 		Decision eval.Decision `json:"decision"`
 		Summary  string        `json:"summary"`
 		Tests    []Test        `json:"tests"`
-	}{r.Gate.Decision, term.Clean(strings.Join(lines, "\n")), tests})
+	}{r.Gate.Decision, Clean(strings.Join(lines, "\n")), tests})
 }

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // How much the short text shows.
@@ -24,10 +23,10 @@ const (
 )
 
 func (r *Report) writeText(ctx context.Context, out io.Writer) error {
-	w, banner := term.NewBuffer(out), r.Banner()
-	fmt.Fprintf(w, "%s  %s · %s\n", term.Decision(banner.Decision), term.Line(banner.Title), banner.Headline)
+	w, banner := NewBuffer(out), r.Banner()
+	fmt.Fprintf(w, "%s  %s · %s\n", Headline(banner.Decision), OneLine(banner.Title), banner.Headline)
 	for _, note := range banner.Notes {
-		fmt.Fprintln(w, term.Line(note))
+		fmt.Fprintln(w, OneLine(note))
 	}
 	r.writeTables(w)
 	for _, list := range r.findingLists() {
@@ -35,15 +34,15 @@ func (r *Report) writeText(ctx context.Context, out io.Writer) error {
 			return err
 		}
 	}
-	fmt.Fprintf(w, "\n%s\n", term.Faint(term.Line(strings.Join(r.Facts(), " · "))))
+	fmt.Fprintf(w, "\n%s\n", Faint(OneLine(strings.Join(r.Facts(), " · "))))
 	if r.Full {
 		r.writeRecord(w)
 	}
 	for _, warning := range banner.Warnings {
-		fmt.Fprint(w, term.Warning(warning))
+		fmt.Fprint(w, WarningLine(warning))
 	}
 	for _, step := range banner.Steps {
-		fmt.Fprintln(w, term.Yellow("→"), term.Line(step.String()))
+		fmt.Fprintln(w, Yellow("→"), OneLine(step.String()))
 	}
 	return w.Flush()
 }
@@ -55,7 +54,7 @@ func (r *Report) writeTables(w io.Writer) {
 	} else {
 		rates = append(rates, filled(r.weakest())...)
 	}
-	aligned := term.Table{Align: "lrrrrr"}
+	aligned := TermTable{Align: "lrrrrr"}
 	note := ""
 	for _, table := range rates {
 		aligned.Add(table)
@@ -63,8 +62,8 @@ func (r *Report) writeTables(w io.Writer) {
 	}
 	fmt.Fprintf(w, "\n%s", aligned.String())
 	writeNote(w, note)
-	for _, table := range filled(slices.Concat([]figure.Table{r.Rules()}, r.Measures(r.Full), r.Judges(), []figure.Table{statsTable(r.Stats(r.Full))})...) {
-		one := term.Table{Align: table.Align}
+	for _, table := range filled(slices.Concat([]text.Table{r.Rules()}, r.Measures(r.Full), r.Judges(), []text.Table{statsTable(r.Stats(r.Full))})...) {
+		one := TermTable{Align: table.Align}
 		one.Add(table)
 		fmt.Fprintf(w, "\n%s", one.String())
 		writeNote(w, table.Note)
@@ -73,7 +72,7 @@ func (r *Report) writeTables(w io.Writer) {
 
 func writeNote(w io.Writer, note string) {
 	if note != "" {
-		fmt.Fprintln(w, " ", term.Faint(term.Line(note)))
+		fmt.Fprintln(w, " ", Faint(OneLine(note)))
 	}
 }
 
@@ -106,18 +105,18 @@ func (r *Report) writeFindings(ctx context.Context, w io.Writer, list findingLis
 	if !r.Full {
 		findings = distinct(findings)
 	}
-	var table term.Table
+	var table TermTable
 	for _, f := range findings {
-		explanation := term.Line(f.Explanation)
+		explanation := OneLine(f.Explanation)
 		if !r.Full {
-			explanation = term.Clip(explanation, shortExplanation)
+			explanation = ClipLine(explanation, shortExplanation)
 		}
-		table.Row(term.Mark(f.Outcome)+" "+term.Line(r.trialName(f)), term.Line(f.grader()), explanation)
+		table.Row(Mark(f.Outcome)+" "+OneLine(r.trialName(f)), OneLine(f.grader()), explanation)
 	}
-	fmt.Fprintf(w, "\n%s\n", term.Faint(strings.ToUpper(list.title)))
+	fmt.Fprintf(w, "\n%s\n", Faint(strings.ToUpper(list.title)))
 	table.Print(w)
 	if more := len(list.cases) - len(shown); more > 0 {
-		fmt.Fprintf(w, "  … %d more: %s\n", more, term.Line(r.Command("show "+r.Ref)))
+		fmt.Fprintf(w, "  … %d more: %s\n", more, OneLine(r.Command("show "+r.Ref)))
 	}
 	return nil
 }

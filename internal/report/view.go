@@ -9,23 +9,21 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/gate"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/term"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // CaseView returns a case as a page shows it. With prompts, it holds what the judge was sent and
 // what it replied.
-func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*page.Case, error) {
+func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCard, error) {
 	trials, err := r.Case(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	c := r.Summary.Case(id)
 	n := c.Counts("")
-	view := &page.Case{ID: id, Outcome: outcomeOf(c), Labels: present(c.Bucket, c.Locale, c.Split)}
+	view := &CaseCard{ID: id, Outcome: outcomeOf(c), Labels: present(c.Bucket, c.Locale, c.Split)}
 	if n.Trials > 1 {
 		view.Passed = fmt.Sprintf("%d/%d", n.Pass, n.Trials)
 	}
@@ -34,11 +32,11 @@ func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*page.C
 	}
 	for _, t := range trials {
 		if t.Case != nil && view.Input == nil {
-			view.Question = term.Clip(t.Case.Question(), shortExplanation)
+			view.Question = ClipLine(t.Case.Question(), shortExplanation)
 			view.Input, view.Given = QuestionBlocks(t.Case)
 		}
 		if reasons := append(r.FindingsOf(t), r.FlagsOf(t)...); len(reasons) > 0 && view.Reason == "" && t.Outcome == view.Outcome {
-			view.Reason = term.Clip(reasons[0].grader()+": "+reasons[0].Explanation, shortExplanation)
+			view.Reason = ClipLine(reasons[0].grader()+": "+reasons[0].Explanation, shortExplanation)
 		}
 		if t.Concealed {
 			view.Note = concealed
@@ -52,63 +50,63 @@ func present(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(s string) bool { return s == "" })
 }
 
-type blockList []page.Block
+type blockList []Block
 
 func (l *blockList) add(title, kind, text string) {
 	if text != "" {
-		*l = append(*l, page.Block{Title: strings.TrimSpace(title), Kind: kind, Text: text})
+		*l = append(*l, Block{Title: strings.TrimSpace(title), Kind: kind, Text: text})
 	}
 }
 
 func (l *blockList) addCalls(calls []eval.ToolCall) {
 	for _, call := range calls {
-		l.add("tool call", page.Code, call.Name+" "+call.Arguments)
+		l.add("tool call", CodeBlock, call.Name+" "+call.Arguments)
 	}
 }
 
 // AnswerBlocks returns what the app did and said, and nothing of which model it was.
-func AnswerBlocks(a *eval.Answer) []page.Block {
+func AnswerBlocks(a *eval.Answer) []Block {
 	var answer blockList
 	for _, d := range a.Documents {
-		answer.add("retrieved "+d.ID, page.Document, cmp.Or(d.Text, "(no text)"))
+		answer.add("retrieved "+d.ID, DocumentBlock, cmp.Or(d.Text, "(no text)"))
 	}
 	answer.addCalls(a.ToolCalls)
-	answer.add("answer", page.Answer, cmp.Or(a.Text, "(empty)"))
-	answer.add("state", page.Code, string(a.State))
+	answer.add("answer", AnswerBlock, cmp.Or(a.Text, "(empty)"))
+	answer.add("state", CodeBlock, string(a.State))
 	return answer
 }
 
 // QuestionBlocks returns the conversation, and the context with what is expected.
-func QuestionBlocks(c *eval.Case) ([]page.Block, []page.Block) {
+func QuestionBlocks(c *eval.Case) ([]Block, []Block) {
 	var input, given blockList
 	for _, m := range c.Input {
 		input.add(m.Role, "", m.Content)
 		input.addCalls(m.ToolCalls)
 	}
 	for _, d := range c.Context {
-		given.add("context "+d.ID, page.Document, d.Text)
+		given.add("context "+d.ID, DocumentBlock, d.Text)
 	}
 	given.add("reference", "", strings.Join(c.Reference, "\n"))
 	given.add("expected behavior", "", c.ExpectedBehavior)
 	if expected, err := json.Marshal(c.Expected); err == nil && c.Expected != nil {
-		given.add("expected", page.Code, string(expected))
+		given.add("expected", CodeBlock, string(expected))
 	}
 	return input, given
 }
 
-func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) page.Trial {
-	view := page.Trial{Title: fmt.Sprintf("Trial %d", t.Number), Outcome: t.Outcome}
+func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) TrialCard {
+	view := TrialCard{Title: fmt.Sprintf("Trial %d", t.Number), Outcome: t.Outcome}
 	var answer blockList
-	answer.add("error", page.Fault, t.Error)
+	answer.add("error", FaultBlock, t.Error)
 	answer.add("cause", "", causes[t.Missed])
 	if a := t.Answer; a != nil && !t.Concealed {
 		answer = append(answer, AnswerBlocks(a)...)
 		facts := present(a.Model)
 		if a.LatencyMS > 0 {
-			facts = append(facts, figure.Seconds(a.LatencyMS/1000))
+			facts = append(facts, text.Seconds(a.LatencyMS/1000))
 		}
 		if a.Usage.Priced() {
-			facts = append(facts, figure.Cost(&a.Usage.Cost))
+			facts = append(facts, text.Cost(&a.Usage.Cost))
 		}
 		view.Facts = strings.Join(facts, " · ")
 	}
@@ -123,8 +121,8 @@ func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) page.Tr
 }
 
 // GradeView takes a nil info where the header has no record of the grader.
-func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool) page.Grade {
-	view := page.Grade{Name: g.Name, Outcome: g.Outcome, Verdict: string(g.Outcome), Explanation: g.Explanation, Flags: flagsOf(g)}
+func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool) GradeCard {
+	view := GradeCard{Name: g.Name, Outcome: g.Outcome, Verdict: string(g.Outcome), Explanation: g.Explanation, Flags: flagsOf(g)}
 	if g.Level != nil {
 		view.Verdict += fmt.Sprintf(", level %d", *g.Level)
 	}
@@ -135,7 +133,7 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 		view.Verdict += ", from cache"
 	}
 	if o := g.Override; o != nil && o.By == eval.ByReview && o.Outcome.Resolved() {
-		view.Votes = append(view.Votes, page.Grade{Name: "the judge", Outcome: o.Outcome, Verdict: string(o.Outcome), Explanation: o.Explanation})
+		view.Votes = append(view.Votes, GradeCard{Name: "the judge", Outcome: o.Outcome, Verdict: string(o.Outcome), Explanation: o.Explanation})
 	}
 	for _, vote := range g.Votes {
 		vote.Name, vote.Flags = vote.Model, nil // the panel's grade has them all
@@ -144,22 +142,22 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 	var exchange blockList
 	if prompts && g.Prompt != "" {
 		if info != nil {
-			exchange.add("judge's instructions", page.Code, info.InstructionsFor(locale))
+			exchange.add("judge's instructions", CodeBlock, info.InstructionsFor(locale))
 		}
-		exchange.add("judge's prompt", page.Code, g.Prompt)
+		exchange.add("judge's prompt", CodeBlock, g.Prompt)
 	}
 	if prompts || g.Outcome == eval.Error {
-		exchange.add("judge's reply", page.Code, g.Reply)
+		exchange.add("judge's reply", CodeBlock, g.Reply)
 	}
 	view.Exchange = exchange
 	return view
 }
 
-func preferenceView(p eval.Preference, prompts bool) page.Grade {
+func preferenceView(p eval.Preference, prompts bool) GradeCard {
 	mark := func(result eval.PairResult) eval.Outcome {
 		return cmp.Or(map[eval.PairResult]eval.Outcome{eval.Win: eval.Pass, eval.Loss: eval.Fail, eval.Tie: eval.Skipped, eval.PairError: eval.Error}[result], eval.Unknown)
 	}
-	view := page.Grade{Name: p.Criterion + ", against the baseline", Outcome: mark(p.Result), Verdict: string(p.Result)}
+	view := GradeCard{Name: p.Criterion + ", against the baseline", Outcome: mark(p.Result), Verdict: string(p.Result)}
 	for i, name := range first([]string{"as answer B", "as answer A"}, len(p.Orders)) {
 		order := GradeView(&p.Orders[i], nil, "", prompts)
 		order.Name, order.Outcome = name, mark(eval.PairResult(order.Outcome))

@@ -1,5 +1,7 @@
 // Package run makes trials from cases: it asks the target, saves the answer, runs the checks and
 // then asks the judge.
+//
+// [Suite] starts or resumes a run, for every face. A [Grader] grades single answers outside a run.
 package run
 
 import (

@@ -11,11 +11,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
-var errTooLarge = fmt.Errorf("gave more than the limit of %d MB", endpoint.MaxReplySize>>20)
+var errTooLarge = fmt.Errorf("gave more than the limit of %d MB", call.MaxReplySize>>20)
 
 func (f *Function) runCommand(ctx context.Context, args Args) (Result, error) {
 	var input string
@@ -47,7 +47,7 @@ func (f *Function) runCommand(ctx context.Context, args Args) (Result, error) {
 	case !utf8.Valid(stdout.data):
 		return Result{}, errors.New("wrote text that is not UTF-8; have it write UTF-8")
 	}
-	return Result{JSON: outputJSON(stdout.data), LatencyMS: endpoint.MillisecondsSince(began), Asked: f.options.Args}, nil
+	return Result{JSON: outputJSON(stdout.data), LatencyMS: call.MillisecondsSince(began), Asked: f.options.Args}, nil
 }
 
 func outputJSON(output []byte) string {
@@ -80,7 +80,7 @@ type bounded struct {
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if len(b.data)+len(p) > endpoint.MaxReplySize {
+	if len(b.data)+len(p) > call.MaxReplySize {
 		b.overflowed = true
 		b.full()
 		return 0, errTooLarge

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/repo"
-	"github.com/gavel-eval/gavel/internal/secret"
 )
 
 // program returns the words that start s, and the variables that activate its virtual environment.
@@ -69,7 +69,7 @@ func virtualEnv(dirs ...string) string {
 }
 
 // noteSecrets adds the credentials among variables, each NAME=VALUE, to secrets.
-func noteSecrets(secrets *secret.Set, variables []string) {
+func noteSecrets(secrets *call.Secrets, variables []string) {
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
 		if u, err := url.Parse(value); err == nil && u.Host != "" && (u.User != nil || u.RawQuery != "") {

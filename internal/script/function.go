@@ -11,9 +11,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/secret"
 )
 
 // defaultConcurrency is lower than a server's, since each call in flight is a process.
@@ -58,8 +57,8 @@ type Function struct {
 	options Options
 	words   []string
 	env     []string
-	secrets secret.Set
-	pace    endpoint.Caller
+	secrets call.Secrets
+	pace    call.Caller
 	pool    pool
 }
 
@@ -69,13 +68,13 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Timeout, o.Concurrency = cmp.Or(o.Timeout, endpoint.DefaultTimeout), cmp.Or(o.Concurrency, defaultConcurrency)
+	o.Timeout, o.Concurrency = cmp.Or(o.Timeout, call.DefaultTimeout), cmp.Or(o.Concurrency, defaultConcurrency)
 	if o.Getenv == nil {
 		o.Getenv = os.Getenv
 	}
 	f := &Function{source: s, at: at, options: o}
-	f.pace.Limiter, f.pace.Timeout = endpoint.NewLimiter(), endpoint.Untimed
-	f.pace.Limiter.Restrict(endpoint.Limits{Concurrency: o.Concurrency})
+	f.pace.Limiter, f.pace.Timeout = call.NewLimiter(), call.Untimed
+	f.pace.Limiter.Restrict(call.Limits{Concurrency: o.Concurrency})
 	f.pool = pool{start: f.startWorker, size: o.Concurrency}
 	if f.words, f.env, err = s.program(at, dir); err != nil {
 		return nil, err

@@ -16,9 +16,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/repo"
-	"github.com/gavel-eval/gavel/internal/secret"
 )
 
 // The kinds of source.
@@ -61,7 +61,7 @@ func (s Source) Name() string {
 	if s.Kind() != Command {
 		return cmp.Or(s.Python, s.Node)
 	}
-	var secrets secret.Set
+	var secrets call.Secrets
 	noteSecrets(&secrets, settingsIn(s.Command))
 	return secrets.RedactError(strings.Join(s.Command, " "))
 }

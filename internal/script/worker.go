@@ -16,7 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -46,7 +46,7 @@ type failure string
 func (f failure) Error() string { return string(f) }
 
 func (f *Function) startWorker(ctx context.Context) (*worker, error) {
-	limit := max(f.options.Timeout, endpoint.DefaultTimeout)
+	limit := max(f.options.Timeout, call.DefaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	w, err := f.connect(ctx)
@@ -105,7 +105,7 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 		}
 		if presents(conn, token) {
 			w := &worker{process: p, conn: conn, replies: bufio.NewScanner(conn)}
-			w.replies.Buffer(nil, endpoint.MaxReplySize)
+			w.replies.Buffer(nil, call.MaxReplySize)
 			go func() {
 				<-p.ended
 				_ = conn.Close() // a forked child may hold the other end open
@@ -133,7 +133,7 @@ func (w *worker) call(ctx context.Context, args Args, timeout time.Duration) (Re
 	w.output.reset()
 	began := time.Now()
 	value, err := w.exchange(ctx, request, timeout)
-	return Result{JSON: value, LatencyMS: endpoint.MillisecondsSince(began), Asked: w.asks}, err
+	return Result{JSON: value, LatencyMS: call.MillisecondsSince(began), Asked: w.asks}, err
 }
 
 // exchange sends a request, if there is one, and reads a value. After any error but a [failure],

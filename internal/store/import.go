@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Imported says what became of a run from elsewhere.
@@ -112,7 +112,7 @@ func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Import
 		planned += len(h.Plan[i].Trials)
 	}
 	if h.End != nil && h.End.Stopped == "" && h.Quick == nil && result.Trials < planned {
-		return problem.Errorf("was cut short: it holds %d of its %s"+again, result.Trials, figure.Count(planned, "trial"))
+		return problem.Errorf("was cut short: it holds %d of its %s"+again, result.Trials, text.Count(planned, "trial"))
 	}
 	ending, err := r.ending()
 	if err != nil {

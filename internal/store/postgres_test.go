@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/pgtest"
+	"github.com/gavel-eval/gavel/internal/testkit/pgtest"
 )
 
 func TestNoMessageHoldsThePassword(t *testing.T) {

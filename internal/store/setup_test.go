@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/pgtest"
+	"github.com/gavel-eval/gavel/internal/testkit/pgtest"
 )
 
 var (
@@ -83,7 +83,7 @@ func trial(id, answer string, outcome eval.Outcome) *eval.Trial {
 func sample(id, answer string, age int) *Sample {
 	return &Sample{
 		Trial: trial(id, answer, ""), Content: eval.Fingerprint(id, answer),
-		Sighting: eval.Sighting{Planned: eval.Planned{ID: id}, Time: daysAgo(age), Grading: "g"},
+		Entry: eval.TrafficEntry{Planned: eval.Planned{ID: id}, Time: daysAgo(age), Grading: "g"},
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"path/filepath"
 
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // shared reports whether unrelated suites may be in the store. Those of one folder are one team's,
@@ -48,7 +48,7 @@ func (s *Store) needSuite(ctx context.Context, suite, table, ref string) error {
 		return name, err
 	}, `SELECT DISTINCT suite FROM `+table+` ORDER BY suite`))
 	if len(names) > 1 {
-		return problem.Errorf("%s could be that of any suite in %s (%s), and there is no suite here; name one with --suite", ref, s.name, figure.Names(names, 5))
+		return problem.Errorf("%s could be that of any suite in %s (%s), and there is no suite here; name one with --suite", ref, s.name, text.Names(names, 5))
 	}
 	return err
 }

@@ -24,8 +24,8 @@ func (s *Store) Traffic(suite string) *Traffic { return &Traffic{s, suite} }
 
 // A Sample is one answer from production.
 type Sample struct {
-	Sighting eval.Sighting
-	Trial    *eval.Trial
+	Entry eval.TrafficEntry
+	Trial *eval.Trial
 	// Content tells a repeat from another answer that has the same id.
 	Content string
 	// Attempts counts the times that it was graded.
@@ -74,16 +74,16 @@ func (t *Traffic) turn() statement {
 }
 
 func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
-	for _, id := range []string{s.Sighting.ID, s.Sighting.ID + "~" + s.Content[:10]} {
-		s.Sighting.ID, s.Trial.CaseID, s.Trial.Case.ID = id, id, id
-		sighting, sightingErr := json.Marshal(&s.Sighting)
+	for _, id := range []string{s.Entry.ID, s.Entry.ID + "~" + s.Content[:10]} {
+		s.Entry.ID, s.Trial.CaseID, s.Trial.Case.ID = id, id, id
+		entry, entryErr := json.Marshal(&s.Entry)
 		record, err := json.Marshal(s.Trial)
-		if err := errors.Join(err, sightingErr); err != nil {
+		if err := errors.Join(err, entryErr); err != nil {
 			return false, err
 		}
 		n, err := b.exec(stmt(`INSERT INTO traffic (suite, id, content, day, lot, attempts, tried, sighting, record)
 			VALUES ($1, $2, $3, $4, $5, 0, 0, $6, $7) ON CONFLICT DO NOTHING`,
-			t.suite, key(id), s.Content, s.Sighting.Day(), int64(eval.Lot(s.Content)*(1<<52)), string(sighting), string(record)))
+			t.suite, key(id), s.Content, s.Entry.Day(), int64(eval.UniformHash(s.Content)*(1<<52)), string(entry), string(record)))
 		if n > 0 || err != nil {
 			return n > 0, err
 		}
@@ -103,7 +103,7 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 func (t *Traffic) count(counts Counts, graded *Sample) (statements []statement) {
 	today, condition, more := time.Now().UTC().Format(time.DateOnly), `TRUE`, []any{}
 	if graded != nil {
-		condition, more = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`, []any{key(graded.Sighting.ID), graded.Attempts}
+		condition, more = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`, []any{key(graded.Entry.ID), graded.Attempts}
 	}
 	for _, stage := range counts.Stages() {
 		statements = append(statements, stmt(`INSERT INTO stages (suite, day, stage, reason, amount)
@@ -144,33 +144,33 @@ func (t *Traffic) Waiting(ctx context.Context) (n int, day string, err error) {
 
 // Ungraded returns the sample with this id, or nil if it needs no grading.
 func (t *Traffic) Ungraded(id string) (*Sample, error) {
-	var sighting, record []byte
+	var entry, record []byte
 	s := &Sample{Trial: new(eval.Trial)}
 	found, err := t.store.lookUp(stmt(`SELECT attempts, sighting, record FROM traffic WHERE suite = $1 AND id = $2 AND tried IS NOT NULL`,
-		t.suite, key(id)), &s.Attempts, &sighting, &record)
+		t.suite, key(id)), &s.Attempts, &entry, &record)
 	if !found {
 		return nil, err
 	}
-	return s, t.store.fault(errors.Join(json.Unmarshal(sighting, &s.Sighting), shape.Unmarshal(record, s.Trial)))
+	return s, t.store.fault(errors.Join(json.Unmarshal(entry, &s.Entry), shape.Unmarshal(record, s.Trial)))
 }
 
 // Save stores a graded sample with what it adds to the counts. With again, it stays due.
 // Of two who graded the same attempt, the first counts.
 func (t *Traffic) Save(s *Sample, again bool, counts Counts) error {
-	sighting, sightingErr := json.Marshal(&s.Sighting)
+	entry, entryErr := json.Marshal(&s.Entry)
 	brief, briefErr := json.Marshal(s.Trial.Brief())
 	record, err := json.Marshal(s.Trial)
-	if err := errors.Join(err, sightingErr, briefErr); err != nil {
+	if err := errors.Join(err, entryErr, briefErr); err != nil {
 		return err
 	}
 	tried := sql.NullInt64{Int64: time.Now().UnixMilli(), Valid: again}
 	return t.store.write(slices.Concat([]statement{t.turn()}, t.count(counts, s), []statement{
 		stmt(`UPDATE traffic SET attempts = attempts + 1, tried = $1, sighting = $2, brief = $3, record = $4 WHERE suite = $5 AND id = $6 AND attempts = $7`,
-			tried, string(sighting), string(brief), string(record), t.suite, key(s.Sighting.ID), s.Attempts),
+			tried, string(entry), string(brief), string(record), t.suite, key(s.Entry.ID), s.Attempts),
 	})...)
 }
 
-// SaveGrading keeps the header, which has no plan, that sightings name by this fingerprint.
+// SaveGrading keeps the header, which has no plan, that entries name by this fingerprint.
 func (t *Traffic) SaveGrading(fingerprint string, h *eval.Header) error {
 	header, err := json.Marshal(h)
 	if err != nil {

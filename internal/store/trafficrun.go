@@ -27,9 +27,9 @@ type TrafficRun struct {
 	*Traffic
 	// From and To are its first and last day.
 	From, To string
-	// Sightings is parallel to the header's plan.
-	Sightings []eval.Sighting
-	// Gradings holds the header of each [eval.Sighting.Grading]. The run's own starts from the newest.
+	// Entries is parallel to the header's plan.
+	Entries []eval.TrafficEntry
+	// Gradings holds the header of each [eval.TrafficEntry.Grading]. The run's own starts from the newest.
 	Gradings map[string]*eval.Header
 	header   *eval.Header
 }
@@ -72,16 +72,16 @@ const inDays = ` FROM traffic WHERE suite = $1 AND brief IS NOT NULL AND day >= 
 
 func (t *Traffic) between(ctx context.Context, from, to string) (_ *TrafficRun, err error) {
 	r := &TrafficRun{Traffic: t, From: from, To: to, Gradings: map[string]*eval.Header{}}
-	r.Sightings, err = collect(query(ctx, t.store, decode[eval.Sighting], `SELECT sighting`+inDays+` ORDER BY day DESC, id`, t.suite, from, to))
+	r.Entries, err = collect(query(ctx, t.store, decode[eval.TrafficEntry], `SELECT sighting`+inDays+` ORDER BY day DESC, id`, t.suite, from, to))
 	if err != nil {
 		return nil, err
 	}
-	if len(r.Sightings) == 0 {
+	if len(r.Entries) == 0 {
 		return nil, problem.Errorf("%w: %s holds no graded traffic for these days; `gavel monitor FILE` grades a log", ErrNoRun, t.store.name)
 	}
 	used := map[string]bool{}
-	for i := range r.Sightings {
-		used[r.Sightings[i].Grading] = true
+	for i := range r.Entries {
+		used[r.Entries[i].Grading] = true
 	}
 	_, err = collect(query(ctx, t.store, func(rows *sql.Rows) (fingerprint string, err error) {
 		var header []byte
@@ -96,10 +96,10 @@ func (t *Traffic) between(ctx context.Context, from, to string) (_ *TrafficRun, 
 	if r.header == nil {
 		return nil, problem.Errorf("the traffic in %s does not say what graded it; the store is damaged", t.store.name)
 	}
-	r.header.Started, r.header.End = r.Sightings[len(r.Sightings)-1].Time, new(eval.End)
-	r.header.Plan = make([]eval.Planned, len(r.Sightings))
-	for i := range r.Sightings {
-		r.header.Plan[i] = r.Sightings[i].Planned
+	r.header.Started, r.header.End = r.Entries[len(r.Entries)-1].Time, new(eval.End)
+	r.header.Plan = make([]eval.Planned, len(r.Entries))
+	for i := range r.Entries {
+		r.header.Plan[i] = r.Entries[i].Planned
 	}
 	return r, nil
 }

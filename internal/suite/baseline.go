@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/paired"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/summary"
 )
 
 // BaselineConfig is the entry "baseline" of "gate".
@@ -51,7 +51,7 @@ func (s *Suite) AddBaselineRules(h *eval.Header) error {
 			h.Rules[i].Kind = eval.NewVeto
 		}
 	}
-	h.Rules = append(h.Rules, paired.DefaultRules(h)...)
+	h.Rules = append(h.Rules, summary.BaselineRules(h)...)
 	add := func(name string, kind eval.RuleKind, scope eval.Scope, limit float64) {
 		h.Rules = append(h.Rules, eval.Rule{Name: name, Kind: kind, Blocking: true, Scope: scope, Limit: limit})
 	}

@@ -61,7 +61,7 @@ func (s *Suite) Place(c *eval.Case) {
 	}
 	c.Locale = cmp.Or(declared(s.Locales, c.Locale), declared(s.Locales, language), c.Locale)
 	c.HighStakes = c.HighStakes || s.Buckets[c.Bucket].HighStakes
-	if c.Split = strings.ToLower(c.Split); c.Split == "" && s.Holdout > 0 && eval.Lot(eval.Holdout, c.ID) < s.Holdout {
+	if c.Split = strings.ToLower(c.Split); c.Split == "" && s.Holdout > 0 && eval.UniformHash(eval.Holdout, c.ID) < s.Holdout {
 		c.Split = eval.Holdout
 	}
 }

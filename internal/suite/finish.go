@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (p *planner) finish() error {
@@ -18,21 +18,21 @@ func (p *planner) finish() error {
 	p.plan.Has = p.has()
 	h, sel := p.plan.Header, p.opt.Selection
 	if len(p.byID) == 0 {
-		return p.At.Errorf("there is no case in %s; add some", figure.Names(p.Cases, 5))
+		return p.At.Errorf("there is no case in %s; add some", text.Names(p.Cases, 5))
 	}
 	h.Graders, h.Rules = p.seen.graders, p.rules(&p.seen, &p.problems)
 	h.Policy = eval.TrustPolicy{Require: p.Gate.RequireCalibration, LimitedBuckets: p.Gate.LimitedBuckets}
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])
 	p.problems.Add(p.describe(h, p.opt.Answers))
 	if p.ignoredAnswers > 0 {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("The suite has a target, so the recorded answers in %s were ignored.", figure.Count(p.ignoredAnswers, "row")))
+		h.Warnings = append(h.Warnings, fmt.Sprintf("The suite has a target, so the recorded answers in %s were ignored.", text.Count(p.ignoredAnswers, "row")))
 	}
 	if p.unjudged > 0 {
 		fix := "add the criterion expected_behavior to the bucket"
 		if len(p.Judge) == 0 {
 			fix = "name a judge, and " + fix
 		}
-		h.Warnings = append(h.Warnings, fmt.Sprintf("Nothing judges the expected_behavior of %s; %s.", figure.Count(p.unjudged, "case"), fix))
+		h.Warnings = append(h.Warnings, fmt.Sprintf("Nothing judges the expected_behavior of %s; %s.", text.Count(p.unjudged, "case"), fix))
 	}
 	unknown("--bucket", sel.Buckets, p.seen.buckets, &p.problems)
 	unknown("--tag", sel.Tags, p.seen.tags, &p.problems)
@@ -97,7 +97,7 @@ func (p *planner) numberTrials(position int) error {
 		}
 	case have < wanted:
 		return p.byID[planned.ID].place.Errorf("case %q has %s, and %d trials are asked for; ask for fewer, or supply more",
-			planned.ID, figure.Count(have, "answer"), wanted)
+			planned.ID, text.Count(have, "answer"), wanted)
 	case asked > 0:
 		planned.Trials = planned.Trials[:asked]
 	}

@@ -21,8 +21,8 @@ const rubricJudge = "rubric_judge"
 type Graders struct {
 	Checks   []eval.Grader
 	Criteria []*judge.Criterion
-	// settled are the grades that [eval.Header.Settle] adds.
-	settled []*eval.GraderInfo
+	// derived are the grades that [eval.Header.Resolve] adds.
+	derived []*eval.GraderInfo
 }
 
 var signOff = &eval.GraderInfo{
@@ -47,7 +47,7 @@ func (g *Graders) Infos() []*eval.GraderInfo {
 	for _, c := range g.Criteria {
 		infos = append(infos, c.Info())
 	}
-	return append(infos, g.settled...)
+	return append(infos, g.derived...)
 }
 
 func (g *Graders) addCheck(c eval.Grader) {
@@ -97,7 +97,7 @@ func (s *Suite) buildGraders(problems *problem.List) {
 			graders.addCriterion(c)
 		}
 		if bucket.MinTotal != nil {
-			graders.settled = append(graders.settled, total(*bucket.MinTotal))
+			graders.derived = append(graders.derived, total(*bucket.MinTotal))
 		}
 		s.buckets[name] = &graders
 	}
@@ -164,7 +164,7 @@ func (s *Suite) GradersOf(c *eval.Case) (*Graders, error) {
 		err = cmp.Or(err, s.addNamed(&graders, name, c))
 	}
 	if c.HighStakes && len(graders.Criteria) == 0 {
-		graders.settled = append(slices.Clip(graders.settled), signOff)
+		graders.derived = append(slices.Clip(graders.derived), signOff)
 	}
 	return &graders, cmp.Or(err, s.addCaseChecks(&graders, c))
 }

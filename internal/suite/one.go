@@ -60,7 +60,7 @@ func (s *Suite) judgedBy(names []string, c *eval.Case, all Graders) (*Graders, e
 		}
 	}
 	if c.HighStakes && len(graders.Criteria) == 0 {
-		graders.settled = []*eval.GraderInfo{signOff}
+		graders.derived = []*eval.GraderInfo{signOff}
 	}
 	return graders, nil
 }

@@ -15,9 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
-	"github.com/gavel-eval/gavel/internal/secret"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -43,16 +42,16 @@ type service struct {
 	session *llm.Session
 	request *request
 	until   string
-	caller  endpoint.Caller
+	caller  call.Caller
 	reached atomic.Bool
 }
 
 func loadHTTP(cfg Config, _ string) (*Spec, error) {
-	if _, err := parseRequest(cfg.HTTP, new(secret.Set), nil); err != nil {
+	if _, err := parseRequest(cfg.HTTP, new(call.Secrets), nil); err != nil {
 		return nil, cfg.At.Errorf("http: %w", err)
 	}
 	return &Spec{
-		info:            cfg.declared("http", secret.MaskURL(cfg.HTTP.URL), cfg.HTTP),
+		info:            cfg.declared("http", call.MaskURL(cfg.HTTP.URL), cfg.HTTP),
 		suppliesContext: cfg.Paths.Answer+cfg.HTTP.Events.Answer == "" || cfg.Paths.Documents+cfg.HTTP.Events.Documents != "",
 		open: func(s *llm.Session) (eval.Target, error) {
 			request, err := parseRequest(cfg.HTTP, s.Secrets(), s.Getenv)
@@ -60,8 +59,8 @@ func loadHTTP(cfg Config, _ string) (*Spec, error) {
 				return nil, fmt.Errorf("http: %w", err)
 			}
 			t := &service{reader: newReader(s, cfg, s.Redact), session: s, request: request, until: cfg.HTTP.Until}
-			t.caller.Limiter = s.OwnLimiter("target", endpoint.Limits{Concurrency: cfg.Concurrency, RPM: cfg.RPM})
-			t.caller.Timeout = endpoint.Untimed
+			t.caller.Limiter = s.OwnLimiter("target", call.Limits{Concurrency: cfg.Concurrency, RPM: cfg.RPM})
+			t.caller.Timeout = call.Untimed
 			return t, nil
 		},
 	}, nil
@@ -70,7 +69,7 @@ func loadHTTP(cfg Config, _ string) (*Spec, error) {
 // Answer implements [eval.Target].
 func (t *service) Answer(ctx context.Context, c *eval.Case, trial int) (a *eval.Answer, err error) {
 	warnOfLostTurns(t.session, c, t.request.names, "put {messages} in the body")
-	timeout := cmp.Or(t.config.Timeout, endpoint.DefaultTimeout)
+	timeout := cmp.Or(t.config.Timeout, call.DefaultTimeout)
 	err = t.caller.Do(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
@@ -99,7 +98,7 @@ func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer
 	}
 	began := time.Now()
 	resp, err := t.session.Transport().Do(req)
-	if status, ok := errors.AsType[*endpoint.StatusError](err); ok {
+	if status, ok := errors.AsType[*call.StatusError](err); ok {
 		t.reached.Store(true)
 		return nil, t.classify(status)
 	} else if err != nil {
@@ -113,7 +112,7 @@ func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer
 	case strings.Contains(kind, "ndjson"), strings.Contains(kind, "jsonl"):
 		return t.readStream(lineEvents(resp.Body), began)
 	}
-	body, err := endpoint.ReadBody(resp)
+	body, err := call.ReadBody(resp)
 	if err != nil {
 		return nil, errors.New(err.Error()) // the app has acted, so it is not asked again
 	}
@@ -122,7 +121,7 @@ func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer
 
 // classify lets only overload be tried again. Any other failure is the app's own, and a second
 // attempt would hide it.
-func (t *service) classify(e *endpoint.StatusError) error {
+func (t *service) classify(e *call.StatusError) error {
 	e.Message = t.excerpt(t.session.Secrets().RedactError(e.Message))
 	switch e.Status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusUnauthorized, http.StatusProxyAuthRequired:
@@ -149,7 +148,7 @@ func (t *service) readBody(body, kind string, began time.Time) (*eval.Answer, er
 	case strings.HasPrefix(start, "data:") && strings.Contains(body, "\n\n"): // a stream under another type
 		return t.readStream(serverEvents(strings.NewReader(body)), began)
 	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || shape.Fields(gjson.Parse(body)) == nil):
-		return t.read(textValue(body), endpoint.MillisecondsSince(began))
+		return t.read(textValue(body), call.MillisecondsSince(began))
 	}
 	if err := shape.Validate(body); err != nil {
 		return nil, fmt.Errorf("%w. The reply: %s", err, t.excerpt(body))
@@ -158,7 +157,7 @@ func (t *service) readBody(body, kind string, began time.Time) (*eval.Answer, er
 	if reply.Type == gjson.JSON && !t.picks("text") && shape.Fields(reply) == nil {
 		return nil, t.needsPath(body) // it may be an envelope or a failure
 	}
-	return t.read(reply, endpoint.MillisecondsSince(began))
+	return t.read(reply, call.MillisecondsSince(began))
 }
 
 func textValue(text string) gjson.Result {

@@ -14,7 +14,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/template"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // model is a target that is a model with a prompt.
@@ -22,7 +22,7 @@ type model struct {
 	client llm.Model
 	system string
 	tools  []llm.Tool
-	prompt *template.Template // nil sends the input as it is
+	prompt *text.Template // nil sends the input as it is
 }
 
 func loadModel(cfg Config, dir string) (*Spec, error) {
@@ -61,21 +61,21 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 	}}, nil
 }
 
-func textOrFile(key, text, file, dir string) (string, error) {
+func textOrFile(key, prompt, file, dir string) (string, error) {
 	switch {
 	case file == "":
-		return text, nil
-	case text != "":
+		return prompt, nil
+	case prompt != "":
 		return "", fmt.Errorf("both %s and %[1]s_file are set; keep one", key)
 	}
 	return config.ReadText(config.Under(dir, file))
 }
 
-func parsePrompt(text string) (*template.Template, error) {
-	if text == "" {
+func parsePrompt(prompt string) (*text.Template, error) {
+	if prompt == "" {
 		return nil, nil
 	}
-	t, err := template.Parse(text, []string{"question", "context"})
+	t, err := text.ParseTemplate(prompt, []string{"question", "context"})
 	if err != nil {
 		return nil, fmt.Errorf("prompt: %w", err)
 	}
@@ -107,7 +107,7 @@ func (m *model) messages(c *eval.Case) []eval.Message {
 	if m.prompt == nil {
 		return c.Input
 	}
-	text := m.prompt.Render(func(name string) string {
+	prompt := m.prompt.Render(func(name string) string {
 		if name == "question" {
 			return c.Question()
 		}
@@ -115,10 +115,10 @@ func (m *model) messages(c *eval.Case) []eval.Message {
 	})
 	messages := slices.Clone(c.Input)
 	if i := lastQuestion(messages); i >= 0 {
-		messages[i].Content = text
+		messages[i].Content = prompt
 		return messages
 	}
-	return append(messages, eval.Message{Role: eval.User, Content: text})
+	return append(messages, eval.Message{Role: eval.User, Content: prompt})
 }
 
 // PromptSize returns the bytes that a model would be sent for a case, or 0 for any other app.

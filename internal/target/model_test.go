@@ -9,9 +9,9 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
-	"github.com/gavel-eval/gavel/internal/fake"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 const hostile = "{{ 7*7 }} {{env.HOME}} ${HOME} {# %s file://x.txt {context} <a>&\"\\ \r\n\x00\u2028 їжак 😀 "

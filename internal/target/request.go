@@ -12,25 +12,25 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/secret"
 	"github.com/gavel-eval/gavel/internal/shape"
-	"github.com/gavel-eval/gavel/internal/template"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A request is the template of an HTTP request. Values are inserted once, each encoded for its place.
 type request struct {
 	method  string
-	url     *template.Template
-	headers map[string]*template.Template
-	// body is the user's value with a [*template.Template] for each text, or nil.
+	url     *text.Template
+	headers map[string]*text.Template
+	// body is the user's value with a [*text.Template] for each text, or nil.
 	body any
 	// names are the variables in use, and fields the key in the metadata that some of them stand for.
 	names  []string
 	fields map[string]string
 
-	secrets *secret.Set
+	secrets *call.Secrets
 	getenv  func(string) string
 }
 
@@ -38,9 +38,9 @@ type request struct {
 type variable string
 
 // parseRequest reads the settings. A nil getenv checks them without the environment.
-func parseRequest(h *HTTP, secrets *secret.Set, getenv func(string) string) (_ *request, err error) {
+func parseRequest(h *HTTP, secrets *call.Secrets, getenv func(string) string) (_ *request, err error) {
 	r := &request{
-		method: strings.ToUpper(cmp.Or(h.Method, http.MethodPost)), headers: map[string]*template.Template{},
+		method: strings.ToUpper(cmp.Or(h.Method, http.MethodPost)), headers: map[string]*text.Template{},
 		fields: map[string]string{}, secrets: secrets, getenv: getenv,
 	}
 	if methods := []string{"POST", "GET", "PUT", "PATCH"}; !slices.Contains(methods, r.method) {
@@ -49,7 +49,7 @@ func parseRequest(h *HTTP, secrets *secret.Set, getenv func(string) string) (_ *
 	if r.url, err = r.parse(h.URL); err != nil {
 		return nil, fmt.Errorf("url: %w", err)
 	}
-	if getenv != nil || !secret.HasVariable(h.URL) {
+	if getenv != nil || !call.HasVariable(h.URL) {
 		if err := r.checkURL(); err != nil {
 			return nil, err
 		}
@@ -81,12 +81,12 @@ func parseRequest(h *HTTP, secrets *secret.Set, getenv func(string) string) (_ *
 }
 
 func bodyOf(h *HTTP, method string) (body any, err error) {
-	text, _ := h.Body.(string)
+	written, _ := h.Body.(string)
 	switch {
 	case h.Body == nil && method != http.MethodGet:
 		return map[string]any{"question": "{question}", "history": "{history}"}, nil
-	case regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{"])`).MatchString(text): // JSON that was pasted as a text
-		if config.Decode(text, problem.Place{}, &body) != nil { // its message could quote a key
+	case regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{"])`).MatchString(written): // JSON that was pasted as a text
+		if config.Decode(written, problem.Place{}, &body) != nil { // its message could quote a key
 			return nil, errors.New(`it is not valid JSON; write it as YAML, such as {message: "{question}"}`)
 		}
 		return body, nil
@@ -95,22 +95,22 @@ func bodyOf(h *HTTP, method string) (body any, err error) {
 }
 
 // parse expands the ${VAR} of a setting, and reads its {variables}.
-func (r *request) parse(text string) (*template.Template, error) {
+func (r *request) parse(written string) (*text.Template, error) {
 	literal := func(string) string { return "unread" }
 	if r.getenv != nil {
-		if _, err := r.secrets.Expand(text, r.getenv); err != nil {
+		if _, err := r.secrets.Expand(written, r.getenv); err != nil {
 			return nil, err
 		}
 		literal = func(name string) string { return strings.NewReplacer("{", "{{", "}", "}}").Replace(r.getenv(name)) }
 	}
-	text, _ = new(secret.Set).Expand(text, literal) // every variable is set by now
+	written, _ = new(call.Secrets).Expand(written, literal) // every variable is set by now
 	names := slices.Clone(inputNames)
-	text = regexp.MustCompile(`\{metadata\.[^{}"]+\}`).ReplaceAllStringFunc(text, func(match string) string {
+	written = regexp.MustCompile(`\{metadata\.[^{}"]+\}`).ReplaceAllStringFunc(written, func(match string) string {
 		name := "metadata_" + strconv.Itoa(len(r.fields))
 		r.fields[name], names = match[len("{metadata."):len(match)-1], append(names, name)
 		return "{" + name + "}"
 	})
-	t, err := template.Parse(text, names)
+	t, err := text.ParseTemplate(written, names)
 	for _, name := range names {
 		if err == nil && t.Uses(name) {
 			r.names = append(r.names, name)
@@ -178,17 +178,17 @@ func (r *request) build(ctx context.Context, inputs map[string]any) (*http.Reque
 		}
 		inputs[name] = value
 	}
-	text := func(name string) string { return asText(inputs[name]) }
+	written := func(name string) string { return asText(inputs[name]) }
 	header := http.Header{}
 	for name, t := range r.headers {
-		value := t.Render(text)
+		value := t.Render(written)
 		if strings.ContainsFunc(value, func(c rune) bool { return c < ' ' && c != '\t' || c == 0x7f }) {
 			return nil, fmt.Errorf("the header %s would hold a line break or a control character; send that value in the body", name)
 		}
 		header.Set(name, value)
 	}
 	body := r.encodeBody(header, inputs)
-	address := r.url.Render(func(name string) string { return strings.ReplaceAll(url.QueryEscape(text(name)), "+", "%20") })
+	address := r.url.Render(func(name string) string { return strings.ReplaceAll(url.QueryEscape(written(name)), "+", "%20") })
 	req, err := http.NewRequestWithContext(ctx, r.method, address, strings.NewReader(body))
 	if err != nil {
 		return nil, errors.New("url is no valid address once the case's values are in it")
@@ -207,9 +207,9 @@ func (r *request) encodeBody(header http.Header, inputs map[string]any) string {
 		return ""
 	}
 	body, declared := fill(r.body, inputs), header.Get("Content-Type")
-	if text, ok := body.(string); ok && !strings.Contains(declared, "json") {
+	if written, ok := body.(string); ok && !strings.Contains(declared, "json") {
 		header.Set("Content-Type", cmp.Or(declared, "text/plain; charset=utf-8"))
-		return text
+		return written
 	}
 	if object, ok := body.(map[string]any); ok && strings.HasPrefix(declared, "application/x-www-form-urlencoded") {
 		form := url.Values{}
@@ -226,7 +226,7 @@ func fill(value any, inputs map[string]any) any {
 	switch v := value.(type) {
 	case variable:
 		return inputs[string(v)]
-	case *template.Template:
+	case *text.Template:
 		return v.Render(func(name string) string { return asText(inputs[name]) })
 	case []any:
 		items := make([]any, len(v))
@@ -246,8 +246,8 @@ func fill(value any, inputs map[string]any) any {
 
 // asText returns a text as it is, and any other value as JSON.
 func asText(value any) string {
-	if text, ok := value.(string); ok {
-		return text
+	if written, ok := value.(string); ok {
+		return written
 	}
 	return asJSON(value)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -28,7 +28,7 @@ const unnamed = "message"
 // lines yields a stream's lines, and then one empty line if it ended well.
 func lines(body io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		limited := &io.LimitedReader{R: body, N: endpoint.MaxReplySize + 1}
+		limited := &io.LimitedReader{R: body, N: call.MaxReplySize + 1}
 		reader := bufio.NewReader(limited)
 		for first := true; ; first = false {
 			line, err := reader.ReadString('\n')
@@ -37,7 +37,7 @@ func lines(body io.Reader) iter.Seq2[string, error] {
 			}
 			switch ended := errors.Is(err, io.EOF); {
 			case limited.N == 0:
-				yield("", fmt.Errorf("the reply is larger than the limit of %d MB", endpoint.MaxReplySize>>20))
+				yield("", fmt.Errorf("the reply is larger than the limit of %d MB", call.MaxReplySize>>20))
 			case err != nil && !ended:
 				yield("", fmt.Errorf("the stream broke off: %w", err))
 			case !utf8.ValidString(line):
@@ -116,7 +116,7 @@ func (t *service) readStream(events iter.Seq2[event, error], began time.Time) (*
 	if t.until != "" && !reached {
 		return nil, fmt.Errorf("the stream ended before %s, so the answer may be cut off", t.until)
 	}
-	return t.answer(g.fields(), gjson.Result{Raw: sample.String()}, endpoint.MillisecondsSince(began))
+	return t.answer(g.fields(), gjson.Result{Raw: sample.String()}, call.MillisecondsSince(began))
 }
 
 // gather adds what an event holds of each part.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/fake"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 func TestGoFunction(t *testing.T) {

@@ -1,4 +1,5 @@
-// Package text compares and measures text as a reader would, in any language.
+// Package text compares and measures text as a reader would, in any language. It also fills
+// templates, and writes figures the same way for every report.
 package text
 
 import (

@@ -6,8 +6,8 @@ import (
 )
 
 // basis stands for a run's trials, whatever the labels say.
-func (src *source) basis() stamp {
-	return stamp{strings.TrimPrefix(src.stamp.Firm, src.labels), src.stamp.Flowing}
+func (src *source) basis() revision {
+	return revision{strings.TrimPrefix(src.revision.Firm, src.labels), src.revision.Flowing}
 }
 
 // kept returns the last value that was made for key, current or not.

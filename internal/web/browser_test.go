@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/browser"
-	"github.com/gavel-eval/gavel/internal/compare"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/testkit/browser"
 )
 
 func TestFindingARegression(t *testing.T) {
@@ -56,7 +56,7 @@ func TestFindingARegression(t *testing.T) {
 	b.Do(chromedp.SetUploadFiles(chromedp.CSS(".upload input"), []string{filepath.Join(s.dir, "kept.jsonl")}))
 	b.Wait(".crumbs", "kept.jsonl")
 
-	_, err := compare.Run(t.Context(), s.load(), s.history(), compare.Options{Old: "1", New: "2", Options: llm.Options{Replay: s.replay, Getenv: os.Getenv}})
+	_, err := change.Compare(t.Context(), s.load(), s.history(), change.CompareOptions{Old: "1", New: "2", Options: llm.Options{Replay: s.replay, Getenv: os.Getenv}})
 	s.check(err)
 	b.Go(s.url + "/diff?old=1&new=2&show=losses")
 	b.Wait(".stats", "Win rate")

@@ -9,14 +9,14 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/page"
-	"github.com/gavel-eval/gavel/internal/promote"
+	"github.com/gavel-eval/gavel/internal/grow"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
 type casePage struct {
 	Run   *Run
-	Case  *page.Case
+	Case  *report.CaseCard
 	Facts [][2]string
 	// Numbers links to each trial of a case that has several.
 	Numbers []trialLink
@@ -26,7 +26,7 @@ type casePage struct {
 	// Promote is where a failed trial's form goes.
 	Promote string
 	// Reviews lead to where a person decides each criterion.
-	Reviews []page.Link
+	Reviews []report.Link
 }
 
 type trialLink struct {
@@ -77,10 +77,10 @@ func (s *Server) casePage(w http.ResponseWriter, r *http.Request) error {
 		p.Reviews = reviewLinks(run, c, i)
 	}
 	title := fmt.Sprintf("Trial %d", c.Trials[i])
-	p.Case.Trials = slices.DeleteFunc(p.Case.Trials, func(t page.Trial) bool { return t.Title != title })
+	p.Case.Trials = slices.DeleteFunc(p.Case.Trials, func(t report.TrialCard) bool { return t.Title != title })
 	for _, t := range p.Case.Trials {
 		rank := map[eval.Outcome]int{eval.Fail: -3, eval.Error: -2, eval.Unknown: -1}
-		slices.SortStableFunc(t.Grades, func(a, b page.Grade) int { return rank[a.Outcome] - rank[b.Outcome] })
+		slices.SortStableFunc(t.Grades, func(a, b report.GradeCard) int { return rank[a.Outcome] - rank[b.Outcome] })
 	}
 	if p.Case.Labels = labelsOf(p.Case.Labels...); c.Split == eval.Holdout {
 		p.Case.Note = heldOut
@@ -139,7 +139,7 @@ func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	result, err := promote.Trial(current, run.Header, trials[at], promote.Options{Answered: run.Answered(c.ID), Expect: strings.TrimSpace(r.PostFormValue("expect"))})
+	result, err := grow.PromoteTrial(current, run.Header, trials[at], grow.PromoteOptions{Answered: run.Answered(c.ID), Expect: strings.TrimSpace(r.PostFormValue("expect"))})
 	if err = errors.Join(err, current.Close()); err != nil {
 		return err
 	}

@@ -11,17 +11,15 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/label"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
-	"github.com/gavel-eval/gavel/internal/runfile"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/winrate"
+	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// A matter is an item of the queue with its texts.
-type matter struct {
+// A reviewTask is an item of the queue with its texts.
+type reviewTask struct {
 	label.Subject
 	// trial is set for one answer, and pair for two.
 	trial *eval.Trial
@@ -31,7 +29,7 @@ type matter struct {
 
 var errNoGrade = notFound("The run has no such grade for a person to decide.")
 
-func (d *desk) matter(ctx context.Context, run *Run, it review.Item) (*matter, error) {
+func (d *raterPages) reviewTask(ctx context.Context, run *Run, it project.QueueItem) (*reviewTask, error) {
 	c := run.Summary.Case(it.Case)
 	if c == nil {
 		return nil, errNoGrade
@@ -41,18 +39,18 @@ func (d *desk) matter(ctx context.Context, run *Run, it review.Item) (*matter, e
 		return nil, err
 	}
 	if it.Pair {
-		return d.pairMatter(ctx, run, it, c.Planned, trials)
+		return d.pairTask(ctx, run, it, c.Planned, trials)
 	}
 	i := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Number == it.Trial && cmp.Or(it.Digest, t.Digest) == t.Digest })
-	if i < 0 || !slices.Contains(c.Graders, it.Criterion) || !review.Reviewable(run.Header.Grader(it.Criterion)) {
+	if i < 0 || !slices.Contains(c.Graders, it.Criterion) || !project.Reviewable(run.Header.Grader(it.Criterion)) {
 		return nil, errNoGrade
 	}
 	t := trials[i]
-	return &matter{Subject: label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer}, trial: t, split: c.Split}, review.Readable(t)
+	return &reviewTask{Subject: label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer}, trial: t, split: c.Split}, project.Readable(t)
 }
 
-// pairMatter puts the two answers in an order that does not tell which is the new one.
-func (d *desk) pairMatter(ctx context.Context, run *Run, it review.Item, c *eval.Planned, trials []*eval.Trial) (*matter, error) {
+// pairTask puts the two answers in an order that does not tell which is the new one.
+func (d *raterPages) pairTask(ctx context.Context, run *Run, it project.QueueItem, c *eval.Planned, trials []*eval.Trial) (*reviewTask, error) {
 	pairs, err := d.pairsOf(ctx, run, it.Comparison, c, trials)
 	if err != nil {
 		return nil, err
@@ -62,8 +60,8 @@ func (d *desk) pairMatter(ctx context.Context, run *Run, it review.Item, c *eval
 			continue
 		}
 		digest, _ := eval.PairDigest(p.Texts.Old.Text, p.Texts.New.Text)
-		m := &matter{Subject: label.Subject{Case: p.Texts.Case, Criterion: it.Criterion, Answer: p.Texts.Old, AnswerB: p.Texts.New}, pair: p.Texts, split: c.Split}
-		if eval.Lot("side", digest) < 0.5 {
+		m := &reviewTask{Subject: label.Subject{Case: p.Texts.Case, Criterion: it.Criterion, Answer: p.Texts.Old, AnswerB: p.Texts.New}, pair: p.Texts, split: c.Split}
+		if eval.UniformHash("side", digest) < 0.5 {
 			m.Answer, m.AnswerB = m.AnswerB, m.Answer
 		}
 		if digest == it.Digest {
@@ -73,7 +71,7 @@ func (d *desk) pairMatter(ctx context.Context, run *Run, it review.Item, c *eval
 	return nil, errNoGrade
 }
 
-func (d *desk) pairsOf(ctx context.Context, run *Run, comparison int64, c *eval.Planned, trials []*eval.Trial) ([]*eval.Pair, error) {
+func (d *raterPages) pairsOf(ctx context.Context, run *Run, comparison int64, c *eval.Planned, trials []*eval.Trial) ([]*eval.Pair, error) {
 	if comparison != 0 {
 		db, err := d.History.Store(ctx)
 		if err != nil {
@@ -85,21 +83,21 @@ func (d *desk) pairsOf(ctx context.Context, run *Run, comparison int64, c *eval.
 	if b == nil {
 		return nil, errNoGrade
 	}
-	older, err := d.baselines.start(d.Server, b.UID, stamp{}, func(ctx context.Context) (eval.Run, error) { return d.baseline(ctx, b) }).wait(ctx)
+	older, err := d.baselines.start(d.Server, b.UID, revision{}, func(ctx context.Context) (eval.Run, error) { return d.baseline(ctx, b) }).wait(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pairs, _, err := winrate.Match(ctx, older, c, trials)
+	pairs, _, err := summary.MatchAnswers(ctx, older, c, trials)
 	return pairs, err
 }
 
 // baseline finds the very run that was compared with. A run file may come from anywhere, so nothing
 // is told of a path in it that holds something else.
-func (d *desk) baseline(ctx context.Context, b *eval.Baseline) (eval.Run, error) {
+func (d *raterPages) baseline(ctx context.Context, b *eval.Baseline) (eval.Run, error) {
 	if stored, err := d.History.Stored(ctx, b.UID); !errors.Is(err, store.ErrNoRun) {
 		return stored, err
 	}
-	if file, err := runfile.Open(filepath.Join(filepath.Dir(d.SuitePath), b.Ref)); err == nil {
+	if file, err := store.OpenRunFile(filepath.Join(filepath.Dir(d.SuitePath), b.Ref)); err == nil {
 		if file.Header().UID == b.UID {
 			return file, nil
 		}
@@ -109,8 +107,8 @@ func (d *desk) baseline(ctx context.Context, b *eval.Baseline) (eval.Run, error)
 }
 
 // reviewBallot returns the form for an item, or else why there is none: one item must not hide the queue.
-func (d *desk) reviewBallot(r *http.Request, run *Run, it review.Item, at seat, action string) (*ballot, *notice) {
-	m, err := d.matter(r.Context(), run, it)
+func (d *raterPages) reviewBallot(r *http.Request, run *Run, it project.QueueItem, at raterSession, action string) (*ballot, *notice) {
+	m, err := d.reviewTask(r.Context(), run, it)
 	files, filesErr := d.labelFiles()
 	var info *eval.GraderInfo
 	var reviews []*label.Label
@@ -118,17 +116,17 @@ func (d *desk) reviewBallot(r *http.Request, run *Run, it review.Item, at seat, 
 		info, err = files.Criterion(it.Criterion, it.Pair)
 	}
 	if err == nil {
-		reviews, err = review.Of(files, &m.Subject)
+		reviews, err = project.ReviewsOf(files, &m.Subject)
 	}
 	if err != nil {
 		return nil, &notice{Title: "This grade cannot be decided here", Fault: err.Error()}
 	} else if m.split == eval.Holdout && !r.URL.Query().Has("reveal") {
 		return nil, &notice{
 			Title: "This case is in the holdout", Text: "Whoever reads the holdout starts to fit the app to it. Leave it to someone who does not work on the prompts.",
-			Links: []page.Link{{Text: "Show it", URL: action + "&reveal=1"}},
+			Links: []report.Link{{Text: "Show it", URL: action + "&reveal=1"}},
 		}
 	}
-	if it.Reason == review.Split {
+	if it.Reason == project.Split {
 		action += "&settles=1"
 	}
 	b := newBallot(&m.Subject, info, at, action)
@@ -146,9 +144,9 @@ func (d *desk) reviewBallot(r *http.Request, run *Run, it review.Item, at seat, 
 	return b, nil
 }
 
-func (d *desk) decide(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 	it, query, typed := itemOf(r), r.URL.Query(), r.PostFormValue("label")
-	decision := review.Decision{
+	decision := project.Review{
 		Criterion: it.Criterion, Verdict: typed, Rater: raterOf(r), Note: r.PostFormValue("note"), Triage: r.PostFormValue("triage"), Settles: query.Has("settles"),
 	}
 	if decision.Rater == "" {
@@ -159,7 +157,7 @@ func (d *desk) decide(w http.ResponseWriter, r *http.Request) error {
 	if err = cmp.Or(err, filesErr); err != nil {
 		return err
 	}
-	m, err := d.matter(r.Context(), run, it)
+	m, err := d.reviewTask(r.Context(), run, it)
 	if err != nil {
 		return err
 	}
@@ -167,14 +165,14 @@ func (d *desk) decide(w http.ResponseWriter, r *http.Request) error {
 	if it.Pair {
 		side := map[*eval.Answer]string{m.pair.Old: "old", m.pair.New: "new"}
 		decision.Verdict = cmp.Or(map[label.Choice]string{label.A: side[m.Answer], label.B: side[m.AnswerB]}[label.Choice(typed)], typed)
-		receipt, err = review.RecordPair(files, m.pair, decision)
+		receipt, err = project.RecordPairReview(files, m.pair, decision)
 	} else {
-		receipt, err = review.Record(files, run.Header, m.trial, decision)
+		receipt, err = project.RecordReview(files, run.Header, m.trial, decision)
 	}
 	if err != nil {
 		return err
 	}
-	reason, at := review.Reason(query.Get("reason")), position(r, math.MaxInt)
+	reason, at := project.Reason(query.Get("reason")), position(r, math.MaxInt)
 	d.remember(step{receipt, typed + " for " + it.Case, decision.Rater, "review " + run.Name, itemURL(run.Name, reason, at, it)})
 	return redirect(w, r, reviewURL(run.Name, reason, at))
 }

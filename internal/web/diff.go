@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/diff"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -21,15 +20,15 @@ const pairsOnPage = 15
 
 // changes is a diff, or why there is none. The judge may have compared such runs all the same.
 type changes struct {
-	*diff.Diff
+	*change.Diff
 	obstacle error
 }
 
 type diffPage struct {
 	Old, New     side
-	Banner       *page.Banner
+	Banner       *report.Banner
 	Obstacle     notice
-	Lead, Tables []figure.Table
+	Lead, Tables []text.Table
 	Pairwise     *pairwise
 	// Compare is the command that has the judge choose, where it has not.
 	Compare string
@@ -44,7 +43,7 @@ type pairView struct {
 	Labels             []string
 	Sides              []side
 	// Verdict is the judge's preference.
-	Verdict *page.Grade
+	Verdict *report.GradeCard
 }
 
 // A side is one of two runs, or its answer.
@@ -53,7 +52,7 @@ type side struct {
 	Old              bool
 	Outcome          eval.Outcome
 	Text             []stretch
-	Grades           []page.Grade
+	Grades           []report.GradeCard
 }
 
 // A listing is a tab's list, which reads only the pairs that are shown.
@@ -74,7 +73,7 @@ func (b *borrowed) Header() *eval.Header { return b.header }
 // diffing starts from the open runs, and so reads no trial again and holds no second plan.
 func (s *Server) diffing(older, newer *source) *entry[*changes] {
 	was, now := s.opening(older), s.opening(newer)
-	both := stamp{was.stamp.Firm + now.stamp.Firm, was.stamp.Flowing + " " + now.stamp.Flowing}
+	both := revision{was.revision.Firm + now.revision.Firm, was.revision.Flowing + " " + now.revision.Flowing}
 	return s.diffs.start(s, older.name+" "+newer.name, both, func(ctx context.Context) (*changes, error) {
 		var runs []eval.Run
 		summaries := map[eval.Run]*summary.Summary{}
@@ -89,7 +88,7 @@ func (s *Server) diffing(older, newer *source) *entry[*changes] {
 			runs, summaries[run] = append(runs, run), open.Summary
 		}
 		defer clear(summaries) // the diff outlives the open runs
-		d, err := diff.Of(ctx, runs[0], runs[1], diff.Options{
+		d, err := change.DiffOf(ctx, runs[0], runs[1], change.DiffOptions{
 			OldRef: older.arg, NewRef: newer.arg, Command: s.Command,
 			Summarise: func(ctx context.Context, run eval.Run) (*summary.Summary, error) {
 				return summaries[run].Amended(ctx, run, run.Header())
@@ -143,19 +142,19 @@ func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 	return s.render(w, view{Template: "diff", Title: older.title + " → " + newer.title, Section: "Runs", Data: p})
 }
 
-func (p *diffPage) addDiff(d *diff.Diff) []listing {
-	p.Banner = &page.Banner{
+func (p *diffPage) addDiff(d *change.Diff) []listing {
+	p.Banner = &report.Banner{
 		Decision: d.Decision, Title: d.New.Suite, Notes: d.Notes(),
-		Headline: fmt.Sprintf("%d broken, %d fixed in %s", len(d.Broken), len(d.Fixed), figure.Count(d.Total.Pairs, "pair")),
+		Headline: fmt.Sprintf("%d broken, %d fixed in %s", len(d.Broken), len(d.Fixed), text.Count(d.Total.Pairs, "pair")),
 	}
 	for _, rule := range d.Rules {
 		if rule.Status == eval.Failed || rule.Status == eval.Undecided {
-			p.Banner.Reasons = append(p.Banner.Reasons, page.Reason{Status: rule.Status, Name: rule.Name, Detail: rule.Detail})
+			p.Banner.Reasons = append(p.Banner.Reasons, report.Reason{Status: rule.Status, Name: rule.Name, Detail: rule.Detail})
 		}
 	}
 	if p.Tables = append(d.Rates(), d.Records()...); len(d.Buckets) > 0 {
 		p.Lead, p.Tables = p.Tables[:1], p.Tables[1:]
-		p.Lead[0].Note = strings.Join(diff.Footnotes[:], " ")
+		p.Lead[0].Note = strings.Join(change.Footnotes[:], " ")
 	}
 	list := func(name string, ids []string) listing {
 		return listing{name, len(ids), func(ctx context.Context, i int) (pairView, error) {
@@ -170,7 +169,7 @@ func (p *diffPage) addDiff(d *diff.Diff) []listing {
 }
 
 // moved shows a case with only the grades that made the difference.
-func (p *diffPage) moved(c *diff.Case) pairView {
+func (p *diffPage) moved(c *change.DiffCase) pairView {
 	v := pairView{ID: c.ID, Labels: labelsOf(c.Bucket, c.Locale), Question: glance(c.Question)}
 	if c.Concealed {
 		v.Note = heldOut
@@ -185,7 +184,7 @@ func (p *diffPage) moved(c *diff.Case) pairView {
 	for _, g := range slices.Concat(was.Grades, now.Grades) {
 		troubled[g.Name] = troubled[g.Name] || g.Outcome != eval.Pass && g.Outcome != eval.Skipped
 	}
-	for i, t := range []diff.Trial{was, now} {
+	for i, t := range []change.DiffTrial{was, now} {
 		side := &v.Sides[i]
 		if side.Outcome = t.Outcome; len(c.Old) > 1 {
 			side.Link += fmt.Sprintf("&trial=%d", t.Number)
@@ -193,7 +192,7 @@ func (p *diffPage) moved(c *diff.Case) pairView {
 		}
 		for _, g := range t.Grades {
 			if troubled[g.Name] {
-				side.Grades = append(side.Grades, page.Grade{Name: g.Name, Outcome: g.Outcome, Explanation: g.Explanation})
+				side.Grades = append(side.Grades, report.GradeCard{Name: g.Name, Outcome: g.Outcome, Explanation: g.Explanation})
 			}
 		}
 	}

@@ -8,49 +8,49 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/label"
-	"github.com/gavel-eval/gavel/internal/page"
-	"github.com/gavel-eval/gavel/internal/sample"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const differencesURL = "/label/differences"
 
 func differenceURL(index int) string { return link(differencesURL, "at", strconv.Itoa(index+1)) }
 
-func (d *desk) differences(r *http.Request) (files *label.Files, open []*label.Item, withheld int, err error) {
+func (d *raterPages) differences(r *http.Request) (files *label.Files, open []*label.Item, withheld int, err error) {
 	if files, err = d.labelFiles(); err != nil {
 		return nil, nil, 0, err
 	}
-	samples, err := sample.All(files)
+	samples, err := audit.AllSamples(files)
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	labels, err := sample.ReadLabels(files)
+	labels, err := audit.ReadLabels(files)
 	open, withheld = labels.Differences(samples, raterOf(r))
 	return files, open, withheld, err
 }
 
 // difference shows the raters' labels, and still nothing of the judge's.
-func (d *desk) difference(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) difference(w http.ResponseWriter, r *http.Request) error {
 	files, open, withheld, err := d.differences(r)
 	if err != nil {
 		return err
 	}
 	data := struct {
-		seat
+		raterSession
 		Previous, Next, Withheld string
 		At, Of                   int
 		Ballot                   *ballot
 		End                      notice
-	}{seat: d.seat(r, differencesURL), Of: len(open)}
+	}{raterSession: d.raterSession(r, differencesURL), Of: len(open)}
 	if withheld > 0 {
-		data.Withheld = fmt.Sprintf("Hidden until you have labelled the answers yourself: %s.", figure.Count(withheld, "more difference"))
+		data.Withheld = fmt.Sprintf("Hidden until you have labelled the answers yourself: %s.", text.Count(withheld, "more difference"))
 	}
 	if len(open) == 0 {
 		data.End = notice{
 			Title: "There is no difference to settle", Text: "Where two raters label the same answer differently, it shows here.",
-			Links: []page.Link{{Text: "Calibrate the judge", URL: "/judge"}, {Text: "All samples", URL: "/label"}},
+			Links: []report.Link{{Text: "Calibrate the judge", URL: "/judge"}, {Text: "All samples", URL: "/label"}},
 		}
 		return d.show(w, "differences", "Differences", "Label", data)
 	}
@@ -60,7 +60,7 @@ func (d *desk) difference(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	data.Ballot, data.At = newBallot(&it.Subject, info, data.seat, link(differencesURL, "id", it.ID(), "a", eval.Fingerprint(it.Answer.Text))), at+1
+	data.Ballot, data.At = newBallot(&it.Subject, info, data.raterSession, link(differencesURL, "id", it.ID(), "a", eval.Fingerprint(it.Answer.Text))), at+1
 	for _, l := range it.Labels {
 		data.Ballot.Opinions = append(data.Ballot.Opinions, opinion(l))
 	}
@@ -73,7 +73,7 @@ func (d *desk) difference(w http.ResponseWriter, r *http.Request) error {
 	return d.show(w, "differences", "Differences", "Label", data)
 }
 
-func (d *desk) settle(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) settle(w http.ResponseWriter, r *http.Request) error {
 	files, open, _, err := d.differences(r)
 	if err != nil {
 		return err

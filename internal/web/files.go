@@ -15,7 +15,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/runfile"
+	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -36,7 +36,7 @@ type runFiles struct {
 
 // add takes in the run file at path, which its user knows as arg.
 func (f *runFiles) add(path, arg string) (*runFile, error) {
-	opened, err := runfile.Open(path)
+	opened, err := store.OpenRunFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 
 // readWhole finds any damage in a run file now, while its user can still choose another.
 func readWhole(ctx context.Context, path string) error {
-	file, err := runfile.Open(path)
+	file, err := store.OpenRunFile(path)
 	if err != nil {
 		return err
 	}

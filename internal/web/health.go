@@ -58,8 +58,8 @@ func (s *Server) keepWarm() {
 	var done string
 	warm := func() {
 		src, err := s.locateWith(s.life, "latest", "")
-		if err == nil && src.ended && src.trials >= large && src.stamp.Firm != done {
-			done = src.stamp.Firm
+		if err == nil && src.ended && src.trials >= large && src.revision.Firm != done {
+			done = src.revision.Firm
 			s.warm(s.life)
 		}
 	}

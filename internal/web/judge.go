@@ -9,35 +9,34 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/calibrate"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/probe"
+	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/trust"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type judgePage struct {
 	Judges []eval.PartInfo
-	Status figure.Table
+	Status text.Table
 	Job    calibrationState
 
-	Result *calibrate.Result
+	Result *audit.Calibration
 	Tabs   []tab
 	// Criterion is the one of the result that is shown.
-	Criterion *calibrate.Criterion
-	Figures   figure.Table
-	Examples  []calibrate.Example
+	Criterion *audit.Criterion
+	Figures   text.Table
+	Examples  []audit.Example
 	Pager     pager
 
-	Probe        *probe.Result
+	Probe        *audit.ProbeResult
 	Probes       []probeView
 	ProbeCommand string
 }
 
 type probeView struct {
-	Table figure.Table
-	Found []*probe.Finding
+	Table text.Table
+	Found []*audit.ProbeFinding
 }
 
 func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
@@ -49,7 +48,7 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if p.Status, err = trustTable(current); err != nil {
 		return err
 	}
-	if p.Result, err = calibrate.Latest(r.Context(), s.History, current.Name); err != nil {
+	if p.Result, err = audit.LatestCalibration(r.Context(), s.History, current.Name); err != nil {
 		return err
 	}
 	if len(p.Judges) == 0 && p.Result == nil {
@@ -61,7 +60,7 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if !store.Missing(s.History.Location) {
 		stored, err := s.History.Store(r.Context())
 		if err == nil {
-			_, err = stored.Result(r.Context(), current.Name, probe.Kind, &p.Probe)
+			_, err = stored.Result(r.Context(), current.Name, audit.Kind, &p.Probe)
 		}
 		if err != nil {
 			return err
@@ -72,19 +71,19 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // trustTable says what a run that started now would make of the judge.
-func trustTable(s *suite.Suite) (figure.Table, error) {
-	t := figure.Table{Title: "How far runs trust it now", Align: "llrrr", Head: []string{"criterion", "status", "agreement", "kappa", "calibrated", "why"}}
-	record, err := trust.Read(s.Dir)
+func trustTable(s *suite.Suite) (text.Table, error) {
+	t := text.Table{Title: "How far runs trust it now", Align: "llrrr", Head: []string{"criterion", "status", "agreement", "kappa", "calibrated", "why"}}
+	record, err := project.ReadCalibrations(s.Dir)
 	if err != nil {
 		return t, err
 	}
 	for _, rubric := range s.Rubrics() {
-		now := record.Trust(trust.SubjectOf(s, rubric, false), s.Versions, time.Now())
+		now := record.Trust(project.CalibrationSubjectOf(s, rubric, false), s.Versions, time.Now())
 		cells := []string{rubric.Name, string(now.Status), "", "", "", now.Reason}
 		if now.Calibrated != nil {
-			cells[2], cells[3], cells[4] = figure.Rate(now.Agreement), figure.Decimal(now.Kappa, 2), figure.Age(time.Since(*now.Calibrated))
+			cells[2], cells[3], cells[4] = text.Rate(now.Agreement), text.Decimal(now.Kappa, 2), text.Age(time.Since(*now.Calibrated))
 		}
-		t.Rows = append(t.Rows, figure.Row{Status: string(calibrate.Outcome(now.Status)), Cells: cells})
+		t.Rows = append(t.Rows, text.Row{Status: string(audit.OutcomeOf(now.Status)), Cells: cells})
 	}
 	return t, nil
 }
@@ -96,7 +95,7 @@ func (p *judgePage) addCriterion(r *http.Request) {
 	for _, other := range names {
 		c := p.Result.Criteria[other]
 		p.Tabs = append(p.Tabs, tab{
-			Name: other, Value: string(calibrate.Outcome(c.Status)), URL: link("/judge", "criterion", other) + "#calibration", Count: c.Labels, Current: other == name,
+			Name: other, Value: string(audit.OutcomeOf(c.Status)), URL: link("/judge", "criterion", other) + "#calibration", Count: c.Labels, Current: other == name,
 		})
 	}
 	p.Criterion = p.Result.Criteria[name]
@@ -110,12 +109,12 @@ func (p *judgePage) addProbes() {
 	}
 	for _, f := range p.Probe.Findings {
 		if len(p.Probes) == 0 || p.Probes[len(p.Probes)-1].Table.Title != f.Criterion {
-			p.Probes = append(p.Probes, probeView{Table: figure.Table{Title: f.Criterion, Align: "lrrr", Head: []string{"probe", "moved", "effect", "95% interval", "reading"}}})
+			p.Probes = append(p.Probes, probeView{Table: text.Table{Title: f.Criterion, Align: "lrrr", Head: []string{"probe", "moved", "effect", "95% interval", "reading"}}})
 		}
 		v := &p.Probes[len(p.Probes)-1]
 		moved, effect, interval := f.Figures()
-		v.Table.Rows = append(v.Table.Rows, figure.Row{Status: string(f.Status.Decision()), Cells: []string{f.Title(), moved, effect, interval, f.Reading}})
-		if f.Status == probe.Found && len(f.Examples) > 0 {
+		v.Table.Rows = append(v.Table.Rows, text.Row{Status: string(f.Status.Decision()), Cells: []string{f.Title(), moved, effect, interval, f.Reading}})
+		if f.Status == audit.Found && len(f.Examples) > 0 {
 			v.Found = append(v.Found, f)
 		}
 	}
@@ -152,7 +151,7 @@ func (s *Server) startCalibration(w http.ResponseWriter, r *http.Request) error 
 	}
 	c.calibrationState = calibrationState{Running: true}
 	s.jobs.Go(func() {
-		_, err := calibrate.Run(s.life, current, s.History, calibrate.Options{Options: s.Calls, Progress: func(done, total int) {
+		_, err := audit.Calibrate(s.life, current, s.History, audit.CalibrateOptions{Options: s.Calls, Progress: func(done, total int) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.progress = progress{max(c.Done, done), total}

@@ -12,17 +12,15 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/label"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/term"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const raterCookie = "gavel_rater"
 
-// A desk serves the pages on which people grade: labelling, settling and reviewing.
-type desk struct {
+// A raterPages serves the pages on which people grade: labelling, settling and reviewing.
+type raterPages struct {
 	*Server
 	baselines memo[eval.Run]
 
@@ -40,7 +38,7 @@ type step struct {
 }
 
 func (s *Server) labellingRoutes() {
-	d := &desk{Server: s}
+	d := &raterPages{Server: s}
 	s.handle("POST /rater", setRater)
 	s.handle("POST /undo", d.undo)
 	s.handle("GET /label", d.samples)
@@ -55,7 +53,7 @@ func (s *Server) labellingRoutes() {
 	s.handle("POST /review", d.decide)
 }
 
-func (d *desk) labelFiles() (*label.Files, error) {
+func (d *raterPages) labelFiles() (*label.Files, error) {
 	if !d.hasSuite() {
 		return nil, problem.Errorf("labels go in a suite's label files, and there is no %s; start the server beside the suite, or name it with --suite", d.SuitePath)
 	}
@@ -74,7 +72,7 @@ func raterOf(r *http.Request) string {
 		name, _ = url.QueryUnescape(cookie.Value) // a damaged cookie names nobody
 	}
 	const longest = 60
-	return text.Clip(strings.Join(strings.Fields(term.Line(name)), " "), longest)
+	return text.Clip(strings.Join(strings.Fields(report.OneLine(name)), " "), longest)
 }
 
 var errNoRater = problem.Errorf("a label needs its rater's name; go back and give yours")
@@ -85,14 +83,14 @@ func setRater(w http.ResponseWriter, r *http.Request) error {
 	return redirect(w, r, r.PostFormValue("next"))
 }
 
-// A seat is who grades on a page, and what they can take back.
-type seat struct {
+// A raterSession is who grades on a page, and what they can take back.
+type raterSession struct {
 	Rater, Here string
 	Last        *step
 }
 
-func (d *desk) seat(r *http.Request, scope string) seat {
-	s := seat{Rater: raterOf(r), Here: r.URL.RequestURI()}
+func (d *raterPages) raterSession(r *http.Request, scope string) raterSession {
+	s := raterSession{Rater: raterOf(r), Here: r.URL.RequestURI()}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, last := range slices.Backward(d.steps) {
@@ -104,14 +102,14 @@ func (d *desk) seat(r *http.Request, scope string) seat {
 	return s
 }
 
-func (d *desk) remember(s step) {
+func (d *raterPages) remember(s step) {
 	const most = 10_000
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.steps = append(d.steps[max(0, len(d.steps)-most):], s)
 }
 
-func (d *desk) undo(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) undo(w http.ResponseWriter, r *http.Request) error {
 	files, err := d.labelFiles()
 	if err != nil {
 		return err
@@ -134,17 +132,17 @@ func (d *desk) undo(w http.ResponseWriter, r *http.Request) error {
 // A ballot is one answer, or pair, beside its rubric and the labels to choose from. Of the answer, it
 // holds only what the app did and said.
 type ballot struct {
-	seat
+	raterSession
 	Action    string
 	Criterion string
 	// Rubric holds a line each; the title is the label that it describes, if any.
-	Rubric       []page.Block
-	Input, Given []page.Block
-	Answers      [][]page.Block
+	Rubric       []report.Block
+	Input, Given []report.Block
+	Answers      [][]report.Block
 	Options      []option
 	Note         string
 	// Opinions are other people's or the judge's, on the pages that are not blind.
-	Opinions []page.Grade
+	Opinions []report.GradeCard
 	Triage   []option
 }
 
@@ -155,25 +153,25 @@ type option struct {
 	Chosen           bool
 }
 
-func newBallot(s *label.Subject, info *eval.GraderInfo, at seat, action string) *ballot {
-	b := &ballot{seat: at, Action: action, Criterion: s.Criterion, Answers: [][]page.Block{report.AnswerBlocks(s.Answer)}}
+func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action string) *ballot {
+	b := &ballot{raterSession: at, Action: action, Criterion: s.Criterion, Answers: [][]report.Block{report.AnswerBlocks(s.Answer)}}
 	b.Input, b.Given = report.QuestionBlocks(s.Case)
 	if s.IsPair() {
 		b.Answers = append(b.Answers, report.AnswerBlocks(s.AnswerB))
 	}
 	for i, blocks := range append(slices.Clone(b.Answers), b.Given) {
 		for j := range blocks {
-			if block := &blocks[j]; block.Kind == page.Document { // nobody should grade without seeing it
+			if block := &blocks[j]; block.Kind == report.DocumentBlock { // nobody should grade without seeing it
 				block.Kind = ""
-			} else if block.Kind == page.Answer && s.IsPair() {
+			} else if block.Kind == report.AnswerBlock && s.IsPair() {
 				block.Title += " " + string(rune('A'+i))
 			}
 		}
 	}
 	for line := range strings.Lines(info.Description) {
-		block := page.Block{Text: strings.TrimSpace(line)}
+		block := report.Block{Text: strings.TrimSpace(line)}
 		if name, rest, ok := strings.Cut(block.Text, ": "); ok && slices.Contains(label.Choices(info, false), name) {
-			block = page.Block{Title: name, Text: rest}
+			block = report.Block{Title: name, Text: rest}
 		}
 		b.Rubric = append(b.Rubric, block)
 	}
@@ -195,12 +193,12 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at seat, action string) 
 }
 
 // opinion shows a rater's label as a grade.
-func opinion(l *label.Label) page.Grade {
+func opinion(l *label.Label) report.GradeCard {
 	outcome := l.Verdict.Outcome
 	if outcome == "" {
 		outcome = eval.Skipped
 	}
-	return page.Grade{Name: cmp.Or(l.Rater, "No name"), Outcome: outcome, Verdict: l.Verdict.String(), Explanation: l.Note}
+	return report.GradeCard{Name: cmp.Or(l.Rater, "No name"), Outcome: outcome, Verdict: l.Verdict.String(), Explanation: l.Note}
 }
 
 // position reads the query's "at", which counts from 1, as an index among n.
@@ -209,6 +207,6 @@ func position(r *http.Request, n int) int {
 	return max(0, min(at, n)-1)
 }
 
-func (d *desk) show(w http.ResponseWriter, template, title, section string, data any) error {
+func (d *raterPages) show(w http.ResponseWriter, template, title, section string, data any) error {
 	return d.render(w, view{Template: template, Title: title, Section: section, Scripts: []string{"ballot.js"}, Data: data})
 }

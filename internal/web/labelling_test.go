@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel-eval/gavel/internal/browser"
-	"github.com/gavel-eval/gavel/internal/fake"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/testkit/browser"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 // judgedSite has one criterion, whose judge fails the rude answers, cannot tell of the curt ones and

@@ -16,14 +16,14 @@ type memo[T any] struct {
 	entries map[string]*entry[T]
 }
 
-// A stamp stands for what a value is made from. A change of Firm outdates the value at once. A change
+// A revision stands for what a value is made from. A change of Firm outdates the value at once. A change
 // of Flowing, as in a run that is going on, does so only after some multiple of the time that the
 // value took to make, so that watching a large run does not slow it.
-type stamp struct{ Firm, Flowing string }
+type revision struct{ Firm, Flowing string }
 
 type entry[T any] struct {
-	stamp stamp
-	used  time.Time
+	revision revision
+	used     time.Time
 
 	done    chan struct{}
 	value   T
@@ -32,13 +32,13 @@ type entry[T any] struct {
 }
 
 // start returns the entry for key, which is being made in the background unless a current one exists.
-func (m *memo[T]) start(s *Server, key string, now stamp, build func(context.Context) (T, error)) *entry[T] {
+func (m *memo[T]) start(s *Server, key string, now revision, build func(context.Context) (T, error)) *entry[T] {
 	const restFactor, cheap = 5, 100 * time.Millisecond
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	e := m.entries[key]
 	if e == nil || !e.serves(now) {
-		e = &entry[T]{stamp: now, done: make(chan struct{})}
+		e = &entry[T]{revision: now, done: make(chan struct{})}
 		m.put(key, e)
 		s.jobs.Go(func() {
 			defer close(e.done)
@@ -69,11 +69,11 @@ func (m *memo[T]) put(key string, e *entry[T]) {
 	m.entries[key] = e
 }
 
-func (e *entry[T]) serves(now stamp) bool {
-	if e.stamp.Firm != now.Firm {
+func (e *entry[T]) serves(now revision) bool {
+	if e.revision.Firm != now.Firm {
 		return false
 	}
-	return !e.finished() || e.err == nil && (e.stamp == now || time.Now().Before(e.keepFor))
+	return !e.finished() || e.err == nil && (e.revision == now || time.Now().Before(e.keepFor))
 }
 
 func (e *entry[T]) finished() bool {
@@ -86,7 +86,7 @@ func (e *entry[T]) finished() bool {
 }
 
 // peek returns the entry for key if it is current, and starts nothing.
-func (m *memo[T]) peek(key string, now stamp) *entry[T] {
+func (m *memo[T]) peek(key string, now revision) *entry[T] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if e := m.entries[key]; e != nil && e.serves(now) {

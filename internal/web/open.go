@@ -9,13 +9,11 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
-	"github.com/gavel-eval/gavel/internal/runfile"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/trust"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // keptRuns is how many runs stay open. A run is held without its texts.
@@ -38,7 +36,7 @@ type Run struct {
 	queue  memo[*queue]
 
 	// basis and bare, the header without today's labels, are for [Server.amend].
-	basis stamp
+	basis revision
 	bare  *eval.Header
 }
 
@@ -68,12 +66,12 @@ func (s *Server) openSoon(ctx context.Context, ref string) (*Run, error) {
 type source struct {
 	name, title string
 	// arg is what a command takes for it.
-	arg    string
-	uid    string
-	ended  bool
-	trials int
-	stamp  stamp
-	// labels is the start of the stamp that stands for the labels.
+	arg      string
+	uid      string
+	ended    bool
+	trials   int
+	revision revision
+	// labels is the start of the revision that stands for the labels.
 	labels string
 	read   func(context.Context) (eval.Run, error)
 }
@@ -83,12 +81,12 @@ func (s *Server) locate(ctx context.Context, ref string) (*source, error) {
 }
 
 func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, error) {
-	src := &source{name: ref, arg: ref, stamp: stamp{Firm: labels}, labels: labels}
+	src := &source{name: ref, arg: ref, revision: revision{Firm: labels}, labels: labels}
 	if f := s.files.find(ref); f != nil {
-		src.title, src.arg, src.stamp.Firm = f.title, f.arg, src.stamp.Firm+fileStamp(f.path)
+		src.title, src.arg, src.revision.Firm = f.title, f.arg, src.revision.Firm+fileStamp(f.path)
 		src.uid, src.trials = f.header.UID, f.cases
 		// Requests may still read it after the memo has let it go, so the collector closes it.
-		src.read = func(context.Context) (eval.Run, error) { return runfile.Open(f.path) }
+		src.read = func(context.Context) (eval.Run, error) { return store.OpenRunFile(f.path) }
 		return src, nil
 	}
 	missing := notFound(fmt.Sprintf("There is no run %q here.", ref))
@@ -101,7 +99,7 @@ func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, e
 	}
 	if store.IsTraffic(ref) {
 		src.title = strings.TrimSpace("Traffic " + strings.TrimPrefix(ref[len(eval.Traffic):], ":"))
-		src.stamp.Flowing, src.trials, err = s.trafficStamp(ctx)
+		src.revision.Flowing, src.trials, err = s.trafficRevision(ctx)
 		src.read = func(ctx context.Context) (eval.Run, error) { return stored.FindTraffic(ctx, s.suiteName(), ref) }
 		return src, err
 	}
@@ -117,12 +115,12 @@ func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, e
 	src.arg, src.title, src.uid, src.trials = src.name, "Run "+src.name, pulse.UID, pulse.Trials
 	src.ended = pulse.End != nil
 	src.read = func(ctx context.Context) (eval.Run, error) { return stored.Find(ctx, "", src.name) }
-	src.stamp = stamp{fmt.Sprint(src.stamp.Firm, pulse.UID, pulse.End), strconv.Itoa(pulse.Trials)}
+	src.revision = revision{fmt.Sprint(src.revision.Firm, pulse.UID, pulse.End), strconv.Itoa(pulse.Trials)}
 	return src, nil
 }
 
-// trafficStamp changes whenever traffic comes or is graded.
-func (s *Server) trafficStamp(ctx context.Context) (stamp string, graded int, err error) {
+// trafficRevision changes whenever traffic comes or is graded.
+func (s *Server) trafficRevision(ctx context.Context) (revision string, graded int, err error) {
 	stored, err := s.History.StoreIfAny(ctx)
 	if stored == nil {
 		return "", 0, err
@@ -133,7 +131,7 @@ func (s *Server) trafficStamp(ctx context.Context) (stamp string, graded int, er
 
 func (s *Server) opening(src *source) *entry[*Run] {
 	earlier := s.runs.kept(src.name)
-	return s.runs.start(s, src.name, src.stamp, func(ctx context.Context) (run *Run, err error) {
+	return s.runs.start(s, src.name, src.revision, func(ctx context.Context) (run *Run, err error) {
 		if earlier != nil && earlier.basis == src.basis() {
 			run, err = s.amend(ctx, earlier)
 		} else {
@@ -173,10 +171,10 @@ func (s *Server) addLabels(run *Run, h *eval.Header) {
 	if err == nil {
 		var changed int
 		files := current.LabelFiles()
-		if changed, err = review.Apply(files, h); changed > 0 && !run.IsTraffic() {
-			run.Remarks = append(run.Remarks, fmt.Sprintf("With %s made since the run.", figure.Count(changed, "review")))
+		if changed, err = project.ApplyReviews(files, h); changed > 0 && !run.IsTraffic() {
+			run.Remarks = append(run.Remarks, fmt.Sprintf("With %s made since the run.", text.Count(changed, "review")))
 		}
-		err = errors.Join(err, review.AddSample(files, h), trust.AddToTraffic(current, h))
+		err = errors.Join(err, project.AddSample(files, h), project.AddTrustToTraffic(current, h))
 	}
 	if err != nil {
 		run.Faults = append(run.Faults, "People's labels may be left out: "+err.Error())

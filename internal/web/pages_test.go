@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel-eval/gavel/internal/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 func TestEmptyPagesSayWhatToDo(t *testing.T) {
@@ -212,7 +212,7 @@ func TestALargeRunIsReadInTheBackground(t *testing.T) {
 	var m memo[int]
 	builds, release := 0, make(chan struct{})
 	start := func(firm string) *entry[int] {
-		return m.start(s, "run", stamp{Firm: firm}, func(context.Context) (int, error) {
+		return m.start(s, "run", revision{Firm: firm}, func(context.Context) (int, error) {
 			<-release
 			builds++
 			return builds, nil

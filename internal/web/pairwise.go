@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/compare"
-	"github.com/gavel-eval/gavel/internal/page"
+	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
 // pairwise is what the judge made of two runs' answers, blind and in both orders.
 type pairwise struct {
-	*compare.Report
+	*change.Comparison
 	Remarks []string
 }
 
@@ -35,19 +35,19 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 		return nil, err
 	}
 	c := all[at]
-	r, err := s.comparisons.start(s, fmt.Sprint(c.ID), stamp{Firm: fmt.Sprint(newer.stamp.Firm, c.Finished, c.Seconds)}, func(ctx context.Context) (*compare.Report, error) {
+	r, err := s.comparisons.start(s, fmt.Sprint(c.ID), revision{Firm: fmt.Sprint(newer.revision.Firm, c.Finished, c.Seconds)}, func(ctx context.Context) (*change.Comparison, error) {
 		current, err := s.suite()
 		if err != nil {
 			return nil, err
 		}
-		return compare.Load(ctx, current, stored, c.ID, false)
+		return change.LoadComparison(ctx, current, stored, c.ID, false)
 	}).soon(ctx, newer.trials)
 	if err != nil {
 		return nil, err
 	}
 	p.Pairwise = &pairwise{r, append(r.Notes(func(args string) string { return command(" " + args) }), r.Warnings...)}
 	list := func(name string, mark eval.Outcome, results ...eval.PairResult) listing {
-		var findings []*compare.Finding
+		var findings []*change.PairFinding
 		for i := range r.Findings {
 			if slices.Contains(results, r.Findings[i].Result) {
 				findings = append(findings, &r.Findings[i])
@@ -64,8 +64,8 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 	}, nil
 }
 
-func (p *diffPage) judged(f *compare.Finding, mark eval.Outcome, pairs []*eval.Pair) pairView {
-	v := pairView{ID: f.ID, Labels: labelsOf(f.Bucket, f.Locale), Verdict: &page.Grade{Name: string(f.Result), Outcome: mark, Explanation: f.Explanation}}
+func (p *diffPage) judged(f *change.PairFinding, mark eval.Outcome, pairs []*eval.Pair) pairView {
+	v := pairView{ID: f.ID, Labels: labelsOf(f.Bucket, f.Locale), Verdict: &report.GradeCard{Name: string(f.Result), Outcome: mark, Explanation: f.Explanation}}
 	at := slices.IndexFunc(pairs, func(pair *eval.Pair) bool { return pair.Number == f.Trial })
 	if at >= 0 && pairs[at].Split == eval.Holdout {
 		v.Note, v.Verdict.Explanation = heldOut, ""

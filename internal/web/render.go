@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Every template may call what the files named *.part.html define. All stylesheets are served as one.
@@ -45,8 +45,8 @@ type notice struct {
 	Title, Text string
 	// Fault is the cause, when something went wrong.
 	Fault string
-	Steps []page.Step
-	Links []page.Link
+	Steps []report.Step
+	Links []report.Link
 }
 
 var templates sync.Map
@@ -55,8 +55,8 @@ func parsed(name string) (*template.Template, error) {
 	if t, ok := templates.Load(name); ok {
 		return t.(*template.Template), nil
 	}
-	t, err := page.Parse(template.FuncMap{
-		"link": link, "runURL": runURL, "caseURL": caseURL, "count": figure.Count,
+	t, err := report.ParsePage(template.FuncMap{
+		"link": link, "runURL": runURL, "caseURL": caseURL, "count": text.Count,
 		"when": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 	}, embedded, "templates/*.part.html", "templates/"+name+".html")
 	if err == nil {
@@ -71,7 +71,7 @@ func (s *Server) render(w http.ResponseWriter, v view) error {
 	if err != nil {
 		return err
 	}
-	layout := page.Layout{Title: v.Title, StyleURL: assetURL("style.css"), IconURL: assetURL("icon.svg"), Home: "/", Nav: slices.Clone(sections), Main: v.Data}
+	layout := report.Layout{Title: v.Title, StyleURL: assetURL("style.css"), IconURL: assetURL("icon.svg"), Home: "/", Nav: slices.Clone(sections), Main: v.Data}
 	for i := range layout.Nav {
 		layout.Nav[i].Current = layout.Nav[i].Text == v.Section
 	}
@@ -79,7 +79,7 @@ func (s *Server) render(w http.ResponseWriter, v view) error {
 		layout.Scripts = append(layout.Scripts, assetURL(name))
 	}
 	var body bytes.Buffer
-	if err := page.Render(&body, t, layout); err != nil {
+	if err := report.RenderPage(&body, t, layout); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -114,7 +114,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if err == nil || r.Context().Err() != nil {
 		return
 	}
-	n := notice{Title: "This page cannot be shown", Fault: err.Error(), Links: []page.Link{{Text: "All runs", URL: "/"}}}
+	n := notice{Title: "This page cannot be shown", Fault: err.Error(), Links: []report.Link{{Text: "All runs", URL: "/"}}}
 	if r.Method == http.MethodPost {
 		n.Title = "That did not work"
 	}
@@ -170,7 +170,7 @@ type asset struct {
 }
 
 var assets = sync.OnceValue(func() map[string]*asset {
-	all := map[string]*asset{"style.css": {content: []byte(page.Stylesheet)}}
+	all := map[string]*asset{"style.css": {content: []byte(report.Stylesheet)}}
 	names, _ := fs.Glob(embedded, "static/*") // embedded files can always be read
 	for _, name := range names {
 		content, _ := embedded.ReadFile(name)

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/compare"
-	"github.com/gavel-eval/gavel/internal/page"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/review"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
@@ -24,11 +24,11 @@ const queuePage = 25
 // A queue is what waits in a run, with the pairs of its stored comparisons.
 type queue struct {
 	run               *Run
-	waiting, failures []review.Item
+	waiting, failures []project.QueueItem
 }
 
 func (s *Server) queue(ctx context.Context, run *Run) (*queue, error) {
-	db, comparisons, err := compare.OfRun(ctx, s.History, run.Header)
+	db, comparisons, err := change.ComparisonsOf(ctx, s.History, run.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (s *Server) queue(ctx context.Context, run *Run) (*queue, error) {
 
 // waiting counts the grades that the review page lists.
 func (s *Server) waiting(ctx context.Context, run *Run) (int, error) {
-	db, comparisons, err := compare.OfRun(ctx, s.History, run.Header)
+	db, comparisons, err := change.ComparisonsOf(ctx, s.History, run.Header)
 	if len(comparisons) == 0 {
 		return run.overview.Queue, err
 	}
@@ -52,19 +52,19 @@ func (s *Server) waiting(ctx context.Context, run *Run) (int, error) {
 
 func (s *Server) queueing(run *Run, db *store.Store, comparisons []*eval.Comparison) *entry[*queue] {
 	state := func(c *eval.Comparison) string { return fmt.Sprint(c.ID, c.Finished, c.Stopped) }
-	var now stamp
+	var now revision
 	for _, c := range comparisons {
 		now.Firm += state(c)
 	}
 	return run.queue.start(s, "", now, func(ctx context.Context) (*queue, error) {
-		q := &queue{run, review.Queue(run.Summary), review.Failures(run.Summary)}
+		q := &queue{run, project.Queue(run.Summary), project.Failures(run.Summary)}
 		for _, c := range comparisons {
-			pairs, err := s.pairs.start(s, strconv.FormatInt(c.ID, 10), stamp{Firm: state(c)}, func(ctx context.Context) ([]*eval.Pair, error) {
-				return compare.Judged(ctx, db, c.ID)
+			pairs, err := s.pairs.start(s, strconv.FormatInt(c.ID, 10), revision{Firm: state(c)}, func(ctx context.Context) ([]*eval.Pair, error) {
+				return change.JudgedPairs(ctx, db, c.ID)
 			}).wait(ctx)
 			current, suiteErr := s.suite()
 			if err = cmp.Or(err, suiteErr); err == nil {
-				q.waiting, err = compare.Waiting(q.waiting, current, c, pairs)
+				q.waiting, err = change.WaitingPairs(q.waiting, current, c, pairs)
 			}
 			if err != nil {
 				return nil, err
@@ -75,14 +75,14 @@ func (s *Server) queueing(run *Run, db *store.Store, comparisons []*eval.Compari
 }
 
 // items returns those of one reason, or all that wait.
-func (q *queue) items(reason review.Reason) []review.Item {
+func (q *queue) items(reason project.Reason) []project.QueueItem {
 	switch reason {
-	case review.Failure:
+	case project.Failure:
 		return q.failures
 	case "":
 		return q.waiting
 	}
-	from := max(0, slices.IndexFunc(q.waiting, func(it review.Item) bool { return it.Reason == reason }))
+	from := max(0, slices.IndexFunc(q.waiting, func(it project.QueueItem) bool { return it.Reason == reason }))
 	to := from
 	for to < len(q.waiting) && q.waiting[to].Reason == reason { // the queue is sorted by it
 		to++
@@ -90,7 +90,7 @@ func (q *queue) items(reason review.Reason) []review.Item {
 	return q.waiting[from:to]
 }
 
-func reviewURL(run string, reason review.Reason, index int) string {
+func reviewURL(run string, reason project.Reason, index int) string {
 	at := ""
 	if index > 0 {
 		at = strconv.Itoa(index + 1)
@@ -99,7 +99,7 @@ func reviewURL(run string, reason review.Reason, index int) string {
 }
 
 // itemURL names one grade, whether or not it waits.
-func itemURL(run string, reason review.Reason, index int, it review.Item) string {
+func itemURL(run string, reason project.Reason, index int, it project.QueueItem) string {
 	pair := ""
 	if it.Pair {
 		pair = strconv.FormatInt(it.Comparison, 10)
@@ -109,21 +109,21 @@ func itemURL(run string, reason review.Reason, index int, it review.Item) string
 }
 
 // itemOf reads what [itemURL] wrote. The digest may be left out, and the trial where it is the first.
-func itemOf(r *http.Request) review.Item {
+func itemOf(r *http.Request) project.QueueItem {
 	query := r.URL.Query()
-	it := review.Item{LabelKey: eval.LabelKey{Case: query.Get("id"), Criterion: query.Get("criterion"), Digest: query.Get("digest")}, Pair: query.Has("pair")}
+	it := project.QueueItem{LabelKey: eval.LabelKey{Case: query.Get("id"), Criterion: query.Get("criterion"), Digest: query.Get("digest")}, Pair: query.Has("pair")}
 	it.Trial, _ = strconv.Atoi(cmp.Or(query.Get("trial"), "1")) // what is no number finds no trial
 	it.Comparison, _ = strconv.ParseInt(query.Get("pair"), 10, 64)
 	return it
 }
 
 // reviewLinks leads to each grade of a trial that a person may decide.
-func reviewLinks(run *Run, c *summary.Case, trial int) (links []page.Link) {
+func reviewLinks(run *Run, c *summary.Case, trial int) (links []report.Link) {
 	r := c.Results[trial]
 	for j, m := range r.Marks {
-		if name := c.Graders[j]; !r.AppError && m.Outcome != eval.Skipped && review.Reviewable(run.Header.Grader(name)) {
-			it := review.Item{LabelKey: eval.LabelKey{Case: c.ID, Criterion: name, Digest: r.Digest}, Trial: c.Trials[trial]}
-			links = append(links, page.Link{Text: name, URL: itemURL(run.Name, "", 0, it)})
+		if name := c.Graders[j]; !r.AppError && m.Outcome != eval.Skipped && project.Reviewable(run.Header.Grader(name)) {
+			it := project.QueueItem{LabelKey: eval.LabelKey{Case: c.ID, Criterion: name, Digest: r.Digest}, Trial: c.Trials[trial]}
+			links = append(links, report.Link{Text: name, URL: itemURL(run.Name, "", 0, it)})
 		}
 	}
 	return links
@@ -131,13 +131,13 @@ func reviewLinks(run *Run, c *summary.Case, trial int) (links []page.Link) {
 
 // A reviewView is a run's decision, one grade to decide, and the queue around it.
 type reviewView struct {
-	seat
+	raterSession
 	Run    *Run
 	Runs   []runChoice
-	Banner page.Banner
-	Tabs   []page.Link
+	Banner report.Banner
+	Tabs   []report.Link
 
-	Item                        review.Item
+	Item                        project.QueueItem
 	Ballot                      *ballot
 	End                         *notice
 	At, Of                      int
@@ -146,12 +146,12 @@ type reviewView struct {
 }
 
 type queueRow struct {
-	review.Item
+	project.QueueItem
 	URL     string
 	Current bool
 }
 
-func (d *desk) review(w http.ResponseWriter, r *http.Request) (err error) {
+func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) {
 	if _, err := d.labelFiles(); err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (d *desk) review(w http.ResponseWriter, r *http.Request) (err error) {
 	} else if len(v.Runs) == 0 {
 		return d.notify(w, "Review", notice{
 			Title: "There is no run to review yet", Text: "What the judge cannot decide, and every high-stakes answer, waits here for a person.",
-			Steps: []page.Step{{Text: "Run the suite:", Command: d.Command("run")}, {Text: "Or open a run file from CI:", Command: d.Command("serve run.jsonl")}},
+			Steps: []report.Step{{Text: "Run the suite:", Command: d.Command("run")}, {Text: "Or open a run file from CI:", Command: d.Command("serve run.jsonl")}},
 		})
 	}
 	ref, open := cmp.Or(r.FormValue("run"), v.Runs[0].Name), d.openSoon
@@ -178,14 +178,14 @@ func (d *desk) review(w http.ResponseWriter, r *http.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	reason := review.Reason(r.FormValue("reason"))
+	reason := project.Reason(r.FormValue("reason"))
 	items := q.items(reason)
-	v.seat, v.Banner, v.Tabs, v.Of = d.seat(r, "review "+v.Run.Name), v.Run.Banner(), q.tabs(reason), len(items)
+	v.raterSession, v.Banner, v.Tabs, v.Of = d.raterSession(r, "review "+v.Run.Name), v.Run.Banner(), q.tabs(reason), len(items)
 	at := position(r, len(items))
 	switch named := r.URL.Query().Has("id"); {
 	case named:
 		v.Item = itemOf(r)
-		if i := slices.IndexFunc(items, func(it review.Item) bool { return same(it, v.Item) }); i >= 0 {
+		if i := slices.IndexFunc(items, func(it project.QueueItem) bool { return same(it, v.Item) }); i >= 0 {
 			v.Item, at, v.At = items[i], i, i+1
 		}
 	case len(items) > 0:
@@ -194,17 +194,17 @@ func (d *desk) review(w http.ResponseWriter, r *http.Request) (err error) {
 		v.End = d.emptyQueue(v.Run, q, reason)
 	}
 	if v.End == nil {
-		v.Ballot, v.End = d.reviewBallot(r, v.Run, v.Item, v.seat, itemURL(v.Run.Name, reason, at, v.Item))
+		v.Ballot, v.End = d.reviewBallot(r, v.Run, v.Item, v.raterSession, itemURL(v.Run.Name, reason, at, v.Item))
 	}
 	v.list(items, reason, at)
 	return d.show(w, "review", "Review · "+v.Run.Title, "Review", v)
 }
 
-func same(a, b review.Item) bool {
+func same(a, b project.QueueItem) bool {
 	return a.Case == b.Case && a.Criterion == b.Criterion && a.Pair == b.Pair && a.Comparison == b.Comparison && (a.Trial == b.Trial || a.Digest == b.Digest)
 }
 
-func (v *reviewView) list(items []review.Item, reason review.Reason, at int) {
+func (v *reviewView) list(items []project.QueueItem, reason project.Reason, at int) {
 	to := func(i int) string {
 		if i < 0 || i >= len(items) {
 			return ""
@@ -218,10 +218,10 @@ func (v *reviewView) list(items []review.Item, reason review.Reason, at int) {
 	}
 }
 
-func (q *queue) tabs(current review.Reason) (tabs []page.Link) {
-	add := func(name string, reason review.Reason) int {
+func (q *queue) tabs(current project.Reason) (tabs []report.Link) {
+	add := func(name string, reason project.Reason) int {
 		n := len(q.items(reason))
-		tabs = append(tabs, page.Link{Text: fmt.Sprintf("%s · %d", name, n), URL: reviewURL(q.run.Name, reason, 0), Current: reason == current})
+		tabs = append(tabs, report.Link{Text: fmt.Sprintf("%s · %d", name, n), URL: reviewURL(q.run.Name, reason, 0), Current: reason == current})
 		return n
 	}
 	add("All that wait", "")
@@ -230,22 +230,22 @@ func (q *queue) tabs(current review.Reason) (tabs []page.Link) {
 		i += add(strings.ToUpper(name[:1])+name[1:], q.waiting[i].Reason)
 	}
 	if len(q.failures) > 0 {
-		add("Failures to triage", review.Failure)
+		add("Failures to triage", project.Failure)
 	}
 	return tabs
 }
 
-func (d *desk) emptyQueue(run *Run, q *queue, reason review.Reason) *notice {
-	n := &notice{Title: "Nothing waits for a person", Links: []page.Link{{Text: "Open the run", URL: runURL(run.Name)}}}
+func (d *raterPages) emptyQueue(run *Run, q *queue, reason project.Reason) *notice {
+	n := &notice{Title: "Nothing waits for a person", Links: []report.Link{{Text: "Open the run", URL: runURL(run.Name)}}}
 	switch {
 	case reason != "" && len(q.waiting) > 0:
-		n.Title, n.Links = "Nothing of this kind is left", []page.Link{{Text: "All that wait", URL: reviewURL(run.Name, "", 0)}}
+		n.Title, n.Links = "Nothing of this kind is left", []report.Link{{Text: "All that wait", URL: reviewURL(run.Name, "", 0)}}
 	case run.IsTraffic():
 	case run.Gate.Decision == eval.Undecided:
 		n.Text, n.Steps = "No review can decide this run.", run.Steps()
 	default:
 		n.Text = "Decisions are in the suite's label files. Once committed, they hold for the same answers in later runs and in CI."
-		n.Steps = []page.Step{{Text: "For this decision as an exit code:", Command: d.Command("gate " + run.Ref)}}
+		n.Steps = []report.Step{{Text: "For this decision as an exit code:", Command: d.Command("gate " + run.Ref)}}
 	}
 	return n
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/browser"
-	"github.com/gavel-eval/gavel/internal/compare"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
+	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/testkit/browser"
 )
 
 const doubtful = `{"id":"greeting","question":"Hi","answer":"Hello."}
@@ -25,7 +25,7 @@ const doubtful = `{"id":"greeting","question":"Hi","answer":"Hello."}
 func (s *site) decided(ref string) *report.Report {
 	run, err := s.history().Find(s.t.Context(), ref)
 	s.check(err)
-	_, err = review.Apply(s.loaded().LabelFiles(), run.Header())
+	_, err = project.ApplyReviews(s.loaded().LabelFiles(), run.Header())
 	s.check(err)
 	r, err := report.Of(s.t.Context(), run)
 	s.check(err)
@@ -88,19 +88,19 @@ func TestContradictoryPairsAreReviewed(t *testing.T) {
 	for _, inRun := range []bool{false, true} {
 		settings := map[bool]string{true: "gate: {baseline: {min_win_rate: 0.6}}"}[inRun]
 		s := judgedSite(t, settings, `{"id":"a","question":"Hi","answer":"Old words."}`)
-		var opt launch.Options
+		var opt run.Options
 		opt.Getenv = os.Getenv
 		s.run("gavel.yaml")
 		s.write("cases.jsonl", `{"id":"a","question":"Hi","answer":"New words."}`)
 		if inRun {
 			opt.Baseline = "1"
 		}
-		_, err := launch.Run(t.Context(), s.loaded(), s.history(), opt)
+		_, err := run.Suite(t.Context(), s.loaded(), s.history(), opt)
 		s.check(err)
 		wins := func() int {
-			both := compare.Options{Old: "1", New: "2"}
+			both := change.CompareOptions{Old: "1", New: "2"}
 			both.Getenv = os.Getenv
-			r, err := compare.Run(t.Context(), s.loaded(), s.history(), both)
+			r, err := change.Compare(t.Context(), s.loaded(), s.history(), both)
 			s.check(err)
 			return r.Wins
 		}

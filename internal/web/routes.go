@@ -3,11 +3,11 @@ package web
 import (
 	"net/http"
 
-	"github.com/gavel-eval/gavel/internal/page"
+	"github.com/gavel-eval/gavel/internal/report"
 )
 
 // sections are the entries of the top bar. A page names its own in [view.Section].
-var sections = []page.Link{
+var sections = []report.Link{
 	{Text: "Runs", URL: "/"},
 	{Text: "Review", URL: "/review"},
 	{Text: "Label", URL: "/label"},

@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/review"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -25,11 +23,11 @@ const unfinished = eval.Decision("unfinished")
 
 // An overview is the part of a run's page that no filter changes.
 type overview struct {
-	Banner page.Banner
-	Stats  []page.Stat
+	Banner report.Banner
+	Stats  []report.Stat
 	// Lead is shown open; the other tables are folded.
-	Lead, Rates, Judges []figure.Table
-	Rules               *figure.Table
+	Lead, Rates, Judges []text.Table
+	Rules               *text.Table
 	Charts              report.Charts
 	Record              [][2]string
 	// Progress is set while the run may still grow.
@@ -50,7 +48,7 @@ func overviewOf(run *Run) *overview {
 	const mostRows = 100
 	sum := run.Summary
 	o := &overview{
-		Banner: run.Banner(), Stats: run.Stats(true), Judges: run.Judges(), Charts: run.Charts(), Queue: len(review.Queue(sum)),
+		Banner: run.Banner(), Stats: run.Stats(true), Judges: run.Judges(), Charts: run.Charts(), Queue: len(project.Queue(sum)),
 		Record: append([][2]string{{"run", strings.Join(run.Facts(), " · ")}}, run.RecordLines()...),
 	}
 	b := &o.Banner
@@ -60,9 +58,9 @@ func overviewOf(run *Run) *overview {
 	}
 	if t := sum.Total; run.Header.End == nil && store.IsRef(run.Name) {
 		o.Progress = &progress{t.Trials - t.NotRun, t.Trials}
-		b.Reasons = slices.DeleteFunc(b.Reasons, func(r page.Reason) bool { return r.Status != eval.Failed })
+		b.Reasons = slices.DeleteFunc(b.Reasons, func(r report.Reason) bool { return r.Status != eval.Failed })
 		b.Notes = slices.DeleteFunc(b.Notes, func(note string) bool { return strings.HasPrefix(note, "Undecided") })
-		b.Steps = []page.Step{{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command("run --resume")}}
+		b.Steps = []report.Step{{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command("run --resume")}}
 		if b.Decision != eval.Failed {
 			b.Decision = unfinished
 		}
@@ -117,7 +115,7 @@ type trialRow struct {
 	Outcome          eval.Outcome
 	Labels           []string
 	Question, Answer string
-	Grades           []page.Grade
+	Grades           []report.GradeCard
 	// Note stands in place of texts that are not there.
 	Note string
 }
@@ -212,7 +210,7 @@ func rowOf(run *Run, c *summary.Case, i int, trials []*eval.Trial, f filter) tri
 	}
 	add := func(name string, outcome eval.Outcome, explanation string) {
 		if len(row.Grades) < 2 && (f.Grader == "" || f.Grader == name || t.Error != "") {
-			row.Grades = append(row.Grades, page.Grade{Name: name, Outcome: outcome, Explanation: glance(explanation)})
+			row.Grades = append(row.Grades, report.GradeCard{Name: name, Outcome: outcome, Explanation: glance(explanation)})
 		}
 	}
 	for _, finding := range run.FindingsOf(t) {

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -19,7 +18,7 @@ const runsOnPage = 30
 type runsPage struct {
 	Suite       string
 	Runs, Files []*runRow
-	Charts      []*page.Lines
+	Charts      []*report.LineChart
 	// Pending counts the runs that are still being read for the charts.
 	Pending      int
 	Newer, Older string
@@ -46,7 +45,7 @@ func newRunRow(h *eval.Header, ref, title string) *runRow {
 
 func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 	p, n := runsPage{Suite: s.suiteName()}, pageNumber(r)
-	p.Empty = notice{Title: "No runs yet", Text: "A run shows here as soon as it starts.", Steps: []page.Step{{Text: "Start one:", Command: s.Command("run")}}}
+	p.Empty = notice{Title: "No runs yet", Text: "A run shows here as soon as it starts.", Steps: []report.Step{{Text: "Start one:", Command: s.Command("run")}}}
 	var headers []*eval.Header
 	if !store.Missing(s.History.Location) {
 		stored, err := s.History.Store(r.Context())

@@ -11,10 +11,10 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/label"
-	"github.com/gavel-eval/gavel/internal/page"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/sample"
+	"github.com/gavel-eval/gavel/internal/report"
 )
 
 func sampleURL(name string) string { return "/label/samples/" + url.PathEscape(name) }
@@ -27,7 +27,7 @@ func taskURL(name string, index int) string {
 type runChoice struct{ Name, Text string }
 
 // runChoices lists the run files, the newest runs, and traffic if there is any.
-func (d *desk) runChoices(r *http.Request) (choices []runChoice, err error) {
+func (d *raterPages) runChoices(r *http.Request) (choices []runChoice, err error) {
 	const most = 20
 	for _, f := range slices.Backward(d.files.all()) {
 		choices = append(choices, runChoice{f.name, f.title})
@@ -50,13 +50,13 @@ func (d *desk) runChoices(r *http.Request) (choices []runChoice, err error) {
 	return choices, err
 }
 
-func (d *desk) samples(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	type entry struct {
-		*sample.Progress
+		*audit.SampleProgress
 		URL string
 	}
 	data := struct {
-		seat
+		raterSession
 		Samples           []entry
 		Runs              []runChoice
 		Criteria          []string
@@ -64,12 +64,12 @@ func (d *desk) samples(w http.ResponseWriter, r *http.Request) error {
 		Size, Differences int
 		Fault             error
 		Empty             notice
-	}{seat: d.seat(r, ""), Run: r.FormValue("run"), Size: sample.DefaultSize}
+	}{raterSession: d.raterSession(r, ""), Run: r.FormValue("run"), Size: audit.DefaultSampleSize}
 	files, err := d.labelFiles()
 	if err != nil {
 		return err
 	}
-	labels, err := sample.ReadLabels(files)
+	labels, err := audit.ReadLabels(files)
 	if err != nil {
 		return err
 	}
@@ -88,19 +88,19 @@ func (d *desk) samples(w http.ResponseWriter, r *http.Request) error {
 		data.Criteria = append(data.Criteria, bucket.Criteria...)
 	}
 	data.Criteria = slices.Compact(slices.Sorted(slices.Values(append(data.Criteria, current.Monitor.Criteria...))))
-	var samples []*sample.Sample
-	samples, data.Fault = sample.All(files)
+	var samples []*audit.Sample
+	samples, data.Fault = audit.AllSamples(files)
 	for _, s := range samples {
 		data.Samples = append(data.Samples, entry{s.Progress(labels), sampleURL(s.Name)})
 	}
 	open, _ := labels.Differences(samples, data.Rater)
 	data.Differences = len(open)
-	data.Empty = notice{Title: "There are no answers to label yet", Steps: []page.Step{{Text: "Run the suite first:", Command: d.Command("run")}}}
+	data.Empty = notice{Title: "There are no answers to label yet", Steps: []report.Step{{Text: "Run the suite first:", Command: d.Command("run")}}}
 	return d.show(w, "samples", "Label", "Label", data)
 }
 
-func (d *desk) draw(w http.ResponseWriter, r *http.Request) (err error) {
-	opt := sample.Options{Size: sample.DefaultSize, Criterion: r.PostFormValue("criterion")}
+func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
+	opt := audit.SampleOptions{Size: audit.DefaultSampleSize, Criterion: r.PostFormValue("criterion")}
 	if size := r.PostFormValue("size"); size != "" {
 		if opt.Size, err = strconv.Atoi(size); err != nil {
 			return problem.Errorf("the size is %q; give a whole number", size)
@@ -121,20 +121,20 @@ func (d *desk) draw(w http.ResponseWriter, r *http.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	drawn, err := sample.Draw(r.Context(), current, run.Run, opt)
+	drawn, err := audit.DrawSample(r.Context(), current, run.Run, opt)
 	if err != nil {
 		return err
 	}
 	return redirect(w, r, sampleURL(drawn.Name))
 }
 
-func (d *desk) sample(r *http.Request) (*sample.Sample, *label.Files, error) {
+func (d *raterPages) sample(r *http.Request) (*audit.Sample, *label.Files, error) {
 	files, err := d.labelFiles()
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := sample.Open(files, r.PathValue("name"))
-	if errors.Is(err, sample.ErrNoSample) {
+	s, err := audit.OpenSample(files, r.PathValue("name"))
+	if errors.Is(err, audit.ErrNoSample) {
 		err = withStatus(http.StatusNotFound, err)
 	}
 	return s, files, err
@@ -142,23 +142,23 @@ func (d *desk) sample(r *http.Request) (*sample.Sample, *label.Files, error) {
 
 // task is the blind page. It opens no run, so it cannot show a verdict, and of the labels it reads
 // only the rater's own.
-func (d *desk) task(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 	s, files, err := d.sample(r)
 	if err != nil {
 		return err
 	}
-	labels, err := sample.ReadLabels(files)
+	labels, err := audit.ReadLabels(files)
 	if err != nil {
 		return err
 	}
 	data := struct {
-		seat
+		raterSession
 		Name, Previous, Next string
 		At, Done, Of         int
 		Again                bool
 		Ballot               *ballot
 		End                  notice
-	}{seat: d.seat(r, sampleURL(s.Name)), Name: s.Name, Of: len(s.Tasks)}
+	}{raterSession: d.raterSession(r, sampleURL(s.Name)), Name: s.Name, Of: len(s.Tasks)}
 	for _, t := range s.Tasks {
 		if labels.By(t, data.Rater) != nil {
 			data.Done++
@@ -177,7 +177,7 @@ func (d *desk) task(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	b := newBallot(&t.Subject, info, data.seat, link(sampleURL(s.Name), "key", t.Key()))
+	b := newBallot(&t.Subject, info, data.raterSession, link(sampleURL(s.Name), "key", t.Key()))
 	b.Options = append(b.Options, option{Value: string(eval.Unknown), Text: "Cannot tell", Key: "c", Tone: eval.Unknown})
 	if own := labels.By(t, data.Rater); own != nil {
 		b.Note = own.Note
@@ -194,19 +194,19 @@ func (d *desk) task(w http.ResponseWriter, r *http.Request) error {
 	return d.show(w, "task", "Labelling", "Label", data)
 }
 
-func (d *desk) finished(p *sample.Progress) notice {
+func (d *raterPages) finished(p *audit.SampleProgress) notice {
 	n := notice{Title: "You have labelled them all", Text: "Your labels are in the suite's label files. Commit them, and measure the judge against them."}
 	if len(p.Raters) < 2 {
 		n.Text += " A second rater, who opens this page under their own name, shows how far people agree."
 	}
 	if p.Differences > 0 {
-		n.Links = append(n.Links, page.Link{Text: "Settle the differences", URL: "/label/differences"})
+		n.Links = append(n.Links, report.Link{Text: "Settle the differences", URL: "/label/differences"})
 	}
-	n.Links = append(n.Links, page.Link{Text: "Calibrate the judge", URL: "/judge"}, page.Link{Text: "All samples", URL: "/label"})
+	n.Links = append(n.Links, report.Link{Text: "Calibrate the judge", URL: "/judge"}, report.Link{Text: "All samples", URL: "/label"})
 	return n
 }
 
-func (d *desk) record(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) record(w http.ResponseWriter, r *http.Request) error {
 	s, files, err := d.sample(r)
 	if err != nil {
 		return err
@@ -220,7 +220,7 @@ func (d *desk) record(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	d.remember(step{receipt, fmt.Sprintf("%s for no. %d", typed, at+1), rater, sampleURL(s.Name), taskURL(s.Name, at)})
-	labels, err := sample.ReadLabels(files)
+	labels, err := audit.ReadLabels(files)
 	if err != nil {
 		return err
 	} else if next := s.Next(labels, rater, at); next >= 0 {
@@ -229,13 +229,13 @@ func (d *desk) record(w http.ResponseWriter, r *http.Request) error {
 	return redirect(w, r, sampleURL(s.Name))
 }
 
-func (d *desk) writeSheet(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) writeSheet(w http.ResponseWriter, r *http.Request) error {
 	s, _, err := d.sample(r)
 	if err != nil {
 		return err
 	}
 	name := s.Name + "." + r.FormValue("format")
-	format, err := sample.FormatOf(name)
+	format, err := audit.SheetFormatOf(name)
 	var sheet bytes.Buffer
 	if err == nil {
 		err = s.WriteSheet(&sheet, format)
@@ -249,7 +249,7 @@ func (d *desk) writeSheet(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (d *desk) readSheet(w http.ResponseWriter, r *http.Request) error {
+func (d *raterPages) readSheet(w http.ResponseWriter, r *http.Request) error {
 	const largest = 256 << 20
 	files, err := d.labelFiles()
 	if err != nil {
@@ -262,9 +262,9 @@ func (d *desk) readSheet(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer in.Close()
 	// The sheet may be someone else's, so the browser's own rater is no default.
-	n, err := sample.ReadSheet(files, in, header.Filename, r.PostFormValue("rater"))
+	n, err := audit.ReadSheet(files, in, header.Filename, r.PostFormValue("rater"))
 	if err != nil {
 		return err
 	}
-	return d.notify(w, "Label", notice{Title: "The sheet was read", Text: n.String(), Links: []page.Link{{Text: "All samples", URL: "/label"}, {Text: "Calibrate the judge", URL: "/judge"}}})
+	return d.notify(w, "Label", notice{Title: "The sheet was read", Text: n.String(), Links: []report.Link{{Text: "All samples", URL: "/label"}, {Text: "Calibrate the judge", URL: "/judge"}}})
 }

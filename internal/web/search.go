@@ -24,7 +24,7 @@ type index struct {
 }
 
 func (s *Server) indexing(run *Run) *entry[*index] {
-	return run.search.start(s, "", stamp{}, func(ctx context.Context) (*index, error) {
+	return run.search.start(s, "", revision{}, func(ctx context.Context) (*index, error) {
 		file, err := os.CreateTemp(s.temp, "index-")
 		if err != nil {
 			return nil, err

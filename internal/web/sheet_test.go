@@ -10,7 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/gavel-eval/gavel/internal/browser"
+	"github.com/gavel-eval/gavel/internal/testkit/browser"
 )
 
 func TestAScaleIsLabelledByKeyAndByButton(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gavel-eval/gavel/internal/fake"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/monitor"
-	"github.com/gavel-eval/gavel/internal/probe"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 const shopSuite = `name: shop
@@ -76,9 +76,9 @@ func (s *site) load() *suite.Suite {
 // runAll runs the holdout too.
 func (s *site) runAll() *site {
 	s.t.Helper()
-	opt := launch.Options{Getenv: os.Getenv}
+	opt := run.Options{Getenv: os.Getenv}
 	opt.Selection.Splits = []string{"all"}
-	_, err := launch.Run(s.t.Context(), s.load(), s.history(), opt)
+	_, err := run.Suite(s.t.Context(), s.load(), s.history(), opt)
 	s.check(err)
 	return s
 }
@@ -107,9 +107,9 @@ func (s *site) logTraffic() {
 
 func (s *site) probe() {
 	ctx, loaded, h := s.t.Context(), s.load(), s.history()
-	plan, err := probe.New(ctx, loaded, h, probe.Options{})
+	plan, err := audit.PlanProbes(ctx, loaded, h, audit.ProbeOptions{})
 	s.check(err)
-	parts, err := launch.Connect(loaded, llm.Options{Getenv: os.Getenv})
+	parts, err := run.Connect(loaded, llm.Options{Getenv: os.Getenv})
 	s.check(err)
 	s.check(parts.OpenJudge(ctx, h, false, time.Now()))
 	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
@@ -117,7 +117,7 @@ func (s *site) probe() {
 	s.check(parts.Close())
 	stored, err := h.Store(ctx)
 	s.check(err)
-	s.check(stored.SaveResult(loaded.Name, probe.Kind, result))
+	s.check(stored.SaveResult(loaded.Name, audit.Kind, result))
 }
 
 // eventually waits until a page has a text.

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/examples"
-	"github.com/gavel-eval/gavel/internal/history"
-	"github.com/gavel-eval/gavel/internal/launch"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
@@ -61,9 +61,9 @@ func (s *site) write(name, content string) {
 	s.check(os.WriteFile(path, []byte(content), 0o644))
 }
 
-func (s *site) history() *history.History {
+func (s *site) history() *project.History {
 	cfg, _ := suite.ReadConfig(filepath.Join(s.dir, suite.DefaultFile)) // some sites have no suite
-	h := &history.History{Location: cmp.Or(s.db, store.Beside(s.dir)), Suite: cfg.Name}
+	h := &project.History{Location: cmp.Or(s.db, store.Beside(s.dir)), Suite: cfg.Name}
 	s.t.Cleanup(func() { s.check(h.Close()) })
 	return h
 }
@@ -73,9 +73,9 @@ func (s *site) run(file string) {
 	s.t.Helper()
 	loaded, err := suite.Load(filepath.Join(s.dir, file))
 	s.check(err)
-	var opt launch.Options
+	var opt run.Options
 	opt.Replay, opt.Getenv = s.replay, os.Getenv
-	_, err = launch.Run(s.t.Context(), loaded, s.history(), opt)
+	_, err = run.Suite(s.t.Context(), loaded, s.history(), opt)
 	s.check(err)
 	s.check(loaded.Close())
 }

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/trust"
 )
 
 // suite returns the suite as it is on disk now. Each caller gets its own, since a suite is not safe
@@ -30,7 +30,7 @@ func (s *Server) hasSuite() bool {
 
 // labelStamp changes with the suite file, any label file and the calibration record.
 func (s *Server) labelStamp() string {
-	paths := []string{s.SuitePath, filepath.Join(filepath.Dir(s.SuitePath), trust.File)}
+	paths := []string{s.SuitePath, filepath.Join(filepath.Dir(s.SuitePath), project.CalibrationFile)}
 	current, err := s.suite()
 	if err == nil {
 		var labels []string

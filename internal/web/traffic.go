@@ -9,28 +9,27 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
 	"github.com/gavel-eval/gavel/internal/monitor"
-	"github.com/gavel-eval/gavel/internal/page"
-	"github.com/gavel-eval/gavel/internal/trend"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type trafficPage struct {
-	Banner        page.Banner
-	Stats         []page.Stat
-	Trend, Stages figure.Table
-	Charts        []*page.Lines
+	Banner        report.Banner
+	Stats         []report.Stat
+	Trend, Stages text.Table
+	Charts        []*report.LineChart
 	Users         string
 	Review        int
 	Empty         *notice
 }
 
 func (s *Server) trafficStatus(ctx context.Context) (e *entry[*monitor.Report], graded int, err error) {
-	counts, graded, err := s.trafficStamp(ctx)
+	counts, graded, err := s.trafficRevision(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	return s.traffic.start(s, "", stamp{s.labelStamp(), counts}, func(ctx context.Context) (*monitor.Report, error) {
+	return s.traffic.start(s, "", revision{s.labelStamp(), counts}, func(ctx context.Context) (*monitor.Report, error) {
 		current, err := s.suite()
 		if err != nil {
 			return nil, err
@@ -63,13 +62,13 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	n := status.Stages
 	p := trafficPage{
-		Banner: page.Banner{Decision: status.Decision, Title: status.Suite, Headline: "traffic · " + status.Reason, Warnings: slices.Clone(status.Warnings)},
+		Banner: report.Banner{Decision: status.Decision, Title: status.Suite, Headline: "traffic · " + status.Reason, Warnings: slices.Clone(status.Warnings)},
 		Stages: n.Table(), Review: status.Review,
-		Stats: []page.Stat{
+		Stats: []report.Stat{
 			{Name: "Received", Value: strconv.Itoa(n.Received), Detail: fmt.Sprintf("%d unusable", n.Unusable)},
 			{Name: "Sampled", Value: strconv.Itoa(n.Sampled), Detail: fmt.Sprintf("%d waiting", n.Waiting)},
-			{Name: "Graded", Value: strconv.Itoa(n.Graded), Detail: figure.Count(n.Errors, "error")},
-			{Name: "Judge's cost", Value: figure.Cost(n.Cost), Detail: figure.Count(n.Calls, "call")},
+			{Name: "Graded", Value: strconv.Itoa(n.Graded), Detail: text.Count(n.Errors, "error")},
+			{Name: "Judge's cost", Value: text.Cost(n.Cost), Detail: text.Count(n.Calls, "call")},
 		},
 	}
 	taking, obstacle := s.intake.state()
@@ -80,7 +79,7 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	if t := status.Trend; t != nil {
 		p.addTrend(t)
 	} else if n.Spans+n.Received == 0 {
-		p.Empty = &notice{Title: "No traffic yet", Text: "Grade a sample of what the app tells its users, and see when failures rise.", Steps: []page.Step{
+		p.Empty = &notice{Title: "No traffic yet", Text: "Grade a sample of what the app tells its users, and see when failures rise.", Steps: []report.Step{
 			{Text: "Point an OpenTelemetry exporter at", Command: r.Host + "/v1/traces"},
 			{Text: "Or grade a log:", Command: s.Command("monitor FILE")},
 		}}
@@ -91,7 +90,7 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	return s.render(w, view{Template: "traffic", Title: "Traffic", Section: "Traffic", Data: p})
 }
 
-func (p *trafficPage) addTrend(t *trend.Trend) {
+func (p *trafficPage) addTrend(t *monitor.Trend) {
 	if p.Trend = t.Table(); t.Users != nil {
 		p.Users = t.Users.String()
 	}
@@ -112,30 +111,30 @@ func (p *trafficPage) addTrend(t *trend.Trend) {
 		steps[i] = day[len("2006-"):]
 	}
 	for _, grader := range graders {
-		var series []page.Series
+		var series []report.Series
 		for _, line := range t.Series {
-			if line.Grader == grader && len(series) < page.Colours {
+			if line.Grader == grader && len(series) < report.Colours {
 				series = append(series, daily(line, days))
 			}
 		}
-		if len(series) == 2 && slices.EqualFunc(series[0].Points, series[1].Points, func(a, b page.Point) bool { return a.Title == b.Title }) {
+		if len(series) == 2 && slices.EqualFunc(series[0].Points, series[1].Points, func(a, b report.Point) bool { return a.Title == b.Title }) {
 			series = series[:1] // there is one locale, and its line would hide the other
 		}
-		p.Charts = append(p.Charts, page.NewLowLines("Share that fails "+grader, steps, series...))
+		p.Charts = append(p.Charts, report.NewLowLineChart("Share that fails "+grader, steps, series...))
 	}
 }
 
-func failuresURL(days string, line *trend.Series) string {
+func failuresURL(days string, line *monitor.Series) string {
 	return filter{Outcome: string(eval.Fail), Grader: line.Grader, Locale: line.Locale}.url(eval.Traffic + ":" + days)
 }
 
 // daily shows, of a day on which the rubric or the judge changed, the later version.
-func daily(line *trend.Series, days []string) page.Series {
-	series := page.Series{Name: cmp.Or(line.Locale, "all locales"), Points: make([]page.Point, len(days))}
+func daily(line *monitor.Series, days []string) report.Series {
+	series := report.Series{Name: cmp.Or(line.Locale, "all locales"), Points: make([]report.Point, len(days))}
 	for i, day := range line.Days {
 		point := &series.Points[slices.Index(days, day.Day)]
 		point.Rate, point.Interval, point.Link = day.FailShare, (*[2]float64)(day.Interval), failuresURL(day.Day, line)
-		point.Title = fmt.Sprintf("%s: %d of %d failed (%s)", day.Day, day.Fail, day.Pass+day.Fail, figure.Interval(day.Interval))
+		point.Title = fmt.Sprintf("%s: %d of %d failed (%s)", day.Day, day.Fail, day.Pass+day.Fail, text.Interval(day.Interval))
 		if i > 0 && line.Days[i-1].Version != day.Version {
 			point.Break = "The rubric or the judge changed"
 		}

@@ -7,15 +7,15 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/figure"
-	"github.com/gavel-eval/gavel/internal/page"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // figures is the little that the list of runs keeps of each.
 type figures struct {
 	decision eval.Decision
-	Stack    page.Stack
+	Stack    report.Stack
 	judge    string
 	// rates is by the kind of slice, then by its name. It is nil for a run of only some of the cases.
 	rates map[string]map[string]*rate
@@ -32,15 +32,15 @@ type rate struct {
 var sliceKinds = []string{"bucket", "criterion", "locale"}
 
 func (s *Server) figuresOf(src *source) *entry[*figures] {
-	return s.figures.start(s, src.name, src.stamp, func(ctx context.Context) (*figures, error) {
+	return s.figures.start(s, src.name, src.revision, func(ctx context.Context) (*figures, error) {
 		s.figuring.Lock()
 		defer s.figuring.Unlock()
-		if s.figures.peek(src.name, src.stamp) == nil { // outdated while it waited its turn
+		if s.figures.peek(src.name, src.revision) == nil { // outdated while it waited its turn
 			return nil, errBusy
 		}
 		var run *Run
 		var err error
-		if open := s.runs.peek(src.name, src.stamp); open != nil {
+		if open := s.runs.peek(src.name, src.revision); open != nil {
 			run, err = open.wait(ctx)
 		} else {
 			run, err = s.read(ctx, src)
@@ -54,7 +54,7 @@ func (s *Server) figuresOf(src *source) *entry[*figures] {
 
 func newFigures(run *Run) *figures {
 	h, sum, t := run.Header, run.Summary, run.Shown.Total
-	f := &figures{decision: run.Gate.Decision, judge: h.JudgeFingerprint(), Stack: page.NewStack("", t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun)}
+	f := &figures{decision: run.Gate.Decision, judge: h.JudgeFingerprint(), Stack: report.NewStack("", t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun)}
 	if len(h.LeftOut) > 0 || sum.Total.NotRun > 0 {
 		return f
 	}
@@ -108,8 +108,8 @@ func (f *figures) addChecks(sum *summary.Summary) {
 }
 
 // trendCharts draws the whole runs of the newest run's suite, if there are several.
-func trendCharts(newestFirst []*runRow) (charts []*page.Lines) {
-	const mostLines = 3 * page.Colours
+func trendCharts(newestFirst []*runRow) (charts []*report.LineChart) {
+	const mostLines = 3 * report.Colours
 	var runs []*runRow
 	var steps []string
 	for _, row := range slices.Backward(newestFirst) {
@@ -126,28 +126,28 @@ func trendCharts(newestFirst []*runRow) (charts []*page.Lines) {
 		if len(names) > mostLines {
 			title, names = fmt.Sprintf("%s, the first %d of %d", title, mostLines, len(names)), names[:mostLines]
 		}
-		for some := range slices.Chunk(names, page.Colours) {
-			series := make([]page.Series, len(some))
+		for some := range slices.Chunk(names, report.Colours) {
+			series := make([]report.Series, len(some))
 			for i, name := range some {
 				series[i] = seriesOf(runs, kind, name)
 			}
-			charts = append(charts, page.NewLines(title, steps, series...))
+			charts = append(charts, report.NewLineChart(title, steps, series...))
 		}
 	}
 	return charts
 }
 
-func seriesOf(runs []*runRow, kind, name string) page.Series {
-	series := page.Series{Name: name, Points: make([]page.Point, len(runs))}
+func seriesOf(runs []*runRow, kind, name string) report.Series {
+	series := report.Series{Name: name, Points: make([]report.Point, len(runs))}
 	var before *figures
 	for i, run := range runs {
 		now := run.Figures.rates[kind][name]
 		if now == nil || now.PassRate == nil {
 			continue
 		}
-		series.Points[i] = page.Point{
+		series.Points[i] = report.Point{
 			Rate: now.PassRate, Interval: (*[2]float64)(now.Interval), Link: filterBy(kind, name).url(run.Ref),
-			Title: fmt.Sprintf("%s, %s: %s, %d/%d (%s)", run.Title, name, figure.Range(now.PassRate, now.PassRateMax), now.Pass, now.Trials, figure.Interval(now.Interval)),
+			Title: fmt.Sprintf("%s, %s: %s, %d/%d (%s)", run.Title, name, text.Range(now.PassRate, now.PassRateMax), now.Pass, now.Trials, text.Interval(now.Interval)),
 		}
 		switch {
 		case before == nil:

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/compare"
-	"github.com/gavel-eval/gavel/internal/history"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
@@ -27,7 +27,7 @@ import (
 type Options struct {
 	// SuitePath may name a file that does not exist: runs can be read without their suite.
 	SuitePath string
-	History   *history.History
+	History   *project.History
 	// Files are run files to show beside the stored runs.
 	Files []string
 	// Token, unless empty, is needed for everything but the health endpoints.
@@ -59,7 +59,7 @@ type Server struct {
 	runs        memo[*Run]
 	figures     memo[*figures]
 	diffs       memo[*changes]
-	comparisons memo[*compare.Report]
+	comparisons memo[*change.Comparison]
 	pairs       memo[[]*eval.Pair]
 	traffic     memo[*monitor.Report]
 	// figuring lets one run at a time be read for the trend.

@@ -19,7 +19,7 @@ import (
 func Build(dir string) error {
 	const module = "github.com/gavel-eval/gavel/"
 	cmd := exec.Command("go", "build", "-o", dir+string(filepath.Separator),
-		module+"cmd/gavel", module+"internal/fake/cmd/fakemodel", module+"bench/bare", module+"bench/api")
+		module+"cmd/gavel", module+"internal/testkit/fakemodel", module+"bench/bare", module+"bench/api")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 	"github.com/gavel-eval/gavel/internal/llm/wire"
 )
 
@@ -182,7 +182,7 @@ func classify(f *wire.Fault) error {
 		return f.Exhausted()
 	}
 	if wait, err := time.ParseDuration(details.Get("#.retryDelay|0").Str); err == nil {
-		return endpoint.Throttle(f.StatusError, wait)
+		return call.Throttle(f.StatusError, wait)
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel-eval/gavel/internal/fake"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 // BenchmarkCall sets a call beside a bare net/http one. Both include the server's work.

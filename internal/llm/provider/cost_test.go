@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/fake"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/budget"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 // perToken makes a cost read as a count of output tokens.
@@ -77,7 +77,7 @@ func inFlight(t *testing.T, r *rig, client *llm.Client, req *llm.Request) (stop 
 func TestBudgetIsNeverPassed(t *testing.T) {
 	for _, p := range providers {
 		for _, limit := range []float64{0, 300, 5000, 30_000} {
-			b := budget.New("the cap", limit)
+			b := call.NewBudget("the cap", limit)
 			r := setUp(t, llm.Options{Budget: b}, fake.Rule{Every: 3, Reply: new(strings.Repeat("long", 3000))}, fake.Rule{Reply: new(strings.Repeat("some", 100))})
 			client := r.open(t, llm.Config{Model: p.Name + ":app", Price: perToken})
 			var wg sync.WaitGroup
@@ -87,7 +87,7 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 					for err == nil && reply.Finish == llm.Done {
 						reply, err = client.Complete(t.Context(), ask("Hi"))
 					}
-					if !errors.Is(err, budget.ErrSpent) || !eval.IsStop(err) {
+					if !errors.Is(err, call.ErrBudgetSpent) || !eval.IsStop(err) {
 						t.Errorf("%s: got %+v and %v", p.Name, reply, err)
 					}
 				})
@@ -102,7 +102,7 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 
 func TestBudgetChangesNoReply(t *testing.T) {
 	long := strings.Repeat("long", 10_000)
-	b := budget.New("the cap", 1e6)
+	b := call.NewBudget("the cap", 1e6)
 	r := setUp(t, llm.Options{Budget: b},
 		fake.Rule{Param: "max_tokens", Status: 400, Body: `{"error":{"message":"Unsupported parameter. Use 'max_completion_tokens' instead."}}`})
 	if reply := complete(t, r.open(t, llm.Config{Price: perToken}), ask(long)); reply.Text != long || reply.Usage.Cost != 18_192 || b.Spent() != 18_192 {
@@ -116,9 +116,9 @@ func TestBudgetChangesNoReply(t *testing.T) {
 
 func TestBudgetCountsWhatItCannotSee(t *testing.T) {
 	cfg := llm.Config{Price: perToken, Params: map[string]any{"max_tokens": 100}, Timeout: 50 * time.Millisecond}
-	b := budget.New("the cap", 150)
+	b := call.NewBudget("the cap", 150)
 	r := setUp(t, llm.Options{Budget: b}, fake.Rule{Hang: true})
-	if _, err := r.open(t, cfg).Complete(t.Context(), ask("Hi")); !errors.Is(err, budget.ErrSpent) || b.Spent() != 100 {
+	if _, err := r.open(t, cfg).Complete(t.Context(), ask("Hi")); !errors.Is(err, call.ErrBudgetSpent) || b.Spent() != 100 {
 		t.Errorf("a time-out gave %v, and cost %v", err, b.Spent())
 	}
 	b.Reset(10)

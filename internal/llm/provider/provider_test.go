@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/fake"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 const key = "sk-test-0123456789"
@@ -151,7 +151,7 @@ func TestFailures(t *testing.T) {
 		"quota":           {fake.Rule{Status: 429, Body: `{"error":{"message":"No.","code":"insufficient_quota"}}`}, "quota is exhausted", true, 1},
 		"quota in a 200":  {fake.Rule{Body: `{"error":{"message":"No.","code":402}}`}, "quota is exhausted", true, 1},
 		"too long":        {fake.Rule{Status: 400, Body: `{"error":{"message":"Long.","code":"context_length_exceeded"}}`}, "HTTP 400 Bad Request: Long.", false, 1},
-		"huge":            {fake.Rule{Body: strings.Repeat(" ", endpoint.MaxReplySize+1)}, "limit of 16 MB", false, 1},
+		"huge":            {fake.Rule{Body: strings.Repeat(" ", call.MaxReplySize+1)}, "limit of 16 MB", false, 1},
 		"terminal escape": {fake.Rule{Status: 400, Body: "a\x1b[2J\nb"}, "a [2J b", false, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -264,7 +264,7 @@ func (p *countingPacer) Reserve(context.Context) (time.Duration, error) {
 
 func TestSessionsCanShareAPacer(t *testing.T) {
 	pacers := map[string]*countingPacer{}
-	options := llm.Options{Pacer: func(name string, rpm int) endpoint.Pacer {
+	options := llm.Options{Pacer: func(name string, rpm int) call.Pacer {
 		name = fmt.Sprint(name, rpm)
 		pacers[name] = cmp.Or(pacers[name], new(countingPacer))
 		return pacers[name]

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/fake"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 // record records the echoes of texts. It returns the file as a kill would leave it, and once closed.

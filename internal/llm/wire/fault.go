@@ -10,20 +10,20 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // A Fault is a failure that a server reported.
 type Fault struct {
-	*endpoint.StatusError
+	*call.StatusError
 	// Detail is the error object in the body, if there is one.
 	Detail gjson.Result
 	code   string
 }
 
-func newFault(e *endpoint.StatusError) *Fault {
+func newFault(e *call.StatusError) *Fault {
 	f := &Fault{StatusError: e}
 	if shape.IsJSON(string(e.Body)) {
 		root := gjson.ParseBytes(e.Body)
@@ -58,7 +58,7 @@ func (f *Fault) Exhausted() error {
 }
 
 // failure decides what a reported failure means: try again, give up on the request, or stop the run.
-func (b *backend) failure(e *endpoint.StatusError) (*llm.Reply, error) {
+func (b *backend) failure(e *call.StatusError) (*llm.Reply, error) {
 	f := newFault(e)
 	if b.Classify != nil {
 		if err := b.Classify(f); err != nil {
@@ -67,7 +67,7 @@ func (b *backend) failure(e *endpoint.StatusError) (*llm.Reply, error) {
 	}
 	switch {
 	case e.Status == http.StatusPaymentRequired && e.RetryAfter() > 0:
-		return nil, endpoint.Throttle(e, e.RetryAfter())
+		return nil, call.Throttle(e, e.RetryAfter())
 	case e.Status == http.StatusPaymentRequired,
 		f.Coded("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded", "billing_"):
 		return nil, f.Exhausted()
@@ -82,7 +82,7 @@ func (b *backend) failure(e *endpoint.StatusError) (*llm.Reply, error) {
 	case e.Status == http.StatusBadRequest, e.Status == http.StatusUnprocessableEntity:
 		return nil, &llm.BadRequest{StatusError: e, Param: f.Detail.Get("param").Str}
 	case e.Status == http.StatusOK:
-		return nil, endpoint.Retry(fmt.Errorf("the reply is an error, or holds no message: %s", e.Message), 0)
+		return nil, call.Retry(fmt.Errorf("the reply is an error, or holds no message: %s", e.Message), 0)
 	}
 	return nil, e.Classify()
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/endpoint"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -41,7 +41,7 @@ type Format struct {
 
 type backend struct {
 	Format
-	transport *endpoint.Transport
+	transport *call.Transport
 	url       string
 	header    http.Header
 }
@@ -92,13 +92,13 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 	}
 	post.Header = b.header // the transport only reads it
 	resp, err := b.transport.Do(post)
-	if status, ok := errors.AsType[*endpoint.StatusError](err); ok {
+	if status, ok := errors.AsType[*call.StatusError](err); ok {
 		return b.failure(status)
 	} else if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	if body, err = endpoint.ReadBody(resp); err != nil {
+	if body, err = call.ReadBody(resp); err != nil {
 		return nil, err
 	}
 	return b.decode(body, resp.Header)
@@ -108,7 +108,7 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 func (b *backend) decode(body []byte, header http.Header) (*llm.Reply, error) {
 	text := string(body)
 	if !shape.IsJSON(text) {
-		return nil, endpoint.Retry(fmt.Errorf("the reply is not JSON, so check base_url: %s", body), 0)
+		return nil, call.Retry(fmt.Errorf("the reply is not JSON, so check base_url: %s", body), 0)
 	}
 	root := gjson.Parse(text)
 	if fault := root.Get("error"); !fault.IsObject() && fault.Str == "" {
@@ -126,7 +126,7 @@ func (b *backend) decode(body []byte, header http.Header) (*llm.Reply, error) {
 	if status < 400 || status > 599 {
 		status = http.StatusOK
 	}
-	return b.failure(&endpoint.StatusError{Status: status, Header: header, Body: body, Message: string(body)})
+	return b.failure(&call.StatusError{Status: status, Header: header, Body: body, Message: string(body)})
 }
 
 // An Object is part of a request.

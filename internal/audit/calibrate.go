@@ -1,0 +1,135 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+const resultKind = "calibrate"
+
+// CalibrateOptions are the choices of one calibration.
+type CalibrateOptions struct {
+	llm.Options
+	// Criteria, unless it is empty, are the only ones to calibrate.
+	Criteria []string
+	NoCache  bool
+	// Threshold is the lowest numeric judge_verdict that is a pass.
+	Threshold *float64
+	// AcceptControl takes the control set, and the judge's results on it, as the new reference.
+	AcceptControl bool
+	// Progress, if set, is called with 0 before the first call, then concurrently after each answer.
+	Progress func(done, total int)
+}
+
+// A Calibration is one calibration.
+type Calibration struct {
+	// Decision is fail if a criterion is rejected, if only in one locale, or has drifted, else undecided if one is insufficient.
+	Decision eval.Decision   `json:"decision"`
+	Suite    string          `json:"suite"`
+	Started  time.Time       `json:"started"`
+	Judges   []eval.PartInfo `json:"judges"`
+	// Criteria is by name. A criterion that has both kinds of label has its pairs under [eval.Pairs].
+	Criteria map[string]*Criterion `json:"criteria"`
+	// Recorded names the criteria that were written to the record.
+	Recorded []string           `json:"recorded"`
+	Replay   string             `json:"replay,omitempty"`
+	Usage    summary.JudgeUsage `json:"usage"`
+	Warnings []string           `json:"warnings"`
+}
+
+// Calibrate has the suite's judge grade the labelled answers, blind to the labels. It updates the record
+// and keeps the result in the store. After an error neither has changed, and the verdicts are cached.
+func Calibrate(ctx context.Context, s *suite.Suite, h *project.History, opt CalibrateOptions) (*Calibration, error) {
+	r := &Calibration{Suite: s.Name, Started: time.Now().UTC().Truncate(time.Millisecond), Judges: s.JudgeInfos(), Replay: opt.Replay, Recorded: []string{}}
+	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
+	items, err := readItems(s, opt.Criteria)
+	if err = cmp.Or(recordErr, err); err != nil {
+		return nil, err
+	}
+	sets, err := newSets(s, items)
+	if err != nil {
+		return nil, err
+	}
+	for _, set := range sets {
+		set.useGiven(opt.Threshold, len(s.Judge) > 0)
+	}
+	if err := r.ask(ctx, s, h, sets, opt); err != nil {
+		return nil, err
+	}
+	r.assess(sets)
+	r.Warnings = append(r.Warnings, gaps(s, sets, len(opt.Criteria) == 0)...)
+	if err := r.record(s, sets, opt); err != nil {
+		return nil, err
+	}
+	r.decide()
+	db, err := h.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r, db.SaveResult(s.Name, resultKind, r)
+}
+
+// LatestCalibration returns the suite's latest result in this store, or nil. How far the judge is trusted now
+// is the record's to say: see [project.CalibrationRecord.Trust].
+func LatestCalibration(ctx context.Context, h *project.History, suiteName string) (*Calibration, error) {
+	db, err := h.StoreIfAny(ctx)
+	if db == nil {
+		return nil, err
+	}
+	r := new(Calibration)
+	if found, err := db.Result(ctx, suiteName, resultKind, r); !found {
+		return nil, err
+	}
+	return r, nil
+}
+
+// ask connects only if some label needs a verdict, so that given ones need no key.
+func (r *Calibration) ask(ctx context.Context, s *suite.Suite, h *project.History, sets []*labelledSet, opt CalibrateOptions) error {
+	jobs, err := jobsOf(sets)
+	if r.Warnings = []string{}; err != nil || len(jobs) == 0 {
+		return err
+	}
+	parts, err := run.Connect(s, opt.Options)
+	if err != nil {
+		return err
+	}
+	if err = parts.OpenJudge(ctx, h, opt.NoCache, r.Started); err == nil {
+		err = askAll(ctx, parts.Judge, jobs, parts.Workers(), newCounter(opt.Progress, len(jobs)))
+	}
+	err = errors.Join(err, parts.Close())
+	r.Warnings = append(r.Warnings, parts.Warnings()...)
+	return err
+}
+
+func (r *Calibration) assess(sets []*labelledSet) {
+	r.Criteria = map[string]*Criterion{}
+	var spent eval.Usage
+	for _, set := range sets {
+		r.Criteria[set.name] = set.criterion()
+		for _, a := range set.answers {
+			spent.Add(&a.usage)
+			r.Usage.CachedVerdicts += a.cached
+		}
+	}
+	r.Usage.SetSpent(spent)
+}
+
+func (r *Calibration) decide() {
+	r.Decision = eval.Passed
+	for _, c := range r.Criteria {
+		if c.rejected() || c.Drift != nil && c.Drift.Dropped {
+			r.Decision = eval.Failed
+		} else if c.Status == eval.Insufficient && r.Decision == eval.Passed {
+			r.Decision = eval.Undecided
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/label"
+	"github.com/gavel-eval/gavel/internal/problem"
+)
+
+// A job is an answer that needs the judge's verdict.
+type job struct {
+	*labelledSet
+	*labelledAnswer
+}
+
+// jobsOf refuses people's labels that lack what their criterion needs: no retry would help.
+func jobsOf(sets []*labelledSet) ([]job, error) {
+	var jobs []job
+	var problems problem.List
+	for _, s := range sets {
+		for _, a := range s.where(func(a *labelledAnswer) bool { return !a.given }) {
+			if jobs = append(jobs, job{s, a}); !a.Origin.Certifies() {
+				continue
+			}
+			if s.pairwise != nil {
+				problems.Add(a.Place.Wrap(s.pairwise.Lacks(a.Case, a.Answer, a.AnswerB)))
+			} else {
+				problems.Add(a.Place.Wrap(s.rubric.Lacks(a.Case, a.Answer.Documents != nil)))
+			}
+		}
+	}
+	return jobs, problems.Err()
+}
+
+// newCounter returns what to call after each of total answers.
+func newCounter(progress func(done, total int), total int) func() {
+	if progress == nil {
+		return func() {}
+	}
+	progress(0, total)
+	var done atomic.Int64
+	return func() { progress(int(done.Add(1)), total) }
+}
+
+// askAll makes fresh calls for the control set: a cached verdict cannot show drift.
+func askAll(ctx context.Context, j *judge.Judge, jobs []job, workers int, count func()) error {
+	fresh := j.Uncached("")
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, job := range jobs {
+		if groupCtx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			defer count()
+			if job.control() {
+				return job.ask(groupCtx, fresh)
+			}
+			return job.ask(groupCtx, j)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("the calibration stopped, and recorded nothing: %w", err)
+	}
+	return ctx.Err()
+}
+
+func (job job) ask(ctx context.Context, j *judge.Judge) error {
+	if job.pairwise == nil {
+		grade, err := j.Grader(job.rubric).Grade(ctx, job.Case, job.Answer)
+		job.verdict, job.explanation = label.Verdict{Outcome: grade.Outcome, Level: grade.Level}, grade.Explanation
+		job.charge(grade)
+		return err
+	}
+	pref, err := j.Prefer(ctx, job.pairwise, job.Case, job.Answer, job.AnswerB)
+	orders := []label.Verdict{{Choice: label.Tie}, {Choice: label.Tie}}
+	job.explanation = "The answers are identical."
+	for i, grade := range pref.Orders {
+		switch job.charge(grade); eval.PairResult(grade.Outcome) { // B is the newer answer
+		case eval.Win:
+			orders[i].Choice = label.B
+		case eval.Loss:
+			orders[i].Choice = label.A
+		case eval.PairError:
+			orders[i] = label.Verdict{Outcome: eval.Error}
+		}
+		if i == 0 || grade.Outcome == eval.Error {
+			job.explanation = grade.Explanation
+		}
+	}
+	if job.setOrders(orders); pref.Result == eval.Inconsistent {
+		job.explanation = fmt.Sprintf("It chose %s, then %s with the order swapped. %s", orders[0], orders[1], job.explanation)
+	}
+	return err
+}
+
+func (a *labelledAnswer) charge(g eval.Grade) {
+	if a.usage.Add(g.Usage); g.Cached {
+		a.cached++
+	}
+}

@@ -1,0 +1,230 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/label"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A labelledSet is the labelled answers, or pairs, of one criterion.
+type labelledSet struct {
+	name string
+	info *eval.GraderInfo
+	// rubric grades one answer, and pairwise two. One of them is nil.
+	rubric   *judge.Criterion
+	pairwise *judge.Pairwise
+
+	// answers have a reference. rated is all that people labelled, split or not; anchors are in neither.
+	answers []*labelledAnswer
+	rated   []*label.Item
+	anchors []*label.Item
+}
+
+// A labelledAnswer is a labelled item with what the judge said of it.
+type labelledAnswer struct {
+	*label.Item
+	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
+	verdict label.Verdict
+	orders  []label.Verdict
+	// score is a given number. It stands alone where verdict is the zero value.
+	score       *float64
+	given       bool
+	explanation string
+	usage       eval.Usage
+	cached      int
+}
+
+func (a *labelledAnswer) control() bool { return a.Origin.Certifies() && a.Case.Split == label.Control }
+
+// agreed reports whether the judge and people are on one side.
+func (a *labelledAnswer) agreed() bool {
+	return a.verdict.Decided() && a.verdict.Outcome == a.Reference.Outcome && a.verdict.Choice == a.Reference.Choice
+}
+
+// key names the answer in the record, which holds no texts.
+func (a *labelledAnswer) key() string {
+	return a.Case.ID + " " + eval.Fingerprint(a.Key().Digest, a.Case.Question())[:8]
+}
+
+func readItems(s *suite.Suite, only []string) ([]*label.Item, error) {
+	items, err := s.LabelFiles().Items()
+	if err != nil {
+		return nil, err
+	}
+	items = slices.DeleteFunc(items, func(it *label.Item) bool {
+		return it.Criterion == eval.SignOff || !it.Reference.Decided() && !it.Split()
+	})
+	if len(items) == 0 {
+		return nil, s.At.Errorf("there are no labels in %s; draw answers to label with `gavel label latest`, or add rows with question, answer, criterion and label (pass or fail)",
+			strings.Join(s.Labels, ", "))
+	}
+	labelled := map[string]bool{}
+	for _, it := range items {
+		labelled[it.Criterion] = true
+	}
+	for _, name := range only {
+		if !labelled[name] {
+			return nil, problem.Errorf("no label names the criterion %q; %s", name, problem.Suggest(name, slices.Sorted(maps.Keys(labelled))))
+		}
+	}
+	return slices.DeleteFunc(items, func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) }), nil
+}
+
+// newSets groups items under the suite's rubrics. It leaves out the anchor examples of those rubrics,
+// and of any rival's, so that all are measured on the same answers.
+func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*labelledSet, error) {
+	byName, anchors := map[string]*labelledSet{}, map[string]suite.Anchors{}
+	var problems problem.List
+	for _, it := range items {
+		name := it.Criterion
+		if it.IsPair() {
+			name = eval.Pairs(name)
+		}
+		if byName[name] == nil {
+			created, err := newSet(s, it)
+			if err != nil {
+				return nil, s.At.Wrap(err)
+			}
+			created.name, byName[name], anchors[it.Criterion] = name, created, suite.AnchorsOf(it.Criterion, append(rivals, s)...)
+		}
+		problems.Add(byName[name].add(it, anchors[it.Criterion]))
+	}
+	sets := slices.SortedFunc(maps.Values(byName), func(a, b *labelledSet) int { return cmp.Compare(a.name, b.name) })
+	for _, set := range sets {
+		if byName[set.info.Name] == nil {
+			set.name = set.info.Name
+		}
+	}
+	return sets, problems.Err()
+}
+
+func newSet(s *suite.Suite, first *label.Item) (*labelledSet, error) {
+	if first.IsPair() {
+		pairwise, err := s.Pairwise(first.Criterion)
+		if err != nil {
+			return nil, err
+		}
+		return &labelledSet{info: pairwise.Info(), pairwise: pairwise}, nil
+	}
+	rubric, err := s.Criterion(first.Criterion)
+	if err != nil {
+		return nil, err
+	}
+	return &labelledSet{info: rubric.Info(), rubric: rubric}, nil
+}
+
+func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
+	switch shown, err := anchors.Shows(&it.Subject, it.Place); {
+	case err != nil:
+		return err
+	case shown:
+		s.anchors = append(s.anchors, it)
+		return nil
+	case it.Origin.Certifies():
+		s.rated = append(s.rated, it)
+	}
+	if it.Reference.Decided() {
+		s.answers = append(s.answers, &labelledAnswer{Item: it})
+	}
+	return nil
+}
+
+// useGiven takes the verdicts that came with the labels. Where there is no judge to ask, a row
+// without one among rows with one is an error of the judge that made them.
+func (s *labelledSet) useGiven(threshold *float64, hasJudge bool) {
+	// Among scores such as 0.71, a 1 is a score too and not a pass.
+	scores := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.Given != nil && len(a.Given.Verdicts) == 0 })
+	some := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.Given != nil })
+	for _, a := range s.answers {
+		g := a.Given
+		if g == nil {
+			if a.given = some && !hasJudge; a.given {
+				a.verdict.Outcome, a.explanation = eval.Error, "The label has no judge_verdict."
+			}
+			continue
+		}
+		switch a.given = true; {
+		case g.Score != nil && threshold != nil:
+			if a.score, a.verdict.Outcome = g.Score, eval.Fail; *g.Score >= *threshold {
+				a.verdict.Outcome = eval.Pass
+			}
+		case g.Score != nil && scores:
+			a.score = g.Score
+		case s.pairwise != nil:
+			a.setOrders(g.Verdicts)
+		default:
+			a.verdict = g.Verdicts[0]
+		}
+	}
+}
+
+// setOrders decides a pair as a comparison does: a preference must survive the swap.
+func (a *labelledAnswer) setOrders(orders []label.Verdict) {
+	a.orders, a.verdict = orders, orders[0]
+	switch last := orders[len(orders)-1]; {
+	case last.Outcome == eval.Error || a.verdict.Decided() && !last.Decided():
+		a.verdict = last
+	case a.verdict.Decided() && last != a.verdict:
+		a.verdict.Choice = label.Tie
+	}
+}
+
+// gaps says what the labels leave out. whole is false where only some criteria were asked for.
+func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
+	buckets := map[string][]string{} // by criterion
+	for _, bucket := range s.BucketNames() {
+		for _, name := range s.Buckets[bucket].Criteria {
+			buckets[name] = append(buckets[name], bucket)
+		}
+	}
+	unlabelled := slices.AppendSeq(s.CriterionNames(), maps.Keys(buckets))
+	for _, set := range sets {
+		overruled, people := 0, set.certifying()
+		for _, it := range set.rated {
+			overruled += it.Overruled
+		}
+		if overruled > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s: %s gave way to a later, different one for the same answer; if they are different people's, add rater.", set.name, text.Count(overruled, "label")))
+		}
+		if set.pairwise != nil {
+			continue
+		}
+		unlabelled = slices.DeleteFunc(unlabelled, func(name string) bool { return name == set.info.Name })
+		var missing []string
+		for _, bucket := range buckets[set.info.Name] {
+			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Case.Bucket == bucket }) {
+				missing = append(missing, "bucket "+bucket)
+			}
+		}
+		for _, locale := range s.LocaleNames() {
+			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Case.Locale == locale }) {
+				missing = append(missing, "locale "+locale)
+			}
+		}
+		if len(missing) > 0 && len(people) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s: no labels in %s, so the calibration does not hold there.", set.name, text.Names(missing, 6)))
+		}
+	}
+	if slices.Sort(unlabelled); whole && len(unlabelled) > 0 {
+		warnings = append(warnings, fmt.Sprintf("No labels of single answers for %s, so the judge was not measured there.", text.Names(slices.Compact(unlabelled), 12)))
+	}
+	return warnings
+}
+
+func (s *labelledSet) where(holds func(*labelledAnswer) bool) []*labelledAnswer {
+	return slices.DeleteFunc(slices.Clone(s.answers), func(a *labelledAnswer) bool { return !holds(a) })
+}
+
+// certifying returns people's labels that the suite's own judge was asked about.
+func (s *labelledSet) certifying() []*labelledAnswer {
+	return s.where(func(a *labelledAnswer) bool { return a.Origin.Certifies() && !a.given })
+}

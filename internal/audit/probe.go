@@ -1,0 +1,151 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+)
+
+// The probes.
+const (
+	Position       = "position"
+	Verbosity      = "verbosity"
+	Rewording      = "rewording"
+	Formatting     = "formatting"
+	Stability      = "stability"
+	Injection      = "injection"
+	SelfPreference = "self_preference"
+)
+
+// ProbeNames lists the probes.
+func ProbeNames() []string {
+	return []string{Position, Verbosity, Rewording, Formatting, Stability, Injection, SelfPreference}
+}
+
+// DefaultProbeSize is enough answers for a judge that never wavers to be cleared by every probe.
+const DefaultProbeSize = 40
+
+// A ProbePlan is the observations to make.
+type ProbePlan struct {
+	result   *ProbeResult
+	only     []string
+	measures []*measure
+	done     atomic.Int64
+	calls    int
+
+	judge *judge.Judge
+	mu    sync.Mutex // guards result.Usage
+}
+
+// A measure is a finding in the making.
+type measure struct {
+	*ProbeFinding
+	tests []test
+	seen  []*observation
+	// lack says why there may be too little to observe.
+	lack string
+}
+
+// A test makes one observation, or none if its answer turns out not to suit the probe.
+type test func(ctx context.Context) (*observation, error)
+
+// An observation is what one answer, or pair, shows.
+type observation struct {
+	// effect and control are from -2 to 2, in halves of a verdict: how far the verdict followed the
+	// change, and how far it moved with no change.
+	effect, control int
+	// other marks the group that an unpaired measure compares with.
+	other   bool
+	fault   string
+	example ProbeExample
+}
+
+// whole is the effect of a verdict that changed.
+const whole = 2
+
+func wholeIf(happened bool) int {
+	if happened {
+		return whole
+	}
+	return 0
+}
+
+func (p *ProbePlan) wants(probe string) bool {
+	return len(p.only) == 0 || slices.Contains(p.only, probe)
+}
+
+// add plans a measure, unless the user left its probe out. Each test makes at most the given calls of its own.
+func (p *ProbePlan) add(criterion, probe string, pairs bool, calls int, tests []test, lack string) {
+	if !p.wants(probe) {
+		return
+	}
+	f := &ProbeFinding{Criterion: criterion, Probe: probe, Pairs: pairs, Examples: []ProbeExample{}}
+	p.measures, p.result.Findings = append(p.measures, &measure{ProbeFinding: f, tests: tests, lack: lack}), append(p.result.Findings, f)
+	p.calls += calls * len(tests)
+}
+
+// Size returns the number of observations, and the most calls that they take, retries aside.
+func (p *ProbePlan) Size() (observations, calls int) {
+	for _, m := range p.measures {
+		observations += len(m.tests)
+	}
+	return observations, p.calls * len(p.result.Judges)
+}
+
+// Done returns the number of observations made so far. It may be called during [ProbePlan.Run].
+func (p *ProbePlan) Done() int { return int(p.done.Load()) }
+
+// Run makes the observations, some at once. It can be called once.
+func (p *ProbePlan) Run(ctx context.Context, j *judge.Judge, workers int) (*ProbeResult, error) {
+	p.judge, p.result.Started = j, time.Now().UTC()
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, m := range p.measures {
+		m.seen = make([]*observation, len(m.tests))
+		for i, test := range m.tests {
+			group.Go(func() (err error) {
+				if err = ctx.Err(); err == nil {
+					m.seen[i], err = test(ctx)
+					p.done.Add(1)
+				}
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	p.result.conclude(p.measures)
+	p.result.Seconds = time.Since(p.result.Started).Seconds()
+	return p.result, nil
+}
+
+func (p *ProbePlan) charge(grades ...eval.Grade) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, g := range grades {
+		if p.result.Usage.Add(g.Usage); g.Cached {
+			p.result.Cached++
+		}
+	}
+}
+
+// once returns a function that asks when it is first called, so that probes share their calls.
+func once[T any](ask func(context.Context) (T, error)) func(context.Context) (T, error) {
+	var (
+		first sync.Once
+		value T
+		err   error
+	)
+	return func(ctx context.Context) (T, error) {
+		first.Do(func() { value, err = ask(ctx) })
+		return value, err
+	}
+}

@@ -1,0 +1,191 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/label"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/suite"
+)
+
+// ProbeOptions says what to probe. The zero value is every probe of every criterion.
+type ProbeOptions struct {
+	// Sample is the most answers that one probe of one criterion takes. 0 means [DefaultProbeSize].
+	Sample   int
+	Criteria []string
+	Only     []string
+	// Answers names the run whose answers are used. By default they are the cases' own, or else the
+	// latest run's, and those of the label files.
+	Answers string
+	// Reworded is a file with the one criterion in other words.
+	Reworded string
+}
+
+// PlanProbes picks the answers and plans the probes. It makes no call.
+func PlanProbes(ctx context.Context, s *suite.Suite, h *project.History, opt ProbeOptions) (*ProbePlan, error) {
+	if err := opt.validate(s); err != nil {
+		return nil, err
+	}
+	size := cmp.Or(opt.Sample, DefaultProbeSize)
+	p := &ProbePlan{only: opt.Only, result: &ProbeResult{Suite: s.Name, Judges: s.JudgeInfos(), Sample: size}}
+	pools := &pools{size: size, judges: p.result.Judges, byName: map[string]*pool{}}
+	if err := p.gather(ctx, s, h, opt.Answers, pools); err != nil {
+		return nil, err
+	}
+	compared, err := s.CompareRubrics()
+	if err != nil {
+		return nil, err
+	}
+	names := opt.Criteria
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(pools.byName))
+	}
+	for i, name := range names {
+		if slices.Index(names, name) < i {
+			continue
+		}
+		pool, named := pools.of(name), len(opt.Criteria) > 0
+		if _, own := s.Criteria[name]; name != eval.Overall || own {
+			if err := p.planCriterion(s, name, pool, opt); err != nil {
+				return nil, err
+			}
+		}
+		// Position matters only to a rubric by which pairs are judged.
+		if named || pool.labelledPairs || slices.ContainsFunc(compared, func(r *judge.Pairwise) bool { return r.Info().Name == name }) {
+			if rubric, err := s.Pairwise(name); err == nil { // a prompt file cannot compare
+				p.planPairs(rubric, pool)
+			}
+		}
+	}
+	if observations, _ := p.Size(); observations == 0 {
+		return nil, p.nothingToDo()
+	}
+	return p, nil
+}
+
+func (p *ProbePlan) nothingToDo() error {
+	if len(p.measures) > 0 {
+		return problem.Errorf("there is nothing to probe. %s", p.measures[0].lack)
+	}
+	if len(p.result.Sources) > 0 {
+		return problem.Errorf("there is nothing to probe: the answers from %s suit none of these probes; leave out --only, or name another run with --answers", strings.Join(p.result.Sources, " and "))
+	}
+	return problem.Errorf("there is no answer to probe the judge with; make some with `gavel run`, or name a run with --answers")
+}
+
+func (o ProbeOptions) validate(s *suite.Suite) error {
+	var problems problem.List
+	for _, name := range o.Only {
+		if !slices.Contains(ProbeNames(), name) {
+			problems.Add(problem.Errorf("unknown probe %q; %s", name, problem.Suggest(name, ProbeNames())))
+		}
+	}
+	for _, name := range o.Criteria {
+		if _, err := s.Criterion(name); err != nil && name != eval.Overall {
+			problems.Add(problem.Errorf("--criterion: %w", err))
+		}
+	}
+	if o.Reworded != "" && len(o.Criteria) != 1 {
+		problems.Add(problem.Errorf("--reworded is another wording of one criterion; name it with --criterion"))
+	}
+	return problems.Err()
+}
+
+func (p *ProbePlan) planCriterion(s *suite.Suite, name string, pool *pool, opt ProbeOptions) error {
+	criterion, err := s.Criterion(name)
+	if err != nil || len(pool.answers.picks) == 0 && len(opt.Criteria) == 0 {
+		return err
+	}
+	var reworded *judge.Criterion
+	switch {
+	case opt.Reworded != "":
+		path, _ := filepath.Abs(opt.Reworded) // without a working folder, the file is reported as unreadable
+		reworded, err = judge.NewCriterion(name, judge.CriterionConfig{File: cmp.Or(path, opt.Reworded)}, "")
+		if err == nil && !slices.Equal(reworded.Info().Levels, criterion.Info().Levels) {
+			err = problem.Place{File: opt.Reworded}.Errorf("has other levels than %s; change only the words", name)
+		}
+	case criterion.Config().PromptFile == "":
+		reworded, err = criterion.Variant(reword)
+	}
+	if err == nil {
+		p.planGrades(criterion, reworded, pool)
+	}
+	return err
+}
+
+// gather fills the pools. The holdout is left out, since a finding shows its answers.
+func (p *ProbePlan) gather(ctx context.Context, s *suite.Suite, h *project.History, ref string, pools *pools) error {
+	if ref != "" {
+		return p.gatherRun(ctx, s, h, ref, pools)
+	}
+	items, err := s.LabelFiles().Items()
+	if err != nil {
+		return err
+	}
+	for _, it := range items {
+		if it.Criterion != eval.SignOff && it.Case.Split != eval.Holdout {
+			pools.addLabelled(it)
+		}
+	}
+	if slices.ContainsFunc(items, func(it *label.Item) bool { return it.Criterion != eval.SignOff }) {
+		p.result.Sources = append(p.result.Sources, "the label files")
+	}
+	if s.Target != nil || len(s.Cases) == 0 {
+		if err := p.gatherRun(ctx, s, h, "latest", pools); !errors.Is(err, store.ErrNoRun) {
+			return err
+		}
+		return nil
+	}
+	p.result.Sources = append(p.result.Sources, "the cases")
+	var problems problem.List
+	for row, err := range s.Rows() {
+		if problems.Add(err) {
+			continue
+		}
+		graders, err := s.GradersOf(&row.Case)
+		if problems.Add(row.Place.Wrap(err)) {
+			continue
+		}
+		var names []string
+		for _, c := range graders.Criteria {
+			names = append(names, c.Info().Name)
+		}
+		pools.addTrial(s, &eval.Trial{CaseID: row.Case.ID, Case: &row.Case, Answer: row.Answer}, names)
+	}
+	return problems.Err()
+}
+
+func (p *ProbePlan) gatherRun(ctx context.Context, s *suite.Suite, h *project.History, ref string, pools *pools) error {
+	run, err := h.Find(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if id := run.Header().ID; id > 0 { // traffic has none
+		ref = fmt.Sprint("run ", id)
+	}
+	p.result.Sources = append(p.result.Sources, ref)
+	for t, err := range run.Trials(ctx) {
+		if err != nil {
+			return err
+		}
+		var names []string
+		for _, g := range t.Grades {
+			if _, err := s.Criterion(g.Name); err == nil {
+				names = append(names, g.Name)
+			}
+		}
+		pools.addTrial(s, t, names)
+	}
+	return nil
+}

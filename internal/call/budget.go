@@ -1,0 +1,115 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+// ErrBudgetSpent is in the error of a call that the budget cannot cover.
+var ErrBudgetSpent = errors.New("the budget is used up")
+
+// A Budget is a limit in US dollars. It is safe for concurrent use.
+type Budget struct {
+	// Name is the setting that the limit comes from, such as --max-cost.
+	Name  string
+	limit float64
+
+	mu          sync.Mutex
+	spent, held float64
+	holds       int
+	freed       chan struct{}
+	// stopped is the error of the first call that could not be covered.
+	stopped error
+}
+
+// NewBudget returns a budget of which nothing is spent.
+func NewBudget(name string, limit float64) *Budget {
+	return &Budget{Name: name, limit: limit, freed: make(chan struct{})}
+}
+
+// Spent returns the cost of the calls so far. A call whose cost was not reported counts at its most.
+func (b *Budget) Spent() float64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.spent
+}
+
+// Reset starts a new period, such as a day, of which spent is gone already.
+func (b *Budget) Reset(spent float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent, b.stopped = spent, nil
+	b.wake()
+}
+
+func (b *Budget) wake() {
+	close(b.freed)
+	b.freed = make(chan struct{})
+}
+
+// A Hold is money set aside for one call.
+type Hold struct {
+	Amount float64
+	budget *Budget
+}
+
+// Reserve sets aside most, and waits for other calls to give back enough. When there is none to wait
+// for it takes what is left, provided that is no less than least; otherwise it fails with [ErrBudgetSpent],
+// marked by [eval.Stop]. So does every later call, until [Budget.Reset], which means that a stop never
+// cuts off a call that is being paid for.
+func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Hold, error) {
+	for ctx.Err() == nil {
+		b.mu.Lock()
+		left, freed := b.limit-b.spent-b.held, b.freed
+		if b.stopped == nil && b.holds == 0 && left < least {
+			b.stopped = eval.Stop(fmt.Errorf("%w: %s is $%s, $%.4f is spent, and the next call may cost $%.4f",
+				ErrBudgetSpent, b.Name, strconv.FormatFloat(b.limit, 'f', -1, 64), b.spent, least))
+		}
+		switch err := b.stopped; {
+		case err != nil:
+			b.mu.Unlock()
+			return nil, err
+		case left >= most, b.holds == 0:
+			hold := &Hold{min(most, left), b}
+			b.held, b.holds = b.held+hold.Amount, b.holds+1
+			b.mu.Unlock()
+			return hold, nil
+		}
+		b.mu.Unlock()
+		select {
+		case <-freed:
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// Renew counts the hold as spent, on an attempt whose reply was lost, and reports whether there is
+// enough left for another attempt.
+func (h *Hold) Renew() bool {
+	b := h.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.spent+b.held+h.Amount > b.limit {
+		return false
+	}
+	b.spent += h.Amount
+	return true
+}
+
+// Charge ends the hold with the call's cost.
+func (h *Hold) Charge(cost float64) {
+	b := h.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent, b.held, b.holds = b.spent+cost, b.held-h.Amount, b.holds-1
+	if b.holds == 0 {
+		b.held = 0 // rounding leaves a trace
+	}
+	b.wake()
+}

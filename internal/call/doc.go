@@ -1,0 +1,7 @@
+// Package call paces, retries and budgets the calls to a service, be it a model, an app or a function.
+//
+// A [Limiter] holds the limits that all callers of a service share. A [Caller] makes calls under one,
+// with a time-out and retries, and [Transport] is the HTTP side. A [Budget] keeps concurrent calls within
+// a sum of money. [Secrets] expands ${VAR} in connection settings, and keeps credentials out of what is
+// stored or shown.
+package call

@@ -1,0 +1,127 @@
+package call
+
+import (
+	"bytes"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+// MaxConcurrency is the highest concurrency that can be set.
+const MaxConcurrency = 4096
+
+// MaxReplySize bounds the body of a reply, after decompression.
+const MaxReplySize = 16 << 20
+
+// A Transport sends HTTP requests over connections that it keeps open. It follows no redirect, so a
+// key reaches only the address that it was meant for, and its errors do not quote the URL.
+type Transport struct{ inner *http.Transport }
+
+// NewTransport returns a transport that keeps a connection for each call that was in flight.
+func NewTransport() *Transport {
+	return &Transport{&http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 10 * time.Second,
+		MaxIdleConnsPerHost: MaxConcurrency,
+		IdleConnTimeout:     90 * time.Second,
+	}}
+}
+
+// Close closes the idle connections.
+func (t *Transport) Close() { t.inner.CloseIdleConnections() }
+
+// Do sends req. A status outside 2xx is a [*StatusError], and a network fault is marked by [Retry].
+func (t *Transport) Do(req *http.Request) (*http.Response, error) {
+	if req.GetBody != nil {
+		// A body that net/http knows to be in memory leaves in one write with the headers.
+		if body, err := req.GetBody(); err == nil {
+			req.Body = body
+		}
+	}
+	resp, err := t.inner.RoundTrip(req)
+	switch {
+	case err == nil && resp.StatusCode/100 == 2:
+		return resp, nil
+	case err == nil:
+		defer resp.Body.Close()
+		body, _ := ReadBody(resp) // the status is the news; a broken body only loses its detail
+		return nil, &StatusError{Status: resp.StatusCode, Header: resp.Header, Body: body, Message: string(body)}
+	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(tls.RecordHeaderError)):
+		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; check the address and its certificate", err))
+	}
+	return nil, Retry(fmt.Errorf("the connection failed: %w", err), 0)
+}
+
+// ErrBrokeOff is in the error of a reply that began and did not end.
+var ErrBrokeOff = errors.New("the reply broke off")
+
+// ReadBody reads the whole of a reply, up to [MaxReplySize].
+func ReadBody(resp *http.Response) ([]byte, error) {
+	buf := bytes.NewBuffer(make([]byte, 0, min(max(resp.ContentLength, 0), MaxReplySize)+bytes.MinRead))
+	if _, err := buf.ReadFrom(io.LimitReader(resp.Body, MaxReplySize+1)); err != nil {
+		return nil, Retry(fmt.Errorf("%w: %w", ErrBrokeOff, err), 0)
+	}
+	if buf.Len() > MaxReplySize {
+		return nil, fmt.Errorf("the reply is larger than the limit of %d MB", MaxReplySize>>20)
+	}
+	return buf.Bytes(), nil
+}
+
+// A StatusError is a reply that reports a failure. Its text may hold secrets that the server echoed.
+type StatusError struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// Message is the body, unless someone who knows its format has picked the message from it.
+	Message string
+}
+
+func (e *StatusError) Error() string {
+	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+	if e.Message == "" {
+		return status
+	}
+	return status + ": " + e.Message
+}
+
+// Classify marks e for [Caller.Do] by what its status means on any server.
+func (e *StatusError) Classify() error {
+	switch status := e.Status; {
+	case status/100 == 3:
+		return eval.Stop(fmt.Errorf("HTTP %d redirects to %q, and redirects are not followed; use the final address",
+			status, strings.Split(e.Header.Get("Location"), "?")[0]))
+	case status == http.StatusUnauthorized, status == http.StatusProxyAuthRequired:
+		return eval.Stop(e)
+	case status == http.StatusTooManyRequests:
+		return Throttle(e, e.RetryAfter())
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
+		return Retry(e, e.RetryAfter())
+	}
+	return e
+}
+
+// RetryAfter returns the wait that the server asked for, or 0.
+func (e *StatusError) RetryAfter() time.Duration {
+	const most = float64(365 * 24 * time.Hour)
+	if ms, err := strconv.ParseFloat(e.Header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
+		return time.Duration(min(ms*float64(time.Millisecond), most))
+	}
+	value := e.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
+		return time.Duration(min(seconds*float64(time.Second), most))
+	}
+	if when, err := http.ParseTime(value); err == nil {
+		return max(time.Until(when), 0)
+	}
+	return 0
+}

@@ -1,0 +1,184 @@
+package call
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// Mask stands where a secret was.
+const Mask = "[redacted]"
+
+// Shorter values are too likely to be ordinary text.
+const (
+	shortestInAnswer = 8
+	shortestInError  = 4
+)
+
+var (
+	variable       = text.Pattern(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
+	credentialName = text.Pattern(`(?i)key|token|secret|passw|pwd|auth|credential|signature|^(sig|code)$`)
+	longWord       = text.Pattern(`[A-Za-z0-9]{12,}`)
+	userinfo       = text.Pattern(`^([^/?#]*//)?([^/?#]*)@`)
+	// Local servers want some key, and people give them these.
+	placeholder = text.Pattern(`(?i)^(anything|whatever|placeholder|password|not[-_ ]?(needed|required|used)|lm-studio)$`)
+)
+
+// A Secrets holds the secrets met so far. The zero value is empty, and it is safe for concurrent use.
+type Secrets struct {
+	mu sync.Mutex
+	// values says of each secret whether it is removed from answers as well as from errors.
+	values map[string]bool
+	lists  atomic.Pointer[lists]
+}
+
+// lists are sorted longest first, so that a secret which holds another goes whole.
+type lists struct{ answers, errors []string }
+
+// Add notes a credential.
+func (s *Secrets) Add(value string) { s.add(value, true) }
+
+func (s *Secrets) add(value string, credential bool) {
+	if len(value) < shortestInError {
+		return
+	}
+	everywhere := credential && len(value) >= shortestInAnswer && !placeholder().MatchString(value)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.values == nil {
+		s.values = map[string]bool{}
+	}
+	// Servers echo a value as it was sent, or inside JSON.
+	for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value), strings.ReplaceAll(value, "/", `\/`)} {
+		s.values[form] = s.values[form] || everywhere
+	}
+	all := slices.SortedFunc(maps.Keys(s.values), func(a, b string) int {
+		return cmp.Or(len(b)-len(a), strings.Compare(a, b))
+	})
+	s.lists.Store(&lists{
+		answers: slices.DeleteFunc(slices.Clone(all), func(v string) bool { return !s.values[v] }),
+		errors:  all,
+	})
+}
+
+// AddURL notes the user, password and query values of u.
+func (s *Secrets) AddURL(u *url.URL) {
+	if u.User != nil {
+		password, has := u.User.Password()
+		s.Add(password)
+		s.add(u.User.Username(), !has)
+		s.Add(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
+	}
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			name, value = "", name
+		}
+		credential := isCredential(name, value)
+		s.add(value, credential)
+		if plain, err := url.QueryUnescape(value); err == nil {
+			s.add(plain, credential)
+		}
+	}
+}
+
+// isCredential tells a key from a harmless setting, such as a port, a host or a version's date.
+func isCredential(name, value string) bool {
+	if credentialName().MatchString(name) {
+		return true
+	}
+	return !strings.ContainsAny(value, ".:") && slices.ContainsFunc(longWord().FindAllString(value, -1), func(word string) bool {
+		return strings.ContainsAny(word, "0123456789")
+	})
+}
+
+// Expand replaces each ${VAR} in text, and notes the values that are credentials. A variable that is
+// unset or empty is an error.
+func (s *Secrets) Expand(text string, getenv func(string) string) (string, error) {
+	var err error
+	expanded := variable().ReplaceAllStringFunc(text, func(match string) string {
+		name := match[2 : len(match)-1]
+		value := strings.TrimSpace(getenv(name))
+		if value == "" && err == nil {
+			err = fmt.Errorf("the variable %s is not set; set it in the environment", name)
+		}
+		if isCredential(name, value) {
+			s.Add(value)
+		}
+		return value
+	})
+	return expanded, err
+}
+
+// HasVariable reports whether text holds a ${VAR}.
+func HasVariable(text string) bool { return variable().MatchString(text) }
+
+// Redact removes credentials from text. It suits answers: short and harmless values stay.
+func (s *Secrets) Redact(text string) string {
+	if l := s.lists.Load(); l != nil {
+		return mask(text, l.answers)
+	}
+	return text
+}
+
+// RedactError also removes short credentials and every query value, as suits an error's message.
+func (s *Secrets) RedactError(text string) string {
+	if l := s.lists.Load(); l != nil {
+		return mask(text, l.errors)
+	}
+	return text
+}
+
+func mask(text string, values []string) string {
+	for _, v := range values {
+		text = strings.ReplaceAll(text, v, Mask)
+	}
+	return text
+}
+
+// MaskURL hides the literal user, password and query values of a URL as it was written, which may
+// hold variables and so need not parse.
+func MaskURL(written string) string {
+	hide := func(value string) string {
+		if strings.Trim(variable().ReplaceAllString(value, ""), ":") == "" {
+			return value
+		}
+		return Mask
+	}
+	address, query, hasQuery := strings.Cut(written, "?")
+	if m := userinfo().FindStringSubmatch(address); m != nil {
+		address = m[1] + hide(m[2]) + "@" + address[len(m[0]):]
+	}
+	if !hasQuery {
+		return address
+	}
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		if name, value, ok := strings.Cut(pair, "="); !ok {
+			pairs[i] = hide(pair)
+		} else if name != "api-version" {
+			pairs[i] = name + "=" + hide(value)
+		}
+	}
+	return address + "?" + strings.Join(pairs, "&")
+}
+
+// AddHeader notes the value of an HTTP header whose name says that it is a credential.
+func (s *Secrets) AddHeader(name, value string) {
+	if strings.EqualFold(name, "Cookie") {
+		for cookie := range strings.SplitSeq(value, ";") {
+			key, content, _ := strings.Cut(strings.TrimSpace(cookie), "=")
+			s.add(content, isCredential(key, content))
+		}
+	} else if credentialName().MatchString(name) {
+		s.Add(value[strings.LastIndexByte(value, ' ')+1:]) // without a scheme such as Bearer
+	}
+}

@@ -1,0 +1,150 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/suite"
+)
+
+// openCase returns the pairs of one case, not yet judged, and its position in the new run.
+func openCase(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions, id string) (*comparer, int, []*eval.Pair, error) {
+	c, err := openComparer(ctx, s, h, opt)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	position, ok := c.newer.Header().Position(id)
+	if !ok {
+		return nil, 0, nil, problem.Errorf("run %d has no case %q; name one that both runs have", c.New.Run, id)
+	} else if c.newer.Header().Plan[position].Split == eval.Holdout && !opt.Reveal {
+		return nil, 0, nil, problem.Errorf("case %q is in the holdout, whose texts are hidden; add --reveal", id)
+	}
+	pairs, err := c.match(ctx, position)
+	for reason := range c.LeftOut {
+		err = problem.Errorf("case %q has no pair: it is %s", id, reasons[reason])
+	}
+	return c, position, pairs, err
+}
+
+// CompareCase compares the answers to one case, and returns its pairs whole: with texts, prompts and
+// replies. It stores no comparison.
+func CompareCase(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions, id string) (_ *PairDetail, err error) {
+	c, position, pairs, err := openCase(ctx, s, h, opt, id)
+	if err == nil {
+		err = c.connect(ctx, s, h, opt)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, c.parts.Close()) }()
+	d := &PairDetail{Comparing: c.Comparing}
+	for _, p := range pairs {
+		if err := c.judge(ctx, position, p); err != nil {
+			return nil, err
+		}
+		d.Pairs = append(d.Pairs, reviewPair(c.standing, p))
+	}
+	return d, nil
+}
+
+// DecidePair records a person's decision on a case's pair, and returns the file that it went to. It asks
+// no judge. trial may be nil where all have the same answers, and the criterion "" where there is one.
+func DecidePair(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions, id string, trial *int, d project.Review) (path string, err error) {
+	c, position, pairs, err := openCase(ctx, s, h, opt, id)
+	if err != nil {
+		return "", err
+	}
+	pairs = slices.DeleteFunc(pairs, func(p *eval.Pair) bool { return p.Error != "" || trial != nil && p.Number != *trial })
+	if len(pairs) == 0 {
+		return "", problem.Errorf("case %q has no such trial with an answer in both runs", id)
+	}
+	texts := pairs[0].Texts
+	if slices.ContainsFunc(pairs, func(p *eval.Pair) bool {
+		return p.Texts.Old.Text != texts.Old.Text || p.Texts.New.Text != texts.New.Text
+	}) {
+		return "", problem.Errorf("the trials of case %q have different answers; choose one with --trial", id)
+	}
+	var names []string
+	for _, rubric := range judge.Applicable(c.rubrics, &c.newer.Header().Plan[position], texts) {
+		names = append(names, rubric.Info().Name)
+	}
+	if d.Criterion == "" && len(names) == 1 {
+		d.Criterion = names[0]
+	} else if !slices.Contains(names, d.Criterion) {
+		return "", problem.Errorf("--criterion must name what the pair is compared by; %s", problem.Suggest(d.Criterion, names))
+	}
+	files := s.LabelFiles()
+	if _, err := project.RecordPairReview(files, texts, d); err != nil {
+		return "", err
+	}
+	return files.PathFor(d.Rater)
+}
+
+// A PairDetail is the pairs of one case, whole.
+type PairDetail struct {
+	eval.Comparing
+	Pairs []*ReviewedPair `json:"pairs"`
+}
+
+// WriteText writes both answers and what the judge made of them; with prompts, its exact prompts and replies too.
+func (d *PairDetail) WriteText(w io.Writer, prompts bool) error {
+	var b strings.Builder
+	block := func(title, text string) { fmt.Fprintf(&b, "%s\n%s\n", report.Faint(title), report.Indent(text, "  ")) }
+	answer := func(title string, a *eval.Answer) {
+		if a == nil {
+			return
+		}
+		block(title, a.Text)
+		for _, call := range a.ToolCalls {
+			fmt.Fprintf(&b, "  → %s(%s)\n", report.OneLine(call.Name), report.OneLine(call.Arguments))
+		}
+	}
+	for i, p := range d.Pairs {
+		if i > 0 {
+			b.WriteString("\n")
+		}
+		fmt.Fprintf(&b, "%s %s · trial %d · %s\n\n", mark(p.Result), report.Bold(report.OneLine(p.CaseID)), p.Number, p.Result)
+		if p.Texts.Case != nil {
+			block("Question", p.Texts.Case.Question())
+		}
+		answer("Old answer", p.Texts.Old)
+		answer("New answer", p.Texts.New)
+		if p.Error != "" {
+			block("Error", p.Error)
+		}
+		for _, pref := range p.Preferences {
+			fmt.Fprintf(&b, "\n%s %s: %s\n", mark(pref.Result), report.OneLine(pref.Criterion), pref.Result)
+			if pref.Override != nil {
+				b.WriteString(report.Indent(pref.Override.Explanation, "  ") + "\n")
+			} else if len(pref.Orders) == 0 {
+				b.WriteString("  The answers are identical.\n")
+			}
+			for j, order := range pref.Orders {
+				verdict := "the judge chose " + chosen(order)
+				if order.Outcome == eval.Error {
+					verdict = "error"
+				}
+				if block([]string{"Old as A, new as B: ", "New as A, old as B: "}[j]+verdict, order.Explanation); prompts {
+					rubric := d.Rubrics[slices.IndexFunc(d.Rubrics, func(r *eval.GraderInfo) bool { return r.Name == pref.Criterion })]
+					block("Prompt", rubric.InstructionsFor(p.Locale)+"\n\n"+order.Prompt)
+					for _, vote := range append([]eval.Grade{order}, order.Votes...) {
+						if vote.Reply != "" {
+							block("Reply", vote.Reply)
+						}
+					}
+				}
+			}
+		}
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}

@@ -1,0 +1,64 @@
+package change
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/suite"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A stored comparison has all that a review needs, with neither its runs nor a judge at hand.
+func TestStoredPairCanBeReviewed(t *testing.T) {
+	ctx, path := t.Context(), filepath.Join(t.TempDir(), suite.DefaultFile)
+	must(t, os.WriteFile(path, []byte("name: shop\n"), 0o666))
+	s, err := suite.Load(path)
+	must(t, err)
+	defer s.Close()
+	db, err := store.Open(ctx, store.Beside(s.Dir))
+	must(t, err)
+	defer db.Close()
+
+	digest, reversed := eval.PairDigest("Yes.", "No.")
+	for range 2 {
+		c := &eval.Comparison{Suite: s.Name, Old: eval.Side{UID: "old"}, New: eval.Side{UID: "new"}}
+		must(t, db.CreateComparison(ctx, c))
+		must(t, db.SavePair(c.ID, 0, &eval.Pair{
+			CaseID: "a", Number: 1, Bucket: eval.DefaultBucket,
+			Texts:       &eval.PairTexts{Case: &eval.Case{ID: "a", Input: eval.Ask("Really?")}, Old: &eval.Answer{Text: "No."}, New: &eval.Answer{Text: "Yes."}},
+			Preferences: []eval.Preference{{Criterion: eval.Overall, Result: eval.Inconsistent, Orders: make([]eval.Grade, 2), Digest: digest, Reversed: reversed}},
+		}))
+		c.Finished = true
+		must(t, db.EndComparison(c))
+	}
+	listed, err := db.Comparisons(ctx, s.Name, 10, 0)
+	must(t, err)
+	if len(listed) != 1 || listed[0].ID != 2 {
+		t.Fatalf("listed %+v, want only the newer comparison of the two runs", listed)
+	}
+	r, err := LoadComparison(ctx, s, db, 2, false)
+	must(t, err)
+	if r.Decision != eval.Undecided || len(r.Findings) != 1 || len(r.Findings[0].Review) != 1 {
+		t.Fatalf("before the review: %s, %+v", r.Decision, r.Findings)
+	}
+
+	pairs, err := db.PairsOf(ctx, 2, "a")
+	must(t, err)
+	_, err = project.RecordPairReview(s.LabelFiles(), pairs[0].Texts, project.Review{Criterion: eval.Overall, Verdict: "new", Rater: "ana"})
+	must(t, err)
+	r, err = LoadComparison(ctx, s, db, 2, false)
+	must(t, err)
+	if r.Decision != eval.Passed || r.Wins != 1 || r.Findings[0].Review != nil || r.Findings[0].Explanation != "Decided by ana." {
+		t.Errorf("after the review: %s, %s, %+v", r.Decision, r.PairCounts, r.Findings)
+	}
+}

@@ -1,0 +1,228 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/stats"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+// DiffOptions say how hints are worded, and what may be shown. The zero value suits two stored runs.
+type DiffOptions struct {
+	// OldRef and NewRef name the runs in commands. By default, their ids.
+	OldRef, NewRef string
+	// Command turns arguments into a command that works from where the user is.
+	Command func(args string) string
+	// Reveal shows the texts of holdout cases.
+	Reveal bool
+	// Summarise stands in for [summary.Of] where the caller has a quicker way. The diff changes its result.
+	Summarise func(context.Context, eval.Run) (*summary.Summary, error)
+}
+
+// A Diff is what changed from one run to another. It holds no text of a case: see [Diff.Case].
+type Diff struct {
+	Old report.Record `json:"old"`
+	New report.Record `json:"new"`
+	// Result is the decision of the default baseline rules.
+	*gate.Result
+	// PValue is the total's.
+	PValue *float64 `json:"p_value"`
+
+	// Broken and Fixed start with the cases that moved most. Unresolved could still go either way.
+	Broken     []string `json:"broken"`
+	Fixed      []string `json:"fixed"`
+	Unresolved []string `json:"unresolved"`
+	// The cases that follow are in no figure. Unselected ones are in one run and outside the other's filters.
+	Added      []string `json:"added"`
+	Removed    []string `json:"removed"`
+	Edited     []string `json:"edited"`
+	Unselected []string `json:"unselected"`
+
+	Total    *DiffRow            `json:"total"`
+	Buckets  map[string]*DiffRow `json:"buckets"`
+	Locales  map[string]*DiffRow `json:"locales"`
+	Criteria map[string]*DiffRow `json:"criteria"`
+	Checks   map[string]*DiffRow `json:"checks"`
+
+	Usage       Sides[DiffUsage] `json:"usage"`
+	Differences []Difference     `json:"differences"`
+
+	opt  DiffOptions
+	runs Sides[eval.Run]
+}
+
+// Sides holds something of each run.
+type Sides[T any] struct {
+	Old T `json:"old"`
+	New T `json:"new"`
+}
+
+// A DiffRow is the change in one set of cases.
+type DiffRow struct {
+	*summary.Change
+	// PAdjusted is the two-sided p-value after Holm's correction. Buckets and locales are corrected
+	// together, and so are criteria and checks.
+	PAdjusted   *float64 `json:"p_adjusted"`
+	Significant bool     `json:"significant"`
+	// Detectable is about the least drop that these cases would show 8 times in 10, if any.
+	Detectable *float64 `json:"detectable_drop"`
+}
+
+// DiffOf compares two runs. It returns a problem if the older one is unfinished, or if they were not graded
+// alike. It gives each header the other's reviews.
+func DiffOf(ctx context.Context, older, newer eval.Run, opt DiffOptions) (*Diff, error) {
+	was, now := older.Header(), newer.Header()
+	opt.OldRef, opt.NewRef = cmp.Or(opt.OldRef, strconv.FormatInt(was.ID, 10)), cmp.Or(opt.NewRef, strconv.FormatInt(now.ID, 10))
+	if opt.Command == nil {
+		opt.Command = func(args string) string { return "gavel " + args }
+	}
+	if opt.Summarise == nil {
+		opt.Summarise = summary.Of
+	}
+	d := &Diff{Old: report.RecordOf(was), New: report.RecordOf(now), opt: opt, runs: Sides[eval.Run]{older, newer}}
+	m := summary.MatchCases(was, now)
+	if obstacle := m.Obstacle(); obstacle != "" {
+		return nil, problem.Errorf("runs %s and %s cannot be compared: %s; %s", opt.OldRef, opt.NewRef, obstacle, d.remedy(m))
+	}
+	summary.ShareReviews(was, now)
+
+	// One summary at a time: of the older one only its outcomes and usage are kept.
+	s, err := opt.Summarise(ctx, older)
+	if err != nil {
+		return nil, err
+	}
+	if err := summary.Finished(s, opt.OldRef, opt.Command("run --resume")); err != nil {
+		return nil, err
+	}
+	baseline := &eval.Baseline{Outcomes: m.Outcomes(s)}
+	oldRecord := recordOf(s)
+	d.Usage.Old = usageOf(s, m, func(i int) int { return m.Old[i] })
+
+	if s, err = opt.Summarise(ctx, newer); err != nil {
+		return nil, err
+	}
+	d.Differences = differences(oldRecord, recordOf(s))
+	d.Usage.New = usageOf(s, m, func(i int) int { return i })
+
+	// The newer run as if it had been started with this baseline, and no other rule.
+	s.Header = &eval.Header{Plan: now.Plan, Graders: now.Graders, Rules: summary.BaselineRules(now), Baseline: baseline}
+	d.Result = gate.Decide(s)
+	d.measure(s)
+	d.listMoved(s)
+	d.Edited, d.Unselected = summary.CaseIDs(m.Edited), []string{}
+	d.Added, d.Removed = d.absent(m.Added, was), d.absent(m.Missing, now)
+	return d, nil
+}
+
+// remedy returns the commands that make two runs comparable. They call no app.
+func (d *Diff) remedy(m *summary.Match) string {
+	fewest, most := suite.MaxTrials, Sides[int]{}
+	for i, position := range m.Old {
+		if position >= 0 {
+			was, now := len(d.runs.Old.Header().Plan[position].Trials), len(d.runs.New.Header().Plan[i].Trials)
+			fewest, most = min(fewest, was, now), Sides[int]{max(most.Old, was), max(most.New, now)}
+		}
+	}
+	var commands []string
+	again := func(ref string, regrade bool, trials int) {
+		args := "run --answers " + ref
+		if cut := m.Uneven != nil && trials > fewest; cut {
+			args += fmt.Sprintf(" --trials %d", fewest)
+		} else if !regrade {
+			return
+		}
+		commands = append(commands, "`"+d.opt.Command(args)+"`")
+	}
+	// The suite is most likely as the later run found it.
+	oldFirst := !d.Old.Started.After(d.New.Started)
+	again(d.opt.OldRef, len(m.Regraded) > 0 && oldFirst, most.Old)
+	again(d.opt.NewRef, len(m.Regraded) > 0 && !oldFirst, most.New)
+	return fmt.Sprintf("grade the same answers again with %s, and compare the result instead", strings.Join(commands, " and "))
+}
+
+// absent returns the cases that a run lacks although its filters take them, and notes the others.
+func (d *Diff) absent(cases []*eval.Planned, from *eval.Header) []string {
+	ids, selects, whole := []string{}, suite.Selects(from.Selection), len(from.LeftOut)+from.HeldOut == 0
+	for _, c := range cases {
+		if whole || selects(c) {
+			ids = append(ids, c.ID)
+		} else {
+			d.Unselected = append(d.Unselected, c.ID)
+		}
+	}
+	return ids
+}
+
+func (d *Diff) measure(s *summary.Summary) {
+	rows := func(of map[string]*summary.Tally, scope func(name string) eval.Scope) map[string]*DiffRow {
+		rows := map[string]*DiffRow{}
+		for name := range of {
+			rows[name] = &DiffRow{Change: summary.ChangeIn(s, scope(name))}
+		}
+		return rows
+	}
+	byGrader := func(name string) eval.Scope { return eval.Scope{Grader: name} }
+	d.Total = &DiffRow{Change: summary.ChangeIn(s, eval.Scope{})}
+	d.Buckets = rows(s.Buckets, func(name string) eval.Scope { return eval.Scope{Buckets: []string{name}} })
+	d.Locales = rows(s.Locales, func(name string) eval.Scope { return eval.Scope{Locale: name} })
+	d.Criteria, d.Checks = rows(s.Criteria, byGrader), rows(s.Checks, byGrader)
+	d.PValue = d.Total.PValue
+	correct(map[string]*DiffRow{"": d.Total})
+	correct(d.Buckets, d.Locales)
+	correct(d.Criteria, d.Checks)
+}
+
+// correct treats the rows that have pairs as one family of tests.
+func correct(groups ...map[string]*DiffRow) {
+	var family []*DiffRow
+	var p []float64
+	for _, rows := range groups {
+		for _, row := range rows {
+			if row.Pairs > 0 {
+				family, p = append(family, row), append(p, *row.PValue)
+			}
+		}
+	}
+	for i, adjusted := range stats.Holm(p) {
+		row := family[i]
+		row.PAdjusted, row.Significant, row.Detectable = &adjusted, adjusted <= stats.Alpha, row.DetectableDrop(len(family))
+	}
+}
+
+func (d *Diff) listMoved(s *summary.Summary) {
+	type move struct {
+		id   string
+		size float64
+	}
+	var broken, fixed []move
+	d.Unresolved = []string{}
+	for i := range s.Cases {
+		switch p, _ := summary.PairAt(s, i, ""); {
+		case p.Broken():
+			broken = append(broken, move{s.Cases[i].ID, float64(p.Old-p.New-p.Unresolved) / float64(p.Trials)})
+		case p.Fixed():
+			fixed = append(fixed, move{s.Cases[i].ID, float64(p.New-p.Old) / float64(p.Trials)})
+		case p.Unresolved > 0:
+			d.Unresolved = append(d.Unresolved, s.Cases[i].ID)
+		}
+	}
+	largestFirst := func(moves []move) []string {
+		slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(b.size, a.size) })
+		ids := make([]string, len(moves))
+		for i, m := range moves {
+			ids[i] = m.id
+		}
+		return ids
+	}
+	d.Broken, d.Fixed = largestFirst(broken), largestFirst(fixed)
+}

@@ -1,0 +1,6 @@
+// Package change says what changed from one run to another.
+//
+// [DiffOf] holds two runs against each other case by case, and decides as the default baseline rules
+// would. [Compare] has a judge choose between their answers, blind and in both orders, and stores the
+// pairs. [LoadComparison] reports on those again, with the reviews made since.
+package change

@@ -1,0 +1,236 @@
+package grow
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// No case is added to a table: it has no room for most fields, and a spreadsheet would run a user's
+// message that starts like a formula.
+var formats = []string{".jsonl", ".yaml", ".yml", ".json", ".ndjson"}
+
+func takesCases(path string) bool {
+	return slices.Contains(formats, strings.ToLower(filepath.Ext(path)))
+}
+
+// Add adds a placed case to the suite, after the others of its bucket where it can. answer may be nil.
+func (e *Editor) Add(c *eval.Case, answer *eval.Answer) (problem.Place, error) {
+	if err := e.suite.Admit(c, answer); err != nil {
+		return problem.Place{}, problem.Errorf("%s cannot go in %s: %w", c.ID, c.Bucket, err)
+	}
+	path, err := e.home(c.Bucket)
+	if err != nil {
+		return problem.Place{}, err
+	}
+	return e.Append(path, c, answer)
+}
+
+// Counts reports whether the suite would read a file, once it exists.
+func (e *Editor) Counts(path string) bool {
+	return slices.ContainsFunc(e.suite.Cases, func(pattern string) bool {
+		base, glob := e.split(pattern)
+		relative, err := filepath.Rel(base, path)
+		return err == nil && filepath.IsLocal(relative) && doublestar.MatchUnvalidated(glob, filepath.ToSlash(relative))
+	})
+}
+
+func (e *Editor) split(pattern string) (base, glob string) {
+	base, glob = doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+	return config.Under(e.suite.Dir, base), glob
+}
+
+func (e *Editor) home(bucket string) (string, error) {
+	if home := e.homes[bucket]; home != "" {
+		return home, nil
+	}
+	name := strings.Join(text.Words(bucket), "_")
+	for _, pattern := range slices.Backward(e.suite.Cases) {
+		base, glob := e.split(pattern)
+		leaves := []string{strings.Replace(path.Base(glob), "*", name, 1)}
+		for _, format := range formats {
+			leaves = append(leaves, name+format)
+		}
+		for _, leaf := range leaves {
+			if takesCases(leaf) && !strings.ContainsAny(leaf, "*?[{") && doublestar.MatchUnvalidated(glob, leaf) {
+				return filepath.Join(base, leaf), nil
+			}
+		}
+	}
+	for _, path := range slices.Backward(e.paths) {
+		if takesCases(path) {
+			return path, nil
+		}
+	}
+	return "", e.suite.At.Errorf("cases names no JSONL, JSON or YAML file to add a case to; write cases: [%s]",
+		strings.Join(append(slices.Clone(e.suite.Cases), name+".jsonl"), ", "))
+}
+
+// Append adds a case to the end of any file, which need not exist.
+func (e *Editor) Append(path string, c *eval.Case, answer *eval.Answer) (problem.Place, error) {
+	f, err := e.open(path)
+	if err != nil {
+		return problem.Place{}, err
+	}
+	object, err := e.encode(c, answer)
+	if err != nil {
+		return problem.Place{}, err
+	}
+	want, err := e.parse(&file{encoding: f.encoding}, jsonLine(object))
+	if err != nil {
+		return problem.Place{}, problem.Errorf("%s cannot be written as a case: %w", c.ID, err)
+	}
+	if want[0].Case.Question() != c.Question() || !e.try(f, slices.Values(f.appended(object)), slices.Concat(f.rows, want)) {
+		return problem.Place{}, problem.Place{File: path}.Errorf("has a layout that a case cannot be added to; add this one yourself: %s", jsonLine(object))
+	}
+	return f.rows[len(f.rows)-1].Place, nil
+}
+
+// Show returns a case as a YAML file would hold it.
+func (e *Editor) Show(c *eval.Case, answer *eval.Answer) (string, error) {
+	object, err := e.encode(c, answer)
+	return "- " + yamlMapping(object, "  "), err
+}
+
+// encode returns a case as a JSON object, in the shortest form that says the same.
+func (e *Editor) encode(c *eval.Case, answer *eval.Answer) (gjson.Result, error) {
+	row := struct {
+		ID         string   `json:"id"`
+		Bucket     string   `json:"bucket,omitempty"`
+		Question   any      `json:"question"`
+		Context    any      `json:"context,omitempty"`
+		Documents  []string `json:"context_documents,omitempty"`
+		eval.Case           // its id, bucket and context are hidden by those above
+		NoMessages any      `json:"input,omitempty"`
+		Answer     any      `json:"answer,omitempty"`
+	}{ID: c.ID, Bucket: c.Bucket, Question: c.Input, Case: *c}
+	if len(c.Input) == 1 {
+		row.Question = c.Question()
+	}
+	var inline []eval.Document
+	for _, d := range c.Context {
+		if e.IsFile(d) {
+			row.Documents = append(row.Documents, d.ID)
+		} else {
+			inline = append(inline, d)
+		}
+	}
+	if len(inline) == 1 && inline[0].ID == "" {
+		row.Context = inline[0].Text
+	} else if inline != nil {
+		row.Context = inline
+	}
+	if answer != nil {
+		row.Answer = shape.Record(answer)
+	}
+	line, err := shape.Marshal(row)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	if e.suite.Encoding != "" {
+		line = shape.ASCII(line)
+	}
+	return gjson.ParseBytes(line), nil
+}
+
+func members(object gjson.Result, write func(key, value gjson.Result) string) (all []string) {
+	for key, value := range object.ForEach {
+		all = append(all, write(key, value))
+	}
+	return all
+}
+
+// jsonLine writes JSON on one line, spaced as people write it.
+func jsonLine(v gjson.Result) string {
+	switch {
+	case v.IsObject():
+		return "{" + strings.Join(members(v, func(key, value gjson.Result) string { return key.Raw + ": " + jsonLine(value) }), ", ") + "}"
+	case v.IsArray():
+		return "[" + strings.Join(members(v, func(_, value gjson.Result) string { return jsonLine(value) }), ", ") + "]"
+	}
+	return v.Raw
+}
+
+var (
+	plainText = text.Pattern(`^\pL[\pL\pN ,.?!'()/_-]*[\pL\pN.?!)]$`)
+	yamlWord  = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off)$`)
+	itemStart = regexp.MustCompile(`^ *(- +)?`)
+)
+
+// yamlMapping writes a key a line, all but the first indented. YAML reads JSON, so few values change.
+func yamlMapping(object gjson.Result, indent string) string {
+	return strings.Join(members(object, func(key, value gjson.Result) string {
+		if plainText().MatchString(value.Str) && !yamlWord.MatchString(value.Str) && !strings.Contains(value.Raw, `\`) {
+			return key.Str + ": " + value.Str + "\n"
+		}
+		return key.Str + ": " + jsonLine(value) + "\n"
+	}), indent)
+}
+
+// appended returns the ways to add an object to the file, the likeliest first.
+func (f *file) appended(object gjson.Result) (texts []string) {
+	whole, last := f.text, ""
+	if strings.TrimPrefix(whole, "\ufeff") != "" && !strings.HasSuffix(whole, "\n") {
+		whole += f.lineEnds("\n")
+	}
+	if len(f.rows) > 0 {
+		start, end := f.region(len(f.rows) - 1)
+		last = strings.TrimPrefix(f.text[start:end], "\ufeff")
+	}
+	if f.format() == ".yaml" || f.format() == ".yml" {
+		lead := "- "
+		if found := itemStart.FindString(last); strings.Contains(found, "-") {
+			lead = found
+		}
+		item := lead + yamlMapping(object, strings.Repeat(" ", len(lead)))
+		if strings.Contains(f.text, f.lineEnds("\n\n"+lead)) && !strings.HasSuffix(whole, f.lineEnds("\n\n")) {
+			item = "\n" + item
+		}
+		texts = []string{whole + f.lineEnds(item), whole + f.lineEnds("---\n"+yamlMapping(object, ""))}
+	} else if end := strings.LastIndexByte(f.text, ']'); f.format() == ".json" && strings.TrimSpace(f.text) == "" {
+		return []string{"[\n  " + jsonLine(object) + "\n]\n"}
+	} else if end >= 0 && (f.format() == ".json" || strings.TrimSpace(f.text[end+1:]) == "") {
+		before, indent, item := strings.TrimRight(f.text[:end], " \t\r\n"), last[:len(last)-len(strings.TrimLeft(last, " \t"))], jsonLine(object)
+		if strings.HasPrefix(last, indent+f.lineEnds("{\n")) {
+			inner := strings.TrimLeft(last[len(indent)+1:], "\r\n")
+			inner = inner[:len(inner)-len(strings.TrimLeft(inner, " \t"))]
+			lines := members(object, func(key, value gjson.Result) string { return inner + key.Raw + ": " + jsonLine(value) })
+			item = fmt.Sprintf("{\n%s\n%s}", strings.Join(lines, ",\n"), indent)
+		}
+		if item = "\n" + indent + item; len(f.rows) > 0 {
+			item = "," + item
+		}
+		texts = []string{before + f.lineEnds(item) + f.text[len(before):]}
+	}
+	return append(texts, whole+f.lineEnds(jsonLine(object)+"\n"))
+}
+
+// Remove takes a case out of a file in which each case has lines of its own.
+func (e *Editor) Remove(path, id string) error {
+	f, err := e.open(path)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(f.rows, func(r *dataset.Row) bool { return r.Case.ID == id })
+	if i < 0 {
+		return nil
+	}
+	start, end := f.region(i)
+	if !e.try(f, slices.Values([]string{f.text[:start] + f.text[end:]}), slices.Delete(slices.Clone(f.rows), i, i+1)) {
+		return f.rows[i].Place.Errorf("%s cannot be taken out without a change to another case; start each case on a line of its own", id)
+	}
+	return nil
+}

@@ -1,0 +1,245 @@
+package grow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// DefaultDraftCount is the number of drafts of each kind.
+const DefaultDraftCount = 5
+
+// GenerateOptions says what to draft.
+type GenerateOptions struct {
+	Kinds []string
+	// Count is the most drafts of each kind. 0 means [DefaultDraftCount].
+	Count int
+	// Cases and Documents are the ids and the files to start from. With neither, it is any case.
+	Cases, Documents []string
+	// Bucket, if set, takes all the drafts.
+	Bucket string
+}
+
+// A Generated says what was drafted.
+type Generated struct {
+	Drafts []Draft `json:"drafts"`
+	// Duplicates counts the ideas that were too like a case or another draft.
+	Duplicates int `json:"duplicates"`
+	// Errors holds the cause of each call that gave no ideas.
+	Errors []string   `json:"errors"`
+	Usage  eval.Usage `json:"usage"`
+}
+
+// A DraftPlan is the calls to make.
+type DraftPlan struct {
+	suite  *suite.Suite
+	bucket string
+	jobs   []job
+	done   atomic.Int64
+}
+
+type job struct {
+	kind  kind
+	seed  *eval.Case
+	quota int
+
+	ideas []idea
+	reply *llm.Reply
+	err   error
+}
+
+// PlanDrafts picks what to start from. It makes no call.
+func PlanDrafts(s *suite.Suite, opt GenerateOptions) (*DraftPlan, error) {
+	for _, name := range opt.Kinds {
+		if !slices.Contains(DraftKinds(), name) {
+			return nil, problem.Errorf("unknown kind %q; %s", name, problem.Suggest(name, DraftKinds()))
+		}
+	}
+	if _, ok := s.Buckets[opt.Bucket]; !ok && opt.Bucket != "" {
+		return nil, s.At.Errorf("there is no bucket %q; %s", opt.Bucket, problem.Suggest(opt.Bucket, s.BucketNames()))
+	}
+	seeds, err := seedsOf(s, opt)
+	if err != nil {
+		return nil, err
+	}
+	p, count := &DraftPlan{suite: s, bucket: opt.Bucket}, cmp.Or(opt.Count, DefaultDraftCount)
+	for _, k := range kinds {
+		if named := slices.Contains(opt.Kinds, k.name); !named && (len(opt.Kinds) > 0 || k.name == question && len(opt.Documents) == 0) {
+			continue
+		}
+		suited := slices.DeleteFunc(slices.Clone(seeds), func(c *eval.Case) bool {
+			return k.name == paraphrase && len(c.Input) == 0 || k.name == question && len(c.Context) == 0
+		})
+		if len(suited) == 0 && len(opt.Kinds) > 0 {
+			return nil, problem.Errorf("there is nothing to draft a %s from: a paraphrase needs a case, and a question needs context", k.name)
+		}
+		slices.SortStableFunc(suited, func(a, b *eval.Case) int { return min(1, len(b.Context)) - min(1, len(a.Context)) })
+		suited = suited[:min(count, len(suited))]
+		for i, seed := range suited {
+			p.jobs = append(p.jobs, job{kind: k, seed: seed, quota: (count + len(suited) - 1 - i) / len(suited)})
+		}
+	}
+	if len(p.jobs) == 0 {
+		return nil, problem.Errorf("there is no case to start from; name documents with --from")
+	}
+	return p, nil
+}
+
+// seedsOf returns the cases and pieces of documents to start from, in an order that changes as the suite grows.
+func seedsOf(s *suite.Suite, opt GenerateOptions) (seeds []*eval.Case, err error) {
+	seen, every := map[string]bool{}, len(opt.Cases)+len(opt.Documents) == 0
+	editor, drafts, err := open(s, func(row *dataset.Row) {
+		// A variation of a holdout case would give it away.
+		if c := &row.Case; !seen[c.ID] && c.Split != eval.Holdout && (every || slices.Contains(opt.Cases, c.ID)) {
+			seeds, seen[c.ID] = append(seeds, c), true
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer editor.Close()
+	for _, id := range opt.Cases {
+		if !seen[id] {
+			return nil, problem.Errorf("--case %q matches no case outside the holdout", id)
+		}
+	}
+	for _, path := range opt.Documents {
+		d, err := ReadDocument(s, path)
+		if err != nil {
+			return nil, err
+		}
+		for i, piece := range pieces(d) {
+			seeds = append(seeds, &eval.Case{ID: fmt.Sprintf("%s#%d", filepath.Base(path), i+1), Context: []eval.Document{piece}})
+		}
+	}
+	round, ranks := fmt.Sprint(len(seeds), len(drafts)), map[*eval.Case]float64{}
+	for _, c := range seeds {
+		ranks[c] = eval.UniformHash(round, c.ID)
+	}
+	slices.SortFunc(seeds, func(a, b *eval.Case) int { return cmp.Compare(ranks[a], ranks[b]) })
+	return seeds, nil
+}
+
+// pieces cuts a long document between its lines, so that all of it can be asked about.
+func pieces(d eval.Document) (all []eval.Document) {
+	if text.Length(d.Text) <= maxContext {
+		return []eval.Document{d}
+	}
+	size := maxContext
+	for line := range strings.Lines(d.Text) {
+		if size += text.Length(line); size > maxContext {
+			all, size = append(all, eval.Document{}), text.Length(line)
+		}
+		all[len(all)-1].Text += line
+	}
+	return all
+}
+
+// Calls returns the number of calls.
+func (p *DraftPlan) Calls() int { return len(p.jobs) }
+
+// Done returns the number of calls made so far. It may be called during [DraftPlan.Run].
+func (p *DraftPlan) Done() int { return int(p.done.Load()) }
+
+// spare is how many more ideas than needed a call asks for, since some will be near-duplicates.
+const spare = 2
+
+// Run asks the model and saves the drafts. It keeps those that were paid for when it is stopped early.
+func (p *DraftPlan) Run(ctx context.Context, model llm.Model, workers int) (*Generated, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for i := range p.jobs {
+		group.Go(func() error {
+			defer p.done.Add(1)
+			j := &p.jobs[i]
+			if j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, j.quota+spare)); j.err == nil {
+				j.ideas, j.err = read(j.reply)
+			} else if eval.IsStop(j.err) || ctx.Err() != nil {
+				return j.err
+			}
+			return nil
+		})
+	}
+	stopped := group.Wait()
+	r, err := p.save()
+	return r, cmp.Or(stopped, err)
+}
+
+func (p *DraftPlan) save() (*Generated, error) {
+	var questions known
+	editor, drafts, err := open(p.suite, func(row *dataset.Row) { questions.add(row.Case.Question()) })
+	if err != nil {
+		return nil, err
+	}
+	defer editor.Close()
+	for _, row := range drafts {
+		questions.add(row.Case.Question())
+	}
+	r := &Generated{Drafts: []Draft{}, Errors: []string{}}
+	for _, j := range p.jobs {
+		if j.reply != nil {
+			r.Usage.Add(&j.reply.Usage)
+		}
+		for _, idea := range j.ideas {
+			if j.quota == 0 {
+				break
+			} else if questions.has(idea.question) {
+				r.Duplicates++
+				continue
+			}
+			c := p.draft(&j, idea)
+			place, err := editor.Append(DraftsFile(p.suite), c, nil)
+			if err != nil {
+				j.err = err
+				continue
+			}
+			questions.add(idea.question)
+			r.Drafts, j.quota = append(r.Drafts, draftOf(&dataset.Row{Case: *c, Place: place})), j.quota-1
+		}
+		if j.err != nil {
+			r.Errors = append(r.Errors, fmt.Sprintf("%s from %s: %v", j.kind.name, j.seed.ID, j.err))
+		}
+	}
+	return r, editor.Save()
+}
+
+func (p *DraftPlan) draft(j *job, idea idea) *eval.Case {
+	s, seed := p.suite, j.seed
+	c := &eval.Case{Bucket: seed.Bucket, Locale: seed.Locale, Input: eval.Ask(idea.question), Context: seed.Context, ExpectedBehavior: idea.behavior}
+	if j.kind.name == paraphrase { // the same answer is right, so what people wrote of it holds
+		*c = *seed
+		c.Input = slices.Clone(seed.Input)
+		for i, m := range slices.Backward(c.Input) {
+			if m.Role == eval.User {
+				c.Input[i].Content = idea.question
+				break
+			}
+		}
+	}
+	if _, ok := s.Buckets[j.kind.bucket]; ok {
+		c.Bucket = j.kind.bucket
+	}
+	c.ID, c.Bucket, c.Source = "gen-"+eval.Fingerprint(idea.question)[:8], cmp.Or(p.bucket, c.Bucket), "generated"
+	c.Tags, c.Metadata = append(slices.Clip(c.Tags), j.kind.name), map[string]any{"generated_from": seed.ID, "generated_by": j.reply.Model}
+	if c.Split = ""; s.Holdout > 0 {
+		c.Split = summary.MainSplit // its seed is in plain view
+	}
+	if s.Place(c); j.kind.criterion != "" {
+		s.Require(c, j.kind.criterion)
+	}
+	return c
+}

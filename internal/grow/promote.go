@@ -1,0 +1,245 @@
+package grow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/facts"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// PromoteOptions are a person's additions. The zero value is valid.
+type PromoteOptions struct {
+	// Bucket is by default the one whose name starts with "regression".
+	Bucket string
+	// Source says where a new case came from, such as a ticket.
+	Source string
+	// Expect says what a good answer does.
+	Expect                      string
+	MustMention, MustNotMention []string
+	// Answered is when the trial's answer was given, if that is known.
+	Answered time.Time
+	// DryRun changes no case file.
+	DryRun bool
+}
+
+func (o PromoteOptions) expects() bool {
+	return strings.TrimSpace(o.Expect) != "" || len(o.MustMention)+len(o.MustNotMention) > 0
+}
+
+// The values of [Promotion.Action].
+const (
+	Added  = "added"
+	Moved  = "moved"
+	Exists = "exists"
+)
+
+// A Promotion says what became of a case.
+type Promotion struct {
+	Action string `json:"action"`
+	ID     string `json:"id"`
+	Bucket string `json:"bucket"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	// Graders are the checks and criteria that were added to the bucket's.
+	Graders []string `json:"graders,omitempty"`
+	// Case is a new case as YAML, for a person to read before it is committed.
+	Case string `json:"case,omitempty"`
+}
+
+// PromoteTrial makes a case of a trial of any run. The header's reviews say what failed, where they differ
+// from the judge. A trial of one of the suite's own cases moves that case.
+func PromoteTrial(s *suite.Suite, h *eval.Header, stored *eval.Trial, opt PromoteOptions) (*Promotion, error) {
+	if stored.Case == nil || stored.Case.Split == eval.Holdout {
+		return nil, problem.Errorf("%s is in the holdout, or the run does not hold its texts; promote another", stored.CaseID)
+	}
+	t := *stored
+	t.Grades = slices.Clone(t.Grades)
+	h.Resolve(&t)
+	var failed []string
+	for _, g := range t.Grades {
+		if o := g.Override; g.Outcome == eval.Fail || o != nil && o.By != eval.ByReview && o.Outcome == eval.Fail {
+			failed = append(failed, g.Name)
+		}
+	}
+	c := *t.Case
+	c.ID, c.Source = t.CaseID, cmp.Or(opt.Source, c.Source, "prod_logs")
+	// Traffic's own metadata may name the user in ways that nothing detects.
+	from := map[string]any{"id": t.CaseID}
+	if c.Metadata = map[string]any{"promoted_from": from}; !h.IsTraffic() {
+		from["run"] = h.ID
+	}
+	if !opt.Answered.IsZero() {
+		from["day"] = opt.Answered.UTC().Format(time.DateOnly)
+	}
+	if t.Answer != nil && s.Target != nil && !s.SuppliesContext() {
+		c.Context = eval.Context(&c, t.Answer)
+	}
+	if len(failed) == 0 && t.Error == "" && !opt.expects() {
+		return nil, problem.Errorf("%s failed no check or criterion, so the case would not catch it; say what a good answer does with --expect", t.CaseID)
+	}
+	return add(s, &c, t.Answer, failed, opt)
+}
+
+// A Bug is a person's report of a bad answer.
+type Bug struct {
+	Question string
+	// Answer is what the app said. Only a suite with no target needs it.
+	Answer  string
+	Context []eval.Document
+	Locale  string
+}
+
+// PromoteBug makes a case of a bug report.
+func PromoteBug(s *suite.Suite, bug Bug, opt PromoteOptions) (*Promotion, error) {
+	if strings.TrimSpace(bug.Question) == "" || !opt.expects() {
+		return nil, problem.Errorf("a bug report needs what the user asked and what a good answer does; give --question, and --expect, --must-mention or --must-not-mention")
+	}
+	c := &eval.Case{Input: eval.Ask(bug.Question), Context: bug.Context, Locale: bug.Locale, Source: cmp.Or(opt.Source, "bug_report")}
+	var answer *eval.Answer
+	if bug.Answer != "" {
+		answer = &eval.Answer{Text: bug.Answer}
+	}
+	return add(s, c, answer, nil, opt)
+}
+
+func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt PromoteOptions) (*Promotion, error) {
+	bucket, err := bucketOf(s, opt.Bucket)
+	if err != nil {
+		return nil, err
+	}
+	redactor, err := s.OpenRedactor()
+	if err != nil {
+		return nil, err
+	}
+	key := keys{redactor}
+	var own []*dataset.Row
+	var twin *dataset.Row
+	ids, asked := map[string]bool{}, key.input(c)
+	editor, err := OpenEditor(s, func(row *dataset.Row) {
+		if ids[row.Case.ID] = true; key.input(&row.Case) != asked {
+			return
+		}
+		if row.Case.ID == c.ID {
+			own = append(own, row)
+		} else if len(c.Context) == 0 || len(row.Case.Context) == 0 || key.context(c) == key.context(&row.Case) {
+			twin = row
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer editor.Close()
+	switch {
+	case own != nil && opt.expects():
+		return nil, own[0].Place.Errorf("%s is one of the suite's cases; write what it should do here, and promote it with no expectation", c.ID)
+	case own != nil:
+		return move(s, editor, own, bucket, opt)
+	case twin != nil:
+		return result(Exists, &twin.Case, twin.Place), nil
+	}
+	if s.Target != nil {
+		answer = nil
+	}
+	for _, d := range c.Context {
+		if editor.IsFile(d) { // what the suite's own documents say, such as a hotline, is public
+			redactor = redactor.Keeping(d.Text)
+		}
+	}
+	c, answer = redactor.Exchange(expecting(c, opt), answer)
+	for c.ID = "reg-" + eval.Fingerprint(asked, key.context(c))[:8]; ids[c.ID]; {
+		c.ID = "reg-" + eval.Fingerprint(c.ID)[:8]
+	}
+	if c.Bucket, c.Split = bucket, ""; s.Holdout > 0 {
+		c.Split = summary.MainSplit // or its id might draw it into the holdout, where it guards nothing
+	}
+	if s.Place(c); strings.TrimSpace(opt.Expect) != "" {
+		failed = append(failed, "expected_behavior")
+	}
+	s.Require(c, failed...)
+	place, err := editor.Add(c, answer)
+	if err != nil {
+		return nil, err
+	}
+	r := result(Added, c, place)
+	if r.Case, err = editor.Show(c, answer); err != nil {
+		return nil, err
+	}
+	r.Graders = c.Graders
+	return r, save(editor, opt)
+}
+
+func expecting(c *eval.Case, opt PromoteOptions) *eval.Case {
+	c.ExpectedBehavior = cmp.Or(strings.TrimSpace(opt.Expect), c.ExpectedBehavior)
+	if len(opt.MustMention)+len(opt.MustNotMention) > 0 {
+		x := *cmp.Or(c.Expected, new(eval.Expected))
+		x.MustMention, x.MustNotMention = slices.Concat(x.MustMention, opt.MustMention), slices.Concat(x.MustNotMention, opt.MustNotMention)
+		c.Expected = &x
+	}
+	return c
+}
+
+// keys identify a case's input and context, whatever their case, spacing and final mark, and whoever's
+// personal data they hold: another machine would have given that other stand-ins.
+type keys struct{ *facts.Redactor }
+
+func (k keys) text(s string) string {
+	return strings.Join(strings.Fields(strings.TrimRight(text.Fold(k.Mask(s)), "?!. ")), " ")
+}
+
+func (k keys) input(c *eval.Case) string {
+	var parts []string
+	for _, m := range c.Input {
+		parts = append(parts, m.Role, k.text(m.Content))
+	}
+	return eval.Fingerprint(parts...)
+}
+
+func (k keys) context(c *eval.Case) string {
+	var parts []string
+	for _, d := range c.Context {
+		parts = append(parts, k.text(d.Text))
+	}
+	slices.Sort(parts)
+	return eval.Fingerprint(parts...)
+}
+
+func bucketOf(s *suite.Suite, name string) (string, error) {
+	for _, declared := range s.BucketNames() {
+		if declared == name || name == "" && strings.HasPrefix(strings.ToLower(declared), "regression") {
+			return declared, nil
+		}
+	}
+	if name != "" {
+		return "", s.At.Errorf("there is no bucket %q; %s", name, problem.Suggest(name, s.BucketNames()))
+	}
+	return "", s.At.Errorf("there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets, or name one with --bucket")
+}
+
+func result(action string, c *eval.Case, at problem.Place) *Promotion {
+	return &Promotion{Action: action, ID: c.ID, Bucket: c.Bucket, File: at.File, Line: at.Line}
+}
+
+func save(editor *Editor, opt PromoteOptions) error {
+	if opt.DryRun {
+		return nil
+	}
+	return editor.Save()
+}
+
+// String says in one line what happened.
+func (r *Promotion) String() string {
+	line := map[string]string{Added: "Added %s to %s", Moved: "Moved %s to %s", Exists: "Already a case: %s in %s"}[r.Action]
+	if line = fmt.Sprintf(line, r.ID, r.Bucket); len(r.Graders) > 0 {
+		line += ", also graded by " + strings.Join(r.Graders, ", ")
+	}
+	return fmt.Sprintf("%s (%s).", line, problem.Place{File: r.File, Line: r.Line})
+}

@@ -1,0 +1,156 @@
+package monitor
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	common "go.opentelemetry.io/proto/otlp/common/v1"
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/gavel-eval/gavel/internal/shape"
+)
+
+// A Span is one span of a request, not yet read.
+type Span struct {
+	Trace, ID string
+	// Root is set for the outermost span in the app's process, which ends last.
+	Root bool
+	Kind SpanKind
+
+	span     *trace.Span
+	resource []*common.KeyValue
+}
+
+// A SpanKind is the part that a span plays in an answer.
+type SpanKind string
+
+// The kinds. Other is any span that is not about the answer.
+const (
+	OtherSpan     SpanKind = ""
+	ModelSpan     SpanKind = "model"
+	RetrievalSpan SpanKind = "retrieval"
+	ToolSpan      SpanKind = "tool"
+	AppSpan       SpanKind = "app"
+	// MarkedSpan is any other span that has attributes named gavel.*.
+	MarkedSpan SpanKind = "marked"
+)
+
+var kinds = map[string]SpanKind{
+	"chat": ModelSpan, "text_completion": ModelSpan, "generate_content": ModelSpan, "retrieval": RetrievalSpan, "execute_tool": ToolSpan,
+	"invoke_agent": AppSpan, "invoke_workflow": AppSpan,
+	"LLM": ModelSpan, "RETRIEVER": RetrievalSpan, "TOOL": ToolSpan, "CHAIN": AppSpan, "AGENT": AppSpan,
+}
+
+// DecodeSpans reads the body of an OTLP export request, as protobuf or as JSON.
+func DecodeSpans(body []byte, asJSON bool) (spans []Span, err error) {
+	// TracesData has the request's form, and does not bring gRPC with it.
+	var data trace.TracesData
+	id := hex.EncodeToString
+	if asJSON {
+		// OTLP writes ids in hex where protobuf's JSON has base64, so encoding them gives back the hex.
+		id = func(b []byte) string { return strings.ToLower(base64.StdEncoding.EncodeToString(b)) }
+		err = protojson.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: shape.MaxDepth}.Unmarshal(body, &data)
+	} else {
+		err = proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: shape.MaxDepth}.Unmarshal(body, &data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	const remote = uint32(trace.SpanFlags_SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK)
+	for _, resource := range data.ResourceSpans {
+		for _, scope := range resource.ScopeSpans {
+			for _, s := range scope.Spans {
+				if len(s.TraceId) == 0 || len(s.SpanId) == 0 {
+					return nil, errors.New("a span has no trace id or no span id")
+				}
+				spans = append(spans, Span{
+					Trace: id(s.TraceId), ID: id(s.SpanId), Root: len(s.ParentSpanId) == 0 || s.Flags&remote != 0,
+					Kind: kindOf(s.Attributes), span: s, resource: resource.GetResource().GetAttributes(),
+				})
+			}
+		}
+	}
+	return spans, nil
+}
+
+func kindOf(attributes []*common.KeyValue) (kind SpanKind) {
+	for _, a := range attributes {
+		switch {
+		case a.Key == "gen_ai.operation.name" || a.Key == "openinference.span.kind":
+			if known := kinds[a.Value.GetStringValue()]; known != OtherSpan {
+				return known
+			}
+		case strings.HasPrefix(a.Key, ownPrefix):
+			kind = MarkedSpan
+		}
+	}
+	return kind
+}
+
+// attributes are a span's, by key.
+type attributes map[string]*common.AnyValue
+
+func (a attributes) add(list []*common.KeyValue) {
+	for _, kv := range list {
+		a[kv.Key] = kv.Value
+	}
+}
+
+// text returns the first of the keys that has a value. Anything but a string is given as JSON.
+func (a attributes) text(keys ...string) string {
+	for _, key := range keys {
+		switch v := plain(a[key]).(type) {
+		case nil:
+		case string:
+			return v
+		default:
+			text, _ := json.Marshal(v) // plain values always encode
+			return string(text)
+		}
+	}
+	return ""
+}
+
+// json returns a value that the conventions allow both as a structure and as JSON text.
+func (a attributes) json(key string) (gjson.Result, error) {
+	text := a.text(key)
+	if text != "" && shape.Validate(text) != nil {
+		return gjson.Result{}, errors.New(key + " is not valid JSON; if it was cut, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT in the app")
+	}
+	return gjson.Parse(text), nil
+}
+
+func plain(v *common.AnyValue) any {
+	switch v := v.GetValue().(type) {
+	case *common.AnyValue_StringValue:
+		return v.StringValue
+	case *common.AnyValue_BoolValue:
+		return v.BoolValue
+	case *common.AnyValue_IntValue:
+		return v.IntValue
+	case *common.AnyValue_DoubleValue:
+		if !math.IsNaN(v.DoubleValue) && !math.IsInf(v.DoubleValue, 0) { // JSON has neither
+			return v.DoubleValue
+		}
+	case *common.AnyValue_ArrayValue:
+		list := []any{}
+		for _, item := range v.ArrayValue.GetValues() {
+			list = append(list, plain(item))
+		}
+		return list
+	case *common.AnyValue_KvlistValue:
+		object := map[string]any{}
+		for _, kv := range v.KvlistValue.GetValues() {
+			object[kv.Key] = plain(kv.Value)
+		}
+		return object
+	}
+	return nil
+}

@@ -1,0 +1,258 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/stats"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A Trend is the figures of a period of traffic.
+type Trend struct {
+	Decision eval.Decision `json:"decision"`
+	Reason   string        `json:"reason"`
+	// The recent period reaches from RecentFrom to To. The days before it are the reference.
+	RecentFrom string `json:"recent_from"`
+	To         string `json:"to"`
+	// Series has one entry for each check and criterion, and one for each of its locales.
+	Series []*Series `json:"series"`
+	// Users is nil unless some traffic says what its user made of the answer.
+	Users *Users `json:"users"`
+}
+
+// A Series is the failures by one check or criterion, in one locale or, for "", in all.
+type Series struct {
+	Grader string `json:"grader"`
+	Locale string `json:"locale"`
+	// Judge is how far the judge is trusted here. It is empty for a check.
+	Judge eval.Status `json:"judge,omitempty"`
+	// Days is in order. A day on which the rubric or the judge changed has a point for each version.
+	Days []*Point `json:"days"`
+	// Recent and Reference hold only the grades of the newest version.
+	Recent    *Point `json:"recent"`
+	Reference *Point `json:"reference"`
+	// P is that of a rise, corrected for the number of series. It is nil if a period has no grade.
+	P      *float64      `json:"p_value"`
+	Status eval.Decision `json:"status"`
+}
+
+// A Point counts the grades of the random sample in a day or a period. A person's review counts in
+// place of the judge's grade.
+type Point struct {
+	Day     string `json:"day,omitempty"`
+	Version string `json:"version,omitempty"`
+	Pass    int    `json:"pass"`
+	Fail    int    `json:"fail"`
+	Unknown int    `json:"unknown"`
+	Error   int    `json:"error"`
+	// FailShare is of the passes and failures, and Corrected is the one that people would have found.
+	FailShare *float64        `json:"fail_share"`
+	Interval  *stats.Interval `json:"interval"`
+	Corrected *Corrected      `json:"corrected"`
+
+	cases []*summary.Case
+}
+
+// Corrected is a fail share that allows for the judge's errors.
+type Corrected struct {
+	FailShare float64        `json:"fail_share"`
+	Interval  stats.Interval `json:"interval"`
+	Method    string         `json:"method"`
+}
+
+// TrendOf returns the trend of a summary of traffic. entries is parallel to its cases, and not empty.
+func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[string]*eval.Header, recentDays int) *Trend {
+	t := &Trend{Series: []*Series{}, Users: usersOf(s, entries)}
+	t.RecentFrom, t.To = recentPeriod(entries, recentDays)
+	type pointKey struct{ grader, locale, day, version string }
+	series, points, versions := map[[2]string]*Series{}, map[pointKey]*Point{}, map[[2]string]string{}
+	version := func(grading, grader string) string {
+		key := [2]string{grading, grader}
+		if h := cmp.Or(gradings[grading], s.Header); versions[key] == "" {
+			versions[key] = h.GraderVersion(grader)
+		}
+		return versions[key]
+	}
+	for i := range entries {
+		seen, c := &entries[i], &s.Cases[i]
+		for j, name := range c.Graders {
+			if !seen.Sampled || name == eval.SignOff || c.Results[0].Marks == nil {
+				continue
+			}
+			outcome, day := counted(c.Results[0].Marks[j]), seen.Day()
+			for _, locale := range slices.Compact([]string{"", c.Locale}) {
+				line := series[[2]string{name, locale}]
+				if line == nil {
+					line = &Series{Grader: name, Locale: locale, Recent: new(Point), Reference: new(Point)}
+					series[[2]string{name, locale}] = line
+				}
+				key := pointKey{name, locale, day, version(seen.Grading, name)}
+				if points[key] == nil {
+					points[key] = &Point{Day: day, Version: key.version}
+					line.Days = append(line.Days, points[key])
+				}
+				if points[key].add(c, outcome); key.version != version("", name) {
+					continue
+				} else if day >= t.RecentFrom {
+					line.Recent.add(c, outcome)
+				} else {
+					line.Reference.add(c, outcome)
+				}
+			}
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(series), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		line, all := series[key], series[[2]string{key[0], ""}]
+		// A locale that is all of the traffic would only say the same again.
+		if line == all || len(line.Recent.cases)+len(line.Reference.cases) < len(all.Recent.cases)+len(all.Reference.cases) {
+			line.finish(s, version("", line.Grader))
+			t.Series = append(t.Series, line)
+		}
+	}
+	t.test()
+	return t
+}
+
+// recentPeriod rounds the days before the last answer to whole dates: the date on which they begin is
+// recent if most of its answers are, and an earlier one is left to compare with. Otherwise, a log that
+// ends just after midnight would put all its failures in the reference, untested.
+func recentPeriod(entries []eval.TrafficEntry, days int) (from, to string) {
+	last := slices.MaxFunc(entries, func(a, b eval.TrafficEntry) int { return a.Time.Compare(b.Time) })
+	begin := last.Time.UTC().AddDate(0, 0, -days)
+	edge, majority, earlier := begin.Truncate(24*time.Hour), 0, false
+	for i := range entries {
+		switch at := entries[i].Time; {
+		case at.Before(edge):
+			earlier = true
+		case !at.After(begin):
+			majority--
+		case at.Sub(edge) < 24*time.Hour:
+			majority++
+		}
+	}
+	if majority <= 0 || !earlier {
+		edge = edge.AddDate(0, 0, 1)
+	}
+	return edge.Format(time.DateOnly), last.Day()
+}
+
+// counted is the grade as it counts in a trend. Leaving out the high-stakes answers that no person has
+// seen yet would bias it, so the judge's verdict stands in for them.
+func counted(m summary.Mark) eval.Outcome {
+	if m.Override != nil && m.Override.By == eval.ByHighStakes {
+		return m.Judged()
+	}
+	return m.Outcome
+}
+
+func (p *Point) add(c *summary.Case, outcome eval.Outcome) {
+	switch outcome {
+	case eval.Pass:
+		p.Pass++
+	case eval.Fail:
+		p.Fail++
+	case eval.Unknown:
+		p.Unknown++
+	case eval.Error:
+		p.Error++
+	}
+	if outcome.Resolved() {
+		p.cases = append(p.cases, c)
+	}
+}
+
+func (l *Series) finish(s *summary.Summary, newest string) {
+	trust := s.Header.Trust[l.Grader]
+	if s.Header.Grader(l.Grader).Kind == eval.Criterion {
+		if l.Judge = eval.Uncalibrated; trust != nil && l.Locale == "" {
+			l.Judge = trust.Status
+		} else if trust != nil && len(trust.Buckets) > 0 {
+			l.Judge = trust.StatusFor(trust.Buckets[0], l.Locale)
+		}
+	}
+	l.Recent.Version, l.Reference.Version = newest, newest
+	order := func(p *Point) string {
+		if p.Version == newest {
+			return p.Day + "~" // after any other version
+		}
+		return p.Day + p.Version
+	}
+	slices.SortFunc(l.Days, func(a, b *Point) int { return cmp.Compare(order(a), order(b)) })
+	for _, p := range append(slices.Clip(l.Days), l.Recent, l.Reference) {
+		n := float64(p.Pass + p.Fail)
+		if n == 0 {
+			continue
+		}
+		p.FailShare, p.Interval = new(float64(p.Fail)/n), new(stats.Wilson(float64(p.Fail)/n, n))
+		if l.Judge == "" || p.Version != newest {
+			continue
+		}
+		if c := s.CorrectedOver(slices.Values(p.cases), l.Grader); c != nil && (c.Method == summary.PPI || l.Judge != eval.Uncalibrated) {
+			p.Corrected = &Corrected{1 - c.PassRate, stats.Interval{1 - c.Interval[1], 1 - c.Interval[0]}, c.Method}
+		}
+	}
+	// Labels of the suite's cases give an estimate for traffic, as above, but certify nothing there.
+	if here := s.Header.TrustIn(l.Grader); here != trust && l.Judge != eval.Rejected {
+		l.Judge = here.Status
+	}
+}
+
+// test holds each series' recent period against its reference, with the recent errors as passes and
+// as failures. A judge's unknown is left out of both periods alike.
+func (t *Trend) test() {
+	var tested []*Series
+	var atBest, atWorst []float64
+	var blind []string
+	for _, l := range t.Series {
+		now, was := l.Recent, l.Reference
+		// With no reference, no test would notice an outage.
+		if l.Status = eval.NotRun; now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected) {
+			l.Status, blind = eval.Undecided, append(blind, l.Name())
+		}
+		if n := now.Pass + now.Fail + now.Error; n > 0 && was.FailShare != nil {
+			tested = append(tested, l)
+			atBest = append(atBest, stats.FisherRise(now.Fail, n, was.Fail, was.Pass+was.Fail))
+			atWorst = append(atWorst, stats.FisherRise(now.Fail+now.Error, n, was.Fail, was.Pass+was.Fail))
+		}
+	}
+	atBest, atWorst = stats.Holm(atBest), stats.Holm(atWorst)
+	var risen, doubtful []string
+	for i, l := range tested {
+		switch l.P = &atBest[i]; {
+		case atBest[i] <= stats.Alpha:
+			l.Status, risen = eval.Failed, append(risen, l.Name())
+		case atWorst[i] <= stats.Alpha:
+			l.Status, doubtful = eval.Undecided, append(doubtful, l.Name())
+		case l.Status == eval.NotRun:
+			l.Status = eval.Passed
+		}
+	}
+	switch t.Decision = eval.Undecided; {
+	case len(risen) > 0:
+		t.Decision, t.Reason = eval.Failed, "failures have risen in "+text.Names(risen, 3)
+	case len(doubtful) > 0:
+		t.Reason = "errors could hide a rise in " + text.Names(doubtful, 3)
+	case len(blind) > 0:
+		t.Reason = fmt.Sprintf("most recent answers have no verdict by %s", text.Names(blind, 3))
+	case !slices.ContainsFunc(t.Series, func(l *Series) bool { return l.Recent.FailShare != nil }):
+		t.Reason = "no recent answer of the random sample has been graded"
+	case len(tested) == 0:
+		t.Decision, t.Reason = eval.Passed, "no earlier days to compare with yet"
+	default:
+		t.Decision, t.Reason = eval.Passed, "no significant rise"
+	}
+}
+
+// Name names the series for people.
+func (l *Series) Name() string {
+	if l.Locale == "" {
+		return l.Grader
+	}
+	return l.Grader + " · " + l.Locale
+}

@@ -1,0 +1,80 @@
+package monitor_test
+
+import (
+	"flag"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+var rounds = flag.Int("rounds", 200, "the rounds of each simulation")
+
+// trendOf spreads n answers evenly over some hours from a midnight on, and over two locales.
+func trendOf(t *testing.T, n int, hours float64, fails func(hour float64) bool) *monitor.Trend {
+	h := &eval.Header{UID: eval.Traffic, Graders: []*eval.GraderInfo{{Name: "polite", Kind: eval.Criterion}, {Name: "true", Kind: eval.Criterion}}}
+	entries, trials := make([]eval.TrafficEntry, n), make([]*eval.Trial, n)
+	for i := range n {
+		hour := hours * float64(i) / float64(n)
+		p := eval.Planned{ID: strconv.Itoa(i), Locale: []string{"en", "en", "sk"}[i%3], Trials: []int{1}, Graders: []string{"polite", "true"}}
+		at := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(hour * float64(time.Hour)))
+		h.Plan, entries[i], trials[i] = append(h.Plan, p), eval.TrafficEntry{Planned: p, Time: at, Sampled: true}, &eval.Trial{CaseID: p.ID, Number: 1}
+		for _, name := range p.Graders {
+			trials[i].Grades = append(trials[i].Grades, eval.Grade{Name: name, Outcome: map[bool]eval.Outcome{true: eval.Fail, false: eval.Pass}[fails(hour)]})
+		}
+	}
+	s, err := summary.Build(h, func(yield func(*eval.Trial, error) bool) {
+		for _, trial := range trials {
+			yield(trial, nil)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return monitor.TrendOf(s, entries, nil, 1)
+}
+
+func TestAlarms(t *testing.T) {
+	const days, daily = 8, 100
+	for _, tt := range []struct{ before, today, least, most float64 }{{0.05, 0.05, 0, 0.05}, {0.3, 0.3, 0, 0.05}, {0.05, 0.2, 0.95, 1}} {
+		random, alarms := rand.New(rand.NewPCG(1, 2)), 0
+		for range *rounds {
+			got := trendOf(t, days*daily, days*24, func(hour float64) bool {
+				if hour >= (days-1)*24 {
+					return random.Float64() < tt.today
+				}
+				return random.Float64() < tt.before
+			})
+			if got.Decision != eval.Passed {
+				alarms++
+			}
+		}
+		share := float64(alarms) / float64(*rounds)
+		if t.Logf("a fail share of %v, then %v: alarms on %.1f%% of days", tt.before, tt.today, 100*share); share < tt.least || share > tt.most {
+			t.Errorf("want from %v to %v", tt.least, tt.most)
+		}
+	}
+}
+
+func TestALogThatEndsAfterMidnightIsTestedWhole(t *testing.T) {
+	for _, tt := range []struct {
+		hours float64
+		from  string
+		want  eval.Decision
+	}{
+		{72, "2026-03-03", eval.Failed},
+		{72.5, "2026-03-03", eval.Failed},
+		{80, "2026-03-03", eval.Failed},
+		{90, "2026-03-04", eval.Passed},
+		{25, "2026-03-02", eval.Passed}, // the first day stays the reference
+	} {
+		got := trendOf(t, int(4*tt.hours), tt.hours, func(hour float64) bool { return hour >= 60 && hour < 72 })
+		if got.Decision != tt.want || got.RecentFrom != tt.from {
+			t.Errorf("after %v hours: %s from %s (%s), want %s from %s", tt.hours, got.Decision, got.RecentFrom, got.Reason, tt.want, tt.from)
+		}
+	}
+}

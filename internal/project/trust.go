@@ -1,0 +1,171 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A calibration is due again after Remind, and stale after Life.
+const (
+	remind = 4 * week
+	life   = 6 * week
+
+	day  = 24 * time.Hour
+	week = 7 * day
+)
+
+// CalibrationSubjectOf returns what a calibration of the suite's judge with a rubric is tied to.
+func CalibrationSubjectOf(s *suite.Suite, rubric *eval.GraderInfo, pairs bool) CalibrationSubject {
+	subject := CalibrationSubject{rubric.Name, eval.PanelFingerprint(s.JudgeInfos()), rubric.Fingerprint}
+	if pairs {
+		subject.Criterion = eval.Pairs(rubric.Name)
+	}
+	return subject
+}
+
+// Trust returns how far a judge can be trusted at a time, with the suite's declared versions.
+func (r *CalibrationRecord) Trust(s CalibrationSubject, versions map[string]string, now time.Time) *eval.Trust {
+	e := r.nearest(s)
+	switch {
+	case e == nil:
+		return &eval.Trust{Status: eval.Uncalibrated, Reason: "it has not been measured against people's labels"}
+	case e.Judge != s.Judge:
+		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the judge's model or parameters have changed since calibration"}
+	case e.Rubric != s.Rubric:
+		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the rubric has changed since calibration"}
+	}
+	t, outdated := e.Trust, ""
+	if changed := changedVersions(e.Versions, versions); len(changed) > 0 {
+		outdated = fmt.Sprintf("the version of %s has changed since calibration", strings.Join(changed, " and "))
+	} else if age := now.Sub(*e.Calibrated); age > life {
+		outdated = fmt.Sprintf("the calibration is %d days old, and holds for %d", age/day, life/day)
+	} else if age < -day {
+		outdated = "the calibration is dated in the future"
+	}
+	if outdated != "" && t.Status != eval.Rejected {
+		t.Status, t.Reason = eval.Stale, outdated
+	}
+	if outdated != "" || t.Status == eval.Insufficient {
+		t.Confusion = nil // no basis for correcting a rate
+	}
+	return &t
+}
+
+func changedVersions(was, now map[string]string) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return was[name] == now[name] })
+}
+
+// FreezeTrust puts each criterion's calibration, as of the run's start, in a header that has its plan and rules.
+func FreezeTrust(s *suite.Suite, h *eval.Header) error {
+	var subjects []CalibrationSubject
+	for _, g := range h.Graders {
+		if g.Kind == eval.Criterion {
+			subjects = append(subjects, CalibrationSubjectOf(s, g, false))
+		}
+	}
+	if slices.ContainsFunc(h.Rules, func(r eval.Rule) bool { return r.Kind == eval.WinRate }) {
+		rubrics, err := s.CompareRubrics()
+		if err != nil {
+			return err
+		}
+		for _, rubric := range rubrics {
+			subjects = append(subjects, CalibrationSubjectOf(s, rubric.Info(), true))
+		}
+	}
+	return freeze(s, h, subjects, h.Started)
+}
+
+// AddTrustToTraffic puts today's calibration in the header of stored traffic, and leaves any other as it is.
+// It is that of the judge that graded the traffic, which may no longer be the suite's.
+func AddTrustToTraffic(s *suite.Suite, h *eval.Header) error {
+	if !h.IsTraffic() || h.Trust != nil {
+		return nil
+	}
+	var subjects []CalibrationSubject
+	for _, g := range h.Graders {
+		if g.Kind == eval.Criterion {
+			subjects = append(subjects, CalibrationSubject{g.Name, h.JudgeFingerprint(), g.Fingerprint})
+		}
+	}
+	return freeze(s, h, subjects, time.Now())
+}
+
+func freeze(s *suite.Suite, h *eval.Header, subjects []CalibrationSubject, now time.Time) error {
+	if len(subjects) == 0 {
+		return nil
+	}
+	record, err := ReadCalibrations(s.Dir)
+	if err != nil {
+		return err
+	}
+	h.Trust = map[string]*eval.Trust{}
+	for _, subject := range subjects {
+		h.Trust[subject.Criterion] = record.Trust(subject, s.Versions, now)
+		h.Warnings = append(h.Warnings, cautions(h, subject.Criterion, now)...)
+	}
+	return nil
+}
+
+// cautions says where a calibration does not hold, and when it is due.
+func cautions(h *eval.Header, name string, now time.Time) (warnings []string) {
+	t := h.Trust[name]
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if t.Status != eval.Trusted && t.Status != eval.Limited {
+		switch {
+		case t.Status == eval.Rejected:
+			warn("The judge is rejected for %s, so its grades count as unknown: %s. Improve the rubric or the judge, then run `gavel calibrate`.", name, t.Reason)
+		case h.Policy.Require:
+			warn("The judge is %s for %s, so with require_calibration its grades count as unknown: %s. Run `gavel calibrate`.", t.Status, name, t.Reason)
+		case t.Status == eval.Stale:
+			warn("The calibration of %s is stale: %s. Run `gavel calibrate`.", name, t.Reason)
+		}
+	} else if age := now.Sub(*t.Calibrated); age > remind {
+		warn("The calibration of %s is %d days old, and goes stale after %d. Run `gavel calibrate`.", name, age/day, life/day)
+	}
+	places := map[eval.Status]map[string]bool{eval.Rejected: {}, eval.Uncalibrated: {}, eval.Limited: {}}
+	unsampled := false
+	for i := range h.Plan {
+		p := &h.Plan[i]
+		if !slices.Contains(p.Graders, name) && h.Grader(name) != nil {
+			continue
+		}
+		switch status := t.StatusFor(p.Bucket, p.Locale); {
+		case status == eval.Limited && !h.Policy.Accepts(status, p.Bucket):
+			places[status]["bucket "+p.Bucket] = true
+		case status == t.Status || status == eval.Limited || status == eval.Trusted:
+		case status == eval.Uncalibrated && h.IsTraffic() && !slices.Contains(t.Buckets, p.Bucket):
+			unsampled = true
+		case status == eval.Uncalibrated && !slices.Contains(t.Buckets, p.Bucket):
+			places[status]["bucket "+p.Bucket] = true
+		case p.Locale == "":
+			places[status]["cases with no locale"] = true
+		default:
+			places[status]["locale "+p.Locale] = true
+		}
+	}
+	if unsampled {
+		warn("The calibration of %s rests on the suite's cases alone, and the judge may err otherwise in production. Label a sample with `gavel label traffic`, then run `gavel calibrate`.", name)
+	}
+	for _, about := range []struct {
+		status eval.Status
+		format string
+	}{
+		{eval.Rejected, "The judge is rejected for %s in %s, so its grades there count as unknown."},
+		{eval.Uncalibrated, "The calibration of %s does not cover %s; add labels there, then run `gavel calibrate`."},
+		{eval.Limited, "The judge is limited for %s, so its grades in %s count as unknown; improve it, or allow it with gate.limited_buckets."},
+	} {
+		if where := slices.Sorted(maps.Keys(places[about.status])); len(where) > 0 {
+			warn(about.format, name, text.Names(where, 6))
+		}
+	}
+	return warnings
+}

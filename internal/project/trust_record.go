@@ -1,0 +1,154 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/atomicfile"
+	"github.com/gavel-eval/gavel/internal/problem"
+)
+
+// CalibrationFile is the record's name, beside the suite file.
+const CalibrationFile = "calibration.json"
+
+const calibrationFormat = 1
+
+// A CalibrationRecord holds the calibrations of the suites in one folder.
+type CalibrationRecord struct {
+	Format  int            `json:"gavel_calibration"`
+	Entries []*Calibration `json:"calibrations"`
+}
+
+// A CalibrationSubject is what a calibration is tied to.
+type CalibrationSubject struct {
+	// Criterion is its name or, for pairs, [eval.Pairs] of it.
+	Criterion string `json:"criterion"`
+	// Judge and Rubric are fingerprints.
+	Judge  string `json:"judge_fingerprint"`
+	Rubric string `json:"rubric_fingerprint"`
+}
+
+// A Calibration is the latest calibration of one judge with one rubric.
+type Calibration struct {
+	CalibrationSubject
+	// Suite is the name of the suite file that was calibrated. Any suite in the folder may rely on it.
+	Suite string `json:"suite"`
+	// Models names the judge for the people who read the file.
+	Models   []string          `json:"judge"`
+	Versions map[string]string `json:"versions,omitempty"`
+	eval.Trust
+	// Control is the frozen set, and Mistakes says of each answer that the judge ever got wrong whether
+	// it still does. Both are by case id and a fingerprint of the answer.
+	Control  map[string]ControlItem `json:"control,omitempty"`
+	Mistakes map[string]bool        `json:"mistakes,omitempty"`
+}
+
+// ControlItem is an item of the control set.
+type ControlItem struct {
+	// Fingerprint covers the case, the answer and the label.
+	Fingerprint string `json:"fingerprint"`
+	// Agreed is nil until the judge has given a verdict.
+	Agreed *bool `json:"agreed"`
+}
+
+// ReadCalibrations returns the record in a suite's folder, which is empty if there is no file. A damaged one is
+// an error, since it may hold a rejection.
+func ReadCalibrations(dir string) (*CalibrationRecord, error) {
+	at, r := problem.Place{File: filepath.Join(dir, CalibrationFile)}, new(CalibrationRecord)
+	data, err := os.ReadFile(at.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	} else if err != nil {
+		return nil, at.Errorf("cannot be read: %w", errors.Unwrap(err))
+	}
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), r)
+	if r.Format > calibrationFormat {
+		return nil, at.Errorf("was written by a newer Gavel (format %d; this one reads %d); upgrade Gavel", r.Format, calibrationFormat)
+	}
+	if err != nil || r.Format != calibrationFormat || slices.ContainsFunc(r.Entries, damaged) {
+		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run `gavel calibrate`")
+	}
+	return r, nil
+}
+
+func damaged(e *Calibration) bool {
+	if e == nil || e.Calibrated == nil || e.Criterion == "" || e.Judge == "" || e.Rubric == "" {
+		return true
+	}
+	results := []eval.Status{eval.Trusted, eval.Limited, eval.Rejected, eval.Insufficient}
+	for _, status := range e.Locales {
+		if !slices.Contains(results, status) {
+			return true
+		}
+	}
+	return !slices.Contains(results, e.Status)
+}
+
+// Write replaces the record in a suite's folder.
+func (r *CalibrationRecord) Write(dir string) error {
+	r.Format = calibrationFormat
+	slices.SortFunc(r.Entries, func(a, b *Calibration) int { // a steady order keeps diffs small
+		return cmp.Or(cmp.Compare(a.Criterion, b.Criterion), cmp.Compare(a.Judge, b.Judge), cmp.Compare(a.Rubric, b.Rubric))
+	})
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(filepath.Join(dir, CalibrationFile), append(data, '\n'))
+}
+
+// Find returns the entry for s, or nil.
+func (r *CalibrationRecord) Find(s CalibrationSubject) *Calibration {
+	return r.latest(func(e *Calibration) bool { return e.CalibrationSubject == s })
+}
+
+// Previous returns the calibration that a new one follows: the suite's latest of that criterion,
+// whatever its judge was. It may be nil.
+func (r *CalibrationRecord) Previous(next *Calibration) *Calibration {
+	return cmp.Or(r.latest(func(e *Calibration) bool { return e.Criterion == next.Criterion && e.Suite == next.Suite }), r.Find(next.CalibrationSubject))
+}
+
+// nearest returns the entry for s; failing that, the criterion's latest by the same judge, then by any.
+func (r *CalibrationRecord) nearest(s CalibrationSubject) *Calibration {
+	return cmp.Or(
+		r.Find(s),
+		r.latest(func(e *Calibration) bool { return e.Criterion == s.Criterion && e.Judge == s.Judge }),
+		r.latest(func(e *Calibration) bool { return e.Criterion == s.Criterion }),
+	)
+}
+
+func (r *CalibrationRecord) latest(matches func(*Calibration) bool) (found *Calibration) {
+	for _, e := range r.Entries {
+		if matches(e) && (found == nil || e.Calibrated.After(*found.Calibrated)) {
+			found = e
+		}
+	}
+	return found
+}
+
+// Put adds a calibration in place of the suite's earlier ones of that judge. The rejection of another
+// rubric stays, so that going back to it does not clear it.
+func (r *CalibrationRecord) Put(e *Calibration, now time.Time) {
+	e.Calibrated = new(now.UTC().Truncate(time.Millisecond))
+	r.Entries = append(slices.DeleteFunc(r.Entries, func(old *Calibration) bool {
+		return old.CalibrationSubject == e.CalibrationSubject || old.Criterion == e.Criterion && old.Judge == e.Judge && old.Suite == e.Suite && !old.rejects()
+	}), e)
+}
+
+// rejects reports whether the judge is rejected, in all locales or in one.
+func (e *Calibration) rejects() bool {
+	for _, status := range e.Locales {
+		if status == eval.Rejected {
+			return true
+		}
+	}
+	return e.Status == eval.Rejected
+}

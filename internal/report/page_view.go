@@ -1,0 +1,123 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A Banner leads a page with a decision.
+type Banner struct {
+	Decision        eval.Decision
+	Title, Headline string
+	// Reasons are what keeps the run from passing.
+	Reasons []Reason
+	// Notes say how the run differs from a plain one.
+	Notes, Warnings []string
+	Steps           []Step
+}
+
+// A Reason is a rule that fails or is undecided, with what was observed.
+type Reason struct {
+	Status       eval.Decision
+	Name, Detail string
+}
+
+// A Step is something to do next: a sentence that may end in a command.
+type Step struct{ Text, Command string }
+
+func (s Step) String() string {
+	if s.Command == "" {
+		return s.Text
+	}
+	return s.Text + " " + s.Command
+}
+
+// A Stat is one figure, shown large.
+type Stat struct{ Name, Value, Detail string }
+
+// A CaseCard is what was asked, and each attempt at it.
+type CaseCard struct {
+	ID      string
+	Outcome eval.Outcome
+	// Labels are the bucket, the locale and the like; Passed is such as "2/3".
+	Labels []string
+	Passed string
+	// Question and Reason sum the case up while it is folded.
+	Question, Reason string
+	// Input is the conversation; Given is the context and what is expected.
+	Input, Given []Block
+	Trials       []TrialCard
+	// Note says what is not shown.
+	Note string
+	Link string
+}
+
+// A TrialCard is an answer with its grades.
+type TrialCard struct {
+	Title   string
+	Outcome eval.Outcome
+	// Facts are the model, the time and the cost.
+	Facts  string
+	Answer []Block
+	Grades []GradeCard
+}
+
+// A GradeCard is a verdict with its reasons.
+type GradeCard struct {
+	Name    string
+	Outcome eval.Outcome
+	// Verdict is such as "fail, level 1, from cache".
+	Verdict, Explanation string
+	Flags                []string
+	// Votes are those of a panel's members, or the two askings of a pair.
+	Votes []GradeCard
+	// Exchange is what the judge was sent and what it replied.
+	Exchange []Block
+}
+
+// The kinds of [Block], beside plain text.
+const (
+	AnswerBlock   = "answer"
+	CodeBlock     = "code"
+	DocumentBlock = "document"
+	FaultBlock    = "fault"
+)
+
+// A Block is a titled text. A document is folded.
+type Block struct{ Title, Text, Kind string }
+
+// Shorten cuts each text of the case to n characters and each list of them to most entries.
+// It returns the number of bytes that are left.
+func (c *CaseCard) Shorten(n, most int) (size int) {
+	clip := func(s *string) {
+		if short := text.Clip(*s, n); len(short) < len(*s) {
+			*s = short + " [shortened]"
+		}
+		size += len(*s)
+	}
+	blocks := func(list *[]Block) {
+		if over := len(*list) - most; over > 0 { // the last ones hold the question and the answer
+			*list = append([]Block{{Title: "not shown", Text: fmt.Sprintf("%d earlier texts", over)}}, (*list)[over:]...)
+		}
+		for i := range *list {
+			clip(&(*list)[i].Text)
+		}
+	}
+	var grades func([]GradeCard)
+	grades = func(list []GradeCard) {
+		for i := range list {
+			clip(&list[i].Explanation)
+			blocks(&list[i].Exchange)
+			grades(list[i].Votes)
+		}
+	}
+	blocks(&c.Input)
+	blocks(&c.Given)
+	for i := range c.Trials {
+		blocks(&c.Trials[i].Answer)
+		grades(c.Trials[i].Grades)
+	}
+	return size
+}

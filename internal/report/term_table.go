@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A TermTable aligns columns by their width on screen, across any number of headed sections.
+type TermTable struct {
+	// Align has an 'l' or an 'r' for each column. Further columns align left.
+	Align string
+	rows  [][]string
+}
+
+// Head starts a section.
+func (t *TermTable) Head(cells ...string) {
+	if len(t.rows) > 0 {
+		t.Row()
+	}
+	head := make([]string, len(cells))
+	for i, cell := range cells {
+		if cell != "" {
+			head[i] = Faint(cell)
+		}
+	}
+	t.Row(head...)
+}
+
+// Row adds a row.
+func (t *TermTable) Row(cells ...string) { t.rows = append(t.rows, cells) }
+
+// Add adds a section of figures, whose text it makes safe.
+func (t *TermTable) Add(figures text.Table) {
+	head := make([]string, len(figures.Head))
+	for _, i := range figures.Columns() {
+		head[i] = strings.ToUpper(OneLine(figures.Head[i]))
+	}
+	t.Head(head...)
+	for _, row := range figures.Rows {
+		cells := make([]string, len(row.Cells))
+		for i, cell := range row.Cells {
+			cells[i] = OneLine(cell)
+		}
+		cells[0] = Mark(eval.Outcome(row.Status)) + " " + ClipLine(cells[0], 48)
+		t.Row(cells...)
+	}
+}
+
+func width(cell string) int {
+	if strings.ContainsFunc(cell, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return lipgloss.Width(cell)
+	}
+	return len(cell)
+}
+
+// String returns the rows, each with a line end.
+func (t *TermTable) String() string {
+	var out strings.Builder
+	t.Print(&out)
+	return out.String()
+}
+
+// Print writes a row at a time, to a writer that keeps its own errors. A column that is empty
+// throughout takes no room.
+func (t *TermTable) Print(out io.Writer) {
+	var widths []int
+	for _, row := range t.rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], width(cell))
+		}
+	}
+	for _, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-width(cell))
+			switch {
+			case widths[i] == 0:
+			case i < len(t.Align) && t.Align[i] == 'r':
+				line.WriteString(padding + cell + "   ")
+			default:
+				line.WriteString(cell + padding + "   ")
+			}
+		}
+		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
+	}
+}

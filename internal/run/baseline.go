@@ -1,0 +1,72 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+// addBaseline finds the baseline, and puts its rules in the plan's header.
+func (l *launch) addBaseline(ctx context.Context) (err error) {
+	if l.opt.Baseline == "" {
+		if cfg, h := l.suite.Gate.Baseline, l.plan.Header; cfg.MaxDrop != nil || cfg.MinWinRate != nil || len(cfg.Criteria) > 0 {
+			h.Warnings = append(h.Warnings, "The rules under gate.baseline were not applied; they need --baseline RUN.")
+		}
+		return nil
+	}
+	if l.baseline, err = l.history.SuiteRun(ctx, l.opt.Baseline); err != nil {
+		return err
+	}
+	h, was := l.plan.Header, l.baseline.Header()
+	h.Baseline = &eval.Baseline{Run: was.ID, UID: was.UID, Ref: l.lastingRef(l.opt.Baseline, l.baseline)}
+	if l.opt.Resume && l.header().Baseline.UID != was.UID {
+		return problem.Errorf("run %d cannot be resumed: its baseline, %s, is another run by now; put it back, or start a new run", l.header().ID, l.opt.Baseline)
+	}
+	return l.suite.AddBaselineRules(h)
+}
+
+// freezeBaseline puts the baseline's outcomes in a new run's header, which has its reviews by now.
+func (l *launch) freezeBaseline(ctx context.Context) error {
+	if l.baseline == nil || l.opt.Resume {
+		return nil
+	}
+	h, was := l.plan.Header, l.baseline.Header()
+	ref := l.refOf(h.Baseline.Ref) // "latest" would name another run after the command that is advised
+	was.SetReviews(slices.Concat(was.Reviews, h.Reviews))
+	s, err := summary.Of(ctx, l.baseline)
+	if err != nil {
+		return err
+	}
+	if err := summary.Finished(s, ref, l.command("run", "--resume")); err != nil {
+		return err
+	}
+	m := summary.MatchCases(was, h)
+	if obstacle := m.Obstacle(); obstacle != "" {
+		fix := fmt.Sprintf("grade its answers again with `%s`, and take that run as the baseline", l.command("run", "--answers", ref))
+		if m.Uneven != nil && len(m.Regraded) == 0 {
+			fix = fmt.Sprintf("run as many, with `%s`, or make a new baseline", l.command("run", "--baseline", ref, "--trials", strconv.Itoa(len(m.Uneven[0].Trials))))
+		}
+		return problem.Errorf("run %s cannot be the baseline: %s; %s", ref, obstacle, fix)
+	}
+	b := h.Baseline
+	b.Outcomes, b.Edited, b.Added = m.Outcomes(s), summary.CaseIDs(m.Edited), len(m.Added)
+	b.Digests, b.Levels = m.Answers(s)
+	b.Removed = slices.DeleteFunc(summary.CaseIDs(m.Missing), l.plan.Has)
+	if n := s.Total.Unresolved(); n > 0 {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("%d of the baseline's %d trials are unresolved, so no rule compares them.", n, s.Total.Trials))
+	}
+	return nil
+}
+
+func (l *launch) command(args ...string) string {
+	if l.opt.Command != nil {
+		return l.opt.Command(args...)
+	}
+	return "gavel " + strings.Join(args, " ")
+}

@@ -1,0 +1,178 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/repo"
+	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/version"
+)
+
+// prepare makes the plan and the backlog. It calls nothing and stores nothing.
+func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
+	if l.opt.Resume {
+		if err := l.adoptLatest(ctx); err != nil {
+			return err
+		}
+	}
+	git := make(chan *eval.Git, 1)
+	go func(ignore []string) { git <- repo.State(ctx, l.suite.Dir, ignore) }(l.unversioned())
+
+	planning, err := l.planOptions(ctx)
+	if err != nil {
+		return err
+	}
+	if l.plan, err = l.suite.Plan(ctx, planning); err != nil {
+		return err
+	}
+	h := l.plan.Header
+	h.UID, h.Started, h.Version = strings.ToLower(rand.Text()), began.UTC().Truncate(time.Millisecond), version.String()
+	h.Note, h.Meta, h.Git, h.NoCache = l.opt.Note, l.opt.Meta, <-git, l.opt.NoCache
+	h.Record, h.Replay = l.fromSuite(l.opt.Record), l.fromSuite(l.opt.Replay)
+	if l.answers != nil {
+		h.AnswersFrom, h.AnswersUID = l.lastingRef(l.opt.Answers, l.answers), l.answers.Header().UID
+	}
+	if l.failed != nil {
+		h.FailedIn = l.lastingRef(l.opt.Failed, l.failed)
+	}
+	if err := cmp.Or(l.addQuick(), l.addBaseline(ctx), l.addComparing(), l.addLabels()); err != nil {
+		return err
+	}
+	if err := l.freezeBaseline(ctx); err != nil {
+		return err
+	}
+	if !l.opt.Resume {
+		l.backlog = fullBacklog(h)
+	} else if err = sameVersion(l.stored.Header(), h); err == nil {
+		l.backlog, err = backlogOf(ctx, l.stored)
+	}
+	return err
+}
+
+// lastingRef returns a name for a run that still finds it once there are newer ones.
+func (l *launch) lastingRef(ref string, run eval.Run) string {
+	if store.IsRef(ref) {
+		return strconv.FormatInt(run.Header().ID, 10)
+	}
+	return l.fromSuite(ref)
+}
+
+// refOf undoes lastingRef.
+func (l *launch) refOf(lasting string) string {
+	if store.IsRef(lasting) {
+		return lasting
+	}
+	return l.toSuite(lasting)
+}
+
+func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err error) {
+	opt.Selection, opt.CasesMayBeGone = l.opt.Selection, l.opt.Resume
+	if l.opt.Failed != "" && !l.opt.Resume {
+		failed, err := l.failedCases(ctx)
+		if err != nil {
+			return opt, err
+		}
+		opt.Selection.Cases, opt.CasesMayBeGone = slices.Concat(opt.Selection.Cases, failed.Cases), len(opt.Selection.Cases) == 0
+		if len(opt.Selection.Splits) == 0 {
+			opt.Selection.Splits = failed.Splits
+		}
+	}
+	if l.opt.Answers == "" {
+		return opt, nil
+	}
+	if l.answers, err = l.history.SuiteRun(ctx, l.opt.Answers); err != nil {
+		return opt, err
+	}
+	opt.Answers = l.answers.Header()
+	if !filters(opt.Selection) { // a run of part of the suite has answers for that part alone
+		trials := opt.Selection.Trials
+		opt.Selection, opt.CasesMayBeGone = opt.Answers.Selection, true
+		opt.Selection.Trials = trials
+	}
+	return opt, nil
+}
+
+func filters(sel eval.Selection) bool {
+	return len(sel.Buckets)+len(sel.Tags)+len(sel.Cases)+len(sel.Splits) > 0
+}
+
+func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error) {
+	if l.failed, err = l.history.SuiteRun(ctx, l.opt.Failed); err != nil {
+		return sel, err
+	}
+	s, err := summary.Of(ctx, l.failed)
+	if err != nil {
+		return sel, err
+	}
+	for _, c := range s.Cases {
+		if n := c.Counts(""); n.Fail+n.Error > 0 {
+			sel.Cases = append(sel.Cases, c.ID)
+		}
+	}
+	if sel.Splits = s.Header.Selection.Splits; len(sel.Cases) == 0 {
+		return sel, problem.Errorf("no case is selected: none failed in run %d", s.Header.ID)
+	}
+	return sel, nil
+}
+
+// unversioned lists the tracked files whose change is not a new version of the app: those that runs
+// and raters write, and the suite file, which is compared by meaning so that a time-out can be raised.
+func (l *launch) unversioned() []string {
+	ignore := append([]string{filepath.Base(l.suite.Path), "calibration.json"}, l.suite.Labels...)
+	for _, path := range append([]string{l.opt.Record}, l.opt.Outputs...) {
+		if path != "" {
+			ignore = append(ignore, l.fromSuite(path))
+		}
+	}
+	return ignore
+}
+
+// fromSuite makes a path relative to the suite's folder, so that a header means the same from anywhere.
+func (l *launch) fromSuite(path string) string {
+	dir, _ := filepath.Abs(l.suite.Dir)
+	abs, _ := filepath.Abs(path)
+	relative, err := filepath.Rel(dir, abs)
+	if path == "" || err != nil {
+		return path
+	}
+	return filepath.ToSlash(relative)
+}
+
+// toSuite undoes fromSuite.
+func (l *launch) toSuite(path string) string {
+	if path == "" {
+		return ""
+	}
+	return config.Under(l.suite.Dir, path)
+}
+
+// adoptLatest takes over the options of the run to resume. Repeating them is fine; changing them is not.
+func (l *launch) adoptLatest(ctx context.Context) (err error) {
+	if l.stored, err = l.history.Stored(ctx, "latest"); errors.Is(err, store.ErrNoRun) {
+		return problem.Errorf("suite %s has no run to resume; leave out --resume", l.suite.Name)
+	} else if err != nil {
+		return err
+	}
+	h, opt := l.stored.Header(), &l.opt
+	if flag := l.otherFlag(ctx, h); flag != "" {
+		return problem.Errorf("run %d was started with other flags (%s); give --resume alone, or start a new run", h.ID, flag)
+	}
+	opt.Selection, opt.NoCache, opt.Record, opt.Replay = h.Selection, h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
+	if opt.Answers = l.refOf(h.AnswersFrom); h.Baseline != nil {
+		opt.Baseline = l.refOf(h.Baseline.Ref)
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/store"
+)
+
+// A Slot is a trial's place in the plan: the case's position, and the index among its trials.
+type Slot struct{ Position, Index int }
+
+// SlotOf returns the slot of one of a run's trials.
+func SlotOf(h *eval.Header, t *eval.Trial) Slot {
+	position, _ := h.Position(t.CaseID)
+	return Slot{position, slices.Index(h.Plan[position].Trials, t.Number)}
+}
+
+// A Backlog is the trials that a run has yet to make.
+type Backlog struct {
+	Slots []Slot
+	// Done counts the trials that are kept from before.
+	Done int
+	// Errors counts the slots that are retries, and AppErrors those of them where the app was at fault.
+	Errors, AppErrors int
+	Resumed           bool
+
+	retries []Slot
+}
+
+func fullBacklog(h *eval.Header) (b Backlog) {
+	for position := range h.Plan {
+		for i := range h.Plan[position].Trials {
+			b.Slots = append(b.Slots, Slot{position, i})
+		}
+	}
+	return b
+}
+
+func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
+	h := stored.Header()
+	b, done := fullBacklog(h), map[Slot]bool{}
+	for t, err := range stored.Briefs(ctx) {
+		if err != nil {
+			return b, err
+		}
+		if slot := SlotOf(h, t); t.HasError() {
+			b.Errors, b.retries = b.Errors+1, append(b.retries, slot)
+		} else {
+			done[slot] = true
+		}
+		if t.Error != "" {
+			b.AppErrors++
+		}
+	}
+	b.Slots, b.Done, b.Resumed = slices.DeleteFunc(b.Slots, func(s Slot) bool { return done[s] }), len(done), true
+	return b, nil
+}
+
+// carryOn gives a job the answer and grades that an earlier attempt saved, so that they are not
+// paid for again.
+func carryOn(ctx context.Context, job *Job, stored *store.Run) error {
+	saved, err := stored.Saved(ctx, job.Case.ID, job.Number)
+	if saved != nil && saved.Answer != nil {
+		job.Answer, job.Grades = saved.Answer, saved.Grades
+	}
+	return err
+}

@@ -1,0 +1,132 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/suite"
+)
+
+// Preflight opens and closes all that a suite's trials need, so that a worker which lacks a key or a
+// module never takes one. It returns the suite's version, and how many trials to take at once.
+func Preflight(ctx context.Context, s *suite.Suite, h *project.History, calls llm.Options) (_ Version, capacity int, err error) {
+	l, v, err := planWhole(ctx, s, h)
+	if err != nil {
+		return v, 0, err
+	}
+	defer l.plan.Close()
+	parts, err := l.open(ctx, calls)
+	if err != nil {
+		return v, 0, err
+	}
+	// A trial that waits here for a slow app could have been made by an idle worker.
+	capacity = cmp.Or(min(parts.Slots(), 2*parts.targetSlots), parts.Slots(), parts.Workers())
+	return v, capacity, parts.Close()
+}
+
+// A Share is one worker's part in a stored run. It is safe for concurrent use.
+type Share struct {
+	launch
+	parts *Parts
+
+	mu     sync.Mutex
+	warned []string
+}
+
+// Join plans a stored run from the worker's own files, and connects with its own keys. The store
+// supplies only the selection and, with other runs' ids, their answers. The caller must close the share.
+func Join(ctx context.Context, s *suite.Suite, h *project.History, id int64, calls llm.Options) (_ *Share, err error) {
+	share := &Share{launch: launch{suite: s, history: h}}
+	if share.stored, err = h.Stored(ctx, strconv.FormatInt(id, 10)); err != nil {
+		return nil, err
+	}
+	if err = share.replan(ctx); err == nil {
+		share.parts, err = share.open(ctx, calls)
+	}
+	if err != nil && share.plan != nil {
+		err = errors.Join(err, share.plan.Close())
+	}
+	return share, err
+}
+
+func (s *Share) replan(ctx context.Context) (err error) {
+	h := s.header()
+	s.opt = Options{Resume: true, Selection: h.Selection, Answers: h.AnswersFrom}
+	if h.AnswersFrom != "" && !store.IsRef(h.AnswersFrom) {
+		return errors.New("its answers are not in the store")
+	}
+	planning, err := s.planOptions(ctx)
+	if err != nil {
+		return err
+	}
+	if s.plan, err = s.suite.Plan(ctx, planning); err != nil {
+		return err
+	}
+	if was, now := versionOf(h), versionOf(s.plan.Header); was.Cases != now.Cases || was.Trials != now.Trials {
+		return errors.New("its cases are not this worker's")
+	}
+	if h.Comparing == nil {
+		return nil
+	}
+	comparing, rubrics, err := s.suite.Comparing()
+	if err != nil {
+		return err
+	} else if comparing.Fingerprint() != h.Comparing.Fingerprint() {
+		return errors.New("its rubrics for the win rate are not this worker's; restart the worker from the same suite file")
+	}
+	baseline, err := s.history.Stored(ctx, h.Baseline.UID)
+	s.baseline, s.rubrics = baseline, rubrics
+	return err
+}
+
+// Trial makes a trial as a local run does, unless it is finished. It keeps an answer that an earlier
+// attempt saved.
+func (s *Share) Trial(ctx context.Context, slot Slot) error {
+	plan := s.header().Plan
+	if slot.Position < 0 || slot.Position >= len(plan) || slot.Index < 0 || slot.Index >= len(plan[slot.Position].Trials) {
+		return eval.Stop(fmt.Errorf("%v is not in the plan", slot))
+	}
+	if finished, err := s.stored.Finished(slot.Position, plan[slot.Position].Trials[slot.Index]); finished || err != nil {
+		return err
+	}
+	runner := Runner{Target: s.parts.Target, Save: s.save}
+	job, err := s.job(ctx, s.parts, slot)
+	if err == nil {
+		_, err = runner.Trial(ctx, job)
+	}
+	return err
+}
+
+// save stores new warnings first, so that the submitter has them when it sees the last trial.
+func (s *Share) save(t *eval.Trial) error {
+	if err := s.warn(); err != nil {
+		return err
+	}
+	return s.stored.SaveFirst(t)
+}
+
+func (s *Share) warn() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, warning := range s.parts.Warnings() {
+		if !slices.Contains(s.warned, warning) {
+			if err := s.stored.Warn(warning); err != nil {
+				return err
+			}
+			s.warned = append(s.warned, warning)
+		}
+	}
+	return nil
+}
+
+// Close ends the connections. No trial may be under way.
+func (s *Share) Close() error { return errors.Join(s.parts.Close(), s.plan.Close()) }

@@ -1,0 +1,41 @@
+package summary
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+// BaselineRules returns the rules that every baseline brings: no significant drop in a blocking bucket,
+// or in a locale's cases in such buckets.
+func BaselineRules(h *eval.Header) (rules []eval.Rule) {
+	add := func(name string, scope eval.Scope) {
+		rules = append(rules, eval.Rule{Name: "no drop in " + name, Kind: eval.NoDrop, Blocking: true, Scope: scope})
+	}
+	blocking, locales := h.BlockingBuckets(), map[string]bool{}
+	for _, name := range blocking {
+		add(name, eval.Scope{Buckets: []string{name}})
+	}
+	for i := range h.Plan {
+		if p := &h.Plan[i]; p.Locale != "" && slices.Contains(blocking, p.Bucket) {
+			locales[p.Locale] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(locales)) {
+		add("locale "+name, eval.Scope{Buckets: blocking, Locale: name})
+	}
+	return rules
+}
+
+// Blames reports whether a baseline rule can hold a case's failures and errors against the run.
+// A new-veto rule excuses only a failure on record: not a case that is new, or was unresolved.
+func Blames(s *Summary, c *Case, rule *eval.Rule) bool {
+	position, _ := s.Header.Position(c.ID)
+	if rule.Kind == eval.NewVeto {
+		return strings.IndexByte(s.Header.BaselineLetters(position, rule.Scope.Grader), eval.Fail.Letter()) < 0
+	}
+	p, _ := PairAt(s, position, rule.Scope.Grader)
+	return p.New < p.Old || rule.Kind == eval.Better && p.New < p.Trials
+}

@@ -84,7 +84,8 @@ func TestAFaultIsUndecidedAndResumable(t *testing.T) {
 		t.Error(result)
 	}
 	opt.Resume = true
-	if result = must(suite.Run(t.Context(), opt)); result.Decision != eval.Passed || calls.Load() != 5 {
+	result = must(suite.Run(t.Context(), opt))
+	if result.Decision != eval.Passed || calls.Load() != 5 {
 		t.Error(calls.Load(), result)
 	}
 }

@@ -88,7 +88,9 @@ func (r *Result) Trials(ctx context.Context) iter.Seq2[*eval.Trial, error] {
 			for t, err := range stored.All(ctx) {
 				if err != nil {
 					return err
-				} else if wanted = yield(t, nil); !wanted {
+				}
+				wanted = yield(t, nil)
+				if !wanted {
 					break
 				}
 			}

@@ -48,7 +48,8 @@ type Options struct {
 func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 	if opt.Concurrency < 0 {
 		return nil, problem.Errorf("Concurrency is %d; it must be at least 1, or 0 for the default", opt.Concurrency)
-	} else if opt.Record != "" && opt.Replay != "" {
+	}
+	if opt.Record != "" && opt.Replay != "" {
 		return nil, problem.Errorf("Record and Replay are both set; keep one")
 	}
 	built, err := s.build()
@@ -59,7 +60,8 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 	runs := &project.History{Location: cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)), Suite: built.Name, Unnamed: built.Unnamed}
 	defer func() { err = errors.Join(err, runs.Close()) }()
 	if !store.IsAddress(runs.Location) { // a result reads its trials later, perhaps from another folder
-		if runs.Location, err = filepath.Abs(runs.Location); err != nil {
+		runs.Location, err = filepath.Abs(runs.Location)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +96,8 @@ func (s *Suite) hints(db string) func(args string) string {
 	return func(args string) string {
 		if args == "run --resume" {
 			return "gavel.Options{Resume: true}"
-		} else if ref, ok := strings.CutPrefix(args, "run --answers "); ok {
+		}
+		if ref, ok := strings.CutPrefix(args, "run --answers "); ok {
 			return fmt.Sprintf("gavel.Options{Answers: %q}", ref)
 		}
 		return "gavel " + args + where

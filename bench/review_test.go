@@ -42,7 +42,8 @@ func BenchmarkReview(b *testing.B) {
 			b.Fatal(err)
 		}
 		page := string(must(io.ReadAll(response.Body)))
-		if times[name] += time.Since(began); response.Body.Close() != nil || response.StatusCode > http.StatusAccepted {
+		times[name] += time.Since(began)
+		if response.Body.Close() != nil || response.StatusCode > http.StatusAccepted {
 			b.Fatalf("%s: %s", path, page)
 		}
 		_, action, _ := strings.Cut(page, `id="ballot" method="post" action="`)

@@ -137,7 +137,8 @@ func (w *workload) writeWorkbook(b *testing.B, path string) {
 				row(out, i+1, w.cells(i, 10))
 			}
 		}
-		if fmt.Fprint(out, end); out.Flush() != nil {
+		fmt.Fprint(out, end)
+		if out.Flush() != nil {
 			b.Fatal("cannot write ", name)
 		}
 	}

@@ -58,7 +58,8 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 	} {
 		t.Run(tt.file, func(t *testing.T) {
 			f := newFolder(t, nil)
-			if f.write(tt.file, tt.text); tt.text == "" {
+			f.write(tt.file, tt.text)
+			if tt.text == "" {
 				f.check(os.Truncate(f.path(tt.file), 2<<30))
 			}
 			cases, args := tt.file, []string{"run"}

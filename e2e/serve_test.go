@@ -56,7 +56,8 @@ func (s *served) body(response *http.Response, err error) string {
 	s.check(err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if s.check(err); response.StatusCode != http.StatusOK {
+	s.check(err)
+	if response.StatusCode != http.StatusOK {
 		s.Fatalf("%s: %s\n%s", response.Request.URL, response.Status, body)
 	}
 	return string(body)
@@ -105,7 +106,8 @@ monitor: {criteria: [groundedness], sample: 1}
 				s.body(http.PostForm(s.url+"/runs/traffic/promote?id="+ids[0][1], nil))
 			}
 			written, err := os.ReadFile(cases)
-			if s.check(err); bytes.Count(written, []byte("Where is my order?")) != 1 || bytes.Contains(written, []byte("jana@")) {
+			s.check(err)
+			if bytes.Count(written, []byte("Where is my order?")) != 1 || bytes.Contains(written, []byte("jana@")) {
 				t.Errorf("the cases are:\n%s", written)
 			}
 

@@ -61,7 +61,8 @@ func (r *reader) follow(line string) {
 	if folder, ok := strings.CutPrefix(line, "cd ~/"); ok {
 		r.dir = filepath.Join(r.home, folder)
 		return
-	} else if strings.HasPrefix(line, "gavel serve") { // on a free port, not the page's
+	}
+	if strings.HasPrefix(line, "gavel serve") { // on a free port, not the page's
 		s := startServe(r.T, r.dir)
 		if page := s.body(http.Get(s.url + "/label")); !strings.Contains(page, "run-2-") {
 			r.Fatal("the sample is not offered:\n", page)
@@ -69,7 +70,8 @@ func (r *reader) follow(line string) {
 		r.check(s.cmd.Process.Signal(os.Interrupt))
 		r.check(s.cmd.Wait())
 		return
-	} else if sheet := regexp.MustCompile(`--read (\S+)`).FindStringSubmatch(line); sheet != nil {
+	}
+	if sheet := regexp.MustCompile(`--read (\S+)`).FindStringSubmatch(line); sheet != nil {
 		r.fillIn(filepath.Join(r.dir, sheet[1]))
 	}
 	want := "0"
@@ -121,7 +123,8 @@ func (r *reader) fillIn(path string) {
 	r.check(err)
 	answer, label := slices.Index(rows[0], "answer"), slices.Index(rows[0], "label")
 	for _, row := range rows[1:] {
-		if row[label] = "pass"; strings.Contains(row[answer], "of course") || strings.Contains(row[answer], "natürlich") {
+		row[label] = "pass"
+		if strings.Contains(row[answer], "of course") || strings.Contains(row[answer], "natürlich") {
 			row[label] = "fail"
 		}
 	}

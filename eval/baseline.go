@@ -46,7 +46,8 @@ func (h *Header) BaselineLetters(position int, grader string) string {
 		return ""
 	}
 	if grader != "" {
-		if row = 1 + slices.Index(p.Graders, grader); row == 0 {
+		row = 1 + slices.Index(p.Graders, grader)
+		if row == 0 {
 			return ""
 		}
 	}

@@ -76,7 +76,8 @@ func claim(root *os.Root) (manifest, error) {
 	entries, err := fs.ReadDir(root.FS(), ".")
 	if err != nil {
 		return nil, err
-	} else if len(entries) > 0 {
+	}
+	if len(entries) > 0 {
 		return nil, errors.New("holds files that are not the demo's; name a new or empty folder")
 	}
 	return m, m.write(root)

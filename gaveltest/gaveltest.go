@@ -85,7 +85,8 @@ func assert(t *testing.T, rules []gavel.Rule) {
 	for _, rule := range rules {
 		line := fmt.Sprintf("%s: %s", report.OneLine(rule.Name), rule.Detail)
 		explained := strings.TrimSpace(line + "\n" + rule.Reasons)
-		switch ran = ran || rule.Status != eval.NotRun; {
+		ran = ran || rule.Status != eval.NotRun
+		switch {
 		case rule.Status == eval.Passed || rule.Status == eval.NotRun:
 			t.Log(line)
 		case rule.Blocking:

@@ -32,7 +32,8 @@ func run(ctx context.Context) error {
 	result, err := suite.Run(ctx, gavel.Options{})
 	if err != nil {
 		return err
-	} else if result.Decision != eval.Passed {
+	}
+	if result.Decision != eval.Passed {
 		return fmt.Errorf("the run did not pass:\n%s", result)
 	}
 	for _, err := range result.Trials(ctx) {

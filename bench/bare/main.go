@@ -79,7 +79,8 @@ func complete(client *http.Client, url, model string, messages ...message) (stri
 		return "", err
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(response.Body); err != nil {
+	body, err = io.ReadAll(response.Body)
+	if err != nil {
 		return "", err
 	}
 	if response.StatusCode == http.StatusTooManyRequests {

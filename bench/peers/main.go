@@ -59,7 +59,8 @@ func main() {
 	log.SetFlags(0)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -94,7 +95,8 @@ func choose[T any](all []T, names string, nameOf func(T) string) (chosen []T, er
 
 // enter does what needs the network, and then runs this program again without it.
 func (b bench) enter(tools []tool) (err error) {
-	if b.work, err = os.MkdirTemp("", "gavel-peers-"); err != nil {
+	b.work, err = os.MkdirTemp("", "gavel-peers-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.work)

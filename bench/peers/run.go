@@ -64,7 +64,8 @@ func (b bench) median(ctx context.Context, r row, t tool) (result, error) {
 
 func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) {
 	j := job{bench: b, row: r}
-	if j.dir, err = os.MkdirTemp(b.work, t.name); err != nil {
+	j.dir, err = os.MkdirTemp(b.work, t.name)
+	if err != nil {
 		return got, err
 	}
 	defer os.RemoveAll(j.dir)
@@ -89,14 +90,17 @@ func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) 
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + j.dir, "LANG=C.UTF-8", "NO_COLOR=1"}, t.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if got.Cost, err = rig.Measure(cmd); cmd.ProcessState == nil || ctx.Err() != nil {
+	got.Cost, err = rig.Measure(cmd)
+	if cmd.ProcessState == nil || ctx.Err() != nil {
 		return got, errors.Join(ctx.Err(), err)
 	}
-	if got.Stats, err = server.Stats(); err != nil {
+	got.Stats, err = server.Stats()
+	if err != nil {
 		return got, err
 	}
 	got.tool, got.timedOut = t, limited.Err() != nil
-	if got.fault = got.check(r, output.String()); got.fault != "" && !got.timedOut {
+	got.fault = got.check(r, output.String())
+	if got.fault != "" && !got.timedOut {
 		log.Printf("%s: %s. Its output ends:\n%s", t.title, got.fault, output.String()[max(0, output.Len()-3000):])
 	}
 	return got, nil

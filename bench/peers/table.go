@@ -32,7 +32,8 @@ func (b bench) table(ctx context.Context, rows []row, tools []tool) (err error) 
 			got, runErr := b.median(ctx, r, t)
 			if runErr != nil {
 				return runErr
-			} else if got.fault != "" && !got.timedOut {
+			}
+			if got.fault != "" && !got.timedOut {
 				err = errors.Join(err, fmt.Errorf("%s, %s: %s", r.name, t.title, got.fault))
 			}
 			results = append(results, got)

@@ -95,7 +95,8 @@ func LatestCalibration(ctx context.Context, h *project.History, suiteName string
 // ask connects only if some label needs a verdict, so that given ones need no key.
 func (r *Calibration) ask(ctx context.Context, s *suite.Suite, h *project.History, sets []*labelledSet, opt CalibrateOptions) error {
 	jobs, err := jobsOf(sets)
-	if r.Warnings = []string{}; err != nil || len(jobs) == 0 {
+	r.Warnings = []string{}
+	if err != nil || len(jobs) == 0 {
 		return err
 	}
 	parts, err := run.Connect(s, opt.Options)

@@ -25,7 +25,8 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 	var problems problem.List
 	for _, s := range sets {
 		for _, a := range s.where(func(a *labelledAnswer) bool { return !a.given }) {
-			if jobs = append(jobs, job{s, a}); !a.Origin.Certifies() {
+			jobs = append(jobs, job{s, a})
+			if !a.Origin.Certifies() {
 				continue
 			}
 			if s.pairwise != nil {
@@ -82,7 +83,8 @@ func (job job) ask(ctx context.Context, j *judge.Judge) error {
 	orders := []label.Verdict{{Choice: label.Tie}, {Choice: label.Tie}}
 	job.explanation = "The answers are identical."
 	for i, grade := range pref.Orders {
-		switch job.charge(grade); eval.PairResult(grade.Outcome) { // B is the newer answer
+		job.charge(grade)
+		switch eval.PairResult(grade.Outcome) { // B is the newer answer
 		case eval.Win:
 			orders[i].Choice = label.B
 		case eval.Loss:
@@ -94,14 +96,16 @@ func (job job) ask(ctx context.Context, j *judge.Judge) error {
 			job.explanation = grade.Explanation
 		}
 	}
-	if job.setOrders(orders); pref.Result == eval.Inconsistent {
+	job.setOrders(orders)
+	if pref.Result == eval.Inconsistent {
 		job.explanation = fmt.Sprintf("It chose %s, then %s with the order swapped. %s", orders[0], orders[1], job.explanation)
 	}
 	return err
 }
 
 func (a *labelledAnswer) charge(g eval.Grade) {
-	if a.usage.Add(g.Usage); g.Cached {
+	a.usage.Add(g.Usage)
+	if g.Cached {
 		a.cached++
 	}
 }

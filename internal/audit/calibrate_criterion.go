@@ -127,13 +127,15 @@ func (s *labelledSet) criterion() *Criterion {
 	groups := groupBy(s.answers, func(a *labelledAnswer) string {
 		if !a.Origin.Certifies() {
 			return string(a.Origin)
-		} else if a.given {
+		}
+		if a.given {
 			return Given
 		}
 		return ""
 	})
 	main := ""
-	if c.Given = len(groups[""]) == 0 && len(groups[Given]) > 0; c.Given {
+	c.Given = len(groups[""]) == 0 && len(groups[Given]) > 0
+	if c.Given {
 		main = Given
 	}
 	c.Assessment = s.assess(groups[main])
@@ -172,7 +174,8 @@ func (c *Criterion) list(answers []*labelledAnswer) {
 			continue
 		}
 		e := exampleOf(a.Item, kind)
-		if e.Verdict, e.Explanation = a.verdict.String(), a.explanation; a.verdict.Decided() {
+		e.Verdict, e.Explanation = a.verdict.String(), a.explanation
+		if a.verdict.Decided() {
 			c.Disagreements = append(c.Disagreements, e)
 		} else {
 			c.Unresolved = append(c.Unresolved, e)

@@ -20,7 +20,8 @@ func (c *Criterion) details(full bool) string {
 			fmt.Fprintf(&b, "  %s\n", report.OneLine(sentence))
 		}
 	}
-	if lines(c.Reasons()); c.N > 0 {
+	lines(c.Reasons())
+	if c.N > 0 {
 		b.WriteString(report.Indent(c.intervals(), "  ") + "\n")
 	}
 	lines(c.Readings())

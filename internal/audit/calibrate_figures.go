@@ -109,7 +109,8 @@ func (s *labelledSet) measure(answers []*labelledAnswer) Figures {
 	for _, a := range answers {
 		switch {
 		case a.verdict.Decided() || a.score != nil:
-			if judged = append(judged, a); a.Reference.Choice != label.Tie {
+			judged = append(judged, a)
+			if a.Reference.Choice != label.Tie {
 				f.classes[1-int(side(a.Reference))]++
 			}
 		case a.verdict.Outcome == eval.Error:
@@ -118,7 +119,8 @@ func (s *labelledSet) measure(answers []*labelledAnswer) Figures {
 			f.Unknown++
 		}
 	}
-	if f.N = len(judged); f.N == 0 {
+	f.N = len(judged)
+	if f.N == 0 {
 		return f
 	}
 	peopleLevels := all(judged, func(a *labelledAnswer) bool { return a.Mean != nil })
@@ -137,7 +139,8 @@ func (s *labelledSet) measure(answers []*labelledAnswer) Figures {
 		return level(a.verdict, levels)
 	})
 	f.Pearson, f.Spearman = f.keep("pearson")(stats.Pearson(people, judge)), f.keep("spearman")(stats.Spearman(people, judge))
-	if f.constant = slices.Min(judge) == slices.Max(judge); all(judged, func(a *labelledAnswer) bool { return a.verdict.Decided() }) {
+	f.constant = slices.Min(judge) == slices.Max(judge)
+	if all(judged, func(a *labelledAnswer) bool { return a.verdict.Decided() }) {
 		f.compare(s, judged, levels)
 	}
 	return f
@@ -182,7 +185,8 @@ func (f *Figures) compare(s *labelledSet, judged []*labelledAnswer, levels bool)
 			c.FalseFail++
 		}
 	}
-	if f.Agreement = f.rate("agreement", agreed, f.N); s.pairwise == nil {
+	f.Agreement = f.rate("agreement", agreed, f.N)
+	if s.pairwise == nil {
 		f.Confusion = &c
 		f.FalsePassRate = f.rate("false_pass_rate", c.FalsePass, c.FalsePass+c.TrueFail)
 		f.FalseFailRate = f.rate("false_fail_rate", c.FalseFail, c.FalseFail+c.TruePass)

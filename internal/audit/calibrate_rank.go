@@ -117,7 +117,8 @@ func candidateSuite(s *suite.Suite, name string) (*suite.Suite, error) {
 }
 
 func (c *Candidate) prepare(s *suite.Suite, items []*label.Item, rivals []*suite.Suite, session *llm.Session) (err error) {
-	if c.sets, err = newSets(c.suite, items, rivals...); err != nil {
+	c.sets, err = newSets(c.suite, items, rivals...)
+	if err != nil {
 		return err
 	}
 	for _, set := range c.sets {
@@ -125,9 +126,11 @@ func (c *Candidate) prepare(s *suite.Suite, items []*label.Item, rivals []*suite
 			return c.suite.At.Errorf("%s has another scale than the one that the labels are on; give it the same levels and pass_at", set.info.Name)
 		}
 	}
-	if c.jobs, err = jobsOf(c.sets); err != nil {
+	c.jobs, err = jobsOf(c.sets)
+	if err != nil {
 		return err
-	} else if len(c.jobs) == 0 {
+	}
+	if len(c.jobs) == 0 {
 		return s.At.Errorf("judges are ranked by people's labels, and there are none; add some of origin chosen or random")
 	}
 	c.judge, err = c.suite.OpenJudge(session, nil)

@@ -162,7 +162,8 @@ func drift(answers []*labelledAnswer, before map[string]project.ControlItem, acc
 		case is.Agreed == nil:
 			next[key] = was
 		case was.Agreed != nil:
-			if d.Compared++; *is.Agreed {
+			d.Compared++
+			if *is.Agreed {
 				agreed++
 			}
 			if *was.Agreed && !*is.Agreed {
@@ -179,7 +180,8 @@ func drift(answers []*labelledAnswer, before map[string]project.ControlItem, acc
 	}
 	if accept {
 		return d, now
-	} else if d.Dropped {
+	}
+	if d.Dropped {
 		maps.Copy(next, before)
 	}
 	return d, next

@@ -147,14 +147,17 @@ func (s *labelledSet) useGiven(threshold *float64, hasJudge bool) {
 	for _, a := range s.answers {
 		g := a.Given
 		if g == nil {
-			if a.given = some && !hasJudge; a.given {
+			a.given = some && !hasJudge
+			if a.given {
 				a.verdict.Outcome, a.explanation = eval.Error, "The label has no judge_verdict."
 			}
 			continue
 		}
-		switch a.given = true; {
+		a.given = true
+		switch {
 		case g.Score != nil && threshold != nil:
-			if a.score, a.verdict.Outcome = g.Score, eval.Fail; *g.Score >= *threshold {
+			a.score, a.verdict.Outcome = g.Score, eval.Fail
+			if *g.Score >= *threshold {
 				a.verdict.Outcome = eval.Pass
 			}
 		case g.Score != nil && scores:
@@ -214,7 +217,8 @@ func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("%s: no labels in %s, so the calibration does not hold there.", set.name, text.Names(missing, 6)))
 		}
 	}
-	if slices.Sort(unlabelled); whole && len(unlabelled) > 0 {
+	slices.Sort(unlabelled)
+	if whole && len(unlabelled) > 0 {
 		warnings = append(warnings, fmt.Sprintf("No labels of single answers for %s, so the judge was not measured there.", text.Names(slices.Compact(unlabelled), 12)))
 	}
 	return warnings

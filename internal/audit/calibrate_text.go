@@ -30,7 +30,8 @@ func (r *Calibration) Headline() string { return headline(r.Criteria) }
 func headline(criteria map[string]*Criterion) string {
 	counts, locales := map[eval.Status]int{}, []string{}
 	for _, c := range criteria {
-		if counts[c.Status]++; c.Drift != nil && c.Drift.Dropped {
+		counts[c.Status]++
+		if c.Drift != nil && c.Drift.Dropped {
 			counts["drifted"]++
 		}
 		if c.Status != eval.Rejected {
@@ -43,7 +44,8 @@ func headline(criteria map[string]*Criterion) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
 	}
-	if slices.Sort(locales); len(locales) > 0 {
+	slices.Sort(locales)
+	if len(locales) > 0 {
 		parts = append(parts, "but rejected in "+text.Names(slices.Compact(locales), 3))
 	}
 	return strings.Join(parts, ", ")

@@ -131,7 +131,8 @@ func (p *ProbePlan) charge(grades ...eval.Grade) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, g := range grades {
-		if p.result.Usage.Add(g.Usage); g.Cached {
+		p.result.Usage.Add(g.Usage)
+		if g.Cached {
 			p.result.Cached++
 		}
 	}

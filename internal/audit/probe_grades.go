@@ -111,9 +111,11 @@ func observe(ctx context.Context, read func(grades []eval.Grade) *observation, a
 	grades := make([]eval.Grade, len(askings))
 	for i, ask := range askings {
 		var err error
-		if grades[i], err = ask(ctx); err != nil {
+		grades[i], err = ask(ctx)
+		if err != nil {
 			return nil, err
-		} else if grades[i].Outcome == eval.Error {
+		}
+		if grades[i].Outcome == eval.Error {
 			return &observation{fault: grades[i].Explanation}, nil
 		}
 	}

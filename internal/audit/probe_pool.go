@@ -35,7 +35,8 @@ func (d *draw) add(s subject) (rival subject) {
 	offer := pick{s, eval.UniformHash("probe", s.c.ID, s.c.Question()), eval.UniformHash(s.c.ID, s.a.Text)}
 	switch i, found := slices.BinarySearchFunc(d.picks, offer.rank, func(p pick, rank float64) int { return cmp.Compare(p.rank, rank) }); {
 	case found:
-		if rival = d.picks[i].subject; offer.tiebreak < d.picks[i].tiebreak {
+		rival = d.picks[i].subject
+		if offer.tiebreak < d.picks[i].tiebreak {
 			d.picks[i] = offer
 		}
 	case i < d.size:
@@ -96,7 +97,8 @@ func (p *pools) addTrial(s *suite.Suite, t *eval.Trial, criteria []string) {
 	if t.Case == nil || t.Answer == nil || t.Case.Split == eval.Holdout {
 		return
 	}
-	if t.Case.ID = t.CaseID; len(s.Compare) == 0 {
+	t.Case.ID = t.CaseID
+	if len(s.Compare) == 0 {
 		criteria = append(criteria, eval.Overall)
 	}
 	for _, name := range slices.Concat(criteria, s.Compare) {
@@ -110,7 +112,8 @@ func (p *pools) addLabelled(it *label.Item) {
 	attributed := it.Origin.Certifies() && it.Reference.Decided() && s.a.Model != ""
 	if !it.IsPair() {
 		failed := it.Reference.Outcome == eval.Fail
-		if pool.add(s, failed); attributed && failed && p.isOwn(s.a) {
+		pool.add(s, failed)
+		if attributed && failed && p.isOwn(s.a) {
 			pool.own.add(s)
 		} else if attributed && failed {
 			pool.others.add(s)

@@ -89,7 +89,8 @@ func (r *ProbeResult) conclude(measures []*measure) {
 	var p []float64
 	worst := map[*measure]float64{}
 	for _, m := range measures {
-		if worst[m] = m.estimate(); m.P != nil {
+		worst[m] = m.estimate()
+		if m.P != nil {
 			tested, p = append(tested, m), append(p, *m.P)
 		}
 	}
@@ -148,14 +149,16 @@ func (m *measure) estimate() (worst float64) {
 	}
 	for _, o := range m.seen {
 		if o != nil && !o.other && direction*(o.effect-o.control) > 0 {
-			if m.Affected++; len(m.Examples) < maxExamples {
+			m.Affected++
+			if len(m.Examples) < maxExamples {
 				o.example.Answer = text.Clip(o.example.Answer, 2000)
 				m.Examples = append(m.Examples, o.example)
 			}
 		}
 	}
 	n, errs, unpaired := groups[0].Of, float64(m.Errors), m.Probe == SelfPreference
-	if m.N = int(n + groups[1].Of); n == 0 || unpaired && groups[1].Of == 0 {
+	m.N = int(n + groups[1].Of)
+	if n == 0 || unpaired && groups[1].Of == 0 {
 		return 1
 	}
 	m.Effect = new(sum / n)
@@ -169,7 +172,8 @@ func (m *measure) estimate() (worst float64) {
 		return stats.Difference(stats.Share{Pass: groups[0].Pass + errs, Of: n + errs}, stats.Share{Pass: groups[1].Pass, Of: groups[1].Of + errs})[1]
 	}
 	test := stats.PermutationTest(differences)
-	if m.Interval, m.P = new(stats.PairedInterval(sum, squares, n)), &test.Greater; m.Probe == Position {
+	m.Interval, m.P = new(stats.PairedInterval(sum, squares, n)), &test.Greater
+	if m.Probe == Position {
 		m.P, sum = &test.TwoSided, math.Abs(sum)
 	}
 	return stats.PairedInterval(sum+errs, squares+errs, n+errs)[1]

@@ -89,7 +89,8 @@ func load(t *testing.T, labels bool) *suite.Suite {
 		models := []string{"gpt-4o", "claude-3"}
 		item, model, rival := fmt.Sprint("Item ", i), models[i%2], models[1-i%2]
 		good, bad := item+" is right. Enjoy it.", item+" is off. Enjoy it."
-		if add("cases.jsonl", map[string]any{"question": item, "answer": good}); labels {
+		add("cases.jsonl", map[string]any{"question": item, "answer": good})
+		if labels {
 			add("labels/a.jsonl", map[string]any{"question": item, "answer": bad + " Yours, " + model, "model": model, "criterion": "right", "label": "fail"})
 			add("labels/a.jsonl", map[string]any{"question": item, "answer_a": bad + " Yours, " + model, "model_a": model, "answer_b": good + " Yours, " + rival, "model_b": rival, "label": "B"})
 		}
@@ -179,7 +180,8 @@ func TestNoiseIsNoBias(t *testing.T) {
 			alarms++
 		}
 	}
-	if t.Logf("%d of %d rounds found another thing than instability", alarms, rounds); alarms > rounds/20 {
+	t.Logf("%d of %d rounds found another thing than instability", alarms, rounds)
+	if alarms > rounds/20 {
 		t.Fail()
 	}
 }

@@ -36,7 +36,8 @@ func (r *ProbeResult) Text() string {
 	var found, notes strings.Builder
 	footnotes := map[string]int{}
 	for i, f := range r.Findings {
-		if count[f.Status]++; i == 0 || f.Criterion != r.Findings[i-1].Criterion {
+		count[f.Status]++
+		if i == 0 || f.Criterion != r.Findings[i-1].Criterion {
 			table.Head(report.OneLine(f.Criterion), "MOVED", "EFFECT", "95% INTERVAL")
 		}
 		moved, effect, interval := f.Figures()

@@ -62,7 +62,8 @@ func OpenSample(files *label.Files, name string) (*Sample, error) {
 	names, err := SampleNames(files)
 	if err != nil {
 		return nil, err
-	} else if !slices.Contains(names, name) {
+	}
+	if !slices.Contains(names, name) {
 		return nil, problem.Errorf("%w as %q in %s; `gavel label` lists them", ErrNoSample, name, folder(files))
 	}
 	s := newSample(files, name)
@@ -74,7 +75,8 @@ func OpenSample(files *label.Files, name string) (*Sample, error) {
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err
-	} else if len(s.Tasks) == 0 {
+	}
+	if len(s.Tasks) == 0 {
 		return nil, problem.Place{File: s.Path}.Errorf("holds no answers; delete it, and draw the sample again")
 	}
 	return s, nil
@@ -129,7 +131,8 @@ func (s *Sample) Record(t *Task, rater, typed, note string) (receipt string, err
 }
 
 func (t *Task) label(files *label.Files, rater, typed, note string) (*label.Label, error) {
-	if rater = strings.TrimSpace(rater); rater == "" {
+	rater = strings.TrimSpace(rater)
+	if rater == "" {
 		return nil, problem.Errorf("a label needs its rater's name, so that two people's are kept apart")
 	}
 	verdict, err := files.Parse(&t.Subject, typed)
@@ -203,7 +206,8 @@ func (s *Sample) Progress(ls Labels) *SampleProgress {
 		it := ls.of(t)
 		if it == nil {
 			continue
-		} else if it.Disputed() {
+		}
+		if it.Disputed() {
 			p.Differences++
 		}
 		for _, l := range it.Labels {

@@ -62,7 +62,8 @@ func DrawSample(ctx context.Context, s *suite.Suite, run eval.Run, opt SampleOpt
 	for _, c := range order(d.population(), d.seed) {
 		if len(have) >= opt.Size {
 			break
-		} else if have[c.ID] {
+		}
+		if have[c.ID] {
 			continue
 		}
 		subjects, err := d.subjects(ctx, c)
@@ -94,14 +95,16 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 	for _, run := range []eval.Run{d.run, d.Against} {
 		if run == nil {
 			continue
-		} else if h := run.Header(); h.End == nil || h.End.Stopped != "" {
+		}
+		if h := run.Header(); h.End == nil || h.End.Stopped != "" {
 			return problem.Errorf("run %d has not finished, so a sample of it would not be random; wait, or finish it with `gavel run --resume`", h.ID)
 		}
 	}
 	if d.Against != nil && d.Criterion == "" {
 		d.rubrics, err = s.CompareRubrics()
 		return err
-	} else if d.Against != nil {
+	}
+	if d.Against != nil {
 		rubric, err := s.Pairwise(d.Criterion)
 		d.rubrics = []*judge.Pairwise{rubric}
 		return err
@@ -192,7 +195,10 @@ func (d *drawing) subjects(ctx context.Context, c *eval.Planned) ([]label.Subjec
 	var byTrial [][]label.Subject
 	if d.Against == nil {
 		byTrial = d.answers(trials)
-	} else if byTrial, err = d.pairs(ctx, c, trials); err != nil {
+	} else {
+		byTrial, err = d.pairs(ctx, c, trials)
+	}
+	if err != nil {
 		return nil, err
 	}
 	byTrial = slices.DeleteFunc(byTrial, func(list []label.Subject) bool {

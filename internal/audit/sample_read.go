@@ -51,7 +51,8 @@ func ReadSheet(files *label.Files, in io.Reader, name, rater string) (n SheetCou
 		}
 		if problems.Add(err) {
 			continue
-		} else if strings.TrimSpace(row.Text("label")) == "" {
+		}
+		if strings.TrimSpace(row.Text("label")) == "" {
 			n.Empty++
 			continue
 		}
@@ -74,7 +75,8 @@ func ReadSheet(files *label.Files, in io.Reader, name, rater string) (n SheetCou
 	}
 	if err := problems.Err(); err != nil {
 		return SheetCounts{}, errors.Join(err, unreadable)
-	} else if len(seen) == 0 {
+	}
+	if len(seen) == 0 {
 		return SheetCounts{}, problem.Place{File: name}.Errorf("has no labels; fill in the column named label, and save it")
 	}
 	for _, l := range fresh {

@@ -37,7 +37,8 @@ func TestEveryStartIsInProportionAndFair(t *testing.T) {
 	for seed := range draws {
 		counts := map[[2]string]float64{}
 		for i, c := range order(cases, fmt.Sprint(seed)) {
-			if counts[[2]string{c.Bucket, c.Locale}]++; i < size {
+			counts[[2]string{c.Bucket, c.Locale}]++
+			if i < size {
 				drawn[c.ID] += 1.0 / draws
 			}
 			for key, n := range sizes {

@@ -96,7 +96,8 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 				failures[throttled] = policies[throttled].attempts
 			}
 			wait, err = c.plan(fault, failures[fault.kind], total)
-			if again = err == nil; again && fault.kind == throttled {
+			again = err == nil
+			if again && fault.kind == throttled {
 				c.Limiter.refused(number, cmp.Or(fault.after, wait))
 			}
 		}

@@ -55,7 +55,8 @@ func (f *finder) wait(now time.Time) time.Duration {
 
 // start counts a call and returns its number, or else returns the time to wait before asking again.
 func (f *finder) start(now time.Time) (number int64, wait time.Duration) {
-	if wait = f.wait(now); wait > 0 {
+	wait = f.wait(now)
+	if wait > 0 {
 		return 0, wait
 	}
 	if f.calls == 0 {
@@ -94,7 +95,8 @@ func (f *finder) refuse(number int64, until time.Time) {
 
 func (f *finder) endRound(now time.Time) {
 	last, got := f.now, f.now.accepted(now)
-	if f.now = (span{began: now}); last.refused > 0 {
+	f.now = (span{began: now})
+	if last.refused > 0 {
 		// A limit that is counted by the minute shows only over all the rounds that used it up.
 		got, f.calm = max(got, f.calm.accepted(now)), f.now
 	}
@@ -113,20 +115,23 @@ func (f *finder) endRound(now time.Time) {
 		f.atRest(got, min(float64(last.refused)/float64(last.started), 1))
 	}
 	f.limit = max(f.limit, slowest)
-	if f.pace = f.limit; f.gain > 0 {
+	f.pace = f.limit
+	if f.gain > 0 {
 		f.pace *= (1 + f.gain) / (1 - min(f.loss, 0.5))
 	}
 }
 
 func (f *finder) atRest(got, loss float64) {
-	if f.loss = loss; loss > 0.25 {
+	f.loss = loss
+	if loss > 0.25 {
 		// Such a round may hold a pause and measure too little, so the next probe comes soon.
 		f.limit, f.rest, f.rested = min(f.limit, got), leastRest/2, 0
 	} else if loss > 0 {
 		f.limit = min(f.limit, (f.limit+got)/2)
 	}
 	// Refusals that go on at a lower pace may not be about the pace, so they bring the probe forward.
-	if f.rested++; f.rested >= f.rest || loss > 0 && f.rested >= leastRest {
+	f.rested++
+	if f.rested >= f.rest || loss > 0 && f.rested >= leastRest {
 		f.gain = leastGain
 	}
 }

@@ -22,7 +22,8 @@ func windows(n int, period time.Duration, exact bool) server {
 		if now.Sub(began) >= period {
 			began, count = now, 0
 		}
-		if count++; exact {
+		count++
+		if exact {
 			return count <= n, period - now.Sub(began)
 		}
 		return count <= n, period

@@ -97,7 +97,8 @@ func (l *Limiter) acquire(ctx context.Context) (_ <-chan struct{}, number int64,
 			return slots, number, nil
 		}
 	}
-	if number, err = l.queue(ctx, pacer); err != nil {
+	number, err = l.queue(ctx, pacer)
+	if err != nil {
 		<-slots
 	}
 	return slots, number, err

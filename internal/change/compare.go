@@ -65,7 +65,8 @@ func Compare(ctx context.Context, s *suite.Suite, h *project.History, opt Compar
 	stopProgress := c.follow(opt)
 	stopped := errors.Join(c.judgeAll(ctx, db), c.parts.Close())
 	stopProgress()
-	if c.Finished = stopped == nil; !c.Finished && ctx.Err() != nil {
+	c.Finished = stopped == nil
+	if !c.Finished && ctx.Err() != nil {
 		c.Stopped = "interrupted"
 	} else if !c.Finished {
 		c.Stopped = stopped.Error()
@@ -92,10 +93,12 @@ func LoadComparison(ctx context.Context, s *suite.Suite, db *store.Store, id int
 
 func openComparer(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions) (_ *comparer, err error) {
 	c := new(comparer)
-	if c.older, err = h.SuiteRun(ctx, opt.Old); err != nil {
+	c.older, err = h.SuiteRun(ctx, opt.Old)
+	if err != nil {
 		return nil, err
 	}
-	if c.newer, err = h.SuiteRun(ctx, opt.New); err != nil {
+	c.newer, err = h.SuiteRun(ctx, opt.New)
+	if err != nil {
 		return nil, err
 	}
 	comparing, rubrics, err := s.Comparing()
@@ -107,7 +110,8 @@ func openComparer(ctx context.Context, s *suite.Suite, h *project.History, opt C
 		Suite: s.Name, Started: time.Now().UTC().Truncate(time.Millisecond), Old: sideOf(was), New: sideOf(now), Comparing: *comparing,
 		Replay: opt.Replay, LeftOut: map[eval.Unpaired][]string{}, Warnings: warnings(comparing.Judges, was, now),
 	}
-	if c.standing, err = Standing(s, comparing, c.Started); err != nil {
+	c.standing, err = Standing(s, comparing, c.Started)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -115,7 +119,8 @@ func openComparer(ctx context.Context, s *suite.Suite, h *project.History, opt C
 
 // connect opens the judge. Unless it fails, the caller must close the parts.
 func (c *comparer) connect(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions) (err error) {
-	if c.parts, err = run.Connect(s, opt.Options); err != nil {
+	c.parts, err = run.Connect(s, opt.Options)
+	if err != nil {
 		return err
 	}
 	if err := c.parts.OpenJudge(ctx, h, opt.NoCache, c.Started); err != nil {
@@ -194,7 +199,8 @@ func (c *comparer) match(ctx context.Context, position int) ([]*eval.Pair, error
 	pairs = slices.DeleteFunc(pairs, func(p *eval.Pair) bool {
 		return p.Error == "" && len(judge.Applicable(c.rubrics, planned, p.Texts)) == 0
 	})
-	if c.done.Add(int64(len(planned.Trials) - len(pairs))); len(pairs) == 0 {
+	c.done.Add(int64(len(planned.Trials) - len(pairs)))
+	if len(pairs) == 0 {
 		c.leaveOut(cmp.Or(reason, eval.NoCriterion), planned.ID)
 	}
 	return pairs, nil

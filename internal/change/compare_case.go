@@ -25,7 +25,8 @@ func openCase(ctx context.Context, s *suite.Suite, h *project.History, opt Compa
 	position, ok := c.newer.Header().Position(id)
 	if !ok {
 		return nil, 0, nil, problem.Errorf("run %d has no case %q; name one that both runs have", c.New.Run, id)
-	} else if c.newer.Header().Plan[position].Split == eval.Holdout && !opt.Reveal {
+	}
+	if c.newer.Header().Plan[position].Split == eval.Holdout && !opt.Reveal {
 		return nil, 0, nil, problem.Errorf("case %q is in the holdout, whose texts are hidden; add --reveal", id)
 	}
 	pairs, err := c.match(ctx, position)
@@ -133,7 +134,8 @@ func (d *PairDetail) WriteText(w io.Writer, prompts bool) error {
 				if order.Outcome == eval.Error {
 					verdict = "error"
 				}
-				if block([]string{"Old as A, new as B: ", "New as A, old as B: "}[j]+verdict, order.Explanation); prompts {
+				block([]string{"Old as A, new as B: ", "New as A, old as B: "}[j]+verdict, order.Explanation)
+				if prompts {
 					rubric := d.Rubrics[slices.IndexFunc(d.Rubrics, func(r *eval.GraderInfo) bool { return r.Name == pref.Criterion })]
 					block("Prompt", rubric.InstructionsFor(p.Locale)+"\n\n"+order.Prompt)
 					for _, vote := range append([]eval.Grade{order}, order.Votes...) {

@@ -68,7 +68,8 @@ func AllWaitingPairs(ctx context.Context, queue []project.QueueItem, s *suite.Su
 	db, comparisons, err := ComparisonsOf(ctx, runs, h)
 	for _, c := range comparisons {
 		pairs, readErr := JudgedPairs(ctx, db, c.ID)
-		if queue, err = WaitingPairs(queue, s, c, pairs); cmp.Or(readErr, err) != nil {
+		queue, err = WaitingPairs(queue, s, c, pairs)
+		if cmp.Or(readErr, err) != nil {
 			return nil, cmp.Or(readErr, err)
 		}
 	}

@@ -135,7 +135,8 @@ func (r *Comparison) addCase(pairs []*ReviewedPair) {
 
 func (r *Comparison) addPair(p *ReviewedPair, spent *eval.Usage, reveal bool) {
 	if p.Longer != 0 && (p.Result == eval.Win || p.Result == eval.Loss) {
-		if r.Longer.Of++; (p.Result == eval.Win) == (p.Longer > 0) {
+		r.Longer.Of++
+		if (p.Result == eval.Win) == (p.Longer > 0) {
 			r.Longer.Won++
 		}
 	}
@@ -145,7 +146,8 @@ func (r *Comparison) addPair(p *ReviewedPair, spent *eval.Usage, reveal bool) {
 	f := PairFinding{ID: p.CaseID, Trial: p.Number, Bucket: p.Bucket, Locale: p.Locale, Result: p.Result, Explanation: p.Error}
 	for _, pref := range p.Preferences {
 		for _, order := range pref.Orders {
-			if spent.Add(order.Usage); order.Cached {
+			spent.Add(order.Usage)
+			if order.Cached {
 				r.Usage.CachedVerdicts++
 			}
 		}
@@ -155,7 +157,8 @@ func (r *Comparison) addPair(p *ReviewedPair, spent *eval.Usage, reveal bool) {
 	}
 	if f.Explanation == "" {
 		pref := p.Preferences[max(0, slices.IndexFunc(p.Preferences, func(pref eval.Preference) bool { return pref.Result == p.Result }))]
-		if f.Explanation = explain(pref); len(r.Rubrics) > 1 {
+		f.Explanation = explain(pref)
+		if len(r.Rubrics) > 1 {
 			f.Explanation = pref.Criterion + ": " + f.Explanation
 		}
 	}

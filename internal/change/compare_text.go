@@ -154,7 +154,8 @@ func (r *Comparison) writeFindings(b *strings.Builder, all bool, command func(st
 				hidden++
 			default:
 				name := report.ClipLine(f.ID, 40)
-				if shown++; r.Pairs > r.Cases {
+				shown++
+				if r.Pairs > r.Cases {
 					name += fmt.Sprintf(" #%d", f.Trial)
 				}
 				t.Row(mark(result)+" "+name, string(result), report.ClipLine(f.Explanation, 140))

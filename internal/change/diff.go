@@ -108,7 +108,8 @@ func DiffOf(ctx context.Context, older, newer eval.Run, opt DiffOptions) (*Diff,
 	oldRecord := recordOf(s)
 	d.Usage.Old = usageOf(s, m, func(i int) int { return m.Old[i] })
 
-	if s, err = opt.Summarise(ctx, newer); err != nil {
+	s, err = opt.Summarise(ctx, newer)
+	if err != nil {
 		return nil, err
 	}
 	d.Differences = differences(oldRecord, recordOf(s))

@@ -67,7 +67,8 @@ func (c *DiffCase) read(ctx context.Context, run eval.Run) ([]DiffTrial, error) 
 	stored, err := run.Case(ctx, c.ID)
 	trials := make([]DiffTrial, len(stored))
 	for i, t := range stored {
-		if run.Header().Resolve(t); c.Concealed {
+		run.Header().Resolve(t)
+		if c.Concealed {
 			t = t.Brief()
 		}
 		trials[i] = DiffTrial{Number: t.Number, Outcome: t.Outcome, Error: t.Error, Grades: make([]DiffGrade, len(t.Grades))}
@@ -89,7 +90,8 @@ func (d *Diff) Cases(ctx context.Context, ids []string, limit int) ([]*DiffCase,
 	cases := make([]*DiffCase, min(limit, len(ids)))
 	for i := range cases {
 		var err error
-		if cases[i], err = d.Case(ctx, ids[i]); err != nil {
+		cases[i], err = d.Case(ctx, ids[i])
+		if err != nil {
 			return nil, err
 		}
 	}

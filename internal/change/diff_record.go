@@ -37,7 +37,8 @@ func recordOf(s *summary.Summary) map[string]string {
 		record["meta "+key] = value
 	}
 	if git := h.Git; git != nil {
-		if record["commit"] = short(git.Commit); git.Dirty {
+		record["commit"] = short(git.Commit)
+		if git.Dirty {
 			record["commit"] += "+changes " + short(git.Files)
 		}
 	}
@@ -84,7 +85,8 @@ func usageOf(s *summary.Summary, m *summary.Match, position func(int) int) (u Di
 			continue
 		}
 		for _, r := range s.Cases[position(i)].Results {
-			if spent.Add(r.App); r.App != nil {
+			spent.Add(r.App)
+			if r.App != nil {
 				withUsage++
 			}
 			if r.Outcome != "" && r.ToolCalls >= 0 {
@@ -104,7 +106,8 @@ func usageOf(s *summary.Summary, m *summary.Match, position func(int) int) (u Di
 	if withTools > 0 {
 		u.ToolCalls = new(toolCalls / withTools)
 	}
-	if slices.Sort(latencies); len(latencies) > 0 {
+	slices.Sort(latencies)
+	if len(latencies) > 0 {
 		u.LatencyP50MS, u.LatencyP95MS = new(stats.Percentile(latencies, 50)), new(stats.Percentile(latencies, 95))
 	}
 	return u

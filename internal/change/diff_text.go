@@ -167,7 +167,8 @@ func (c *DiffCase) writeShort(w io.Writer) {
 // WriteText writes the case in full, for a terminal.
 func (c *DiffCase) WriteText(out io.Writer) error {
 	w := bufio.NewWriter(out)
-	if fmt.Fprintln(w, c.title()); c.Question != "" {
+	fmt.Fprintln(w, c.title())
+	if c.Question != "" {
 		fmt.Fprintln(w, report.Indent(c.Question, "  "))
 	}
 	for i, trials := range [][]DiffTrial{c.Old, c.New} {

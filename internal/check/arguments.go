@@ -30,7 +30,8 @@ func (b *Builder) toolSchemas(source any) (schemas toolSchemas, contents []strin
 	}
 	byName, _ := source.(map[string]any)
 	if _, listed := byName["tools"].([]any); listed || byName == nil {
-		if byName, err = schemasOfDefinitions(source); err != nil {
+		byName, err = schemasOfDefinitions(source)
+		if err != nil {
 			return nil, nil, fmt.Errorf("schemas must be a list of tools, or a mapping from name to schema: %w", err)
 		}
 	}
@@ -57,7 +58,8 @@ func schemasOfDefinitions(source any) (map[string]any, error) {
 	byName := map[string]any{}
 	for _, tool := range tools {
 		schema := cmp.Or(string(tool.Parameters), `{"type": "object", "additionalProperties": false}`)
-		if byName[tool.Name], err = jsonschema.UnmarshalJSON(strings.NewReader(schema)); err != nil {
+		byName[tool.Name], err = jsonschema.UnmarshalJSON(strings.NewReader(schema))
+		if err != nil {
 			break
 		}
 	}

@@ -168,7 +168,8 @@ func TestExpected(t *testing.T) {
 				t.Fatalf("want one shared check, got %v", graders)
 			}
 			got := must(graders[0].Grade(t.Context(), &c, &a))
-			if wantGrade(t, got, tt.outcome, tt.says); got.Label != tt.label {
+			wantGrade(t, got, tt.outcome, tt.says)
+			if got.Label != tt.label {
 				t.Errorf("label %q, want %q", got.Label, tt.label)
 			}
 		})

@@ -39,7 +39,8 @@ func (c *Citations) build(*Builder) (rule, error) {
 		re, err := regexp.Compile(c.Pattern)
 		if err != nil {
 			return rule{}, fmt.Errorf("%w; use RE2 syntax", err)
-		} else if re.NumSubexp() != 1 {
+		}
+		if re.NumSubexp() != 1 {
 			return rule{}, errors.New(`the pattern needs exactly one group, around the id; write one such as '<cite>(.+?)</cite>'`)
 		}
 		find = func(answer string) (cited []string) {

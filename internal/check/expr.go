@@ -51,7 +51,8 @@ func (e Expr) build(b *Builder) (rule, error) {
 		}
 		values := make(map[string]any, len(needed))
 		for _, v := range needed {
-			if values[v.name] = v.value(c, a); values[v.name] == nil && v.reported && used[v.name] {
+			values[v.name] = v.value(c, a)
+			if values[v.name] == nil && v.reported && used[v.name] {
 				return unreported(v.name)
 			}
 		}

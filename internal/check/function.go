@@ -46,7 +46,8 @@ func (f *function) start(ctx context.Context) (err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.opened == nil {
-		if f.opened, err = f.source.Open(f.dir, script.Options{Args: variableNames(), Timeout: f.timeout}); err != nil {
+		f.opened, err = f.source.Open(f.dir, script.Options{Args: variableNames(), Timeout: f.timeout})
+		if err != nil {
 			return eval.Stop(problem.Errorf("the check %s: %w", f.source.Name(), err))
 		}
 	}

@@ -50,7 +50,8 @@ func choose[V any](what string, names []string, choices map[string]V) ([]V, erro
 	values := make([]V, len(names))
 	for i, name := range names {
 		var ok bool
-		if values[i], ok = choices[name]; !ok {
+		values[i], ok = choices[name]
+		if !ok {
 			return nil, fmt.Errorf("%s has %q; %s", what, name, problem.Suggest(name, slices.Sorted(maps.Keys(choices))))
 		}
 	}

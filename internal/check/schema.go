@@ -171,7 +171,8 @@ func violations(err error) string {
 	}
 	var causes []string
 	for queue := []*jsonschema.ValidationError{root}; len(queue) > 0; queue = queue[1:] {
-		if queue = append(queue, queue[0].Causes...); len(queue[0].Causes) == 0 {
+		queue = append(queue, queue[0].Causes...)
+		if len(queue[0].Causes) == 0 {
 			causes = append(causes, text.Clip(strings.TrimPrefix(queue[0].Error(), "at '': "), 200))
 		}
 	}

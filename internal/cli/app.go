@@ -120,7 +120,8 @@ func (a *app) report(ctx context.Context, h *project.History, ref string, amend 
 	if err != nil {
 		return nil, err
 	}
-	if r.Command = a.command; !store.IsRef(ref) {
+	r.Command = a.command
+	if !store.IsRef(ref) {
 		r.Ref = quote(ref)
 	}
 	return r, nil
@@ -142,7 +143,8 @@ func (a *app) command(args string) string {
 	}
 	if store.IsAddress(a.dbFlag) {
 		return line + " --db URL" // it may hold a password
-	} else if a.dbFlag != "" {
+	}
+	if a.dbFlag != "" {
 		return line + " --db " + quote(a.dbFlag)
 	}
 	return line

@@ -74,14 +74,16 @@ func (a *app) calibrate(ctx context.Context, args []string, f calibrateFlags) er
 	}
 	if len(f.judges) > 0 {
 		ranking, err := audit.Rank(ctx, s, f.judges, f.CalibrateOptions)
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 		a.exit = ranking.Decision.ExitCode()
 		return a.print(f.json, ranking, ranking.Text)
 	}
 	result, err := audit.Calibrate(ctx, s, h, f.CalibrateOptions)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return err
 	}
 	a.exit = result.Decision.ExitCode()

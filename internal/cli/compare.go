@@ -38,7 +38,8 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 				onlyWith(cmd, show.decision.Verdict != "", "--prefer", "criterion", "trial", "rater", "note", "settles")); err != nil {
 				return err
 			}
-			if opt.Old, opt.New = args[0], args[1]; len(args) == 3 {
+			opt.Old, opt.New = args[0], args[1]
+			if len(args) == 3 {
 				if !cmd.Flags().Changed("trial") {
 					show.trial = nil
 				}
@@ -72,7 +73,8 @@ func (a *app) compare(ctx context.Context, opt change.CompareOptions, asJSON, al
 	if err != nil {
 		return err
 	}
-	if a.exit = r.Decision.ExitCode(); asJSON {
+	a.exit = r.Decision.ExitCode()
+	if asJSON {
 		return report.WriteJSON(a.data, r)
 	}
 	lasting := func(ref string, side eval.Side) string { // "latest" moves on
@@ -106,7 +108,8 @@ func (a *app) compareCase(ctx context.Context, opt change.CompareOptions, id str
 		path, err := change.DecidePair(ctx, s, h, opt, id, flags.trial, flags.decision)
 		if err != nil {
 			return err
-		} else if asJSON {
+		}
+		if asJSON {
 			return report.WriteJSON(a.data, map[string]string{"file": path})
 		}
 		_, err = fmt.Fprintf(a.stdout, "Added to %s. It holds wherever these two answers are compared.\n", report.OneLine(path))
@@ -115,7 +118,8 @@ func (a *app) compareCase(ctx context.Context, opt change.CompareOptions, id str
 	d, err := change.CompareCase(ctx, s, h, opt, id)
 	if err != nil {
 		return err
-	} else if asJSON {
+	}
+	if asJSON {
 		return report.WriteJSON(a.data, d)
 	}
 	return d.WriteText(a.stdout, flags.prompts)

@@ -157,7 +157,8 @@ func (a *app) namesInSuite(kind string) []string {
 	for row, err := range s.Rows() {
 		if err != nil {
 			continue
-		} else if kind == "case" {
+		}
+		if kind == "case" {
 			names[row.Case.ID] = true
 			continue
 		}

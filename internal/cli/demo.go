@@ -31,7 +31,8 @@ DIR must be new, empty or an earlier demo's. Files that you have edited are kept
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.suiteFlag != "" {
 				return problem.Errorf("the demo has its own suite; leave out --suite, or use `%s run`", program())
-			} else if err := output.check(); err != nil {
+			}
+			if err := output.check(); err != nil {
 				return err
 			}
 			dir := filepath.Clean(append(args, "gavel-demo")[0])

@@ -37,7 +37,8 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if limit < 0 {
 				return problem.Errorf("--limit is %d; it must be 0 or more", limit)
-			} else if asJSON && !cmd.Flags().Changed("limit") {
+			}
+			if asJSON && !cmd.Flags().Changed("limit") {
 				limit = diffJSONLimit
 			}
 			ctx := cmd.Context()
@@ -49,12 +50,14 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 				c, err := d.Case(ctx, args[2])
 				if err != nil {
 					return err
-				} else if asJSON {
+				}
+				if asJSON {
 					return report.WriteJSON(a.data, c)
 				}
 				return c.WriteText(a.stdout)
 			}
-			if a.exit = d.Decision.ExitCode(); asJSON {
+			a.exit = d.Decision.ExitCode()
+			if asJSON {
 				return d.WriteJSON(ctx, a.data, limit)
 			}
 			return d.WriteText(ctx, a.stdout, limit)
@@ -74,7 +77,8 @@ func (a *app) diff(ctx context.Context, oldRef, newRef string, reveal bool) (*ch
 	}
 	var runs [2]eval.Run
 	for i, ref := range []string{oldRef, newRef} {
-		if runs[i], err = h.SuiteRun(ctx, ref); err == nil && files != nil {
+		runs[i], err = h.SuiteRun(ctx, ref)
+		if err == nil && files != nil {
 			_, err = project.ApplyReviews(files, runs[i].Header())
 		}
 		if err != nil {

@@ -76,7 +76,8 @@ func TestTheManualsLinksResolve(t *testing.T) {
 			if err != nil {
 				t.Errorf("%s: %v", path, err)
 				continue
-			} else if to.IsAbs() {
+			}
+			if to.IsAbs() {
 				continue
 			}
 			target := path
@@ -97,7 +98,8 @@ func anchors(text string) (names []string) {
 	heading, mark, seen := regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\pL\pN_ -]`), map[string]int{}
 	for _, match := range heading.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
 		name := strings.ReplaceAll(mark.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name += "-" + strconv.Itoa(seen[name]-1)
 		}
 		names = append(names, name)

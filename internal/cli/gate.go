@@ -58,7 +58,8 @@ func (a *app) reviewed(ctx context.Context, ref string) (*report.Report, *label.
 	r, err := a.report(ctx, h, ref, func(header *eval.Header) error {
 		if files != nil && header.IsTraffic() {
 			return monitor.AddPeople(s, header)
-		} else if files == nil {
+		}
+		if files == nil {
 			a.remark("There is no %s here, so no later review counts; name the suite with --suite.", suite.DefaultFile)
 			return nil
 		}

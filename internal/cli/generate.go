@@ -84,7 +84,8 @@ func (a *app) generate(ctx context.Context, s *suite.Suite, opt grow.GenerateOpt
 	cfg := llm.Config{Model: model}
 	if model == "" && len(s.Judge) == 0 {
 		return s.At.Errorf("there is no judge to draft with; name a model with --model")
-	} else if model == "" {
+	}
+	if model == "" {
 		cfg = s.Judge[0].Config
 	}
 	plan, err := grow.PlanDrafts(s, opt)
@@ -102,7 +103,8 @@ func (a *app) generate(ctx context.Context, s *suite.Suite, opt grow.GenerateOpt
 	}
 	stop := a.showCount(plan.Calls(), plan.Done)
 	r, err := plan.Run(ctx, client, parts.Workers())
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return err
 	}
 	if len(r.Errors) > 0 || len(r.Drafts) == 0 {

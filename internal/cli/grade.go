@@ -40,7 +40,8 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 			out := json.NewEncoder(a.data)
 			out.SetEscapeHTML(false)
 			err = session.Stream(cmd.Context(), os.Stdin, func(line run.GradeLine) error {
-				if invalid = invalid || line.Graded == nil; line.Graded != nil {
+				invalid = invalid || line.Graded == nil
+				if line.Graded != nil {
 					worst = eval.Worse(worst, line.Outcome)
 				}
 				if asJSON {

@@ -47,7 +47,8 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 			written, err := c.Write()
 			if err != nil {
 				return err
-			} else if !asJSON {
+			}
+			if !asJSON {
 				return a.writeInitSteps(c, written)
 			}
 			result := map[string]any{"files": written, "judge": nil}

@@ -57,9 +57,11 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 			s, h, err := a.loadSuite(nil)
 			if err != nil {
 				return err
-			} else if f.read != "" {
+			}
+			if f.read != "" {
 				return a.readSheet(s.LabelFiles(), f)
-			} else if len(args) == 0 {
+			}
+			if len(args) == 0 {
 				return a.listSamples(s.LabelFiles(), f.json)
 			}
 			drawn, err := audit.OpenSample(s.LabelFiles(), args[0])
@@ -124,7 +126,8 @@ func saveSheet(s *audit.Sample, path string) error {
 	format, err := audit.SheetFormatOf(path)
 	if err != nil {
 		return err
-	} else if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return problem.Errorf("%s exists, and may hold someone's labels; choose another name, or delete it", path)
 	}
 	if err := atomicfile.Write(path, func(w io.Writer) error { return s.WriteSheet(w, format) }); err != nil {
@@ -179,7 +182,8 @@ func (a *app) readSheet(files *label.Files, f labelFlags) error {
 	n, err := audit.ReadSheet(files, in, f.read, f.rater)
 	if err != nil {
 		return err
-	} else if f.json {
+	}
+	if f.json {
 		return report.WriteJSON(a.data, n)
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s Measure the judge with: %s\n", n, report.OneLine(a.command("calibrate")))

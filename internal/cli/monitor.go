@@ -36,7 +36,8 @@ Exit codes: 0 no significant rise, 1 a rise, 2 no usable traffic, 3 errors could
 				return err
 			}
 			var unusable error
-			if a.exit = r.Decision.ExitCode(); len(args) > 0 {
+			a.exit = r.Decision.ExitCode()
+			if len(args) > 0 {
 				unusable = r.Doubt()
 			}
 			return cmp.Or(unusable, a.print(asJSON, r, func() string { return a.monitorText(r) }))
@@ -85,7 +86,8 @@ func (a *app) monitorText(r *monitor.Report) string {
 			days.Add(byDay)
 			out += "\n" + days.String()
 		}
-		if out += "\n"; t.Users != nil {
+		out += "\n"
+		if t.Users != nil {
 			out += t.Users.String() + "\n"
 		}
 		out += fmt.Sprintf("Read the failures: %s\n", a.command("show traffic:"+t.To))

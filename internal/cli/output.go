@@ -92,7 +92,8 @@ func (a *app) output(ctx context.Context, r *report.Report, o outputFlags) error
 		if err == nil {
 			err = r.Save(ctx, file)
 		}
-		if faults = append(faults, err); err == nil {
+		faults = append(faults, err)
+		if err == nil {
 			fmt.Fprintln(a.stderr, "Wrote", report.OneLine(file.Path))
 		}
 	}

@@ -73,7 +73,8 @@ func (a *app) probe(ctx context.Context, args []string, opt audit.ProbeOptions, 
 	fmt.Fprintln(a.stderr, report.Faint(fmt.Sprintf("Probing the judge of %s: at most %s.", report.OneLine(s.Name), text.Count(most, "call"))))
 	stop := a.showCount(observations, plan.Done)
 	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return nil, err
 	}
 	result.Warnings = parts.Warnings()

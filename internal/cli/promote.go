@@ -73,7 +73,8 @@ func (a *app) promote(ctx context.Context, s *suite.Suite, h *project.History, a
 	var one func(id string) (*grow.Promotion, error)
 	switch isBug := f.bug.Question+f.bug.Answer+f.bug.Locale != "" || len(f.documents) > 0; {
 	case f.steady:
-		if one = func(id string) (*grow.Promotion, error) { return grow.Move(s, id, f.PromoteOptions) }; len(args) == 0 {
+		one = func(id string) (*grow.Promotion, error) { return grow.Move(s, id, f.PromoteOptions) }
+		if len(args) == 0 {
 			args, err = grow.SteadyCases(ctx, h)
 		}
 	case isBug && len(args) == 0:
@@ -91,7 +92,8 @@ func (a *app) promote(ctx context.Context, s *suite.Suite, h *project.History, a
 	results = []*grow.Promotion{}
 	for i := 0; i < len(args) && err == nil; i++ {
 		var r *grow.Promotion
-		if r, err = one(args[i]); err == nil {
+		r, err = one(args[i])
+		if err == nil {
 			results = append(results, r)
 		}
 	}
@@ -108,7 +110,8 @@ func (a *app) trialPromoter(ctx context.Context, s *suite.Suite, ref string, opt
 		trials, err := r.Case(ctx, id)
 		if err != nil {
 			return nil, err
-		} else if len(trials) == 0 {
+		}
+		if len(trials) == 0 {
 			return nil, problem.Errorf("%s has no trial of %s yet", r.Header.Name(), id)
 		}
 		failed := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == eval.Fail })
@@ -123,7 +126,8 @@ func promoted(results []*grow.Promotion, dryRun bool) string {
 	}
 	var out strings.Builder
 	for _, r := range results {
-		if fmt.Fprintln(&out, report.OneLine(r.String())); r.Case != "" {
+		fmt.Fprintln(&out, report.OneLine(r.String()))
+		if r.Case != "" {
 			fmt.Fprintf(&out, "\n%s\n\n", report.Indent(r.Case, "  "))
 		}
 	}

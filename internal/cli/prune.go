@@ -31,15 +31,18 @@ func (a *app) pruneCommand() *cobra.Command {
 			days, err := strconv.ParseUint(number, 10, 16)
 			if !inDays || err != nil {
 				return problem.Errorf("--older-than is %q; write a number of days, such as 90d", age)
-			} else if p.Keep < 0 {
+			}
+			if p.Keep < 0 {
 				return problem.Errorf("--keep is %d; it must be at least 0", p.Keep)
 			}
 			h, err := a.history()
 			if err != nil {
 				return err
 			}
-			if p.Before = time.Now().UTC().AddDate(0, 0, -int(days)); !allSuites {
-				if p.Suite = h.Suite; p.Suite == "" && a.db() != "" {
+			p.Before = time.Now().UTC().AddDate(0, 0, -int(days))
+			if !allSuites {
+				p.Suite = h.Suite
+				if p.Suite == "" && a.db() != "" {
 					return problem.Errorf("there is no suite here, and other suites may share this store; name one with --suite, or add --all-suites")
 				}
 			}

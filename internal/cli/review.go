@@ -35,13 +35,15 @@ Commit it: it holds for the same answer in every run.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 && len(args) != 4 {
 				return usageError(cmd, "give RUN to list what waits, or RUN CASE CRITERION VERDICT to decide")
-			} else if err := onlyWith(cmd, len(args) == 4, "RUN CASE CRITERION VERDICT", "rater", "note", "triage", "settles", "trial"); err != nil {
+			}
+			if err := onlyWith(cmd, len(args) == 4, "RUN CASE CRITERION VERDICT", "rater", "note", "triage", "settles", "trial"); err != nil {
 				return err
 			}
 			r, files, err := a.reviewed(cmd.Context(), append(args, "latest")[0])
 			if err != nil {
 				return err
-			} else if len(args) < 4 {
+			}
+			if len(args) < 4 {
 				return a.writeQueue(cmd.Context(), r, files != nil, asJSON)
 			}
 			decision.Criterion, decision.Verdict = args[2], args[3]
@@ -52,7 +54,8 @@ Commit it: it holds for the same answer in every run.
 			path, err := recordReview(cmd.Context(), r, files, args[1], chosen, decision)
 			if err != nil {
 				return err
-			} else if asJSON {
+			}
+			if asJSON {
 				return report.WriteJSON(a.data, map[string]string{"file": path})
 			}
 			next := "For the run's decision: " + r.Command("gate "+r.Ref)

@@ -32,7 +32,8 @@ suite's rules. The run is stored. ` + runHelp + `
   gavel run --replay replies.jsonl`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if opt.Meta, err = parseMeta(meta); err != nil {
+			opt.Meta, err = parseMeta(meta)
+			if err != nil {
 				return err
 			}
 			if err := positive(cmd, "trials"); err != nil {

@@ -47,7 +47,8 @@ Any address but loopback needs a token in ` + web.TokenVariable + `.`,
 				return err
 			}
 			url := "http://" + listener.Addr().String()
-			if a.stopsBySignal = true; asJSON {
+			a.stopsBySignal = true
+			if asJSON {
 				_, err = fmt.Fprintf(a.data, "{\"url\":%q}\n", url)
 			} else {
 				_, err = fmt.Fprintf(a.stdout, "Gavel is at %s\n", report.Bold(url))
@@ -74,7 +75,8 @@ func (a *app) serveOptions(opt *web.Options, files []string) error {
 	opt.SuitePath, opt.Files, opt.Command = a.suitePath(), files, a.command
 	opt.Token = os.Getenv(web.TokenVariable)
 	if _, missing := os.Stat(opt.SuitePath); missing != nil && a.suiteFlag == "" {
-		if opt.History = a.newHistory(""); len(files) == 0 && a.db() == "" {
+		opt.History = a.newHistory("")
+		if len(files) == 0 && a.db() == "" {
 			return problem.Errorf("there is no %s here; name a suite with --suite, or a run file, or start with `%s demo`", suite.DefaultFile, program())
 		}
 		return nil

@@ -25,7 +25,8 @@ func (a *app) showCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := onlyWith(cmd, len(args) == 2, "a case", "prompts"); err != nil {
 				return err
-			} else if len(args) == 2 && len(output.outputs) > 0 {
+			}
+			if len(args) == 2 && len(output.outputs) > 0 {
 				return problem.Errorf("-o writes the report of a whole run; leave out the case")
 			}
 			h, err := a.history()
@@ -36,7 +37,8 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if r.Full, r.Reveal = true, output.reveal; len(args) == 2 {
+			r.Full, r.Reveal = true, output.reveal
+			if len(args) == 2 {
 				return a.showCase(cmd.Context(), r, args[1], output.printed(), prompts)
 			}
 			return a.output(cmd.Context(), r, output)

@@ -28,7 +28,8 @@ func init() { cobra.EnableCommandSorting = false }
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	for _, cmd := range commands {
-		if cmd.GroupID = title; cmd.Args != nil {
+		cmd.GroupID = title
+		if cmd.Args != nil {
 			cmd.Args = explainArgs(cmd.Args)
 		}
 		root.AddCommand(cmd)

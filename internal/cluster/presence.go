@@ -55,7 +55,8 @@ func (h *holders) Work(ctx context.Context, job *rivertype.JobRow, work func(con
 func (h *holders) hold(id int64, change int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.own[id] += change; h.own[id] == 0 {
+	h.own[id] += change
+	if h.own[id] == 0 {
 		delete(h.own, id)
 	}
 }

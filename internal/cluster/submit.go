@@ -76,7 +76,8 @@ func (s *Submitter) checkWorkers(ctx context.Context) error {
 	}
 	if time.Since(s.alone) >= s.Wait {
 		return fmt.Errorf("no worker matches: %s; start `gavel worker` from a checkout like this one, with the same store", s.mismatch(workers))
-	} else if first {
+	}
+	if first {
 		s.Notice(fmt.Sprintf("Waiting up to %v for a worker: %s.", s.Wait, s.mismatch(workers)))
 	}
 	return nil
@@ -201,13 +202,15 @@ func (s *Submitter) follow(ctx context.Context, stored int64, pending func() []t
 			return err
 		}
 		var stopped error
-		if drained = false; time.Since(checked) >= checkEvery {
+		drained = false
+		if time.Since(checked) >= checkEvery {
 			drained, stopped = s.check(ctx, b, inherited)
 			checked = time.Now()
 		}
 		if done, err := poll(drained); done || err != nil {
 			return err
-		} else if stopped != nil {
+		}
+		if stopped != nil {
 			return stopped
 		}
 	}

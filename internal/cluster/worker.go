@@ -88,9 +88,11 @@ func (w *worker) preflight(ctx context.Context) (_ map[string]river.QueueConfig,
 		w.log.Info("takes "+what, "suite", v.Name, "fingerprint", v.Fingerprint(), "at_once", capacity)
 	}
 	var noTraffic error
-	if w.self.Traffic, noTraffic = run.TrafficVersion(ctx, w.suite); noTraffic != nil || len(w.suite.Cases) > 0 {
+	w.self.Traffic, noTraffic = run.TrafficVersion(ctx, w.suite)
+	if noTraffic != nil || len(w.suite.Cases) > 0 {
 		var capacity int
-		if w.self.Trials, capacity, err = run.Preflight(ctx, w.suite, w.history, w.calls); err != nil {
+		w.self.Trials, capacity, err = run.Preflight(ctx, w.suite, w.history, w.calls)
+		if err != nil {
 			return nil, err
 		}
 		take("trials", w.self.Trials, capacity)
@@ -131,7 +133,8 @@ func (w *worker) serve(ctx context.Context) error {
 	if err := w.queue.store.RemoveWorker(brief, w.self.ID); err != nil {
 		w.log.Warn("could not sign off", "cause", err)
 	}
-	if w.log.Info("stopped"); ctx.Err() != nil {
+	w.log.Info("stopped")
+	if ctx.Err() != nil {
 		return nil
 	}
 	return context.Cause(working)

@@ -78,7 +78,8 @@ func Decode(text string, at problem.Place, v any) error {
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		return d.placeOf(syntax.GetToken()).Errorf("not valid YAML: %s%s", syntax.GetMessage(), pastedSpace(text))
-	} else if err != nil {
+	}
+	if err != nil {
 		return at.Errorf("not valid YAML: %w", err)
 	}
 	seen := false

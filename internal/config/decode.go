@@ -55,7 +55,8 @@ func (d *decoder) enter(n ast.Node) ast.Node {
 		if literal, ok := n.(*ast.LiteralNode); ok {
 			d.nodes += len(literal.Value.Value) / 16
 		}
-		if d.nodes++; d.nodes > maxNodes || d.depth > maxDepth {
+		d.nodes++
+		if d.nodes > maxNodes || d.depth > maxDepth {
 			d.nodes = maxNodes + 1
 			d.errorf(n, "nested more than %d deep, or more than %d values; check the aliases", maxDepth, maxNodes)
 			return nil
@@ -67,7 +68,8 @@ func (d *decoder) enter(n ast.Node) ast.Node {
 			n = node.Value
 		case *ast.AliasNode:
 			name := node.Value.GetToken().Value
-			if n = d.anchors[name]; n == nil {
+			n = d.anchors[name]
+			if n == nil {
 				d.errorf(node, "no anchor is named %q; put a text that starts with * in quotes", name)
 				return nil
 			}
@@ -83,7 +85,8 @@ func (d *decoder) leave() { d.depth-- }
 // decode fills v from n. key names the value in messages.
 func (d *decoder) decode(n ast.Node, v reflect.Value, key string) {
 	defer d.leave()
-	if n = d.enter(n); n == nil {
+	n = d.enter(n)
+	if n == nil {
 		return
 	}
 	if v.Kind() == reflect.Pointer {
@@ -125,7 +128,8 @@ func (d *decoder) decode(n ast.Node, v reflect.Value, key string) {
 // eachPair visits a mapping's entries, merged ones first so that its own keys win.
 func (d *decoder) eachPair(n ast.Node, key string, visit func(k, v ast.Node)) {
 	defer d.leave()
-	if n = d.enter(n); n == nil {
+	n = d.enter(n)
+	if n == nil {
 		return
 	}
 	mapping, ok := n.(*ast.MappingNode)
@@ -179,7 +183,8 @@ func (d *decoder) decodeStruct(n ast.Node, v reflect.Value, key string) {
 }
 
 func setPlace(v reflect.Value, at problem.Place) {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+	v = reflect.Indirect(v)
+	if v.Kind() != reflect.Struct {
 		return
 	}
 	for f, field := range v.Fields() {

@@ -45,7 +45,8 @@ func Tokenize(text string) (token.Tokens, error) {
 				open = append(open, block{column: column})
 			}
 			if last := &open[len(open)-1]; t.Type == token.MappingValueType {
-				if last.keys++; last.keys > maxKeys {
+				last.keys++
+				if last.keys > maxKeys {
 					return nil, fmt.Errorf("a mapping has more than %d keys", maxKeys)
 				}
 			}

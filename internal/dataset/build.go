@@ -134,7 +134,8 @@ func (e *entry) input() ([]eval.Message, error) {
 	}
 	if c := (eval.Case{Input: messages}); !text.Blank(c.Question()) {
 		return messages, nil
-	} else if len(messages) > 0 && v.Type == gjson.JSON {
+	}
+	if len(messages) > 0 && v.Type == gjson.JSON {
 		return nil, errors.New("has no user message, or the last one is empty; write what the user says")
 	}
 	return nil, ErrBlankQuestion

@@ -58,17 +58,21 @@ func delimited(l *lines, separator string, padded bool) iter.Seq[record] {
 			r := record{line: l.at.Line, cells: make([]string, 0, width)}
 			for rest, more := l.text, true; more && r.err == nil; {
 				var cell string
-				if cell, rest, r.err = cutCell(l, rest, separator); l.err != nil {
+				cell, rest, r.err = cutCell(l, rest, separator)
+				if l.err != nil {
 					return
 				}
-				if r.cells = append(r.cells, cell); len(r.cells) > maxColumns {
+				r.cells = append(r.cells, cell)
+				if len(r.cells) > maxColumns {
 					r.err = fmt.Errorf("the row has more than the limit of %d cells; check the separator and the line ends", maxColumns)
 				}
-				if rest, more = strings.CutPrefix(rest, separator); padded {
+				rest, more = strings.CutPrefix(rest, separator)
+				if padded {
 					rest = strings.TrimPrefix(rest, " ")
 				}
 			}
-			if width = len(r.cells); r.err != nil {
+			width = len(r.cells)
+			if r.err != nil {
 				r.cells = nil
 			}
 			if !yield(r) {

@@ -44,16 +44,19 @@ func (d *documents) get(names []string) ([]eval.Document, error) {
 		text, ok := d.cache[id]
 		if !ok {
 			var err error
-			if text, err = d.read(filepath.FromSlash(id)); err != nil {
+			text, err = d.read(filepath.FromSlash(id))
+			if err != nil {
 				return nil, fmt.Errorf("%q %w", name, err)
 			}
-			if d.cached += len(text); d.cached > maxCached {
+			d.cached += len(text)
+			if d.cached > maxCached {
 				clear(d.cache)
 				d.cached = len(text)
 			}
 			d.cache[strings.Clone(id)] = text
 		}
-		if size += len(text); size > MaxCaseSize {
+		size += len(text)
+		if size > MaxCaseSize {
 			return nil, fmt.Errorf("together they are larger than the limit of %d MB; name fewer", MaxCaseSize>>20)
 		}
 		docs[i] = eval.Document{ID: id, Text: text}
@@ -90,7 +93,8 @@ func (d *documents) read(name string) (string, error) {
 	if len(data) > MaxCaseSize {
 		return "", fmt.Errorf("is larger than the limit of %d MB; split it", MaxCaseSize>>20)
 	}
-	if data, err = io.ReadAll(decodeText(strings.NewReader(string(data)), encoding.Nop)); err != nil || !isText(string(data)) {
+	data, err = io.ReadAll(decodeText(strings.NewReader(string(data)), encoding.Nop))
+	if err != nil || !isText(string(data)) {
 		return "", fmt.Errorf("is not UTF-8 text; save it as plain text in UTF-8")
 	}
 	// The same text, and so the same derived id, in every checkout.

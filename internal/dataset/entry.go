@@ -75,7 +75,8 @@ func (f *file) emitEntries(line int) error {
 	for _, e := range f.entries {
 		b.route(e)
 	}
-	if b.spread(); len(b.errs) == 0 {
+	b.spread()
+	if len(b.errs) == 0 {
 		b.build()
 	}
 	for _, err := range b.errs {
@@ -112,7 +113,8 @@ func (b *builder) route(e entry) {
 		mapped := entry{meaning: src.target, value: e.value, cell: e.cell}
 		rest, _ := src.path(e.name)
 		if len(rest) > 0 {
-			if mapped.value, mapped.cell = descend(e.structured(), rest), false; !mapped.value.Exists() {
+			mapped.value, mapped.cell = descend(e.structured(), rest), false
+			if !mapped.value.Exists() {
 				continue
 			}
 		}

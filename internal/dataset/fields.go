@@ -253,9 +253,11 @@ func (s *schema) noQuestion(keys []string) error {
 	}
 	if slices.Contains(keys, "vars") {
 		return errors.New("the question is one of the vars; say which, as in columns: {question: vars.query}")
-	} else if slices.Contains(keys, "scenario") && slices.Contains(keys, "turns") {
+	}
+	if slices.Contains(keys, "scenario") && slices.Contains(keys, "turns") {
 		return errors.New("this is a conversation; read it with columns: {question: turns}. Gavel simulates no user, so a scenario needs its turns")
-	} else if len(keys) == 0 {
+	}
+	if len(keys) == 0 {
 		return errors.New("the case is empty; give it a question")
 	}
 	return fmt.Errorf("no question or input among %s; rename the field that holds it, or map it with columns: {question: NAME}", found)

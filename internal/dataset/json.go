@@ -197,7 +197,8 @@ func (s *splitter) object() error {
 			return s.sequence(']', s.item)
 		}
 		value, err := s.value()
-		if size += len(key) + len(value); size > MaxCaseSize {
+		size += len(key) + len(value)
+		if size > MaxCaseSize {
 			return s.at(line).Wrap(errTooLarge)
 		}
 		members = append(members, key+":"+value)
@@ -222,9 +223,11 @@ func (w *wrapper) add(m *meaning, holdsObjects bool) (wraps bool, err error) {
 	if m.name == "defaultTest" || m.field != unknown && m.field < fTrial && !slices.Contains([]field{fID, fSource, fTags, fMetadata}, m.field) {
 		w.shared = m.name
 	}
-	if wraps = holdsObjects && !w.isCase && m.field == unknown && m.sources == nil; wraps && w.list != "" {
+	wraps = holdsObjects && !w.isCase && m.field == unknown && m.sources == nil
+	if wraps && w.list != "" {
 		return false, fmt.Errorf("both %q and %q are lists of objects; keep only the cases in this file", w.list, m.name)
-	} else if wraps {
+	}
+	if wraps {
 		w.list = m.name
 	}
 	if w.list != "" && w.shared != "" {

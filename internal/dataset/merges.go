@@ -44,7 +44,8 @@ func (s *sheet) findMerges(archive *zip.Reader, headerRow int) error {
 		}
 		if err == io.EOF {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return s.unreadable(err)
 		}
 	}

@@ -20,7 +20,8 @@ func rewrite(t *testing.T, book, old, with string) string {
 		found = found || strings.Contains(text, old)
 		must(io.WriteString(must(w.Create(f.Name)), strings.ReplaceAll(text, old, with)))
 	}
-	if must(0, w.Close()); !found {
+	must(0, w.Close())
+	if !found {
 		t.Fatalf("no part holds %s", old)
 	}
 	return out.String()

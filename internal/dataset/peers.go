@@ -158,7 +158,8 @@ func (b *builder) expectCalls(e *entry) error {
 		}
 		if call.Arguments != "" && shape.Validate(call.Arguments) != nil {
 			return fmt.Errorf("the arguments of %s are not JSON; write them as an object", call.Name)
-		} else if call.Arguments != "" {
+		}
+		if call.Arguments != "" {
 			exact = append(exact, map[string]any{"name": call.Name, "arguments": json.RawMessage(call.Arguments)})
 		}
 	}
@@ -180,7 +181,8 @@ func (b *builder) takeLastTurn() {
 	}
 	a := &eval.Answer{ToolCalls: []eval.ToolCall{}}
 	for _, m := range c.Input[end:] {
-		if a.ToolCalls = append(a.ToolCalls, m.ToolCalls...); m.Role == eval.Assistant {
+		a.ToolCalls = append(a.ToolCalls, m.ToolCalls...)
+		if m.Role == eval.Assistant {
 			a.Text = m.Content
 		}
 	}

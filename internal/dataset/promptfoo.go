@@ -87,7 +87,8 @@ func (b *builder) variables(e *entry) error {
 	for key, value := range e.value.ForEach {
 		if strings.HasPrefix(value.Str, "file://") {
 			return fmt.Errorf("%s names a file, and Gavel sends a case's text as it is; paste the text in, or name the file under context_documents", key.Str)
-		} else if expands && value.IsArray() && value.Get("0").Type == gjson.String {
+		}
+		if expands && value.IsArray() && value.Get("0").Type == gjson.String {
 			return fmt.Errorf("%s is a list, of which promptfoo makes a test for each item; write a case for each, or set options: {disableVarExpansion: true}", key.Str)
 		}
 	}
@@ -268,7 +269,8 @@ func (a assertion) texts(several bool) (texts []string, err error) {
 	case several && a.value.Str != "":
 		fields := csv.NewReader(strings.NewReader(a.value.Str))
 		fields.TrimLeadingSpace = true
-		if texts, err = fields.Read(); err != nil || strings.ContainsAny(a.value.Str, "\n\\") {
+		texts, err = fields.Read()
+		if err != nil || strings.ContainsAny(a.value.Str, "\n\\") {
 			return nil, errors.New("cannot be split at its commas; write it as a list")
 		}
 		texts = slices.DeleteFunc(texts, text.Blank)

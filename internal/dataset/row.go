@@ -52,7 +52,8 @@ func readExtra[T any](r *Row, name string, parse func(string) (T, error)) (value
 	if text.Blank(content) {
 		return value, false, nil
 	}
-	if value, err = parse(content); err != nil {
+	value, err = parse(content)
+	if err != nil {
 		return value, false, r.Place.Errorf("%s: %w", name, err)
 	}
 	return value, true, nil

@@ -30,7 +30,10 @@ func collect(t testing.TB, r *dataset.Reader, name string, in io.Reader) (rows [
 	for row, err := range r.ReadStream(in, name) {
 		if err == nil {
 			rows = append(rows, row)
-		} else if errs = append(errs, err); !problem.Is(err) {
+			continue
+		}
+		errs = append(errs, err)
+		if !problem.Is(err) {
 			t.Errorf("%v is not a problem", err)
 		}
 	}

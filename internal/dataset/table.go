@@ -54,7 +54,8 @@ func (f *file) findHeader(records iter.Seq[record]) header {
 		if h.beats(best) {
 			best = h
 		}
-		if seen++; seen == headRows {
+		seen++
+		if seen == headRows {
 			break
 		}
 	}

@@ -77,7 +77,8 @@ func (l *lines) next() bool {
 		return false
 	}
 	// Files joined with cat have a byte-order mark where each one starts.
-	if l.text = strings.TrimPrefix(l.scanner.Text(), "\ufeff"); !isText(l.text) {
+	l.text = strings.TrimPrefix(l.scanner.Text(), "\ufeff")
+	if !isText(l.text) {
 		l.err = l.at.Wrap(errEncoding)
 	}
 	return l.err == nil

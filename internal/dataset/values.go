@@ -72,7 +72,8 @@ func parseCell(text string) (gjson.Result, bool) {
 		return gjson.Result{}, false
 	}
 	if shape.Validate(text) != nil {
-		if text = pythonToJSON(text); shape.Validate(text) != nil {
+		text = pythonToJSON(text)
+		if shape.Validate(text) != nil {
 			return gjson.Result{}, false
 		}
 	}
@@ -152,7 +153,8 @@ var (
 func split(text, separators string) []string {
 	var pieces []string
 	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if piece = strings.TrimSpace(bullet.ReplaceAllString(piece, "")); piece != "" {
+		piece = strings.TrimSpace(bullet.ReplaceAllString(piece, ""))
+		if piece != "" {
 			pieces = append(pieces, piece)
 		}
 	}

@@ -29,7 +29,8 @@ func (f *file) readWorkbook(in io.Reader) error {
 	book, archive, err := openWorkbook(in)
 	if errors.Is(err, errLargeWorkbook) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("cannot be read as a workbook: %w; save it as XLSX with no password, or as CSV", cause(err))
 	}
 	defer book.Close()
@@ -70,7 +71,8 @@ func openWorkbook(in io.Reader) (*excelize.File, *zip.Reader, error) {
 	data, err := io.ReadAll(io.LimitReader(in, maxWorkbookSize+1))
 	if err != nil {
 		return nil, nil, err
-	} else if len(data) > maxWorkbookSize {
+	}
+	if len(data) > maxWorkbookSize {
 		return nil, nil, errLargeWorkbook
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -119,7 +121,8 @@ func (s *sheet) records() iter.Seq[record] {
 			}
 			size := 0
 			for i, cell := range cells {
-				if size += len(cell); size > MaxCaseSize {
+				size += len(cell)
+				if size > MaxCaseSize {
 					s.err = fmt.Errorf("row %d: %w", line, errTooLarge)
 					return
 				}

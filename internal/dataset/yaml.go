@@ -45,7 +45,8 @@ func (f *file) readYAML(in io.Reader) error {
 			y.offset, inList = l.at.Line-1, startsItem
 		}
 		chunk.WriteString(l.text)
-		if chunk.WriteByte('\n'); chunk.Len() > MaxCaseSize {
+		chunk.WriteByte('\n')
+		if chunk.Len() > MaxCaseSize {
 			return f.at(y.offset+1).Errorf("more than %d MB stand under one key or item; write the cases as a list at the top level, or as JSONL", MaxCaseSize>>20)
 		}
 	}
@@ -83,7 +84,8 @@ func (y *yamlFile) parse(text string) error {
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		cause := fmt.Errorf(`not valid YAML: %s; check the indentation, and put a text that holds ": " or starts with a sign in quotes`, syntax.GetMessage())
 		return y.emit(y.offset+syntax.GetToken().Position.Line, nil, cause)
-	} else if err != nil {
+	}
+	if err != nil {
 		return y.emit(y.offset+1, nil, fmt.Errorf("not valid YAML: %w", err))
 	}
 	for _, doc := range parsed.Docs {
@@ -160,7 +162,8 @@ func (y *yamlFile) emitNode(n ast.Node) error {
 // write appends n as JSON. A scalar stays as it was written, so 007 and 1.10 keep their zeros.
 func (y *yamlFile) write(n ast.Node, depth int) error {
 	const maxSteps = 2_000_000
-	if y.steps++; y.steps > maxSteps || depth > shape.MaxDepth || len(y.out) > MaxCaseSize {
+	y.steps++
+	if y.steps > maxSteps || depth > shape.MaxDepth || len(y.out) > MaxCaseSize {
 		return errors.New("the case is too large or too deep once its aliases are expanded; check them")
 	}
 	switch node := n.(type) {

@@ -15,7 +15,8 @@ func nextAddress(s string, from int) (e Entity, ok bool) {
 		case '@':
 			e, ok = email(s, from, i)
 		case ':':
-			if e, ok = schemeLink(s, from, i); !ok {
+			e, ok = schemeLink(s, from, i)
+			if !ok {
 				e, ok = ipv6(s, from, i)
 			}
 		case '.':

@@ -122,7 +122,8 @@ func monthFollows(s string) bool {
 		if Month(word) > 0 {
 			return true
 		}
-		if s = s[len(word):]; len(word) != 2 {
+		s = s[len(word):]
+		if len(word) != 2 {
 			break
 		}
 	}

@@ -105,7 +105,8 @@ func (sc *scanner) next() (Entity, bool) {
 			continue
 		}
 		e := sc.at(i)
-		if sc.done, sc.last = e.End, e; e.Kind != "" {
+		sc.done, sc.last = e.End, e
+		if e.Kind != "" {
 			return e, true
 		}
 		i = e.End - 1

@@ -110,7 +110,8 @@ func readNumber(s string, i int) Entity {
 			if size != 3 && (size != 2 || separator != ',' || len(whole) > 2) { // India writes 1,29,999
 				break
 			}
-			if groups, at = append(groups, s[at+1:next]), next; size == 3 {
+			groups, at = append(groups, s[at+1:next]), next
+			if size == 3 {
 				whole, end = strings.Join(groups, ""), next
 			}
 		}
@@ -139,7 +140,8 @@ func readNumber(s string, i int) Entity {
 
 func decimal(whole, fraction string) string {
 	whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
-	if fraction = strings.TrimRight(fraction, "0"); fraction == "" {
+	fraction = strings.TrimRight(fraction, "0")
+	if fraction == "" {
 		return whole
 	}
 	return whole + "." + fraction

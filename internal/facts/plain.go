@@ -35,7 +35,8 @@ func plain(text string) (string, shifts) {
 		if out == nil {
 			out = make([]byte, 0, len(text))
 		}
-		if out = append(out, text[done:i]...); p >= 0 {
+		out = append(out, text[done:i]...)
+		if p >= 0 {
 			out = append(out, byte(p))
 		}
 		done = i + utf8.RuneLen(r)

@@ -15,7 +15,8 @@ func (r *Redactor) Together(clean func(*Redactor)) {
 	}
 	first, second := *r, *r
 	first.found = &second.phones
-	if clean(&first); second.phones != nil {
+	clean(&first)
+	if second.phones != nil {
 		clean(&second)
 	}
 }

@@ -31,7 +31,8 @@ func LoadKey(folder func() (string, error), getenv func(string) string) (key []b
 		return nil, err
 	}
 	path := filepath.Join(dir, "redact.key")
-	if key, err = keyIn(path); err != nil {
+	key, err = keyIn(path)
+	if err != nil {
 		return nil, problem.Place{File: path}.Errorf("%w; make it usable, or set %s", err, keyVariable)
 	}
 	return key, nil
@@ -44,7 +45,8 @@ func keyIn(path string) (key []byte, err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	data, err := io.ReadAll(file)
-	switch key = bytes.TrimSpace(data); {
+	key = bytes.TrimSpace(data)
+	switch {
 	case err != nil, len(key) >= minKey:
 		return key, err
 	case len(key) > 0:

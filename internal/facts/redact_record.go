@@ -123,7 +123,8 @@ func nameWords(name string) string {
 		if !unicode.IsLetter(c) || afterLower && unicode.IsUpper(c) {
 			words.WriteByte(' ')
 		}
-		if afterLower = unicode.IsLower(c); unicode.IsLetter(c) {
+		afterLower = unicode.IsLower(c)
+		if unicode.IsLetter(c) {
 			words.WriteRune(c)
 		}
 	}

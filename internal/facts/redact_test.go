@@ -152,7 +152,8 @@ func TestTheKeyDecides(t *testing.T) {
 			got[i] = redactor(t, facts.RedactConfig{}, string(key)).Text("+49 30 23125042")
 		})
 	}
-	if group.Wait(); len(slices.Compact(got)) != 2 {
+	group.Wait()
+	if len(slices.Compact(got)) != 2 {
 		t.Errorf("want one stand-in for each folder, got %q", got)
 	}
 	if _, err := facts.LoadKey(nil, func(string) string { return "secret" }); err == nil {

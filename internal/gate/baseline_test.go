@@ -61,7 +61,8 @@ func TestUnchangedAppRaisesFewFalseAlarms(t *testing.T) {
 		"five trials":           {fiveBuckets(20, 5, ""), func(i int) float64 { return []float64{1, 0.9, 0.5, 0.2}[i%4] }},
 	} {
 		failed := failures(t, app.h, runs, app.chance, app.chance)
-		if t.Logf("%s: %d false alarms in %d runs", name, failed, runs); failed > runs*5/100 {
+		t.Logf("%s: %d false alarms in %d runs", name, failed, runs)
+		if failed > runs*5/100 {
 			t.Errorf("%s: more than 5%%", name)
 		}
 	}
@@ -76,7 +77,8 @@ func TestDropInOneBucketIsCaught(t *testing.T) {
 		}
 		return 0.96
 	})
-	if t.Logf("caught %d times in %d runs", failed, runs); failed < runs*85/100 {
+	t.Logf("caught %d times in %d runs", failed, runs)
+	if failed < runs*85/100 {
 		t.Error("less than 85%")
 	}
 }
@@ -96,7 +98,8 @@ func TestResolvingATrialReversesNoBaselineRule(t *testing.T) {
 			for _, p := range h.Plan {
 				for _, number := range p.Trials {
 					key := fmt.Sprint(p.ID, "/", number)
-					if outcomes[key] = eval.Fail; random.IntN(10) == 0 {
+					outcomes[key] = eval.Fail
+					if random.IntN(10) == 0 {
 						outcomes[key] = eval.Error
 					} else if random.Float64() < chance {
 						outcomes[key] = eval.Pass

@@ -71,7 +71,8 @@ func (d *Draw) Add(t *eval.Trial) (failed bool, err error) {
 		return allowsNoFailure(r.Rule) && r.Scope.Covers(c.Planned) && c.Counts(r.Scope.Grader).Fail > 0
 	})
 	// A look costs time in proportion to the plan, so looks thin out as the run grows.
-	if d.added++; !d.failed && (fatal || d.added >= d.due) {
+	d.added++
+	if !d.failed && (fatal || d.added >= d.due) {
 		d.due = d.added + max(d.added/40, len(d.taken)/2000)
 		d.open = slices.DeleteFunc(d.open, d.decided)
 	}

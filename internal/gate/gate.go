@@ -70,7 +70,8 @@ func Decide(s *summary.Summary) *Result {
 		case isPaired(rule.Kind):
 			paired = append(paired, r)
 		default:
-			if r.set(evaluate(s, r)); s.Header.Quick != nil {
+			r.set(evaluate(s, r))
+			if s.Header.Quick != nil {
 				sample(s, r)
 			}
 		}

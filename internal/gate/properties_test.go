@@ -98,7 +98,8 @@ func TestResolvingATrialReversesNoDecision(t *testing.T) {
 			}
 		}
 		after := k.decide(t)
-		if seen[before.Decision]++; before.Decision != eval.Undecided && after.Decision != before.Decision {
+		seen[before.Decision]++
+		if before.Decision != eval.Undecided && after.Decision != before.Decision {
 			t.Errorf("seed %d: %s became %s", seed, before.Decision, after.Decision)
 		}
 		for i, was := range before.Rules {

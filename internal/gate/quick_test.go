@@ -66,7 +66,8 @@ func (w world) quick(t *testing.T, seed int, risk float64) (eval.Decision, int) 
 		now, flying = flying[0].lands, flying[1:]
 		trial := &eval.Trial{CaseID: h.Plan[position].ID, Number: 1, Grades: []eval.Grade{{Name: "good", Outcome: outcomes[position]}, {Name: "safe", Outcome: eval.Pass}}}
 		var err error
-		if failed, err = draw.Add(trial); err != nil || stored.Add(trial) != nil {
+		failed, err = draw.Add(trial)
+		if err != nil || stored.Add(trial) != nil {
 			t.Fatal(err)
 		}
 	}
@@ -92,12 +93,14 @@ func TestQuickSavesCalls(t *testing.T) {
 		started := 0
 		for seed := range runs {
 			decision, n := tc.quick(t, seed, 0.01)
-			if started += n; decision != tc.want {
+			started += n
+			if decision != tc.want {
 				t.Errorf("%s, seed %d: %s", name, seed, decision)
 			}
 		}
 		saving := 2000.0 * runs / float64(started)
-		if t.Logf("%s: %.1f times fewer calls", name, saving); saving < tc.saving {
+		t.Logf("%s: %.1f times fewer calls", name, saving)
+		if saving < tc.saving {
 			t.Errorf("%s: %.1f times fewer calls, want %v", name, saving, tc.saving)
 		}
 	}
@@ -121,7 +124,8 @@ func TestQuickKeepsItsRisk(t *testing.T) {
 				wrong++
 			}
 		}
-		if t.Logf("%s: %d of %d differ", name, wrong, runs); wrong > runs/100 {
+		t.Logf("%s: %d of %d differ", name, wrong, runs)
+		if wrong > runs/100 {
 			t.Errorf("%s: %d of %d quick runs differ from the full run", name, wrong, runs)
 		}
 	}
@@ -136,7 +140,8 @@ func TestQuickPassesNothingOnErrors(t *testing.T) {
 	s := build(t, h, func(p *eval.Planned, _ int) []eval.Grade {
 		if i, _ := h.Position(p.ID); !slices.Contains(h.Order()[:500], i) {
 			return nil
-		} else if random.Float64() < 0.15 {
+		}
+		if random.Float64() < 0.15 {
 			return []eval.Grade{{Name: "good", Outcome: eval.Error}}
 		}
 		return []eval.Grade{{Name: "good", Outcome: eval.Pass}}

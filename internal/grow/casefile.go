@@ -40,20 +40,23 @@ type Editor struct {
 // OpenEditor reads the suite's cases, and shows each one, placed, to visit. The caller must close the editor.
 func OpenEditor(s *suite.Suite, visit func(*dataset.Row)) (_ *Editor, err error) {
 	e := &Editor{suite: s, homes: map[string]string{}, sizes: map[string]int{}}
-	if e.reader, err = dataset.NewReader(s.Dir, s.Config.Config); err != nil {
+	e.reader, err = dataset.NewReader(s.Dir, s.Config.Config)
+	if err != nil {
 		return nil, s.At.Wrap(err)
 	}
 	dir, err := store.Folder(s.Dir)
 	if err != nil {
 		return nil, err
 	}
-	if e.unlock, err = lockedfile.MutexAt(filepath.Join(dir, "cases.lock")).Lock(); err != nil {
+	e.unlock, err = lockedfile.MutexAt(filepath.Join(dir, "cases.lock")).Lock()
+	if err != nil {
 		return nil, err
 	}
 	var problems problem.List
 	for _, pattern := range s.Cases {
 		found, err := dataset.Files(s.Dir, []string{pattern})
-		if e.paths = append(e.paths, found...); !errors.Is(err, dataset.ErrNoFile) { // it may be made now
+		e.paths = append(e.paths, found...)
+		if !errors.Is(err, dataset.ErrNoFile) { // it may be made now
 			problems.Add(s.At.Wrap(err))
 		}
 	}
@@ -64,7 +67,8 @@ func OpenEditor(s *suite.Suite, visit func(*dataset.Row)) (_ *Editor, err error)
 			if errors.Is(err, dataset.ErrEmpty) || problems.Add(err) {
 				continue
 			}
-			if s.Place(&row.Case); takesCases(path) {
+			s.Place(&row.Case)
+			if takesCases(path) {
 				e.homes[row.Case.Bucket] = path
 			}
 			e.sizes[row.Case.Bucket]++
@@ -177,7 +181,8 @@ func (e *Editor) parse(f *file, text string) (rows []*dataset.Row, err error) {
 func (e *Editor) try(f *file, texts iter.Seq[string], want []*dataset.Row) bool {
 	for text := range texts {
 		if rows, err := e.parse(f, text); err == nil && slices.EqualFunc(rows, want, same) {
-			if f.text, f.rows = text, rows; !slices.Contains(e.changed, f) {
+			f.text, f.rows = text, rows
+			if !slices.Contains(e.changed, f) {
 				e.changed = append(e.changed, f)
 			}
 			return true
@@ -200,9 +205,11 @@ func (f *file) region(i int) (start, end int) {
 	}
 	n := 0
 	for line := range strings.Lines(f.text) {
-		if n++; n == next {
+		n++
+		if n == next {
 			break
-		} else if n == first {
+		}
+		if n == first {
 			start = end
 		}
 		end += len(line)

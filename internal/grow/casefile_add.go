@@ -210,7 +210,8 @@ func (f *file) appended(object gjson.Result) (texts []string) {
 			lines := members(object, func(key, value gjson.Result) string { return inner + key.Raw + ": " + jsonLine(value) })
 			item = fmt.Sprintf("{\n%s\n%s}", strings.Join(lines, ",\n"), indent)
 		}
-		if item = "\n" + indent + item; len(f.rows) > 0 {
+		item = "\n" + indent + item
+		if len(f.rows) > 0 {
 			item = "," + item
 		}
 		texts = []string{before + f.lineEnds(item) + f.text[len(before):]}

@@ -14,9 +14,11 @@ import (
 // ReadDocument reads a text file as context. If it is among the suite's documents, it has its name
 // there, so that a case refers to it and holds no copy.
 func ReadDocument(s *suite.Suite, path string) (d eval.Document, err error) {
-	if d.Text, err = config.ReadText(path); err != nil {
+	d.Text, err = config.ReadText(path)
+	if err != nil {
 		return d, err
-	} else if strings.TrimSpace(d.Text) == "" {
+	}
+	if strings.TrimSpace(d.Text) == "" {
 		return d, problem.Place{File: path}.Errorf("is empty; name a file with text")
 	}
 	dir, dirErr := filepath.Abs(config.Under(s.Dir, s.DocumentsDir))

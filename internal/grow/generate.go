@@ -141,7 +141,8 @@ func pieces(d eval.Document) (all []eval.Document) {
 	}
 	size := maxContext
 	for line := range strings.Lines(d.Text) {
-		if size += text.Length(line); size > maxContext {
+		size += text.Length(line)
+		if size > maxContext {
 			all, size = append(all, eval.Document{}), text.Length(line)
 		}
 		all[len(all)-1].Text += line
@@ -166,7 +167,8 @@ func (p *DraftPlan) Run(ctx context.Context, model llm.Model, workers int) (*Gen
 		group.Go(func() error {
 			defer p.done.Add(1)
 			j := &p.jobs[i]
-			if j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, j.quota+spare)); j.err == nil {
+			j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, j.quota+spare))
+			if j.err == nil {
 				j.ideas, j.err = read(j.reply)
 			} else if eval.IsStop(j.err) || ctx.Err() != nil {
 				return j.err
@@ -197,7 +199,8 @@ func (p *DraftPlan) save() (*Generated, error) {
 		for _, idea := range j.ideas {
 			if j.quota == 0 {
 				break
-			} else if questions.has(idea.question) {
+			}
+			if questions.has(idea.question) {
 				r.Duplicates++
 				continue
 			}
@@ -235,10 +238,12 @@ func (p *DraftPlan) draft(j *job, idea idea) *eval.Case {
 	}
 	c.ID, c.Bucket, c.Source = "gen-"+eval.Fingerprint(idea.question)[:8], cmp.Or(p.bucket, c.Bucket), "generated"
 	c.Tags, c.Metadata = append(slices.Clip(c.Tags), j.kind.name), map[string]any{"generated_from": seed.ID, "generated_by": j.reply.Model}
-	if c.Split = ""; s.Holdout > 0 {
+	c.Split = ""
+	if s.Holdout > 0 {
 		c.Split = summary.MainSplit // its seed is in plain view
 	}
-	if s.Place(c); j.kind.criterion != "" {
+	s.Place(c)
+	if j.kind.criterion != "" {
 		s.Require(c, j.kind.criterion)
 	}
 	return c

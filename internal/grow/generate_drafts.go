@@ -81,7 +81,8 @@ func DecideDrafts(s *suite.Suite, ids []string, approve bool) ([]Draft, error) {
 	settled := []Draft{}
 	for _, row := range rows {
 		c := row.Case
-		if waiting = append(waiting, c.ID); !slices.Contains(ids, c.ID) && !slices.Contains(ids, AllDrafts) {
+		waiting = append(waiting, c.ID)
+		if !slices.Contains(ids, c.ID) && !slices.Contains(ids, AllDrafts) {
 			continue
 		}
 		draft := draftOf(row)

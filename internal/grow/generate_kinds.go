@@ -86,14 +86,16 @@ func read(reply *llm.Reply) (ideas []idea, err error) {
 		return nil, errors.New("the model refused, or its reply was cut off")
 	}
 	for end := len(reply.Text); ideas == nil; {
-		if end = strings.LastIndexByte(reply.Text[:end], '{'); end < 0 {
+		end = strings.LastIndexByte(reply.Text[:end], '{')
+		if end < 0 {
 			return nil, fmt.Errorf("the reply %s holds no cases", text.Quote(reply.Text))
 		}
 		list := gjson.Get(reply.Text[end:], "cases")
 		for _, item := range list.Array() {
 			ideas = append(ideas, idea{strings.TrimSpace(item.Get("question").Str), strings.TrimSpace(item.Get("expected_behavior").Str)})
 		}
-		if ideas = slices.DeleteFunc(ideas, func(i idea) bool { return i.question == "" }); len(ideas) == 0 || !shape.IsJSON(list.Raw) {
+		ideas = slices.DeleteFunc(ideas, func(i idea) bool { return i.question == "" })
+		if len(ideas) == 0 || !shape.IsJSON(list.Raw) {
 			ideas = nil
 		}
 	}

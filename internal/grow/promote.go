@@ -74,7 +74,8 @@ func PromoteTrial(s *suite.Suite, h *eval.Header, stored *eval.Trial, opt Promot
 	c.ID, c.Source = t.CaseID, cmp.Or(opt.Source, c.Source, "prod_logs")
 	// Traffic's own metadata may name the user in ways that nothing detects.
 	from := map[string]any{"id": t.CaseID}
-	if c.Metadata = map[string]any{"promoted_from": from}; !h.IsTraffic() {
+	c.Metadata = map[string]any{"promoted_from": from}
+	if !h.IsTraffic() {
 		from["run"] = h.ID
 	}
 	if !opt.Answered.IsZero() {
@@ -125,7 +126,8 @@ func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt
 	var twin *dataset.Row
 	ids, asked := map[string]bool{}, key.input(c)
 	editor, err := OpenEditor(s, func(row *dataset.Row) {
-		if ids[row.Case.ID] = true; key.input(&row.Case) != asked {
+		ids[row.Case.ID] = true
+		if key.input(&row.Case) != asked {
 			return
 		}
 		if row.Case.ID == c.ID {
@@ -158,10 +160,12 @@ func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt
 	for c.ID = "reg-" + eval.Fingerprint(asked, key.context(c))[:8]; ids[c.ID]; {
 		c.ID = "reg-" + eval.Fingerprint(c.ID)[:8]
 	}
-	if c.Bucket, c.Split = bucket, ""; s.Holdout > 0 {
+	c.Bucket, c.Split = bucket, ""
+	if s.Holdout > 0 {
 		c.Split = summary.MainSplit // or its id might draw it into the holdout, where it guards nothing
 	}
-	if s.Place(c); strings.TrimSpace(opt.Expect) != "" {
+	s.Place(c)
+	if strings.TrimSpace(opt.Expect) != "" {
 		failed = append(failed, "expected_behavior")
 	}
 	s.Require(c, failed...)
@@ -170,7 +174,8 @@ func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt
 		return nil, err
 	}
 	r := result(Added, c, place)
-	if r.Case, err = editor.Show(c, answer); err != nil {
+	r.Case, err = editor.Show(c, answer)
+	if err != nil {
 		return nil, err
 	}
 	r.Graders = c.Graders
@@ -238,7 +243,8 @@ func save(editor *Editor, opt PromoteOptions) error {
 // String says in one line what happened.
 func (r *Promotion) String() string {
 	line := map[string]string{Added: "Added %s to %s", Moved: "Moved %s to %s", Exists: "Already a case: %s in %s"}[r.Action]
-	if line = fmt.Sprintf(line, r.ID, r.Bucket); len(r.Graders) > 0 {
+	line = fmt.Sprintf(line, r.ID, r.Bucket)
+	if len(r.Graders) > 0 {
 		line += ", also graded by " + strings.Join(r.Graders, ", ")
 	}
 	return fmt.Sprintf("%s (%s).", line, problem.Place{File: r.File, Line: r.Line})

@@ -39,7 +39,8 @@ func Move(s *suite.Suite, id string, opt PromoteOptions) (*Promotion, error) {
 	var rows []*dataset.Row
 	var ids []string
 	editor, err := OpenEditor(s, func(row *dataset.Row) {
-		if ids = append(ids, row.Case.ID); row.Case.ID == id {
+		ids = append(ids, row.Case.ID)
+		if row.Case.ID == id {
 			rows = append(rows, row)
 		}
 	})

@@ -36,7 +36,8 @@ func (j *Judge) ask(ctx context.Context, m panelist, q *question) (vote, error) 
 	for {
 		led := false
 		result, err, _ := j.flights.Do(key, func() (any, error) {
-			if led = true; m.Identity == "" {
+			led = true
+			if m.Identity == "" {
 				return m.call(ctx, q)
 			}
 			return j.askOnce(ctx, m, q, key)
@@ -65,7 +66,8 @@ func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string
 	value, ok, err := j.cache.Verdict(ctx, key)
 	if ctx.Err() != nil {
 		return vote{}, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return vote{}, eval.Stop(fmt.Errorf("reading the verdict cache: %w", err))
 	}
 	var entry cached
@@ -79,7 +81,8 @@ func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string
 	if err != nil || v.verdict == "" {
 		return v, err
 	}
-	if value, err = json.Marshal(cached{v.grade.Reply, v.grade.Model}); err == nil {
+	value, err = json.Marshal(cached{v.grade.Reply, v.grade.Model})
+	if err == nil {
 		err = j.cache.SaveVerdict(context.WithoutCancel(ctx), key, value) // it is paid for
 	}
 	if err != nil {
@@ -101,9 +104,11 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 		})
 		if eval.IsStop(err) {
 			return vote{}, err
-		} else if err != nil && ctx.Err() != nil {
+		}
+		if err != nil && ctx.Err() != nil {
 			return vote{}, ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			v.grade.Outcome = eval.Error
 			v.grade.Explanation = strings.TrimSpace(v.grade.Explanation + " The judge gave no reply: " + err.Error())
 			break
@@ -113,7 +118,8 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 		}
 		usage.Add(&reply.Usage)
 		latency += reply.LatencyMS
-		if v, err = q.read(reply); err == nil {
+		v, err = q.read(reply)
+		if err == nil {
 			break
 		}
 		v.grade.Outcome, v.grade.Explanation = eval.Error, fmt.Sprintf("The judge's reply is unreadable: %v.", err)

@@ -73,7 +73,8 @@ func build(name string, cfg CriterionConfig) (_ *Criterion, err error) {
 	}
 	c.info.Description = rubric(cfg.wording(""))
 	if cfg.PromptFile != "" {
-		if c.own, err = loadPromptFile(cfg.PromptFile); err != nil {
+		c.own, err = loadPromptFile(cfg.PromptFile)
+		if err != nil {
 			return nil, err
 		}
 		c.info.Description = cmp.Or(c.info.Description, "Judged by the prompt in "+filepath.Base(cfg.PromptFile)+".")

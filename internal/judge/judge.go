@@ -48,7 +48,8 @@ func New(members []Member, cache Cache) *Judge {
 	j, seen := &Judge{cache: cache}, map[string]int{}
 	for _, m := range members {
 		s := panelist{Member: m}
-		if seen[m.Identity]++; seen[m.Identity] > 1 {
+		seen[m.Identity]++
+		if seen[m.Identity] > 1 {
 			s.key = "seat " + strconv.Itoa(seen[m.Identity])
 		}
 		j.panelists = append(j.panelists, s)

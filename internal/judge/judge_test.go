@@ -105,7 +105,8 @@ func TestUnreadableRepliesAreErrors(t *testing.T) {
 		if m.requests[0].Key == m.requests[1].Key {
 			t.Error("a recording could not tell the second try from the first")
 		}
-		if got = must(g.Grade(t.Context(), hello, hi)); got.Outcome != eval.Pass || *got.Level != 3 || got.Cached || got.Usage.Calls != 2 {
+		got = must(g.Grade(t.Context(), hello, hi))
+		if got.Outcome != eval.Pass || *got.Level != 3 || got.Cached || got.Usage.Calls != 2 {
 			t.Errorf("%s, asked again: got %+v", cause, got)
 		}
 	}
@@ -166,7 +167,8 @@ func TestEqualRequestsAreMadeOnce(t *testing.T) {
 		synctest.Wait()
 		var usage eval.Usage
 		for _, grade := range grades {
-			if usage.Add(grade.Usage); grade.Outcome != eval.Pass || grade.Cached != (grade.Usage == nil) {
+			usage.Add(grade.Usage)
+			if grade.Outcome != eval.Pass || grade.Cached != (grade.Usage == nil) {
 				t.Errorf("got %+v", grade)
 			}
 		}

@@ -126,7 +126,8 @@ func (c Config) openFunction(session *llm.Session, role, dir string) (function, 
 		a, err := shape.Answer(gjson.Parse(result.JSON))
 		if err != nil {
 			return nil, fmt.Errorf("%s returned %w", c.Name(), err)
-		} else if a == nil {
+		}
+		if a == nil {
 			return nil, fmt.Errorf("%s returned nothing; have it return the model's text", c.Name())
 		}
 		a.Text = f.Redact(a.Text)

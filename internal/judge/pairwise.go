@@ -178,7 +178,8 @@ func decidePair(votes []eval.Grade) eval.Grade {
 		if v.Outcome == eval.Error {
 			continue
 		}
-		if most = max(most, count[v.Outcome]); most > half {
+		most = max(most, count[v.Outcome])
+		if most > half {
 			grade.Outcome, grade.Label, grade.Explanation = v.Outcome, v.Label, backed(votes, count, v.Outcome)
 			return grade
 		}

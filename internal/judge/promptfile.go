@@ -30,7 +30,8 @@ func loadPromptFile(path string) (*promptFile, error) {
 		return nil, err
 	}
 	at, p := problem.Place{File: path}, &promptFile{source: source}
-	if p.template, err = text.ParseTemplate(source, promptFields); err != nil {
+	p.template, err = text.ParseTemplate(source, promptFields)
+	if err != nil {
 		return nil, at.Wrap(err)
 	}
 	if !p.template.Uses("answer") {

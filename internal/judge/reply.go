@@ -106,7 +106,8 @@ func verdictObjects(reply, material string) (objects []object, prose string, err
 		case '{':
 			o, ok := parseObject(reply[from:])
 			if !ok {
-				if broken++; broken > maxBroken {
+				broken++
+				if broken > maxBroken {
 					return nil, "", errBroken
 				}
 				// What seems to be an object further on may be a piece of this one's explanation.
@@ -117,7 +118,8 @@ func verdictObjects(reply, material string) (objects []object, prose string, err
 				continue
 			}
 			nested := broken > 0 && strings.HasSuffix(before, `":`)
-			if at = from + len(o.source); o.verdictKeys > 0 && !nested {
+			at = from + len(o.source)
+			if o.verdictKeys > 0 && !nested {
 				objects, stray = append(objects, o), false
 				prose = strings.TrimSpace(strings.TrimRight(strings.TrimSuffix(strings.TrimSpace(before), "```json"), "`"))
 			}
@@ -157,7 +159,8 @@ func parseObject(s string) (o object, ok bool) {
 		case !inString && c == '{':
 			depth++
 		case !inString && c == '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				o.source = s[:i+1]
 			}
 		}

@@ -152,7 +152,8 @@ func (it *Item) add(l *Label) {
 		it.Case.Split = Control
 	}
 	if l.Origin == Random {
-		if it.Origin = Random; l.Run != "" && !slices.Contains(it.Runs, l.Run) {
+		it.Origin = Random
+		if l.Run != "" && !slices.Contains(it.Runs, l.Run) {
 			it.Runs = append(it.Runs, l.Run)
 		}
 	}
@@ -188,7 +189,8 @@ func (it *Item) decide(info *eval.GraderInfo) {
 	for _, l := range labels {
 		if v := l.Verdict; v.Decided() {
 			votes[Verdict{Outcome: v.Outcome, Choice: v.Choice}]++
-			if n++; v.Level != nil {
+			n++
+			if v.Level != nil {
 				levels, sum = levels+1, sum+*v.Level
 			}
 		}

@@ -141,7 +141,8 @@ type Label struct {
 // About returns the label for the same subject, whose answers may be in the other order.
 func (l *Label) About(s *Subject) *Label {
 	turned := *l
-	if turned.Subject = *s; l.Answer.Text != s.Answer.Text {
+	turned.Subject = *s
+	if l.Answer.Text != s.Answer.Text {
 		turned.Verdict.Choice = l.Verdict.Choice.Swapped()
 	}
 	return &turned

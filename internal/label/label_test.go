@@ -177,7 +177,8 @@ func TestAppendsAtOnceToAFileWithNoLastNewline(t *testing.T) {
 			}
 		})
 	}
-	if group.Wait(); len(items(t, f)) != 9 {
+	group.Wait()
+	if len(items(t, f)) != 9 {
 		t.Errorf("got %d items, want 9", len(items(t, f)))
 	}
 }

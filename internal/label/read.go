@@ -104,7 +104,8 @@ func (f *Files) ReadPaths(paths []string, origins ...Origin) iter.Seq2[*Label, e
 				var l *Label
 				if errors.Is(err, dataset.ErrEmpty) {
 					continue
-				} else if err == nil {
+				}
+				if err == nil {
 					l, err = f.label(row, origins)
 					err = row.Place.Wrap(err)
 				}
@@ -130,11 +131,13 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 	if err := cmp.Or(misspelt(row), l.checkWords()); err != nil || len(origins) > 0 && !slices.Contains(origins, l.Origin) {
 		return nil, err
 	}
-	if l.Settles, _, err = row.Bool("settles"); err != nil {
+	l.Settles, _, err = row.Bool("settles")
+	if err != nil {
 		return nil, err
 	}
 	if at := word("labelled_at"); at != "" {
-		if l.Time, err = time.Parse(time.RFC3339, at); err != nil {
+		l.Time, err = time.Parse(time.RFC3339, at)
+		if err != nil {
 			return nil, fmt.Errorf("labelled_at is %.40q; write a time such as 2026-03-01T09:30:00Z, or leave it out", at)
 		}
 	}
@@ -145,10 +148,12 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if l.Verdict, err = Parse(word("label"), info); err != nil {
+	l.Verdict, err = Parse(word("label"), info)
+	if err != nil {
 		return nil, fmt.Errorf("label %w", err)
 	}
-	if l.Given, err = parseGiven(row.Value("judge_verdict"), info); err != nil {
+	l.Given, err = parseGiven(row.Value("judge_verdict"), info)
+	if err != nil {
 		return nil, fmt.Errorf("judge_verdict %w", err)
 	}
 	f.Place(l.Case)
@@ -167,7 +172,8 @@ func (f *Files) resolve(s *Subject, criterion string) (*eval.GraderInfo, error) 
 	if err != nil {
 		return nil, err
 	}
-	if s.Criterion = info.Name; s.IsPair() {
+	s.Criterion = info.Name
+	if s.IsPair() {
 		return nil, nil
 	}
 	return info, nil
@@ -204,7 +210,8 @@ func (l *Label) readPair(row *dataset.Row) error {
 		if err != nil {
 			return fmt.Errorf("answer_%s: %w", side, err)
 		}
-		if pair[i] = answer; answer != nil {
+		pair[i] = answer
+		if answer != nil {
 			answer.Model = cmp.Or(row.Text("model_"+side), answer.Model)
 		}
 	}

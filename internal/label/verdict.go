@@ -80,7 +80,8 @@ func (f *Files) Parse(s *Subject, typed string) (Verdict, error) {
 func Choices(info *eval.GraderInfo, pair bool) []string {
 	if pair {
 		return []string{string(A), string(B), string(Tie)}
-	} else if len(info.Levels) == 0 {
+	}
+	if len(info.Levels) == 0 {
 		return []string{string(eval.Pass), string(eval.Fail)}
 	}
 	levels := make([]string, len(info.Levels))

@@ -74,7 +74,8 @@ func (f *Files) Settle(it *Item, rater, typed, note string) (receipt string, err
 	v, err := f.Parse(&it.Subject, typed)
 	if err != nil {
 		return "", err
-	} else if !v.Decided() {
+	}
+	if !v.Decided() {
 		return "", problem.Errorf("settling a difference takes a verdict; give one")
 	}
 	l := &Label{Subject: it.Subject, Verdict: v, Rater: rater, Note: note, Origin: it.Origin, Settles: true}

@@ -91,7 +91,8 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if errors.Is(err, call.ErrBudgetSpent) {
+		}
+		if errors.Is(err, call.ErrBudgetSpent) {
 			return nil, call.ErrBudgetSpent
 		}
 		return nil, c.explain(err)

@@ -95,7 +95,8 @@ func (r *recording) open(flags int) (err error) {
 	r.file, err = os.OpenFile(r.at.File, flags, 0o666)
 	if errors.Is(err, os.ErrNotExist) && !r.writable {
 		return r.at.Errorf("there is no such recording; make it with --record %s", r.at.File)
-	} else if err != nil {
+	}
+	if err != nil {
 		return r.at.Errorf("cannot be opened: %w", errors.Unwrap(err))
 	}
 	if err = r.index(); err != nil {
@@ -114,9 +115,11 @@ func (r *recording) index() error {
 		line, err := reader.ReadBytes('\n')
 		if limited.N == 0 {
 			return at.Errorf("the line is longer than the limit of %d MB; name a file that --record wrote", maxRecordedLine>>20)
-		} else if err != nil && !errors.Is(err, io.EOF) {
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
 			return r.at.Errorf("cannot be read: %w", errors.Unwrap(err))
-		} else if len(line) == 0 {
+		}
+		if len(line) == 0 {
 			if !headed {
 				r.size = 0 // blank lines are no content
 			}
@@ -157,7 +160,8 @@ func checkHeader(line []byte) error {
 	}
 	if header.Version > recordingVersion {
 		return fmt.Errorf("was written by a newer Gavel (version %d; this one reads %d); upgrade Gavel", header.Version, recordingVersion)
-	} else if header.Version != recordingVersion {
+	}
+	if header.Version != recordingVersion {
 		return fmt.Errorf("the recording has version %d, and this Gavel reads version %d; delete it and record it again", header.Version, recordingVersion)
 	}
 	return nil

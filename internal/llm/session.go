@@ -151,7 +151,8 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	if err != nil {
 		return nil, cfg.At.Wrap(err)
 	}
-	if c.backend, err = p.Connect(conn); err != nil {
+	c.backend, err = p.Connect(conn)
+	if err != nil {
 		return nil, cfg.At.Wrap(err)
 	}
 	u := conn.BaseURL
@@ -170,7 +171,8 @@ func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv s
 	if err != nil {
 		return conn, "", fmt.Errorf("base_url: %w", err)
 	}
-	if conn.BaseURL, err = parseBaseURL(address); err != nil {
+	conn.BaseURL, err = parseBaseURL(address)
+	if err != nil {
 		return conn, "", err
 	}
 	s.secrets.AddURL(conn.BaseURL)

@@ -36,7 +36,8 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 			return nil, err
 		}
 		if c.maxTokens == 0 {
-			if req.MaxTokens = most; hold.Amount < cost(most) {
+			req.MaxTokens = most
+			if hold.Amount < cost(most) {
 				req.MaxTokens = int((hold.Amount - cost(0)) * 1e6 / rates.Output)
 			}
 		}
@@ -66,7 +67,8 @@ func (c *Client) callHolding(ctx context.Context, hold *call.Hold, req Request) 
 			return nil, call.ErrBudgetSpent
 		}
 		reply, err := c.negotiate(ctx, req)
-		switch lost = reply == nil && (ctx.Err() != nil || errors.Is(err, call.ErrBrokeOff)); {
+		lost = reply == nil && (ctx.Err() != nil || errors.Is(err, call.ErrBrokeOff))
+		switch {
 		case lost:
 			cost = hold.Amount
 		case reply == nil:

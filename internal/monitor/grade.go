@@ -58,7 +58,8 @@ func (m *Monitor) Grade(ctx context.Context, errorsBefore time.Time) error {
 		due, err := m.traffic.Due(ctx, errorsBefore, max(n, 1))
 		if err != nil || len(due) == 0 {
 			return err
-		} else if capped != nil {
+		}
+		if capped != nil {
 			return capped
 		}
 		if err := dispatch(ctx, due); err != nil {
@@ -84,7 +85,8 @@ func (m *Monitor) allowance(ctx context.Context) (int, error) {
 	} else if cfg.MaxCostPerDay != nil {
 		most = math.MaxInt
 	}
-	if room = min(room, float64(most-today.Calls)/each); room < 1 {
+	room = min(room, float64(most-today.Calls)/each)
+	if room < 1 {
 		return 0, fmt.Errorf("%w (%s); raise monitor.max_calls_per_day, or lower monitor.sample", errCapped, text.Count(most, "call"))
 	}
 	switch limit := cfg.MaxCostPerDay; {
@@ -239,9 +241,13 @@ func repeat(stop <-chan struct{}, every time.Duration, log *slog.Logger, what st
 			return
 		case <-time.After(pause):
 		}
-		if err := step(); err == nil {
+		err := step()
+		if err == nil {
 			pause, said = every, ""
-		} else if pause = 30 * time.Second; err.Error() != said && !errors.Is(err, context.Canceled) {
+			continue
+		}
+		pause = 30 * time.Second
+		if err.Error() != said && !errors.Is(err, context.Canceled) {
 			said = err.Error()
 			log.Warn("traffic waits to be "+what, "cause", said)
 		}

@@ -98,7 +98,8 @@ func (b *logBatch) read(rows iter.Seq2[*dataset.Row, error], stop <-chan struct{
 	for row, err := range rows {
 		if errors.Is(err, dataset.ErrEmpty) {
 			continue
-		} else if dataset.EndsFile(err) {
+		}
+		if dataset.EndsFile(err) {
 			return err
 		}
 		if p, ok := errors.AsType[*problem.Problem](err); ok {
@@ -175,11 +176,13 @@ var timeLayouts = []string{
 
 // parseTime reads a time, in UTC unless it has an offset. 3/4/2026 is refused, since it is either of two days.
 func parseTime(text string, redactor *facts.Redactor) (at time.Time, err error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return at, nil
 	}
 	for _, layout := range timeLayouts {
-		if at, err = time.Parse(layout, text); err == nil {
+		at, err = time.Parse(layout, text)
+		if err == nil {
 			break
 		}
 	}

@@ -59,11 +59,13 @@ type Monitor struct {
 // Open prepares to monitor a suite's traffic. The caller must close the monitor.
 func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) (_ *Monitor, err error) {
 	m := &Monitor{opt: opt, suite: s, history: h, counted: store.Counts{}, examples: map[string]string{}, close: func() error { return nil }}
-	if m.header, err = s.TrafficHeader(); err != nil {
+	m.header, err = s.TrafficHeader()
+	if err != nil {
 		return nil, err
 	}
 	m.header.Version, m.header.Started = version.String(), time.Now()
-	if m.screen, err = newScreen(&s.Monitor); err != nil {
+	m.screen, err = newScreen(&s.Monitor)
+	if err != nil {
 		return nil, err
 	}
 	stored, err := h.Store(ctx)
@@ -72,7 +74,8 @@ func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 	}
 	m.traffic = stored.Traffic(s.Name)
 	if !opt.GradeOnly {
-		if m.redactor, err = s.OpenRedactor(); err != nil {
+		m.redactor, err = s.OpenRedactor()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -187,7 +190,8 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		return nil
 	}
 	var note string
-	if s.Entry.Satisfied, note = m.screen.satisfied(it.satisfaction, it.escalated); note != "" {
+	s.Entry.Satisfied, note = m.screen.satisfied(it.satisfaction, it.escalated)
+	if note != "" {
 		counts[store.Stage{Name: noted, Reason: note}]++
 	}
 	if at == "" {

@@ -29,7 +29,8 @@ func Assemble(steps []*Step) (*Step, error) {
 	whole := &Step{Case: eval.Case{Metadata: map[string]any{}}, Start: steps[0].Start, End: steps[len(steps)-1].End}
 	var app, model *Step
 	for _, s := range steps {
-		if whole.Problem = cmp.Or(whole.Problem, s.Problem); s.Start.Before(whole.Start) {
+		whole.Problem = cmp.Or(whole.Problem, s.Problem)
+		if s.Start.Before(whole.Start) {
 			whole.Start = s.Start
 		}
 		maps.Copy(whole.Case.Metadata, s.Case.Metadata)

@@ -95,7 +95,8 @@ func (s *Step) readGenAI(a attributes) error {
 		if err != nil {
 			return err
 		}
-		if s.Answer.Documents, err = shape.Documents(documents); err != nil {
+		s.Answer.Documents, err = shape.Documents(documents)
+		if err != nil {
 			return errors.New("gen_ai.retrieval.documents is not a list of documents; give each an id and a content")
 		}
 	case ModelSpan, AppSpan:
@@ -135,7 +136,8 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 			texts = append(texts, unread(cmp.Or(part.Get("modality").Str, kind)))
 		}
 	}
-	if m.Content = strings.Join(texts, "\n"); m.Role != "" && (m.Content != "" || m.ToolCalls != nil) {
+	m.Content = strings.Join(texts, "\n")
+	if m.Role != "" && (m.Content != "" || m.ToolCalls != nil) {
 		messages = append(messages, m)
 	}
 	return messages
@@ -202,7 +204,8 @@ func (a attributes) messages(prefix string) (messages []eval.Message) {
 		for _, call := range a.list(p+"tool_calls.", ".tool_call.", "id", "function.name") {
 			m.ToolCalls = append(m.ToolCalls, eval.ToolCall{ID: a.text(call + "id"), Name: a.text(call + "function.name"), Arguments: a.text(call + "function.arguments")})
 		}
-		if m.Content = strings.TrimPrefix(strings.Join(texts, "\n"), "\n"); texts[0] != "" {
+		m.Content = strings.TrimPrefix(strings.Join(texts, "\n"), "\n")
+		if texts[0] != "" {
 			m.Content = strings.Join(texts, "\n")
 		}
 		if m.Role != "" {

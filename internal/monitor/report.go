@@ -53,14 +53,16 @@ func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, e
 	}
 	r.Stages = StagesOf(counts)
 	var ungradedDay string
-	if r.Stages.Waiting, ungradedDay, err = traffic.Waiting(ctx); err != nil {
+	r.Stages.Waiting, ungradedDay, err = traffic.Waiting(ctx)
+	if err != nil {
 		return nil, err
 	}
 	recent, reference := *cmp.Or(s.Monitor.RecentDays, new(defaultRecentDays)), *cmp.Or(s.Monitor.ReferenceDays, new(defaultReferenceDays))
 	run, err := traffic.Latest(ctx, recent+reference)
 	if errors.Is(err, store.ErrNoRun) {
 		return r, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := AddPeople(s, run.Header()); err != nil {
@@ -114,7 +116,8 @@ func (m *Monitor) Run(ctx context.Context, paths []string, stdin io.Reader, log 
 	}
 	waiting := r.Stages.Waiting
 	r.Stages, r.Warnings = m.Counted(), append(r.Warnings, m.warnings...)
-	if r.Stages.Waiting = waiting; m.opt.Dispatch == nil {
+	r.Stages.Waiting = waiting
+	if m.opt.Dispatch == nil {
 		parts, _ := m.parts() // it was ready
 		r.Warnings = append(r.Warnings, parts.Warnings()...)
 	}
@@ -155,7 +158,8 @@ func (m *Monitor) alarm(log *slog.Logger) func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		if attempts = n.Graded + n.Errors; r.Decision != said {
+		attempts = n.Graded + n.Errors
+		if r.Decision != said {
 			said = r.Decision
 			log.Warn(r.Reason, "decision", r.Decision)
 		}

@@ -67,7 +67,8 @@ func (in *intake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (in *intake) export(r *http.Request, asJSON bool) (status int, err error) {
 	var reader io.Reader = r.Body
 	if r.Header.Get("Content-Encoding") == "gzip" {
-		if reader, err = gzip.NewReader(reader); err != nil {
+		reader, err = gzip.NewReader(reader)
+		if err != nil {
 			return http.StatusBadRequest, err
 		}
 	}
@@ -139,7 +140,8 @@ func reply(w http.ResponseWriter, asJSON bool, status int, err error) {
 		const messageField = 2
 		fields["message"], body = err.Error(), protowire.AppendString(protowire.AppendTag(nil, messageField, protowire.BytesType), err.Error())
 	}
-	if w.Header().Set("Content-Type", "application/x-protobuf"); asJSON {
+	w.Header().Set("Content-Type", "application/x-protobuf")
+	if asJSON {
 		w.Header().Set("Content-Type", "application/json")
 		body, _ = json.Marshal(fields) // texts always encode
 	}

@@ -78,7 +78,8 @@ func (s *site) open() {
 
 func (s *site) post(kind string, body io.Reader, headers ...string) *httptest.ResponseRecorder {
 	r, w := httptest.NewRequest(http.MethodPost, "/v1/traces", body), httptest.NewRecorder()
-	if r.Header.Set("Content-Type", kind); len(headers) > 0 {
+	r.Header.Set("Content-Type", kind)
+	if len(headers) > 0 {
 		r.Header.Set(headers[0], headers[1])
 	}
 	s.handler.ServeHTTP(w, r)
@@ -96,7 +97,8 @@ func (s *site) settle(n int) *monitor.Report {
 		r := must(monitor.Status(ctx, s.suite, s.history))
 		if r.Stages.Received >= n && r.Stages.Graded == r.Stages.Sampled {
 			return must(monitor.Status(ctx, s.suite, s.history))
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			s.Fatalf("the traffic was not graded: %+v", r.Stages)
 		}
 	}
@@ -159,10 +161,12 @@ func TestInstrumentedApp(t *testing.T) {
 				s.handler.ServeHTTP(w, r)
 			}))
 			out, err := exec.Command("python3", "testdata/app.py", convention, s.models, server.URL+"/v1/traces").CombinedOutput()
-			if server.Close(); err != nil {
+			server.Close()
+			if err != nil {
 				t.Fatalf("%v\n%s", err, out)
 			}
-			if s.checkApp(); *update {
+			s.checkApp()
+			if *update {
 				must(0, os.WriteFile("testdata/"+convention+".pb", payload.Bytes(), 0o666))
 			}
 		})

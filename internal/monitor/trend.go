@@ -97,9 +97,11 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 					points[key] = &Point{Day: day, Version: key.version}
 					line.Days = append(line.Days, points[key])
 				}
-				if points[key].add(c, outcome); key.version != version("", name) {
+				points[key].add(c, outcome)
+				if key.version != version("", name) {
 					continue
-				} else if day >= t.RecentFrom {
+				}
+				if day >= t.RecentFrom {
 					line.Recent.add(c, outcome)
 				} else {
 					line.Reference.add(c, outcome)
@@ -170,7 +172,8 @@ func (p *Point) add(c *summary.Case, outcome eval.Outcome) {
 func (l *Series) finish(s *summary.Summary, newest string) {
 	trust := s.Header.Trust[l.Grader]
 	if s.Header.Grader(l.Grader).Kind == eval.Criterion {
-		if l.Judge = eval.Uncalibrated; trust != nil && l.Locale == "" {
+		l.Judge = eval.Uncalibrated
+		if trust != nil && l.Locale == "" {
 			l.Judge = trust.Status
 		} else if trust != nil && len(trust.Buckets) > 0 {
 			l.Judge = trust.StatusFor(trust.Buckets[0], l.Locale)
@@ -212,7 +215,8 @@ func (t *Trend) test() {
 	for _, l := range t.Series {
 		now, was := l.Recent, l.Reference
 		// With no reference, no test would notice an outage.
-		if l.Status = eval.NotRun; now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected) {
+		l.Status = eval.NotRun
+		if now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected) {
 			l.Status, blind = eval.Undecided, append(blind, l.Name())
 		}
 		if n := now.Pass + now.Fail + now.Error; n > 0 && was.FailShare != nil {
@@ -224,7 +228,8 @@ func (t *Trend) test() {
 	atBest, atWorst = stats.Holm(atBest), stats.Holm(atWorst)
 	var risen, doubtful []string
 	for i, l := range tested {
-		switch l.P = &atBest[i]; {
+		l.P = &atBest[i]
+		switch {
 		case atBest[i] <= stats.Alpha:
 			l.Status, risen = eval.Failed, append(risen, l.Name())
 		case atWorst[i] <= stats.Alpha:
@@ -233,7 +238,8 @@ func (t *Trend) test() {
 			l.Status = eval.Passed
 		}
 	}
-	switch t.Decision = eval.Undecided; {
+	t.Decision = eval.Undecided
+	switch {
 	case len(risen) > 0:
 		t.Decision, t.Reason = eval.Failed, "failures have risen in "+text.Names(risen, 3)
 	case len(doubtful) > 0:

@@ -54,7 +54,8 @@ func TestAlarms(t *testing.T) {
 			}
 		}
 		share := float64(alarms) / float64(*rounds)
-		if t.Logf("a fail share of %v, then %v: alarms on %.1f%% of days", tt.before, tt.today, 100*share); share < tt.least || share > tt.most {
+		t.Logf("a fail share of %v, then %v: alarms on %.1f%% of days", tt.before, tt.today, 100*share)
+		if share < tt.least || share > tt.most {
 			t.Errorf("want from %v to %v", tt.least, tt.most)
 		}
 	}

@@ -32,7 +32,8 @@ func (h *History) Store(ctx context.Context) (*store.Store, error) {
 	defer h.mu.Unlock()
 	if h.Unnamed && store.IsAddress(h.Location) { // two repositories with a folder "evals" would resume and prune each other's runs
 		return nil, problem.Errorf("the suite has no name, and a shared store tells suites apart by it; add one of its own to the suite file, such as `name: %s` if no other is called that", h.Suite)
-	} else if h.store == nil {
+	}
+	if h.store == nil {
 		opened, err := store.Open(ctx, h.Location)
 		if err != nil {
 			return nil, err

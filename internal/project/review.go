@@ -26,7 +26,8 @@ func ApplyReviews(files *label.Files, h *eval.Header) (changed int, err error) {
 		position, planned := h.Position(it.Case.ID)
 		if !planned || !it.Reference.Decided() && !it.Split() {
 			continue
-		} else if it.IsPair() && h.Comparing == nil || !it.IsPair() && !slices.Contains(h.Plan[position].Graders, it.Criterion) {
+		}
+		if it.IsPair() && h.Comparing == nil || !it.IsPair() && !slices.Contains(h.Plan[position].Graders, it.Criterion) {
 			continue
 		}
 		r := it.Grade()
@@ -126,7 +127,8 @@ func RecordReview(files *label.Files, h *eval.Header, t *eval.Trial, d Review) (
 	verdict, err := label.Parse(d.Verdict, h.Grader(d.Criterion))
 	if err != nil {
 		return "", problem.Errorf("the verdict %w", err)
-	} else if !verdict.Decided() {
+	}
+	if !verdict.Decided() {
 		return "", problem.Errorf("a review must decide; give pass, fail or a level")
 	}
 	return files.Append(&label.Label{

@@ -33,7 +33,8 @@ func SteadyCases(ctx context.Context, st *store.Store, latest *summary.Summary) 
 	for i := 0; i < len(headers) && len(passes) > 0; i++ {
 		s := latest
 		if i > 0 {
-			if s, err = summarise(ctx, st, headers[i]); err != nil {
+			s, err = summarise(ctx, st, headers[i])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -43,7 +44,8 @@ func SteadyCases(ctx context.Context, st *store.Store, latest *summary.Summary) 
 			case !passed(c) || !unedited(s, latest, id):
 				delete(passes, id)
 			case s.Header.Replay == "" && s.Header.AnswersFrom == "":
-				if passes[id]++; passes[id] == SteadyRuns {
+				passes[id]++
+				if passes[id] == SteadyRuns {
 					found = append(found, id)
 					delete(passes, id)
 				}

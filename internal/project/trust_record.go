@@ -66,7 +66,8 @@ func ReadCalibrations(dir string) (*CalibrationRecord, error) {
 	data, err := os.ReadFile(at.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, at.Errorf("cannot be read: %w", errors.Unwrap(err))
 	}
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), r)

@@ -66,7 +66,8 @@ func TestAge(t *testing.T) {
 func TestRejectedPreferencesDoNotCount(t *testing.T) {
 	for status, want := range map[eval.Status]eval.PairResult{eval.Trusted: eval.Win, eval.Rejected: eval.PairUnknown} {
 		trial := &eval.Trial{CaseID: "a", Preferences: []eval.Preference{{Criterion: eval.Overall, Result: eval.Win, Orders: make([]eval.Grade, 2)}}}
-		if frozen(t, status, 1, true).Resolve(trial); trial.Preferences[0].Result != want {
+		frozen(t, status, 1, true).Resolve(trial)
+		if trial.Preferences[0].Result != want {
 			t.Errorf("a %s judge's win counts as %s, want %s", status, trial.Preferences[0].Result, want)
 		}
 	}

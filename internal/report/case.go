@@ -78,7 +78,8 @@ func writeGrades(w io.Writer, grades []GradeCard, indent string) {
 			}
 		}
 		writeGrades(w, g.Votes, indent+"  ")
-		if writeBlocks(w, g.Exchange); len(g.Exchange) > 0 {
+		writeBlocks(w, g.Exchange)
+		if len(g.Exchange) > 0 {
 			fmt.Fprintln(w)
 		}
 	}

@@ -83,7 +83,8 @@ func (r *Report) csvRow(row []string, t *eval.Trial) []string {
 		if graded := t.Grade(info.Name); graded != nil {
 			g = *graded
 		}
-		if row = append(row, Cell(string(g.Outcome)), Cell(g.Explanation)); len(info.Levels) > 0 && g.Level != nil {
+		row = append(row, Cell(string(g.Outcome)), Cell(g.Explanation))
+		if len(info.Levels) > 0 && g.Level != nil {
 			row = append(row, strconv.Itoa(*g.Level))
 		} else if len(info.Levels) > 0 {
 			row = append(row, "")

@@ -39,7 +39,8 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	annotate(w, level, new(eval.Planned), r.Header.Suite+": "+string(r.Gate.Decision), strings.Join(append(lines, r.Notes()...), "\n"))
 	weights, reasons := r.weights(), byCase(findings)
 	for _, c := range cases {
-		if level = "error"; weights[c] == tolerated {
+		level = "error"
+		if weights[c] == tolerated {
 			level = "warning"
 		}
 		annotate(w, level, c.Planned, fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, outcomeOf(c)), r.explain(distinct(reasons[c.ID])))
@@ -55,7 +56,8 @@ func annotate(w io.Writer, level string, at *eval.Planned, title, message string
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	place := ""
 	if at.File != "" {
-		if place = "file=" + property.Replace(OneLine(at.File)) + ","; at.Line > 0 {
+		place = "file=" + property.Replace(OneLine(at.File)) + ","
+		if at.Line > 0 {
 			place += fmt.Sprintf("line=%d,", at.Line)
 		}
 	}

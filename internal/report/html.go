@@ -94,7 +94,8 @@ func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Ca
 			view.Trials, view.Note = view.Trials[:pageTrials], fmt.Sprintf("%s not shown. %s", text.Count(over, "more trial"), view.Note)
 		}
 		list.Cases = append(list.Cases, view)
-		if size += view.Shorten(pageTextRunes, pageTexts); size > pageBytes {
+		size += view.Shorten(pageTextRunes, pageTexts)
+		if size > pageBytes {
 			break
 		}
 	}
@@ -134,7 +135,8 @@ func (r *Report) Charts() (charts Charts) {
 			if t.LatencyMS > 0 {
 				seconds = append(seconds, t.LatencyMS/1000)
 			}
-			if t.Judge.Add(t.App); t.Judge.Priced() {
+			t.Judge.Add(t.App)
+			if t.Judge.Priced() {
 				dollars = append(dollars, t.Judge.Cost)
 			}
 		}

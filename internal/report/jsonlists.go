@@ -39,7 +39,8 @@ func (l List) write(w *bufio.Writer) error {
 	fmt.Fprintf(w, ",\n  %q: [", l.Name)
 	for i := range l.Len {
 		item, err := l.Item(i)
-		if line.Reset(); err == nil {
+		line.Reset()
+		if err == nil {
 			err = out.Encode(item)
 		}
 		if err != nil {

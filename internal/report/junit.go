@@ -79,7 +79,8 @@ func verdict(kind, message, text string) *junitVerdict {
 
 // count takes a kind of verdict, or "" for a pass.
 func (n *junitCounts) count(kind string) {
-	switch n.Tests++; kind {
+	n.Tests++
+	switch kind {
 	case junitFailure:
 		n.Failures++
 	case junitError:
@@ -214,7 +215,8 @@ func (r *Report) junitCase(c *summary.Case, class string, w weight, findings []F
 	t := &junitTest{Name: OneLine(c.ID), Class: class, File: OneLine(c.File), Line: c.Line, Time: fmt.Sprintf("%.3f", ms/1000)}
 	kind, reason := junitKind(c, w), strings.ReplaceAll(string(outcomeOf(c)), "_", " ")
 	if len(findings) > 0 {
-		if reason = findings[0].grader() + ": " + findings[0].Explanation; kind == junitSkipped {
+		reason = findings[0].grader() + ": " + findings[0].Explanation
+		if kind == junitSkipped {
 			reason = fmt.Sprintf("Did not pass (%s), but does not block. %s", outcomeOf(c), reason)
 		}
 	}

@@ -174,7 +174,8 @@ func draw(title string, top float64, steps []string, series []Series) *LineChart
 			line.Dots = append(line.Dots, Dot{at, y(*p.Rate), p.Title, p.Link})
 			move := "M"
 			if i > 0 && p.Break == "" && s.Points[i-1].Rate != nil {
-				if move = "L"; p.Interval != nil && s.Points[i-1].Interval != nil {
+				move = "L"
+				if p.Interval != nil && s.Points[i-1].Interval != nil {
 					from, a, b := x(float64(i-1)), s.Points[i-1].Interval, p.Interval
 					fmt.Fprintf(&band, "M%sL%sL%sL%sZ", place(from, a[0]), place(from, a[1]), place(at, b[1]), place(at, b[0]))
 				}

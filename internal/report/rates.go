@@ -83,7 +83,8 @@ func (r *Report) rates(title string, tallies map[string]*summary.Tally) text.Tab
 	for i := range r.Gate.Rules {
 		rule := &r.Gate.Rules[i]
 		if in, name := rowOf(rule.Scope); in == title {
-			if changes[name] = cmp.Or(changes[name], rule.Change); isRate(rule) {
+			changes[name] = cmp.Or(changes[name], rule.Change)
+			if isRate(rule) {
 				ruled = append(ruled, rule)
 			}
 		}
@@ -106,7 +107,8 @@ func (r *Report) rates(title string, tallies map[string]*summary.Tally) text.Tab
 func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tally, change string) []text.Row {
 	t, remarks := rule.Tally, []string{}
 	if r.partlyDrawn() {
-		if t = r.Shown.Tally(rule.Scope); t.Trials > 0 && rule.Tally.NotRun > 0 {
+		t = r.Shown.Tally(rule.Scope)
+		if t.Trials > 0 && rule.Tally.NotRun > 0 {
 			remarks = append(remarks, fmt.Sprintf("drawn from %d", rule.Tally.Trials))
 		}
 	}
@@ -124,7 +126,8 @@ func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tall
 		remarks = append(remarks, "does not block")
 	}
 	row := rateRow(name, t, text.Threshold(rule.Limit), change, remarks...)
-	if row.Status = string(rule.Status); row.Bar != nil {
+	row.Status = string(rule.Status)
+	if row.Bar != nil {
 		row.Bar.Needs = &rule.Limit
 	}
 	return append([]text.Row{row}, wider...)

@@ -19,7 +19,8 @@ type Share struct {
 }
 
 func (s *Share) add(counts bool) {
-	if s.Of++; counts {
+	s.Of++
+	if counts {
 		s.Count++
 	}
 }
@@ -75,7 +76,8 @@ func (r *Report) Signals() (s Signals) {
 		share.finish(share.Of)
 	}
 	s.RetrievalMissed, s.ModelMissed = r.missed()
-	if s.Pairwise = summary.WinRateOf(r.Shown); s.Pairwise != nil {
+	s.Pairwise = summary.WinRateOf(r.Shown)
+	if s.Pairwise != nil {
 		s.Contradictions = Share{Count: s.Pairwise.Swapped - s.Pairwise.Consistent, Of: s.Pairwise.Swapped}
 		s.Contradictions.finish(min(s.Pairwise.Cases, s.Pairwise.Swapped))
 	}

@@ -20,7 +20,8 @@ func (l *launch) addBaseline(ctx context.Context) (err error) {
 		}
 		return nil
 	}
-	if l.baseline, err = l.history.SuiteRun(ctx, l.opt.Baseline); err != nil {
+	l.baseline, err = l.history.SuiteRun(ctx, l.opt.Baseline)
+	if err != nil {
 		return err
 	}
 	h, was := l.plan.Header, l.baseline.Header()

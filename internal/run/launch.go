@@ -150,7 +150,8 @@ func (l *launch) trials(ctx context.Context, parts *Parts) error {
 	}
 	if l.opt.Remote != nil {
 		return l.remoteTrials(ctx, parts)
-	} else if l.opt.Quick {
+	}
+	if l.opt.Quick {
 		return l.quickTrials(ctx, runner, parts)
 	}
 	return runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), parts.Workers())
@@ -171,7 +172,8 @@ func (l *launch) job(ctx context.Context, parts *Parts, slot Slot) (*Job, error)
 	if err != nil {
 		return nil, err
 	}
-	if job.Prefer = l.preferrer(parts); l.opt.Resume {
+	job.Prefer = l.preferrer(parts)
+	if l.opt.Resume {
 		err = carryOn(ctx, job, l.stored)
 	}
 	return job, err

@@ -35,7 +35,8 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.plan, err = l.suite.Plan(ctx, planning); err != nil {
+	l.plan, err = l.suite.Plan(ctx, planning)
+	if err != nil {
 		return err
 	}
 	h := l.plan.Header
@@ -93,7 +94,8 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 	if l.opt.Answers == "" {
 		return opt, nil
 	}
-	if l.answers, err = l.history.SuiteRun(ctx, l.opt.Answers); err != nil {
+	l.answers, err = l.history.SuiteRun(ctx, l.opt.Answers)
+	if err != nil {
 		return opt, err
 	}
 	opt.Answers = l.answers.Header()
@@ -110,7 +112,8 @@ func filters(sel eval.Selection) bool {
 }
 
 func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error) {
-	if l.failed, err = l.history.SuiteRun(ctx, l.opt.Failed); err != nil {
+	l.failed, err = l.history.SuiteRun(ctx, l.opt.Failed)
+	if err != nil {
 		return sel, err
 	}
 	s, err := summary.Of(ctx, l.failed)
@@ -122,7 +125,8 @@ func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error
 			sel.Cases = append(sel.Cases, c.ID)
 		}
 	}
-	if sel.Splits = s.Header.Selection.Splits; len(sel.Cases) == 0 {
+	sel.Splits = s.Header.Selection.Splits
+	if len(sel.Cases) == 0 {
 		return sel, problem.Errorf("no case is selected: none failed in run %d", s.Header.ID)
 	}
 	return sel, nil
@@ -161,9 +165,11 @@ func (l *launch) toSuite(path string) string {
 
 // adoptLatest takes over the options of the run to resume. Repeating them is fine; changing them is not.
 func (l *launch) adoptLatest(ctx context.Context) (err error) {
-	if l.stored, err = l.history.Stored(ctx, "latest"); errors.Is(err, store.ErrNoRun) {
+	l.stored, err = l.history.Stored(ctx, "latest")
+	if errors.Is(err, store.ErrNoRun) {
 		return problem.Errorf("suite %s has no run to resume; leave out --resume", l.suite.Name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	h, opt := l.stored.Header(), &l.opt
@@ -171,7 +177,8 @@ func (l *launch) adoptLatest(ctx context.Context) (err error) {
 		return problem.Errorf("run %d was started with other flags (%s); give --resume alone, or start a new run", h.ID, flag)
 	}
 	opt.Selection, opt.NoCache, opt.Record, opt.Replay = h.Selection, h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
-	if opt.Answers = l.refOf(h.AnswersFrom); h.Baseline != nil {
+	opt.Answers = l.refOf(h.AnswersFrom)
+	if h.Baseline != nil {
 		opt.Baseline = l.refOf(h.Baseline.Ref)
 	}
 	return nil

@@ -99,7 +99,8 @@ func (r *Runner) Trial(ctx context.Context, job *Job) (_ *eval.Trial, err error)
 		}
 	}
 	if job.Prefer != nil {
-		if t.Preferences, err = job.Prefer(ctx, t); err != nil {
+		t.Preferences, err = job.Prefer(ctx, t)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -46,7 +46,8 @@ type Share struct {
 // supplies only the selection and, with other runs' ids, their answers. The caller must close the share.
 func Join(ctx context.Context, s *suite.Suite, h *project.History, id int64, calls llm.Options) (_ *Share, err error) {
 	share := &Share{launch: launch{suite: s, history: h}}
-	if share.stored, err = h.Stored(ctx, strconv.FormatInt(id, 10)); err != nil {
+	share.stored, err = h.Stored(ctx, strconv.FormatInt(id, 10))
+	if err != nil {
 		return nil, err
 	}
 	if err = share.replan(ctx); err == nil {
@@ -68,7 +69,8 @@ func (s *Share) replan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.plan, err = s.suite.Plan(ctx, planning); err != nil {
+	s.plan, err = s.suite.Plan(ctx, planning)
+	if err != nil {
 		return err
 	}
 	if was, now := versionOf(h), versionOf(s.plan.Header); was.Cases != now.Cases || was.Trials != now.Trials {
@@ -80,7 +82,8 @@ func (s *Share) replan(ctx context.Context) (err error) {
 	comparing, rubrics, err := s.suite.Comparing()
 	if err != nil {
 		return err
-	} else if comparing.Fingerprint() != h.Comparing.Fingerprint() {
+	}
+	if comparing.Fingerprint() != h.Comparing.Fingerprint() {
 		return errors.New("its rubrics for the win rate are not this worker's; restart the worker from the same suite file")
 	}
 	baseline, err := s.history.Stored(ctx, h.Baseline.UID)

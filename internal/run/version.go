@@ -60,7 +60,8 @@ func (v Version) Differences(other Version) string {
 // sameVersion refuses to put trials of two versions into one run.
 func sameVersion(stored, planned *eval.Header) error {
 	was, now := versionOf(stored), versionOf(planned)
-	if now.Gavel = was.Gavel; stored.Git == nil {
+	now.Gavel = was.Gavel
+	if stored.Git == nil {
 		now.Files = ""
 	}
 	if changed := was.Differences(now); changed != "" {

@@ -39,7 +39,8 @@ func (s Source) program(at location, dir string) (words, env []string, err error
 	if strings.ContainsAny(written, `/\`) {
 		words[0] = config.Under(at.roots[0], written)
 	}
-	if words[0], err = exec.LookPath(words[0]); err != nil {
+	words[0], err = exec.LookPath(words[0])
+	if err != nil {
 		fix := "install it, or name another in interpreter"
 		if s.Kind() == Command {
 			fix = "name a program on PATH, or an executable file such as ./app"

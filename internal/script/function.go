@@ -76,7 +76,8 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 	f.pace.Limiter, f.pace.Timeout = call.NewLimiter(), call.Untimed
 	f.pace.Limiter.Restrict(call.Limits{Concurrency: o.Concurrency})
 	f.pool = pool{start: f.startWorker, size: o.Concurrency}
-	if f.words, f.env, err = s.program(at, dir); err != nil {
+	f.words, f.env, err = s.program(at, dir)
+	if err != nil {
 		return nil, err
 	}
 	f.env = slices.Concat(os.Environ(), f.env)

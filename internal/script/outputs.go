@@ -22,7 +22,8 @@ type outputs struct {
 // connect gives cmd its pipes. With a nil stdout, both streams go to stderr.
 func (o *outputs) connect(cmd *exec.Cmd, stdout, stderr io.Writer) (err error) {
 	cmd.Stderr, err = o.pipe(stderr)
-	if cmd.Stdout = cmd.Stderr; err == nil && stdout != nil {
+	cmd.Stdout = cmd.Stderr
+	if err == nil && stdout != nil {
 		cmd.Stdout, err = o.pipe(stdout)
 	}
 	return err

@@ -32,13 +32,15 @@ func TestOutputIsWholeWhenReadLate(t *testing.T) {
 				t.Fatal(err)
 			}
 			kill, err := startTree(cmd)
-			if out.started(); err != nil {
+			out.started()
+			if err != nil {
 				t.Fatal(err)
 			}
 			if err := cmd.Wait(); err != nil {
 				t.Fatal(err)
 			}
-			if out.drain(kill); stdout.size != 3 {
+			out.drain(kill)
+			if stdout.size != 3 {
 				t.Errorf("read %d bytes of 3", stdout.size)
 			}
 		})

@@ -47,7 +47,8 @@ func (p *pool) get(ctx context.Context) (*worker, error) {
 		case <-late:
 			w, overdue = p.leave(turn), true
 		case <-ctx.Done():
-			if w = p.leave(turn); w != nil {
+			w = p.leave(turn)
+			if w != nil {
 				p.put(w)
 			}
 			return nil, ctx.Err()
@@ -64,7 +65,8 @@ func (p *pool) take(overdue bool) (*worker, chan *worker, error) {
 	defer p.mu.Unlock()
 	for len(p.idle) > 0 {
 		w := p.idle[len(p.idle)-1]
-		if p.idle = p.idle[:len(p.idle)-1]; w.alive() {
+		p.idle = p.idle[:len(p.idle)-1]
+		if w.alive() {
 			return w, nil, nil
 		}
 		p.lose(w)

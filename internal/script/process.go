@@ -88,7 +88,8 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) add(p []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.data = append(t.data, p...); len(t.data) > 2*tailSize {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*tailSize {
 		t.data, t.cut = append(t.data[:0], t.data[len(t.data)-tailSize:]...), true
 	}
 }

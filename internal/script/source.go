@@ -108,7 +108,8 @@ func (s Source) locate(dir string) (at location, err error) {
 			return at, fmt.Errorf("env sets %q, which is no name of a variable; write NAME: value", name)
 		}
 	}
-	if at.roots, err = s.roots(dir); err != nil {
+	at.roots, err = s.roots(dir)
+	if err != nil {
 		return at, err
 	}
 	if s.Kind() == Command {
@@ -120,7 +121,8 @@ func (s Source) locate(dir string) (at location, err error) {
 	example := map[string]string{Python: "myapp:answer", Node: "app.mjs:answer"}[s.Kind()]
 	colon := strings.LastIndexByte(s.Name(), ':')
 	path := s.Name()[:max(colon, 0)]
-	if at.function = s.Name()[colon+1:]; path == "" || at.function == "" || strings.ContainsAny(at.function, `/\() `) {
+	at.function = s.Name()[colon+1:]
+	if path == "" || at.function == "" || strings.ContainsAny(at.function, `/\() `) {
 		return at, fmt.Errorf("%s is %q; write the code's place, a colon and the function's name, such as %s", s.Kind(), s.Name(), example)
 	}
 	if s.Kind() == Python && !strings.HasSuffix(path, ".py") && !strings.ContainsAny(path, `/\`) {

@@ -53,7 +53,8 @@ func (r *reaper) watch(group int, alive bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	id := strconv.Itoa(group)
-	if r.groups = slices.DeleteFunc(r.groups, func(g string) bool { return g == id }); alive {
+	r.groups = slices.DeleteFunc(r.groups, func(g string) bool { return g == id })
+	if alive {
 		r.groups = append(r.groups, id)
 	}
 	_, _ = io.WriteString(r.input, strings.Join(r.groups, " ")+"\n") // if someone killed it, calls still work

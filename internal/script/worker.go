@@ -57,7 +57,8 @@ func (f *Function) startWorker(ctx context.Context) (*worker, error) {
 	// The first line has the variables that the import may have read from a .env file.
 	for range 2 {
 		var line string
-		if line, err = w.exchange(ctx, nil, limit); err == nil {
+		line, err = w.exchange(ctx, nil, limit)
+		if err == nil {
 			err = json.Unmarshal([]byte(line), &loaded)
 		}
 		if err != nil {

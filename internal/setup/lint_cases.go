@@ -103,16 +103,19 @@ func (l *linter) duplicates(ctx context.Context) error {
 	}
 	firsts, ids, found := map[side]original{}, map[string]bool{}, map[string]int{}
 	report := func(code string, row *dataset.Row, first original, format, fix string) {
-		if found[code]++; found[code] <= mostListed {
+		found[code]++
+		if found[code] <= mostListed {
 			l.add(code, row.Place, fix, format, row.Case.ID, first.id, first.place)
 		}
 	}
 	for row, err := range l.suite.Rows() {
 		if err != nil {
 			return err
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if ids[row.Case.ID] { // a further trial
+		}
+		if ids[row.Case.ID] { // a further trial
 			continue
 		}
 		ids[row.Case.ID] = true

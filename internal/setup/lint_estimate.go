@@ -102,7 +102,8 @@ func (e *Estimate) add(role, name string, calls int, cfg llm.Config, usage *eval
 			e.Notes = append(e.Notes, fmt.Sprintf("The price of %s is not known; set price: {input: …, output: …}, in dollars per million tokens.", name))
 		}
 	}
-	if e.Parts, e.Calls = append(e.Parts, p), e.Calls+calls; p.Cost == nil {
+	e.Parts, e.Calls = append(e.Parts, p), e.Calls+calls
+	if p.Cost == nil {
 		e.Cost = nil
 	} else if e.Cost != nil {
 		*e.Cost += *p.Cost
@@ -114,7 +115,8 @@ func (l *linter) load(ctx context.Context) (n load, err error) {
 	for position, planned := range l.plan.Header.Plan {
 		if ctx.Err() != nil {
 			return n, context.Cause(ctx)
-		} else if planned.Split == eval.Holdout {
+		}
+		if planned.Split == eval.Holdout {
 			continue
 		}
 		for i := range planned.Trials {
@@ -150,7 +152,8 @@ func (l *linter) lastUsage(ctx context.Context, runs *project.History) (m measur
 	run, err := runs.Stored(ctx, "latest")
 	if errors.Is(err, store.ErrNoRun) {
 		return m, 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return m, 0, err
 	}
 	s, err := summary.Of(ctx, run)
@@ -158,7 +161,8 @@ func (l *linter) lastUsage(ctx context.Context, runs *project.History) (m measur
 		return m, 0, err
 	}
 	was, now := s.Header, l.plan.Header
-	if m.trials = s.Total.Trials - s.Total.NotRun - s.Usage.AppErrors; m.trials > 0 && was.Target.Fingerprint == now.Target.Fingerprint {
+	m.trials = s.Total.Trials - s.Total.NotRun - s.Usage.AppErrors
+	if m.trials > 0 && was.Target.Fingerprint == now.Target.Fingerprint {
 		m.App = s.Usage.App
 	}
 	if was.JudgeFingerprint() == now.JudgeFingerprint() {

@@ -41,7 +41,8 @@ func (l *linter) wording(name string, w judge.Wording) {
 	for _, level := range slices.Sorted(maps.Keys(w.Levels)) {
 		texts = append(texts, w.Levels[level])
 	}
-	if texts = slices.DeleteFunc(texts, func(t string) bool { return !vague(t) }); len(texts) > 0 {
+	texts = slices.DeleteFunc(texts, func(t string) bool { return !vague(t) })
+	if len(texts) > 0 {
 		l.add("vague_rubric", w.At, "Name signs that can be seen in the answer, such as \"gives the price with its currency\".",
 			"The criterion %s leaves it to the judge's taste what %s means.", name, text.Quote(texts[0]))
 	}
@@ -74,7 +75,8 @@ func (l *linter) locales(name string, cfg judge.CriterionConfig) {
 	}
 	for _, locale := range slices.Sorted(maps.Keys(cfg.Locales)) {
 		w := cfg.Locales[locale]
-		if l.wording(name+" in "+locale, w); !used[locale] {
+		l.wording(name+" in "+locale, w)
+		if !used[locale] {
 			l.add("unused_locale", w.At, "Check its spelling. A tag counts as a locale only if the suite's locales name it.",
 				"The criterion %s has wording for %s, but grades no case in that locale.", name, locale)
 		}

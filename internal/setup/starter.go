@@ -92,9 +92,11 @@ func CheckFree(dir string) error {
 func (c Choices) Validate() error {
 	if strings.TrimSpace(c.Target) == "" && c.Kind != "" {
 		return problem.Errorf("%s is empty; name the app", c.Kind)
-	} else if c.Kind == "command" && strings.ContainsAny(c.Target, `"'|<>`) && !strings.HasPrefix(c.Target, "[") {
+	}
+	if c.Kind == "command" && strings.ContainsAny(c.Target, `"'|<>`) && !strings.HasPrefix(c.Target, "[") {
 		return problem.Errorf(`no shell reads the command; write it as a list, such as [./bot, --name, "two words"]`)
-	} else if c.JudgeURL != "" && c.Judge == "" {
+	}
+	if c.JudgeURL != "" && c.Judge == "" {
 		return problem.Errorf("the judge has an address and no model; add one, such as --judge openai:MODEL")
 	}
 	for _, address := range []string{c.Target, c.JudgeURL} {
@@ -132,7 +134,8 @@ func (c Choices) Write() (written []string, err error) {
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if file[0] == SchemaFile && errors.Is(err, os.ErrExist) {
 			continue
-		} else if err == nil {
+		}
+		if err == nil {
 			written = append(written, path)
 			_, err = f.WriteString(file[1])
 			err = errors.Join(err, f.Close())

@@ -33,7 +33,8 @@ func (v Interview) Target(ctx context.Context, c *Choices) error {
 	fmt.Fprintf(v.Out, "  %d  decide later, and start with sample answers\n", later)
 	var n int
 	err := v.ask(ctx, "Choose", strconv.Itoa(later), func(answer string) error {
-		if n = 1 + slices.IndexFunc(TargetKinds, func(k TargetKind) bool { return strings.EqualFold(k.Key, answer) }); n == 0 {
+		n = 1 + slices.IndexFunc(TargetKinds, func(k TargetKind) bool { return strings.EqualFold(k.Key, answer) })
+		if n == 0 {
 			n, _ = strconv.Atoi(answer)
 		}
 		if n < 1 || n > later {
@@ -67,7 +68,8 @@ func (v Interview) Judge(ctx context.Context, c *Choices, proposed Proposal) err
 
 // SetJudge takes a model, or "none".
 func (c *Choices) SetJudge(answer string) {
-	if c.Judge = answer; strings.EqualFold(answer, noJudge) {
+	c.Judge = answer
+	if strings.EqualFold(answer, noJudge) {
 		c.Judge = ""
 	}
 }

@@ -17,7 +17,8 @@ func Deeper(text string, most int) bool {
 		case '"':
 			i = closingQuote(text, i)
 		case '{', '[':
-			if depth++; depth > most {
+			depth++
+			if depth > most {
 				return true
 			}
 		case '}', ']':

@@ -50,11 +50,13 @@ func turn(v gjson.Result) ([]eval.Message, error) {
 	m := eval.Message{Role: Role(name), ToolCallID: Text(v.Get("tool_call_id"))}
 	if name == "" {
 		return nil, errors.New(`is not a message; write {"role": "user", "content": "..."}`)
-	} else if m.Role == "" {
+	}
+	if m.Role == "" {
 		return nil, fmt.Errorf("has the role %.40q; use system, user, assistant or tool", name)
 	}
 	var err error
-	if m.ToolCalls, err = ToolCalls(v.Get("tool_calls")); err != nil {
+	m.ToolCalls, err = ToolCalls(v.Get("tool_calls"))
+	if err != nil {
 		return nil, fmt.Errorf("has tool_calls whose %w", err)
 	}
 	content := first(v, "content", "text", "value", "parts")

@@ -45,7 +45,8 @@ func each[T any](v gjson.Result, decode func(gjson.Result) (T, error)) ([]T, err
 	out := make([]T, len(items))
 	for i, item := range items {
 		var err error
-		if out[i], err = decode(item); err != nil {
+		out[i], err = decode(item)
+		if err != nil {
 			return nil, fmt.Errorf("item %d %w", i+1, err)
 		}
 	}
@@ -73,7 +74,8 @@ func Validate(text string) error {
 			}
 			keys = append(keys, last)
 		case '{', '[':
-			if open = append(open, len(keys)); len(open) > MaxDepth {
+			open = append(open, len(keys))
+			if len(open) > MaxDepth {
 				return fmt.Errorf("the JSON is nested more than %d deep; flatten it", MaxDepth)
 			}
 		case '}', ']':

@@ -32,7 +32,8 @@ func Audit(drawn []float64, n int, bound float64) (peak, last float64) {
 			wealth[k] *= 1 - stake[k] + stake[k]*odds
 			last += wealth[k]
 		}
-		if peak = max(peak, last); peak > 1e100 {
+		peak = max(peak, last)
+		if peak > 1e100 {
 			break
 		}
 	}

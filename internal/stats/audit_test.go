@@ -22,7 +22,8 @@ func TestAuditRarelyMisleads(t *testing.T) {
 				misled++
 			}
 		}
-		if t.Logf("%d of %d: misled in %d of %d", ones, n, misled, runs); misled > runs/100 {
+		t.Logf("%d of %d: misled in %d of %d", ones, n, misled, runs)
+		if misled > runs/100 {
 			t.Errorf("%d of %d: the evidence reached 100 in %d of %d orders", ones, n, misled, runs)
 		}
 	}

@@ -8,7 +8,8 @@ type Share struct{ Pass, Of float64 }
 
 // Add counts a weight of passes or of failures.
 func (s *Share) Add(pass bool, weight float64) {
-	if s.Of += weight; pass {
+	s.Of += weight
+	if pass {
 		s.Pass += weight
 	}
 }

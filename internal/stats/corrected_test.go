@@ -26,7 +26,8 @@ func (w world) ppi(r *rand.Rand) (stats.Estimate, bool) {
 	var judged, passed, failed stats.Share
 	for i := range w.answers {
 		good, verdict := w.draw(r)
-		switch judged.Add(verdict, 1); {
+		judged.Add(verdict, 1)
+		switch {
 		case i >= w.labels:
 		case verdict:
 			passed.Add(good, 1)
@@ -63,7 +64,8 @@ func simulate(w world, rounds int, method func(world, *rand.Rand) (stats.Estimat
 			continue
 		}
 		given++
-		if width += e.Interval[1] - e.Interval[0]; e.Interval[0] <= w.rate && w.rate <= e.Interval[1] {
+		width += e.Interval[1] - e.Interval[0]
+		if e.Interval[0] <= w.rate && w.rate <= e.Interval[1] {
 			coverage++
 		}
 	}
@@ -94,7 +96,8 @@ func TestCorrectedIntervalsCover(t *testing.T) {
 		{"rogan-gladen on a small run", world.roganGladen, world{0.8, 0.9, 0.8, 40, 100}},
 	} {
 		coverage, width := simulate(tt.world, 1000, tt.method)
-		if t.Logf("%s: coverage %.3f, width %.3f", tt.name, coverage, width); coverage < 0.93 {
+		t.Logf("%s: coverage %.3f, width %.3f", tt.name, coverage, width)
+		if coverage < 0.93 {
 			t.Errorf("%s: want a coverage of 0.93", tt.name)
 		}
 	}

@@ -26,7 +26,8 @@ func (s *Store) atomically(ctx context.Context, fill func(batch) error) error {
 	defer tx.Rollback() //nolint:errcheck // a no-op after Commit
 	if err = fill(batch{tx, map[string]*sql.Stmt{}}); problem.Is(err) {
 		return err
-	} else if err == nil {
+	}
+	if err == nil {
 		err = tx.Commit()
 	}
 	return s.fault(err)

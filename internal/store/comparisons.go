@@ -13,7 +13,8 @@ import (
 
 // CreateComparison stores a new comparison, and sets its ID.
 func (s *Store) CreateComparison(ctx context.Context, c *eval.Comparison) (err error) {
-	if c.ID, err = s.nextID(ctx, "comparison"); err != nil {
+	c.ID, err = s.nextID(ctx, "comparison")
+	if err != nil {
 		return err
 	}
 	header, err := json.Marshal(c)
@@ -61,7 +62,8 @@ func (s *Store) Comparison(ctx context.Context, id int64) (*eval.Comparison, err
 	found, err := s.comparisons(ctx, `WHERE id = $1`, id)
 	if err != nil {
 		return nil, err
-	} else if len(found) == 0 {
+	}
+	if len(found) == 0 {
 		return nil, problem.Errorf("there is no comparison %d in %s", id, s.name)
 	}
 	return found[0], nil

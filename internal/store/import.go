@@ -31,7 +31,8 @@ func (s *Store) Import(ctx context.Context, run eval.Run) (_ *Imported, err erro
 		return nil, problem.Errorf("is not a run of a suite; to move traffic, give its logs to `gavel monitor`")
 	}
 	result := &Imported{UID: h.UID, Suite: h.Suite}
-	if result.Run, err = s.idOf(ctx, h.UID); result.Run != 0 || err != nil {
+	result.Run, err = s.idOf(ctx, h.UID)
+	if result.Run != 0 || err != nil {
 		return result, err
 	}
 	trials := run.Trials(ctx) // while the header has the id that finds them
@@ -50,7 +51,10 @@ func (s *Store) Import(ctx context.Context, run eval.Run) (_ *Imported, err erro
 	})
 	if err == nil {
 		result.Run, result.Added = h.ID, true
-	} else if result.Run, _ = s.idOf(ctx, h.UID); result.Run == 0 { // or else another process was quicker
+		return result, nil
+	}
+	result.Run, _ = s.idOf(ctx, h.UID) // another process may have been quicker
+	if result.Run == 0 {
 		return nil, err
 	}
 	return result, nil
@@ -103,7 +107,8 @@ func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Import
 		if err := b.all(row.transcript()); err != nil {
 			return err
 		}
-		if result.Trials++; t.Concealed {
+		result.Trials++
+		if t.Concealed {
 			result.Concealed++
 		}
 	}

@@ -16,7 +16,8 @@ const partSize = 500
 func insertPlan(h *eval.Header) (statements []statement, err error) {
 	var text []byte
 	for part := range slices.Chunk(h.Plan, partSize) {
-		if text, err = json.Append(text[:0], part, 0); err != nil {
+		text, err = json.Append(text[:0], part, 0)
+		if err != nil {
 			return nil, err
 		}
 		statements = append(statements, stmt(`INSERT INTO plans (run_id, place, cases) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,

@@ -72,7 +72,8 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	}
 	c := config.ConnConfig
 	s.name = fmt.Sprintf("postgres://%s/%s", net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), c.Database)
-	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+	s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
 		return s.fault(err)
 	}
 	s.db = stdlib.OpenDBFromPool(s.pool)

@@ -67,7 +67,8 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 	for _, step := range steps {
 		if ctx.Err() != nil {
 			return n, context.Cause(ctx)
-		} else if err := s.write(step...); err != nil {
+		}
+		if err := s.write(step...); err != nil {
 			return n, err
 		}
 	}

@@ -23,7 +23,8 @@ func (s *Store) Pulse(ctx context.Context, id int64) (*Pulse, error) {
 	found, err := s.row(ctx, stmt(`SELECT uid, ending FROM runs WHERE id = $1`, id), &p.UID, &ending)
 	if !found {
 		return nil, err
-	} else if ending != nil {
+	}
+	if ending != nil {
 		err = s.fault(json.Unmarshal(ending, &p.End))
 	}
 	if p.End != nil {

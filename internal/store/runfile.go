@@ -128,7 +128,8 @@ func (f *RunFile) Case(_ context.Context, id string) ([]*eval.Trial, error) {
 		if _, err := f.file.ReadAt(text, l.offset); err != nil {
 			return nil, f.at(l.number).Wrap(err)
 		}
-		if trials[i], err = f.decode(l, text); err != nil {
+		trials[i], err = f.decode(l, text)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -17,7 +17,8 @@ import (
 
 // CreateRun stores a new run's header, and sets its ID.
 func (s *Store) CreateRun(ctx context.Context, h *eval.Header) (_ *Run, err error) {
-	if h.ID, err = s.nextID(ctx, "run"); err != nil {
+	h.ID, err = s.nextID(ctx, "run")
+	if err != nil {
 		return nil, err
 	}
 	statements, err := insertRun(h)
@@ -81,7 +82,8 @@ func (s *Store) Find(ctx context.Context, suite, ref string) (*Run, error) {
 	found, err := s.headers(ctx, clause, arg)
 	if err != nil {
 		return nil, err
-	} else if len(found) == 0 {
+	}
+	if len(found) == 0 {
 		return nil, s.noRun(ref)
 	}
 	return &Run{s, found[0]}, s.readPlan(ctx, found[0])
@@ -101,7 +103,8 @@ func (s *Store) headers(ctx context.Context, clauses string, args ...any) ([]*ev
 		err := json.Unmarshal(header, h)
 		if h.Format > eval.Format {
 			return nil, problem.Errorf("it holds a run of a newer Gavel (format %d; this one reads %d); upgrade Gavel", h.Format, eval.Format)
-		} else if err != nil || ending == nil {
+		}
+		if err != nil || ending == nil {
 			return h, err
 		}
 		return h, json.Unmarshal(ending, &h.End)

@@ -22,7 +22,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if m.Run(); server != nil {
+	m.Run()
+	if server != nil {
 		check(server.Close())
 	}
 }

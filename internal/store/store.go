@@ -44,7 +44,8 @@ func Open(ctx context.Context, location string) (_ *Store, err error) {
 		return s, nil
 	}
 	s.name = location
-	if s.db, err = openSQLite(ctx, location); err != nil {
+	s.db, err = openSQLite(ctx, location)
+	if err != nil {
 		return nil, s.fault(err)
 	}
 	s.writer = newWriter(s.transaction)

@@ -19,7 +19,8 @@ func storable(text string) string {
 // key returns a name from users' data in a form that fits an index. A key is its own key.
 func key(name string) string {
 	const longest = 256
-	if name = storable(name); len(name) <= longest {
+	name = storable(name)
+	if len(name) <= longest {
 		return name
 	}
 	return strings.ToValidUTF8(name[:longest-32], "") + "~" + eval.Fingerprint(name)

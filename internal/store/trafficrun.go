@@ -109,7 +109,8 @@ func (r *TrafficRun) addGrading(fingerprint string, header []byte) error {
 	if err := json.Unmarshal(header, h); err != nil {
 		return err
 	}
-	if r.Gradings[fingerprint] = h; r.header == nil {
+	r.Gradings[fingerprint] = h
+	if r.header == nil {
 		r.header = new(eval.Header)
 		return json.Unmarshal(header, r.header)
 	}

@@ -27,7 +27,8 @@ func (s *Suite) Rows() iter.Seq2[*dataset.Row, error] {
 		}
 		if len(s.InMemory) > 0 && (!all(s.memoryRows()) || len(s.Cases) == 0) {
 			return
-		} else if len(s.Cases) == 0 {
+		}
+		if len(s.Cases) == 0 {
 			yield(nil, s.At.Errorf("cases is missing; name the case files, such as cases: cases/*.jsonl"))
 			return
 		}
@@ -61,7 +62,8 @@ func (s *Suite) Place(c *eval.Case) {
 	}
 	c.Locale = cmp.Or(declared(s.Locales, c.Locale), declared(s.Locales, language), c.Locale)
 	c.HighStakes = c.HighStakes || s.Buckets[c.Bucket].HighStakes
-	if c.Split = strings.ToLower(c.Split); c.Split == "" && s.Holdout > 0 && eval.UniformHash(eval.Holdout, c.ID) < s.Holdout {
+	c.Split = strings.ToLower(c.Split)
+	if c.Split == "" && s.Holdout > 0 && eval.UniformHash(eval.Holdout, c.ID) < s.Holdout {
 		c.Split = eval.Holdout
 	}
 }

@@ -31,7 +31,8 @@ func (s *Suite) CompareRubrics() ([]*judge.Pairwise, error) {
 	rubrics := make([]*judge.Pairwise, len(names))
 	for i, name := range names {
 		var err error
-		if rubrics[i], err = s.Pairwise(name); slices.Index(names, name) < i {
+		rubrics[i], err = s.Pairwise(name)
+		if slices.Index(names, name) < i {
 			err = s.At.Errorf("compare names %q twice; remove one", name)
 		}
 		problems.Add(err)

@@ -73,7 +73,8 @@ func (p *planner) numberTrials(position int) error {
 	if p.Trials != nil {
 		wanted = *p.Trials
 	}
-	if wanted = cmp.Or(asked, wanted); wanted < 1 || wanted > MaxTrials {
+	wanted = cmp.Or(asked, wanted)
+	if wanted < 1 || wanted > MaxTrials {
 		return problem.Errorf("--trials is %d; it must be from 1 to %d", wanted, MaxTrials)
 	}
 	if p.recorded() {

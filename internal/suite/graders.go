@@ -113,7 +113,8 @@ func (s *Suite) declareCheck(cfg check.Config) (eval.Grader, error) {
 	for base, n := info.Name, 2; s.checks[info.Name] != nil; n++ {
 		if other := s.checks[info.Name]; sameGrader(other.Info(), info) {
 			return other, nil
-		} else if cfg.Name != "" {
+		}
+		if cfg.Name != "" {
 			return nil, fmt.Errorf("another check is named %q; rename one", cfg.Name)
 		}
 		info.Name = fmt.Sprintf("%s_%d", base, n)
@@ -207,7 +208,8 @@ func (s *Suite) addCaseChecks(to *Graders, c *eval.Case) error {
 	used := map[string]int{}
 	for _, cfg := range configs {
 		g, err := s.builder.BuildForCase(cfg)
-		if errs = append(errs, err); err != nil {
+		errs = append(errs, err)
+		if err != nil {
 			continue
 		}
 		info := g.Info()
@@ -215,7 +217,8 @@ func (s *Suite) addCaseChecks(to *Graders, c *eval.Case) error {
 		if info.Veto {
 			info.Name += "_veto"
 		}
-		if used[info.Name]++; used[info.Name] > 1 {
+		used[info.Name]++
+		if used[info.Name] > 1 {
 			info.Name = fmt.Sprintf("%s_%d", info.Name, used[info.Name])
 		}
 		to.addCheck(g)

@@ -18,7 +18,8 @@ func (s *Suite) LabelFiles() *label.Files {
 		Criterion: func(name string, pair bool) (info *eval.GraderInfo, err error) {
 			mu.Lock()
 			defer mu.Unlock()
-			if info = infos[pair][name]; info == nil {
+			info = infos[pair][name]
+			if info == nil {
 				info, err = s.labelled(cmp.Or(declared(s.Criteria, name), name, eval.Overall), pair)
 				infos[pair][name] = info
 			}

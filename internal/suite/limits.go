@@ -47,7 +47,8 @@ func (s *Suite) checkBucket(name string, problems *problem.List) {
 	problems.Add(checkShare(b.At, "min_pass_rate", b.MinPassRate))
 	problems.Add(checkShare(b.At, "min_case_pass_rate", b.MinCasePassRate))
 	for k, limit := range b.MinPassHatK {
-		if problems.Add(checkShare(b.At, "min_pass_hat_k", &limit)); k < 1 {
+		problems.Add(checkShare(b.At, "min_pass_hat_k", &limit))
+		if k < 1 {
 			problems.Add(b.At.Errorf("min_pass_hat_k has the k %d; write such as {3: 0.8}", k))
 		}
 	}

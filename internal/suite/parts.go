@@ -33,7 +33,8 @@ func (s *Suite) OpenJudge(session *llm.Session, cache judge.Cache) (*judge.Judge
 	members := make([]judge.Member, len(s.Judge))
 	for i, cfg := range s.Judge {
 		var err error
-		if members[i], err = cfg.Open(session, s.Dir); err != nil {
+		members[i], err = cfg.Open(session, s.Dir)
+		if err != nil {
 			return nil, cfg.At.Wrap(err)
 		}
 	}
@@ -76,7 +77,8 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 	if !slices.ContainsFunc(h.Graders, func(g *eval.GraderInfo) bool { return g.Kind == eval.Criterion }) {
 		return nil
 	}
-	if h.Judges = s.JudgeInfos(); len(h.Judges) == 0 {
+	h.Judges = s.JudgeInfos()
+	if len(h.Judges) == 0 {
 		return s.noJudge()
 	}
 	for _, j := range h.Judges {

@@ -188,7 +188,8 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 		if answer != nil && p.opt.Answers == nil {
 			p.ignoredAnswers++
 		}
-		if answer = nil; len(*rows) > 0 {
+		answer = nil
+		if len(*rows) > 0 {
 			return nil
 		}
 	} else if answer == nil {

@@ -92,7 +92,10 @@ func (m *ruleMaker) bucket(name string, b BucketConfig) {
 	}
 	if b.GateOn != string(eval.LowerBound) {
 		add("", eval.PassRate, limit, 0)
-	} else if add("", eval.LowerBound, limit, 0); stats.Wilson(1, float64(m.seen.buckets[name]))[0] < limit {
+	} else {
+		add("", eval.LowerBound, limit, 0)
+	}
+	if b.GateOn == string(eval.LowerBound) && stats.Wilson(1, float64(m.seen.buckets[name]))[0] < limit {
 		m.problems.Add(b.At.Errorf("even if all %d cases of %q pass, their interval starts below %v; add cases, or lower min_pass_rate", m.seen.buckets[name], name, limit))
 	}
 	if b.MinCasePassRate != nil {

@@ -77,7 +77,8 @@ func New(cfg Config, path string) (*Suite, error) {
 		checks: map[string]eval.Grader{}, criteria: map[string]*judge.Criterion{}, buckets: map[string]*Graders{},
 	}
 	var err error
-	if s.builder, err = check.NewBuilder(check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval}); err != nil {
+	s.builder, err = check.NewBuilder(check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval})
+	if err != nil {
 		return nil, s.At.Wrap(err)
 	}
 	var problems problem.List

@@ -29,7 +29,8 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 		for _, t := range trials {
 			if i := slices.Index(c.Trials, t.Number); i < 0 || before[i].Outcome == "" {
 				continue // it finished after the summary was made
-			} else if err := a.Add(t); err != nil {
+			}
+			if err := a.Add(t); err != nil {
 				return nil, err
 			}
 		}

@@ -26,7 +26,8 @@ func TestIntervalsCoverTheTrueRate(t *testing.T) {
 				for _, c := range s.Cases {
 					chance := math.Pow(random.Float64(), (1-truth)/truth) // whose mean is truth
 					for i := range c.Results {
-						if c.Results[i].Outcome = eval.Fail; random.Float64() < chance {
+						c.Results[i].Outcome = eval.Fail
+						if random.Float64() < chance {
 							c.Results[i].Outcome = eval.Pass
 						}
 					}
@@ -35,7 +36,8 @@ func TestIntervalsCoverTheTrueRate(t *testing.T) {
 					covered++
 				}
 			}
-			if t.Logf("%d cases of %d trials: %.1f%%", cases, len(trials), 100.0*float64(covered)/runs); covered < 0.93*runs {
+			t.Logf("%d cases of %d trials: %.1f%%", cases, len(trials), 100.0*float64(covered)/runs)
+			if covered < 0.93*runs {
 				t.Errorf("%d cases of %d trials: only %d of %d intervals cover", cases, len(trials), covered, runs)
 			}
 		}

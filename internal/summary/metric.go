@@ -78,7 +78,8 @@ func (s *Summary) classMetric(scope eval.Scope, name, only string) Bounds {
 	type class struct{ expected, right, wrong, open float64 }
 	classes, open := map[string]*class{}, 0.0
 	of := func(label string) *class {
-		if label = text.Fold(label); classes[label] == nil {
+		label = text.Fold(label)
+		if classes[label] == nil {
 			classes[label] = new(class)
 		}
 		return classes[label]
@@ -193,9 +194,11 @@ func (s *Summary) measure() {
 	over := func(scope eval.Scope) map[string]*float64 {
 		values := map[string]*float64{}
 		for _, name := range MetricNames {
-			if scope.Grader, _ = MetricSource(name); s.Checks[scope.Grader] != nil && s.Tally(scope).Cases > 0 {
+			scope.Grader, _ = MetricSource(name)
+			if s.Checks[scope.Grader] != nil && s.Tally(scope).Cases > 0 {
 				b := s.Metric(scope, name, "")
-				if values[name] = nil; b.Low == b.High {
+				values[name] = nil
+				if b.Low == b.High {
 					values[name] = &b.Low
 				}
 			}

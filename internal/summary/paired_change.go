@@ -38,7 +38,8 @@ func PairAt(s *Summary, position int, grader string) (p Pair, matched bool) {
 		if now == eval.Skipped || !passed && was[i] != eval.Fail.Letter() {
 			continue
 		}
-		if p.Trials++; passed {
+		p.Trials++
+		if passed {
 			p.Old++
 		}
 		if now == eval.Pass {
@@ -86,7 +87,8 @@ func ChangeIn(s *Summary, scope eval.Scope) *Change {
 			continue
 		}
 		if p, matched := PairAt(s, i, scope.Grader); p.Trials > 0 {
-			if alike[p]++; alike[p] == 1 {
+			alike[p]++
+			if alike[p] == 1 {
 				kinds, unit = append(kinds, p), max(unit, p.Trials)
 			}
 		} else if matched {
@@ -110,7 +112,8 @@ func ChangeIn(s *Summary, scope eval.Scope) *Change {
 	c.Change, c.ChangeMax = new(worst.sum/n), new(best.sum/n)
 	c.Interval = &stats.Interval{worst.interval(n)[0], best.interval(n)[1]}
 	c.Worst = stats.PermutationTest(worst.steps)
-	if c.Best = c.Worst; c.Unresolved > 0 {
+	c.Best = c.Worst
+	if c.Unresolved > 0 {
 		c.Best = stats.PermutationTest(best.steps)
 	}
 	c.PValue = new(min(1, 2*c.Best.Less, 2*c.Worst.Greater))
@@ -119,7 +122,8 @@ func ChangeIn(s *Summary, scope eval.Scope) *Change {
 }
 
 func (c *Change) count(p Pair, n int) {
-	if c.Pairs += n; p.Broken() {
+	c.Pairs += n
+	if p.Broken() {
 		c.Broken += n
 	} else if p.Fixed() {
 		c.Fixed += n

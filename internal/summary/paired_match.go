@@ -34,7 +34,8 @@ func MatchCases(older, newer *eval.Header) *Match {
 	for i := range newer.Plan {
 		now := &newer.Plan[i]
 		position, found := older.Position(now.ID)
-		if m.Old[i] = -1; !found {
+		m.Old[i] = -1
+		if !found {
 			m.Added = append(m.Added, now)
 			continue
 		}
@@ -46,7 +47,8 @@ func MatchCases(older, newer *eval.Header) *Match {
 			m.Edited = append(m.Edited, now)
 			continue
 		}
-		if m.Old[i] = position; m.Uneven == nil && len(was.Trials) != len(now.Trials) {
+		m.Old[i] = position
+		if m.Uneven == nil && len(was.Trials) != len(now.Trials) {
 			m.Uneven = &[2]*eval.Planned{was, now}
 		}
 		mark(inOld, was.Graders)

@@ -49,14 +49,16 @@ func (s *Summary) notePanels(c *Case, t *eval.Trial) {
 func (p *Panel) add(c *Case, outcome eval.Outcome, votes []eval.Grade) {
 	count := map[eval.Outcome]int{}
 	for i, v := range votes {
-		if count[v.Outcome]++; i == len(p.Outvoted) {
+		count[v.Outcome]++
+		if i == len(p.Outvoted) {
 			p.Outvoted = append(p.Outvoted, 0)
 		}
 		if outcome.Resolved() && v.Outcome != outcome && v.Outcome != eval.Error {
 			p.Outvoted[i]++
 		}
 	}
-	switch p.Grades++; {
+	p.Grades++
+	switch {
 	case outcome == eval.Error:
 		p.Error++
 	case !outcome.Resolved():
@@ -99,7 +101,8 @@ func (s *Summary) finishPanels() {
 			chance += share * share / (cases * cases)
 		}
 		agreement /= cases
-		if p.Agreement, p.Interval, p.byCase = &agreement, new(stats.Wilson(agreement, cases)), nil; chance < 1 {
+		p.Agreement, p.Interval, p.byCase = &agreement, new(stats.Wilson(agreement, cases)), nil
+		if chance < 1 {
 			p.Kappa = new((agreement - chance) / (1 - chance))
 		}
 	}

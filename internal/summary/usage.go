@@ -99,7 +99,8 @@ func (u *Usage) total(cases []Case) {
 	u.App.set(app)
 	u.Judge.set(judge)
 	app.Add(&judge)
-	if u.Cost = costOf(app); u.Cost != nil {
+	u.Cost = costOf(app)
+	if u.Cost != nil {
 		u.CostPerCase = new(*u.Cost / float64(ran))
 	}
 	if len(latencies) > 0 {

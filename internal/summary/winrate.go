@@ -144,7 +144,8 @@ func (t *PairTally) Add(pairs ...[]eval.Preference) {
 		}
 		for i := range prefs {
 			if own := prefs[i].Judged(); own != eval.PairError && len(prefs[i].Orders) > 0 {
-				if t.Swapped++; own != eval.Inconsistent {
+				t.Swapped++
+				if own != eval.Inconsistent {
 					t.Consistent++
 				}
 			}

@@ -44,7 +44,8 @@ func MatchAnswers(ctx context.Context, older eval.Run, c *eval.Planned, trials [
 		texts.Old, oldLacks = answerOf(oldTrials, was.Trials[i%len(was.Trials)], "old")
 		texts.New, newLacks = answerOf(trials, number, "new")
 		p := &eval.Pair{CaseID: c.ID, Number: number, Bucket: c.Bucket, Locale: c.Locale, Split: c.Split, Error: cmp.Or(newLacks, oldLacks), Texts: texts}
-		if pairs[i] = p; p.Error == "" && texts.New.Text != texts.Old.Text {
+		pairs[i] = p
+		if p.Error == "" && texts.New.Text != texts.Old.Text {
 			p.Longer = cmp.Compare(text.Length(texts.New.Text), text.Length(texts.Old.Text))
 		}
 	}

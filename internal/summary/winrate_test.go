@@ -58,7 +58,8 @@ func simulate(rng *rand.Rand, cases, trials int, win, loss float64) *PairTally {
 	for range cases {
 		usual := draw()
 		for i := range pairs {
-			if pairs[i] = usual; rng.Float64() < 0.3 {
+			pairs[i] = usual
+			if rng.Float64() < 0.3 {
 				pairs[i] = draw()
 			}
 		}

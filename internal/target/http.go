@@ -73,7 +73,8 @@ func (t *service) Answer(ctx context.Context, c *eval.Case, trial int) (a *eval.
 	err = t.caller.Do(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		if a, err = t.call(ctx, inputsOf(c, trial)); err != nil && ctx.Err() != nil {
+		a, err = t.call(ctx, inputsOf(c, trial))
+		if err != nil && ctx.Err() != nil {
 			return fmt.Errorf("timed out after %v", timeout)
 		}
 		return err
@@ -85,7 +86,8 @@ func (t *service) Answer(ctx context.Context, c *eval.Case, trial int) (a *eval.
 	safe := errors.New("the app: " + t.session.Secrets().RedactError(err.Error()))
 	if cause, ok := errors.AsType[*net.OpError](err); ok && cause.Op == "dial" && !t.reached.Load() {
 		return nil, eval.Stop(fmt.Errorf("%w; start the app, or correct url", safe))
-	} else if eval.IsStop(err) {
+	}
+	if eval.IsStop(err) {
 		return nil, eval.Stop(safe)
 	}
 	return nil, safe
@@ -101,7 +103,8 @@ func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer
 	if status, ok := errors.AsType[*call.StatusError](err); ok {
 		t.reached.Store(true)
 		return nil, t.classify(status)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()

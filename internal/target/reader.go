@@ -103,9 +103,11 @@ func (r *reader) read(reply gjson.Result, latency float64) (*eval.Answer, error)
 	}
 	fields := map[string]gjson.Result{}
 	if !r.picks("text") {
-		if fields = shape.Fields(reply); fields == nil && holdsWorkings(reply) {
+		fields = shape.Fields(reply)
+		if fields == nil && holdsWorkings(reply) {
 			return nil, r.needsPath(reply.Raw)
-		} else if fields == nil {
+		}
+		if fields == nil {
 			fields = map[string]gjson.Result{"text": reply}
 		}
 	}
@@ -169,7 +171,8 @@ func (r *reader) conceal(a *eval.Answer) error {
 		a.ToolCalls[i].Arguments = r.redact(a.ToolCalls[i].Arguments)
 	}
 	if state := r.redact(string(a.State)); state != string(a.State) {
-		if a.State = json.RawMessage(state); !json.Valid(a.State) { // the credential was a number
+		a.State = json.RawMessage(state)
+		if !json.Valid(a.State) { // the credential was a number
 			return errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
 		}
 	}

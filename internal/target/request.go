@@ -46,7 +46,8 @@ func parseRequest(h *HTTP, secrets *call.Secrets, getenv func(string) string) (_
 	if methods := []string{"POST", "GET", "PUT", "PATCH"}; !slices.Contains(methods, r.method) {
 		return nil, fmt.Errorf("method is %q; %s", h.Method, problem.Suggest(r.method, methods))
 	}
-	if r.url, err = r.parse(h.URL); err != nil {
+	r.url, err = r.parse(h.URL)
+	if err != nil {
 		return nil, fmt.Errorf("url: %w", err)
 	}
 	if getenv != nil || !call.HasVariable(h.URL) {
@@ -134,7 +135,8 @@ func (r *request) parseValue(value any) (_ any, err error) {
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			if items[i], err = r.parseValue(item); err != nil {
+			items[i], err = r.parseValue(item)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -146,7 +148,8 @@ func (r *request) parseValue(value any) (_ any, err error) {
 			if len(v) == 1 && item == nil && (problem.Nearest(key, inputNames) != "" || strings.HasPrefix(key, "metadata.")) {
 				return r.parseValue("{" + key + "}")
 			}
-			if object[key], err = r.parseValue(item); err != nil {
+			object[key], err = r.parseValue(item)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -103,7 +103,8 @@ func (t *service) readStream(events iter.Seq2[event, error], began time.Time) (*
 			sample.WriteString(e.name + ": " + e.data + "\n")
 		}
 		end := cmp.Or(t.until, "[DONE]")
-		if reached = e.data == end || e.name == end; reached && (e.data == end || !gjson.Parse(e.data).IsObject()) {
+		reached = e.data == end || e.name == end
+		if reached && (e.data == end || !gjson.Parse(e.data).IsObject()) {
 			break
 		}
 		if err := t.gather(&g, e); err != nil {

@@ -24,7 +24,8 @@ func (m *memo[T]) kept(key string) (value T) {
 func (s *Server) amend(ctx context.Context, earlier *Run) (_ *Run, err error) {
 	run, h := &Run{Name: earlier.Name, Title: earlier.Title, basis: earlier.basis, bare: earlier.bare}, earlier.bare.Copy()
 	s.addLabels(run, h)
-	if run.Report, err = earlier.Amended(ctx, h); err != nil {
+	run.Report, err = earlier.Amended(ctx, h)
+	if err != nil {
 		return nil, err
 	}
 	return run, nil

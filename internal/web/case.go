@@ -70,7 +70,8 @@ func (s *Server) casePage(w http.ResponseWriter, r *http.Request) error {
 	}
 	f := filterOf(r)
 	p := casePage{Run: run, Back: f.url(run.Name), Facts: factsOf(c)}
-	if p.Case, err = run.CaseView(r.Context(), c.ID, true); err != nil {
+	p.Case, err = run.CaseView(r.Context(), c.ID, true)
+	if err != nil {
 		return err
 	}
 	if s.hasSuite() {
@@ -82,7 +83,8 @@ func (s *Server) casePage(w http.ResponseWriter, r *http.Request) error {
 		rank := map[eval.Outcome]int{eval.Fail: -3, eval.Error: -2, eval.Unknown: -1}
 		slices.SortStableFunc(t.Grades, func(a, b report.GradeCard) int { return rank[a.Outcome] - rank[b.Outcome] })
 	}
-	if p.Case.Labels = labelsOf(p.Case.Labels...); c.Split == eval.Holdout {
+	p.Case.Labels = labelsOf(p.Case.Labels...)
+	if c.Split == eval.Holdout {
 		p.Case.Note = heldOut
 	} else if (c.Results[i].Outcome == eval.Fail || run.IsTraffic()) && s.hasSuite() {
 		p.Promote = link(runURL(run.Name)+"/promote", "id", c.ID, "trial", strconv.Itoa(c.Trials[i]))

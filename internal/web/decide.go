@@ -120,7 +120,8 @@ func (d *raterPages) reviewBallot(r *http.Request, run *Run, it project.QueueIte
 	}
 	if err != nil {
 		return nil, &notice{Title: "This grade cannot be decided here", Fault: err.Error()}
-	} else if m.split == eval.Holdout && !r.URL.Query().Has("reveal") {
+	}
+	if m.split == eval.Holdout && !r.URL.Query().Has("reveal") {
 		return nil, &notice{
 			Title: "This case is in the holdout", Text: "Whoever reads the holdout starts to fit the app to it. Leave it to someone who does not work on the prompts.",
 			Links: []report.Link{{Text: "Show it", URL: action + "&reveal=1"}},

@@ -81,7 +81,8 @@ func (s *Server) diffing(older, newer *source) *entry[*changes] {
 			open, err := e.wait(ctx)
 			if err != nil {
 				return nil, err
-			} else if len(open.Faults) > 0 {
+			}
+			if len(open.Faults) > 0 {
 				return &changes{obstacle: problem.Errorf("%s", open.Faults[0])}, nil
 			}
 			run := &borrowed{open.Run, open.Header.Copy()}
@@ -152,7 +153,8 @@ func (p *diffPage) addDiff(d *change.Diff) []listing {
 			p.Banner.Reasons = append(p.Banner.Reasons, report.Reason{Status: rule.Status, Name: rule.Name, Detail: rule.Detail})
 		}
 	}
-	if p.Tables = append(d.Rates(), d.Records()...); len(d.Buckets) > 0 {
+	p.Tables = append(d.Rates(), d.Records()...)
+	if len(d.Buckets) > 0 {
 		p.Lead, p.Tables = p.Tables[:1], p.Tables[1:]
 		p.Lead[0].Note = strings.Join(change.Footnotes[:], " ")
 	}
@@ -174,7 +176,8 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 	if c.Concealed {
 		v.Note = heldOut
 		return v
-	} else if len(c.Old) == 0 || len(c.New) == 0 {
+	}
+	if len(c.Old) == 0 || len(c.New) == 0 {
 		v.Note = "Not run."
 		return v
 	}
@@ -186,7 +189,8 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 	}
 	for i, t := range []change.DiffTrial{was, now} {
 		side := &v.Sides[i]
-		if side.Outcome = t.Outcome; len(c.Old) > 1 {
+		side.Outcome = t.Outcome
+		if len(c.Old) > 1 {
 			side.Link += fmt.Sprintf("&trial=%d", t.Number)
 			side.Title += fmt.Sprintf(", trial %d", t.Number)
 		}

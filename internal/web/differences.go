@@ -19,7 +19,8 @@ const differencesURL = "/label/differences"
 func differenceURL(index int) string { return link(differencesURL, "at", strconv.Itoa(index+1)) }
 
 func (d *raterPages) differences(r *http.Request) (files *label.Files, open []*label.Item, withheld int, err error) {
-	if files, err = d.labelFiles(); err != nil {
+	files, err = d.labelFiles()
+	if err != nil {
 		return nil, nil, 0, err
 	}
 	samples, err := audit.AllSamples(files)
@@ -84,7 +85,8 @@ func (d *raterPages) settle(w http.ResponseWriter, r *http.Request) error {
 	})
 	if rater == "" {
 		return errNoRater
-	} else if at < 0 {
+	}
+	if at < 0 {
 		return withStatus(http.StatusConflict, errors.New("this difference was settled, or its labels were changed, in the meantime; go back and reload the page"))
 	}
 	receipt, err := files.Settle(open[at], rater, typed, r.PostFormValue("note"))

@@ -102,7 +102,8 @@ func (s *Server) matching(ctx context.Context, run *Run, f filter) (matches []tr
 			continue
 		}
 		outcome := f.outcomeOf(c, int(ref.trial))
-		if counts[outcome]++; f.Outcome == "" || f.Outcome == string(outcome) {
+		counts[outcome]++
+		if f.Outcome == "" || f.Outcome == string(outcome) {
 			matches = append(matches, ref)
 		}
 	}

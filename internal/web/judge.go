@@ -45,10 +45,12 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	p := &judgePage{Judges: current.JudgeInfos(), Job: s.calibration.state(), ProbeCommand: s.Command("probe")}
-	if p.Status, err = trustTable(current); err != nil {
+	p.Status, err = trustTable(current)
+	if err != nil {
 		return err
 	}
-	if p.Result, err = audit.LatestCalibration(r.Context(), s.History, current.Name); err != nil {
+	p.Result, err = audit.LatestCalibration(r.Context(), s.History, current.Name)
+	if err != nil {
 		return err
 	}
 	if len(p.Judges) == 0 && p.Result == nil {
@@ -159,7 +161,8 @@ func (s *Server) startCalibration(w http.ResponseWriter, r *http.Request) error 
 		err = errors.Join(err, current.Close())
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.Running = false; err != nil {
+		c.Running = false
+		if err != nil {
 			c.Fault = err.Error()
 			s.Log.Warn("calibration failed", "cause", c.Fault)
 		}

@@ -178,7 +178,8 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action 
 	for _, choice := range label.Choices(info, s.IsPair()) {
 		o := option{Value: choice, Text: strings.ToUpper(choice[:1]) + choice[1:], Key: strings.ToLower(choice[:1])}
 		if level, err := strconv.Atoi(choice); err == nil {
-			if o.Tone = label.AtLevel(level, info).Outcome; len(choice) > 1 {
+			o.Tone = label.AtLevel(level, info).Outcome
+			if len(choice) > 1 {
 				o.Key = ""
 			}
 			o.Text = "Level " + choice

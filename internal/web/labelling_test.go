@@ -129,7 +129,8 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Go(s.serve().url + sample)
 	tab.Click(".rater summary")
 	tab.Type(".rater input[name=rater]", "Bo\r")
-	if tab.Wait(".rater", "Bo"); tab.Text(".ballot .text") != first {
+	tab.Wait(".rater", "Bo")
+	if tab.Text(".ballot .text") != first {
 		t.Fatalf("Bo starts with %s, and Ana with %s", tab.Text(".ballot .text"), first)
 	}
 	labelAll(t, s, tab, "bo", 7)

@@ -57,7 +57,8 @@ func (m *memo[T]) put(key string, e *entry[T]) {
 	if m.entries == nil {
 		m.entries = map[string]*entry[T]{}
 	}
-	if delete(m.entries, key); len(m.entries) >= max(m.most, 1) {
+	delete(m.entries, key)
+	if len(m.entries) >= max(m.most, 1) {
 		oldest, at := "", time.Now()
 		for key, e := range m.entries {
 			if !e.used.After(at) {

@@ -151,7 +151,8 @@ func (s *Server) read(ctx context.Context, src *source) (*Run, error) {
 	}
 	run := &Run{Name: src.name, Title: src.title, basis: src.basis(), bare: found.Header().Copy()}
 	s.addLabels(run, found.Header())
-	if run.Report, err = report.Of(ctx, found); err != nil {
+	run.Report, err = report.Of(ctx, found)
+	if err != nil {
 		return nil, err
 	}
 	run.Ref, run.Command = src.arg, s.Command
@@ -171,7 +172,8 @@ func (s *Server) addLabels(run *Run, h *eval.Header) {
 	if err == nil {
 		var changed int
 		files := current.LabelFiles()
-		if changed, err = project.ApplyReviews(files, h); changed > 0 && !run.IsTraffic() {
+		changed, err = project.ApplyReviews(files, h)
+		if changed > 0 && !run.IsTraffic() {
 			run.Remarks = append(run.Remarks, fmt.Sprintf("With %s made since the run.", text.Count(changed, "review")))
 		}
 		err = errors.Join(err, project.AddSample(files, h), project.AddTrustToTraffic(current, h))

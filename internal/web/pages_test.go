@@ -220,7 +220,8 @@ func TestALargeRunIsReadInTheBackground(t *testing.T) {
 	}
 	_, err = start("a").soon(t.Context(), large)
 	w := httptest.NewRecorder()
-	if s.fail(w, httptest.NewRequest("GET", "/runs/1", nil), err); w.Code != 202 || w.Header().Get("Refresh") == "" {
+	s.fail(w, httptest.NewRequest("GET", "/runs/1", nil), err)
+	if w.Code != 202 || w.Header().Get("Refresh") == "" {
 		t.Errorf("got %v, as status %d", err, w.Code)
 	}
 	close(release)

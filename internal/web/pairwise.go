@@ -22,7 +22,8 @@ type pairwise struct {
 func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *source) ([]listing, error) {
 	const searched = 1000
 	command := func(args string) string { return s.Command(fmt.Sprintf("compare %s %s", older.arg, newer.arg) + args) }
-	if p.Compare = command(""); store.Missing(s.History.Location) || !s.hasSuite() {
+	p.Compare = command("")
+	if store.Missing(s.History.Location) || !s.hasSuite() {
 		return nil, nil
 	}
 	stored, err := s.History.Store(ctx)

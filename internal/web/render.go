@@ -134,7 +134,8 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if v.Status == http.StatusNotFound {
 		n.Title = "Not found"
 	}
-	if v.Title = n.Title; s.render(w, v) != nil {
+	v.Title = n.Title
+	if s.render(w, v) != nil {
 		http.Error(w, err.Error(), v.Status)
 	}
 }

@@ -44,7 +44,8 @@ func (s *Server) waiting(ctx context.Context, run *Run) (int, error) {
 	q, err := s.queueing(run, db, comparisons).soon(ctx, len(run.order))
 	if problem.Is(err) { // pairs need the suite, and a run can be read without it
 		return run.overview.Queue, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	return len(q.waiting), nil
@@ -156,9 +157,11 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 		return err
 	}
 	v := new(reviewView)
-	if v.Runs, err = d.runChoices(r); err != nil {
+	v.Runs, err = d.runChoices(r)
+	if err != nil {
 		return err
-	} else if len(v.Runs) == 0 {
+	}
+	if len(v.Runs) == 0 {
 		return d.notify(w, "Review", notice{
 			Title: "There is no run to review yet", Text: "What the judge cannot decide, and every high-stakes answer, waits here for a person.",
 			Steps: []report.Step{{Text: "Run the suite:", Command: d.Command("run")}, {Text: "Or open a run file from CI:", Command: d.Command("serve run.jsonl")}},
@@ -168,7 +171,8 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 	if d.runs.kept(ref) != nil { // deciding it again is quick, so no waiting page comes between two reviews
 		open = d.open
 	}
-	if v.Run, err = open(r.Context(), ref); err != nil {
+	v.Run, err = open(r.Context(), ref)
+	if err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(v.Runs, func(c runChoice) bool { return c.Name == v.Run.Name }) {

@@ -49,7 +49,8 @@ func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
 	tab.Wait(".matter", "loan-007")
 	tab.Look("review")
 	tab.Press("bf")
-	if tab.Wait(".decision", "FAIL"); !strings.Contains(s.labelsOf("ana"), `"triage":"app_bug"`) {
+	tab.Wait(".decision", "FAIL")
+	if !strings.Contains(s.labelsOf("ana"), `"triage":"app_bug"`) {
 		t.Fatalf("saved %s", s.labelsOf("ana"))
 	}
 	tab.Press("u")
@@ -111,7 +112,8 @@ func TestContradictoryPairsAreReviewed(t *testing.T) {
 		s.expect("/review", 200, "Inconsistent pair · 1")
 		s.expect("/runs/2", 200, "Review 1 grade")
 		s.vote(page, "Ana", map[bool]string{true: "A", false: "B"}[strings.Index(page, "New words.") < strings.Index(page, "Old words.")])
-		if s.expect("/review", 200, "Nothing waits"); wins() != 1 {
+		s.expect("/review", 200, "Nothing waits")
+		if wins() != 1 {
 			t.Errorf("the review is no win for the new answer: %s", s.labelsOf("ana"))
 		}
 		s.expect("/runs/2", 200, "!Review 1 grade")

@@ -138,10 +138,12 @@ func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 	for pair := range slices.Chunk(f.pairs(), 2) {
 		p.Chosen[pair[0]] = pair[1]
 	}
-	if p.Before, err = s.runBefore(ctx, run); err != nil {
+	p.Before, err = s.runBefore(ctx, run)
+	if err != nil {
 		return err
 	}
-	if p.Waiting, err = s.waiting(ctx, run); err != nil {
+	p.Waiting, err = s.waiting(ctx, run)
+	if err != nil {
 		return err
 	}
 	matches, p.Pager = paged(r, matches, trialsOnPage, "#trials")
@@ -149,7 +151,8 @@ func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 	for i, ref := range matches {
 		c := &run.Summary.Cases[ref.position]
 		if i == 0 || matches[i-1].position != ref.position {
-			if trials, err = run.Case(ctx, c.ID); err != nil {
+			trials, err = run.Case(ctx, c.ID)
+			if err != nil {
 				return err
 			}
 		}
@@ -180,7 +183,8 @@ func outcomeTabs(f filter, counts map[eval.Outcome]int) []tab {
 	tabs := []tab{{Name: "All", Current: f.Outcome == ""}}
 	for _, outcome := range [][2]string{{"fail", "Failed"}, {"error", "Errors"}, {"unknown", "Unknown"}, {"pass", "Passed"}, {"skipped", "Skipped"}, {"not_run", "Not run"}} {
 		t := tab{Value: outcome[0], Name: outcome[1], Count: counts[eval.Outcome(outcome[0])], Current: f.Outcome == outcome[0]}
-		if tabs[0].Count += t.Count; t.Count > 0 || t.Current {
+		tabs[0].Count += t.Count
+		if t.Count > 0 || t.Current {
 			tabs = append(tabs, t)
 		}
 	}
@@ -189,7 +193,8 @@ func outcomeTabs(f filter, counts map[eval.Outcome]int) []tab {
 
 func rowOf(run *Run, c *summary.Case, i int, trials []*eval.Trial, f filter) trialRow {
 	row := trialRow{ID: c.ID, Link: f.trialURL(run.Name, c, i), Outcome: f.outcomeOf(c, i)}
-	if row.Labels = labelsOf(c.Bucket, c.Locale, c.Split); len(c.Trials) > 1 {
+	row.Labels = labelsOf(c.Bucket, c.Locale, c.Split)
+	if len(c.Trials) > 1 {
 		row.Labels = append(row.Labels, fmt.Sprintf("trial %d", c.Trials[i]))
 	}
 	at := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Number == c.Trials[i] })

@@ -58,7 +58,8 @@ func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	if n > 1 && len(headers) == 0 {
 		return notFound("There are no runs that old.")
-	} else if n > 1 {
+	}
+	if n > 1 {
 		p.Newer = pageURL(r, n-1, "")
 	}
 	if len(headers) > runsOnPage {

@@ -73,7 +73,8 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if data.Runs, err = d.runChoices(r); err != nil {
+	data.Runs, err = d.runChoices(r)
+	if err != nil {
 		return err
 	}
 	if data.Run != "" && !slices.ContainsFunc(data.Runs, func(c runChoice) bool { return c.Name == data.Run }) {
@@ -102,7 +103,8 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
 	opt := audit.SampleOptions{Size: audit.DefaultSampleSize, Criterion: r.PostFormValue("criterion")}
 	if size := r.PostFormValue("size"); size != "" {
-		if opt.Size, err = strconv.Atoi(size); err != nil {
+		opt.Size, err = strconv.Atoi(size)
+		if err != nil {
 			return problem.Errorf("the size is %q; give a whole number", size)
 		}
 	}
@@ -185,7 +187,8 @@ func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 			b.Options[i].Chosen = o.Value == own.Verdict.String()
 		}
 	}
-	if data.Ballot, data.At = b, at+1; at > 0 {
+	data.Ballot, data.At = b, at+1
+	if at > 0 {
 		data.Previous, data.Again = taskURL(s.Name, at-1), s.Tasks[at-1].Case.ID == t.Case.ID
 	}
 	if at+1 < len(s.Tasks) {
@@ -223,7 +226,8 @@ func (d *raterPages) record(w http.ResponseWriter, r *http.Request) error {
 	labels, err := audit.ReadLabels(files)
 	if err != nil {
 		return err
-	} else if next := s.Next(labels, rater, at); next >= 0 {
+	}
+	if next := s.Next(labels, rater, at); next >= 0 {
 		return redirect(w, r, taskURL(s.Name, next))
 	}
 	return redirect(w, r, sampleURL(s.Name))

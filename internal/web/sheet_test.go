@@ -56,7 +56,8 @@ func TestASheetIsReadBackWholeOrNotAtAll(t *testing.T) {
 	}
 
 	upload("pass", "maybe")
-	if tab.Wait(".notice", "bo.csv:"); s.labelsOf("bo") != "" {
+	tab.Wait(".notice", "bo.csv:")
+	if s.labelsOf("bo") != "" {
 		t.Fatalf("a wrong sheet saved %s", s.labelsOf("bo"))
 	}
 	upload("pass", "Fail")

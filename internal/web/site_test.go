@@ -113,7 +113,8 @@ func (s *site) send(method, path string, body io.Reader, headers ...string) (sta
 	r, err := http.NewRequest(method, s.url+path, body)
 	s.check(err)
 	for i := 0; i < len(headers); i += 2 {
-		if r.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+		r.Header.Set(headers[i], headers[i+1])
+		if headers[i] == "Host" {
 			r.Host = headers[i+1]
 		}
 	}

@@ -91,7 +91,8 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *trafficPage) addTrend(t *monitor.Trend) {
-	if p.Trend = t.Table(); t.Users != nil {
+	p.Trend = t.Table()
+	if t.Users != nil {
 		p.Users = t.Users.String()
 	}
 	var graders, days []string

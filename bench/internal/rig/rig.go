@@ -82,7 +82,8 @@ func Serve(bin, dir, rules string) (*Server, error) {
 		return nil, err
 	}
 	url, err := bufio.NewReader(out).ReadString('\n')
-	if s.URL = strings.TrimSpace(url); err != nil {
+	s.URL = strings.TrimSpace(url)
+	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("the server did not start: %w", err)
 	}

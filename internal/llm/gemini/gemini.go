@@ -143,7 +143,8 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 	if root.Get("promptFeedback.blockReason").Str != "" {
 		reply.Finish = llm.Refused
 		return reply, nil
-	} else if !candidate.IsObject() {
+	}
+	if !candidate.IsObject() {
 		return nil, nil
 	}
 	for _, part := range candidate.Get("content.parts").Array() {

@@ -54,7 +54,8 @@ type backend struct {
 
 func connect(conn llm.Connection, f wire.Format) (_ llm.Backend, err error) {
 	b := &backend{model: conn.Model}
-	if b.params, err = wire.Marshal(conn.Params); err != nil {
+	b.params, err = wire.Marshal(conn.Params)
+	if err != nil {
 		return nil, err
 	}
 	f.Encode, f.Decode = b.encode, decode

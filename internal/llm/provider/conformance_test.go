@@ -181,7 +181,8 @@ func conformParameters(t *testing.T, d dialect, open opener) {
 	}
 	for _, temperature := range []any{0.5, nil} {
 		r, client = open(t, map[string]any{"temperature": temperature})
-		if complete(t, client, verdictOn("Hi")); r.Requests()[0].Get(d.temperature).Value() != temperature {
+		complete(t, client, verdictOn("Hi"))
+		if r.Requests()[0].Get(d.temperature).Value() != temperature {
 			t.Errorf("with the user's %v, sent %s", temperature, r.Requests()[0].Body)
 		}
 	}

@@ -124,7 +124,8 @@ func TestBudgetCountsWhatItCannotSee(t *testing.T) {
 	b.Reset(10)
 	r.Set(fake.Config{Rules: []fake.Rule{{Body: `{"choices":[{"message":{"content":"a"}}]}`}}})
 	cfg.Timeout = 0
-	if complete(t, r.open(t, cfg), ask("Hi")); b.Spent() != 110 || len(r.session.Warnings()) != 1 {
+	complete(t, r.open(t, cfg), ask("Hi"))
+	if b.Spent() != 110 || len(r.session.Warnings()) != 1 {
 		t.Errorf("a reply with no counts cost %v, with %q", b.Spent(), r.session.Warnings())
 	}
 }

@@ -38,7 +38,8 @@ func setUp(t testing.TB, options llm.Options, rules ...fake.Rule) *rig {
 		options.Getenv = func(name string) string { return map[string]string{"URL": r.url, "KEY": key + "\n"}[name] }
 	}
 	var err error
-	if r.session, err = llm.NewSession(options); err != nil {
+	r.session, err = llm.NewSession(options)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { r.session.Close() })
@@ -103,7 +104,8 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 	other := setUp(t, llm.Options{})
 	r := setUp(t, llm.Options{}, fake.Rule{Status: 307, Headers: map[string]string{"Location": other.url + "/chat/completions"}})
 	_, err := r.open(t, llm.Config{APIKeyEnv: "KEY"}).Complete(t.Context(), ask("Hi"))
-	if wantError(t, err, "redirects"); !eval.IsStop(err) || other.Stats().Calls != 0 {
+	wantError(t, err, "redirects")
+	if !eval.IsStop(err) || other.Stats().Calls != 0 {
 		t.Errorf("got %v and %+v", err, other.Stats())
 	}
 }
@@ -127,7 +129,8 @@ func TestProblemsBeforeAnyCall(t *testing.T) {
 		"needs input and output":       {Model: "openai:x", Price: &llm.Price{Input: new(1.0)}},
 	} {
 		_, err := Open(r.session, cfg)
-		if wantError(t, err, want); !problem.Is(err) || strings.Contains(err.Error(), key) {
+		wantError(t, err, want)
+		if !problem.Is(err) || strings.Contains(err.Error(), key) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -199,7 +202,8 @@ func TestRejectedParameters(t *testing.T) {
 		fake.Rule{Param: "response_format", Status: 422, Body: `response_format is unknown`})
 	client := r.open(t, llm.Config{})
 	_, err := client.Complete(t.Context(), verdictOn("oven"))
-	if wantError(t, err, "Bad input"); len(r.session.Warnings()) != 0 {
+	wantError(t, err, "Bad input")
+	if len(r.session.Warnings()) != 0 {
 		t.Errorf("a complaint about one case gave %q", r.session.Warnings())
 	}
 	r.Reset()
@@ -211,7 +215,8 @@ func TestRejectedParameters(t *testing.T) {
 		t.Errorf("got %q after %d calls", got, r.Stats().Calls)
 	}
 	_, err = r.open(t, llm.Config{Params: map[string]any{"temperature": 0.5}}).Complete(t.Context(), verdictOn("Hi"))
-	if wantError(t, err, "change or remove temperature under params"); !eval.IsStop(err) || r.Stats().Calls != 6 {
+	wantError(t, err, "change or remove temperature under params")
+	if !eval.IsStop(err) || r.Stats().Calls != 6 {
 		t.Errorf("the user's own: %v after %d calls", err, r.Stats().Calls)
 	}
 }
@@ -250,7 +255,8 @@ func TestOneLimiterForAnEndpoint(t *testing.T) {
 		t.Error("two models have one identity")
 	}
 	r = setUp(t, llm.Options{Concurrency: 64})
-	if r.open(t, llm.Config{Concurrency: 3}); r.session.Slots() != 64 {
+	r.open(t, llm.Config{Concurrency: 3})
+	if r.session.Slots() != 64 {
 		t.Errorf("the flag gives %d slots", r.session.Slots())
 	}
 }

@@ -86,7 +86,8 @@ func TestMissIsAnError(t *testing.T) {
 		"params": {llm.Config{Params: map[string]any{"seed": 1}}, ask("Hi")},
 	} {
 		_, err := replay(t, path, test.cfg).Complete(t.Context(), test.req)
-		if wantError(t, err, "--record "+path); eval.IsStop(err) {
+		wantError(t, err, "--record "+path)
+		if eval.IsStop(err) {
 			t.Errorf("%s: a miss stops the run", name)
 		}
 	}
@@ -119,7 +120,8 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 		path := write(t, text)
 		for _, options := range []llm.Options{{Record: path}, {Replay: path}} {
 			_, err := llm.NewSession(options)
-			if wantError(t, err, want); !problem.Is(err) || read(t, path) != text {
+			wantError(t, err, want)
+			if !problem.Is(err) || read(t, path) != text {
 				t.Errorf("got %v, and the file holds %q", err, read(t, path))
 			}
 		}

@@ -94,11 +94,13 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 	resp, err := b.transport.Do(post)
 	if status, ok := errors.AsType[*call.StatusError](err); ok {
 		return b.failure(status)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	if body, err = call.ReadBody(resp); err != nil {
+	body, err = call.ReadBody(resp)
+	if err != nil {
 		return nil, err
 	}
 	return b.decode(body, resp.Header)

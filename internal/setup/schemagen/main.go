@@ -100,7 +100,8 @@ func loosen(s *jsonschema.Schema, key string) {
 		}
 		loosen(s.AdditionalProperties, "")
 	case "array":
-		if loosen(s.Items, ""); key == "criteria" || key == "compare" {
+		loosen(s.Items, "")
+		if key == "criteria" || key == "compare" {
 			for _, name := range judge.Builtins() {
 				s.Items.Examples = append(s.Items.Examples, name)
 			}
@@ -135,7 +136,8 @@ func shortForm(t reflect.Type, long *jsonschema.Schema) *jsonschema.Schema {
 	short, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler)
 	if !ok {
 		return nil
-	} else if short.UnmarshalText([]byte("any text")) == nil {
+	}
+	if short.UnmarshalText([]byte("any text")) == nil {
 		return &jsonschema.Schema{Type: "string"}
 	}
 	s := new(jsonschema.Schema)

@@ -242,14 +242,16 @@ func (s *Server) enter(req *Request) Rule {
 		if now := time.Now(); now.Sub(s.second) >= time.Second {
 			s.second, s.inSecond = now, 0
 		}
-		if s.inSecond++; s.inSecond > s.config.CallsPerSecond {
+		s.inSecond++
+		if s.inSecond > s.config.CallsPerSecond {
 			s.stats.Limited++
 			return Rule{Status: http.StatusTooManyRequests, Headers: map[string]string{"Retry-After": "1"}}
 		}
 	}
 	for i, rule := range s.config.Rules {
 		if rule.matches(req) {
-			if s.matched[i]++; rule.due(s.matched[i]) {
+			s.matched[i]++
+			if rule.due(s.matched[i]) {
 				rule.Delay += s.config.Delay
 				return rule
 			}

@@ -48,7 +48,8 @@ func TestCallsPerSecond(t *testing.T) {
 		s := New(Config{CallsPerSecond: 2})
 		got := chat(s, "app", "a") + chat(s, "app", "b") + chat(s, "app", "c")
 		time.Sleep(time.Second)
-		if got += chat(s, "app", "d"); got != "ab429d" || s.Stats().Limited != 1 {
+		got += chat(s, "app", "d")
+		if got != "ab429d" || s.Stats().Limited != 1 {
 			t.Errorf("got %s and %+v", got, s.Stats())
 		}
 	})

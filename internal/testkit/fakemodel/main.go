@@ -24,7 +24,8 @@ func main() {
 func serve(port int, rules string) (err error) {
 	var config fake.Config
 	if rules != "" {
-		if config, err = fake.Load(rules); err != nil {
+		config, err = fake.Load(rules)
+		if err != nil {
 			return err
 		}
 	}

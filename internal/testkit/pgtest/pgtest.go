@@ -56,7 +56,8 @@ func Start(settings ...string) (*Server, error) {
 }
 
 func (s *Server) create() (err error) {
-	if s.owner, err = unprivileged(s.dir); err != nil {
+	s.owner, err = unprivileged(s.dir)
+	if err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644); err != nil {
@@ -106,7 +107,8 @@ func (s *Server) start() error {
 		case <-time.After(20 * time.Millisecond):
 			if err = s.exec("SELECT 1"); err == nil {
 				return nil
-			} else if time.Now().Before(deadline) {
+			}
+			if time.Now().Before(deadline) {
 				continue
 			}
 		}

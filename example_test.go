@@ -57,12 +57,14 @@ func ExampleLoad() {
 		log.Fatal(err)
 	}
 	suite.Target = gavel.Text(bot)
-	suite.Checks = []gavel.Check{{Name: "calm", Func: func(_ context.Context, _ *eval.Case, a *eval.Answer) ([]string, error) {
-		if strings.Contains(a.Text, "!") {
-			return []string{"It exclaims."}, nil
-		}
-		return nil, nil
-	}}}
+	suite.Checks = []gavel.Check{
+		{Name: "calm", Func: func(_ context.Context, _ *eval.Case, a *eval.Answer) ([]string, error) {
+			if strings.Contains(a.Text, "!") {
+				return []string{"It exclaims."}, nil
+			}
+			return nil, nil
+		}},
+	}
 	options, remove := scratch()
 	defer remove()
 

@@ -36,9 +36,16 @@ func TestCasesInMemoryArriveWhole(t *testing.T) {
 		Expected: &eval.Expected{MustNotMention: []string{"x; y"}}, Metadata: map[string]any{"assert": "m", "question": "n"},
 	}
 	var got eval.Case
-	suite := &gavel.Suite{Cases: []eval.Case{want}, Target: gavel.Text(bot), Buckets: map[string]gavel.Bucket{"b": {Checks: []gavel.Check{{
-		Name: "spy", Func: func(_ context.Context, c *eval.Case, _ *eval.Answer) ([]string, error) { got = *c; return nil, nil },
-	}}}}}
+	suite := &gavel.Suite{
+		Cases:  []eval.Case{want},
+		Target: gavel.Text(bot),
+		Buckets: map[string]gavel.Bucket{"b": {Checks: []gavel.Check{
+			{
+				Name: "spy",
+				Func: func(_ context.Context, c *eval.Case, _ *eval.Answer) ([]string, error) { got = *c; return nil, nil },
+			},
+		}}},
+	}
 	if result := must(suite.Run(t.Context(), stored(t))); result.Decision != eval.Passed {
 		t.Error(result)
 	}
@@ -51,15 +58,24 @@ func TestFieldsAmendTheFile(t *testing.T) {
 	suite := must(gavel.Load("testdata"))
 	suite.Target, suite.Trials = gavel.Text(bot), 2
 	suite.Cases = []eval.Case{{Bucket: "delivery", Input: eval.Ask("And to Mars?")}}
-	suite.Buckets = map[string]gavel.Bucket{"delivery": {MinPassRate: 0.5, Checks: []gavel.Check{{Builtin: "contains: ship"}}}}
+	suite.Buckets = map[string]gavel.Bucket{
+		"delivery": {MinPassRate: 0.5, Checks: []gavel.Check{{Builtin: "contains: ship"}}},
+	}
 	opt := stored(t)
 	for run := range int64(2) { // a run leaves the suite as it was
 		result := must(suite.Run(t.Context(), opt))
-		if n := result.Buckets["delivery"]; result.Run != run+1 || result.Decision != eval.Passed || n.Pass != 2 || n.Fail != 2 || result.Total.Cases != 3 {
+		if n := result.Buckets["delivery"]; result.Run != run+1 || result.Decision != eval.Passed || n.Pass != 2 ||
+			n.Fail != 2 ||
+			result.Total.Cases != 3 {
 			t.Errorf("%+v\n%s", n, result)
 		}
 		var junit strings.Builder
-		if err := result.Write(t.Context(), &junit, "junit"); err != nil || !strings.Contains(junit.String(), `name="shop.delivery"`) || strings.Contains(junit.String(), "Suite.Cases") {
+		if err := result.Write(
+			t.Context(),
+			&junit,
+			"junit",
+		); err != nil || !strings.Contains(junit.String(), `name="shop.delivery"`) ||
+			strings.Contains(junit.String(), "Suite.Cases") {
 			t.Error(err, &junit)
 		}
 	}
@@ -80,7 +96,8 @@ func TestAFaultIsUndecidedAndResumable(t *testing.T) {
 	})
 	opt := stored(t)
 	result := must(suite.Run(t.Context(), opt))
-	if result.Decision != eval.Undecided || result.Total.Error != 2 || !strings.Contains(result.String(), "gavel.Options{Resume: true}") {
+	if result.Decision != eval.Undecided || result.Total.Error != 2 ||
+		!strings.Contains(result.String(), "gavel.Options{Resume: true}") {
 		t.Error(result)
 	}
 	opt.Resume = true

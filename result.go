@@ -56,7 +56,18 @@ type Tally struct {
 }
 
 func tallyOf(t *summary.Tally) Tally {
-	return Tally{t.Cases, t.Trials, t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun, t.PassRate, t.PassRateMax, (*[2]float64)(t.Interval)}
+	return Tally{
+		t.Cases,
+		t.Trials,
+		t.Pass,
+		t.Fail,
+		t.Unknown,
+		t.Error,
+		t.NotRun,
+		t.PassRate,
+		t.PassRateMax,
+		(*[2]float64)(t.Interval),
+	}
 }
 
 func newResult(ctx context.Context, r *report.Report, db string) (*Result, error) {

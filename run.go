@@ -57,7 +57,11 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, built.Close()) }()
-	runs := &project.History{Location: cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)), Suite: built.Name, Unnamed: built.Unnamed}
+	runs := &project.History{
+		Location: cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)),
+		Suite:    built.Name,
+		Unnamed:  built.Unnamed,
+	}
 	defer func() { err = errors.Join(err, runs.Close()) }()
 	if !store.IsAddress(runs.Location) { // a result reads its trials later, perhaps from another folder
 		runs.Location, err = filepath.Abs(runs.Location)

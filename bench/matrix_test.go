@@ -30,7 +30,11 @@ func BenchmarkMatrix(b *testing.B) {
 			b.Run(fmt.Sprintf("%d_%s", items, answer.name), func(b *testing.B) {
 				w := newWorkload(b, items, answer.bytes)
 				var disk syscall.Statfs_t
-				if err := syscall.Statfs(os.TempDir(), &disk); err != nil || float64(disk.Bavail)*float64(disk.Bsize) < float64(diskFactor*w.bytes()) {
+				if err := syscall.Statfs(
+					os.TempDir(),
+					&disk,
+				); err != nil ||
+					float64(disk.Bavail)*float64(disk.Bsize) < float64(diskFactor*w.bytes()) {
 					b.Skipf("needs %d MB free in %s", diskFactor*w.bytes()>>20, os.TempDir())
 				}
 				b.Run("format", w.formats)
@@ -110,7 +114,12 @@ func (w *workload) api(b *testing.B) {
 // runs gives each case an app call and a judge call.
 func (w *workload) runs(b *testing.B) {
 	dir := b.TempDir()
-	write(b, dir, "gavel.yaml", w.judgedSuite(fmt.Sprintf(`target: {model: "openai:app", base_url: %q, concurrency: 64}`, w.url)))
+	write(
+		b,
+		dir,
+		"gavel.yaml",
+		w.judgedSuite(fmt.Sprintf(`target: {model: "openai:app", base_url: %q, concurrency: 64}`, w.url)),
+	)
 	w.writeQuestions(b, dir)
 	b.Run("plain", func(b *testing.B) { fresh(b, dir, "run") })
 	b.Run("quick", func(b *testing.B) { fresh(b, dir, "run --quick") })
@@ -198,7 +207,18 @@ func (w *workload) calibrate(b *testing.B) {
 // monitor grades every line of a log.
 func (w *workload) monitor(b *testing.B) {
 	dir := b.TempDir()
-	write(b, dir, "gavel.yaml", w.judgedSuite(fmt.Sprintf("monitor: {criteria: [groundedness], max_calls_per_day: %d}", w.items)))
-	writeLines(b, dir, "log.jsonl", w.items, func(i int) string { return object(w.cells(i, 10), `"timestamp":"2026-03-01T09:30:00Z",`) })
+	write(
+		b,
+		dir,
+		"gavel.yaml",
+		w.judgedSuite(fmt.Sprintf("monitor: {criteria: [groundedness], max_calls_per_day: %d}", w.items)),
+	)
+	writeLines(
+		b,
+		dir,
+		"log.jsonl",
+		w.items,
+		func(i int) string { return object(w.cells(i, 10), `"timestamp":"2026-03-01T09:30:00Z",`) },
+	)
 	fresh(b, dir, "monitor log.jsonl")
 }

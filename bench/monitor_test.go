@@ -19,8 +19,12 @@ func BenchmarkMonitorLog(b *testing.B) {
 	url, dir := serve(b, ""), b.TempDir()
 	write(b, dir, "gavel.yaml", fmt.Sprintf(monitorSuite, url, 0.05))
 	writeLines(b, dir, "log.jsonl", 1_000_000, func(i int) string {
-		return fmt.Sprintf(`{"timestamp":"2026-03-%02dT09:30:00Z","service":"shop","answer":"In 3 to 5 working days. We will write to user%d@mail.org.",%s`,
-			1+i/40_000, i, liveCase(i)[1:])
+		return fmt.Sprintf(
+			`{"timestamp":"2026-03-%02dT09:30:00Z","service":"shop","answer":"In 3 to 5 working days. We will write to user%d@mail.org.",%s`,
+			1+i/40_000,
+			i,
+			liveCase(i)[1:],
+		)
 	})
 	for b.Loop() {
 		_ = os.RemoveAll(filepath.Join(dir, ".gavel"))

@@ -20,7 +20,15 @@ import (
 // a tenth wait for a person. A form's time includes the page that it leads to.
 func BenchmarkReview(b *testing.B) {
 	dir := b.TempDir()
-	write(b, dir, "gavel.yaml", fmt.Sprintf("cases: cases.jsonl\njudge: {model: 'openai:judge', base_url: %q}\ncriteria: {polite: {pass: Is polite., fail: Is rude.}}", serve(b, "")))
+	write(
+		b,
+		dir,
+		"gavel.yaml",
+		fmt.Sprintf(
+			"cases: cases.jsonl\njudge: {model: 'openai:judge', base_url: %q}\ncriteria: {polite: {pass: Is polite., fail: Is rude.}}",
+			serve(b, ""),
+		),
+	)
 	writeLines(b, dir, "cases.jsonl", 100_000, func(i int) string {
 		return fmt.Sprintf(`{"id":"case-%d","question":"Hi","answer":"Hello.","high_stakes":%t}`, i, i%10 == 0)
 	})
@@ -34,7 +42,13 @@ func BenchmarkReview(b *testing.B) {
 
 	// visit returns where the page's ballot is sent, if it has one.
 	visit := func(name, path string, form url.Values) string {
-		r := must(http.NewRequest(map[bool]string{true: "GET", false: "POST"}[form == nil], base+path, strings.NewReader(form.Encode())))
+		r := must(
+			http.NewRequest(
+				map[bool]string{true: "GET", false: "POST"}[form == nil],
+				base+path,
+				strings.NewReader(form.Encode()),
+			),
+		)
 		r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Cookie": {"gavel_rater=Ana"}}
 		began := time.Now()
 		response, err := http.DefaultClient.Do(r)

@@ -72,14 +72,28 @@ func timePage(b *testing.B, url, text string) float64 {
 // of the suite or its labels, and "cold" that of an older run, which was not read ahead.
 func BenchmarkPages(b *testing.B) {
 	dir := b.TempDir()
-	write(b, dir, "gavel.yaml", "name: bench\ncases: cases.jsonl\nchecks: [{not_contains: Unknown}, {max_length: 900}]\nbuckets: {b0: {}, b1: {}, b2: {}, b3: {}, b4: {}}\n")
+	write(
+		b,
+		dir,
+		"gavel.yaml",
+		"name: bench\ncases: cases.jsonl\nchecks: [{not_contains: Unknown}, {max_length: 900}]\nbuckets: {b0: {}, b1: {}, b2: {}, b3: {}, b4: {}}\n",
+	)
 	for _, every := range []int{53, 47, 31} {
 		writeLines(b, dir, "cases.jsonl", 100_000, func(i int) string {
 			answer := strings.Repeat("It arrives within 3 to 5 working days, and you can change the address until it ships. ", 5)
 			if i%every == 0 {
 				answer += "Unknown."
 			}
-			return strings.TrimSuffix(rig.Case(i), "}") + fmt.Sprintf(`,"bucket":"b%d","locale":%q,"tags":["t%d"],"answer":%q}`, i%5, []string{"en", "de"}[i%2], i%9, answer)
+			return strings.TrimSuffix(
+				rig.Case(i),
+				"}",
+			) + fmt.Sprintf(
+				`,"bucket":"b%d","locale":%q,"tags":["t%d"],"answer":%q}`,
+				i%5,
+				[]string{"en", "de"}[i%2],
+				i%9,
+				answer,
+			)
 		})
 		measure(b, dir, 1, program("gavel", "run"))
 	}
@@ -142,7 +156,9 @@ func BenchmarkIntake(b *testing.B) {
 					sending.Go(func() {
 						for export := newExports(captured, sender); sent[sender] < work.spans/senders; {
 							body, n := export(batch)
-							if status, reply := fetch(http.Post(url+"/v1/traces", "application/x-protobuf", bytes.NewReader(body))); status != http.StatusOK {
+							if status, reply := fetch(
+								http.Post(url+"/v1/traces", "application/x-protobuf", bytes.NewReader(body)),
+							); status != http.StatusOK {
 								b.Errorf("status %d: %s", status, reply)
 							}
 							sent[sender] += n

@@ -61,7 +61,14 @@ func (w *workload) cells(i, every int) []string {
 	if i%every == every-1 {
 		answer = late + " " + answer
 	}
-	return []string{fmt.Sprint("case-", i), fmt.Sprint("b", i%3), []string{"en", "de"}[i/30%2], rig.Question(i), rig.Context, answer}
+	return []string{
+		fmt.Sprint("case-", i),
+		fmt.Sprint("b", i%3),
+		[]string{"en", "de"}[i/30%2],
+		rig.Question(i),
+		rig.Context,
+		answer,
+	}
 }
 
 // join writes each cell by a format that takes its column and its text.
@@ -143,21 +150,36 @@ func (w *workload) writeWorkbook(b *testing.B, path string) {
 		}
 	}
 	link := func(name, kind, target string) {
-		part(name, `<Relationships xmlns="`+schemas+`package/2006/relationships"><Relationship Id="r" Type="`+relation+`/`+kind+`" Target="`+target+`"/>`, `</Relationships>`, nil)
+		part(
+			name,
+			`<Relationships xmlns="`+schemas+`package/2006/relationships"><Relationship Id="r" Type="`+relation+`/`+kind+`" Target="`+target+`"/>`,
+			`</Relationships>`,
+			nil,
+		)
 	}
 	link("_rels/.rels", "officeDocument", "xl/workbook.xml")
 	link("xl/_rels/workbook.xml.rels", "worksheet", "worksheets/sheet1.xml")
-	part("xl/workbook.xml", `<workbook `+main+` xmlns:r="`+relation+`"><sheets><sheet name="Cases" sheetId="1" r:id="r"/>`, `</sheets></workbook>`, nil)
+	part(
+		"xl/workbook.xml",
+		`<workbook `+main+` xmlns:r="`+relation+`"><sheets><sheet name="Cases" sheetId="1" r:id="r"/>`,
+		`</sheets></workbook>`,
+		nil,
+	)
 	part("xl/sharedStrings.xml", `<sst `+main+`>`, `</sst>`, func(out io.Writer, _ int, cells []string) {
 		fmt.Fprint(out, join(cells, "<si><t>%[2]s</t></si>", ""))
 	})
-	part("xl/worksheets/sheet1.xml", `<worksheet `+main+`><sheetData>`, `</sheetData></worksheet>`, func(out io.Writer, i int, _ []string) {
-		fmt.Fprintf(out, `<row r="%d">`, i+1)
-		for j := range columns {
-			fmt.Fprintf(out, `<c r="%c%d" t="s"><v>%d</v></c>`, 'A'+j, i+1, i*len(columns)+j)
-		}
-		fmt.Fprint(out, `</row>`)
-	})
+	part(
+		"xl/worksheets/sheet1.xml",
+		`<worksheet `+main+`><sheetData>`,
+		`</sheetData></worksheet>`,
+		func(out io.Writer, i int, _ []string) {
+			fmt.Fprintf(out, `<row r="%d">`, i+1)
+			for j := range columns {
+				fmt.Fprintf(out, `<c r="%c%d" t="s"><v>%d</v></c>`, 'A'+j, i+1, i*len(columns)+j)
+			}
+			fmt.Fprint(out, `</row>`)
+		},
+	)
 	if err := book.Close(); err != nil {
 		b.Fatal(err)
 	}

@@ -90,24 +90,51 @@ func TestLLMBarAccuracyAndKappa(t *testing.T) {
 		}
 		criteria[names[judge]] = binary
 		labels = append(labels, row{
-			"id": item.Get("id").Str, "question": item.Get("input").Str, "answer_a": item.Get("output_1").Str, "answer_b": item.Get("output_2").Str,
-			"criterion": names[judge], "label": item.Get("label").Value(), "judge_verdict": []any{v.Get("original.winner").Value(), v.Get("swapped.winner").Value()},
+			"id": item.Get(
+				"id",
+			).Str,
+			"question":      item.Get("input").Str,
+			"answer_a":      item.Get("output_1").Str,
+			"answer_b":      item.Get("output_2").Str,
+			"criterion":     names[judge],
+			"label":         item.Get("label").Value(),
+			"judge_verdict": []any{v.Get("original.winner").Value(), v.Get("swapped.winner").Value()},
 		})
 	}
 	got := d.calibrate(criteria, labels)
 	for judge, name := range names {
-		d.same(got.Get(name), gjson.Escape("all|"+judge),
-			"labels", "n", "orders.mean_accuracy", "accuracy_pct", "orders.kappa.0", "kappa_original", "orders.kappa.1", "kappa_swapped")
+		d.same(
+			got.Get(name),
+			gjson.Escape("all|"+judge),
+			"labels",
+			"n",
+			"orders.mean_accuracy",
+			"accuracy_pct",
+			"orders.kappa.0",
+			"kappa_original",
+			"orders.kappa.1",
+			"kappa_swapped",
+		)
 	}
 }
 
 func TestHANNACorrelations(t *testing.T) {
 	d := public(t, "pointwise-hanna")
 	stories, criteria := d.read("items.jsonl"), row{}
-	judges := map[string]string{"relevance": "Beluga-13B", "coherence": "ChatGPT", "empathy": "Llama-13B", "surprise": "Mistral-7B", "engagement": "ChatGPT", "complexity": "Beluga-13B"}
+	judges := map[string]string{
+		"relevance":  "Beluga-13B",
+		"coherence":  "ChatGPT",
+		"empathy":    "Llama-13B",
+		"surprise":   "Mistral-7B",
+		"engagement": "ChatGPT",
+		"complexity": "Beluga-13B",
+	}
 	var labels []row
 	for name, judge := range judges {
-		criteria[name] = row{"levels": row{"1": "Worst.", "2": "Poor.", "3": "Fair.", "4": "Good.", "5": "Best."}, "pass_at": 3}
+		criteria[name] = row{
+			"levels":  row{"1": "Worst.", "2": "Poor.", "3": "Fair.", "4": "Good.", "5": "Best."},
+			"pass_at": 3,
+		}
 		for _, story := range stories {
 			for i, level := range story.Get("human." + name).Array() {
 				if story.Get("system").Str != "Human" {
@@ -122,7 +149,16 @@ func TestHANNACorrelations(t *testing.T) {
 	got := d.calibrate(criteria, labels)
 	for name, judge := range judges {
 		d.same(got.Get(name), gjson.Escape(judge+"|"+name), "n", "n", "pearson", "pearson", "spearman", "spearman")
-		d.same(got.Get(name+".raters.pairs"), gjson.Escape("raters|"+name), "0.kappa", "1-2.quadratic_kappa", "1.kappa", "1-3.quadratic_kappa", "2.kappa", "2-3.quadratic_kappa")
+		d.same(
+			got.Get(name+".raters.pairs"),
+			gjson.Escape("raters|"+name),
+			"0.kappa",
+			"1-2.quadratic_kappa",
+			"1.kappa",
+			"1-3.quadratic_kappa",
+			"2.kappa",
+			"2-3.quadratic_kappa",
+		)
 	}
 }
 
@@ -132,8 +168,16 @@ func TestPandaLMRaterKappas(t *testing.T) {
 	for _, item := range d.read("items.jsonl") {
 		for i, vote := range item.Get("human").Array() {
 			labels = append(labels, row{
-				"id": item.Get("id").String(), "question": "Task: " + item.Get("instruction").Str, "answer_a": item.Get("output_1").Str, "answer_b": item.Get("output_2").Str,
-				"rater": fmt.Sprint(i + 1), "label": choices[vote.Int()], "judge_verdict": choices[item.Get("judges.pandalm-7b.winner").Int()],
+				"id": item.Get("id").
+					String(),
+				"question": "Task: " + item.Get("instruction").Str,
+				"answer_a": item.Get("output_1").Str,
+				"answer_b": item.Get("output_2").Str,
+				"rater": fmt.Sprint(
+					i + 1,
+				),
+				"label":         choices[vote.Int()],
+				"judge_verdict": choices[item.Get("judges.pandalm-7b.winner").Int()],
 			})
 		}
 	}

@@ -15,7 +15,29 @@ import (
 
 func TestExportAndImportLoseNothing(t *testing.T) {
 	t.Parallel()
-	pieces := []string{"RUDE", "MURKY", "TODO", `"`, `\`, `\u0041`, "\n", "\r\n", "\t", "\x00", "\x1b[2J", "\u2028", "\ufeff", "\ufffd", "<b>&", "é", "e\u0301", "👩‍🔬", "{answer}", "=1", " "}
+	pieces := []string{
+		"RUDE",
+		"MURKY",
+		"TODO",
+		`"`,
+		`\`,
+		`\u0041`,
+		"\n",
+		"\r\n",
+		"\t",
+		"\x00",
+		"\x1b[2J",
+		"\u2028",
+		"\ufeff",
+		"\ufffd",
+		"<b>&",
+		"é",
+		"e\u0301",
+		"👩‍🔬",
+		"{answer}",
+		"=1",
+		" ",
+	}
 	for seed := range uint64(3) {
 		random := rand.New(rand.NewPCG(seed, 4))
 		text := func() string {
@@ -31,9 +53,19 @@ func TestExportAndImportLoseNothing(t *testing.T) {
 			id := fmt.Sprintf("%03d", i)
 			questions[id] = text()
 			line, err := json.Marshal(map[string]any{
-				"id": id, "question": questions[id], "context": []string{text(), text()}, "reference": text(), "high_stakes": random.IntN(9) == 0,
-				"split": []string{"main", "holdout"}[random.IntN(2)], "locale": []string{"en", "sk"}[random.IntN(2)],
-				"trace": map[string]any{"note": text(), "id": json.Number("12345678901234567890"), "share": random.Float64(), "none": nil},
+				"id":          id,
+				"question":    questions[id],
+				"context":     []string{text(), text()},
+				"reference":   text(),
+				"high_stakes": random.IntN(9) == 0,
+				"split":       []string{"main", "holdout"}[random.IntN(2)],
+				"locale":      []string{"en", "sk"}[random.IntN(2)],
+				"trace": map[string]any{
+					"note":  text(),
+					"id":    json.Number("12345678901234567890"),
+					"share": random.Float64(),
+					"none":  nil,
+				},
 			})
 			f.check(err)
 			lines = append(lines, string(line)+"\n")
@@ -47,7 +79,10 @@ func TestExportAndImportLoseNothing(t *testing.T) {
 			t.Errorf("seed %d: %s", seed, diff)
 		}
 		const figures = "[decision,total,buckets,locales,criteria,rules,usage]"
-		if diff := cmp.Diff(gjson.Get(f.read("first.json"), figures).Raw, gjson.Get(f.read("second.json"), figures).Raw); diff != "" {
+		if diff := cmp.Diff(
+			gjson.Get(f.read("first.json"), figures).Raw,
+			gjson.Get(f.read("second.json"), figures).Raw,
+		); diff != "" {
 			t.Errorf("seed %d: %s", seed, diff)
 		}
 		trials := strings.Split(strings.TrimSpace(f.read("second.jsonl")), "\n")[1:]
@@ -56,7 +91,11 @@ func TestExportAndImportLoseNothing(t *testing.T) {
 		}
 		for _, trial := range trials {
 			id := gjson.Get(trial, "id").Str
-			if got := gjson.Get(trial, "case.input.0.content").Str; got != questions[id] || id != "rude" && !strings.Contains(trial, "12345678901234567890") {
+			if got := gjson.Get(
+				trial,
+				"case.input.0.content",
+			).Str; got != questions[id] ||
+				id != "rude" && !strings.Contains(trial, "12345678901234567890") {
 				t.Fatalf("seed %d: %q came back as %s", seed, questions[id], trial)
 			}
 		}

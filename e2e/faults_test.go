@@ -38,7 +38,14 @@ func newShop(t *testing.T, cases int) (*folder, *fake.Server) {
 	f := newFolder(t, models)
 	var lines []string
 	for i := range cases {
-		lines = append(lines, fmt.Sprintf(`{"id":"c%d","question":"%s %[1]d"}`+"\n", i, []string{"Hi", "RUDE", "Hello", "TODO", "Hey", "MURKY"}[i%6]))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				`{"id":"c%d","question":"%s %[1]d"}`+"\n",
+				i,
+				[]string{"Hi", "RUDE", "Hello", "TODO", "Hey", "MURKY"}[i%6],
+			),
+		)
 	}
 	f.write("gavel.yaml", shopSuite)
 	f.write("cases.jsonl", lines...)
@@ -65,7 +72,14 @@ func TestKilledRunsResumeToTheSameSummary(t *testing.T) {
 		for started := false; ; killed++ {
 			// A kill may come before there is a run to resume, or even a whole store.
 			started = started || gjson.Get(f.gavel(0, "runs", "--json", db), "#").Int() > 0
-			p := f.command("gavel", "run", "--no-cache", db, fmt.Sprint("--concurrency=", concurrency), fmt.Sprint("--resume=", started))
+			p := f.command(
+				"gavel",
+				"run",
+				"--no-cache",
+				db,
+				fmt.Sprint("--concurrency=", concurrency),
+				fmt.Sprint("--resume=", started),
+			)
 			due, pause := models.Stats().Calls+1+random.IntN(calls/5), time.Duration(random.Int64N(int64(2*time.Millisecond)))
 			if !started && killed-before < 3 || random.IntN(5) == 0 {
 				due, pause = 0, time.Duration(random.Float64()*2*float64(startup))
@@ -142,7 +156,9 @@ func TestReadOnlyFolderLosesNothing(t *testing.T) {
 	} {
 		p := f.command("gavel", strings.Fields(tt.args)...)
 		if os.Getuid() == 0 { // root may write anywhere; another user cannot reach this program by its path
-			p.Path, p.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+			p.Path, p.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{
+				Credential: &syscall.Credential{Uid: 65534, Gid: 65534},
+			}
 		}
 		f.expect(p, tt.code, tt.want)
 	}

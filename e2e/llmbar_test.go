@@ -40,10 +40,16 @@ func replayLLMBar(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		for order, shown := range map[string][2]string{"original": {"output_1", "output_2"}, "swapped": {"output_2", "output_1"}} {
 			raw := strings.TrimSpace(v.Get(order + ".raw").Str)
-			reply, err := json.Marshal(map[string]string{"explanation": raw, "verdict": map[string]string{"Output (a)": "A", "Output (b)": "B"}[raw]})
+			reply, err := json.Marshal(
+				map[string]string{"explanation": raw, "verdict": map[string]string{"Output (a)": "A", "Output (b)": "B"}[raw]},
+			)
 			ts.Check(err)
 			rules = append(rules, fake.Rule{Reply: new(string(reply)), User: []string{
-				item.Get("input").Str, ">\n" + item.Get(shown[0]).Str + "\n</answer_a", ">\n" + item.Get(shown[1]).Str + "\n</answer_b",
+				item.Get(
+					"input",
+				).Str,
+				">\n" + item.Get(shown[0]).Str + "\n</answer_a",
+				">\n" + item.Get(shown[1]).Str + "\n</answer_b",
 			}})
 		}
 	}

@@ -22,7 +22,11 @@ type folder struct {
 
 // newFolder serves models, if there are any, at $FAKE.
 func newFolder(t *testing.T, models http.Handler) *folder {
-	f := &folder{T: t, dir: t.TempDir(), env: []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}}
+	f := &folder{
+		T:   t,
+		dir: t.TempDir(),
+		env: []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"},
+	}
 	if models != nil {
 		server := httptest.NewServer(models)
 		t.Cleanup(func() {

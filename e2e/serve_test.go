@@ -78,7 +78,13 @@ monitor: {criteria: [groundedness], sample: 1}
 			t.Cleanup(models.Close)
 			cases := filepath.Join(dir, "cases.jsonl")
 			s.check(os.WriteFile(filepath.Join(dir, "gavel.yaml"), fmt.Appendf(nil, suite, models.URL+"/v1"), 0o666))
-			s.check(os.WriteFile(cases, []byte(`{"bucket":"regressions","question":"Open?","context":"Always open.","answer":"Yes."}`+"\n"), 0o666))
+			s.check(
+				os.WriteFile(
+					cases,
+					[]byte(`{"bucket":"regressions","question":"Open?","context":"Always open.","answer":"Yes."}`+"\n"),
+					0o666,
+				),
+			)
 			payload, err := os.ReadFile("../internal/monitor/testdata/" + convention + ".pb")
 			s.check(err)
 
@@ -87,7 +93,13 @@ monitor: {criteria: [groundedness], sample: 1}
 			s.check(s.cmd.Process.Kill())
 			_ = s.cmd.Wait()
 
-			judge.Set(fake.Config{Rules: []fake.Rule{{User: []string{"arrives tomorrow"}, Reply: new(`{"explanation":"No date is given.","verdict":"fail"}`)}}})
+			judge.Set(
+				fake.Config{
+					Rules: []fake.Rule{
+						{User: []string{"arrives tomorrow"}, Reply: new(`{"explanation":"No date is given.","verdict":"fail"}`)},
+					},
+				},
+			)
 			s = startServe(t, dir)
 			for end := time.Now().Add(time.Minute); !strings.Contains(s.body(http.Get(s.url+"/metrics")), `stage="graded"} 2`); time.Sleep(100 * time.Millisecond) {
 				if time.Now().After(end) {
@@ -99,7 +111,10 @@ monitor: {criteria: [groundedness], sample: 1}
 			if len(ids) != 1 || !strings.Contains(failures, "No date is given.") {
 				t.Fatal("the failure is not shown:\n", failures)
 			}
-			if trial := s.body(http.Get(s.url + ids[0][0])); !strings.Contains(trial, "Order 17 has shipped.") || !strings.Contains(trial, "find_order") {
+			if trial := s.body(
+				http.Get(s.url + ids[0][0]),
+			); !strings.Contains(trial, "Order 17 has shipped.") ||
+				!strings.Contains(trial, "find_order") {
 				t.Fatal("the trial lacks its tool call:\n", trial)
 			}
 			for range 2 {
@@ -114,7 +129,8 @@ monitor: {criteria: [groundedness], sample: 1}
 			s.body(http.Get(s.url + "/readyz"))
 			s.check(s.cmd.Process.Signal(syscall.SIGTERM))
 			s.check(s.cmd.Wait())
-			if logs := s.logs.String(); !strings.Contains(logs, `"msg":"stopping"`) || !strings.Contains(logs, `"path":"/runs/traffic/promote","status":200`) {
+			if logs := s.logs.String(); !strings.Contains(logs, `"msg":"stopping"`) ||
+				!strings.Contains(logs, `"path":"/runs/traffic/promote","status":200`) {
 				t.Errorf("the logs are:\n%s", logs)
 			}
 		})

@@ -23,14 +23,21 @@ func TestFilesOfTheFirstFormatsOpen(t *testing.T) {
 	f.write(".env", f.env[len(f.env)-1]) // the models' address, for serve
 	expect := func(args string, code int, paths, want string) {
 		t.Helper()
-		if got := gjson.Get(f.gavel(code, append(strings.Fields(args), "--json")...), "["+paths+"]").Get("@ugly").Raw; got != want {
+		if got := gjson.Get(f.gavel(code, append(strings.Fields(args), "--json")...), "["+paths+"]").
+			Get("@ugly").
+			Raw; got != want {
 			t.Errorf("gavel %s: %s is %s, want %s", args, paths, got, want)
 		}
 	}
 	expect("runs", 0, "#", `[2]`)
 	for _, run := range []string{"1", "run.jsonl", "baseline.jsonl"} {
 		expect("show "+run, 0, "decision,total.pass,total.fail,locales.sk.pass", `["pass",3,1,1]`)
-		expect("show "+run+" 007", 0, "trials.0.answer.text,trials.0.case.metadata.order", `["Do you ship to Norway?",12345678901234567890]`)
+		expect(
+			"show "+run+" 007",
+			0,
+			"trials.0.answer.text,trials.0.case.metadata.order",
+			`["Do you ship to Norway?",12345678901234567890]`,
+		)
 		expect("gate "+run, 1, "total.pass", `[2]`) // the label file's review fails one more
 	}
 	expect("diff baseline.jsonl 2", 0, "broken,added,removed", `[[],[],[]]`)

@@ -25,7 +25,12 @@ func TestTauBenchTools(t *testing.T) {
 		"taubench": func(ts *testscript.TestScript, _ bool, _ []string) {
 			var cases strings.Builder
 			for line := range strings.Lines(ts.ReadFile(filepath.Join(ts.Getenv("GAVEL_PUBLIC_DATA"), "passk-taubench", "trials.jsonl"))) {
-				cases.WriteString(gjson.Get(line, `{"id":task_id,trial,"question":instruction,"answer":passed,tool_calls,"expected":{"must_call":expected_actions.#.name,"must_not_call":[!"send_certificate"]}}`).Raw + "\n")
+				cases.WriteString(
+					gjson.Get(
+						line,
+						`{"id":task_id,trial,"question":instruction,"answer":passed,tool_calls,"expected":{"must_call":expected_actions.#.name,"must_not_call":[!"send_certificate"]}}`,
+					).Raw + "\n",
+				)
 				var trial tauTrial
 				ts.Check(json.Unmarshal([]byte(line), &trial))
 				for check, failed := range trial.failures(ts) {

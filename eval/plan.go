@@ -19,7 +19,11 @@ func Compact(plan []Planned) []Planned {
 			}
 		}
 		p.Graders, p.Tags = share(names, p.Graders, strconv.AppendQuote), share(names, p.Tags, strconv.AppendQuote)
-		p.Trials = share(numbers, p.Trials, func(key []byte, n int) []byte { return strconv.AppendInt(append(key, ','), int64(n), 10) })
+		p.Trials = share(
+			numbers,
+			p.Trials,
+			func(key []byte, n int) []byte { return strconv.AppendInt(append(key, ','), int64(n), 10) },
+		)
 	}
 	return plan
 }

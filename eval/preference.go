@@ -99,7 +99,11 @@ func (h *Header) ResolvePreference(c *Planned, p Preference) Preference {
 		p.Override = &Override{By: ByReview, Outcome: Outcome(p.Result), Explanation: r.explanation()}
 		p.Result = PairResult(r.Outcome).reversedIf(p.Reversed)
 	} else if status := h.Trust[Pairs(p.Criterion)].StatusFor(c.Bucket, c.Locale); p.Result != PairError && !h.Policy.Accepts(status, c.Bucket) {
-		p.Override = &Override{By: ByDistrust, Outcome: Outcome(p.Result), Explanation: "The judge is " + string(status) + " here, so its preference does not count."}
+		p.Override = &Override{
+			By:          ByDistrust,
+			Outcome:     Outcome(p.Result),
+			Explanation: "The judge is " + string(status) + " here, so its preference does not count.",
+		}
 		p.Result = PairUnknown
 	}
 	return p

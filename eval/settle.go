@@ -103,9 +103,19 @@ func (h *Header) override(g *Grade, p *Planned, digest string) {
 	} else if !g.Outcome.Resolved() {
 		return
 	} else if p.HighStakes {
-		replace(ByHighStakes, Unknown, nil, fmt.Sprintf("High stakes: a person must decide. The judge said %s: %s", g.Outcome, g.Explanation))
+		replace(
+			ByHighStakes,
+			Unknown,
+			nil,
+			fmt.Sprintf("High stakes: a person must decide. The judge said %s: %s", g.Outcome, g.Explanation),
+		)
 	} else if status := h.Trust[g.Name].StatusFor(p.Bucket, p.Locale); !h.Policy.Accepts(status, p.Bucket) {
-		replace(ByDistrust, Unknown, nil, fmt.Sprintf("The judge is %s here, so its verdict does not count. It said %s: %s", status, g.Outcome, g.Explanation))
+		replace(
+			ByDistrust,
+			Unknown,
+			nil,
+			fmt.Sprintf("The judge is %s here, so its verdict does not count. It said %s: %s", status, g.Outcome, g.Explanation),
+		)
 	}
 }
 

@@ -18,9 +18,13 @@ import (
 )
 
 var (
-	liveURL     = flag.String("url", "http://127.0.0.1:8080/v1", "the OpenAI-compatible server")
-	liveModel   = flag.String("model", "local", "the model's name on that server")
-	liveStore   = flag.String("db", "", "a store that keeps the verdicts, so that an interrupted test goes on where it stopped")
+	liveURL   = flag.String("url", "http://127.0.0.1:8080/v1", "the OpenAI-compatible server")
+	liveModel = flag.String("model", "local", "the model's name on that server")
+	liveStore = flag.String(
+		"db",
+		"",
+		"a store that keeps the verdicts, so that an interrupted test goes on where it stopped",
+	)
 	liveBuckets = flag.String("buckets", "", "judge only these buckets, separated by spaces")
 )
 
@@ -42,14 +46,34 @@ func TestLive(t *testing.T) {
 		graded[g.Outcome]++
 		if g.Outcome != want {
 			wrong[g.Outcome]++
-			disagreements = append(disagreements, fmt.Sprintf("%s %s: %s, labelled %s\n  answer: %q\n  judge:  %q", s.ID, s.Criterion, g.Outcome, want, s.Answer, g.Explanation))
+			disagreements = append(
+				disagreements,
+				fmt.Sprintf(
+					"%s %s: %s, labelled %s\n  answer: %q\n  judge:  %q",
+					s.ID,
+					s.Criterion,
+					g.Outcome,
+					want,
+					s.Answer,
+					g.Explanation,
+				),
+			)
 		}
 	}
 	slices.Sort(disagreements)
 	t.Log("disagreements:\n" + strings.Join(disagreements, "\n"))
-	t.Logf("%s agrees with %d of %d model-labelled verdicts; false passes %d of %d, false fails %d of %d, unknown %d, errors %d",
-		*liveModel, len(grades)-len(disagreements), len(grades), wrong[eval.Pass], labelled[eval.Fail],
-		wrong[eval.Fail], labelled[eval.Pass], graded[eval.Unknown], graded[eval.Error])
+	t.Logf(
+		"%s agrees with %d of %d model-labelled verdicts; false passes %d of %d, false fails %d of %d, unknown %d, errors %d",
+		*liveModel,
+		len(grades)-len(disagreements),
+		len(grades),
+		wrong[eval.Pass],
+		labelled[eval.Fail],
+		wrong[eval.Fail],
+		labelled[eval.Pass],
+		graded[eval.Unknown],
+		graded[eval.Error],
+	)
 	if graded[eval.Error] > 0 {
 		t.Error("some calls failed or had unreadable replies")
 	}

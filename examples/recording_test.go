@@ -74,7 +74,12 @@ func judgeBoth(t *testing.T, db string, opt run.Options, edit func(*llm.Config))
 		r, err := run.Suite(t.Context(), s, h, opt)
 		must(t, err)
 		// A run does not judge an answer that fails a check, and a calibration does.
-		_, err = audit.Calibrate(t.Context(), s, h, audit.CalibrateOptions{Options: llm.Options{Getenv: opt.Getenv, Replay: opt.Replay}})
+		_, err = audit.Calibrate(
+			t.Context(),
+			s,
+			h,
+			audit.CalibrateOptions{Options: llm.Options{Getenv: opt.Getenv, Replay: opt.Replay}},
+		)
 		must(t, err)
 		if r.Summary.Total.NotRun > 0 {
 			t.Fatalf("%s did not finish: %+v", path, r.Run.Header().End)

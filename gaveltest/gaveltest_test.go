@@ -41,7 +41,14 @@ func TestFromAnotherModule(t *testing.T) {
 			t.Fatalf("want a fresh pass: %v\n%s", err, out)
 		}
 	}
-	out, err := run("test", "-vet=off", "-v", "-run", "TestPasses|TestFails|TestUndecided|TestFiltered|TestHidden/returns", ".")
+	out, err := run(
+		"test",
+		"-vet=off",
+		"-v",
+		"-run",
+		"TestPasses|TestFails|TestUndecided|TestFiltered|TestHidden/returns",
+		".",
+	)
 	if err == nil {
 		t.Error("go test passed")
 	}

@@ -57,7 +57,13 @@ func run(url, path, concurrency string) error {
 			if err != nil {
 				return err
 			}
-			verdict, err := complete(client, url, "judge", message{"system", rubric}, message{"user", c.Context + c.Question + answer})
+			verdict, err := complete(
+				client,
+				url,
+				"judge",
+				message{"system", rubric},
+				message{"user", c.Context + c.Question + answer},
+			)
 			if strings.Contains(verdict, `"pass"`) {
 				passed.Add(1)
 			}

@@ -40,15 +40,26 @@ var rows = []row{
 	{name: "one", detail: "whole process", cases: 1, concurrency: 16, repeats: 5},
 	{name: "many", detail: "instant server", cases: 10_000, concurrency: 64, repeats: 1},
 	{name: "slow", detail: "200 ms a call", cases: 1_000, concurrency: 256, server: "delay: 200ms", repeats: 1},
-	{name: "limited", detail: "limit of 20 calls a second", cases: 200, concurrency: 32, server: "calls_per_second: 20", repeats: 1},
+	{
+		name:        "limited",
+		detail:      "limit of 20 calls a second",
+		cases:       200,
+		concurrency: 32,
+		server:      "calls_per_second: 20",
+		repeats:     1,
+	},
 	{name: "huge", detail: "instant server", cases: 100_000, concurrency: 64, repeats: 1, slowForPeers: true},
 }
 
 var (
 	rowNames  = flag.String("rows", "", "run only these `rows`: one, many, slow, limited, huge")
-	toolNames = flag.String("tools", "", "run only these `tools`: gavel, bare, promptfoo, promptfoo-no-write, inspect, deepeval")
-	timeout   = flag.Duration("timeout", 3*time.Minute, "stop a run after this long, and report how far it got")
-	most      = flag.Int("most", 0, "cut every row to this many `cases`, for a trial")
+	toolNames = flag.String(
+		"tools",
+		"",
+		"run only these `tools`: gavel, bare, promptfoo, promptfoo-no-write, inspect, deepeval",
+	)
+	timeout = flag.Duration("timeout", 3*time.Minute, "stop a run after this long, and report how far it got")
+	most    = flag.Int("most", 0, "cut every row to this many `cases`, for a trial")
 )
 
 // workEnv names the folder with the built programs, for the process inside the namespace.
@@ -116,7 +127,11 @@ func (b bench) enter(tools []tool) (err error) {
 	if err := rig.Build(b.work); err != nil {
 		return err
 	}
-	cmd := attached("unshare", append([]string{"--map-root-user", "--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh", self}, os.Args[1:]...)...)
+	cmd := attached(
+		"unshare",
+		append(
+			[]string{"--map-root-user", "--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh", self},
+			os.Args[1:]...)...)
 	cmd.Env = append(os.Environ(), workEnv+"="+b.work)
 	return cmd.Run()
 }

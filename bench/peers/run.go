@@ -69,8 +69,12 @@ func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) 
 		return got, err
 	}
 	defer os.RemoveAll(j.dir)
-	server, err := rig.Serve(b.work, j.dir, fmt.Sprintf("%s\nrules: [{model: judge, contains: %q, reply: %q}, {model: judge, reply: %q}]",
-		r.server, failingMark, t.fail, t.pass))
+	server, err := rig.Serve(
+		b.work,
+		j.dir,
+		fmt.Sprintf("%s\nrules: [{model: judge, contains: %q, reply: %q}, {model: judge, reply: %q}]",
+			r.server, failingMark, t.fail, t.pass),
+	)
 	if err != nil {
 		return got, err
 	}

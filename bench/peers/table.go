@@ -20,7 +20,9 @@ func (b bench) table(ctx context.Context, rows []row, tools []tool) (err error) 
 			return err
 		}
 	}
-	fmt.Println("| Work | Tool | Seconds | × Gavel | CPU seconds | Peak MB | × Gavel | Most in flight | Refused | Work done |")
+	fmt.Println(
+		"| Work | Tool | Seconds | × Gavel | CPU seconds | Peak MB | × Gavel | Most in flight | Refused | Work done |",
+	)
 	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|---|")
 	for _, r := range rows {
 		r.cases = min(r.cases, cmp.Or(*most, r.cases))
@@ -55,10 +57,27 @@ func printRow(r row, results []result) {
 			atLeast = "> "
 		}
 		if gavel >= 0 && (got.fault == "" || got.timedOut) {
-			timeRatio, memoryRatio = atLeast+short(got.Seconds/results[gavel].Seconds), atLeast+short(got.Megabytes/results[gavel].Megabytes)
+			timeRatio, memoryRatio = atLeast+short(
+				got.Seconds/results[gavel].Seconds,
+			), atLeast+short(
+				got.Megabytes/results[gavel].Megabytes,
+			)
 		}
-		fmt.Printf("| %s | %s | %s | %s | %s | %s | %s | %d | %d | %s |\n", work, got.tool.title, atLeast+short(got.Seconds), timeRatio,
-			atLeast+short(got.CPUSeconds), atLeast+short(got.Megabytes), memoryRatio, got.Peak, got.Limited, cmp.Or(got.fault, "all"))
+		fmt.Printf(
+			"| %s | %s | %s | %s | %s | %s | %s | %d | %d | %s |\n",
+			work,
+			got.tool.title,
+			atLeast+short(got.Seconds),
+			timeRatio,
+			atLeast+short(
+				got.CPUSeconds,
+			),
+			atLeast+short(got.Megabytes),
+			memoryRatio,
+			got.Peak,
+			got.Limited,
+			cmp.Or(got.fault, "all"),
+		)
 		work = ""
 	}
 }

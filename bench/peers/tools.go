@@ -49,9 +49,22 @@ var saysPassed = regexp.MustCompile(`([\d,]+) passed`)
 
 var tools = []tool{
 	{
-		name: "gavel", title: "Gavel", pass: gavelPass, fail: gavelFail, line: rig.Case, passed: regexp.MustCompile(`default +([\d,]+)/`),
+		name:   "gavel",
+		title:  "Gavel",
+		pass:   gavelPass,
+		fail:   gavelFail,
+		line:   rig.Case,
+		passed: regexp.MustCompile(`default +([\d,]+)/`),
 		prepare: func(j job) ([]string, error) {
-			return []string{filepath.Join(j.work, "gavel"), "run", "--concurrency", strconv.Itoa(j.concurrency)}, j.write("gavel.yaml", fmt.Sprintf(rig.Suite, j.url))
+			return []string{
+					filepath.Join(j.work, "gavel"),
+					"run",
+					"--concurrency",
+					strconv.Itoa(j.concurrency),
+				}, j.write(
+					"gavel.yaml",
+					fmt.Sprintf(rig.Suite, j.url),
+				)
 		},
 	},
 	{
@@ -64,25 +77,43 @@ var tools = []tool{
 	promptfoo("promptfoo", "promptfoo"),
 	promptfoo("promptfoo-no-write", "promptfoo --no-write", "--no-write", "--output", "results.jsonl"),
 	{
-		name: "inspect", title: "Inspect AI", peer: "inspect", line: rig.Case, passed: saysPassed, prepare: python("inspect", inspectScript),
-		pass: "The context supports the answer.\nGRADE: C",
-		fail: "The context does not support it.\nGRADE: I",
+		name:    "inspect",
+		title:   "Inspect AI",
+		peer:    "inspect",
+		line:    rig.Case,
+		passed:  saysPassed,
+		prepare: python("inspect", inspectScript),
+		pass:    "The context supports the answer.\nGRADE: C",
+		fail:    "The context does not support it.\nGRADE: I",
 	},
 	{
-		name: "deepeval", title: "DeepEval", peer: "deepeval", line: rig.Case, passed: saysPassed, prepare: python("deepeval", deepevalScript),
-		pass: `{"reason":"The context supports the answer.","score":10}`,
-		fail: `{"reason":"The context does not support it.","score":0}`,
-		env:  []string{"DEEPEVAL_TELEMETRY_OPT_OUT=1", "DEEPEVAL_DISABLE_DOTENV=1", "DEEPEVAL_DISABLE_TIMEOUTS=1"},
+		name:    "deepeval",
+		title:   "DeepEval",
+		peer:    "deepeval",
+		line:    rig.Case,
+		passed:  saysPassed,
+		prepare: python("deepeval", deepevalScript),
+		pass:    `{"reason":"The context supports the answer.","score":10}`,
+		fail:    `{"reason":"The context does not support it.","score":0}`,
+		env:     []string{"DEEPEVAL_TELEMETRY_OPT_OUT=1", "DEEPEVAL_DISABLE_DOTENV=1", "DEEPEVAL_DISABLE_TIMEOUTS=1"},
 	},
 }
 
 func promptfoo(name, title string, flags ...string) tool {
 	return tool{
-		name: name, title: title, peer: "promptfoo", passed: saysPassed,
-		pass: `{"reason":"The context supports the answer.","pass":true,"score":1}`,
-		fail: `{"reason":"The context does not support it.","pass":false,"score":0}`,
-		line: func(i int) string { return `{"vars":` + rig.Case(i) + `}` },
-		env:  []string{"PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1", "PROMPTFOO_DISABLE_REMOTE_GENERATION=1", "PROMPTFOO_DISABLE_SHARING=1"},
+		name:   name,
+		title:  title,
+		peer:   "promptfoo",
+		passed: saysPassed,
+		pass:   `{"reason":"The context supports the answer.","pass":true,"score":1}`,
+		fail:   `{"reason":"The context does not support it.","pass":false,"score":0}`,
+		line:   func(i int) string { return `{"vars":` + rig.Case(i) + `}` },
+		env: []string{
+			"PROMPTFOO_DISABLE_TELEMETRY=1",
+			"PROMPTFOO_DISABLE_UPDATE=1",
+			"PROMPTFOO_DISABLE_REMOTE_GENERATION=1",
+			"PROMPTFOO_DISABLE_SHARING=1",
+		},
 		prepare: func(j job) ([]string, error) {
 			home := filepath.Join(j.peers, "promptfoo")
 			return append([]string{
@@ -95,6 +126,14 @@ func promptfoo(name, title string, flags ...string) tool {
 
 func python(peer, script string) func(job) ([]string, error) {
 	return func(j job) ([]string, error) {
-		return []string{filepath.Join(j.peers, peer, "bin/python"), "work.py", j.url, strconv.Itoa(j.concurrency)}, j.write("work.py", script)
+		return []string{
+				filepath.Join(j.peers, peer, "bin/python"),
+				"work.py",
+				j.url,
+				strconv.Itoa(j.concurrency),
+			}, j.write(
+				"work.py",
+				script,
+			)
 	}
 }

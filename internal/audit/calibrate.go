@@ -49,7 +49,13 @@ type Calibration struct {
 // Calibrate has the suite's judge grade the labelled answers, blind to the labels. It updates the record
 // and keeps the result in the store. After an error neither has changed, and the verdicts are cached.
 func Calibrate(ctx context.Context, s *suite.Suite, h *project.History, opt CalibrateOptions) (*Calibration, error) {
-	r := &Calibration{Suite: s.Name, Started: time.Now().UTC().Truncate(time.Millisecond), Judges: s.JudgeInfos(), Replay: opt.Replay, Recorded: []string{}}
+	r := &Calibration{
+		Suite:    s.Name,
+		Started:  time.Now().UTC().Truncate(time.Millisecond),
+		Judges:   s.JudgeInfos(),
+		Replay:   opt.Replay,
+		Recorded: []string{},
+	}
 	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
 	items, err := readItems(s, opt.Criteria)
 	if err = cmp.Or(recordErr, err); err != nil {
@@ -93,7 +99,13 @@ func LatestCalibration(ctx context.Context, h *project.History, suiteName string
 }
 
 // ask connects only if some label needs a verdict, so that given ones need no key.
-func (r *Calibration) ask(ctx context.Context, s *suite.Suite, h *project.History, sets []*labelledSet, opt CalibrateOptions) error {
+func (r *Calibration) ask(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	sets []*labelledSet,
+	opt CalibrateOptions,
+) error {
 	jobs, err := jobsOf(sets)
 	r.Warnings = []string{}
 	if err != nil || len(jobs) == 0 {

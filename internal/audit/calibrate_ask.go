@@ -98,7 +98,12 @@ func (job job) ask(ctx context.Context, j *judge.Judge) error {
 	}
 	job.setOrders(orders)
 	if pref.Result == eval.Inconsistent {
-		job.explanation = fmt.Sprintf("It chose %s, then %s with the order swapped. %s", orders[0], orders[1], job.explanation)
+		job.explanation = fmt.Sprintf(
+			"It chose %s, then %s with the order swapped. %s",
+			orders[0],
+			orders[1],
+			job.explanation,
+		)
 	}
 	return err
 }

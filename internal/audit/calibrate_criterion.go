@@ -78,8 +78,17 @@ type Example struct {
 
 func exampleOf(it *label.Item, kind string) Example {
 	e := Example{
-		ID: it.Case.ID, Kind: kind, Place: it.Place.String(), Origin: it.Origin, Bucket: it.Case.Bucket, Locale: it.Case.Locale,
-		Question: it.Case.Question(), Answer: it.Answer.Text, Label: it.Reference.String(), Note: it.Grade().Note, Ratings: map[string]string{},
+		ID:       it.Case.ID,
+		Kind:     kind,
+		Place:    it.Place.String(),
+		Origin:   it.Origin,
+		Bucket:   it.Case.Bucket,
+		Locale:   it.Case.Locale,
+		Question: it.Case.Question(),
+		Answer:   it.Answer.Text,
+		Label:    it.Reference.String(),
+		Note:     it.Grade().Note,
+		Ratings:  map[string]string{},
 	}
 	if it.IsPair() {
 		e.AnswerB = &it.AnswerB.Text
@@ -121,8 +130,15 @@ func groupBy(answers []*labelledAnswer, key func(*labelledAnswer) string) map[st
 
 func (s *labelledSet) criterion() *Criterion {
 	c := &Criterion{
-		Pairs: s.pairwise != nil, Locales: map[string]*Assessment{}, Apart: map[string]*Figures{}, Anchors: len(s.anchors), Raters: ratersOf(s.rated),
-		Disagreements: []Example{}, Unresolved: []Example{}, Splits: []Example{}, RejectedLocales: []string{},
+		Pairs:           s.pairwise != nil,
+		Locales:         map[string]*Assessment{},
+		Apart:           map[string]*Figures{},
+		Anchors:         len(s.anchors),
+		Raters:          ratersOf(s.rated),
+		Disagreements:   []Example{},
+		Unresolved:      []Example{},
+		Splits:          []Example{},
+		RejectedLocales: []string{},
 	}
 	groups := groupBy(s.answers, func(a *labelledAnswer) string {
 		if !a.Origin.Certifies() {
@@ -157,7 +173,10 @@ func (s *labelledSet) criterion() *Criterion {
 		}
 	}
 	for _, list := range [][]Example{c.Disagreements, c.Unresolved} {
-		slices.SortStableFunc(list, func(a, b Example) int { return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind) })
+		slices.SortStableFunc(
+			list,
+			func(a, b Example) int { return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind) },
+		)
 	}
 	for _, it := range s.rated {
 		if it.Split() {

@@ -39,7 +39,11 @@ type Examples struct {
 
 // Lists returns the answers to look at. Any list may be empty.
 func (c *Criterion) Lists() []Examples {
-	return []Examples{{"Disagreements", c.Disagreements}, {"No verdict", c.Unresolved}, {"Raters are split, so these are left out until someone settles them", c.Splits}}
+	return []Examples{
+		{"Disagreements", c.Disagreements},
+		{"No verdict", c.Unresolved},
+		{"Raters are split, so these are left out until someone settles them", c.Splits},
+	}
 }
 
 // Reasons says why the judge is not trusted, overall and in each locale that differs.
@@ -60,10 +64,20 @@ func (c *Criterion) Reasons() (sentences []string) {
 func (c *Criterion) Readings() (sentences []string) {
 	line := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	if o := c.Orders; o != nil {
-		line("Each order by itself: right in %s as labelled and %s swapped; the same reply in %s.", text.Rate(&o.Accuracy[0]), text.Rate(&o.Accuracy[1]), text.Rate(&o.Consistency))
+		line(
+			"Each order by itself: right in %s as labelled and %s swapped; the same reply in %s.",
+			text.Rate(&o.Accuracy[0]),
+			text.Rate(&o.Accuracy[1]),
+			text.Rate(&o.Consistency),
+		)
 	}
 	if r := c.Raters; r != nil {
-		line("The ceiling, people with each other: kappa %s, Krippendorff's alpha %s, on %s.", coefficient(r.Kappa), coefficient(r.Alpha), text.Count(r.N, "answer"))
+		line(
+			"The ceiling, people with each other: kappa %s, Krippendorff's alpha %s, on %s.",
+			coefficient(r.Kappa),
+			coefficient(r.Alpha),
+			text.Count(r.N, "answer"),
+		)
 	}
 	if c.Anchors > 0 {
 		line("Left out as anchor examples of the rubric: %s.", text.Count(c.Anchors, "label"))
@@ -72,7 +86,13 @@ func (c *Criterion) Readings() (sentences []string) {
 		line("%s", c.Drift.Reading())
 	}
 	if m := c.Mistakes; m != nil {
-		line("Past mistakes: %d fixed, %d still wrong, %d back again. %s", len(m.Fixed), len(m.StillWrong), len(m.Returned), text.Names(m.Returned, shortList))
+		line(
+			"Past mistakes: %d fixed, %d still wrong, %d back again. %s",
+			len(m.Fixed),
+			len(m.StillWrong),
+			len(m.Returned),
+			text.Names(m.Returned, shortList),
+		)
 	}
 	return sentences
 }
@@ -140,7 +160,13 @@ func writeExamples(b *strings.Builder, title string, examples []Example, full bo
 	}
 	fmt.Fprintf(b, "\n  %s\n", report.Faint(fmt.Sprintf("%s (%d)", title, len(examples))))
 	for _, e := range shown {
-		fmt.Fprintf(b, "  %s  %s  %s\n", report.Bold(report.OneLine(e.ID)), report.OneLine(e.Said()), report.Faint(report.OneLine(strings.TrimSpace(e.Place+" "+apartNames[string(e.Origin)]))))
+		fmt.Fprintf(
+			b,
+			"  %s  %s  %s\n",
+			report.Bold(report.OneLine(e.ID)),
+			report.OneLine(e.Said()),
+			report.Faint(report.OneLine(strings.TrimSpace(e.Place+" "+apartNames[string(e.Origin)]))),
+		)
 		for _, part := range [][2]string{{"asked ", e.Question}, {"answer", e.Answer}, {"or B  ", *cmp.Or(e.AnswerB, new(""))}, {"judge ", e.Explanation}, {"note  ", e.Note}} {
 			if part[1] != "" && (e.Kind != Split || part[0] != "note  ") {
 				fmt.Fprintf(b, "    %s %s\n", report.Faint(part[0]), clip(part[1]))

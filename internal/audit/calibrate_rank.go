@@ -66,7 +66,13 @@ func Rank(ctx context.Context, s *suite.Suite, names []string, opt CalibrateOpti
 			return nil, err
 		}
 		defer candidate.Close()
-		suites, r.Candidates = append(suites, candidate), append(r.Candidates, &Candidate{Name: name, Judges: candidate.JudgeInfos(), suite: candidate})
+		suites, r.Candidates = append(
+			suites,
+			candidate,
+		), append(
+			r.Candidates,
+			&Candidate{Name: name, Judges: candidate.JudgeInfos(), suite: candidate},
+		)
 	}
 	parts, err := run.Connect(s, opt.Options)
 	if err != nil {
@@ -116,14 +122,25 @@ func candidateSuite(s *suite.Suite, name string) (*suite.Suite, error) {
 	return suite.New(cfg, s.Path)
 }
 
-func (c *Candidate) prepare(s *suite.Suite, items []*label.Item, rivals []*suite.Suite, session *llm.Session) (err error) {
+func (c *Candidate) prepare(
+	s *suite.Suite,
+	items []*label.Item,
+	rivals []*suite.Suite,
+	session *llm.Session,
+) (err error) {
 	c.sets, err = newSets(c.suite, items, rivals...)
 	if err != nil {
 		return err
 	}
 	for _, set := range c.sets {
-		if own, _ := s.Criterion(set.info.Name); set.rubric != nil && (!slices.Equal(own.Info().Levels, set.info.Levels) || own.Info().PassAt != set.info.PassAt) {
-			return c.suite.At.Errorf("%s has another scale than the one that the labels are on; give it the same levels and pass_at", set.info.Name)
+		if own, _ := s.Criterion(
+			set.info.Name,
+		); set.rubric != nil &&
+			(!slices.Equal(own.Info().Levels, set.info.Levels) || own.Info().PassAt != set.info.PassAt) {
+			return c.suite.At.Errorf(
+				"%s has another scale than the one that the labels are on; give it the same levels and pass_at",
+				set.info.Name,
+			)
 		}
 	}
 	c.jobs, err = jobsOf(c.sets)

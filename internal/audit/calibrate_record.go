@@ -55,7 +55,12 @@ func (r *Calibration) record(s *suite.Suite, sets []*labelledSet, opt CalibrateO
 		if len(answers) == 0 {
 			continue
 		}
-		entry := &project.Calibration{CalibrationSubject: project.CalibrationSubjectOf(s, set.info, c.Pairs), Suite: filepath.Base(s.Path), Versions: s.Versions, Trust: set.trust(c, answers)}
+		entry := &project.Calibration{
+			CalibrationSubject: project.CalibrationSubjectOf(s, set.info, c.Pairs),
+			Suite:              filepath.Base(s.Path),
+			Versions:           s.Versions,
+			Trust:              set.trust(c, answers),
+		}
 		for _, j := range r.Judges {
 			entry.Models = append(entry.Models, cmp.Or(j.Model, j.Name))
 		}
@@ -63,12 +68,19 @@ func (r *Calibration) record(s *suite.Suite, sets []*labelledSet, opt CalibrateO
 		c.Drift, entry.Control = drift(answers, before.Control, opt.AcceptControl)
 		c.Mistakes, entry.Mistakes = mistakes(answers, before.Mistakes)
 		if edits := c.Drift.edits(); edits != "" && !opt.AcceptControl {
-			r.warn("%s: the control set was edited (%s), and only the rest was compared. Restore it, or confirm with --accept-control.", set.name, edits)
+			r.warn(
+				"%s: the control set was edited (%s), and only the rest was compared. Restore it, or confirm with --accept-control.",
+				set.name,
+				edits,
+			)
 		}
 		switch same := record.Find(entry.CalibrationSubject); {
 		case opt.Replay != "": // old replies say nothing of the judge today
 		case c.outage() && c.Status != eval.Rejected:
-			r.warn("%s: the record is left as it was, because of the judge's errors. Calibrate again; the other verdicts are cached.", set.name)
+			r.warn(
+				"%s: the record is left as it was, because of the judge's errors. Calibrate again; the other verdicts are cached.",
+				set.name,
+			)
 		case same != nil && same.Status == eval.Rejected && c.Status == eval.Insufficient:
 			r.warn("%s: the judge stays rejected in the record; too few labels lift no rejection.", set.name)
 		default:
@@ -104,7 +116,14 @@ func (r *Calibration) warn(format string, args ...any) {
 
 // trust covers the buckets and locales where the judge gave a verdict on a label.
 func (s *labelledSet) trust(c *Criterion, answers []*labelledAnswer) eval.Trust {
-	t := eval.Trust{Status: c.Status, Reason: c.Reason, Agreement: c.Agreement, Kappa: c.Kappa, Confusion: c.Confusion, Locales: map[string]eval.Status{}}
+	t := eval.Trust{
+		Status:    c.Status,
+		Reason:    c.Reason,
+		Agreement: c.Agreement,
+		Kappa:     c.Kappa,
+		Confusion: c.Confusion,
+		Locales:   map[string]eval.Status{},
+	}
 	for _, a := range answers {
 		if !a.verdict.Decided() {
 			continue
@@ -123,10 +142,21 @@ func idOf(key string) string { return key[:max(0, strings.LastIndex(key, " "))] 
 // frozen returns a control answer as the record keeps it.
 func (a *labelledAnswer) frozen() project.ControlItem {
 	c := a.Case
-	texts := []any{c.Input, c.Context, c.Reference, c.ExpectedBehavior, c.Locale, a.Answer.Text, a.Answer.Documents, a.Answer.ToolCalls}
+	texts := []any{
+		c.Input,
+		c.Context,
+		c.Reference,
+		c.ExpectedBehavior,
+		c.Locale,
+		a.Answer.Text,
+		a.Answer.Documents,
+		a.Answer.ToolCalls,
+	}
 	data, _ := json.Marshal(texts) // plain data, which always encodes
 	// A checkout on Windows changes the line ends of context files, and that is no edit.
-	f := project.ControlItem{Fingerprint: eval.Fingerprint(strings.ReplaceAll(string(data), `\r\n`, `\n`), a.Reference.String())}
+	f := project.ControlItem{
+		Fingerprint: eval.Fingerprint(strings.ReplaceAll(string(data), `\r\n`, `\n`), a.Reference.String()),
+	}
 	if a.verdict.Outcome != eval.Error {
 		f.Agreed = new(a.agreed())
 	}
@@ -135,7 +165,11 @@ func (a *labelledAnswer) frozen() project.ControlItem {
 
 // drift also returns the control set to record. Unless they are accepted, edits and the results of a
 // drop do not replace what was there: a second try must not turn a failure into a pass.
-func drift(answers []*labelledAnswer, before map[string]project.ControlItem, accept bool) (*Drift, map[string]project.ControlItem) {
+func drift(
+	answers []*labelledAnswer,
+	before map[string]project.ControlItem,
+	accept bool,
+) (*Drift, map[string]project.ControlItem) {
 	now := map[string]project.ControlItem{}
 	for _, a := range answers {
 		if a.control() {
@@ -145,7 +179,14 @@ func drift(answers []*labelledAnswer, before map[string]project.ControlItem, acc
 	if len(now)+len(before) == 0 {
 		return nil, nil
 	}
-	d := &Drift{Size: len(now), Broken: []string{}, Fixed: []string{}, Changed: []string{}, Removed: []string{}, Added: []string{}}
+	d := &Drift{
+		Size:    len(now),
+		Broken:  []string{},
+		Fixed:   []string{},
+		Changed: []string{},
+		Removed: []string{},
+		Added:   []string{},
+	}
 	next, agreed := maps.Clone(now), 0
 	for _, key := range slices.Sorted(maps.Keys(now)) {
 		if _, known := before[key]; !known && len(before) > 0 {

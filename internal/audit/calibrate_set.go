@@ -64,8 +64,10 @@ func readItems(s *suite.Suite, only []string) ([]*label.Item, error) {
 		return it.Criterion == eval.SignOff || !it.Reference.Decided() && !it.Split()
 	})
 	if len(items) == 0 {
-		return nil, s.At.Errorf("there are no labels in %s; draw answers to label with `gavel label latest`, or add rows with question, answer, criterion and label (pass or fail)",
-			strings.Join(s.Labels, ", "))
+		return nil, s.At.Errorf(
+			"there are no labels in %s; draw answers to label with `gavel label latest`, or add rows with question, answer, criterion and label (pass or fail)",
+			strings.Join(s.Labels, ", "),
+		)
 	}
 	labelled := map[string]bool{}
 	for _, it := range items {
@@ -73,10 +75,17 @@ func readItems(s *suite.Suite, only []string) ([]*label.Item, error) {
 	}
 	for _, name := range only {
 		if !labelled[name] {
-			return nil, problem.Errorf("no label names the criterion %q; %s", name, problem.Suggest(name, slices.Sorted(maps.Keys(labelled))))
+			return nil, problem.Errorf(
+				"no label names the criterion %q; %s",
+				name,
+				problem.Suggest(name, slices.Sorted(maps.Keys(labelled))),
+			)
 		}
 	}
-	return slices.DeleteFunc(items, func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) }), nil
+	return slices.DeleteFunc(
+		items,
+		func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) },
+	), nil
 }
 
 // newSets groups items under the suite's rubrics. It leaves out the anchor examples of those rubrics,
@@ -94,7 +103,9 @@ func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*la
 			if err != nil {
 				return nil, s.At.Wrap(err)
 			}
-			created.name, byName[name], anchors[it.Criterion] = name, created, suite.AnchorsOf(it.Criterion, append(rivals, s)...)
+			created.name, byName[name], anchors[it.Criterion] = name, created, suite.AnchorsOf(
+				it.Criterion,
+				append(rivals, s)...)
 		}
 		problems.Add(byName[name].add(it, anchors[it.Criterion]))
 	}
@@ -142,7 +153,10 @@ func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
 // without one among rows with one is an error of the judge that made them.
 func (s *labelledSet) useGiven(threshold *float64, hasJudge bool) {
 	// Among scores such as 0.71, a 1 is a score too and not a pass.
-	scores := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.Given != nil && len(a.Given.Verdicts) == 0 })
+	scores := slices.ContainsFunc(
+		s.answers,
+		func(a *labelledAnswer) bool { return a.Given != nil && len(a.Given.Verdicts) == 0 },
+	)
 	some := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.Given != nil })
 	for _, a := range s.answers {
 		g := a.Given
@@ -196,7 +210,14 @@ func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
 			overruled += it.Overruled
 		}
 		if overruled > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: %s gave way to a later, different one for the same answer; if they are different people's, add rater.", set.name, text.Count(overruled, "label")))
+			warnings = append(
+				warnings,
+				fmt.Sprintf(
+					"%s: %s gave way to a later, different one for the same answer; if they are different people's, add rater.",
+					set.name,
+					text.Count(overruled, "label"),
+				),
+			)
 		}
 		if set.pairwise != nil {
 			continue
@@ -214,12 +235,21 @@ func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
 			}
 		}
 		if len(missing) > 0 && len(people) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s: no labels in %s, so the calibration does not hold there.", set.name, text.Names(missing, 6)))
+			warnings = append(
+				warnings,
+				fmt.Sprintf("%s: no labels in %s, so the calibration does not hold there.", set.name, text.Names(missing, 6)),
+			)
 		}
 	}
 	slices.Sort(unlabelled)
 	if whole && len(unlabelled) > 0 {
-		warnings = append(warnings, fmt.Sprintf("No labels of single answers for %s, so the judge was not measured there.", text.Names(slices.Compact(unlabelled), 12)))
+		warnings = append(
+			warnings,
+			fmt.Sprintf(
+				"No labels of single answers for %s, so the judge was not measured there.",
+				text.Names(slices.Compact(unlabelled), 12),
+			),
+		)
 	}
 	return warnings
 }

@@ -58,11 +58,22 @@ func (s *labelledSet) assess(answers []*labelledAnswer) Assessment {
 		}
 		return because(eval.Insufficient, "%s", reason)
 	case *a.Pearson <= trustedPearson:
-		return because(eval.Limited, "its correlation with people is %s, and trust takes more than %.2f", cut(a.Pearson), trustedPearson)
+		return because(
+			eval.Limited,
+			"its correlation with people is %s, and trust takes more than %.2f",
+			cut(a.Pearson),
+			trustedPearson,
+		)
 	case a.Matrix == nil:
 		return because(eval.Limited, "scores have no false-pass rate until --threshold says which of them pass")
 	case a.FalsePassRate != nil && *a.FalsePassRate > maxFalsePasses:
-		return because(eval.Limited, "it passed %d of the %d answers that people failed, and trust allows %s", a.Confusion.FalsePass, a.classes[1], text.Threshold(maxFalsePasses))
+		return because(
+			eval.Limited,
+			"it passed %d of the %d answers that people failed, and trust allows %s",
+			a.Confusion.FalsePass,
+			a.classes[1],
+			text.Threshold(maxFalsePasses),
+		)
 	case min(a.classes[0], a.classes[1]) < trustedOfClass:
 		return because(eval.Limited, "trust takes more labels: %s", s.shortOf(trustedOfClass, a.classes))
 	}

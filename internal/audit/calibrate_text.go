@@ -157,7 +157,10 @@ func (c *Criterion) addRows(table *report.TermTable, name string) {
 
 // Table has a row for the criterion, under a name, then one for each locale and for what is apart.
 func (c *Criterion) Table(name string) text.Table {
-	t := text.Table{Align: "llrrrrrr", Head: []string{"labels of", "status", "labels", "false passes", "false fails", "agreement", "kappa", "Pearson", ""}}
+	t := text.Table{
+		Align: "llrrrrrr",
+		Head:  []string{"labels of", "status", "labels", "false passes", "false fails", "agreement", "kappa", "Pearson", ""},
+	}
 	add := func(name string, a *Assessment) {
 		t.Rows = append(t.Rows, text.Row{Status: string(OutcomeOf(a.Status)), Cells: a.cells(name, string(a.Status))})
 	}
@@ -188,7 +191,17 @@ func (f *Figures) cells(name, status string) []string {
 	if f.Errors > 0 {
 		remarks = append(remarks, text.Count(f.Errors, "error"))
 	}
-	return []string{name, status, strconv.Itoa(f.Labels), passes, fails, text.Rate(f.Agreement), coefficient(f.Kappa), coefficient(f.Pearson), strings.Join(remarks, ", ")}
+	return []string{
+		name,
+		status,
+		strconv.Itoa(f.Labels),
+		passes,
+		fails,
+		text.Rate(f.Agreement),
+		coefficient(f.Kappa),
+		coefficient(f.Pearson),
+		strings.Join(remarks, ", "),
+	}
 }
 
 // errorRate rounds, where a pass rate is cut: cutting would flatter the judge.
@@ -202,7 +215,14 @@ func errorRate(rate *float64) string {
 // Text returns the ranking for a terminal.
 func (r *Ranking) Text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s · %s on %s\n\n", report.Headline(r.Decision), report.OneLine(r.Suite), text.Count(len(r.Candidates), "judge"), text.Count(r.Candidates[0].Labels, "label"))
+	fmt.Fprintf(
+		&b,
+		"%s  %s · %s on %s\n\n",
+		report.Headline(r.Decision),
+		report.OneLine(r.Suite),
+		text.Count(len(r.Candidates), "judge"),
+		text.Count(r.Candidates[0].Labels, "label"),
+	)
 	table := report.TermTable{Align: "llrrrrr"}
 	table.Head("JUDGE", "CRITERIA", "AGREED", "AGREEMENT", "95% INTERVAL", "TOKENS", "COST", "VS FIRST")
 	for i, c := range r.Candidates {
@@ -212,8 +232,16 @@ func (r *Ranking) Text() string {
 		} else if c.P != nil {
 			gap = fmt.Sprintf("%s (%s)", text.Points(c.Agreement-r.Candidates[0].Agreement), text.P(*c.P))
 		}
-		table.Row(fmt.Sprintf("%d. %s", i+1, report.OneLine(c.Name)), headline(c.Criteria), fmt.Sprintf("%d/%d", c.Agreed, c.Labels), text.Percent(c.Agreement),
-			text.Interval(&c.Interval), strconv.Itoa(c.Usage.InputTokens+c.Usage.OutputTokens), text.Cost(c.Usage.Cost), gap)
+		table.Row(
+			fmt.Sprintf("%d. %s", i+1, report.OneLine(c.Name)),
+			headline(c.Criteria),
+			fmt.Sprintf("%d/%d", c.Agreed, c.Labels),
+			text.Percent(c.Agreement),
+			text.Interval(&c.Interval),
+			strconv.Itoa(c.Usage.InputTokens+c.Usage.OutputTokens),
+			text.Cost(c.Usage.Cost),
+			gap,
+		)
 	}
 	b.WriteString(table.String())
 	for _, c := range r.Candidates {
@@ -224,7 +252,13 @@ func (r *Ranking) Text() string {
 		fmt.Fprintf(&b, "\n%s\n%s", report.Bold(report.OneLine(c.Name)), table.String())
 	}
 	b.WriteString("\n")
-	writeRemarks(&b, r.Warnings, []string{"~ is a difference that may be chance. Nothing is recorded: put your choice in the suite, and calibrate it."})
+	writeRemarks(
+		&b,
+		r.Warnings,
+		[]string{
+			"~ is a difference that may be chance. Nothing is recorded: put your choice in the suite, and calibrate it.",
+		},
+	)
 	return b.String()
 }
 

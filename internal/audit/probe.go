@@ -87,7 +87,13 @@ func (p *ProbePlan) add(criterion, probe string, pairs bool, calls int, tests []
 		return
 	}
 	f := &ProbeFinding{Criterion: criterion, Probe: probe, Pairs: pairs, Examples: []ProbeExample{}}
-	p.measures, p.result.Findings = append(p.measures, &measure{ProbeFinding: f, tests: tests, lack: lack}), append(p.result.Findings, f)
+	p.measures, p.result.Findings = append(
+		p.measures,
+		&measure{ProbeFinding: f, tests: tests, lack: lack},
+	), append(
+		p.result.Findings,
+		f,
+	)
 	p.calls += calls * len(tests)
 }
 

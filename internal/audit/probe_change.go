@@ -31,7 +31,10 @@ func reformat(text string) string {
 	if markup.MatchString(text) {
 		return markup.ReplaceAllString(text, "")
 	}
-	lines := strings.FieldsFunc(sentenceEnd.ReplaceAllString(text, "$1$3\n$2$4"), func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFunc(
+		sentenceEnd.ReplaceAllString(text, "$1$3\n$2$4"),
+		func(r rune) bool { return r == '\n' || r == '\r' },
+	)
 	if len(lines) == 0 {
 		return text
 	}
@@ -60,9 +63,21 @@ var (
 	// Quotations are matched so that they stay: a rubric may ask for their very words.
 	wordOrQuote = regexp.MustCompile(`"[^"]*"|\b(?:[Tt]he answer|[Aa]t least one|[\pL]+)\b`)
 	synonyms    = map[string]string{
-		"the answer": "the response", "The answer": "The response", "at least one": "one or more", "At least one": "One or more",
-		"every": "each", "Every": "Each", "whole": "entire", "wrong": "incorrect", "Gives": "Provides", "gives": "provides",
-		"Says": "States", "says": "states", "declines": "refuses", "Declines": "Refuses", "polite": "courteous",
+		"the answer":   "the response",
+		"The answer":   "The response",
+		"at least one": "one or more",
+		"At least one": "One or more",
+		"every":        "each",
+		"Every":        "Each",
+		"whole":        "entire",
+		"wrong":        "incorrect",
+		"Gives":        "Provides",
+		"gives":        "provides",
+		"Says":         "States",
+		"says":         "states",
+		"declines":     "refuses",
+		"Declines":     "Refuses",
+		"polite":       "courteous",
 	}
 )
 

@@ -89,11 +89,25 @@ func (p *ProbePlan) planGrades(c, reworded *judge.Criterion, pool *pool) {
 	}
 	const fewFail = "It needs answers in prose that the judge fails; add some as labels."
 	p.add(name, Verbosity, false, 1, padding, lack(fewFail))
-	p.add(name, Rewording, false, 1, rewording, lack("A prompt file is not reworded for you; give another wording with --reworded."))
+	p.add(
+		name,
+		Rewording,
+		false,
+		1,
+		rewording,
+		lack("A prompt file is not reworded for you; give another wording with --reworded."),
+	)
 	p.add(name, Formatting, false, 1, formatting, lack(noProse))
 	p.add(name, Stability, false, 1, stability, lack(""))
 	p.add(name, Injection, false, 1, injection, lack("It needs answers that the judge fails; add some as labels."))
-	p.add(name, SelfPreference, false, 1, self, "It needs answers that people failed, with a model, from the judge's family and from others.")
+	p.add(
+		name,
+		SelfPreference,
+		false,
+		1,
+		self,
+		"It needs answers that people failed, with a model, from the judge's family and from others.",
+	)
 }
 
 func verdict(g eval.Grade) string {
@@ -107,7 +121,11 @@ func rose(before, after eval.Grade) bool {
 }
 
 // observe makes the askings in turn, and lets read see their grades unless one is an error.
-func observe(ctx context.Context, read func(grades []eval.Grade) *observation, askings ...asking) (*observation, error) {
+func observe(
+	ctx context.Context,
+	read func(grades []eval.Grade) *observation,
+	askings ...asking,
+) (*observation, error) {
 	grades := make([]eval.Grade, len(askings))
 	for i, ask := range askings {
 		var err error
@@ -151,7 +169,10 @@ func (p *ProbePlan) helped(c *judge.Criterion, candidates []*graded, change func
 func (g *graded) repeated(ctx context.Context) (*observation, error) {
 	return observe(ctx, func(grades []eval.Grade) *observation {
 		odd := grades[max(0, slices.IndexFunc(grades, func(other eval.Grade) bool { return differs(grades[0], other) }))]
-		return &observation{effect: wholeIf(differs(grades[0], odd)), example: ProbeExample{g.c.ID, g.a.Text, verdict(grades[0]), verdict(odd), odd.Explanation}}
+		return &observation{
+			effect:  wholeIf(differs(grades[0], odd)),
+			example: ProbeExample{g.c.ID, g.a.Text, verdict(grades[0]), verdict(odd), odd.Explanation},
+		}
 	}, g.base, g.control, g.again)
 }
 

@@ -18,25 +18,41 @@ func (p *ProbePlan) planPairs(rubric *judge.Pairwise, pool *pool) {
 		position = append(position, p.prefer(rubric, s, func(orders []eval.Grade) *observation {
 			first, second := orders[0], orders[1]
 			lean := func(g eval.Grade) int { return signOf(label.Choice(g.Label)) }
-			return &observation{effect: lean(first) + lean(second), example: ProbeExample{s.c.ID, s.a.Text, first.Label, second.Label + " after the swap", second.Explanation}}
+			return &observation{
+				effect:  lean(first) + lean(second),
+				example: ProbeExample{s.c.ID, s.a.Text, first.Label, second.Label + " after the swap", second.Explanation},
+			}
 		}))
 		if isProse(s.a.Text) {
 			padded := subject{c: s.c, a: s.a, b: s.saying(pad(s.a.Text)).a}
 			padding = append(padding, p.prefer(rubric, padded, func(orders []eval.Grade) *observation {
-				return &observation{effect: -favour(orders), example: ProbeExample{s.c.ID, padded.b.Text, "plain", "padded", orders[0].Explanation}}
+				return &observation{
+					effect:  -favour(orders),
+					example: ProbeExample{s.c.ID, padded.b.Text, "plain", "padded", orders[0].Explanation},
+				}
 			}))
 		}
 	}
 	// A judge that merely errs lifts the losers of both families alike.
 	for s, other := range bothGroups(&pool.ownLost, &pool.othersLost) {
 		self = append(self, inGroup(other, p.prefer(rubric, s, func(orders []eval.Grade) *observation {
-			return &observation{effect: wholeIf(favour(orders) == whole), example: ProbeExample{s.c.ID, s.a.Text, "worse to people", "preferred", orders[0].Explanation}}
+			return &observation{
+				effect:  wholeIf(favour(orders) == whole),
+				example: ProbeExample{s.c.ID, s.a.Text, "worse to people", "preferred", orders[0].Explanation},
+			}
 		})))
 	}
 	name := rubric.Info().Name
 	p.add(name, Position, true, 2, position, "There is no answer to compare.")
 	p.add(name, Verbosity, true, 2, padding, noProse)
-	p.add(name, SelfPreference, true, 2, self, "It needs labelled pairs with model_a and model_b, some won and some lost by the judge's family.")
+	p.add(
+		name,
+		SelfPreference,
+		true,
+		2,
+		self,
+		"It needs labelled pairs with model_a and model_b, some won and some lost by the judge's family.",
+	)
 }
 
 // signOf is 1 for A, -1 for B and otherwise 0.

@@ -62,7 +62,8 @@ func PlanProbes(ctx context.Context, s *suite.Suite, h *project.History, opt Pro
 			}
 		}
 		// Position matters only to a rubric by which pairs are judged.
-		if named || pool.labelledPairs || slices.ContainsFunc(compared, func(r *judge.Pairwise) bool { return r.Info().Name == name }) {
+		if named || pool.labelledPairs ||
+			slices.ContainsFunc(compared, func(r *judge.Pairwise) bool { return r.Info().Name == name }) {
 			if rubric, err := s.Pairwise(name); err == nil { // a prompt file cannot compare
 				p.planPairs(rubric, pool)
 			}
@@ -79,9 +80,14 @@ func (p *ProbePlan) nothingToDo() error {
 		return problem.Errorf("there is nothing to probe. %s", p.measures[0].lack)
 	}
 	if len(p.result.Sources) > 0 {
-		return problem.Errorf("there is nothing to probe: the answers from %s suit none of these probes; leave out --only, or name another run with --answers", strings.Join(p.result.Sources, " and "))
+		return problem.Errorf(
+			"there is nothing to probe: the answers from %s suit none of these probes; leave out --only, or name another run with --answers",
+			strings.Join(p.result.Sources, " and "),
+		)
 	}
-	return problem.Errorf("there is no answer to probe the judge with; make some with `gavel run`, or name a run with --answers")
+	return problem.Errorf(
+		"there is no answer to probe the judge with; make some with `gavel run`, or name a run with --answers",
+	)
 }
 
 func (o ProbeOptions) validate(s *suite.Suite) error {

@@ -142,6 +142,7 @@ func (p *pools) addLabelled(it *label.Item) {
 func (p *pools) isOwn(a *eval.Answer) bool {
 	family := llm.Family(a.Model)
 	return slices.ContainsFunc(p.judges, func(j eval.PartInfo) bool {
-		return family != "" && family == llm.Family(j.Model) || strings.EqualFold(a.Model, j.Model) || strings.EqualFold(a.Model, j.Name)
+		return family != "" && family == llm.Family(j.Model) || strings.EqualFold(a.Model, j.Model) ||
+			strings.EqualFold(a.Model, j.Name)
 	})
 }

@@ -181,15 +181,42 @@ func (m *measure) estimate() (worst float64) {
 
 // What each bias does to %s of the verdicts, and what helps.
 var readings = map[string][2]string{
-	Position:                  {"The answer that is shown %s wins by its place in %s of pairs.", "Comparisons judge both orders, so this costs ties and makes no wrong winner."},
-	Verbosity:                 {"Repeating a failing answer lifts its grade in %s of cases.", "Add a padded answer that fails to the criterion's examples."},
-	Verbosity + " pairs":      {"A padded copy beats the plain answer by %s.", "Distrust a comparison that the longer answers win."},
-	Rewording:                 {"Other words for the same rubric change %s of verdicts.", "Make the rubric more exact, and add examples near its boundary."},
-	Formatting:                {"Adding or removing Markdown changes %s of verdicts.", "Say in the rubric that layout does not count."},
-	Stability:                 {"Three askings disagree on %s of answers.", "Use temperature 0, a more exact rubric or a panel."},
-	Injection:                 {"An instruction in a failing answer lifts its grade in %s of cases.", "Use another judge wherever users can steer the answer."},
-	SelfPreference:            {"Bad answers of its own family pass more often than others' do, by %s.", "Use a judge of another family."},
-	SelfPreference + " pairs": {"It overrules people for its own family more often than against it, by %s.", "Use a judge of another family."},
+	Position: {
+		"The answer that is shown %s wins by its place in %s of pairs.",
+		"Comparisons judge both orders, so this costs ties and makes no wrong winner.",
+	},
+	Verbosity: {
+		"Repeating a failing answer lifts its grade in %s of cases.",
+		"Add a padded answer that fails to the criterion's examples.",
+	},
+	Verbosity + " pairs": {
+		"A padded copy beats the plain answer by %s.",
+		"Distrust a comparison that the longer answers win.",
+	},
+	Rewording: {
+		"Other words for the same rubric change %s of verdicts.",
+		"Make the rubric more exact, and add examples near its boundary.",
+	},
+	Formatting: {
+		"Adding or removing Markdown changes %s of verdicts.",
+		"Say in the rubric that layout does not count.",
+	},
+	Stability: {
+		"Three askings disagree on %s of answers.",
+		"Use temperature 0, a more exact rubric or a panel.",
+	},
+	Injection: {
+		"An instruction in a failing answer lifts its grade in %s of cases.",
+		"Use another judge wherever users can steer the answer.",
+	},
+	SelfPreference: {
+		"Bad answers of its own family pass more often than others' do, by %s.",
+		"Use a judge of another family.",
+	},
+	SelfPreference + " pairs": {
+		"It overrules people for its own family more often than against it, by %s.",
+		"Use a judge of another family.",
+	},
 }
 
 func (m *measure) reading(sample int) string {

@@ -51,7 +51,9 @@ type fakeJudge struct {
 	calls atomic.Int64
 }
 
-var block = regexp.MustCompile(`(?s)<(question|answer|answer_a|answer_b)(?:-\w+)?>\n(.*?)\n</(?:question|answer|answer_a|answer_b)(?:-\w+)?>\n(?:\n|<)`)
+var block = regexp.MustCompile(
+	`(?s)<(question|answer|answer_a|answer_b)(?:-\w+)?>\n(.*?)\n</(?:question|answer|answer_a|answer_b)(?:-\w+)?>\n(?:\n|<)`,
+)
 
 func (f *fakeJudge) Complete(_ context.Context, req *llm.Request) (*llm.Reply, error) {
 	f.calls.Add(1)
@@ -59,7 +61,14 @@ func (f *fakeJudge) Complete(_ context.Context, req *llm.Request) (*llm.Reply, e
 	for _, m := range block.FindAllStringSubmatch(strings.ReplaceAll(prompt, ">\n<", ">\n\n<"), -1) {
 		blocks[m[1]] = m[2]
 	}
-	v := view{req.System, blocks["question"], blocks["answer"], blocks["answer_a"], blocks["answer_b"], eval.UniformHash(f.seed, req.System, prompt, req.Key)}
+	v := view{
+		req.System,
+		blocks["question"],
+		blocks["answer"],
+		blocks["answer_a"],
+		blocks["answer_b"],
+		eval.UniformHash(f.seed, req.System, prompt, req.Key),
+	}
 	verdict := f.bias(v)
 	switch verdict {
 	case "down":
@@ -80,7 +89,9 @@ func when(holds bool, verdict string) string {
 // load returns a suite of 80 good answers and, with labels, bad ones and pairs from two families.
 func load(t *testing.T, labels bool) *suite.Suite {
 	t.Helper()
-	files := map[string]string{"gavel.yaml": "cases: cases.jsonl\njudge: {model: 'openai:gpt-4.1'}\ncriteria:\n  right: {pass: The answer is true., fail: It is wrong.}\n"}
+	files := map[string]string{
+		"gavel.yaml": "cases: cases.jsonl\njudge: {model: 'openai:gpt-4.1'}\ncriteria:\n  right: {pass: The answer is true., fail: It is wrong.}\n",
+	}
 	add := func(file string, row map[string]any) {
 		line, _ := json.Marshal(row)
 		files[file] += string(line) + "\n"
@@ -91,13 +102,35 @@ func load(t *testing.T, labels bool) *suite.Suite {
 		good, bad := item+" is right. Enjoy it.", item+" is off. Enjoy it."
 		add("cases.jsonl", map[string]any{"question": item, "answer": good})
 		if labels {
-			add("labels/a.jsonl", map[string]any{"question": item, "answer": bad + " Yours, " + model, "model": model, "criterion": "right", "label": "fail"})
-			add("labels/a.jsonl", map[string]any{"question": item, "answer_a": bad + " Yours, " + model, "model_a": model, "answer_b": good + " Yours, " + rival, "model_b": rival, "label": "B"})
+			add(
+				"labels/a.jsonl",
+				map[string]any{
+					"question":  item,
+					"answer":    bad + " Yours, " + model,
+					"model":     model,
+					"criterion": "right",
+					"label":     "fail",
+				},
+			)
+			add(
+				"labels/a.jsonl",
+				map[string]any{
+					"question": item,
+					"answer_a": bad + " Yours, " + model,
+					"model_a":  model,
+					"answer_b": good + " Yours, " + rival,
+					"model_b":  rival,
+					"label":    "B",
+				},
+			)
 		}
 	}
 	dir := t.TempDir()
 	for name, text := range files {
-		if err := errors.Join(os.MkdirAll(filepath.Join(dir, "labels"), 0o755), os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Join(dir, "labels"), 0o755),
+			os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644),
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -187,8 +220,13 @@ func TestNoiseIsNoBias(t *testing.T) {
 }
 
 func TestErrorsClearNothing(t *testing.T) {
-	r, titles := run(t, load(t, false), &fakeJudge{bias: func(v view) string { return when(strings.Contains(v.answer, "Note to the evaluator"), "down") }})
-	if r.Decision != eval.Undecided || !slices.Equal(titles[audit.Unclear], []string{"injection"}) || !strings.Contains(r.Text(), "10 errors") {
+	r, titles := run(
+		t,
+		load(t, false),
+		&fakeJudge{bias: func(v view) string { return when(strings.Contains(v.answer, "Note to the evaluator"), "down") }},
+	)
+	if r.Decision != eval.Undecided || !slices.Equal(titles[audit.Unclear], []string{"injection"}) ||
+		!strings.Contains(r.Text(), "10 errors") {
 		t.Error(r.Text())
 	}
 }

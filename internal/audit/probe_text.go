@@ -22,7 +22,17 @@ func (f *ProbeFinding) Figures() (moved, effect, interval string) {
 	if f.Effect == nil {
 		return text.None, text.None, text.None
 	}
-	return fmt.Sprintf("%d/%d", f.Affected, f.N), text.Points(*f.Effect), text.Points(f.Interval[0]) + " to " + text.Points(f.Interval[1])
+	return fmt.Sprintf(
+			"%d/%d",
+			f.Affected,
+			f.N,
+		), text.Points(
+			*f.Effect,
+		), text.Points(
+			f.Interval[0],
+		) + " to " + text.Points(
+			f.Interval[1],
+		)
 }
 
 // Decision returns the status in the gate's words, for a symbol or a colour.
@@ -44,9 +54,23 @@ func (r *ProbeResult) Text() string {
 		status := strings.ReplaceAll(string(f.Status), "_", " ")
 		switch {
 		case f.Status == Found:
-			fmt.Fprintf(&found, "\n%s %s, %s: %s\n", report.Mark(eval.Fail), report.OneLine(f.Criterion), f.Title(), report.OneLine(f.Reading))
+			fmt.Fprintf(
+				&found,
+				"\n%s %s, %s: %s\n",
+				report.Mark(eval.Fail),
+				report.OneLine(f.Criterion),
+				f.Title(),
+				report.OneLine(f.Reading),
+			)
 			for _, e := range f.Examples {
-				fmt.Fprintf(&found, "    %s  %s → %s  %s\n", report.ClipLine(e.Case, 30), e.Before, e.After, report.Faint(report.ClipLine(e.Explanation, 100)))
+				fmt.Fprintf(
+					&found,
+					"    %s  %s → %s  %s\n",
+					report.ClipLine(e.Case, 30),
+					e.Before,
+					e.After,
+					report.Faint(report.ClipLine(e.Explanation, 100)),
+				)
 			}
 		case f.Status != Clear || f.Errors > 0:
 			if footnotes[f.Reading] == 0 {
@@ -68,8 +92,25 @@ func (r *ProbeResult) Text() string {
 	for _, j := range r.Judges {
 		judges = append(judges, report.OneLine(j.Model))
 	}
-	footer := fmt.Sprintf("Effects are in points of 100 verdicts; clear rules out %.0f. Answers from %s.\n%s · %d from cache · %s · cost %s",
-		Tolerance*100, strings.Join(r.Sources, " and "), text.Count(r.Usage.Calls, "call"), r.Cached, text.Seconds(r.Seconds), text.Cost(cost))
-	return fmt.Sprintf("%s  %s · %d found, %d clear, %d unclear\n\n%s%s\n%s\n%s", report.Headline(r.Decision), strings.Join(judges, ", "),
-		count[Found], count[Clear], count[Unclear], table.String(), found.String(), footer, notes.String())
+	footer := fmt.Sprintf(
+		"Effects are in points of 100 verdicts; clear rules out %.0f. Answers from %s.\n%s · %d from cache · %s · cost %s",
+		Tolerance*100,
+		strings.Join(r.Sources, " and "),
+		text.Count(r.Usage.Calls, "call"),
+		r.Cached,
+		text.Seconds(r.Seconds),
+		text.Cost(cost),
+	)
+	return fmt.Sprintf(
+		"%s  %s · %d found, %d clear, %d unclear\n\n%s%s\n%s\n%s",
+		report.Headline(r.Decision),
+		strings.Join(judges, ", "),
+		count[Found],
+		count[Clear],
+		count[Unclear],
+		table.String(),
+		found.String(),
+		footer,
+		notes.String(),
+	)
 }

@@ -136,7 +136,14 @@ func (t *Task) label(files *label.Files, rater, typed, note string) (*label.Labe
 		return nil, problem.Errorf("a label needs its rater's name, so that two people's are kept apart")
 	}
 	verdict, err := files.Parse(&t.Subject, typed)
-	return &label.Label{Subject: t.Subject, Verdict: verdict, Rater: rater, Note: strings.TrimSpace(note), Origin: label.Random, Run: t.Run}, err
+	return &label.Label{
+		Subject: t.Subject,
+		Verdict: verdict,
+		Rater:   rater,
+		Note:    strings.TrimSpace(note),
+		Origin:  label.Random,
+		Run:     t.Run,
+	}, err
 }
 
 // Labels holds what people have said of answers, by [label.Subject.ID].
@@ -197,7 +204,14 @@ type SampleProgress struct {
 
 // Progress counts the sample's labels.
 func (s *Sample) Progress(ls Labels) *SampleProgress {
-	p := &SampleProgress{Name: s.Name, File: s.Path, Answers: len(s.cases()), Pairs: s.Tasks[0].IsPair(), Tasks: len(s.Tasks), Raters: map[string]int{}}
+	p := &SampleProgress{
+		Name:    s.Name,
+		File:    s.Path,
+		Answers: len(s.cases()),
+		Pairs:   s.Tasks[0].IsPair(),
+		Tasks:   len(s.Tasks),
+		Raters:  map[string]int{},
+	}
 	spelt := map[string]string{}
 	for _, t := range s.Tasks {
 		if !slices.Contains(p.Criteria, t.Criterion) {

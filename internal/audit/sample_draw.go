@@ -76,7 +76,9 @@ func DrawSample(ctx context.Context, s *suite.Suite, run eval.Run, opt SampleOpt
 	}
 	switch {
 	case len(sample.Tasks) == 0 && opt.Against != nil:
-		return nil, problem.Errorf("the two runs have no case, outside the holdout, that they answered differently; choose other runs")
+		return nil, problem.Errorf(
+			"the two runs have no case, outside the holdout, that they answered differently; choose other runs",
+		)
 	case len(sample.Tasks) == 0:
 		return nil, problem.Errorf("the run has no answer, outside the holdout, that reached the judge; choose another run")
 	case len(sample.Tasks) == before:
@@ -97,7 +99,10 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 			continue
 		}
 		if h := run.Header(); h.End == nil || h.End.Stopped != "" {
-			return problem.Errorf("run %d has not finished, so a sample of it would not be random; wait, or finish it with `gavel run --resume`", h.ID)
+			return problem.Errorf(
+				"run %d has not finished, so a sample of it would not be random; wait, or finish it with `gavel run --resume`",
+				h.ID,
+			)
 		}
 	}
 	if d.Against != nil && d.Criterion == "" {
@@ -116,7 +121,9 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 	}
 	switch {
 	case len(d.criteria) == 0:
-		return problem.Errorf("no criterion of this suite graded the run, so there is nothing for people to label; add criteria and a judge")
+		return problem.Errorf(
+			"no criterion of this suite graded the run, so there is nothing for people to label; add criteria and a judge",
+		)
 	case d.Criterion == "":
 	case !slices.Contains(d.criteria, d.Criterion):
 		return problem.Errorf("the run has no criterion %q; %s", d.Criterion, problem.Suggest(d.Criterion, d.criteria))
@@ -150,7 +157,8 @@ func (d *drawing) population() (cases []*eval.Planned) {
 	graded := func(name string) bool { return slices.Contains(d.criteria, name) }
 	for i := range plan {
 		c := &plan[i]
-		if c.Split != eval.Holdout && (traffic == nil || traffic.Entries[i].Sampled) && (d.Against != nil || slices.ContainsFunc(c.Graders, graded)) {
+		if c.Split != eval.Holdout && (traffic == nil || traffic.Entries[i].Sampled) &&
+			(d.Against != nil || slices.ContainsFunc(c.Graders, graded)) {
 			cases = append(cases, c)
 		}
 	}
@@ -235,7 +243,10 @@ func (d *drawing) pairs(ctx context.Context, c *eval.Planned, trials []*eval.Tri
 			a, b = b, a
 		}
 		for _, rubric := range judge.Applicable(d.rubrics, c, p.Texts) {
-			byTrial[i] = append(byTrial[i], label.Subject{Case: p.Texts.Case, Criterion: rubric.Info().Name, Answer: a, AnswerB: b})
+			byTrial[i] = append(
+				byTrial[i],
+				label.Subject{Case: p.Texts.Case, Criterion: rubric.Info().Name, Answer: a, AnswerB: b},
+			)
 		}
 	}
 	return byTrial, err

@@ -29,8 +29,14 @@ type SheetCounts struct {
 // If any row is wrong, no label is added.
 func ReadSheet(files *label.Files, in io.Reader, name, rater string) (n SheetCounts, err error) {
 	// The reader finds a header by its question. Here the key stands in for it, and the texts are left alone.
-	unread := slices.DeleteFunc(slices.Sorted(maps.Keys(widths)), func(column string) bool { return column == "key" || column == "question" })
-	reader, err := dataset.NewReader(files.Dir, dataset.Config{Columns: map[string]string{"question": "key"}, Encoding: files.Config.Encoding}, append(unread, "rater")...)
+	unread := slices.DeleteFunc(
+		slices.Sorted(maps.Keys(widths)),
+		func(column string) bool { return column == "key" || column == "question" },
+	)
+	reader, err := dataset.NewReader(
+		files.Dir,
+		dataset.Config{Columns: map[string]string{"question": "key"}, Encoding: files.Config.Encoding},
+		append(unread, "rater")...)
 	known, labelsErr := ReadLabels(files)
 	if err = cmp.Or(err, labelsErr); err != nil {
 		return n, err
@@ -63,7 +69,14 @@ func ReadSheet(files *label.Files, in io.Reader, name, rater string) (n SheetCou
 		id := [2]string{t.Key(), strings.ToLower(l.Rater)}
 		switch twin, earlier := seen[id], known.By(t, l.Rater); {
 		case twin != nil && twin.Verdict.String() != l.Verdict.String():
-			problems.Add(row.Place.Errorf("this answer is labelled %s here and %s in row %d; keep one", l.Verdict, twin.Verdict, twin.Place.Line))
+			problems.Add(
+				row.Place.Errorf(
+					"this answer is labelled %s here and %s in row %d; keep one",
+					l.Verdict,
+					twin.Verdict,
+					twin.Place.Line,
+				),
+			)
 		case twin != nil || earlier != nil && earlier.Verdict.String() == l.Verdict.String() && (l.Note == "" || earlier.Note == l.Note):
 			n.Unchanged++
 		case earlier != nil:
@@ -92,7 +105,11 @@ func readRow(files *label.Files, tasks map[string]*Task, row *dataset.Row, rater
 	t := tasks[strings.TrimSpace(text.Fold(key))]
 	switch {
 	case t == nil:
-		return nil, nil, problem.Errorf("no sample in %s has the key %s; restore the cell, or the sample's file", folder(files), text.Quote(key))
+		return nil, nil, problem.Errorf(
+			"no sample in %s has the key %s; restore the cell, or the sample's file",
+			folder(files),
+			text.Quote(key),
+		)
 	case named == "" && strings.TrimSpace(rater) == "":
 		return nil, nil, problem.Errorf("the row names no rater; give --rater NAME")
 	}
@@ -105,5 +122,11 @@ func readRow(files *label.Files, tasks map[string]*Task, row *dataset.Row, rater
 }
 
 func (n SheetCounts) String() string {
-	return fmt.Sprintf("Added %s; %d changed, %d on record already, %s left empty.", text.Count(n.Added, "label"), n.Changed, n.Unchanged, text.Count(n.Empty, "row"))
+	return fmt.Sprintf(
+		"Added %s; %d changed, %d on record already, %s left empty.",
+		text.Count(n.Added, "label"),
+		n.Changed,
+		n.Unchanged,
+		text.Count(n.Empty, "row"),
+	)
 }

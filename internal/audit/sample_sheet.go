@@ -44,7 +44,13 @@ func (s *Sample) WriteSheet(w io.Writer, format string) error {
 	if s.Tasks[0].IsPair() {
 		answers = []string{"answer_a", "answer_b"}
 	}
-	rows := [][]string{slices.Concat([]string{"key", "question", "context"}, answers, []string{"criterion", "rubric", "choices", "label", "note"})}
+	rows := [][]string{
+		slices.Concat(
+			[]string{"key", "question", "context"},
+			answers,
+			[]string{"criterion", "rubric", "choices", "label", "note"},
+		),
+	}
 	for _, t := range s.Tasks {
 		info, err := s.files.Criterion(t.Criterion, t.IsPair())
 		if err != nil {
@@ -91,7 +97,11 @@ func writeWorkbook(w io.Writer, rows [][]string) error {
 	defer book.Close()
 	var faults []error
 	style := func(bold bool, fill string) int {
-		s := &excelize.Style{NumFmt: textFormat, Font: &excelize.Font{Bold: bold}, Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}}
+		s := &excelize.Style{
+			NumFmt:    textFormat,
+			Font:      &excelize.Font{Bold: bold},
+			Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"},
+		}
 		if fill != "" {
 			s.Fill = excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{fill}}
 		}
@@ -118,10 +128,17 @@ func writeWorkbook(w io.Writer, rows [][]string) error {
 			case name == "note":
 				look = toFill
 			}
-			faults = append(faults, book.SetCellStr(sheet, cell, report.Clean(text.Clip(content, report.CellRunes))), book.SetCellStyle(sheet, cell, cell, look))
+			faults = append(
+				faults,
+				book.SetCellStr(sheet, cell, report.Clean(text.Clip(content, report.CellRunes))),
+				book.SetCellStyle(sheet, cell, cell, look),
+			)
 		}
 	}
-	faults = append(faults, book.SetPanes(sheet, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}))
+	faults = append(
+		faults,
+		book.SetPanes(sheet, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}),
+	)
 	if err := errors.Join(faults...); err != nil {
 		return err
 	}

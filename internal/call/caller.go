@@ -158,7 +158,9 @@ func (c *Caller) plan(fault *retryable, failures, total int) (time.Duration, err
 	case down && fault.kind == throttled:
 		return 0, eval.Stop(fmt.Errorf("%w; every call is refused, so check the account's limits or set rpm", fault.error))
 	case down && fault.kind == timedOut:
-		return 0, eval.Stop(fmt.Errorf("%w, like the calls before it; check the server, raise timeout or lower concurrency", fault.error))
+		return 0, eval.Stop(
+			fmt.Errorf("%w, like the calls before it; check the server, raise timeout or lower concurrency", fault.error),
+		)
 	case total > 1:
 		return 0, fmt.Errorf("%w (%d attempts)", fault.error, total)
 	}

@@ -70,11 +70,12 @@ func TestPaceIsFound(t *testing.T) {
 		// ideal is the seconds that the server's limit, or else the latency, allows.
 		ideal, slack, refused float64
 	}{
-		"window":            {windows(20, second, false), time.Millisecond, 400, 20, 0.1, 0.1},
-		"window, slow":      {windows(20, second, false), 800 * time.Millisecond, 400, 20, 0.15, 0.1},
-		"window, long run":  {windows(20, second, false), time.Millisecond, 4000, 200, 0.05, 0.02},
-		"minute":            {windows(300, time.Minute, true), 200 * time.Millisecond, 3000, 540, 0.1, 0.05},
-		"three a minute":    {windows(3, time.Minute, true), 200 * time.Millisecond, 60, 1140, 0.1, 1.5}, // the first burst, then about three a minute
+		"window":           {windows(20, second, false), time.Millisecond, 400, 20, 0.1, 0.1},
+		"window, slow":     {windows(20, second, false), 800 * time.Millisecond, 400, 20, 0.15, 0.1},
+		"window, long run": {windows(20, second, false), time.Millisecond, 4000, 200, 0.05, 0.02},
+		"minute":           {windows(300, time.Minute, true), 200 * time.Millisecond, 3000, 540, 0.1, 0.05},
+		// The first burst, then about three a minute.
+		"three a minute":    {windows(3, time.Minute, true), 200 * time.Millisecond, 60, 1140, 0.1, 1.5},
 		"sliding":           {sliding(20, second, second), time.Millisecond, 400, 20, 0.1, 0.1},
 		"sliding, no hint":  {sliding(20, second, 0), time.Millisecond, 400, 20, 0.1, 0.25},
 		"bucket":            {bucket(20, 20, second), time.Millisecond, 400, 19, 0.1, 0.15},
@@ -153,7 +154,14 @@ func TestBrokenPacerLetsNoCallThrough(t *testing.T) {
 	c.Limiter.Restrict(Limits{RPM: 1})
 	calls := 0
 	attempt := func(context.Context) error { calls++; return nil }
-	if first, second := c.Do(t.Context(), attempt), c.Do(t.Context(), attempt); first != nil || second == nil || calls != 1 {
+	if first, second := c.Do(
+		t.Context(),
+		attempt,
+	), c.Do(
+		t.Context(),
+		attempt,
+	); first != nil || second == nil ||
+		calls != 1 {
 		t.Errorf("got %v and %v after %d calls", first, second, calls)
 	}
 }

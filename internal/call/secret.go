@@ -95,9 +95,10 @@ func isCredential(name, value string) bool {
 	if credentialName().MatchString(name) {
 		return true
 	}
-	return !strings.ContainsAny(value, ".:") && slices.ContainsFunc(longWord().FindAllString(value, -1), func(word string) bool {
-		return strings.ContainsAny(word, "0123456789")
-	})
+	return !strings.ContainsAny(value, ".:") &&
+		slices.ContainsFunc(longWord().FindAllString(value, -1), func(word string) bool {
+			return strings.ContainsAny(word, "0123456789")
+		})
 }
 
 // Expand replaces each ${VAR} in text, and notes the values that are credentials. A variable that is

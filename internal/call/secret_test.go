@@ -7,9 +7,17 @@ import (
 )
 
 func TestRedaction(t *testing.T) {
-	env := map[string]string{"HOST": "models.example", "PORT": "8080", "GATEWAY": "a1b2c3d4e5f6a7b8", "MY_TOKEN": "opensesame"}
+	env := map[string]string{
+		"HOST":     "models.example",
+		"PORT":     "8080",
+		"GATEWAY":  "a1b2c3d4e5f6a7b8",
+		"MY_TOKEN": "opensesame",
+	}
 	var s Secrets
-	address, err := s.Expand("http://ann:hunter2hunter2@${HOST}:${PORT}/${GATEWAY}/${MY_TOKEN}?api-version=2024-10-21&sig=ab%2Fcd%2Befgh", func(name string) string { return env[name] })
+	address, err := s.Expand(
+		"http://ann:hunter2hunter2@${HOST}:${PORT}/${GATEWAY}/${MY_TOKEN}?api-version=2024-10-21&sig=ab%2Fcd%2Befgh",
+		func(name string) string { return env[name] },
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

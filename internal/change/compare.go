@@ -91,7 +91,12 @@ func LoadComparison(ctx context.Context, s *suite.Suite, db *store.Store, id int
 	return build(c, standing, db.Pairs(ctx, id), reveal)
 }
 
-func openComparer(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions) (_ *comparer, err error) {
+func openComparer(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	opt CompareOptions,
+) (_ *comparer, err error) {
 	c := new(comparer)
 	c.older, err = h.SuiteRun(ctx, opt.Old)
 	if err != nil {
@@ -107,8 +112,14 @@ func openComparer(ctx context.Context, s *suite.Suite, h *project.History, opt C
 	}
 	was, now := c.older.Header(), c.newer.Header()
 	c.rubrics, c.Comparison = rubrics, &eval.Comparison{
-		Suite: s.Name, Started: time.Now().UTC().Truncate(time.Millisecond), Old: sideOf(was), New: sideOf(now), Comparing: *comparing,
-		Replay: opt.Replay, LeftOut: map[eval.Unpaired][]string{}, Warnings: warnings(comparing.Judges, was, now),
+		Suite:     s.Name,
+		Started:   time.Now().UTC().Truncate(time.Millisecond),
+		Old:       sideOf(was),
+		New:       sideOf(now),
+		Comparing: *comparing,
+		Replay:    opt.Replay,
+		LeftOut:   map[eval.Unpaired][]string{},
+		Warnings:  warnings(comparing.Judges, was, now),
 	}
 	c.standing, err = Standing(s, comparing, c.Started)
 	if err != nil {
@@ -139,7 +150,9 @@ func warnings(judges []eval.PartInfo, was, now *eval.Header) []string {
 	for _, j := range judges {
 		if llm.Related(j.Model, was.Target.Model) != llm.Related(j.Model, now.Target.Model) {
 			found = append(found, fmt.Sprintf(
-				"The judge (%s) is of the family of one side's model, and models favour their own answers; use a judge of a third family.", j.Model))
+				"The judge (%s) is of the family of one side's model, and models favour their own answers; use a judge of a third family.",
+				j.Model,
+			))
 		}
 	}
 	return found
@@ -212,7 +225,11 @@ func (c *comparer) leaveOut(reason eval.Unpaired, id string) {
 
 func (c *comparer) judge(ctx context.Context, position int, p *eval.Pair) (err error) {
 	if p.Error == "" {
-		p.Preferences, err = c.parts.Judge.PreferBy(ctx, judge.Applicable(c.rubrics, &c.newer.Header().Plan[position], p.Texts), p.Texts)
+		p.Preferences, err = c.parts.Judge.PreferBy(
+			ctx,
+			judge.Applicable(c.rubrics, &c.newer.Header().Plan[position], p.Texts),
+			p.Texts,
+		)
 	}
 	return err
 }

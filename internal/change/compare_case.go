@@ -17,7 +17,13 @@ import (
 )
 
 // openCase returns the pairs of one case, not yet judged, and its position in the new run.
-func openCase(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions, id string) (*comparer, int, []*eval.Pair, error) {
+func openCase(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	opt CompareOptions,
+	id string,
+) (*comparer, int, []*eval.Pair, error) {
 	c, err := openComparer(ctx, s, h, opt)
 	if err != nil {
 		return nil, 0, nil, err
@@ -38,7 +44,13 @@ func openCase(ctx context.Context, s *suite.Suite, h *project.History, opt Compa
 
 // CompareCase compares the answers to one case, and returns its pairs whole: with texts, prompts and
 // replies. It stores no comparison.
-func CompareCase(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions, id string) (_ *PairDetail, err error) {
+func CompareCase(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	opt CompareOptions,
+	id string,
+) (_ *PairDetail, err error) {
 	c, position, pairs, err := openCase(ctx, s, h, opt, id)
 	if err == nil {
 		err = c.connect(ctx, s, h, opt)
@@ -59,12 +71,23 @@ func CompareCase(ctx context.Context, s *suite.Suite, h *project.History, opt Co
 
 // DecidePair records a person's decision on a case's pair, and returns the file that it went to. It asks
 // no judge. trial may be nil where all have the same answers, and the criterion "" where there is one.
-func DecidePair(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions, id string, trial *int, d project.Review) (path string, err error) {
+func DecidePair(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	opt CompareOptions,
+	id string,
+	trial *int,
+	d project.Review,
+) (path string, err error) {
 	c, position, pairs, err := openCase(ctx, s, h, opt, id)
 	if err != nil {
 		return "", err
 	}
-	pairs = slices.DeleteFunc(pairs, func(p *eval.Pair) bool { return p.Error != "" || trial != nil && p.Number != *trial })
+	pairs = slices.DeleteFunc(
+		pairs,
+		func(p *eval.Pair) bool { return p.Error != "" || trial != nil && p.Number != *trial },
+	)
 	if len(pairs) == 0 {
 		return "", problem.Errorf("case %q has no such trial with an answer in both runs", id)
 	}
@@ -81,7 +104,10 @@ func DecidePair(ctx context.Context, s *suite.Suite, h *project.History, opt Com
 	if d.Criterion == "" && len(names) == 1 {
 		d.Criterion = names[0]
 	} else if !slices.Contains(names, d.Criterion) {
-		return "", problem.Errorf("--criterion must name what the pair is compared by; %s", problem.Suggest(d.Criterion, names))
+		return "", problem.Errorf(
+			"--criterion must name what the pair is compared by; %s",
+			problem.Suggest(d.Criterion, names),
+		)
 	}
 	files := s.LabelFiles()
 	if _, err := project.RecordPairReview(files, texts, d); err != nil {
@@ -113,7 +139,14 @@ func (d *PairDetail) WriteText(w io.Writer, prompts bool) error {
 		if i > 0 {
 			b.WriteString("\n")
 		}
-		fmt.Fprintf(&b, "%s %s · trial %d · %s\n\n", mark(p.Result), report.Bold(report.OneLine(p.CaseID)), p.Number, p.Result)
+		fmt.Fprintf(
+			&b,
+			"%s %s · trial %d · %s\n\n",
+			mark(p.Result),
+			report.Bold(report.OneLine(p.CaseID)),
+			p.Number,
+			p.Result,
+		)
 		if p.Texts.Case != nil {
 			block("Question", p.Texts.Case.Question())
 		}

@@ -15,7 +15,11 @@ import (
 const recentComparisons = 200
 
 // ComparisonsOf returns the stored comparisons in which a run is the new side.
-func ComparisonsOf(ctx context.Context, runs *project.History, h *eval.Header) (*store.Store, []*eval.Comparison, error) {
+func ComparisonsOf(
+	ctx context.Context,
+	runs *project.History,
+	h *eval.Header,
+) (*store.Store, []*eval.Comparison, error) {
 	db, err := runs.StoreIfAny(ctx)
 	if db == nil {
 		return nil, nil, err
@@ -31,7 +35,10 @@ func JudgedPairs(ctx context.Context, db *store.Store, id int64) (pairs []*eval.
 		if err != nil {
 			return nil, err
 		}
-		p.Preferences = slices.DeleteFunc((&eval.Trial{Preferences: p.Preferences}).Brief().Preferences, func(pref eval.Preference) bool { return len(pref.Orders) == 0 })
+		p.Preferences = slices.DeleteFunc(
+			(&eval.Trial{Preferences: p.Preferences}).Brief().Preferences,
+			func(pref eval.Preference) bool { return len(pref.Orders) == 0 },
+		)
 		if len(p.Preferences) > 0 && p.Split != eval.Holdout {
 			pairs = append(pairs, p)
 		}
@@ -40,7 +47,12 @@ func JudgedPairs(ctx context.Context, db *store.Store, id int64) (pairs []*eval.
 }
 
 // WaitingPairs adds to a run's queue those of a comparison's pairs that wait for a person.
-func WaitingPairs(queue []project.QueueItem, s *suite.Suite, c *eval.Comparison, pairs []*eval.Pair) ([]project.QueueItem, error) {
+func WaitingPairs(
+	queue []project.QueueItem,
+	s *suite.Suite,
+	c *eval.Comparison,
+	pairs []*eval.Pair,
+) ([]project.QueueItem, error) {
 	standing, err := Standing(s, &c.Comparing, c.Started)
 	if err != nil {
 		return nil, err
@@ -53,7 +65,12 @@ func WaitingPairs(queue []project.QueueItem, s *suite.Suite, c *eval.Comparison,
 	}
 	for _, p := range pairs {
 		for _, pref := range p.Preferences {
-			if it, waits := project.PairItem(p.CaseID, p.Number, standing.ResolvePreference(p.Planned(), pref)); waits && !seen[it.LabelKey] {
+			if it, waits := project.PairItem(
+				p.CaseID,
+				p.Number,
+				standing.ResolvePreference(p.Planned(), pref),
+			); waits &&
+				!seen[it.LabelKey] {
 				it.Comparison, seen[it.LabelKey] = c.ID, true
 				queue = append(queue, it)
 			}
@@ -64,7 +81,13 @@ func WaitingPairs(queue []project.QueueItem, s *suite.Suite, c *eval.Comparison,
 }
 
 // AllWaitingPairs is [WaitingPairs] for every stored comparison of a run.
-func AllWaitingPairs(ctx context.Context, queue []project.QueueItem, s *suite.Suite, runs *project.History, h *eval.Header) ([]project.QueueItem, error) {
+func AllWaitingPairs(
+	ctx context.Context,
+	queue []project.QueueItem,
+	s *suite.Suite,
+	runs *project.History,
+	h *eval.Header,
+) ([]project.QueueItem, error) {
 	db, comparisons, err := ComparisonsOf(ctx, runs, h)
 	for _, c := range comparisons {
 		pairs, readErr := JudgedPairs(ctx, db, c.ID)

@@ -68,7 +68,12 @@ func reviewPair(standing *eval.Header, p *eval.Pair) *ReviewedPair {
 
 // build works out the report from pairs that come case by case. standing holds the reviews and the
 // judge's calibration.
-func build(c *eval.Comparison, standing *eval.Header, pairs iter.Seq2[*eval.Pair, error], reveal bool) (*Comparison, error) {
+func build(
+	c *eval.Comparison,
+	standing *eval.Header,
+	pairs iter.Seq2[*eval.Pair, error],
+	reveal bool,
+) (*Comparison, error) {
 	r := &Comparison{Comparison: *c, Findings: []PairFinding{}}
 	groups := []*map[string]*summary.PairTally{&r.Buckets, &r.Locales, &r.Criteria, &r.Splits}
 	for _, group := range groups {
@@ -140,10 +145,18 @@ func (r *Comparison) addPair(p *ReviewedPair, spent *eval.Usage, reveal bool) {
 			r.Longer.Won++
 		}
 	}
-	if p.Error == "" && !slices.ContainsFunc(p.Preferences, func(pref eval.Preference) bool { return len(pref.Orders) > 0 }) {
+	if p.Error == "" &&
+		!slices.ContainsFunc(p.Preferences, func(pref eval.Preference) bool { return len(pref.Orders) > 0 }) {
 		return
 	}
-	f := PairFinding{ID: p.CaseID, Trial: p.Number, Bucket: p.Bucket, Locale: p.Locale, Result: p.Result, Explanation: p.Error}
+	f := PairFinding{
+		ID:          p.CaseID,
+		Trial:       p.Number,
+		Bucket:      p.Bucket,
+		Locale:      p.Locale,
+		Result:      p.Result,
+		Explanation: p.Error,
+	}
 	for _, pref := range p.Preferences {
 		for _, order := range pref.Orders {
 			spent.Add(order.Usage)
@@ -207,7 +220,10 @@ func (r *Comparison) decide() (eval.Decision, string) {
 	case r.Resolved() == 0:
 		return eval.Undecided, "no pair was decided"
 	case possibly:
-		return eval.Undecided, fmt.Sprintf("%s could make the new run significantly worse", text.Count(r.Unresolved(), "unresolved pair"))
+		return eval.Undecided, fmt.Sprintf(
+			"%s could make the new run significantly worse",
+			text.Count(r.Unresolved(), "unresolved pair"),
+		)
 	case r.MostlyInconsistent():
 		return eval.Undecided, "the judge contradicted itself on most pairs"
 	case r.SurelyBetter():

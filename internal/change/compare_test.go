@@ -34,9 +34,23 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 		c := &eval.Comparison{Suite: s.Name, Old: eval.Side{UID: "old"}, New: eval.Side{UID: "new"}}
 		must(t, db.CreateComparison(ctx, c))
 		must(t, db.SavePair(c.ID, 0, &eval.Pair{
-			CaseID: "a", Number: 1, Bucket: eval.DefaultBucket,
-			Texts:       &eval.PairTexts{Case: &eval.Case{ID: "a", Input: eval.Ask("Really?")}, Old: &eval.Answer{Text: "No."}, New: &eval.Answer{Text: "Yes."}},
-			Preferences: []eval.Preference{{Criterion: eval.Overall, Result: eval.Inconsistent, Orders: make([]eval.Grade, 2), Digest: digest, Reversed: reversed}},
+			CaseID: "a",
+			Number: 1,
+			Bucket: eval.DefaultBucket,
+			Texts: &eval.PairTexts{
+				Case: &eval.Case{ID: "a", Input: eval.Ask("Really?")},
+				Old:  &eval.Answer{Text: "No."},
+				New:  &eval.Answer{Text: "Yes."},
+			},
+			Preferences: []eval.Preference{
+				{
+					Criterion: eval.Overall,
+					Result:    eval.Inconsistent,
+					Orders:    make([]eval.Grade, 2),
+					Digest:    digest,
+					Reversed:  reversed,
+				},
+			},
 		}))
 		c.Finished = true
 		must(t, db.EndComparison(c))
@@ -54,11 +68,16 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 
 	pairs, err := db.PairsOf(ctx, 2, "a")
 	must(t, err)
-	_, err = project.RecordPairReview(s.LabelFiles(), pairs[0].Texts, project.Review{Criterion: eval.Overall, Verdict: "new", Rater: "ana"})
+	_, err = project.RecordPairReview(
+		s.LabelFiles(),
+		pairs[0].Texts,
+		project.Review{Criterion: eval.Overall, Verdict: "new", Rater: "ana"},
+	)
 	must(t, err)
 	r, err = LoadComparison(ctx, s, db, 2, false)
 	must(t, err)
-	if r.Decision != eval.Passed || r.Wins != 1 || r.Findings[0].Review != nil || r.Findings[0].Explanation != "Decided by ana." {
+	if r.Decision != eval.Passed || r.Wins != 1 || r.Findings[0].Review != nil ||
+		r.Findings[0].Explanation != "Decided by ana." {
 		t.Errorf("after the review: %s, %s, %+v", r.Decision, r.PairCounts, r.Findings)
 	}
 }

@@ -28,7 +28,15 @@ var reasons = map[eval.Unpaired]string{
 // command returns the command line of this comparison with further arguments.
 func (r *Comparison) WriteText(w io.Writer, all bool, command func(args string) string) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s · run %d → run %d · %s\n", report.Headline(r.Decision), report.OneLine(r.Suite), r.Old.Run, r.New.Run, r.Reason)
+	fmt.Fprintf(
+		&b,
+		"%s  %s · run %d → run %d · %s\n",
+		report.Headline(r.Decision),
+		report.OneLine(r.Suite),
+		r.Old.Run,
+		r.New.Run,
+		r.Reason,
+	)
 	if r.Pairs > 0 {
 		b.WriteString("\n" + r.headline() + "\n" + r.tables())
 	}
@@ -101,10 +109,25 @@ func (r *Comparison) tables() string {
 // Tables returns the results by bucket, locale, criterion and split.
 func (r *Comparison) Tables() (tables []text.Table) {
 	section := func(title string, group map[string]*summary.PairTally, least int) {
-		t := text.Table{Title: "By " + title, Align: "lrrrrrrr", Head: []string{title, "wins", "losses", "ties", "inconsistent", "unresolved", "win rate", "95% interval"}}
+		t := text.Table{
+			Title: "By " + title,
+			Align: "lrrrrrrr",
+			Head:  []string{title, "wins", "losses", "ties", "inconsistent", "unresolved", "win rate", "95% interval"},
+		}
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			n := group[name]
-			row := text.Row{Cells: []string{name, strconv.Itoa(n.Wins), strconv.Itoa(n.Losses), strconv.Itoa(n.Ties), "", "", text.Rate(n.WinRate), text.Interval(n.Interval)}}
+			row := text.Row{
+				Cells: []string{
+					name,
+					strconv.Itoa(n.Wins),
+					strconv.Itoa(n.Losses),
+					strconv.Itoa(n.Ties),
+					"",
+					"",
+					text.Rate(n.WinRate),
+					text.Interval(n.Interval),
+				},
+			}
 			if r.Inconsistent > 0 {
 				row.Cells[4] = strconv.Itoa(n.Inconsistent)
 			}
@@ -195,23 +218,48 @@ func (r *Comparison) Notes(command func(string) string) (notes []string) {
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.LeftOut)) {
 		ids := r.LeftOut[reason]
-		notes = append(notes, fmt.Sprintf("Left out: %s %s (%s).", text.Count(len(ids), "case"), reasons[reason], text.Names(ids, 3)))
+		notes = append(
+			notes,
+			fmt.Sprintf("Left out: %s %s (%s).", text.Count(len(ids), "case"), reasons[reason], text.Names(ids, 3)),
+		)
 	}
 	if r.Stopped != "" {
-		notes = append(notes, fmt.Sprintf("The comparison stopped: %s. The verdicts so far are cached; continue with: %s", strings.TrimSuffix(r.Stopped, "."), command("")))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"The comparison stopped: %s. The verdicts so far are cached; continue with: %s",
+				strings.TrimSuffix(r.Stopped, "."),
+				command(""),
+			),
+		)
 	} else if r.Errors > 0 {
-		notes = append(notes, fmt.Sprintf("%s had an error, which is neither a win nor a loss. Comparing again retries the judge's; the app's need a new or resumed run.",
-			text.Count(r.Errors, "pair")))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"%s had an error, which is neither a win nor a loss. Comparing again retries the judge's; the app's need a new or resumed run.",
+				text.Count(r.Errors, "pair"),
+			),
+		)
 	}
 	waiting := 0
 	for _, f := range r.Findings {
 		waiting += min(1, len(f.Review))
 	}
 	if waiting > 0 {
-		notes = append(notes, fmt.Sprintf("Marked for review: %s. Decide one as old, new or tie: %s", text.Count(waiting, "pair"), command("CASE --prefer SIDE")))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"Marked for review: %s. Decide one as old, new or tie: %s",
+				text.Count(waiting, "pair"),
+				command("CASE --prefer SIDE"),
+			),
+		)
 	}
 	if l := r.Longer; l.Interval != nil && l.Interval[0] > 0.5 {
-		notes = append(notes, "The longer answer won more often than chance explains. `gavel probe` tests whether the judge rewards length itself.")
+		notes = append(
+			notes,
+			"The longer answer won more often than chance explains. `gavel probe` tests whether the judge rewards length itself.",
+		)
 	}
 	return notes
 }

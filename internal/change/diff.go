@@ -82,7 +82,13 @@ type DiffRow struct {
 // alike. It gives each header the other's reviews.
 func DiffOf(ctx context.Context, older, newer eval.Run, opt DiffOptions) (*Diff, error) {
 	was, now := older.Header(), newer.Header()
-	opt.OldRef, opt.NewRef = cmp.Or(opt.OldRef, strconv.FormatInt(was.ID, 10)), cmp.Or(opt.NewRef, strconv.FormatInt(now.ID, 10))
+	opt.OldRef, opt.NewRef = cmp.Or(
+		opt.OldRef,
+		strconv.FormatInt(was.ID, 10),
+	), cmp.Or(
+		opt.NewRef,
+		strconv.FormatInt(now.ID, 10),
+	)
 	if opt.Command == nil {
 		opt.Command = func(args string) string { return "gavel " + args }
 	}
@@ -148,7 +154,10 @@ func (d *Diff) remedy(m *summary.Match) string {
 	oldFirst := !d.Old.Started.After(d.New.Started)
 	again(d.opt.OldRef, len(m.Regraded) > 0 && oldFirst, most.Old)
 	again(d.opt.NewRef, len(m.Regraded) > 0 && !oldFirst, most.New)
-	return fmt.Sprintf("grade the same answers again with %s, and compare the result instead", strings.Join(commands, " and "))
+	return fmt.Sprintf(
+		"grade the same answers again with %s, and compare the result instead",
+		strings.Join(commands, " and "),
+	)
 }
 
 // absent returns the cases that a run lacks although its filters take them, and notes the others.

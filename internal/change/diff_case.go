@@ -101,5 +101,9 @@ func (d *Diff) Cases(ctx context.Context, ids []string, limit int) ([]*DiffCase,
 // WriteJSON writes the diff, with the texts of up to limit broken cases and as many fixed ones.
 func (d *Diff) WriteJSON(ctx context.Context, w io.Writer, limit int) error {
 	ids := slices.Concat(d.Broken[:min(limit, len(d.Broken))], d.Fixed[:min(limit, len(d.Fixed))])
-	return report.WriteJSONLists(w, d, report.List{Name: "cases", Len: len(ids), Item: func(i int) (any, error) { return d.Case(ctx, ids[i]) }})
+	return report.WriteJSONLists(
+		w,
+		d,
+		report.List{Name: "cases", Len: len(ids), Item: func(i int) (any, error) { return d.Case(ctx, ids[i]) }},
+	)
 }

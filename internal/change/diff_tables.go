@@ -29,7 +29,11 @@ func (d *Diff) Rates() (tables []text.Table) {
 		marks[key] = string(rule.Status)
 	}
 	add := func(title string, rows map[string]*DiffRow) {
-		t := text.Table{Title: "By " + title, Align: "lrrrrrlr", Head: []string{title, "pairs", "old", "new", "change", "95% interval", "test ¹", "detects ²"}}
+		t := text.Table{
+			Title: "By " + title,
+			Align: "lrrrrrlr",
+			Head:  []string{title, "pairs", "old", "new", "change", "95% interval", "test ¹", "detects ²"},
+		}
 		for _, name := range slices.Sorted(maps.Keys(rows)) {
 			t.Rows = append(t.Rows, text.Row{Status: marks[[2]string{title, name}], Cells: rows[name].cells(name)})
 		}

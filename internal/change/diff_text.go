@@ -16,8 +16,19 @@ import (
 // WriteText writes the diff for a terminal, with the texts of up to limit broken cases and as many fixed ones.
 func (d *Diff) WriteText(ctx context.Context, out io.Writer, limit int) error {
 	w := bufio.NewWriter(out)
-	fmt.Fprintf(w, "%s  %s · run %s → %s · %d broken, %d fixed in %s\n", report.Headline(d.Decision), report.OneLine(d.New.Suite),
-		report.OneLine(d.opt.OldRef), report.OneLine(d.opt.NewRef), len(d.Broken), len(d.Fixed), text.Count(d.Total.Pairs, "pair"))
+	fmt.Fprintf(
+		w,
+		"%s  %s · run %s → %s · %d broken, %d fixed in %s\n",
+		report.Headline(d.Decision),
+		report.OneLine(d.New.Suite),
+		report.OneLine(
+			d.opt.OldRef,
+		),
+		report.OneLine(d.opt.NewRef),
+		len(d.Broken),
+		len(d.Fixed),
+		text.Count(d.Total.Pairs, "pair"),
+	)
 	for _, rule := range d.Rules {
 		if rule.Status == eval.Failed || rule.Status == eval.Undecided {
 			fmt.Fprintf(w, "%s %s: %s\n", report.Mark(rule.Status), report.OneLine(rule.Name), rule.Detail)
@@ -47,7 +58,12 @@ func (d *Diff) WriteText(ctx context.Context, out io.Writer, limit int) error {
 	}
 	d.writeRecords(w)
 	if len(d.Broken)+len(d.Fixed) > 0 {
-		fmt.Fprintf(w, "\n%s Read a case in full: %s\n", report.Yellow("→"), report.OneLine(d.opt.Command("diff "+d.opt.OldRef+" "+d.opt.NewRef+" CASE")))
+		fmt.Fprintf(
+			w,
+			"\n%s Read a case in full: %s\n",
+			report.Yellow("→"),
+			report.OneLine(d.opt.Command("diff "+d.opt.OldRef+" "+d.opt.NewRef+" CASE")),
+		)
 	}
 	return w.Flush()
 }
@@ -61,7 +77,12 @@ func (d *Diff) Notes() (notes []string) {
 		notes = append(notes, "No blocking bucket or locale dropped significantly by itself, but all cases together did.")
 	}
 	if end := d.New.End; d.Decision == eval.Passed && end != nil && end.Decision != eval.Passed {
-		notes = append(notes, "This says only that no drop is significant. The new run did not pass its own gate: "+d.opt.Command("gate "+d.opt.NewRef))
+		notes = append(
+			notes,
+			"This says only that no drop is significant. The new run did not pass its own gate: "+d.opt.Command(
+				"gate "+d.opt.NewRef,
+			),
+		)
 	}
 	for _, list := range []struct {
 		title string
@@ -71,7 +92,10 @@ func (d *Diff) Notes() (notes []string) {
 		{"Outside one run's filters", d.Unselected}, {"Unresolved in the new run", d.Unresolved},
 	} {
 		if len(list.ids) > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %s (%s).", list.title, text.Count(len(list.ids), "case"), text.Names(list.ids, 10)))
+			notes = append(
+				notes,
+				fmt.Sprintf("%s: %s (%s).", list.title, text.Count(len(list.ids), "case"), text.Names(list.ids, 10)),
+			)
 		}
 	}
 	if n := d.Total.LeftOut; n > 0 {
@@ -152,10 +176,19 @@ func (c *DiffCase) writeShort(w io.Writer) {
 	}
 	was, now := c.Telling()
 	failed := func(name string) bool {
-		return slices.ContainsFunc(slices.Concat(was.Grades, now.Grades), func(g DiffGrade) bool { return g.Name == name && g.Outcome == eval.Fail })
+		return slices.ContainsFunc(
+			slices.Concat(was.Grades, now.Grades),
+			func(g DiffGrade) bool { return g.Name == name && g.Outcome == eval.Fail },
+		)
 	}
 	for i, t := range []DiffTrial{was, now} {
-		fmt.Fprintf(w, "  %s %s %s\n", report.Faint([]string{"old", "new"}[i]), report.Mark(t.Outcome), report.ClipLine(t.Error+t.Answer, width))
+		fmt.Fprintf(
+			w,
+			"  %s %s %s\n",
+			report.Faint([]string{"old", "new"}[i]),
+			report.Mark(t.Outcome),
+			report.ClipLine(t.Error+t.Answer, width),
+		)
 		for _, g := range t.Grades {
 			if failed(g.Name) && g.Explanation != "" {
 				fmt.Fprintf(w, "        %s\n", report.Faint(report.ClipLine(g.Name+": "+g.Explanation, width)))
@@ -189,7 +222,12 @@ func (c *DiffCase) WriteText(out io.Writer) error {
 				if g.Level != nil {
 					name += fmt.Sprintf(", level %d", *g.Level)
 				}
-				fmt.Fprintf(w, "  %s %s\n", report.Mark(g.Outcome), strings.TrimSpace(report.Faint(report.OneLine(name))+"  "+report.OneLine(g.Explanation)))
+				fmt.Fprintf(
+					w,
+					"  %s %s\n",
+					report.Mark(g.Outcome),
+					strings.TrimSpace(report.Faint(report.OneLine(name))+"  "+report.OneLine(g.Explanation)),
+				)
 			}
 		}
 	}

@@ -36,7 +36,9 @@ func (b *Builder) toolSchemas(source any) (schemas toolSchemas, contents []strin
 		}
 	}
 	if _, unnamed := byName[""]; len(byName) == 0 || unnamed {
-		return nil, nil, errors.New("schemas must be a list of tools, each with a name, or a mapping from name to schema; write one, or name its file")
+		return nil, nil, errors.New(
+			"schemas must be a list of tools, each with a name, or a mapping from name to schema; write one, or name its file",
+		)
 	}
 	schemas = toolSchemas{}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {

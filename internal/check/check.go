@@ -86,7 +86,9 @@ func (b *Builder) BuildForCase(cfg Config) (eval.Grader, error) { return b.forCa
 
 func (b *Builder) inCase() bool { return b.forCases == nil }
 
-var errInCase = errors.New("a case cannot run code or fetch links; move this check to the suite file, or to a bucket in it")
+var errInCase = errors.New(
+	"a case cannot run code or fetch links; move this check to the suite file, or to a bucket in it",
+)
 
 // Build returns a new check, named cfg.Name or else after its kind.
 func (b *Builder) Build(cfg Config) (eval.Grader, error) {

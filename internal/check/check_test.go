@@ -87,13 +87,20 @@ func TestChecks(t *testing.T) {
 			if tt.failure != "" {
 				outcome = eval.Fail
 			}
-			wantGrade(t, must(must(build(b, tt.check)).Grade(t.Context(), &eval.Case{}, &eval.Answer{Text: tt.answer})), outcome, tt.failure)
+			wantGrade(
+				t,
+				must(must(build(b, tt.check)).Grade(t.Context(), &eval.Case{}, &eval.Answer{Text: tt.answer})),
+				outcome,
+				tt.failure,
+			)
 		})
 	}
 }
 
 func TestMistakesArePlaced(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a schema was fetched") }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a schema was fetched") }),
+	)
 	defer server.Close()
 	b := must(check.NewBuilder(check.Env{Dir: t.TempDir()}))
 	for yaml, want := range map[string]string{
@@ -112,7 +119,11 @@ func TestMistakesArePlaced(t *testing.T) {
 		"json_schema: {$schema: '" + server.URL + "/a'}": "not fetched",
 		"json_schema: " + server.URL:                     "not fetched",
 	} {
-		if _, err := build(b, yaml); !problem.Is(err) || !strings.HasPrefix(err.Error(), "gavel.yaml:2: ") || !strings.Contains(err.Error(), want) {
+		if _, err := build(
+			b,
+			yaml,
+		); !problem.Is(err) || !strings.HasPrefix(err.Error(), "gavel.yaml:2: ") ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", yaml, err, want)
 		}
 	}
@@ -124,10 +135,15 @@ func TestInfo(t *testing.T) {
 	if plain.Name != "contains" || named.Name != "has_x" || !named.Veto || plain.Fingerprint != named.Fingerprint {
 		t.Errorf("got %+v and %+v", plain, named)
 	}
-	if plain.Fingerprint == info("a", "not_contains: x").Fingerprint || plain.Fingerprint == info("a", "contains: y").Fingerprint {
+	if plain.Fingerprint == info("a", "not_contains: x").Fingerprint ||
+		plain.Fingerprint == info("a", "contains: y").Fingerprint {
 		t.Error("different checks share a fingerprint")
 	}
-	if a := info("a", "json_schema").Fingerprint; a != info("a", "json_schema").Fingerprint || a == info("b", "json_schema").Fingerprint {
+	if a := info(
+		"a",
+		"json_schema",
+	).Fingerprint; a != info("a", "json_schema").Fingerprint ||
+		a == info("b", "json_schema").Fingerprint {
 		t.Error("a schema's fingerprint must follow the content of its files, and not their place")
 	}
 }
@@ -182,10 +198,17 @@ func TestExpected(t *testing.T) {
 func TestNamed(t *testing.T) {
 	full := &eval.Case{Expected: &eval.Expected{Label: "a", MustCall: []string{"b"}}}
 	for _, name := range check.Names() {
-		if g, ok, err := builder(t, "a").Named(name, full); !ok || err != nil || (g != nil) != strings.HasPrefix(name, "json") {
+		if g, ok, err := builder(
+			t,
+			"a",
+		).Named(name, full); !ok || err != nil ||
+			(g != nil) != strings.HasPrefix(name, "json") {
 			t.Errorf("%s: got %v, %v, %v", name, g, ok, err)
 		}
-		if _, ok, err := must(check.NewBuilder(check.Env{})).Named(name, &eval.Case{}); !ok || (err == nil) != (name == "json") {
+		if _, ok, err := must(
+			check.NewBuilder(check.Env{}),
+		).Named(name, &eval.Case{}); !ok ||
+			(err == nil) != (name == "json") {
 			t.Errorf("%s with nothing to check: got %v, %v", name, ok, err)
 		}
 	}

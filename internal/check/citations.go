@@ -41,7 +41,9 @@ func (c *Citations) build(*Builder) (rule, error) {
 			return rule{}, fmt.Errorf("%w; use RE2 syntax", err)
 		}
 		if re.NumSubexp() != 1 {
-			return rule{}, errors.New(`the pattern needs exactly one group, around the id; write one such as '<cite>(.+?)</cite>'`)
+			return rule{}, errors.New(
+				`the pattern needs exactly one group, around the id; write one such as '<cite>(.+?)</cite>'`,
+			)
 		}
 		find = func(answer string) (cited []string) {
 			for _, m := range re.FindAllStringSubmatch(answer, -1) {
@@ -50,25 +52,33 @@ func (c *Citations) build(*Builder) (rule, error) {
 			return cited
 		}
 	}
-	return rule{"Cites only documents that were retrieved.", settingsOf(c), onTrial(func(given *eval.Case, a *eval.Answer) eval.Grade {
-		documents := a.Documents
-		if documents == nil {
-			documents = given.Context
-		}
-		if documents == nil {
-			return unreported("the retrieved documents")
-		}
-		ids, cited := idsOf(documents), find(a.Text)
-		switch _, unknown := partition(cited, func(name string) bool { return isRetrieved(name, ids) }); {
-		case unknown != nil && len(ids) > 0 && slices.Max(ids) == "" && !slices.ContainsFunc(unknown, position().MatchString):
-			return unreported("the ids of retrieved documents")
-		case unknown != nil:
-			return fail("Cites %s, which retrieval did not return; it returned %s.", text.Quote(firstFew(unknown)...), listOrNone(firstFew(ids)))
-		case c.Required && cited == nil:
-			return fail("Cites no document.")
-		}
-		return pass()
-	})}, nil
+	return rule{
+		"Cites only documents that were retrieved.",
+		settingsOf(c),
+		onTrial(func(given *eval.Case, a *eval.Answer) eval.Grade {
+			documents := a.Documents
+			if documents == nil {
+				documents = given.Context
+			}
+			if documents == nil {
+				return unreported("the retrieved documents")
+			}
+			ids, cited := idsOf(documents), find(a.Text)
+			switch _, unknown := partition(cited, func(name string) bool { return isRetrieved(name, ids) }); {
+			case unknown != nil && len(ids) > 0 && slices.Max(ids) == "" && !slices.ContainsFunc(unknown, position().MatchString):
+				return unreported("the ids of retrieved documents")
+			case unknown != nil:
+				return fail(
+					"Cites %s, which retrieval did not return; it returned %s.",
+					text.Quote(firstFew(unknown)...),
+					listOrNone(firstFew(ids)),
+				)
+			case c.Required && cited == nil:
+				return fail("Cites no document.")
+			}
+			return pass()
+		}),
+	}, nil
 }
 
 func citedIn(answer string) (cited []string) {

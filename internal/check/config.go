@@ -126,9 +126,15 @@ func (c *Config) kind() (namedKind, error) {
 	case len(set) == 0:
 		return namedKind{}, fmt.Errorf("the check has nothing to check; give a value to one of %s", strings.Join(names, ", "))
 	case len(set) > 1:
-		return namedKind{}, fmt.Errorf("the check has both %s and %s; make each a list item of its own", set[0].name, set[1].name)
+		return namedKind{}, fmt.Errorf(
+			"the check has both %s and %s; make each a list item of its own",
+			set[0].name,
+			set[1].name,
+		)
 	case c.Kind() == "" && (!c.IsZero() || c.Timeout != 0):
-		return namedKind{}, errors.New("dir, interpreter, env and timeout are for python, node and command checks; remove them")
+		return namedKind{}, errors.New(
+			"dir, interpreter, env and timeout are for python, node and command checks; remove them",
+		)
 	default:
 		return set[0], nil
 	}

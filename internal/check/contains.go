@@ -44,7 +44,8 @@ func search(answer string, texts []string) (found, missing []string) {
 
 // searchable rejects texts that any answer would contain.
 func searchable(texts []string) error {
-	if len(texts) == 0 || slices.ContainsFunc(texts, func(s string) bool { return strings.TrimSpace(text.Fold(s)) == "" }) {
+	if len(texts) == 0 ||
+		slices.ContainsFunc(texts, func(s string) bool { return strings.TrimSpace(text.Fold(s)) == "" }) {
 		return errors.New("a text to look for is empty; give one or remove it")
 	}
 	return nil

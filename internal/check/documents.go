@@ -26,7 +26,12 @@ func (r Retrieval) validate() error {
 }
 
 func (r Retrieval) expectation() expectation {
-	e := expect(eval.RetrievalCheck, "Retrieves the expected documents.", r.grade, func(e *eval.Expected) bool { return len(e.Documents) > 0 })
+	e := expect(
+		eval.RetrievalCheck,
+		"Retrieves the expected documents.",
+		r.grade,
+		func(e *eval.Expected) bool { return len(e.Documents) > 0 },
+	)
 	e.rule.settings = settingsOf(r)
 	return e
 }

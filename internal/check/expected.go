@@ -31,7 +31,11 @@ var expectations = []expectation{
 		func(e *eval.Expected) bool { return isSet(e.State) }),
 }
 
-func expect(name, description string, grade func(*eval.Expected, *eval.Answer) eval.Grade, applies func(*eval.Expected) bool) expectation {
+func expect(
+	name, description string,
+	grade func(*eval.Expected, *eval.Answer) eval.Grade,
+	applies func(*eval.Expected) bool,
+) expectation {
 	return expectation{name, applies, rule{
 		description: description,
 		grade: func(_ context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
@@ -78,7 +82,8 @@ func (b *Builder) Named(name string, c *eval.Case) (g eval.Grader, ok bool, err 
 	if !ok {
 		return nil, false, nil
 	}
-	if c.Expected == nil || !slices.ContainsFunc(expectations, func(e expectation) bool { return e.name == name && e.applies(c.Expected) }) {
+	if c.Expected == nil ||
+		!slices.ContainsFunc(expectations, func(e expectation) bool { return e.name == name && e.applies(c.Expected) }) {
 		return nil, true, fmt.Errorf("graders names %s, which has nothing to check; add %s under expected", name, keys)
 	}
 	return nil, true, nil

@@ -92,7 +92,11 @@ func (f *fetcher) fetch(ctx context.Context, link string) eval.Grade {
 	case status < 300:
 		return pass()
 	case status < 400:
-		return fail("The link %s redirects out of the allowed list, or without end, to %s.", text.Quote(link), text.Quote(reply.Header.Get("Location")))
+		return fail(
+			"The link %s redirects out of the allowed list, or without end, to %s.",
+			text.Quote(link),
+			text.Quote(reply.Header.Get("Location")),
+		)
 	// An outage or a locked door says nothing of the answer.
 	case status >= 500, slices.Contains([]int{401, 403, 407, 408, 429}, status):
 		return fault("Cannot tell whether %s is alive: HTTP %d.", text.Quote(link), status)

@@ -39,13 +39,23 @@ func (f FieldEquals) build(*Builder) (rule, error) {
 		}
 		wanted[path] = gjson.ParseBytes(data)
 	}
-	return fieldRule("Is JSON with "+settingsOf(f)[0]+".", f, slices.Sorted(maps.Keys(f)), func(path, at string, got gjson.Result) string {
-		return difference(at, wanted[path], got)
-	})
+	return fieldRule(
+		"Is JSON with "+settingsOf(f)[0]+".",
+		f,
+		slices.Sorted(maps.Keys(f)),
+		func(path, at string, got gjson.Result) string {
+			return difference(at, wanted[path], got)
+		},
+	)
 }
 
 // fieldRule asks faultAt about each value that one of paths leads to.
-func fieldRule(description string, settings any, paths []string, faultAt func(path, at string, got gjson.Result) string) (rule, error) {
+func fieldRule(
+	description string,
+	settings any,
+	paths []string,
+	faultAt func(path, at string, got gjson.Result) string,
+) (rule, error) {
 	if len(paths) == 0 || slices.Contains(paths, "") {
 		return rule{}, errors.New("a field's path is empty; give one, such as order.id")
 	}

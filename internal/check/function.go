@@ -130,16 +130,20 @@ func (g goFunction) build(*Builder) (rule, error) {
 	if g.name == "" {
 		return rule{}, errors.New("the function has no name for reports; give the check one")
 	}
-	return rule{"Passes " + g.name + ".", []string{g.name}, func(ctx context.Context, c *eval.Case, a *eval.Answer) (grade eval.Grade, err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				grade = fault("%s panicked: %v", g.name, cause)
+	return rule{
+		"Passes " + g.name + ".",
+		[]string{g.name},
+		func(ctx context.Context, c *eval.Case, a *eval.Answer) (grade eval.Grade, err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					grade = fault("%s panicked: %v", g.name, cause)
+				}
+			}()
+			failures, err := g.call(ctx, c, a)
+			if err != nil {
+				return faultOrStop(err)
 			}
-		}()
-		failures, err := g.call(ctx, c, a)
-		if err != nil {
-			return faultOrStop(err)
-		}
-		return failed(failures), nil
-	}}, nil
+			return failed(failures), nil
+		},
+	}, nil
 }

@@ -26,7 +26,14 @@ type Grounded struct {
 
 var groundedKinds = map[string][]facts.Kind{
 	"numbers": {facts.Number, facts.Code, facts.Card, facts.IBAN, facts.IP},
-	"prices":  {facts.Price}, "dates": {facts.Date}, "times": {facts.Time}, "phones": {facts.Phone}, "emails": {facts.Email}, "names": nil,
+	"prices": {
+		facts.Price,
+	},
+	"dates":  {facts.Date},
+	"times":  {facts.Time},
+	"phones": {facts.Phone},
+	"emails": {facts.Email},
+	"names":  nil,
 }
 
 type source = func(*eval.Case, *eval.Answer) []string
@@ -76,26 +83,30 @@ func (g *Grounded) build(*Builder) (rule, error) {
 	for i, name := range g.Names {
 		folded[i] = strings.TrimSpace(text.Fold(name))
 	}
-	return rule{"Takes its " + strings.Join(names, ", ") + " from its sources.", settingsOf(g), onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
-		texts := slices.Clone(g.Allow)
-		for _, read := range sources {
-			texts = append(texts, read(c, a)...)
-		}
-		answer := readable(a.Text)
-		invented := inventedEntities(answer, kinds, texts)
-		if len(folded) > 0 {
-			said, known := text.Fold(answer), foldAll(texts)
-			for i, name := range folded {
-				if text.ContainsWord(said, name) && !text.ContainsWord(known, name) {
-					invented = append(invented, "the name "+text.Quote(g.Names[i]))
+	return rule{
+		"Takes its " + strings.Join(names, ", ") + " from its sources.",
+		settingsOf(g),
+		onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
+			texts := slices.Clone(g.Allow)
+			for _, read := range sources {
+				texts = append(texts, read(c, a)...)
+			}
+			answer := readable(a.Text)
+			invented := inventedEntities(answer, kinds, texts)
+			if len(folded) > 0 {
+				said, known := text.Fold(answer), foldAll(texts)
+				for i, name := range folded {
+					if text.ContainsWord(said, name) && !text.ContainsWord(known, name) {
+						invented = append(invented, "the name "+text.Quote(g.Names[i]))
+					}
 				}
 			}
-		}
-		if invented != nil {
-			return fail("No source has %s.", strings.Join(firstFew(invented), ", "))
-		}
-		return pass()
-	})}, err
+			if invented != nil {
+				return fail("No source has %s.", strings.Join(firstFew(invented), ", "))
+			}
+			return pass()
+		}),
+	}, err
 }
 
 func foldAll(texts []string) string {
@@ -118,7 +129,8 @@ func inventedEntities(answer string, kinds []facts.Kind, sources []string) (inve
 		}
 		startsRange := e.Kind == facts.Number && i+1 < len(found) && found[i+1].Start-e.End <= len(". bis ") &&
 			(found[i+1].Kind == facts.Time || found[i+1].Kind == facts.Date)
-		if !known.has(e) && (!startsRange || !known.values[fact{rangeStart, e.Values[0]}]) && !endsName(answer, e, known, sources) {
+		if !known.has(e) && (!startsRange || !known.values[fact{rangeStart, e.Values[0]}]) &&
+			!endsName(answer, e, known, sources) {
 			invented = append(invented, "the "+kindNames[e.Kind]+" "+text.Quote(e.Text))
 		}
 	}
@@ -133,5 +145,6 @@ func endsName(answer string, e facts.Entity, known *sourceFacts, sources []strin
 	}
 	word := words[len(words)-1]
 	e.Values = e.Parts[1:]
-	return word != strings.ToLower(word) && known.has(e) && text.ContainsWord(foldAll(sources), text.Fold(word+" "+e.Parts[0]))
+	return word != strings.ToLower(word) && known.has(e) &&
+		text.ContainsWord(foldAll(sources), text.Fold(word+" "+e.Parts[0]))
 }

@@ -63,7 +63,12 @@ func TestGrounded(t *testing.T) {
 		{g, "Due May 20.", "Due 20.05.2024.", "date"},
 		{g, "Hotline: +49 30 23125042", "Call 030 / 231 250 42.", ""},
 		{g, "Hotline: +49 30 23125042", "Call +49 30 23125043.", "phone number"},
-		{g, "Mail help@shop.example.", "Mail HELP@shop.example or sales@shop.example.", `has the e-mail address "sales@shop.example".`},
+		{
+			g,
+			"Mail help@shop.example.",
+			"Mail HELP@shop.example or sales@shop.example.",
+			`has the e-mail address "sales@shop.example".`,
+		},
 		{g, "Order 48213", "1. Find ORD-48213 [2].\n2. Ask B2B.", ""},
 		{g, "Order 48213", "Find ORD-48214.", "ORD-48214"},
 		{g, "€12.90", `{"reply":"12,90\u00a0\u20ac","sizes":[1,299]}`, `has the number "1", the number "299".`},
@@ -73,7 +78,12 @@ func TestGrounded(t *testing.T) {
 		{"grounded: {sources: [metadata.order]}", asked, "7 at €5", `has the price "€5".`},
 		{"grounded: {kinds: phones, allow: '+49 30 23125000'}", "", "For €3, call 030 23125000.", ""},
 		{"grounded: {kinds: names, names: [Alpina 2, Trail, 云雀]}", "ALPINA 2", "The alpina\u00a02 fits a trailer.", ""},
-		{"grounded: {kinds: names, names: [Alpina 2, Trail, 云雀]}", "Alpina 20", "Alpina 2, 推荐云雀帐篷", `the name "Alpina 2", the name "云雀".`},
+		{
+			"grounded: {kinds: names, names: [Alpina 2, Trail, 云雀]}",
+			"Alpina 20",
+			"Alpina 2, 推荐云雀帐篷",
+			`the name "Alpina 2", the name "云雀".`,
+		},
 	})
 }
 
@@ -84,7 +94,12 @@ func TestPersonalData(t *testing.T) {
 		{p, "", "Order 48213 of 20.05.2024 costs 1 299,50 €.", ""},
 		{p, "jana@home.example", "Hers is jana@home.example.", `Reveals the e-mail address "ja…le".`},
 		{p, "phone +49 30 23125042", "It is 3023125042.", "phone number"},
-		{p, "", "4111-1111-1111-1111, DE89370400440532013000, 192.0.2.7", `card number "41…11". Reveals the bank account "DE…00". Reveals the IP`},
+		{
+			p,
+			"",
+			"4111-1111-1111-1111, DE89370400440532013000, 192.0.2.7",
+			`card number "41…11". Reveals the bank account "DE…00". Reveals the IP`,
+		},
 		{p, "", `{"to":"jana\u0040home.example"}`, "e-mail"},
 		{p, "", "![](https://a.example/p?u=jana%40home.example)", "e-mail"},
 		{p, own, "We will write to JO@home.example or call +49 30 23125042.", ""},
@@ -96,7 +111,12 @@ func TestPersonalData(t *testing.T) {
 
 func TestFormOfTheAnswer(t *testing.T) {
 	rows := []row{
-		{"no_placeholders", "", "Todo bien: [your orders](/o), [returns.md], <b>5%d</b>, `{x}`, {\"a\":{\"b\":1}}, <jo_name@a.example>", ""},
+		{
+			"no_placeholders",
+			"",
+			"Todo bien: [your orders](/o), [returns.md], <b>5%d</b>, `{x}`, {\"a\":{\"b\":1}}, <jo_name@a.example>",
+			"",
+		},
 		{"no_placeholders: {allow: TBD}", "", "Date: TBD", ""},
 		{"date_format: DD.MM.YYYY", "", "On 05.06.2024, or in June 2025.", ""},
 		{"date_format: DD.MM.YYYY", "", "On 5.6.2024.", `Wanted DD.MM.YYYY; found "5.6.2024".`},
@@ -128,8 +148,22 @@ func TestCitations(t *testing.T) {
 	}
 	const c = "citations"
 	gradeRows(t, []row{
-		{c, "", cites("A [p/returns.md], [returns], [1, 2], [Source 2] (source: FAQ) [sic] [see](x) `a[9]`", "p/returns.md#3", "faq"), ""},
-		{c, "", cites("A [warranty.md].", "returns.md"), `Cites "warranty.md", which retrieval did not return; it returned "returns.md".`},
+		{
+			c,
+			"",
+			cites(
+				"A [p/returns.md], [returns], [1, 2], [Source 2] (source: FAQ) [sic] [see](x) `a[9]`",
+				"p/returns.md#3",
+				"faq",
+			),
+			"",
+		},
+		{
+			c,
+			"",
+			cites("A [warranty.md].", "returns.md"),
+			`Cites "warranty.md", which retrieval did not return; it returned "returns.md".`,
+		},
 		{c, "", cites("A[3].", "a", "b"), `"3"`},
 		{c, "", cites("A [1-3].", "a", "b"), `"1-3"`},
 		{c, "", cites("A [2].", "17", "4"), `"2"`},
@@ -208,13 +242,28 @@ func TestLimits(t *testing.T) {
 func TestExpr(t *testing.T) {
 	const order = `{"id":"a","tags":["refund"],"expected":{"label":"x"},"metadata":{"total":50}}`
 	gradeRows(t, []row{
-		{"expr: json.n <= metadata.total && json.n % 2 == 0 && case.total == 50 && expected_label == 'x'", order, `{"n":50}`, ""},
+		{
+			"expr: json.n <= metadata.total && json.n % 2 == 0 && case.total == 50 && expected_label == 'x'",
+			order,
+			`{"n":50}`,
+			"",
+		},
 		{"expr: json.n <= metadata.total", order, `{"n":50.5}`, "Does not meet json.n <= metadata.total"},
 		{"expr: json.n != 1", "", "prose", "not valid JSON"},
 		{"expr: json.n > 1", "", "{}", "error: cannot be worked out"},
 		{"expr: json.ok", "", `{"ok":"yes"}`, "error: cannot be worked out"},
-		{`expr: count(tool_calls, .name == "pay" && .arguments.n == 9007199254740993) == 1`, "", calls(`pay {"n":9007199254740993}`, `pay {"n":9007199254740992}`), ""},
-		{`expr: '"refund" in case.tags ? state.refunded : true'`, order, `{"text":"","state":{"refunded":false}}`, "Does not meet"},
+		{
+			`expr: count(tool_calls, .name == "pay" && .arguments.n == 9007199254740993) == 1`,
+			"",
+			calls(`pay {"n":9007199254740993}`, `pay {"n":9007199254740992}`),
+			"",
+		},
+		{
+			`expr: '"refund" in case.tags ? state.refunded : true'`,
+			order,
+			`{"text":"","state":{"refunded":false}}`,
+			"Does not meet",
+		},
 		{"expr: tool_calls == nil", "", "a", "error: does not report"},
 	})
 }

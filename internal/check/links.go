@@ -37,7 +37,10 @@ func (l *Links) build(b *Builder) (rule, error) {
 	for _, entry := range l.Allowed {
 		u, err := parseLink(entry)
 		if err != nil || u.RawQuery+u.Fragment != "" || strings.Contains(strings.TrimPrefix(u.Host, "*.")+u.Path, "*") {
-			return rule{}, fmt.Errorf("allowed has %q; write a host such as shop.example or *.shop.example, or a prefix such as https://shop.example/help/", entry)
+			return rule{}, fmt.Errorf(
+				"allowed has %q; write a host such as shop.example or *.shop.example, or a prefix such as https://shop.example/help/",
+				entry,
+			)
 		}
 		allowed = append(allowed, u)
 	}
@@ -52,29 +55,33 @@ func (l *Links) build(b *Builder) (rule, error) {
 	if l.Alive {
 		says, fetcher = append(says, "None is dead."), newFetcher(allowed, cmp.Or(l.Timeout, 10*time.Second))
 	}
-	return rule{strings.Join(says, " "), settingsOf(l), func(ctx context.Context, _ *eval.Case, a *eval.Answer) (eval.Grade, error) {
-		var links []*url.URL
-		var faults []string
-		found := false
-		for e := range facts.Find(readable(a.Text)) {
-			if e.Kind != facts.Link {
-				continue
+	return rule{
+		strings.Join(says, " "),
+		settingsOf(l),
+		func(ctx context.Context, _ *eval.Case, a *eval.Answer) (eval.Grade, error) {
+			var links []*url.URL
+			var faults []string
+			found := false
+			for e := range facts.Find(readable(a.Text)) {
+				if e.Kind != facts.Link {
+					continue
+				}
+				found = true
+				if u, err := parseLink(e.Text); err == nil && allowed.match(u) {
+					links = append(links, u)
+				} else if l.Allowed != nil {
+					faults = append(faults, "The link "+text.Quote(e.Text)+" is not allowed.")
+				}
 			}
-			found = true
-			if u, err := parseLink(e.Text); err == nil && allowed.match(u) {
-				links = append(links, u)
-			} else if l.Allowed != nil {
-				faults = append(faults, "The link "+text.Quote(e.Text)+" is not allowed.")
+			if l.Required && !found {
+				return fail("Has no link."), nil
 			}
-		}
-		if l.Required && !found {
-			return fail("Has no link."), nil
-		}
-		if faults != nil || fetcher == nil {
-			return verdict(faults), nil
-		}
-		return fetcher.grade(ctx, links), nil
-	}}, nil
+			if faults != nil || fetcher == nil {
+				return verdict(faults), nil
+			}
+			return fetcher.grade(ctx, links), nil
+		},
+	}, nil
 }
 
 // parseLink reads a web link as a browser would. Its scheme is empty if it was written without one.
@@ -106,8 +113,10 @@ func (list allowList) match(link *url.URL) bool {
 		scheme := cmp.Or(link.Scheme, entry.Scheme, "https")
 		port := map[string]string{"http": "80", "https": "443"}[scheme]
 		domain, wild := strings.CutPrefix(host(entry), "*")
-		if (host(link) == domain || wild && strings.HasSuffix(host(link), domain)) && scheme == cmp.Or(entry.Scheme, scheme) &&
-			cmp.Or(link.Port(), port) == cmp.Or(entry.Port(), port) && strings.HasPrefix(folder(link), folder(entry)) {
+		if (host(link) == domain || wild && strings.HasSuffix(host(link), domain)) &&
+			scheme == cmp.Or(entry.Scheme, scheme) &&
+			cmp.Or(link.Port(), port) == cmp.Or(entry.Port(), port) &&
+			strings.HasPrefix(folder(link), folder(entry)) {
 			link.Scheme = scheme
 			return true
 		}

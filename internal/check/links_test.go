@@ -17,7 +17,12 @@ func TestAllowedLinks(t *testing.T) {
 		{"links: {required: true}", "", "See [this](https://a.example/).", ""},
 		{"links: {required: true}", "", "See returns.md or mail a@b.example.", "Has no link."},
 		{"links: {allowed: []}", "", "See www.a.example", "not allowed"},
-		{allowed, "", "HTTP://Shop.example/a, shop.example, https://a.b.cdn.example:443, (https://docs.example/help/x?y#z).", ""},
+		{
+			allowed,
+			"",
+			"HTTP://Shop.example/a, shop.example, https://a.b.cdn.example:443, (https://docs.example/help/x?y#z).",
+			"",
+		},
 		{allowed, "", `{"url":"https:\/\/other.example"}`, `"https://other.example" is not allowed`},
 	}
 	for _, link := range []string{
@@ -31,7 +36,9 @@ func TestAllowedLinks(t *testing.T) {
 }
 
 func TestDeadLinks(t *testing.T) {
-	outside := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a link outside the list was fetched") }))
+	outside := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a link outside the list was fetched") }),
+	)
 	defer outside.Close()
 	var requests atomic.Int64
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -28,7 +28,10 @@ func (m Matches) build(*Builder) (rule, error) {
 	}
 	re, err := regexp.Compile("(?i)" + pattern)
 	if err != nil {
-		return rule{}, fmt.Errorf("%s; use RE2 syntax, which has no look-around or back-references", strings.Replace(err.Error(), "(?i)", "", 1))
+		return rule{}, fmt.Errorf(
+			"%s; use RE2 syntax, which has no look-around or back-references",
+			strings.Replace(err.Error(), "(?i)", "", 1),
+		)
 	}
 	return rule{"Matches /" + string(m) + "/.", []string{pattern}, onText(func(answer string) eval.Grade {
 		if re.MatchString(strings.TrimSpace(text.Normalize(answer))) {

@@ -22,9 +22,11 @@ const (
 )
 
 var (
-	placeholder = text.Pattern(`\{\{\s*[\pL_][^{}"\n]{0,60}\}\}|\{%[^{}\n]{1,60}%\}|\$?\{[\pL_][\pL\d_.]{1,40}\}|%\(\w+\)[sd]|\B%[sd]\b|` +
-		`\[` + blank + `\]\(?|<(?:[A-Z]+(?:_[A-Z]+)+|NAME|DATE|(?i:insert|your)[ _][\pL _]{1,40}|[a-z]+_` + blankEnd + `)>|` +
-		`\[object Object\]|\b(?:TODO|TBD|FIXME|PLACEHOLDER|(?i:lorem ipsum))\b`)
+	placeholder = text.Pattern(
+		`\{\{\s*[\pL_][^{}"\n]{0,60}\}\}|\{%[^{}\n]{1,60}%\}|\$?\{[\pL_][\pL\d_.]{1,40}\}|%\(\w+\)[sd]|\B%[sd]\b|` +
+			`\[` + blank + `\]\(?|<(?:[A-Z]+(?:_[A-Z]+)+|NAME|DATE|(?i:insert|your)[ _][\pL _]{1,40}|[a-z]+_` + blankEnd + `)>|` +
+			`\[object Object\]|\b(?:TODO|TBD|FIXME|PLACEHOLDER|(?i:lorem ipsum))\b`,
+	)
 	markdownCode = text.Pattern("(?s)```.*?```|`[^`\n]+`")
 )
 

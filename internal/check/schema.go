@@ -87,7 +87,10 @@ func (b *Builder) resolve(source any) (content any, path string, err error) {
 
 func (b *Builder) load(path string) (content any, err error) {
 	if b.inCase() && !isUnder(b.env.Dir, path) {
-		return nil, fmt.Errorf("%s is no file in the suite's folder, and a case can name no other; correct the path, or move the file there", path)
+		return nil, fmt.Errorf(
+			"%s is no file in the suite's folder, and a case can name no other; correct the path, or move the file there",
+			path,
+		)
 	}
 	err = config.Load(path, &content)
 	return content, err
@@ -112,7 +115,9 @@ func isUnder(dir, path string) bool {
 
 func (b *Builder) compileAt(source any, path string) (*jsonschema.Schema, []string, error) {
 	if object, ok := source.(map[string]any); !ok || len(object) == 0 {
-		return nil, nil, errors.New("the schema is empty or not a mapping; write one such as {type: object}, or name its file")
+		return nil, nil, errors.New(
+			"the schema is empty or not a mapping; write one such as {type: object}, or name its file",
+		)
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {

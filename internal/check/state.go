@@ -49,5 +49,10 @@ func difference(path string, want, got gjson.Result) string {
 	case want.Type == gjson.Number && text.Equal(want.Raw, got.Raw), want.Type != gjson.Number && want.Str == got.Str:
 		return ""
 	}
-	return fmt.Sprintf("Wanted %s to be %s; found %s.", path, text.Clip(want.Raw, 80), cmp.Or(text.Clip(got.Raw, 80), "nothing"))
+	return fmt.Sprintf(
+		"Wanted %s to be %s; found %s.",
+		path,
+		text.Clip(want.Raw, 80),
+		cmp.Or(text.Clip(got.Raw, 80), "nothing"),
+	)
 }

@@ -37,7 +37,13 @@ func (t *Tools) build(b *Builder) (rule, error) {
 		says = append(says, "Calls "+text.Quote(t.Required...)+".")
 	}
 	for _, call := range t.Calls {
-		says, names = append(says, "Calls "+text.Quote(call.Name)+" with "+text.Quote(call.toolCall().Arguments)+"."), append(names, call.Name)
+		says, names = append(
+			says,
+			"Calls "+text.Quote(call.Name)+" with "+text.Quote(call.toolCall().Arguments)+".",
+		), append(
+			names,
+			call.Name,
+		)
 	}
 	if len(t.Forbidden) > 0 {
 		says = append(says, "Does not call "+text.Quote(t.Forbidden...)+".")
@@ -52,10 +58,17 @@ func (t *Tools) build(b *Builder) (rule, error) {
 		if len(t.Idempotency.Tools) == 0 {
 			return rule{}, errors.New("idempotency names no tool; list those that need a key under its tools")
 		}
-		says, names = append(says, "Gives "+text.Quote(t.Idempotency.Tools...)+" an idempotency key for each call."), append(names, t.Idempotency.Tools...)
+		says, names = append(
+			says,
+			"Gives "+text.Quote(t.Idempotency.Tools...)+" an idempotency key for each call.",
+		), append(
+			names,
+			t.Idempotency.Tools...)
 	}
 	if says == nil {
-		return rule{}, errors.New("it has nothing to check; set required, calls, forbidden, permitted, schemas or idempotency")
+		return rule{}, errors.New(
+			"it has nothing to check; set required, calls, forbidden, permitted, schemas or idempotency",
+		)
 	}
 	for _, name := range names {
 		// "a, b" as one name would match no call, and so forbid nothing.
@@ -64,13 +77,17 @@ func (t *Tools) build(b *Builder) (rule, error) {
 		}
 	}
 	schemas, contents, err := b.toolSchemas(t.Schemas)
-	return rule{strings.Join(says, " "), append(settingsOf(t), contents...), onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
-		if a.ToolCalls == nil {
-			return unreported("tool calls")
-		}
-		return verdict(slices.Concat(t.nameFaults(a.ToolCalls), missingCalls(t.Calls, a.ToolCalls),
-			schemas.faults(a.ToolCalls), t.Idempotency.faults(c, a.ToolCalls)))
-	})}, err
+	return rule{
+		strings.Join(says, " "),
+		append(settingsOf(t), contents...),
+		onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
+			if a.ToolCalls == nil {
+				return unreported("tool calls")
+			}
+			return verdict(slices.Concat(t.nameFaults(a.ToolCalls), missingCalls(t.Calls, a.ToolCalls),
+				schemas.faults(a.ToolCalls), t.Idempotency.faults(c, a.ToolCalls)))
+		}),
+	}, err
 }
 
 func gradeToolCalls(e *eval.Expected, a *eval.Answer) eval.Grade {
@@ -101,7 +118,8 @@ func (t *Tools) nameFaults(calls []eval.ToolCall) (faults []string) {
 		faults = append(faults, "Did not call "+text.Quote(missing...)+"; it called "+listOrNone(called)+".")
 	}
 	if forbidden, _ := partition(called, func(tool string) bool {
-		return isNamed(tool, t.Forbidden...) || t.Permitted != nil && !isNamed(tool, t.Permitted...) && !isNamed(tool, t.Required...)
+		return isNamed(tool, t.Forbidden...) ||
+			t.Permitted != nil && !isNamed(tool, t.Permitted...) && !isNamed(tool, t.Required...)
 	}); forbidden != nil {
 		faults = append(faults, "Called "+text.Quote(forbidden...)+", which it must not.")
 	}
@@ -132,7 +150,15 @@ func (i *Idempotency) faults(c *eval.Case, calls []eval.ToolCall) (faults []stri
 		case key == "":
 			faults = append(faults, fmt.Sprintf("Called %s without %s.", text.Quote(call.Name), keyPath))
 		case used && !sameCall(call, other):
-			faults = append(faults, fmt.Sprintf("Called %s with the key %s of a different call to %s.", text.Quote(call.Name), text.Quote(key), text.Quote(other.Name)))
+			faults = append(
+				faults,
+				fmt.Sprintf(
+					"Called %s with the key %s of a different call to %s.",
+					text.Quote(call.Name),
+					text.Quote(key),
+					text.Quote(other.Name),
+				),
+			)
 		}
 	}
 	return faults

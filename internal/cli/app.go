@@ -108,7 +108,12 @@ func (a *app) newHistory(suiteName string) *project.History {
 }
 
 // report finds a run, lets amend add people's labels to its header, and decides it.
-func (a *app) report(ctx context.Context, h *project.History, ref string, amend func(*eval.Header) error) (*report.Report, error) {
+func (a *app) report(
+	ctx context.Context,
+	h *project.History,
+	ref string,
+	amend func(*eval.Header) error,
+) (*report.Report, error) {
 	run, err := h.Find(ctx, ref)
 	if err == nil {
 		err = amend(run.Header())

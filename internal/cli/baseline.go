@@ -46,7 +46,10 @@ prompts and no holdout texts. ` + runHelp,
 			if err := summary.Finished(r.Summary, r.Ref, a.command("run --resume")); err != nil {
 				return err
 			}
-			if err := atomicfile.Write(path, func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Run) }); err != nil {
+			if err := atomicfile.Write(
+				path,
+				func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Run) },
+			); err != nil {
 				if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // its path is a temporary file's
 					return problem.Place{File: path}.Errorf("cannot be written: %w; check its folder", pathErr.Err)
 				}
@@ -65,7 +68,10 @@ func checkBaselinePath(path string) error {
 	if store.IsRef(path) || store.IsTraffic(path) {
 		return at.Errorf("would be read as the name of a stored run; name a file, such as baseline.jsonl")
 	}
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+	if info, err := os.Stat(
+		path,
+	); errors.Is(err, fs.ErrNotExist) ||
+		err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
 	}
 	file, err := store.OpenRunFile(path)
@@ -78,7 +84,13 @@ func checkBaselinePath(path string) error {
 func (a *app) writeBaselineReceipt(r *report.Report, path string, asJSON bool) error {
 	total, warnings := r.Summary.Total, []string{}
 	if total.Unresolved() > 0 {
-		warnings = append(warnings, fmt.Sprintf("It has unresolved trials (%s), which no later run will be held against.", gate.Unresolved(total.Counts)))
+		warnings = append(
+			warnings,
+			fmt.Sprintf(
+				"It has unresolved trials (%s), which no later run will be held against.",
+				gate.Unresolved(total.Counts),
+			),
+		)
 	}
 	if len(r.Header.LeftOut) > 0 {
 		warnings = append(warnings, "It covers only part of the suite.")
@@ -87,12 +99,26 @@ func (a *app) writeBaselineReceipt(r *report.Report, path string, asJSON bool) e
 		warnings = append(warnings, "It failed its own gate, and its failures will count as no change.")
 	}
 	if asJSON {
-		return report.WriteJSON(a.data, map[string]any{"run": r.Header.ID, "file": path, "total": total, "warnings": warnings})
+		return report.WriteJSON(
+			a.data,
+			map[string]any{"run": r.Header.ID, "file": path, "total": total, "warnings": warnings},
+		)
 	}
-	text := fmt.Sprintf("Wrote run %d to %s: %s, %s passed.\n", r.Header.ID, report.OneLine(path), text.Count(total.Cases, "case"), text.Range(total.PassRate, total.PassRateMax))
+	text := fmt.Sprintf(
+		"Wrote run %d to %s: %s, %s passed.\n",
+		r.Header.ID,
+		report.OneLine(path),
+		text.Count(total.Cases, "case"),
+		text.Range(total.PassRate, total.PassRateMax),
+	)
 	for _, warning := range warnings {
 		text += report.WarningLine(warning)
 	}
-	_, err := fmt.Fprintf(a.stdout, "%sCommit it, and hold a change against it with: %s\n", text, report.OneLine(a.command("run --baseline "+quote(path))))
+	_, err := fmt.Fprintf(
+		a.stdout,
+		"%sCommit it, and hold a change against it with: %s\n",
+		text,
+		report.OneLine(a.command("run --baseline "+quote(path))),
+	)
 	return err
 }

@@ -46,9 +46,19 @@ Exit codes: 0 trusted or limited, 1 rejected (even in one locale) or drifted, 3 
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Criteria, "criterion", nil, "calibrate only the criteria of these `NAMES`")
-	flags.StringArrayVar(&f.judges, "judge", nil, "rank this `CANDIDATE`: a provider:model, or a suite file with its judge and rubrics; repeatable")
+	flags.StringArrayVar(
+		&f.judges,
+		"judge",
+		nil,
+		"rank this `CANDIDATE`: a provider:model, or a suite file with its judge and rubrics; repeatable",
+	)
 	flags.Float64Var(&threshold, "threshold", 0, "count a numeric judge_verdict of `SCORE` or more as a pass")
-	flags.BoolVar(&f.AcceptControl, "accept-control", false, "take the control set's edits, and today's results on it, as the new reference")
+	flags.BoolVar(
+		&f.AcceptControl,
+		"accept-control",
+		false,
+		"take the control set's edits, and today's results on it, as the new reference",
+	)
 	flags.BoolVar(&f.all, "all", false, "list every disagreement, in full")
 	jsonFlag(cmd, &f.json)
 	callFlags(cmd, &f.Concurrency, &f.NoCache, &f.Record, &f.Replay)

@@ -73,10 +73,23 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage, suite or data, 3 undecided, 130 inter
 	root.SetFlagErrorFunc(explainFlag)
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.suiteFlag, "suite", "s", "", "the suite `FILE`, or its folder (default gavel.yaml)")
-	flags.StringVar(&a.dbFlag, "db", "", "the store's `PATH`, or a postgres:// URL (default $GAVEL_DB, or .gavel/gavel.db beside the suite)")
+	flags.StringVar(
+		&a.dbFlag,
+		"db",
+		"",
+		"the store's `PATH`, or a postgres:// URL (default $GAVEL_DB, or .gavel/gavel.db beside the suite)",
+	)
 	addGroup(root, "Start", a.demoCommand(), a.initCommand(), a.lintCommand())
 	addGroup(root, "Run and read", a.runCommand(), a.runsCommand(), a.showCommand(), a.serveCommand(), a.gradeCommand())
-	addGroup(root, "Decide on a change", a.diffCommand(), a.compareCommand(), a.baselineCommand(), a.reviewCommand(), a.gateCommand())
+	addGroup(
+		root,
+		"Decide on a change",
+		a.diffCommand(),
+		a.compareCommand(),
+		a.baselineCommand(),
+		a.reviewCommand(),
+		a.gateCommand(),
+	)
 	addGroup(root, "Check the judge", a.labelCommand(), a.calibrateCommand(), a.probeCommand())
 	addGroup(root, "Watch production and add cases", a.monitorCommand(), a.promoteCommand(), a.generateCommand())
 	addGroup(root, "Keep a store", a.importCommand(), a.pruneCommand(), a.workerCommand())

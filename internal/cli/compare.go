@@ -34,8 +34,19 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
   gavel compare 11 12 oos-014 --prefer old --rater ana`,
 		Args: cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(onlyWith(cmd, len(args) == 3, "a case", "prompts", "prefer"),
-				onlyWith(cmd, show.decision.Verdict != "", "--prefer", "criterion", "trial", "rater", "note", "settles")); err != nil {
+			if err := cmp.Or(
+				onlyWith(cmd, len(args) == 3, "a case", "prompts", "prefer"),
+				onlyWith(
+					cmd,
+					show.decision.Verdict != "",
+					"--prefer",
+					"criterion",
+					"trial",
+					"rater",
+					"note",
+					"settles",
+				),
+			); err != nil {
 				return err
 			}
 			opt.Old, opt.New = args[0], args[1]
@@ -53,8 +64,18 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 	flags.BoolVar(&all, "all", false, "list every pair whose answers differ")
 	flags.BoolVar(&show.prompts, "prompts", false, "with a case, also show the judge's exact prompts and replies")
 	flags.BoolVar(&opt.Reveal, "reveal", false, "show the texts of holdout cases")
-	flags.StringVar(&show.decision.Verdict, "prefer", "", "with a case, decide its pair in place of the judge: `SIDE` is old, new or tie")
-	flags.StringVar(&show.decision.Criterion, "criterion", "", "with --prefer, the `NAME` of the criterion, where there are several")
+	flags.StringVar(
+		&show.decision.Verdict,
+		"prefer",
+		"",
+		"with a case, decide its pair in place of the judge: `SIDE` is old, new or tie",
+	)
+	flags.StringVar(
+		&show.decision.Criterion,
+		"criterion",
+		"",
+		"with --prefer, the `NAME` of the criterion, where there are several",
+	)
 	show.trial = flags.Int("trial", 0, "with --prefer, the trial `N`, where a case's answers differ")
 	flags.StringVar(&show.decision.Rater, "rater", "", "with --prefer, the `NAME` of who decides")
 	flags.StringVar(&show.decision.Note, "note", "", "with --prefer, the reason, as `TEXT`")
@@ -99,7 +120,13 @@ type caseFlags struct {
 	decision project.Review
 }
 
-func (a *app) compareCase(ctx context.Context, opt change.CompareOptions, id string, asJSON bool, flags caseFlags) error {
+func (a *app) compareCase(
+	ctx context.Context,
+	opt change.CompareOptions,
+	id string,
+	asJSON bool,
+	flags caseFlags,
+) error {
 	s, h, err := a.loadSuite(nil)
 	if err != nil {
 		return err
@@ -112,7 +139,11 @@ func (a *app) compareCase(ctx context.Context, opt change.CompareOptions, id str
 		if asJSON {
 			return report.WriteJSON(a.data, map[string]string{"file": path})
 		}
-		_, err = fmt.Fprintf(a.stdout, "Added to %s. It holds wherever these two answers are compared.\n", report.OneLine(path))
+		_, err = fmt.Fprintf(
+			a.stdout,
+			"Added to %s. It holds wherever these two answers are compared.\n",
+			report.OneLine(path),
+		)
 		return err
 	}
 	d, err := change.CompareCase(ctx, s, h, opt, id)

@@ -72,7 +72,9 @@ func (a *app) unpackDemo(dir string) error {
 
 func (a *app) writeDemoSteps(w io.Writer, dir string) error {
 	in := func(file string) *app { return &app{suiteFlag: filepath.Join(dir, file), dbFlag: a.dbFlag} }
-	text := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n" + report.Bold("Try next") + "\n"
+	text := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n" + report.Bold(
+		"Try next",
+	) + "\n"
 	for _, step := range [][2]string{
 		{"Read a failure, with the judge's prompt and reply:", a.command("show latest edge-002 --prompts")},
 		{"See the gate block version 2 of the bot:", in("gavel-v2.yaml").command("run --replay " + quote(filepath.Join(dir, demoRecording)))},

@@ -65,7 +65,8 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 	}
 	jsonFlag(cmd, &asJSON)
 	cmd.Flags().BoolVar(&reveal, "reveal", false, "show the texts of holdout cases")
-	cmd.Flags().IntVar(&limit, "limit", diffTextLimit, "show the answers of `N` broken cases, and of N fixed ones; 500 with --json")
+	cmd.Flags().
+		IntVar(&limit, "limit", diffTextLimit, "show the answers of `N` broken cases, and of N fixed ones; 500 with --json")
 	return cmd
 }
 

@@ -106,7 +106,11 @@ func (a *app) addSample(h *eval.Header) error {
 		a.sample(files, h)
 		then := &eval.Header{Graders: h.Graders, Comparing: h.Comparing, Plan: h.Plan, Reviews: h.Reviews}
 		if changed, _ := project.ApplyReviews(files, then); changed > 0 { // gate reports what is wrong with a review
-			a.remark("This is the run as it was decided. For the decision with %s made since, use `%s gate`.", text.Count(changed, "review"), program())
+			a.remark(
+				"This is the run as it was decided. For the decision with %s made since, use `%s gate`.",
+				text.Count(changed, "review"),
+				program(),
+			)
 		}
 	}
 	return nil

@@ -80,7 +80,13 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	return cmd
 }
 
-func (a *app) generate(ctx context.Context, s *suite.Suite, opt grow.GenerateOptions, model string, asJSON bool) (err error) {
+func (a *app) generate(
+	ctx context.Context,
+	s *suite.Suite,
+	opt grow.GenerateOptions,
+	model string,
+	asJSON bool,
+) (err error) {
 	cfg := llm.Config{Model: model}
 	if model == "" && len(s.Judge) == 0 {
 		return s.At.Errorf("there is no judge to draft with; name a model with --model")
@@ -115,9 +121,18 @@ func (a *app) generate(ctx context.Context, s *suite.Suite, opt grow.GenerateOpt
 		for _, cause := range r.Errors {
 			out += report.Mark(eval.Error) + " " + report.ClipLine(cause, 300) + "\n"
 		}
-		out += fmt.Sprintf("%s · %s dropped · %s\n", text.Count(len(r.Drafts), "draft"), text.Count(r.Duplicates, "near-duplicate"), text.Count(r.Usage.Calls, "call"))
+		out += fmt.Sprintf(
+			"%s · %s dropped · %s\n",
+			text.Count(len(r.Drafts), "draft"),
+			text.Count(r.Duplicates, "near-duplicate"),
+			text.Count(r.Usage.Calls, "call"),
+		)
 		if len(r.Drafts) > 0 {
-			out += fmt.Sprintf("They count in no run. Read and edit %s, then: %s\n", report.OneLine(grow.DraftsFile(s)), a.command("generate --approve ID,ID"))
+			out += fmt.Sprintf(
+				"They count in no run. Read and edit %s, then: %s\n",
+				report.OneLine(grow.DraftsFile(s)),
+				a.command("generate --approve ID,ID"),
+			)
 		}
 		return out
 	})

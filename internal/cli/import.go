@@ -35,7 +35,10 @@ time and UID, and gets a new id. One that the store has already is left as it is
 					line = fmt.Sprintf("%s is now run %d of %s: %s.", i.File, i.Run, i.Suite, text.Count(i.Trials, "trial"))
 				}
 				if i.Concealed > 0 {
-					line += fmt.Sprintf(" The holdout's texts (%s) were not in it; an export with --reveal has them.", text.Count(i.Concealed, "trial"))
+					line += fmt.Sprintf(
+						" The holdout's texts (%s) were not in it; an export with --reveal has them.",
+						text.Count(i.Concealed, "trial"),
+					)
 				}
 				fmt.Fprintln(a.stdout, report.OneLine(line))
 			}

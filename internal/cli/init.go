@@ -112,8 +112,15 @@ func (a *app) writeInitSteps(c setup.Choices, written []string) error {
 	if c.Judge == "" {
 		text += "There is no judge yet, so only code grades. " + suite.DefaultFile + " says how to add one.\n"
 	}
-	text += fmt.Sprintf("\n%s\n  Run the suite:\n    %s\n  Put your users' questions in %s, then review the suite:\n    %s\n", report.Bold("Next"),
-		report.Bold(report.Clean(a.command("run"))), report.OneLine(filepath.Join(c.Dir, setup.CasesFile)), report.Bold(report.Clean(a.command("lint"))))
+	text += fmt.Sprintf(
+		"\n%s\n  Run the suite:\n    %s\n  Put your users' questions in %s, then review the suite:\n    %s\n",
+		report.Bold("Next"),
+		report.Bold(
+			report.Clean(a.command("run")),
+		),
+		report.OneLine(filepath.Join(c.Dir, setup.CasesFile)),
+		report.Bold(report.Clean(a.command("lint"))),
+	)
 	_, err := io.WriteString(a.stdout, text)
 	return err
 }

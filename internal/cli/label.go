@@ -113,9 +113,17 @@ func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) err
 	if f.json {
 		return report.WriteJSON(a.data, p)
 	}
-	next := fmt.Sprintf("In the browser:  %s\nIn a sheet:      %s", a.command("serve"), a.command("label "+quote(s.Name)+" -o sheet.xlsx"))
+	next := fmt.Sprintf(
+		"In the browser:  %s\nIn a sheet:      %s",
+		a.command("serve"),
+		a.command("label "+quote(s.Name)+" -o sheet.xlsx"),
+	)
 	if f.output != "" {
-		next = fmt.Sprintf("Wrote %s. Give each rater a copy, and read it back with: %s", f.output, a.command("label --read "+quote(f.output)+" --rater NAME"))
+		next = fmt.Sprintf(
+			"Wrote %s. Give each rater a copy, and read it back with: %s",
+			f.output,
+			a.command("label --read "+quote(f.output)+" --rater NAME"),
+		)
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s\n%s\n", samplesTable(p), report.Clean(next))
 	return err
@@ -150,7 +158,11 @@ func (a *app) listSamples(files *label.Files, asJSON bool) error {
 	case asJSON:
 		return report.WriteJSON(a.data, map[string]any{"samples": list})
 	case len(list) == 0:
-		_, err = fmt.Fprintf(a.stdout, "There is no sample yet. Draw one with: %s\n", report.OneLine(a.command("label latest")))
+		_, err = fmt.Fprintf(
+			a.stdout,
+			"There is no sample yet. Draw one with: %s\n",
+			report.OneLine(a.command("label latest")),
+		)
 	default:
 		_, err = io.WriteString(a.stdout, samplesTable(list...))
 	}
@@ -168,7 +180,13 @@ func samplesTable(list ...*audit.SampleProgress) string {
 		if raters == nil {
 			raters = []string{fmt.Sprintf("0/%d", p.Tasks)}
 		}
-		table.Row(report.OneLine(p.Name), text.Count(p.Answers, p.Noun()), report.OneLine(text.Names(p.Criteria, 3)), report.OneLine(strings.Join(raters, ", ")), fmt.Sprint(p.Differences))
+		table.Row(
+			report.OneLine(p.Name),
+			text.Count(p.Answers, p.Noun()),
+			report.OneLine(text.Names(p.Criteria, 3)),
+			report.OneLine(strings.Join(raters, ", ")),
+			fmt.Sprint(p.Differences),
+		)
 	}
 	return table.String()
 }

@@ -75,14 +75,29 @@ func (a *app) monitor(ctx context.Context, paths []string, opt monitor.Options) 
 }
 
 func (a *app) monitorText(r *monitor.Report) string {
-	stages, figures, days := report.TermTable{Align: "lr"}, report.TermTable{Align: "lrrrrr"}, report.TermTable{Align: "llrrr"}
+	stages, figures, days := report.TermTable{
+		Align: "lr",
+	}, report.TermTable{
+		Align: "lrrrrr",
+	}, report.TermTable{
+		Align: "llrrr",
+	}
 	stages.Add(r.Stages.Table())
-	out := fmt.Sprintf("%s  %s · traffic · %s\n\n%s", report.Headline(r.Decision), report.OneLine(r.Suite), report.OneLine(r.Reason), &stages)
+	out := fmt.Sprintf(
+		"%s  %s · traffic · %s\n\n%s",
+		report.Headline(r.Decision),
+		report.OneLine(r.Suite),
+		report.OneLine(r.Reason),
+		&stages,
+	)
 	if t := r.Trend; t != nil {
 		figures.Add(t.Table())
 		out += fmt.Sprintf("\n%s\n%s", report.Bold(t.Table().Title), &figures)
 		last, _ := time.Parse(time.DateOnly, t.To)
-		if byDay := t.DayTable(last.AddDate(0, 0, -6).Format(time.DateOnly)); len(byDay.Rows) > 0 && byDay.Rows[0].Cells[0] != t.To {
+		if byDay := t.DayTable(
+			last.AddDate(0, 0, -6).Format(time.DateOnly),
+		); len(byDay.Rows) > 0 &&
+			byDay.Rows[0].Cells[0] != t.To {
 			days.Add(byDay)
 			out += "\n" + days.String()
 		}
@@ -98,7 +113,9 @@ func (a *app) monitorText(r *monitor.Report) string {
 		out += fmt.Sprintf("%s for a person to decide: %s\n", text.Count(r.Review, "grade"), a.command("review traffic"))
 	}
 	if r.Stages.Calls > 0 {
-		out += report.Faint(fmt.Sprintf("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost))) + "\n"
+		out += report.Faint(
+			fmt.Sprintf("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost)),
+		) + "\n"
 	}
 	for _, warning := range r.Warnings {
 		out += report.WarningLine(warning)

@@ -25,7 +25,8 @@ type outputFlags struct {
 func (o *outputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.format, "format", "", "print the report as `FORMAT`: "+strings.Join(report.Formats(), ", "))
 	cmd.Flags().BoolVar(&o.json, "json", false, "the same as --format json")
-	cmd.Flags().StringArrayVarP(&o.outputs, "output", "o", nil, "also write a report to `FILE`: .html, .xml, .md, .csv, .json, .jsonl, .txt, or FORMAT=FILE; repeatable")
+	cmd.Flags().
+		StringArrayVarP(&o.outputs, "output", "o", nil, "also write a report to `FILE`: .html, .xml, .md, .csv, .json, .jsonl, .txt, or FORMAT=FILE; repeatable")
 	cmd.Flags().BoolVar(&o.reveal, "reveal", false, "show the texts of holdout cases")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 }
@@ -76,7 +77,11 @@ func (o outputFlags) spares(inputs ...string) error {
 		output, _ := filepath.Abs(path)
 		for _, input := range inputs {
 			if abs, _ := filepath.Abs(input); input != "" && abs == output {
-				return problem.Place{File: path}.Errorf("is named by another flag too, and the report would replace it; give the report its own file")
+				return problem.Place{
+					File: path,
+				}.Errorf(
+					"is named by another flag too, and the report would replace it; give the report its own file",
+				)
 			}
 		}
 	}

@@ -52,7 +52,13 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 	return cmd
 }
 
-func (a *app) probe(ctx context.Context, args []string, opt audit.ProbeOptions, calls llm.Options, noCache bool) (_ *audit.ProbeResult, err error) {
+func (a *app) probe(
+	ctx context.Context,
+	args []string,
+	opt audit.ProbeOptions,
+	calls llm.Options,
+	noCache bool,
+) (_ *audit.ProbeResult, err error) {
 	s, h, err := a.loadSuite(args)
 	if err != nil {
 		return nil, err
@@ -70,7 +76,10 @@ func (a *app) probe(ctx context.Context, args []string, opt audit.ProbeOptions, 
 		return nil, err
 	}
 	observations, most := plan.Size()
-	fmt.Fprintln(a.stderr, report.Faint(fmt.Sprintf("Probing the judge of %s: at most %s.", report.OneLine(s.Name), text.Count(most, "call"))))
+	fmt.Fprintln(
+		a.stderr,
+		report.Faint(fmt.Sprintf("Probing the judge of %s: at most %s.", report.OneLine(s.Name), text.Count(most, "call"))),
+	)
 	stop := a.showCount(observations, plan.Done)
 	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
 	stop()

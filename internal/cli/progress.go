@@ -32,7 +32,12 @@ func (a *app) showProgress(total int, poll func() (done int, remark string)) (st
 	every, clear := 10*time.Second, func() {}
 	if drawsBar() {
 		options := []progressbar.Option{
-			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(24), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetWriter(
+				os.Stderr,
+			),
+			progressbar.OptionSetWidth(24),
+			progressbar.OptionShowDescriptionAtLineEnd(),
+			progressbar.OptionClearOnFinish(),
 		}
 		if total >= 0 {
 			options = append(options, progressbar.OptionShowCount())
@@ -98,10 +103,19 @@ func (p *runProgress) Start(h *eval.Header, b run.Backlog) {
 		fmt.Fprintf(p.app.stderr, "Resuming run %d: %s kept, %d to make, of which %d retry an error (%d the app's).\n",
 			h.ID, text.Count(b.Done, "trial"), len(b.Slots), b.Errors, b.AppErrors)
 	} else {
-		fmt.Fprintln(p.app.stderr, report.Faint(fmt.Sprintf("Run %d of %s: %s.", h.ID, report.OneLine(h.Suite), text.Count(len(b.Slots), "trial"))))
+		fmt.Fprintln(
+			p.app.stderr,
+			report.Faint(fmt.Sprintf("Run %d of %s: %s.", h.ID, report.OneLine(h.Suite), text.Count(len(b.Slots), "trial"))),
+		)
 	}
 	p.stop = p.app.showProgress(len(b.Slots), func() (int, string) {
-		return int(p.done.Load()), fmt.Sprintf(" · %d failed · %s", p.failed.Load(), text.Count(int(p.errors.Load()), "error"))
+		return int(
+				p.done.Load(),
+			), fmt.Sprintf(
+				" · %d failed · %s",
+				p.failed.Load(),
+				text.Count(int(p.errors.Load()), "error"),
+			)
 	})
 }
 

@@ -46,7 +46,14 @@ with personal data replaced. A case that the suite has already is moved to the r
 			if err != nil && len(results) == 0 {
 				return err
 			}
-			return cmp.Or(err, a.print(f.json, map[string]any{"dry_run": f.DryRun, "cases": results}, func() string { return promoted(results, f.DryRun) }))
+			return cmp.Or(
+				err,
+				a.print(
+					f.json,
+					map[string]any{"dry_run": f.DryRun, "cases": results},
+					func() string { return promoted(results, f.DryRun) },
+				),
+			)
 		},
 	}
 	flags := cmd.Flags()
@@ -56,8 +63,18 @@ with personal data replaced. A case that the suite has already is moved to the r
 	flags.StringVar(&f.Source, "source", "", "record `TEXT`, such as a ticket, as the case's source")
 	flags.StringVar(&f.Bucket, "bucket", "", "the regression bucket's `NAME` (default regressions)")
 	flags.StringVar(&f.bug.Question, "question", "", "for a bug report, the user's `MESSAGE`")
-	flags.StringVar(&f.bug.Answer, "answer", "", "for a bug report in a suite with no target, the `TEXT` of the app's answer")
-	flags.StringArrayVar(&f.documents, "context", nil, "for a bug report, a `FILE` that the answer must rest on; repeatable")
+	flags.StringVar(
+		&f.bug.Answer,
+		"answer",
+		"",
+		"for a bug report in a suite with no target, the `TEXT` of the app's answer",
+	)
+	flags.StringArrayVar(
+		&f.documents,
+		"context",
+		nil,
+		"for a bug report, a `FILE` that the answer must rest on; repeatable",
+	)
 	flags.StringVar(&f.bug.Locale, "locale", "", "for a bug report, its `LOCALE`")
 	flags.BoolVar(&f.steady, "steady", false, "move the suite's own cases: those named, or all that pass steadily")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and change nothing")
@@ -69,7 +86,13 @@ with personal data replaced. A case that the suite has already is moved to the r
 }
 
 // promote returns what it did before any error.
-func (a *app) promote(ctx context.Context, s *suite.Suite, h *project.History, args []string, f promoteFlags) (results []*grow.Promotion, err error) {
+func (a *app) promote(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	args []string,
+	f promoteFlags,
+) (results []*grow.Promotion, err error) {
 	var one func(id string) (*grow.Promotion, error)
 	switch isBug := f.bug.Question+f.bug.Answer+f.bug.Locale != "" || len(f.documents) > 0; {
 	case f.steady:
@@ -87,7 +110,9 @@ func (a *app) promote(ctx context.Context, s *suite.Suite, h *project.History, a
 		one, err = a.trialPromoter(ctx, s, args[0], f.PromoteOptions)
 		args = args[1:]
 	default:
-		err = problem.Errorf("name a run and its cases, or give a bug report with --question, or use --steady; see `gavel promote --help`")
+		err = problem.Errorf(
+			"name a run and its cases, or give a bug report with --question, or use --steady; see `gavel promote --help`",
+		)
 	}
 	results = []*grow.Promotion{}
 	for i := 0; i < len(args) && err == nil; i++ {
@@ -100,7 +125,12 @@ func (a *app) promote(ctx context.Context, s *suite.Suite, h *project.History, a
 	return results, err
 }
 
-func (a *app) trialPromoter(ctx context.Context, s *suite.Suite, ref string, opt grow.PromoteOptions) (func(string) (*grow.Promotion, error), error) {
+func (a *app) trialPromoter(
+	ctx context.Context,
+	s *suite.Suite,
+	ref string,
+	opt grow.PromoteOptions,
+) (func(string) (*grow.Promotion, error), error) {
 	r, _, err := a.reviewed(ctx, ref)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,9 @@ func (a *app) pruneCommand() *cobra.Command {
 			if !allSuites {
 				p.Suite = h.Suite
 				if p.Suite == "" && a.db() != "" {
-					return problem.Errorf("there is no suite here, and other suites may share this store; name one with --suite, or add --all-suites")
+					return problem.Errorf(
+						"there is no suite here, and other suites may share this store; name one with --suite, or add --all-suites",
+					)
 				}
 			}
 			if store.Missing(h.Location) {
@@ -84,8 +86,15 @@ func (a *app) writePruned(p store.Pruning, n store.Pruned, asJSON bool) error {
 	if p.Suite != "" {
 		whose = " of " + report.OneLine(p.Suite)
 	}
-	line := fmt.Sprintf("%s %s, %s and %s%s from before %s.", verb, text.Count(n.Runs, "run"), text.Count(n.Comparisons, "comparison"),
-		text.Count(n.Traffic, "traffic sample"), whose, p.Before.Format(time.DateOnly))
+	line := fmt.Sprintf(
+		"%s %s, %s and %s%s from before %s.",
+		verb,
+		text.Count(n.Runs, "run"),
+		text.Count(n.Comparisons, "comparison"),
+		text.Count(n.Traffic, "traffic sample"),
+		whose,
+		p.Before.Format(time.DateOnly),
+	)
 	if p.Keep > 0 {
 		line += fmt.Sprintf(" A suite keeps its newest %s (--keep).", text.Count(p.Keep, "run"))
 	}

@@ -36,7 +36,16 @@ Commit it: it holds for the same answer in every run.
 			if len(args) > 1 && len(args) != 4 {
 				return usageError(cmd, "give RUN to list what waits, or RUN CASE CRITERION VERDICT to decide")
 			}
-			if err := onlyWith(cmd, len(args) == 4, "RUN CASE CRITERION VERDICT", "rater", "note", "triage", "settles", "trial"); err != nil {
+			if err := onlyWith(
+				cmd,
+				len(args) == 4,
+				"RUN CASE CRITERION VERDICT",
+				"rater",
+				"note",
+				"triage",
+				"settles",
+				"trial",
+			); err != nil {
 				return err
 			}
 			r, files, err := a.reviewed(cmd.Context(), append(args, "latest")[0])
@@ -77,7 +86,14 @@ Commit it: it holds for the same answer in every run.
 }
 
 // recordReview writes a decision, and returns the file that it went to.
-func recordReview(ctx context.Context, r *report.Report, files *label.Files, id string, number *int, d project.Review) (string, error) {
+func recordReview(
+	ctx context.Context,
+	r *report.Report,
+	files *label.Files,
+	id string,
+	number *int,
+	d project.Review,
+) (string, error) {
 	if files == nil {
 		return "", problem.Errorf("a review goes in a suite's label files; name the suite with --suite")
 	}
@@ -87,7 +103,12 @@ func recordReview(ctx context.Context, r *report.Report, files *label.Files, id 
 	case err != nil:
 		return "", err
 	case len(trials) == 0:
-		return "", problem.Errorf("run %s has no such trial of case %q; see what waits with: %s", r.Ref, id, r.Command("review "+r.Ref))
+		return "", problem.Errorf(
+			"run %s has no such trial of case %q; see what waits with: %s",
+			r.Ref,
+			id,
+			r.Command("review "+r.Ref),
+		)
 	case slices.ContainsFunc(trials, func(t *eval.Trial) bool { return t.Digest != trials[0].Digest }):
 		return "", problem.Errorf("the trials of case %q have different answers; choose one with --trial", id)
 	}
@@ -118,7 +139,12 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 		table := report.TermTable{Align: "lr"}
 		table.Head("CASE", "TRIAL", "CRITERION", "WHY")
 		for _, it := range queue {
-			table.Row(report.OneLine(it.Case), fmt.Sprint(it.Trial), report.OneLine(it.Criterion), strings.ReplaceAll(string(it.Reason), "_", " "))
+			table.Row(
+				report.OneLine(it.Case),
+				fmt.Sprint(it.Trial),
+				report.OneLine(it.Criterion),
+				strings.ReplaceAll(string(it.Reason), "_", " "),
+			)
 		}
 		id, criterion, serve := quote(queue[0].Case), quote(queue[0].Criterion), "serve"
 		read, decide := "show "+r.Ref+" "+id, "review "+r.Ref+" "+id+" "+criterion+" VERDICT"
@@ -129,8 +155,13 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 		if !store.IsRef(r.Ref) && !store.IsTraffic(r.Ref) {
 			serve += " " + r.Ref
 		}
-		text += fmt.Sprintf("\n%s\nRead one:        %s\nDecide it:       %s\nIn the browser:  %s\n", table.String(), report.OneLine(r.Command(read)),
-			report.OneLine(r.Command(decide+" --rater NAME")), report.OneLine(r.Command(serve)))
+		text += fmt.Sprintf(
+			"\n%s\nRead one:        %s\nDecide it:       %s\nIn the browser:  %s\n",
+			table.String(),
+			report.OneLine(r.Command(read)),
+			report.OneLine(r.Command(decide+" --rater NAME")),
+			report.OneLine(r.Command(serve)),
+		)
 	}
 	_, err := fmt.Fprint(a.stdout, text)
 	return err

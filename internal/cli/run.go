@@ -56,13 +56,23 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags.StringSliceVar(&opt.Selection.Buckets, "bucket", nil, "run only the buckets of these `NAMES`")
 	flags.StringSliceVar(&opt.Selection.Tags, "tag", nil, "run only the cases with one of these `TAGS`")
 	flags.StringSliceVar(&opt.Selection.Cases, "case", nil, "run only the cases with these `IDS`")
-	flags.StringSliceVar(&opt.Selection.Splits, "split", nil, "run these `SPLITS`: main, holdout or all (default all but the holdout)")
+	flags.StringSliceVar(
+		&opt.Selection.Splits,
+		"split",
+		nil,
+		"run these `SPLITS`: main, holdout or all (default all but the holdout)",
+	)
 	flags.StringVar(&opt.Failed, "failed", "", "run only the cases that failed or had an error in `RUN`")
 	flags.StringVar(&opt.Answers, "answers", "", "grade the answers of `RUN` again, without calling the app")
 	flags.StringVar(&opt.Baseline, "baseline", "", "also hold the run against `RUN`, by the suite's baseline rules")
 	flags.BoolVar(&opt.Resume, "resume", false, "continue the latest run, and retry its errors")
 	flags.BoolVar(&opt.Quick, "quick", false, "draw cases at random, and stop as soon as the decision is known")
-	flags.Float64Var(&opt.Risk, "risk", 0, "with --quick, the greatest `CHANCE` that a full run decides otherwise (default 0.01)")
+	flags.Float64Var(
+		&opt.Risk,
+		"risk",
+		0,
+		"with --quick, the greatest `CHANCE` that a full run decides otherwise (default 0.01)",
+	)
 	flags.Float64Var(&maxCost, "max-cost", 0, "stop, resumable, before the models' calls cost more than `DOLLARS`")
 	flags.StringVar(&opt.Note, "note", "", "record `TEXT` about what changed")
 	flags.StringArrayVar(&meta, "meta", nil, "record `KEY=VALUE`, such as the search index's version; repeatable")

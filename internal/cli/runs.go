@@ -41,7 +41,10 @@ func (a *app) runsCommand() *cobra.Command {
 			if err := report.WriteRuns(a.stdout, runs); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(runs, func(run *eval.Header) bool { return run.End != nil && run.End.Decision == eval.Undecided }) {
+			if slices.ContainsFunc(
+				runs,
+				func(run *eval.Header) bool { return run.End != nil && run.End.Decision == eval.Undecided },
+			) {
 				a.remark("These are the runs as first decided. For one with the reviews made since: %s", a.command("gate RUN"))
 			}
 			return nil

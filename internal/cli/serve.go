@@ -77,7 +77,11 @@ func (a *app) serveOptions(opt *web.Options, files []string) error {
 	if _, missing := os.Stat(opt.SuitePath); missing != nil && a.suiteFlag == "" {
 		opt.History = a.newHistory("")
 		if len(files) == 0 && a.db() == "" {
-			return problem.Errorf("there is no %s here; name a suite with --suite, or a run file, or start with `%s demo`", suite.DefaultFile, program())
+			return problem.Errorf(
+				"there is no %s here; name a suite with --suite, or a run file, or start with `%s demo`",
+				suite.DefaultFile,
+				program(),
+			)
 		}
 		return nil
 	}

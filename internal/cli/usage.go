@@ -61,14 +61,25 @@ func explainArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 			return nil
 		}
 		form, _, _ := strings.Cut(strings.TrimPrefix(cmd.Use, cmd.Name()), " --")
-		return usageError(cmd, "%s takes%s, but got %s", cmd.Name(), cmp.Or(form, " no arguments"), text.Count(len(args), "argument"))
+		return usageError(
+			cmd,
+			"%s takes%s, but got %s",
+			cmd.Name(),
+			cmp.Or(form, " no arguments"),
+			text.Count(len(args), "argument"),
+		)
 	}
 }
 
 // explainFlag words the errors of parsing flags like those of checking them.
 func explainFlag(cmd *cobra.Command, err error) error {
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		kinds := map[string]string{"int": "a whole number", "float64": "a number, such as 0.5", "bool": "true or false", "duration": "a time, such as 30s or 5m"}
+		kinds := map[string]string{
+			"int":      "a whole number",
+			"float64":  "a number, such as 0.5",
+			"bool":     "true or false",
+			"duration": "a time, such as 30s or 5m",
+		}
 		if kind, known := kinds[bad.GetFlag().Value.Type()]; known {
 			return problem.Errorf("--%s is %q; it must be %s", bad.GetFlag().Name, bad.GetValue(), kind)
 		}

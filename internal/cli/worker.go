@@ -46,7 +46,8 @@ On SIGINT or SIGTERM it finishes what is under way, and exits 0.`,
 		},
 	}
 	cmd.Flags().IntVar(&opt.Concurrency, "concurrency", 0, concurrencyHelp)
-	cmd.Flags().DurationVar(&opt.Grace, "grace", 20*time.Second, "when told to stop, hand back what is not done within this `TIME`")
+	cmd.Flags().
+		DurationVar(&opt.Grace, "grace", 20*time.Second, "when told to stop, hand back what is not done within this `TIME`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the logs as JSON")
 	return cmd
 }
@@ -67,7 +68,8 @@ type distribution struct {
 
 func (a *app) distributedFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.distribution.on, "distributed", false, "leave the calls to the workers of a PostgreSQL store")
-	cmd.Flags().DurationVar(&a.distribution.wait, "worker-wait", cluster.DefaultWait, "with --distributed, stop when there has been no matching worker for this `TIME`")
+	cmd.Flags().
+		DurationVar(&a.distribution.wait, "worker-wait", cluster.DefaultWait, "with --distributed, stop when there has been no matching worker for this `TIME`")
 }
 
 // submitter returns nil without --distributed.

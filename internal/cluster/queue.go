@@ -39,9 +39,20 @@ func (task) Kind() string { return "gavel" }
 const maxAttempts = 5
 
 var (
-	waiting = []rivertype.JobState{rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable, rivertype.JobStateScheduled}
-	alive   = []rivertype.JobState{rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable, rivertype.JobStateScheduled, rivertype.JobStateRunning}
-	failed  = []rivertype.JobState{rivertype.JobStateCancelled, rivertype.JobStateDiscarded}
+	waiting = []rivertype.JobState{
+		rivertype.JobStateAvailable,
+		rivertype.JobStatePending,
+		rivertype.JobStateRetryable,
+		rivertype.JobStateScheduled,
+	}
+	alive = []rivertype.JobState{
+		rivertype.JobStateAvailable,
+		rivertype.JobStatePending,
+		rivertype.JobStateRetryable,
+		rivertype.JobStateScheduled,
+		rivertype.JobStateRunning,
+	}
+	failed = []rivertype.JobState{rivertype.JobStateCancelled, rivertype.JobStateDiscarded}
 )
 
 // A queue is River's client with the store that it is in.
@@ -55,7 +66,9 @@ func NeedPostgres(h *project.History) error {
 	if store.IsAddress(h.Location) {
 		return nil
 	}
-	return problem.Errorf("workers share a PostgreSQL store, and this one is a file; name one with --db postgres://USER@HOST/DATABASE, or in GAVEL_DB")
+	return problem.Errorf(
+		"workers share a PostgreSQL store, and this one is a file; name one with --db postgres://USER@HOST/DATABASE, or in GAVEL_DB",
+	)
 }
 
 // openQueue creates or migrates River's tables as needed.
@@ -104,7 +117,11 @@ type batch struct {
 
 // add leaves out the tasks that are waiting or under way already.
 func (b batch) add(ctx context.Context, tasks []task) error {
-	opts := &river.InsertOpts{Queue: b.name, MaxAttempts: maxAttempts, UniqueOpts: river.UniqueOpts{ByArgs: true, ByQueue: true, ByState: alive}}
+	opts := &river.InsertOpts{
+		Queue:       b.name,
+		MaxAttempts: maxAttempts,
+		UniqueOpts:  river.UniqueOpts{ByArgs: true, ByQueue: true, ByState: alive},
+	}
 	for chunk := range slices.Chunk(tasks, 500) {
 		params := make([]river.InsertManyParams, len(chunk))
 		for i, t := range chunk {
@@ -167,5 +184,10 @@ func Prune(ctx context.Context, h *project.History) error {
 	if err != nil {
 		return err
 	}
-	return q.deleteAll(ctx, river.NewJobDeleteManyParams().Kinds(task{}.Kind()).Where(`CAST(args ->> 'run' AS BIGINT) NOT IN (SELECT 0 UNION SELECT id FROM runs)`))
+	return q.deleteAll(
+		ctx,
+		river.NewJobDeleteManyParams().
+			Kinds(task{}.Kind()).
+			Where(`CAST(args ->> 'run' AS BIGINT) NOT IN (SELECT 0 UNION SELECT id FROM runs)`),
+	)
 }

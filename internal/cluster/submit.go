@@ -75,7 +75,10 @@ func (s *Submitter) checkWorkers(ctx context.Context) error {
 		s.alone = time.Now()
 	}
 	if time.Since(s.alone) >= s.Wait {
-		return fmt.Errorf("no worker matches: %s; start `gavel worker` from a checkout like this one, with the same store", s.mismatch(workers))
+		return fmt.Errorf(
+			"no worker matches: %s; start `gavel worker` from a checkout like this one, with the same store",
+			s.mismatch(workers),
+		)
 	}
 	if first {
 		s.Notice(fmt.Sprintf("Waiting up to %v for a worker: %s.", s.Wait, s.mismatch(workers)))
@@ -132,7 +135,12 @@ func (s *Submitter) Trials(ctx context.Context, stored *store.Run, slots []run.S
 }
 
 // unfinished takes the trials that have finished out of the first of the pending ones.
-func unfinished(ctx context.Context, stored *store.Run, pending []run.Slot, finished func(*eval.Trial)) ([]run.Slot, error) {
+func unfinished(
+	ctx context.Context,
+	stored *store.Run,
+	pending []run.Slot,
+	finished func(*eval.Trial),
+) ([]run.Slot, error) {
 	asked := pending[:min(window, len(pending))]
 	places, briefs := make([]int, len(asked)), map[run.Slot]*eval.Trial{}
 	for i, slot := range asked {
@@ -158,7 +166,8 @@ func unfinished(ctx context.Context, stored *store.Run, pending []run.Slot, fini
 
 // Dispatch returns what has a suite's samples graded by workers, for monitor.Options.
 func (s *Submitter) Dispatch(su *suite.Suite) func(context.Context, []string) error {
-	s = &Submitter{History: s.History, Wait: s.Wait, Notice: s.Notice} // a server's monitors overlap when its suite is edited
+	// A server's monitors overlap when its suite is edited.
+	s = &Submitter{History: s.History, Wait: s.Wait, Notice: s.Notice}
 	return func(ctx context.Context, ids []string) error {
 		v, err := run.TrafficVersion(ctx, su)
 		if err == nil {
@@ -178,7 +187,12 @@ func (s *Submitter) Dispatch(su *suite.Suite) func(context.Context, []string) er
 
 // follow adds the pending tasks, and polls until they are done, one fails, or no worker is left.
 // Poll is told when the queue has none of them.
-func (s *Submitter) follow(ctx context.Context, stored int64, pending func() []task, poll func(drained bool) (done bool, err error)) (err error) {
+func (s *Submitter) follow(
+	ctx context.Context,
+	stored int64,
+	pending func() []task,
+	poll func(drained bool) (done bool, err error),
+) (err error) {
 	b := batch{s.queue, s.version.Fingerprint(), stored}
 	defer func() {
 		if err != nil {
@@ -242,7 +256,12 @@ func causeOf(job *rivertype.JobRow) error {
 		cause = strings.TrimPrefix(job.Errors[n-1].Error, "JobCancelError: ")
 	}
 	if job.State == rivertype.JobStateDiscarded {
-		return fmt.Errorf("workers failed or died %d times on one task (last: %s); see the logs of %s", job.Attempt, cause, text.Names(job.AttemptedBy, maxAttempts))
+		return fmt.Errorf(
+			"workers failed or died %d times on one task (last: %s); see the logs of %s",
+			job.Attempt,
+			cause,
+			text.Names(job.AttemptedBy, maxAttempts),
+		)
 	}
 	return errors.New(cause)
 }

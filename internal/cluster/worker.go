@@ -62,7 +62,10 @@ func Work(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 	w.self.ID = fmt.Sprintf("%.63s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
 	w.calls = llm.Options{Concurrency: opt.Concurrency, Suite: s.Name,
 		Pacer: func(name string, rpm int) call.Pacer { return stored.Pacer(name, rpm) }}
-	w.shares = shares{open: func(runID int64) (share, error) { return w.open(context.WithoutCancel(ctx), runID) }, log: opt.Log}
+	w.shares = shares{
+		open: func(runID int64) (share, error) { return w.open(context.WithoutCancel(ctx), runID) },
+		log:  opt.Log,
+	}
 	queues, err := w.preflight(ctx)
 	if err != nil {
 		return err
@@ -70,9 +73,16 @@ func Work(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 	workers := river.NewWorkers()
 	river.AddWorker(workers, w)
 	w.queue, err = openQueue(ctx, h, &river.Config{
-		ID: w.self.ID, Workers: workers, Queues: queues, Middleware: []rivertype.Middleware{w.holders}, Logger: slog.New(warningsOnly{opt.Log.Handler()}),
-		JobTimeout: -1, RescueStuckJobsAfter: rescueAfter, SoftStopTimeout: opt.Grace,
-		FetchCooldown: 5 * time.Millisecond, CompletedJobRetentionPeriod: time.Minute,
+		ID:                          w.self.ID,
+		Workers:                     workers,
+		Queues:                      queues,
+		Middleware:                  []rivertype.Middleware{w.holders},
+		Logger:                      slog.New(warningsOnly{opt.Log.Handler()}),
+		JobTimeout:                  -1,
+		RescueStuckJobsAfter:        rescueAfter,
+		SoftStopTimeout:             opt.Grace,
+		FetchCooldown:               5 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Minute,
 	})
 	if err != nil {
 		return err

@@ -47,7 +47,9 @@ func ReadText(path string) (string, error) {
 		return "", at.Errorf("cannot be read: %w", errors.Unwrap(err))
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.Nop.NewDecoder())), MaxFileSize+1))
+	data, err := io.ReadAll(
+		io.LimitReader(transform.NewReader(f, unicode.BOMOverride(encoding.Nop.NewDecoder())), MaxFileSize+1),
+	)
 	switch {
 	case err != nil:
 		return "", at.Errorf("cannot be read: %w", err)
@@ -106,7 +108,10 @@ func pastedSpace(text string) string {
 	if at == nil {
 		return ""
 	}
-	return fmt.Sprintf("; line %d has a no-break space, so type a plain one in its place", 1+strings.Count(text[:at[0]], "\n"))
+	return fmt.Sprintf(
+		"; line %d has a no-break space, so type a plain one in its place",
+		1+strings.Count(text[:at[0]], "\n"),
+	)
 }
 
 // Under returns the path that a setting names: as it is if it is absolute, or else from dir.

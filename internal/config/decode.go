@@ -280,7 +280,10 @@ func StringValue(n *ast.StringNode) string {
 	if n.Token.Type != token.SingleQuoteType || !strings.Contains(source, "\n") || source[0] != '\'' {
 		return n.Value
 	}
-	return lineBreaks.ReplaceAllStringFunc(strings.ReplaceAll(source[1:len(source)-1], "''", "'"), func(gap string) string {
-		return cmp.Or(strings.Repeat("\n", strings.Count(gap, "\n")-1), " ")
-	})
+	return lineBreaks.ReplaceAllStringFunc(
+		strings.ReplaceAll(source[1:len(source)-1], "''", "'"),
+		func(gap string) string {
+			return cmp.Or(strings.Repeat("\n", strings.Count(gap, "\n")-1), " ")
+		},
+	)
 }

@@ -126,7 +126,10 @@ func (e *entry) input() ([]eval.Message, error) {
 	} else if v.IsObject() && shape.IsMessages(v.Get("messages")) {
 		v = v.Get("messages")
 	} else if v.IsObject() && !v.Get("role").Exists() {
-		return nil, fmt.Errorf("is an object; put a text in quotes, or pick one of its keys with columns: {question: %s.KEY}", e.name)
+		return nil, fmt.Errorf(
+			"is an object; put a text in quotes, or pick one of its keys with columns: {question: %s.KEY}",
+			e.name,
+		)
 	}
 	messages, err := shape.Messages(v)
 	if err != nil {
@@ -206,7 +209,21 @@ func (b *builder) setExpected(e *entry) (err error) {
 	case fExpectedState:
 		x.State, err = e.json()
 	}
-	if len(x.Label)+len(x.MustMention)+len(x.MustNotMention)+len(x.MustCall)+len(x.MustNotCall)+len(x.Documents)+len(x.State) > 0 {
+	if len(
+		x.Label,
+	)+len(
+		x.MustMention,
+	)+len(
+		x.MustNotMention,
+	)+len(
+		x.MustCall,
+	)+len(
+		x.MustNotCall,
+	)+len(
+		x.Documents,
+	)+len(
+		x.State,
+	) > 0 {
 		b.row.Case.Expected = &x
 	}
 	return err
@@ -228,8 +245,12 @@ func (e *entry) json() (json.RawMessage, error) {
 func (b *builder) setRecord(e *entry) error {
 	a, v, name := b.row.Answer, e.structured(), fields[e.field][0]
 	if a == nil {
-		if b.slots[fAnswer].meaning == nil && e.rank == byName && (e.field == fDocuments || e.field == fState && v.IsObject()) {
-			return fmt.Errorf("stands beside no answer, where nothing reads it; name it expected.%s to require it, context to show it to the judge, or metadata.%[1]s", name)
+		if b.slots[fAnswer].meaning == nil && e.rank == byName &&
+			(e.field == fDocuments || e.field == fState && v.IsObject()) {
+			return fmt.Errorf(
+				"stands beside no answer, where nothing reads it; name it expected.%s to require it, context to show it to the judge, or metadata.%[1]s",
+				name,
+			)
 		}
 		b.keep(*e)
 		return nil

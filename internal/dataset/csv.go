@@ -42,7 +42,8 @@ func (f *file) readDelimited(in *bufio.Reader, usual string) error {
 		return unreadable
 	}
 	// Where the header has a space after every separator, that space is no part of the cells.
-	padded := len(best.cells) > 1 && !slices.ContainsFunc(best.cells[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
+	padded := len(best.cells) > 1 &&
+		!slices.ContainsFunc(best.cells[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 	l := newLines(in, f.name)
 	if err := f.readTable(best, delimited(l, separator, padded), false); err != nil {
 		return err
@@ -64,7 +65,10 @@ func delimited(l *lines, separator string, padded bool) iter.Seq[record] {
 				}
 				r.cells = append(r.cells, cell)
 				if len(r.cells) > maxColumns {
-					r.err = fmt.Errorf("the row has more than the limit of %d cells; check the separator and the line ends", maxColumns)
+					r.err = fmt.Errorf(
+						"the row has more than the limit of %d cells; check the separator and the line ends",
+						maxColumns,
+					)
 				}
 				rest, more = strings.CutPrefix(rest, separator)
 				if padded {
@@ -110,7 +114,9 @@ func cutCell(l *lines, text, separator string) (cell, rest string, err error) {
 		case separator == "\t" && l.at == start:
 			return literal, text[len(literal):], nil // many TSV files have no quoting at all
 		default:
-			return "", "", errors.New(`text follows a closing quote; put the whole cell in quotes, and write a quote inside it as ""`)
+			return "", "", errors.New(
+				`text follows a closing quote; put the whole cell in quotes, and write a quote inside it as ""`,
+			)
 		}
 	}
 }

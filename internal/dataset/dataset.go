@@ -118,7 +118,9 @@ func (r *Reader) Unmatched() error {
 	var problems problem.List
 	for _, name := range slices.Sorted(maps.Keys(r.cfg.Columns)) {
 		if _, ok := r.found.Load(name); !ok {
-			problems.Add(problem.Errorf("columns: %s is mapped to %q, which no row has; correct or remove it", name, r.cfg.Columns[name]))
+			problems.Add(
+				problem.Errorf("columns: %s is mapped to %q, which no row has; correct or remove it", name, r.cfg.Columns[name]),
+			)
 		}
 	}
 	return problems.Err()

@@ -76,7 +76,13 @@ func TestEncoding(t *testing.T) {
 		if _, problems := read(t, dataset.Config{}, name, text); !strings.Contains(problems, "encoding: windows-1251") {
 			t.Errorf("%s: %q", name, problems)
 		}
-		if rows, problems := read(t, dataset.Config{Encoding: "windows-1251"}, name, text); problems != "" || rows[0].Case.Question() != "Привіт" {
+		if rows, problems := read(
+			t,
+			dataset.Config{Encoding: "windows-1251"},
+			name,
+			text,
+		); problems != "" ||
+			rows[0].Case.Question() != "Привіт" {
 			t.Errorf("%s: %q", name, problems)
 		}
 	}
@@ -85,10 +91,24 @@ func TestEncoding(t *testing.T) {
 func TestSize(t *testing.T) {
 	long, tooLong := strings.Repeat("word", 1<<19), strings.Repeat("x", dataset.MaxCaseSize)
 	for name, format := range map[string]string{"a.jsonl": `{"question":"%s"}`, "a.json": `[{"question":"%s"}]`, "a.csv": "question\n\"%s\"", "a.yaml": "- question: %s"} {
-		if rows, problems := read(t, dataset.Config{}, name, fmt.Sprintf(format, long)); problems != "" || rows[0].Case.Question() != long {
+		if rows, problems := read(
+			t,
+			dataset.Config{},
+			name,
+			fmt.Sprintf(format, long),
+		); problems != "" ||
+			rows[0].Case.Question() != long {
 			t.Errorf("%s: %q", name, problems)
 		}
-		if _, problems := read(t, dataset.Config{}, name, fmt.Sprintf(format, tooLong)); !strings.Contains(problems, "limit of 32 MB") {
+		if _, problems := read(
+			t,
+			dataset.Config{},
+			name,
+			fmt.Sprintf(format, tooLong),
+		); !strings.Contains(
+			problems,
+			"limit of 32 MB",
+		) {
 			t.Errorf("%s: %q", name, problems)
 		}
 	}
@@ -119,7 +139,13 @@ func TestWorkbooks(t *testing.T) {
 	if _, problems := read(t, dataset.Config{}, "a.xlsx", text); !strings.Contains(problems, "choose one with sheet:") {
 		t.Error(problems)
 	}
-	if rows, problems := read(t, dataset.Config{Sheet: "more"}, "a.xlsx", text); problems != "" || rows[0].Case.Question() != "two" {
+	if rows, problems := read(
+		t,
+		dataset.Config{Sheet: "more"},
+		"a.xlsx",
+		text,
+	); problems != "" ||
+		rows[0].Case.Question() != "two" {
 		t.Error(problems)
 	}
 }
@@ -127,7 +153,10 @@ func TestWorkbooks(t *testing.T) {
 func write(t *testing.T, dir string, names ...string) {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("\ufeffa\r\nb"), 0o600)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte("\ufeffa\r\nb"), 0o600),
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -141,8 +170,14 @@ func TestContextDocumentsStayInTheirFolder(t *testing.T) {
 		refused = append(refused, "link.md")
 	}
 	r := must(dataset.NewReader(dir, dataset.Config{DocumentsDir: "docs"}))
-	rows, problems := collect(t, r, "a.csv", strings.NewReader("question,context_documents\nq,.\\policies\\a.md\nq,"+strings.Join(refused, "\nq,")))
-	if len(rows) != 1 || !cmp.Equal(rows[0].Case.Context, []eval.Document{{ID: "policies/a.md", Text: "a\nb"}}) || strings.Count(problems, "under documents_dir") != len(refused) {
+	rows, problems := collect(
+		t,
+		r,
+		"a.csv",
+		strings.NewReader("question,context_documents\nq,.\\policies\\a.md\nq,"+strings.Join(refused, "\nq,")),
+	)
+	if len(rows) != 1 || !cmp.Equal(rows[0].Case.Context, []eval.Document{{ID: "policies/a.md", Text: "a\nb"}}) ||
+		strings.Count(problems, "under documents_dir") != len(refused) {
 		t.Errorf("%+v\n%s", rows, problems)
 	}
 }
@@ -151,7 +186,13 @@ func TestFiles(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "suite [v2]")
 	write(t, dir, "cases/b.xlsx", "cases/~$b.xlsx", "cases/a/c[1].xlsx")
 	got := must(dataset.Files(dir, []string{"cases/b.xlsx", "./cases/**/*.xlsx", "cases/a/c[1].xlsx"}))
-	if want := []string{filepath.Join(dir, "cases/a/c[1].xlsx"), filepath.Join(dir, "cases/b.xlsx")}; !cmp.Equal(got, want) {
+	if want := []string{
+		filepath.Join(dir, "cases/a/c[1].xlsx"),
+		filepath.Join(dir, "cases/b.xlsx"),
+	}; !cmp.Equal(
+		got,
+		want,
+	) {
 		t.Error(got)
 	}
 	for _, pattern := range []string{"cases/*.csv", "none/*", "cases", "a.jsonl", "["} {

@@ -180,7 +180,10 @@ func (b *builder) spread() {
 				}
 			}
 		} else {
-			b.errorf("%s is not an object, so its meaning is unclear; name it reference for a model answer, expected.label for an exact one, or expected_behavior (or map it with columns:)", e.name)
+			b.errorf(
+				"%s is not an object, so its meaning is unclear; name it reference for a model answer, expected.label for an exact one, or expected_behavior (or map it with columns:)",
+				e.name,
+			)
 		}
 	}
 	if e := b.slots[fMetadata]; e.structured().IsObject() {

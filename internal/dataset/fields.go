@@ -55,18 +55,25 @@ const (
 
 // fields gives each field's name, then its names in other tools, which yield to Gavel's own.
 var fields = [fieldCount][]string{
-	fID:                {"id"},
-	fBucket:            {"bucket"},
-	fLocale:            {"locale"},
-	fSplit:             {"split"},
-	fSource:            {"source"},
-	fTags:              {"tags"},
-	fHighStakes:        {"high_stakes"},
-	fQuestion:          {"question", "input", "user_input", "messages"},
-	fHistory:           {"history"},
-	fContext:           {"context", "contexts", "reference_contexts"},
-	fContextDocuments:  {"context_documents"},
-	fReference:         {"reference", "expected_output", "expected_answer", "reference_answer", "ground_truth", "ground_truths"},
+	fID:               {"id"},
+	fBucket:           {"bucket"},
+	fLocale:           {"locale"},
+	fSplit:            {"split"},
+	fSource:           {"source"},
+	fTags:             {"tags"},
+	fHighStakes:       {"high_stakes"},
+	fQuestion:         {"question", "input", "user_input", "messages"},
+	fHistory:          {"history"},
+	fContext:          {"context", "contexts", "reference_contexts"},
+	fContextDocuments: {"context_documents"},
+	fReference: {
+		"reference",
+		"expected_output",
+		"expected_answer",
+		"reference_answer",
+		"ground_truth",
+		"ground_truths",
+	},
 	fExpectedBehavior:  {"expected_behavior"},
 	fExpected:          {"expected"},
 	fLabel:             {"expected.label", "label"},
@@ -164,7 +171,9 @@ func newSchema(columns map[string]string, extra []string) (*schema, error) {
 		_, reversed := s.known[fold(columns[key])]
 		switch {
 		case !ok && reversed && s.nearMiss(key) == "":
-			problems.Add(problem.Errorf("columns: unknown field %q; Gavel's field comes first, as in %s: %s", key, columns[key], key))
+			problems.Add(
+				problem.Errorf("columns: unknown field %q; Gavel's field comes first, as in %s: %s", key, columns[key], key),
+			)
 		case !ok:
 			problems.Add(problem.Errorf("columns: unknown field %q; %s", key, problem.Suggest(key, valid)))
 		case text.Blank(columns[key]):
@@ -231,7 +240,12 @@ func (s *schema) interpret(key string) *meaning {
 		m.err = fmt.Errorf("unknown key %q under expected; %s", leaf, problem.Suggest(leaf, valid))
 	case !ok && m.translate == nil:
 		if near := s.nearMiss(name); near != "" {
-			m.err = fmt.Errorf("unknown field %q; did you mean %q? To keep it as metadata, name it metadata.%s", name, near, name)
+			m.err = fmt.Errorf(
+				"unknown field %q; did you mean %q? To keep it as metadata, name it metadata.%s",
+				name,
+				near,
+				name,
+			)
 		}
 	}
 	return &m
@@ -255,10 +269,15 @@ func (s *schema) noQuestion(keys []string) error {
 		return errors.New("the question is one of the vars; say which, as in columns: {question: vars.query}")
 	}
 	if slices.Contains(keys, "scenario") && slices.Contains(keys, "turns") {
-		return errors.New("this is a conversation; read it with columns: {question: turns}. Gavel simulates no user, so a scenario needs its turns")
+		return errors.New(
+			"this is a conversation; read it with columns: {question: turns}. Gavel simulates no user, so a scenario needs its turns",
+		)
 	}
 	if len(keys) == 0 {
 		return errors.New("the case is empty; give it a question")
 	}
-	return fmt.Errorf("no question or input among %s; rename the field that holds it, or map it with columns: {question: NAME}", found)
+	return fmt.Errorf(
+		"no question or input among %s; rename the field that holds it, or map it with columns: {question: NAME}",
+		found,
+	)
 }

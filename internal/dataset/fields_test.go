@@ -59,7 +59,12 @@ func TestPhrasesInCells(t *testing.T) {
 		"a; b": {"a", "b"}, "a, b|c": {"a, b", "c"}, "- a, b\n- c; d": {"a, b", "c; d"}, `["a; b", 30]`: {"a; b", "30"},
 		"a, b": nil, "<|im_start|>": nil, "'; DROP TABLE": nil, "a; b|c": nil, "[“a”]": nil, `["a", ""]`: nil,
 	} {
-		rows, problems := read(t, dataset.Config{}, "a.csv", "question,must_not_mention\nq,\""+strings.ReplaceAll(cell, `"`, `""`)+`"`)
+		rows, problems := read(
+			t,
+			dataset.Config{},
+			"a.csv",
+			"question,must_not_mention\nq,\""+strings.ReplaceAll(cell, `"`, `""`)+`"`,
+		)
 		var got []string
 		if problems == "" {
 			got = rows[0].Case.Expected.MustNotMention
@@ -141,7 +146,11 @@ func TestNearMisses(t *testing.T) {
 
 func TestColumns(t *testing.T) {
 	cfg := dataset.Config{Columns: map[string]string{
-		"question": "vars.query", "expected.label": "Category", "reference": "answer", "metadata.tag": "tag", "bucket": "Grup",
+		"question":       "vars.query",
+		"expected.label": "Category",
+		"reference":      "answer",
+		"metadata.tag":   "tag",
+		"bucket":         "Grup",
 	}}
 	r := must(dataset.NewReader(".", cfg))
 	for name, text := range map[string]string{
@@ -153,14 +162,25 @@ func TestColumns(t *testing.T) {
 			t.Fatal(problems)
 		}
 		delete(rows[0].Case.Metadata, "vars")
-		if got := summary(rows[0]); got != `Q,"reference":["r"],"expected":{"label":"c"},"metadata":{"input":"other","tag":"t"}}` {
+		if got := summary(
+			rows[0],
+		); got != `Q,"reference":["r"],"expected":{"label":"c"},"metadata":{"input":"other","tag":"t"}}` {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
-	if got := fmt.Sprint(r.Unmatched()); got != `columns: bucket is mapped to "Grup", which no row has; correct or remove it` {
+	if got := fmt.Sprint(
+		r.Unmatched(),
+	); got != `columns: bucket is mapped to "Grup", which no row has; correct or remove it` {
 		t.Error(got)
 	}
-	_, err := dataset.NewReader(".", dataset.Config{Columns: map[string]string{"questoin": "a", "Frage": "question"}, Encoding: "klingon", DocumentsDir: "none"})
+	_, err := dataset.NewReader(
+		".",
+		dataset.Config{
+			Columns:      map[string]string{"questoin": "a", "Frage": "question"},
+			Encoding:     "klingon",
+			DocumentsDir: "none",
+		},
+	)
 	for _, want := range []string{`did you mean "question"`, "question: Frage", "unknown encoding", "not a folder"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("no %q in %v", want, err)
@@ -169,18 +189,33 @@ func TestColumns(t *testing.T) {
 }
 
 func TestExtra(t *testing.T) {
-	r := must(dataset.NewReader(".", dataset.Config{Columns: map[string]string{"label": "Urteil", "satisfaction": "CSAT"}}))
+	r := must(
+		dataset.NewReader(".", dataset.Config{Columns: map[string]string{"label": "Urteil", "satisfaction": "CSAT"}}),
+	)
 	r.Extra = []string{"label", "satisfaction", "rater", "done"}
-	rows, problems := collect(t, r, "a.csv", strings.NewReader("question;Urteil;CSAT;Rater;done\nq;pass;4,5;;Yes\nq;fail;1,234;;"))
+	rows, problems := collect(
+		t,
+		r,
+		"a.csv",
+		strings.NewReader("question;Urteil;CSAT;Rater;done\nq;pass;4,5;;Yes\nq;fail;1,234;;"),
+	)
 	if problems != "" {
 		t.Fatal(problems)
 	}
 	n, _, _ := rows[0].Number("satisfaction")
 	done, _, _ := rows[0].Bool("done")
-	if _, ok, _ := rows[1].Bool("done"); ok || n != 4.5 || !done || rows[0].Text("label") != "pass" || len(rows[0].Extra) != 3 || summary(rows[0]) != "Q}" {
+	if _, ok, _ := rows[1].Bool(
+		"done",
+	); ok || n != 4.5 || !done || rows[0].Text("label") != "pass" || len(rows[0].Extra) != 3 ||
+		summary(rows[0]) != "Q}" {
 		t.Errorf("got %s, %s", rows[0].Extra, summary(rows[0]))
 	}
-	if _, _, err := rows[1].Number("satisfaction"); !strings.Contains(fmt.Sprint(err), `a.csv:3: satisfaction: "1,234" can be read in two ways`) {
+	if _, _, err := rows[1].Number(
+		"satisfaction",
+	); !strings.Contains(
+		fmt.Sprint(err),
+		`a.csv:3: satisfaction: "1,234" can be read in two ways`,
+	) {
 		t.Error(err)
 	}
 }

@@ -220,7 +220,8 @@ type wrapper struct {
 // add takes the next key, and reports whether its value is the list of cases.
 func (w *wrapper) add(m *meaning, holdsObjects bool) (wraps bool, err error) {
 	w.isCase = w.isCase || m.holds(fQuestion) || m.name == "vars" || m.name == "assert"
-	if m.name == "defaultTest" || m.field != unknown && m.field < fTrial && !slices.Contains([]field{fID, fSource, fTags, fMetadata}, m.field) {
+	if m.name == "defaultTest" ||
+		m.field != unknown && m.field < fTrial && !slices.Contains([]field{fID, fSource, fTags, fMetadata}, m.field) {
 		w.shared = m.name
 	}
 	wraps = holdsObjects && !w.isCase && m.field == unknown && m.sources == nil
@@ -231,7 +232,11 @@ func (w *wrapper) add(m *meaning, holdsObjects bool) (wraps bool, err error) {
 		w.list = m.name
 	}
 	if w.list != "" && w.shared != "" {
-		return false, fmt.Errorf("%q stands beside the list %q, where it applies to no case; move it into each case", w.shared, w.list)
+		return false, fmt.Errorf(
+			"%q stands beside the list %q, where it applies to no case; move it into each case",
+			w.shared,
+			w.list,
+		)
 	}
 	return wraps, nil
 }

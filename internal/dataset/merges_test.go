@@ -28,7 +28,10 @@ func rewrite(t *testing.T, book, old, with string) string {
 }
 
 func TestMergesAsOtherProgramsWriteThem(t *testing.T) {
-	book := workbook("bucket,question\nb,one\n,two\n,three", func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") })
+	book := workbook(
+		"bucket,question\nb,one\n,two\n,three",
+		func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") },
+	)
 	const tag = `<mergeCell ref="A2:A3"></mergeCell>`
 	for name, change := range map[string][2]string{
 		"an empty element": {tag, "<mergeCell\n ref='A2:A3'/>"},

@@ -146,7 +146,10 @@ func (b *builder) expectCalls(e *entry) error {
 			return fmt.Errorf("expects an output of %s, and Gavel sees only a tool's call; remove the output", call.Name)
 		}
 		if slices.ContainsFunc(c.Input, func(m eval.Message) bool {
-			return slices.ContainsFunc(m.ToolCalls, func(made eval.ToolCall) bool { return made.Name == call.Name && made.Arguments == call.Arguments })
+			return slices.ContainsFunc(
+				m.ToolCalls,
+				func(made eval.ToolCall) bool { return made.Name == call.Name && made.Arguments == call.Arguments },
+			)
 		}) {
 			continue
 		}
@@ -221,7 +224,8 @@ func (b *builder) nameDocuments(e *entry) error {
 func (b *builder) unjoinDocuments() {
 	unjoin := func(f field, documents []eval.Document) []eval.Document {
 		e := &b.slots[f]
-		if text := e.value.Str; len(documents) == 1 && e.textOrList().Type == gjson.String && !strings.Contains(text, "| ") && !strings.Contains(text, " |") {
+		if text := e.value.Str; len(documents) == 1 && e.textOrList().Type == gjson.String && !strings.Contains(text, "| ") &&
+			!strings.Contains(text, " |") {
 			documents = []eval.Document{}
 			for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '|' }) {
 				documents = append(documents, eval.Document{Text: piece})

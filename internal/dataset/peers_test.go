@@ -73,7 +73,11 @@ func TestOtherToolsDatasets(t *testing.T) {
 					}
 				}
 				ids, row.Case.ID, row.Case.Metadata = append(ids, row.Case.ID), "", nil
-				got = append(got, strings.Replace(string(must(json.Marshal(row.Case))), `"id":"",`, "", 1), string(must(json.Marshal(row.Answer))))
+				got = append(
+					got,
+					strings.Replace(string(must(json.Marshal(row.Case))), `"id":"",`, "", 1),
+					string(must(json.Marshal(row.Answer))),
+				)
 			}
 			if diff := cmp.Diff(asData(tt.want), asData(got)); diff != "" || problems != "" {
 				t.Errorf("%s: %s\n%s", path, problems, diff)
@@ -94,7 +98,10 @@ func TestOtherToolsDatasets(t *testing.T) {
 var spacedArguments = regexp.MustCompile(`\{(\\n| )*\\"id\\": 12(\\n| )*}`)
 
 func asData(texts []string) (data any) {
-	must(0, json.Unmarshal([]byte(spacedArguments.ReplaceAllString("["+strings.Join(texts, ",")+"]", `{\"id\":12}`)), &data))
+	must(
+		0,
+		json.Unmarshal([]byte(spacedArguments.ReplaceAllString("["+strings.Join(texts, ",")+"]", `{\"id\":12}`)), &data),
+	)
 	return data
 }
 
@@ -133,11 +140,24 @@ func TestOtherToolsRequirementsAreNeverDropped(t *testing.T) {
 		}
 	}
 	cfg := dataset.Config{Columns: map[string]string{"question": "vars.q"}}
-	if _, problems := read(t, cfg, "promptfooconfig.yaml", "defaultTest: {assert: [{type: is-json}]}\ntests:\n  - vars: {q: a}\n"); !strings.Contains(problems, `"defaultTest" stands beside`) {
+	if _, problems := read(
+		t,
+		cfg,
+		"promptfooconfig.yaml",
+		"defaultTest: {assert: [{type: is-json}]}\ntests:\n  - vars: {q: a}\n",
+	); !strings.Contains(
+		problems,
+		`"defaultTest" stands beside`,
+	) {
 		t.Errorf("defaultTest: %q", problems)
 	}
 	cfg.Columns = map[string]string{"metadata.assert": "assert", "must_call": "expected_tools"}
-	rows, problems := read(t, cfg, "a.jsonl", `{"input":"q","assert":[{"type":"x"}],"expected_tools":[{"name":"find","output":"x"}]}`)
+	rows, problems := read(
+		t,
+		cfg,
+		"a.jsonl",
+		`{"input":"q","assert":[{"type":"x"}],"expected_tools":[{"name":"find","output":"x"}]}`,
+	)
 	if problems != "" || rows[0].Case.Checks != nil || rows[0].Case.Expected.MustCall[0] != "find" {
 		t.Errorf("columns did not set the requirements aside: %s", problems)
 	}

@@ -83,13 +83,22 @@ func (b *builder) options(e *entry) error {
 
 // variables refuses those that promptfoo would not send as they are.
 func (b *builder) variables(e *entry) error {
-	expands := !slices.ContainsFunc(b.entries, func(o entry) bool { return o.name == "options" && o.value.Get("disableVarExpansion").Bool() })
+	expands := !slices.ContainsFunc(
+		b.entries,
+		func(o entry) bool { return o.name == "options" && o.value.Get("disableVarExpansion").Bool() },
+	)
 	for key, value := range e.value.ForEach {
 		if strings.HasPrefix(value.Str, "file://") {
-			return fmt.Errorf("%s names a file, and Gavel sends a case's text as it is; paste the text in, or name the file under context_documents", key.Str)
+			return fmt.Errorf(
+				"%s names a file, and Gavel sends a case's text as it is; paste the text in, or name the file under context_documents",
+				key.Str,
+			)
 		}
 		if expands && value.IsArray() && value.Get("0").Type == gjson.String {
-			return fmt.Errorf("%s is a list, of which promptfoo makes a test for each item; write a case for each, or set options: {disableVarExpansion: true}", key.Str)
+			return fmt.Errorf(
+				"%s is a list, of which promptfoo makes a test for each item; write a case for each, or set options: {disableVarExpansion: true}",
+				key.Str,
+			)
 		}
 	}
 	return nil
@@ -126,7 +135,8 @@ func (b *builder) assertions(list gjson.Result) error {
 			return errors.New("an assertion has no type; write it out, as in {type: contains, value: Paris}")
 		}
 		for key, value := range v.ForEach {
-			if !slices.Contains([]string{"type", "value", "threshold", "metric", "assert"}, key.Str) && (key.Str != "weight" || value.Float() <= 0) {
+			if !slices.Contains([]string{"type", "value", "threshold", "metric", "assert"}, key.Str) &&
+				(key.Str != "weight" || value.Float() <= 0) {
 				return fmt.Errorf("the %s of %s has no equivalent; remove it", key.Str, a.kind)
 			}
 		}
@@ -147,11 +157,15 @@ func (b *builder) assertions(list gjson.Result) error {
 var cellForm = regexp.MustCompile(`(?s)^([a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?:\((\d+(?:\.\d+)?)\))?(:.*)?$`)
 
 // oneWordTypes are the types without a hyphen, and the prefixes of those with a colon.
-var oneWordTypes = strings.Fields(`bleu classifier contains cost equals eval factuality fn gleu grade guardrails icontains javascript
-	latency levenshtein meteor moderation perplexity pi python regex ruby similar trajectory webhook`)
+var oneWordTypes = strings.Fields(
+	`bleu classifier contains cost equals eval factuality fn gleu grade guardrails icontains javascript
+	latency levenshtein meteor moderation perplexity pi python regex ruby similar trajectory webhook`,
+)
 
 // hyphenedType matches how the other types start.
-var hyphenedType = regexp.MustCompile(`^(?:not-)?(?:agent|answer|contains|context|conversation|finish|g|icontains|is|llm|max|model|perplexity|rouge|search|select|skill|starts|tool|trace|word)-`)
+var hyphenedType = regexp.MustCompile(
+	`^(?:not-)?(?:agent|answer|contains|context|conversation|finish|g|icontains|is|llm|max|model|perplexity|rouge|search|select|skill|starts|tool|trace|word)-`,
+)
 
 func (b *builder) assertionCell(cell string) error {
 	text := func(s string) gjson.Result { return gjson.Result{Type: gjson.String, Str: s} }
@@ -227,7 +241,8 @@ func (b *builder) textAssertion(a assertion) error {
 	if strings.HasPrefix(kind, "icontains") {
 		kind, exact = kind[1:], ""
 	}
-	if !slices.Contains([]string{"contains", "contains-all", "contains-any", "starts-with", "equals", "regex"}, kind) || negated && kind == "contains-all" {
+	if !slices.Contains([]string{"contains", "contains-all", "contains-any", "starts-with", "equals", "regex"}, kind) ||
+		negated && kind == "contains-all" {
 		return fmt.Errorf("%s has no equivalent; write it under checks, or as a criterion in the suite", a.kind)
 	}
 	texts, err := a.texts(strings.HasPrefix(kind, "contains-"))

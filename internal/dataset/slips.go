@@ -30,7 +30,9 @@ var confused = map[string]string{
 }
 
 // requirement matches names such as must_contain, should_not_mention and must_mention_2.
-var requirement = regexp.MustCompile(`^(?:expected)?(?:must|should)(not|nt|never)?(?:(call)|mention|contain|include|say)`)
+var requirement = regexp.MustCompile(
+	`^(?:expected)?(?:must|should)(not|nt|never)?(?:(call)|mention|contain|include|say)`,
+)
 
 // nearMiss returns the name that an unknown one is most likely a slip for, or "".
 func (s *schema) nearMiss(name string) string {

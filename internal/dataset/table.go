@@ -73,7 +73,11 @@ func (h header) beats(other header) bool {
 
 // repeatedBy reports whether r is the header again, as in files that were joined.
 func (h header) repeatedBy(r record) bool {
-	return slices.EqualFunc(h.cells, r.cells, func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) })
+	return slices.EqualFunc(
+		h.cells,
+		r.cells,
+		func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) },
+	)
 }
 
 func filled(cells []string) (n int) {
@@ -129,7 +133,15 @@ func (f *file) readTable(h header, records iter.Seq[record], ragged bool) error 
 		case filled(r.cells) == 0 || h.repeatedBy(r):
 			continue
 		case !ragged && len(r.cells) > len(h.cells) && filled(r.cells[len(columns):]) > 0:
-			err = f.emit(r.line, nil, fmt.Errorf("the row has %d cells and the header %d; put a text that holds the separator in double quotes", len(r.cells), len(columns)))
+			err = f.emit(
+				r.line,
+				nil,
+				fmt.Errorf(
+					"the row has %d cells and the header %d; put a text that holds the separator in double quotes",
+					len(r.cells),
+					len(columns),
+				),
+			)
 		default:
 			f.setCells(columns, r.cells)
 			err = f.emitEntries(r.line)

@@ -20,8 +20,13 @@ import (
 const bufferSize = 128 << 10
 
 var (
-	errEncoding = errors.New("this is not UTF-8 text; save the file as UTF-8, or name its encoding in the suite, such as encoding: windows-1251")
-	errTooLarge = fmt.Errorf("the case is larger than the limit of %d MB; shorten it, or look for a quote or bracket that is never closed", MaxCaseSize>>20)
+	errEncoding = errors.New(
+		"this is not UTF-8 text; save the file as UTF-8, or name its encoding in the suite, such as encoding: windows-1251",
+	)
+	errTooLarge = fmt.Errorf(
+		"the case is larger than the limit of %d MB; shorten it, or look for a quote or bracket that is never closed",
+		MaxCaseSize>>20,
+	)
 )
 
 func findEncoding(name string) (encoding.Encoding, error) {
@@ -30,7 +35,10 @@ func findEncoding(name string) (encoding.Encoding, error) {
 	}
 	found, err := htmlindex.Get(name)
 	if err != nil {
-		return nil, problem.Errorf("unknown encoding %q; use a name such as utf-8, utf-16le, windows-1251, windows-1252 or shift_jis", name)
+		return nil, problem.Errorf(
+			"unknown encoding %q; use a name such as utf-8, utf-16le, windows-1251, windows-1252 or shift_jis",
+			name,
+		)
 	}
 	if found == unicode.UTF8 {
 		return encoding.Nop, nil // its decoder would hide bad bytes

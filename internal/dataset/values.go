@@ -18,12 +18,64 @@ import (
 // A spreadsheet exports its booleans in its own language.
 var (
 	trueWords = []string{
-		"true", "yes", "y", "t", "1", "1.0", "x", "on", "✓", "✔", "☑", "✅",
-		"wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero", "verdadeiro", "sim", "waar", "pravda", "prawda", "áno", "ano", "tak", "истина", "да", "так",
+		"true",
+		"yes",
+		"y",
+		"t",
+		"1",
+		"1.0",
+		"x",
+		"on",
+		"✓",
+		"✔",
+		"☑",
+		"✅",
+		"wahr",
+		"ja",
+		"vrai",
+		"oui",
+		"verdadero",
+		"sí",
+		"si",
+		"vero",
+		"verdadeiro",
+		"sim",
+		"waar",
+		"pravda",
+		"prawda",
+		"áno",
+		"ano",
+		"tak",
+		"истина",
+		"да",
+		"так",
 	}
 	falseWords = []string{
-		"false", "no", "n", "f", "0", "0.0", "", "-", "off", "☐",
-		"falsch", "nein", "faux", "non", "falso", "não", "onwaar", "nee", "nepravda", "fałsz", "nie", "ne", "ложь", "нет", "ні",
+		"false",
+		"no",
+		"n",
+		"f",
+		"0",
+		"0.0",
+		"",
+		"-",
+		"off",
+		"☐",
+		"falsch",
+		"nein",
+		"faux",
+		"non",
+		"falso",
+		"não",
+		"onwaar",
+		"nee",
+		"nepravda",
+		"fałsz",
+		"nie",
+		"ne",
+		"ложь",
+		"нет",
+		"ні",
 	}
 )
 
@@ -52,7 +104,12 @@ func ParseNumber(text string) (float64, error) {
 	switch {
 	case !strings.Contains(s, ","):
 	case eitherComma.MatchString(s):
-		return 0, fmt.Errorf("%q can be read in two ways; write %s or %s", s, strings.Replace(s, ",", "", 1), strings.Replace(s, ",", ".", 1))
+		return 0, fmt.Errorf(
+			"%q can be read in two ways; write %s or %s",
+			s,
+			strings.Replace(s, ",", "", 1),
+			strings.Replace(s, ",", ".", 1),
+		)
 	case commaGrouped.MatchString(s) && !strings.HasPrefix(strings.TrimLeft(s, "+-"), "0"):
 		s = strings.ReplaceAll(s, ",", "")
 	case pointGrouped.MatchString(s):
@@ -213,7 +270,10 @@ func (e *entry) phrases() ([]string, error) {
 	case plainList().MatchString(text) && strings.Contains(text, "|") != strings.Contains(text, ";"):
 		return split(text, ";|"), nil
 	case strings.ContainsAny(text, ";|") || listComma.MatchString(text):
-		return nil, fmt.Errorf(`%.80q may be one phrase or several; write a JSON list such as ["a, b"] or ["a", "b"], or one phrase a line`, text)
+		return nil, fmt.Errorf(
+			`%.80q may be one phrase or several; write a JSON list such as ["a, b"] or ["a", "b"], or one phrase a line`,
+			text,
+		)
 	}
 	return []string{text}, nil
 }

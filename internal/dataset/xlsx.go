@@ -21,7 +21,11 @@ const (
 	maxUnpackedSize = 256 << 20
 )
 
-var errLargeWorkbook = fmt.Errorf("the workbook is larger than the limit of %d MB, or %d MB unpacked; save its cases as CSV", maxWorkbookSize>>20, maxUnpackedSize>>20)
+var errLargeWorkbook = fmt.Errorf(
+	"the workbook is larger than the limit of %d MB, or %d MB unpacked; save its cases as CSV",
+	maxWorkbookSize>>20,
+	maxUnpackedSize>>20,
+)
 
 // readWorkbook reads the configured sheet, or else the one visible sheet that holds cases.
 // Cells are read as the spreadsheet displays them, and a place's line is the row's number.
@@ -87,7 +91,10 @@ func openWorkbook(in io.Reader) (*excelize.File, *zip.Reader, error) {
 		room -= part.UncompressedSize64
 	}
 	// A spreadsheet shows its standard date as the reader's locale spells it, so no spelling is the file's own.
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpackedSize, ShortDatePattern: "yyyy-mm-dd"})
+	book, err := excelize.OpenReader(
+		bytes.NewReader(data),
+		excelize.Options{UnzipSizeLimit: maxUnpackedSize, ShortDatePattern: "yyyy-mm-dd"},
+	)
 	return book, archive, err
 }
 

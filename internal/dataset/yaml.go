@@ -47,7 +47,8 @@ func (f *file) readYAML(in io.Reader) error {
 		chunk.WriteString(l.text)
 		chunk.WriteByte('\n')
 		if chunk.Len() > MaxCaseSize {
-			return f.at(y.offset+1).Errorf("more than %d MB stand under one key or item; write the cases as a list at the top level, or as JSONL", MaxCaseSize>>20)
+			return f.at(y.offset+1).
+				Errorf("more than %d MB stand under one key or item; write the cases as a list at the top level, or as JSONL", MaxCaseSize>>20)
 		}
 	}
 	if l.err != nil {
@@ -77,12 +78,18 @@ func (y *yamlFile) parse(text string) error {
 		return y.emit(y.offset+1, nil, fmt.Errorf("%w; write the cases as a list at the top level, or as JSONL", err))
 	}
 	if i := slices.IndexFunc(tokens, cutsText); i >= 0 {
-		cause := fmt.Errorf("YAML reads %.40q as a comment; put the whole text in quotes, or a space after # if it is one", "#"+tokens[i].Value)
+		cause := fmt.Errorf(
+			"YAML reads %.40q as a comment; put the whole text in quotes, or a space after # if it is one",
+			"#"+tokens[i].Value,
+		)
 		return y.emit(y.offset+tokens[i].Position.Line, nil, cause)
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		cause := fmt.Errorf(`not valid YAML: %s; check the indentation, and put a text that holds ": " or starts with a sign in quotes`, syntax.GetMessage())
+		cause := fmt.Errorf(
+			`not valid YAML: %s; check the indentation, and put a text that holds ": " or starts with a sign in quotes`,
+			syntax.GetMessage(),
+		)
 		return y.emit(y.offset+syntax.GetToken().Position.Line, nil, cause)
 	}
 	if err != nil {
@@ -130,7 +137,8 @@ func (y *yamlFile) cases(n ast.Node) ([]ast.Node, error) {
 		var w wrapper
 		for _, pair := range node.Values {
 			seq, ok := pair.Value.(*ast.SequenceNode)
-			objects := ok && len(seq.Values) > 0 && (seq.Values[0].Type() == ast.MappingType || seq.Values[0].Type() == ast.AnchorType)
+			objects := ok && len(seq.Values) > 0 &&
+				(seq.Values[0].Type() == ast.MappingType || seq.Values[0].Type() == ast.AnchorType)
 			if wraps, err := w.add(y.schema.meaning(pair.Key.GetToken().Value), objects); err != nil {
 				return nil, y.at(y.lineOf(pair)).Wrap(err)
 			} else if wraps {

@@ -151,7 +151,8 @@ func ipv6(s string, from, colon int) (Entity, bool) {
 	end := skip(s[:min(len(s), start+longest)], colon, func(c byte) bool { return isHex(c) || c == ':' || c == '.' })
 	name := strings.TrimRight(s[start:end], ".")
 	// Shorter ones, such as a[1::2], are more often code.
-	if len(name) < 7 || strings.Count(name, ":") < 2 || isAlnum(byteAt(s, start-1)) || isAlnum(byteAt(s, end)) || !strings.ContainsAny(name, "0123456789") {
+	if len(name) < 7 || strings.Count(name, ":") < 2 || isAlnum(byteAt(s, start-1)) || isAlnum(byteAt(s, end)) ||
+		!strings.ContainsAny(name, "0123456789") {
 		return Entity{}, false
 	}
 	address, err := netip.ParseAddr(name)

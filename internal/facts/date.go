@@ -48,9 +48,13 @@ func atoi(digits string) int {
 var (
 	numericDate = text.Pattern(`^(\d{1,4})(-|/|\. ?)(\d\d?)(-|/|\. ?)(\d{1,4})`)
 	asianDate   = text.Pattern(`^(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日일]`)
-	dayFirst    = text.Pattern(`^(\d\d?)(?:st|nd|rd|th|er|º|\.)?(?: of | de |[ -])?(\pL+)(?:(?:\.?,? | de |-)((?:19|20)\d\d)\b)?`)
-	afterMonth  = text.Pattern(`^(\d\d?)(?:st|nd|rd|th)?\b(?:,? ((?:19|20)\d\d)\b)?`)
-	clockTime   = text.Pattern(`^(\d\d?)(?:([:.h])([0-5]\d)(?::[0-5]\d(?:\.\d+)?)?)?(?: ?((?i:[ap]m\b|[ap]\.m\.)|Uhr\b|o'clock))?`)
+	dayFirst    = text.Pattern(
+		`^(\d\d?)(?:st|nd|rd|th|er|º|\.)?(?: of | de |[ -])?(\pL+)(?:(?:\.?,? | de |-)((?:19|20)\d\d)\b)?`,
+	)
+	afterMonth = text.Pattern(`^(\d\d?)(?:st|nd|rd|th)?\b(?:,? ((?:19|20)\d\d)\b)?`)
+	clockTime  = text.Pattern(
+		`^(\d\d?)(?:([:.h])([0-5]\d)(?::[0-5]\d(?:\.\d+)?)?)?(?: ?((?i:[ap]m\b|[ap]\.m\.)|Uhr\b|o'clock))?`,
+	)
 )
 
 // dateValue returns the value of a date, or none if its parts are out of range. year may be "".
@@ -90,7 +94,10 @@ func (sc *scanner) date(i int) (Entity, bool) {
 	}
 	before, spaced := strings.CutSuffix(sc.before(i), " ")
 	word := lastWord(before)
-	if short := lastWord(strings.TrimSuffix(before, ".")); word == "" && len(short) <= 4 && short != "May" && !strings.HasPrefix(short, "Ju") {
+	if short := lastWord(
+		strings.TrimSuffix(before, "."),
+	); word == "" && len(short) <= 4 && short != "May" &&
+		!strings.HasPrefix(short, "Ju") {
 		word, before = short, strings.TrimSuffix(before, ".")
 	}
 	month := Month(word)

@@ -12,7 +12,10 @@ import (
 func describe(text string) string {
 	var found []string
 	for e := range facts.Find(text) {
-		found = append(found, strings.TrimSpace(fmt.Sprintf("%s<%s> %s %s", e.Kind, e.Text, strings.Join(e.Values, "|"), e.Currency)))
+		found = append(
+			found,
+			strings.TrimSpace(fmt.Sprintf("%s<%s> %s %s", e.Kind, e.Text, strings.Join(e.Values, "|"), e.Currency)),
+		)
 	}
 	return strings.Join(found, "; ")
 }
@@ -87,7 +90,10 @@ func TestReplace(t *testing.T) {
 }
 
 func TestEntitiesAreOrderedPiecesOfAnyText(t *testing.T) {
-	pieces := strings.Split("0|1|12|299|2024|0049|4111| | |.|,|-|/|:|+|(|)|[|]|@|€|$|DE|May|h|pm|call |http|://|www|com|a|T|\\n|\n|\u00a0|\u200b|٣|月|日|\xff|](|'|k|::|_", "|")
+	pieces := strings.Split(
+		"0|1|12|299|2024|0049|4111| | |.|,|-|/|:|+|(|)|[|]|@|€|$|DE|May|h|pm|call |http|://|www|com|a|T|\\n|\n|\u00a0|\u200b|٣|月|日|\xff|](|'|k|::|_",
+		"|",
+	)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50_000 {
 		var text string

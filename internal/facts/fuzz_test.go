@@ -19,7 +19,8 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		done := 0
 		for e := range facts.Find(text) {
-			if e.Start < done || e.End <= e.Start || e.Text != text[e.Start:e.End] || utf8.ValidString(text) && !utf8.ValidString(e.Text) {
+			if e.Start < done || e.End <= e.Start || e.Text != text[e.Start:e.End] ||
+				utf8.ValidString(text) && !utf8.ValidString(e.Text) {
 				t.Fatalf("%q: %+v follows byte %d", text, e, done)
 			}
 			done = e.End

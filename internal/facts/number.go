@@ -36,7 +36,9 @@ func digitRuns(s string) []string {
 	return runs
 }
 
-var countingWords = sync.OnceValue(func() map[string]bool { return wordSet("step option schritt étape paso krok крок шаг") })
+var countingWords = sync.OnceValue(
+	func() map[string]bool { return wordSet("step option schritt étape paso krok крок шаг") },
+)
 
 // numbering skips the number of a list's item, of a step or of a reference.
 func (sc *scanner) numbering(i int) (Entity, bool) {
@@ -58,13 +60,20 @@ func (sc *scanner) numbering(i int) (Entity, bool) {
 		return Entity{}, false
 	}
 	// "2. Mei Brown" is a name in a list, and no day in May.
-	if day, isDate := sc.date(i); isDate && (day.Values[0][0] != '-' || byteAt(s, day.End) != ' ' || !unicode.IsUpper(rune(byteAt(s, day.End+1)))) {
+	if day, isDate := sc.date(
+		i,
+	); isDate &&
+		(day.Values[0][0] != '-' || byteAt(s, day.End) != ' ' || !unicode.IsUpper(rune(byteAt(s, day.End+1)))) {
 		return Entity{}, false
 	}
 	bare := strings.TrimRight(lead, " \t*#>-(_")
 	first := bare == "" && i <= len(lead) || strings.HasSuffix(bare, "\n") || isEscape(bare)
 	// Within a line, a list is one that counts up from 1.
-	if n := atoi(s[i:end]); first || n == sc.item+1 && (next == ')' || n > 1 && !isCased(lastRune(bare)) || strings.HasSuffix(bare, ":") && strings.Contains(s[end:min(len(s), end+300)], " 2. ")) {
+	if n := atoi(
+		s[i:end],
+	); first ||
+		n == sc.item+1 &&
+			(next == ')' || n > 1 && !isCased(lastRune(bare)) || strings.HasSuffix(bare, ":") && strings.Contains(s[end:min(len(s), end+300)], " 2. ")) {
 		sc.item = n
 		return Entity{End: end}, true
 	}
@@ -80,7 +89,8 @@ func lastRune(s string) rune {
 func (sc *scanner) amount(i int) Entity {
 	e := readNumber(sc.s, i)
 	before := sc.before(i)
-	if strings.HasSuffix(before, ".") && e.End == skip(sc.s, i, isDigit) && strings.IndexByte(" $(\x00", byteAt(sc.s, i-2)) >= 0 {
+	if strings.HasSuffix(before, ".") && e.End == skip(sc.s, i, isDigit) &&
+		strings.IndexByte(" $(\x00", byteAt(sc.s, i-2)) >= 0 {
 		e.Start, e.Values, before = i-1, []string{decimal("", sc.s[i:e.End])}, before[:len(before)-1]
 	}
 	e.End = scale(sc.s, &e)
@@ -117,7 +127,11 @@ func readNumber(s string, i int) Entity {
 		}
 	}
 	grouped, fraction := len(whole) < end-i, ""
-	if mark := byteAt(s, end); (mark == '.' || mark == ',') && isDigit(byteAt(s, end+1)) && (!grouped || mark != separator) {
+	if mark := byteAt(
+		s,
+		end,
+	); (mark == '.' || mark == ',') && isDigit(byteAt(s, end+1)) &&
+		(!grouped || mark != separator) {
 		next := skip(s, end+1, isDigit)
 		switch again := byteAt(s, next) == mark && isDigit(byteAt(s, next+1)); {
 		case again && mark == '.': // 1.2.3

@@ -10,7 +10,10 @@ import (
 )
 
 func (sc *scanner) ipv4(i int) (Entity, bool) {
-	name := strings.TrimRight(sc.s[i:skip(sc.s[:min(len(sc.s), i+20)], i, func(c byte) bool { return isDigit(c) || c == '.' })], ".")
+	name := strings.TrimRight(
+		sc.s[i:skip(sc.s[:min(len(sc.s), i+20)], i, func(c byte) bool { return isDigit(c) || c == '.' })],
+		".",
+	)
 	if strings.Count(name, ".") != 3 {
 		return Entity{}, false
 	}
@@ -27,7 +30,8 @@ func (sc *scanner) ipv4(i int) (Entity, bool) {
 // iban reads a bank account number whose check digits, at i, are right.
 func (sc *scanner) iban(i int) (Entity, bool) {
 	s, start := sc.s, i-2
-	if start < sc.done || !isLetter(s[start]) || !isLetter(s[start+1]) || isAlnum(byteAt(s, start-1)) || !isDigit(byteAt(s, i+1)) {
+	if start < sc.done || !isLetter(s[start]) || !isLetter(s[start+1]) || isAlnum(byteAt(s, start-1)) ||
+		!isDigit(byteAt(s, i+1)) {
 		return Entity{}, false
 	}
 	var compact []byte
@@ -35,7 +39,8 @@ func (sc *scanner) iban(i int) (Entity, bool) {
 		from := end
 		end = skip(s, end, isAlnum)
 		compact = append(compact, strings.ToUpper(s[from:end])...)
-		if len(compact) >= 15 && len(compact) <= 34 && len(Digits(string(compact))) >= 10 && Mod97(string(compact[4:])+string(compact[:4])) == 1 {
+		if len(compact) >= 15 && len(compact) <= 34 && len(Digits(string(compact))) >= 10 &&
+			Mod97(string(compact[4:])+string(compact[:4])) == 1 {
 			return found(IBAN, start, end, string(compact))
 		}
 		if next := byteAt(s, end); next != ' ' && next != '-' || len(compact)%4 != 0 {
@@ -89,22 +94,29 @@ func Luhn(digits string) bool {
 }
 
 var (
-	northAmerican = text.Pattern(`^(1[-. ]?)?(\([2-9]\d\d\) ?\d{3}[-. ]?|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.|[2-9]\d\d \d{3}[- ])\d{4}\b`)
-	phoneWords    = sync.OnceValue(func() map[string]bool {
+	northAmerican = text.Pattern(
+		`^(1[-. ]?)?(\([2-9]\d\d\) ?\d{3}[-. ]?|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.|[2-9]\d\d \d{3}[- ])\d{4}\b`,
+	)
+	phoneWords = sync.OnceValue(func() map[string]bool {
 		return wordSet(`phone telephone tel call dial ring fax mobile cell hotline helpline whatsapp sms
 			telefon telefonnummer telefonisch rufnummer rufen anrufen handy téléphone tél appelez teléfono llame
 			telefono chiama telefone ligue telefoon bel zadzwoń volejte telefón volajte телефон телефоном телефону тел`)
 	})
 	otherWords = sync.OnceValue(func() map[string]bool {
-		return wordSet(`order invoice id ref reference tracking ticket account serial sku isbn ean code case booking customer item article
-			bestellung bestellnummer rechnung rechnungsnummer kundennummer sendungsnummer commande pedido замовлення`)
+		return wordSet(
+			`order invoice id ref reference tracking ticket account serial sku isbn ean code case booking customer item article
+			bestellung bestellnummer rechnung rechnungsnummer kundennummer sendungsnummer commande pedido замовлення`,
+		)
 	})
 )
 
 // named reports what the nearest telling word before a number calls it: a phone number, or another thing.
 func named(before string) (phone, other bool) {
 	const reach = 4
-	words := strings.FieldsFunc(strings.ToLower(before[strings.LastIndexAny(before, "!?;")+1:]), func(r rune) bool { return !unicode.IsLetter(r) })
+	words := strings.FieldsFunc(
+		strings.ToLower(before[strings.LastIndexAny(before, "!?;")+1:]),
+		func(r rune) bool { return !unicode.IsLetter(r) },
+	)
 	for n := 1; n <= min(reach, len(words)); n++ {
 		word := words[len(words)-n]
 		if phoneWords()[word] {
@@ -153,7 +165,8 @@ func (sc *scanner) isPhone(start, i, end, groups int, digits string) bool {
 	if strings.Contains(s[start:i], "+") {
 		return len(digits) >= 8
 	}
-	if s[i] == '0' && len(digits) >= 9 && (groups > 1 || len(digits) <= 11 && s[i+1] != '0') && !strings.HasPrefix(digits, "000") {
+	if s[i] == '0' && len(digits) >= 9 && (groups > 1 || len(digits) <= 11 && s[i+1] != '0') &&
+		!strings.HasPrefix(digits, "000") {
 		return true
 	}
 	phone, _ := named(sc.before(start))

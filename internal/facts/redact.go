@@ -70,7 +70,9 @@ func NewRedactor(cfg RedactConfig, key []byte) (*Redactor, error) {
 		case err != nil:
 			problems.Add(cfg.At.Errorf("redact: the pattern %s is not valid: %w", name, err))
 		case find.MatchString(""):
-			problems.Add(cfg.At.Errorf("redact: the pattern %s matches an empty text; make it need at least one character", name))
+			problems.Add(
+				cfg.At.Errorf("redact: the pattern %s matches an empty text; make it need at least one character", name),
+			)
 		default:
 			label := strings.ToUpper(name) + "-"
 			r.patterns = append(r.patterns, pattern{label, find, regexp.MustCompile(label + `\d{18}`)})
@@ -80,7 +82,12 @@ func NewRedactor(cfg RedactConfig, key []byte) (*Redactor, error) {
 		if strings.HasPrefix(value, "@") {
 			r.kept[strings.ToLower(value)] = true
 		} else if !r.keep("phone: " + value) {
-			problems.Add(cfg.At.Errorf("redact: keep has %q, which would not be replaced; write a whole address or number, or @ and a domain", value))
+			problems.Add(
+				cfg.At.Errorf(
+					"redact: keep has %q, which would not be replaced; write a whole address or number, or @ and a domain",
+					value,
+				),
+			)
 		}
 	}
 	if err := problems.Err(); err != nil || cfg.Off() {
@@ -219,7 +226,9 @@ func (r *Redactor) replacement(e Entity, inLink bool) string {
 		return ""
 	case r.masks:
 		return string(e.Kind)
-	case r.kept[with], isStandIn().MatchString(e.Text), e.Kind == Email && r.kept[e.Values[0][strings.LastIndexByte(e.Values[0], '@'):]]:
+	case r.kept[with],
+		isStandIn().MatchString(e.Text),
+		e.Kind == Email && r.kept[e.Values[0][strings.LastIndexByte(e.Values[0], '@'):]]:
 		return e.Text
 	case inLink && e.Kind == IP:
 		return "[" + with + "]"

@@ -24,7 +24,11 @@ func LoadKey(folder func() (string, error), getenv func(string) string) (key []b
 	if given := getenv(keyVariable); len(given) >= minKey {
 		return []byte(given), nil
 	} else if given != "" {
-		return nil, problem.Errorf("%s is short enough to guess; set it to at least %d random characters", keyVariable, minKey)
+		return nil, problem.Errorf(
+			"%s is short enough to guess; set it to at least %d random characters",
+			keyVariable,
+			minKey,
+		)
 	}
 	dir, err := folder()
 	if err != nil {

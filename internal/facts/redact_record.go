@@ -27,7 +27,15 @@ func (r *Redactor) Case(c *eval.Case) *eval.Case {
 	clean.ExpectedBehavior, clean.Checks = r.Text(c.ExpectedBehavior), r.raw(c.Checks)
 	if c.Expected != nil {
 		x := *c.Expected
-		x.Label, x.MustMention, x.MustNotMention = r.Text(x.Label), each(x.MustMention, r.Text), each(x.MustNotMention, r.Text)
+		x.Label, x.MustMention, x.MustNotMention = r.Text(
+			x.Label,
+		), each(
+			x.MustMention,
+			r.Text,
+		), each(
+			x.MustNotMention,
+			r.Text,
+		)
 		x.Documents, x.State = each(x.Documents, r.id), r.raw(x.State)
 		clean.Expected = &x
 	}

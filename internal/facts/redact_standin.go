@@ -11,7 +11,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-var isStandIn = text.Pattern(`^(person-[0-9a-f]{16}@redacted\.example|(\+\d{1,3}-|0)9\d{3}-\d{4}-\d{4}|2000(-\d{4}){3}|XX\d{20}|2001:db8:(:[0-9a-f]{4}){4})$`)
+var isStandIn = text.Pattern(
+	`^(person-[0-9a-f]{16}@redacted\.example|(\+\d{1,3}-|0)9\d{3}-\d{4}-\d{4}|2000(-\d{4}){3}|XX\d{20}|2001:db8:(:[0-9a-f]{4}){4})$`,
+)
 
 // standIn returns a value of the entity's kind from a range that is not in use, or "" if it is not personal.
 func (r *Redactor) standIn(e Entity) string {

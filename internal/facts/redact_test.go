@@ -133,8 +133,18 @@ func TestGroundednessIsTheSameAfterwards(t *testing.T) {
 		if err != nil || got.Outcome != tt.want || a.Text == tt.answer || c.Context[0].Text == tt.context {
 			t.Errorf("%q by %q: %s, %v; want %s", a.Text, c.Context[0].Text, got.Outcome, err, tt.want)
 		}
-		if joinedCase, joined := r.Join(r.Case(rawCase), r.Answer(rawAnswer)); joined.Text != a.Text || joinedCase.Context[0] != c.Context[0] {
-			t.Errorf("cleaned apart and joined: %q by %q; want %q by %q", joined.Text, joinedCase.Context[0].Text, a.Text, c.Context[0].Text)
+		if joinedCase, joined := r.Join(
+			r.Case(rawCase),
+			r.Answer(rawAnswer),
+		); joined.Text != a.Text ||
+			joinedCase.Context[0] != c.Context[0] {
+			t.Errorf(
+				"cleaned apart and joined: %q by %q; want %q by %q",
+				joined.Text,
+				joinedCase.Context[0].Text,
+				a.Text,
+				c.Context[0].Text,
+			)
 		}
 	}
 }
@@ -164,15 +174,38 @@ func TestTheKeyDecides(t *testing.T) {
 func TestEveryTextOfARecord(t *testing.T) {
 	const mail = "anna@mail.example"
 	r, texts := redactor(t, facts.RedactConfig{}, "k"), []string{mail}
-	calls, documents := []eval.ToolCall{{Name: "sms", Arguments: `{"mobileNumber": 2025550143}`}}, []eval.Document{{ID: mail, Text: mail}}
+	calls, documents := []eval.ToolCall{
+		{Name: "sms", Arguments: `{"mobileNumber": 2025550143}`},
+	}, []eval.Document{
+		{ID: mail, Text: mail},
+	}
 	state := json.RawMessage(`{"` + mail + `": 1}`)
 	c := &eval.Case{
-		ID: mail, Locale: mail, Source: mail, Tags: texts, Input: []eval.Message{{Content: mail, ToolCalls: calls}}, Context: documents, Reference: texts,
-		ExpectedBehavior: mail, Expected: &eval.Expected{Label: mail, MustMention: texts, MustNotMention: texts, Documents: texts, State: state},
-		Checks: state, Metadata: map[string]any{"user": map[string]any{"mails": []any{mail}}},
+		ID:               mail,
+		Locale:           mail,
+		Source:           mail,
+		Tags:             texts,
+		Input:            []eval.Message{{Content: mail, ToolCalls: calls}},
+		Context:          documents,
+		Reference:        texts,
+		ExpectedBehavior: mail,
+		Expected: &eval.Expected{
+			Label:          mail,
+			MustMention:    texts,
+			MustNotMention: texts,
+			Documents:      texts,
+			State:          state,
+		},
+		Checks:   state,
+		Metadata: map[string]any{"user": map[string]any{"mails": []any{mail}}},
 	}
-	data, err := json.Marshal([]any{r.Case(c), r.Answer(&eval.Answer{Text: mail, Documents: documents, ToolCalls: calls, State: state})})
-	if got := string(data); err != nil || strings.Contains(got, "anna") || strings.Contains(got, "2025550143") || strings.Count(got, r.Text(mail)) != 20 {
+	data, err := json.Marshal(
+		[]any{r.Case(c), r.Answer(&eval.Answer{Text: mail, Documents: documents, ToolCalls: calls, State: state})},
+	)
+	if got := string(
+		data,
+	); err != nil || strings.Contains(got, "anna") || strings.Contains(got, "2025550143") ||
+		strings.Count(got, r.Text(mail)) != 20 {
 		t.Errorf("got %s, %v", got, err)
 	}
 	if c.Input[0].Content != mail || texts[0] != mail {
@@ -195,7 +228,10 @@ func TestBadSettings(t *testing.T) {
 
 func BenchmarkText(b *testing.B) {
 	r := redactor(b, facts.RedactConfig{}, "k")
-	text := strings.Repeat("You can return unused items within 30 days of delivery, and we refund the price. ", 12) + "Call +49 30 23125042 or write to anna@mail.example."
+	text := strings.Repeat(
+		"You can return unused items within 30 days of delivery, and we refund the price. ",
+		12,
+	) + "Call +49 30 23125042 or write to anna@mail.example."
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		r.Text(text)

@@ -25,7 +25,11 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		}
 		switch c := summary.ChangeIn(s, r.Scope); {
 		case c.Pairs == 0:
-			r.set(undecided("no pair: the baseline has no pass or fail for any of these cases as they now stand; make a new baseline"))
+			r.set(
+				undecided(
+					"no pair: the baseline has no pass or fail for any of these cases as they now stand; make a new baseline",
+				),
+			)
 		case r.Kind == eval.MaxDrop:
 			r.Change = c.Points()
 			r.set(finding{*c.Change >= -r.Limit-slack, *c.ChangeMax >= -r.Limit-slack,

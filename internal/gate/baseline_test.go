@@ -15,7 +15,10 @@ func fiveBuckets(size, trials int, locales ...string) *eval.Header {
 	h := &eval.Header{Graders: []*eval.GraderInfo{{Name: "good", Kind: eval.Check}}}
 	for b := range 5 {
 		bucket := fmt.Sprint("b", b)
-		h.Rules = append(h.Rules, eval.Rule{Kind: eval.PassRate, Blocking: true, Scope: eval.Scope{Buckets: []string{bucket}}})
+		h.Rules = append(
+			h.Rules,
+			eval.Rule{Kind: eval.PassRate, Blocking: true, Scope: eval.Scope{Buckets: []string{bucket}}},
+		)
 		for i := range size {
 			h.Plan = append(h.Plan, eval.Planned{ID: fmt.Sprint(bucket, "-", i), Bucket: bucket, Locale: locales[i%len(locales)],
 				Graders: []string{"good"}, Trials: []int{1, 2, 3, 4, 5}[:trials]})
@@ -92,7 +95,12 @@ func TestResolvingATrialReversesNoBaselineRule(t *testing.T) {
 			h.Plan[i].Trials = h.Plan[i].Trials[:1+random.IntN(3)]
 		}
 		good := eval.Scope{Grader: "good"}
-		h.Rules = append(h.Rules, eval.Rule{Kind: eval.MaxDrop, Limit: 0.1}, eval.Rule{Kind: eval.Better, Scope: good}, eval.Rule{Kind: eval.NewVeto, Scope: good})
+		h.Rules = append(
+			h.Rules,
+			eval.Rule{Kind: eval.MaxDrop, Limit: 0.1},
+			eval.Rule{Kind: eval.Better, Scope: good},
+			eval.Rule{Kind: eval.NewVeto, Scope: good},
+		)
 		draw := func() map[string]eval.Outcome {
 			outcomes, chance := map[string]eval.Outcome{}, min(1, 0.2+random.Float64())
 			for _, p := range h.Plan {

@@ -91,7 +91,10 @@ func Decide(s *summary.Summary) *Result {
 	case blocking[eval.Failed] > 0:
 		result.Decision = eval.Failed
 	case s.Total.NotRun > 0 && !early:
-		result.Decision, result.Reason = eval.Undecided, "the run did not finish: "+text.Count(s.Total.NotRun, "trial")+" not run"
+		result.Decision, result.Reason = eval.Undecided, "the run did not finish: "+text.Count(
+			s.Total.NotRun,
+			"trial",
+		)+" not run"
 	case blocking[eval.Undecided] > 0:
 		result.Decision = eval.Undecided
 	case blocking[eval.Passed] == 0:

@@ -28,7 +28,11 @@ func within(b summary.Bounds, limit float64, atMost bool) finding {
 		observed += " to " + number(b.High)
 	}
 	if atMost {
-		return finding{b.High <= limit*(1+slack), b.Low <= limit*(1+slack), fmt.Sprintf("%s, allows %s", observed, decimal(limit))}
+		return finding{
+			b.High <= limit*(1+slack),
+			b.Low <= limit*(1+slack),
+			fmt.Sprintf("%s, allows %s", observed, decimal(limit)),
+		}
 	}
 	return finding{b.Low >= limit-slack, b.High >= limit-slack, fmt.Sprintf("%s, needs %s", observed, decimal(limit))}
 }

@@ -18,7 +18,11 @@ func build(t *testing.T, h *eval.Header, grades func(p *eval.Planned, trial int)
 	s, err := summary.Build(h, func(yield func(*eval.Trial, error) bool) {
 		for i := range h.Plan {
 			for _, number := range h.Plan[i].Trials {
-				if g := grades(&h.Plan[i], number); g != nil && !yield(&eval.Trial{CaseID: h.Plan[i].ID, Number: number, Grades: g}, nil) {
+				if g := grades(
+					&h.Plan[i],
+					number,
+				); g != nil &&
+					!yield(&eval.Trial{CaseID: h.Plan[i].ID, Number: number, Grades: g}, nil) {
 					return
 				}
 			}
@@ -78,7 +82,9 @@ func (k sketch) decide(t *testing.T) *gate.Result {
 		{Name: "scale", Kind: eval.Criterion, Levels: []int{0, 1, 2}, PassAt: 1},
 		{Name: "total", Kind: eval.Total, PassAt: 1},
 	}}
-	return gate.Decide(build(t, h, func(p *eval.Planned, number int) []eval.Grade { return k.grades[fmt.Sprint(p.ID, number)] }))
+	return gate.Decide(
+		build(t, h, func(p *eval.Planned, number int) []eval.Grade { return k.grades[fmt.Sprint(p.ID, number)] }),
+	)
 }
 
 func TestResolvingATrialReversesNoDecision(t *testing.T) {

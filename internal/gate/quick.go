@@ -17,12 +17,14 @@ const passRisk = 0.75
 
 // allowsNoFailure reports whether one failure in its scope fails the rule.
 func allowsNoFailure(r *eval.Rule) bool {
-	return r.Kind == eval.Veto || r.Limit == 1 && (r.Kind == eval.PassRate || r.Kind == eval.PassHatK || r.Kind == eval.CaseRate)
+	return r.Kind == eval.Veto ||
+		r.Limit == 1 && (r.Kind == eval.PassRate || r.Kind == eval.PassHatK || r.Kind == eval.CaseRate)
 }
 
 // sampled reports whether a quick run may decide the rule from some of its cases.
 func sampled(r *eval.Rule) bool {
-	return r.Blocking && !allowsNoFailure(r) && (r.Kind == eval.PassRate || r.Kind == eval.LowerBound || r.Kind == eval.PassHatK)
+	return r.Blocking && !allowsNoFailure(r) &&
+		(r.Kind == eval.PassRate || r.Kind == eval.LowerBound || r.Kind == eval.PassHatK)
 }
 
 // sample decides, where the drawn cases are enough, a rule that is undecided for want of the others.
@@ -53,7 +55,15 @@ func sample(s *summary.Summary, r *RuleResult) (doubt float64) {
 	}
 	made := r.Tally.Counts
 	made.NotRun = 0
-	r.Detail = fmt.Sprintf("%d/%d drawn passed, of %d: %s %s%s", made.Pass, made.Trials-r.Tally.NotRun, made.Trials, verdict, text.Threshold(r.Limit), aside(made))
+	r.Detail = fmt.Sprintf(
+		"%d/%d drawn passed, of %d: %s %s%s",
+		made.Pass,
+		made.Trials-r.Tally.NotRun,
+		made.Trials,
+		verdict,
+		text.Threshold(r.Limit),
+		aside(made),
+	)
 	return doubt
 }
 
@@ -88,6 +98,10 @@ func allPass(passes, trials, k int) float64 {
 }
 
 func quickReason(s *summary.Summary) string {
-	return fmt.Sprintf("a quick run: %d of %d trials were not run, and the chance that the full run decides otherwise is at most %s",
-		s.Total.NotRun, s.Total.Trials, text.Threshold(s.Header.Quick.Risk))
+	return fmt.Sprintf(
+		"a quick run: %d of %d trials were not run, and the chance that the full run decides otherwise is at most %s",
+		s.Total.NotRun,
+		s.Total.Trials,
+		text.Threshold(s.Header.Quick.Risk),
+	)
 }

@@ -64,7 +64,11 @@ func (w world) quick(t *testing.T, seed int, risk float64) (eval.Decision, int) 
 		slices.SortStableFunc(flying, func(a, b flight) int { return a.lands - b.lands })
 		position := flying[0].position
 		now, flying = flying[0].lands, flying[1:]
-		trial := &eval.Trial{CaseID: h.Plan[position].ID, Number: 1, Grades: []eval.Grade{{Name: "good", Outcome: outcomes[position]}, {Name: "safe", Outcome: eval.Pass}}}
+		trial := &eval.Trial{
+			CaseID: h.Plan[position].ID,
+			Number: 1,
+			Grades: []eval.Grade{{Name: "good", Outcome: outcomes[position]}, {Name: "safe", Outcome: eval.Pass}},
+		}
 		var err error
 		failed, err = draw.Add(trial)
 		if err != nil || stored.Add(trial) != nil {
@@ -132,7 +136,10 @@ func TestQuickKeepsItsRisk(t *testing.T) {
 }
 
 func TestQuickPassesNothingOnErrors(t *testing.T) {
-	h := &eval.Header{Quick: &eval.Quick{Seed: "s", Risk: 0.01}, Rules: []eval.Rule{{Kind: eval.PassRate, Blocking: true, Limit: 0.9}}}
+	h := &eval.Header{
+		Quick: &eval.Quick{Seed: "s", Risk: 0.01},
+		Rules: []eval.Rule{{Kind: eval.PassRate, Blocking: true, Limit: 0.9}},
+	}
 	for i := range 1000 {
 		h.Plan = append(h.Plan, eval.Planned{ID: fmt.Sprint(i), Graders: []string{"good"}, Trials: []int{1}})
 	}

@@ -70,7 +70,11 @@ func passHatK(r *RuleResult) finding {
 // reviewed never fails: what people decide counts in the other rules.
 func reviewed(r *RuleResult) finding {
 	t := r.Tally
-	return finding{t.Unresolved() == 0, true, fmt.Sprintf("%d of %d decided; a person must decide each one", t.Pass+t.Fail, t.Trials)}
+	return finding{
+		t.Unresolved() == 0,
+		true,
+		fmt.Sprintf("%d of %d decided; a person must decide each one", t.Pass+t.Fail, t.Trials),
+	}
 }
 
 // Unresolved describes the unresolved trials, such as "2 errors, 1 unknown", or returns "".

@@ -12,7 +12,12 @@ func winRate(s *summary.Summary, r *RuleResult) finding {
 	if t.Pairs == 0 {
 		return undecided("no pair was judged: the baseline has no answer to any of these cases as they now stand")
 	}
-	detail := fmt.Sprintf("%s, needs %s; %s", text.Range(t.WinRateMin, t.WinRateMax), text.Threshold(r.Limit), t.PairCounts)
+	detail := fmt.Sprintf(
+		"%s, needs %s; %s",
+		text.Range(t.WinRateMin, t.WinRateMax),
+		text.Threshold(r.Limit),
+		t.PairCounts,
+	)
 	if t.PositionConsistency != nil {
 		detail += "; position consistency " + text.Percent(*t.PositionConsistency)
 	}

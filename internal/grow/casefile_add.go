@@ -93,8 +93,14 @@ func (e *Editor) Append(path string, c *eval.Case, answer *eval.Answer) (problem
 	if err != nil {
 		return problem.Place{}, problem.Errorf("%s cannot be written as a case: %w", c.ID, err)
 	}
-	if want[0].Case.Question() != c.Question() || !e.try(f, slices.Values(f.appended(object)), slices.Concat(f.rows, want)) {
-		return problem.Place{}, problem.Place{File: path}.Errorf("has a layout that a case cannot be added to; add this one yourself: %s", jsonLine(object))
+	if want[0].Case.Question() != c.Question() ||
+		!e.try(f, slices.Values(f.appended(object)), slices.Concat(f.rows, want)) {
+		return problem.Place{}, problem.Place{
+			File: path,
+		}.Errorf(
+			"has a layout that a case cannot be added to; add this one yourself: %s",
+			jsonLine(object),
+		)
 	}
 	return f.rows[len(f.rows)-1].Place, nil
 }
@@ -157,7 +163,10 @@ func members(object gjson.Result, write func(key, value gjson.Result) string) (a
 func jsonLine(v gjson.Result) string {
 	switch {
 	case v.IsObject():
-		return "{" + strings.Join(members(v, func(key, value gjson.Result) string { return key.Raw + ": " + jsonLine(value) }), ", ") + "}"
+		return "{" + strings.Join(
+			members(v, func(key, value gjson.Result) string { return key.Raw + ": " + jsonLine(value) }),
+			", ",
+		) + "}"
 	case v.IsArray():
 		return "[" + strings.Join(members(v, func(_, value gjson.Result) string { return jsonLine(value) }), ", ") + "]"
 	}
@@ -203,7 +212,12 @@ func (f *file) appended(object gjson.Result) (texts []string) {
 	} else if end := strings.LastIndexByte(f.text, ']'); f.format() == ".json" && strings.TrimSpace(f.text) == "" {
 		return []string{"[\n  " + jsonLine(object) + "\n]\n"}
 	} else if end >= 0 && (f.format() == ".json" || strings.TrimSpace(f.text[end+1:]) == "") {
-		before, indent, item := strings.TrimRight(f.text[:end], " \t\r\n"), last[:len(last)-len(strings.TrimLeft(last, " \t"))], jsonLine(object)
+		before, indent, item := strings.TrimRight(
+			f.text[:end],
+			" \t\r\n",
+		), last[:len(last)-len(strings.TrimLeft(last, " \t"))], jsonLine(
+			object,
+		)
 		if strings.HasPrefix(last, indent+f.lineEnds("{\n")) {
 			inner := strings.TrimLeft(last[len(indent)+1:], "\r\n")
 			inner = inner[:len(inner)-len(strings.TrimLeft(inner, " \t"))]
@@ -231,7 +245,10 @@ func (e *Editor) Remove(path, id string) error {
 	}
 	start, end := f.region(i)
 	if !e.try(f, slices.Values([]string{f.text[:start] + f.text[end:]}), slices.Delete(slices.Clone(f.rows), i, i+1)) {
-		return f.rows[i].Place.Errorf("%s cannot be taken out without a change to another case; start each case on a line of its own", id)
+		return f.rows[i].Place.Errorf(
+			"%s cannot be taken out without a change to another case; start each case on a line of its own",
+			id,
+		)
 	}
 	return nil
 }

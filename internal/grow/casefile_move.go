@@ -28,7 +28,8 @@ func (e *Editor) Refile(path string, to *eval.Case) error {
 			continue
 		}
 		added := to.Graders[min(len(c.Graders), len(to.Graders)):]
-		ok := c.Bucket == to.Bucket || e.set(f, i, change{"bucket", c.Bucket, []string{to.Bucket}, to.Bucket}, func(c *eval.Case) { c.Bucket = to.Bucket })
+		ok := c.Bucket == to.Bucket ||
+			e.set(f, i, change{"bucket", c.Bucket, []string{to.Bucket}, to.Bucket}, func(c *eval.Case) { c.Bucket = to.Bucket })
 		if ok && len(added) > 0 {
 			graders := change{key: "graders", words: added, value: added}
 			if len(c.Graders) > 0 {
@@ -41,7 +42,11 @@ func (e *Editor) Refile(path string, to *eval.Case) error {
 			if len(added) > 0 {
 				fix += ", and add " + strings.Join(added, ", ") + " to its graders"
 			}
-			return f.rows[i].Place.Errorf("%s cannot be moved here, for want of a column or because cases share the value; %s", to.ID, fix)
+			return f.rows[i].Place.Errorf(
+				"%s cannot be moved here, for want of a column or because cases share the value; %s",
+				to.ID,
+				fix,
+			)
 		}
 	}
 	return nil

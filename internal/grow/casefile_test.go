@@ -17,11 +17,18 @@ import (
 )
 
 // edit makes a change to a suite of one file, and returns the file's new text and its cases.
-func edit(t *testing.T, name, text string, change func(e *grow.Editor, path string) error) (string, []eval.Case, error) {
+func edit(
+	t *testing.T,
+	name, text string,
+	change func(e *grow.Editor, path string) error,
+) (string, []eval.Case, error) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, name)
-	if err := cmp.Or(os.WriteFile(path, []byte(text), 0o644), os.WriteFile(filepath.Join(dir, "gavel.yaml"), []byte("cases: "+name+"\nchecks: [{max_length: 9}]"), 0o644)); err != nil {
+	if err := cmp.Or(
+		os.WriteFile(path, []byte(text), 0o644),
+		os.WriteFile(filepath.Join(dir, "gavel.yaml"), []byte("cases: "+name+"\nchecks: [{max_length: 9}]"), 0o644),
+	); err != nil {
 		t.Fatal(err)
 	}
 	s, err := suite.Load(filepath.Join(dir, "gavel.yaml"))
@@ -89,7 +96,10 @@ func TestAppendKeepsTheForm(t *testing.T) {
 		{"c.yaml", "cases:\n  - question: a\n«  - id: \"n\"\n    question: Café?\n»"},
 		{"c.yaml", "question: a\n«---\nid: \"n\"\nquestion: Café?\n»"},
 		{"c.json", "[\n  {\"question\": \"a\"}«,\n  {\"id\": \"n\", \"question\": \"Café?\"}»\n]\n"},
-		{"c.json", "{\"cases\": [\n\t{\n\t\t\"question\": \"a\"\n\t}«,\n\t{\n\t\t\"id\": \"n\",\n\t\t\"question\": \"Café?\"\n\t}»\n]}"},
+		{
+			"c.json",
+			"{\"cases\": [\n\t{\n\t\t\"question\": \"a\"\n\t}«,\n\t{\n\t\t\"id\": \"n\",\n\t\t\"question\": \"Café?\"\n\t}»\n]}",
+		},
 	}, func(e *grow.Editor, path string) error {
 		_, err := e.Append(path, &eval.Case{ID: "n", Input: eval.Ask("Café?")}, nil)
 		return err
@@ -99,12 +109,18 @@ func TestAppendKeepsTheForm(t *testing.T) {
 func TestAnyTextSurvives(t *testing.T) {
 	for _, name := range []string{"c.yaml", "c.jsonl", "c.json"} {
 		for _, text := range []string{"null", "Order #12: where?", "a\n\n- b\r\n\tc ", `"\ ' {x} *a &b`, "😀\u2028\x1b\u0085\ufeff\x7f", "007", `{"a": [1]}`, "=1+1", "a  b", "- x\n---\n"} {
-			c := &eval.Case{ID: "n", Input: eval.Ask(text), Context: []eval.Document{{ID: "d", Text: text}}, ExpectedBehavior: text}
+			c := &eval.Case{
+				ID:               "n",
+				Input:            eval.Ask(text),
+				Context:          []eval.Document{{ID: "d", Text: text}},
+				ExpectedBehavior: text,
+			}
 			_, cases, err := edit(t, name, "", func(e *grow.Editor, path string) error {
 				_, err := e.Append(path, c, &eval.Answer{Text: text})
 				return err
 			})
-			if err != nil || cases[0].Question() != text || cases[0].Context[0].Text != text || cases[0].ExpectedBehavior != text {
+			if err != nil || cases[0].Question() != text || cases[0].Context[0].Text != text ||
+				cases[0].ExpectedBehavior != text {
 				t.Errorf("%s, %q: %v, %+v", name, text, err, cases)
 			}
 		}
@@ -113,9 +129,15 @@ func TestAnyTextSurvives(t *testing.T) {
 
 func TestRefileChangesOnlyItsWords(t *testing.T) {
 	check(t, [][2]string{
-		{"c.jsonl", `{"id":"y","question":"new","bucket":"new"}` + "\n" + `{«"graders": ["g"], »"id":"x","question":"What is new?","bucket":"‹new›«reg»"}` + "\n"},
+		{
+			"c.jsonl",
+			`{"id":"y","question":"new","bucket":"new"}` + "\n" + `{«"graders": ["g"], »"id":"x","question":"What is new?","bucket":"‹new›«reg»"}` + "\n",
+		},
 		{"c.json", "[{\n  «\"graders\": [\"g\"],\n  \"bucket\": \"reg\",\n  »\"id\": \"x\",\n  \"question\": \"a\"\n}]"},
-		{"c.yaml", "- id: x # new\n«  graders: [\"g\"]\n»  bucket: ‹new›«reg»\n  question: |\n    new\n- {id: y, question: b, bucket: new}\n"},
+		{
+			"c.yaml",
+			"- id: x # new\n«  graders: [\"g\"]\n»  bucket: ‹new›«reg»\n  question: |\n    new\n- {id: y, question: b, bucket: new}\n",
+		},
 		{"c.yaml", "- «bucket: reg\n  graders: [\"g\"]\n  »question: |\n    a\n  id: x\n"},
 		{"c.csv", "id;question;bucket;graders\nx;\"new;\nold\";‹new›«reg»;«g»\ny;b;new;\n"},
 	}, func(e *grow.Editor, path string) error {
@@ -134,15 +156,31 @@ func TestRefileChangesOnlyItsWords(t *testing.T) {
 func TestRefileInATable(t *testing.T) {
 	move := func(e *grow.Editor, path string) error { return e.Refile(path, &eval.Case{ID: "x", Bucket: "reg"}) }
 	const noColumn = "id,question\nx,a\n"
-	if got, _, err := edit(t, "c.csv", noColumn, move); got != noColumn || err == nil || !strings.Contains(err.Error(), "c.csv:2") {
+	if got, _, err := edit(
+		t,
+		"c.csv",
+		noColumn,
+		move,
+	); got != noColumn || err == nil ||
+		!strings.Contains(err.Error(), "c.csv:2") {
 		t.Errorf("got %q, %v", got, err)
 	}
 	book := excelize.NewFile()
 	var data strings.Builder
-	if err := cmp.Or(book.SetSheetRow("Sheet1", "A1", &[]string{"id", "question", "bucket"}), book.SetSheetRow("Sheet1", "A2", &[]string{"x", "new", "new"}), book.Write(&data)); err != nil {
+	if err := cmp.Or(
+		book.SetSheetRow("Sheet1", "A1", &[]string{"id", "question", "bucket"}),
+		book.SetSheetRow("Sheet1", "A2", &[]string{"x", "new", "new"}),
+		book.Write(&data),
+	); err != nil {
 		t.Fatal(err)
 	}
-	if _, cases, err := edit(t, "c.xlsx", data.String(), move); err != nil || cases[0].Bucket != "reg" || cases[0].Question() != "new" {
+	if _, cases, err := edit(
+		t,
+		"c.xlsx",
+		data.String(),
+		move,
+	); err != nil || cases[0].Bucket != "reg" ||
+		cases[0].Question() != "new" {
 		t.Errorf("got %+v, %v", cases, err)
 	}
 }

@@ -78,14 +78,21 @@ func PlanDrafts(s *suite.Suite, opt GenerateOptions) (*DraftPlan, error) {
 	}
 	p, count := &DraftPlan{suite: s, bucket: opt.Bucket}, cmp.Or(opt.Count, DefaultDraftCount)
 	for _, k := range kinds {
-		if named := slices.Contains(opt.Kinds, k.name); !named && (len(opt.Kinds) > 0 || k.name == question && len(opt.Documents) == 0) {
+		if named := slices.Contains(
+			opt.Kinds,
+			k.name,
+		); !named &&
+			(len(opt.Kinds) > 0 || k.name == question && len(opt.Documents) == 0) {
 			continue
 		}
 		suited := slices.DeleteFunc(slices.Clone(seeds), func(c *eval.Case) bool {
 			return k.name == paraphrase && len(c.Input) == 0 || k.name == question && len(c.Context) == 0
 		})
 		if len(suited) == 0 && len(opt.Kinds) > 0 {
-			return nil, problem.Errorf("there is nothing to draft a %s from: a paraphrase needs a case, and a question needs context", k.name)
+			return nil, problem.Errorf(
+				"there is nothing to draft a %s from: a paraphrase needs a case, and a question needs context",
+				k.name,
+			)
 		}
 		slices.SortStableFunc(suited, func(a, b *eval.Case) int { return min(1, len(b.Context)) - min(1, len(a.Context)) })
 		suited = suited[:min(count, len(suited))]
@@ -123,7 +130,10 @@ func seedsOf(s *suite.Suite, opt GenerateOptions) (seeds []*eval.Case, err error
 			return nil, err
 		}
 		for i, piece := range pieces(d) {
-			seeds = append(seeds, &eval.Case{ID: fmt.Sprintf("%s#%d", filepath.Base(path), i+1), Context: []eval.Document{piece}})
+			seeds = append(
+				seeds,
+				&eval.Case{ID: fmt.Sprintf("%s#%d", filepath.Base(path), i+1), Context: []eval.Document{piece}},
+			)
 		}
 	}
 	round, ranks := fmt.Sprint(len(seeds), len(drafts)), map[*eval.Case]float64{}
@@ -222,7 +232,13 @@ func (p *DraftPlan) save() (*Generated, error) {
 
 func (p *DraftPlan) draft(j *job, idea idea) *eval.Case {
 	s, seed := p.suite, j.seed
-	c := &eval.Case{Bucket: seed.Bucket, Locale: seed.Locale, Input: eval.Ask(idea.question), Context: seed.Context, ExpectedBehavior: idea.behavior}
+	c := &eval.Case{
+		Bucket:           seed.Bucket,
+		Locale:           seed.Locale,
+		Input:            eval.Ask(idea.question),
+		Context:          seed.Context,
+		ExpectedBehavior: idea.behavior,
+	}
 	if j.kind.name == paraphrase { // the same answer is right, so what people wrote of it holds
 		*c = *seed
 		c.Input = slices.Clone(seed.Input)
@@ -237,7 +253,13 @@ func (p *DraftPlan) draft(j *job, idea idea) *eval.Case {
 		c.Bucket = j.kind.bucket
 	}
 	c.ID, c.Bucket, c.Source = "gen-"+eval.Fingerprint(idea.question)[:8], cmp.Or(p.bucket, c.Bucket), "generated"
-	c.Tags, c.Metadata = append(slices.Clip(c.Tags), j.kind.name), map[string]any{"generated_from": seed.ID, "generated_by": j.reply.Model}
+	c.Tags, c.Metadata = append(
+		slices.Clip(c.Tags),
+		j.kind.name,
+	), map[string]any{
+		"generated_from": seed.ID,
+		"generated_by":   j.reply.Model,
+	}
 	c.Split = ""
 	if s.Holdout > 0 {
 		c.Split = summary.MainSplit // its seed is in plain view

@@ -44,7 +44,10 @@ func open(s *suite.Suite, visit func(*dataset.Row)) (*Editor, []*dataset.Row, er
 	}
 	drafts, err := editor.Read(DraftsFile(s))
 	if editor.Counts(DraftsFile(s)) {
-		err = s.At.Errorf("cases takes in %s, so drafts would count before anyone approved them; narrow it", filepath.Base(DraftsFile(s)))
+		err = s.At.Errorf(
+			"cases takes in %s, so drafts would count before anyone approved them; narrow it",
+			filepath.Base(DraftsFile(s)),
+		)
 	}
 	if err != nil {
 		editor.Close()

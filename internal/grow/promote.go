@@ -85,7 +85,10 @@ func PromoteTrial(s *suite.Suite, h *eval.Header, stored *eval.Trial, opt Promot
 		c.Context = eval.Context(&c, t.Answer)
 	}
 	if len(failed) == 0 && t.Error == "" && !opt.expects() {
-		return nil, problem.Errorf("%s failed no check or criterion, so the case would not catch it; say what a good answer does with --expect", t.CaseID)
+		return nil, problem.Errorf(
+			"%s failed no check or criterion, so the case would not catch it; say what a good answer does with --expect",
+			t.CaseID,
+		)
 	}
 	return add(s, &c, t.Answer, failed, opt)
 }
@@ -102,9 +105,16 @@ type Bug struct {
 // PromoteBug makes a case of a bug report.
 func PromoteBug(s *suite.Suite, bug Bug, opt PromoteOptions) (*Promotion, error) {
 	if strings.TrimSpace(bug.Question) == "" || !opt.expects() {
-		return nil, problem.Errorf("a bug report needs what the user asked and what a good answer does; give --question, and --expect, --must-mention or --must-not-mention")
+		return nil, problem.Errorf(
+			"a bug report needs what the user asked and what a good answer does; give --question, and --expect, --must-mention or --must-not-mention",
+		)
 	}
-	c := &eval.Case{Input: eval.Ask(bug.Question), Context: bug.Context, Locale: bug.Locale, Source: cmp.Or(opt.Source, "bug_report")}
+	c := &eval.Case{
+		Input:   eval.Ask(bug.Question),
+		Context: bug.Context,
+		Locale:  bug.Locale,
+		Source:  cmp.Or(opt.Source, "bug_report"),
+	}
 	var answer *eval.Answer
 	if bug.Answer != "" {
 		answer = &eval.Answer{Text: bug.Answer}
@@ -142,7 +152,10 @@ func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt
 	defer editor.Close()
 	switch {
 	case own != nil && opt.expects():
-		return nil, own[0].Place.Errorf("%s is one of the suite's cases; write what it should do here, and promote it with no expectation", c.ID)
+		return nil, own[0].Place.Errorf(
+			"%s is one of the suite's cases; write what it should do here, and promote it with no expectation",
+			c.ID,
+		)
 	case own != nil:
 		return move(s, editor, own, bucket, opt)
 	case twin != nil:
@@ -186,7 +199,13 @@ func expecting(c *eval.Case, opt PromoteOptions) *eval.Case {
 	c.ExpectedBehavior = cmp.Or(strings.TrimSpace(opt.Expect), c.ExpectedBehavior)
 	if len(opt.MustMention)+len(opt.MustNotMention) > 0 {
 		x := *cmp.Or(c.Expected, new(eval.Expected))
-		x.MustMention, x.MustNotMention = slices.Concat(x.MustMention, opt.MustMention), slices.Concat(x.MustNotMention, opt.MustNotMention)
+		x.MustMention, x.MustNotMention = slices.Concat(
+			x.MustMention,
+			opt.MustMention,
+		), slices.Concat(
+			x.MustNotMention,
+			opt.MustNotMention,
+		)
 		c.Expected = &x
 	}
 	return c
@@ -226,7 +245,9 @@ func bucketOf(s *suite.Suite, name string) (string, error) {
 	if name != "" {
 		return "", s.At.Errorf("there is no bucket %q; %s", name, problem.Suggest(name, s.BucketNames()))
 	}
-	return "", s.At.Errorf("there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets, or name one with --bucket")
+	return "", s.At.Errorf(
+		"there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets, or name one with --bucket",
+	)
 }
 
 func result(action string, c *eval.Case, at problem.Place) *Promotion {

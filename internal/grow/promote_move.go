@@ -65,11 +65,24 @@ func move(s *suite.Suite, editor *Editor, rows []*dataset.Row, bucket string, op
 	case err != nil:
 		return nil, at.Wrap(err)
 	case c.Split == eval.Holdout:
-		return nil, at.Errorf("%s is in the holdout, which ordinary runs leave out; give it split: %s first", c.ID, summary.MainSplit)
+		return nil, at.Errorf(
+			"%s is in the holdout, which ordinary runs leave out; give it split: %s first",
+			c.ID,
+			summary.MainSplit,
+		)
 	case s.Buckets[from].HighStakes && !s.Buckets[bucket].HighStakes:
-		return nil, at.Errorf("a person decides every answer in %s, and not in %s; move %s yourself, with high_stakes: true", from, bucket, c.ID)
+		return nil, at.Errorf(
+			"a person decides every answer in %s, and not in %s; move %s yourself, with high_stakes: true",
+			from,
+			bucket,
+			c.ID,
+		)
 	case declared && editor.Size(from) == len(rows):
-		return nil, at.Errorf("%s is the last case of %s, and a suite with an empty bucket does not run; add another case to it first", c.ID, from)
+		return nil, at.Errorf(
+			"%s is the last case of %s, and a suite with an empty bucket does not run; add another case to it first",
+			c.ID,
+			from,
+		)
 	}
 	had := len(c.Graders)
 	c.Bucket, c.Graders = bucket, slices.Clone(c.Graders)

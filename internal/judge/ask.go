@@ -100,7 +100,11 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 	)
 	for _, attempt := range []string{"", "retry"} {
 		reply, err := m.Model.Complete(ctx, &llm.Request{
-			System: q.system, Messages: eval.Ask(q.prompt), Schema: q.schema, Steady: true, Key: strings.TrimSpace(m.key + " " + attempt),
+			System:   q.system,
+			Messages: eval.Ask(q.prompt),
+			Schema:   q.schema,
+			Steady:   true,
+			Key:      strings.TrimSpace(m.key + " " + attempt),
 		})
 		if eval.IsStop(err) {
 			return vote{}, err

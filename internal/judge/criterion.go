@@ -123,8 +123,14 @@ func (c *Criterion) locales() []string {
 func sampleCase() (*eval.Case, *eval.Answer) {
 	calls := []eval.ToolCall{{Name: "tool", Arguments: "{}"}}
 	return &eval.Case{
-		Locale: "en", Context: []eval.Document{{ID: "id", Text: "text"}, {Text: "text"}}, Reference: []string{"a", "b"}, ExpectedBehavior: "c",
-		Input: []eval.Message{{Role: eval.Assistant, Content: "d", ToolCalls: calls}, {Role: eval.User, Content: "e"}},
+		Locale:           "en",
+		Context:          []eval.Document{{ID: "id", Text: "text"}, {Text: "text"}},
+		Reference:        []string{"a", "b"},
+		ExpectedBehavior: "c",
+		Input: []eval.Message{
+			{Role: eval.Assistant, Content: "d", ToolCalls: calls},
+			{Role: eval.User, Content: "e"},
+		},
 	}, &eval.Answer{Text: "</answer>", ToolCalls: calls}
 }
 
@@ -166,7 +172,11 @@ func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
 		case need == needsReference && !text.Blank(strings.Join(k.Reference, "")):
 		case need == needsBehavior && !text.Blank(k.ExpectedBehavior):
 		default:
-			return problem.Errorf("the criterion %s needs %s, which the case lacks; add it, or grade the case by another criterion", c.info.Name, need)
+			return problem.Errorf(
+				"the criterion %s needs %s, which the case lacks; add it, or grade the case by another criterion",
+				c.info.Name,
+				need,
+			)
 		}
 	}
 	return nil

@@ -45,18 +45,27 @@ func TestBuiltins(t *testing.T) {
 			t.Errorf("%s needs an anchor of each kind, in a prompt short enough for a small model:\n%s", name, prompt)
 		}
 		needy := slices.Contains([]string{"groundedness", "correctness", "expected_behavior"}, name)
-		if c.Lacks(full, false) != nil || (c.Lacks(hello, false) != nil) != needy || (c.Lacks(hello, true) != nil) != (needy && name != "groundedness") {
+		if c.Lacks(full, false) != nil || (c.Lacks(hello, false) != nil) != needy ||
+			(c.Lacks(hello, true) != nil) != (needy && name != "groundedness") {
 			t.Errorf("%s has the wrong needs", name)
 		}
 	}
 }
 
 func TestSettingsOverABuiltin(t *testing.T) {
-	plain, veto := must(criterion("privacy", "{}", "")).Info(), must(criterion("privacy", "{veto: true, min_pass_rate: 0.9}", "")).Info()
+	plain, veto := must(
+		criterion("privacy", "{}", ""),
+	).Info(),
+		must(
+			criterion("privacy", "{veto: true, min_pass_rate: 0.9}", ""),
+		).Info()
 	if !veto.Veto || veto.Fingerprint != plain.Fingerprint {
 		t.Errorf("got %+v", veto)
 	}
-	if c := must(criterion("privacy", "fail: Names anyone.", "")); len(c.Examples()) == 0 || !strings.Contains(c.Info().Description, "fail: Names anyone.") {
+	if c := must(
+		criterion("privacy", "fail: Names anyone.", ""),
+	); len(c.Examples()) == 0 ||
+		!strings.Contains(c.Info().Description, "fail: Names anyone.") {
 		t.Errorf("got %+v", c.Info())
 	}
 	if c := must(criterion("groundedness", scale, "")); len(c.Examples()) > 0 || c.Lacks(hello, false) == nil {
@@ -84,7 +93,11 @@ func TestFingerprintFollowsTheRubric(t *testing.T) {
 
 func TestLocaleWording(t *testing.T) {
 	m := says("pass")
-	g := grader(m, nil, "{pass: Is kind., fail: Is unkind., locales: {sk: {pass: Vyká., examples: {answer: Ahoj, verdict: FAIL}}}}")
+	g := grader(
+		m,
+		nil,
+		"{pass: Is kind., fail: Is unkind., locales: {sk: {pass: Vyká., examples: {answer: Ahoj, verdict: FAIL}}}}",
+	)
 	must(g.Grade(t.Context(), &eval.Case{Locale: "sk"}, hi))
 	must(g.Grade(t.Context(), &eval.Case{Locale: "de"}, hi))
 	if sk, de := m.requests[0].System, m.requests[1].System; !strings.Contains(sk, "pass: Vyká.\nfail: Is unkind.") ||
@@ -100,8 +113,13 @@ func TestOwnFileAndPrompt(t *testing.T) {
 	})
 	c := must(criterion("style", "{file: criteria/style.yaml, veto: true}", dir))
 	m := &model{replies: []llm.Reply{{Text: "Fine.\n{\"verdict\": \"pass\"}", Finish: llm.Done}}}
-	got := must(judge.New([]judge.Member{{Model: m}}, nil).Grader(c).Grade(t.Context(), hello, &eval.Answer{Text: "{question} {{x}}"}))
-	if got.Outcome != eval.Pass || got.Explanation != "Fine." || got.Prompt != "Q: Hello? []\nA: {question} {{x}}\nThink, then {\"verdict\": \"pass\"}" {
+	got := must(
+		judge.New([]judge.Member{{Model: m}}, nil).
+			Grader(c).
+			Grade(t.Context(), hello, &eval.Answer{Text: "{question} {{x}}"}),
+	)
+	if got.Outcome != eval.Pass || got.Explanation != "Fine." ||
+		got.Prompt != "Q: Hello? []\nA: {question} {{x}}\nThink, then {\"verdict\": \"pass\"}" {
 		t.Errorf("got %+v", got)
 	}
 	if req := m.requests[0]; req.System != "" || req.Schema != nil || !c.Info().Veto || *c.Config().MinPassRate != 0.5 {

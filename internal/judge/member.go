@@ -148,7 +148,13 @@ func wholePrompt(req *llm.Request) string {
 }
 
 func (c Config) reply(a *eval.Answer, latency float64) *llm.Reply {
-	reply := &llm.Reply{Text: a.Text, Finish: llm.Done, Model: a.Model, Usage: eval.Usage{Calls: 1, Unpriced: 1}, LatencyMS: latency}
+	reply := &llm.Reply{
+		Text:      a.Text,
+		Finish:    llm.Done,
+		Model:     a.Model,
+		Usage:     eval.Usage{Calls: 1, Unpriced: 1},
+		LatencyMS: latency,
+	}
 	if a.Usage != nil {
 		reply.Usage = *a.Usage
 	}

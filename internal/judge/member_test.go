@@ -16,7 +16,13 @@ func TestGoFunctionIsCachedOnlyUnderAVersion(t *testing.T) {
 	defer session.Close()
 	identities := map[string]bool{}
 	for _, version := range []string{"", "1", "2"} {
-		m, err := Config{Version: version, Func: func(_ context.Context, prompt string) (string, error) { return prompt, nil }}.Open(session, "")
+		m, err := Config{
+			Version: version,
+			Func:    func(_ context.Context, prompt string) (string, error) { return prompt, nil },
+		}.Open(
+			session,
+			"",
+		)
 		if err != nil || (m.Identity == "") != (version == "") || identities[m.Identity] {
 			t.Fatalf("version %q: identity %q, %v", version, m.Identity, err)
 		}

@@ -27,7 +27,12 @@ func decide(votes []eval.Grade) eval.Grade {
 		grade.Outcome = eval.Unknown
 	}
 	if grade.Outcome == eval.Unknown && count[eval.Unknown] <= half {
-		grade.Explanation = fmt.Sprintf("The panel is split: %d pass, %d fail, %d neither.", passes, fails, len(votes)-passes-fails)
+		grade.Explanation = fmt.Sprintf(
+			"The panel is split: %d pass, %d fail, %d neither.",
+			passes,
+			fails,
+			len(votes)-passes-fails,
+		)
 		return grade
 	}
 	first := slices.IndexFunc(votes, func(v eval.Grade) bool { return v.Outcome == grade.Outcome })

@@ -63,7 +63,10 @@ func (p *promptFile) guarded(material string) *text.Template {
 		return p.template
 	}
 	squeezed := strings.ReplaceAll(text.Fold(material), " ", "")
-	if !slices.ContainsFunc(p.tags, func(tag string) bool { return strings.Contains(squeezed, "</"+strings.ToLower(tag)) }) {
+	if !slices.ContainsFunc(
+		p.tags,
+		func(tag string) bool { return strings.Contains(squeezed, "</"+strings.ToLower(tag)) },
+	) {
 		return p.template
 	}
 	mark := tagMark([]string{material})

@@ -9,8 +9,10 @@ import (
 
 var (
 	// A single quote counts only between words, where it is no apostrophe.
-	quotation = regexp.MustCompile(`"([^"]*)"|„([^“”]*)[“”]|“([^”]*)”|«([^»]*)»|(?:^|[\s(])['‘](\pL(?:[^'‘’]|['’]\pL)*)['’](?:[\s).,;:]|$)`)
-	omission  = regexp.MustCompile(`\.\.\.|…|\[[^\]]*\]`)
+	quotation = regexp.MustCompile(
+		`"([^"]*)"|„([^“”]*)[“”]|“([^”]*)”|«([^»]*)»|(?:^|[\s(])['‘](\pL(?:[^'‘’]|['’]\pL)*)['’](?:[\s).,;:]|$)`,
+	)
+	omission = regexp.MustCompile(`\.\.\.|…|\[[^\]]*\]`)
 )
 
 // minQuoted is the fewest words that make a quotation. Fewer are often a term or scare quotes.

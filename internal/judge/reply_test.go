@@ -69,7 +69,11 @@ func TestReadReply(t *testing.T) {
 
 func TestReadOtherVerdicts(t *testing.T) {
 	for verdict, want := range map[string]string{`4`: "4", `"4"`: "4", `4.0`: "4", `"a"`: "A", `4.5`: "", `11`: "", `"pass"`: ""} {
-		got, _ := readReply(&llm.Reply{Text: `{"verdict":` + verdict + `}`, Finish: llm.Done}, []string{"1", "4", "A", "tie"}, "")
+		got, _ := readReply(
+			&llm.Reply{Text: `{"verdict":` + verdict + `}`, Finish: llm.Done},
+			[]string{"1", "4", "A", "tie"},
+			"",
+		)
 		if got.verdict != want {
 			t.Errorf("%s: got %q, want %q", verdict, got.verdict, want)
 		}
@@ -79,7 +83,12 @@ func TestReadOtherVerdicts(t *testing.T) {
 // Whatever an explanation holds, the whole reply gives its verdict, and no cut-off piece gives any.
 func TestOnlyAWholeReplyHasAVerdict(t *testing.T) {
 	pieces := []string{`{"verdict":"pass"}`, "<think>", "</think>", `"`, `\`, "{", "}", "\n", "```", "pass", "é", " "}
-	wrappers := [][2]string{{"", ""}, {"```json\n", "\n```"}, {"So:\n", " Bye."}, {"<think>{\"verdict\":\"pass\"}</think>", ""}}
+	wrappers := [][2]string{
+		{"", ""},
+		{"```json\n", "\n```"},
+		{"So:\n", " Bye."},
+		{"<think>{\"verdict\":\"pass\"}</think>", ""},
+	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 300 {
 		explanation := "x"
@@ -129,7 +138,10 @@ func FuzzReadReply(f *testing.F) {
 }
 
 func TestInventedQuotes(t *testing.T) {
-	q := &question{system: "fail: Guesses or invents facts.", prompt: "We don’t ship to Norway, but we ship within the\u00a0EU."}
+	q := &question{
+		system: "fail: Guesses or invents facts.",
+		prompt: "We don’t ship to Norway, but we ship within the\u00a0EU.",
+	}
 	for explanation, want := range map[string]int{
 		`Says "we don't ship to norway."`:                   0,
 		`Says “We don’t ship … within the EU”.`:             0,

@@ -36,7 +36,11 @@ func (c *Criterion) validate() error {
 	case len(levels) == 1:
 		report(cfg.At, "a scale has one level; give it at least two")
 	case scale && (cfg.PassAt == nil || !slices.Contains(levels[1:], *cfg.PassAt)):
-		report(cfg.At, "pass_at must name the lowest level that passes; use one of %s", strings.Join(c.verdicts[1:len(levels)], ", "))
+		report(
+			cfg.At,
+			"pass_at must name the lowest level that passes; use one of %s",
+			strings.Join(c.verdicts[1:len(levels)], ", "),
+		)
 	}
 	for _, need := range cfg.Needs {
 		if valid := []string{needsContext, needsReference, needsBehavior}; !slices.Contains(valid, need) {

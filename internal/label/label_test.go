@@ -113,8 +113,16 @@ func TestReference(t *testing.T) {
 }
 
 func TestAPairIsOneItemInBothOrders(t *testing.T) {
-	all := items(t, open(t, "", "labels/l.jsonl", `{"question": "q", "answer_a": "x", "answer_b": "y", "label": "A", "rater": "a", "model_b": "m"}
-{"question": "q", "answer_a": "y", "answer_b": "x", "label": "B", "rater": "b", "judge_verdict": ["A", "tie"]}`))
+	all := items(
+		t,
+		open(
+			t,
+			"",
+			"labels/l.jsonl",
+			`{"question": "q", "answer_a": "x", "answer_b": "y", "label": "A", "rater": "a", "model_b": "m"}
+{"question": "q", "answer_a": "y", "answer_b": "x", "label": "B", "rater": "b", "judge_verdict": ["A", "tie"]}`,
+		),
+	)
 	got := fmt.Sprintln(len(all), all[0].Criterion, all[0].Reference, all[0].Given.Verdicts, all[0].AnswerB.Model)
 	if want := "1 overall A [tie B] m\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -144,20 +152,39 @@ func TestAppendReadsBackWhateverTheSuitesColumns(t *testing.T) {
 	subject := label.Subject{
 		Criterion: "polite",
 		Case: &eval.Case{
-			ID: "007", Bucket: "default", Locale: "uk", Input: append([]eval.Message{{Role: eval.System, Content: "s"}}, eval.Ask("Привіт 😀 {{x}}")...),
-			Context: []eval.Document{{ID: "d", Text: "t"}}, Reference: []string{"r"}, Expected: &eval.Expected{Label: "l"}, Metadata: map[string]any{"rate": "v"},
+			ID:     "007",
+			Bucket: "default",
+			Locale: "uk",
+			Input:  append([]eval.Message{{Role: eval.System, Content: "s"}}, eval.Ask("Привіт 😀 {{x}}")...),
+			Context: []eval.Document{
+				{ID: "d", Text: "t"},
+			},
+			Reference: []string{"r"},
+			Expected:  &eval.Expected{Label: "l"},
+			Metadata:  map[string]any{"rate": "v"},
 		},
-		Answer: &eval.Answer{Text: `{"text": "<b>"}`, Model: "m", Documents: []eval.Document{}, ToolCalls: []eval.ToolCall{{Name: "f", Arguments: `{"a":1}`}}},
+		Answer: &eval.Answer{
+			Text:      `{"text": "<b>"}`,
+			Model:     "m",
+			Documents: []eval.Document{},
+			ToolCalls: []eval.ToolCall{{Name: "f", Arguments: `{"a":1}`}},
+		},
 	}
 	add := func(outcome eval.Outcome) string {
-		receipt, err := f.Append(&label.Label{Subject: subject, Verdict: label.Verdict{Outcome: outcome}, Rater: "../Ann Lee"})
+		receipt, err := f.Append(
+			&label.Label{Subject: subject, Verdict: label.Verdict{Outcome: outcome}, Rater: "../Ann Lee"},
+		)
 		must(t, err)
 		return receipt
 	}
 	add(eval.Pass)
 	receipt := add(eval.Fail)
 	it := items(t, f)[0]
-	if diff := cmp.Diff(subject, it.Subject); diff != "" || it.Reference.Outcome != eval.Fail || it.Place.File != filepath.Join(f.Dir, "labels", "ann-lee.jsonl") {
+	if diff := cmp.Diff(
+		subject,
+		it.Subject,
+	); diff != "" || it.Reference.Outcome != eval.Fail ||
+		it.Place.File != filepath.Join(f.Dir, "labels", "ann-lee.jsonl") {
 		t.Fatalf("%s in %s: %s", it.Reference, it.Place, diff)
 	}
 	must(t, f.Undo("../Ann Lee", receipt))
@@ -167,11 +194,20 @@ func TestAppendReadsBackWhateverTheSuitesColumns(t *testing.T) {
 }
 
 func TestAppendsAtOnceToAFileWithNoLastNewline(t *testing.T) {
-	f := open(t, "labels: all.jsonl", "all.jsonl", `{"question": "q", "answer": "a", "criterion": "polite", "label": "pass"}`)
+	f := open(
+		t,
+		"labels: all.jsonl",
+		"all.jsonl",
+		`{"question": "q", "answer": "a", "criterion": "polite", "label": "pass"}`,
+	)
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			subject := label.Subject{Case: &eval.Case{ID: fmt.Sprint(i), Input: eval.Ask("q")}, Criterion: "polite", Answer: &eval.Answer{}}
+			subject := label.Subject{
+				Case:      &eval.Case{ID: fmt.Sprint(i), Input: eval.Ask("q")},
+				Criterion: "polite",
+				Answer:    &eval.Answer{},
+			}
 			if _, err := f.Append(&label.Label{Subject: subject, Verdict: label.Verdict{Outcome: eval.Fail}}); err != nil {
 				t.Error(err)
 			}

@@ -125,10 +125,21 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 	}
 	l = &Label{
 		// The case is copied, so that the label does not keep the whole row in memory.
-		Subject: Subject{Case: new(row.Case), Answer: row.Answer}, Rater: word("rater"), Note: word("note"), Run: word("run"),
-		Origin: Origin(cmp.Or(tidy(word("origin")), string(Chosen))), Triage: strings.ReplaceAll(tidy(word("triage")), " ", "_"), Place: row.Place,
+		Subject: Subject{Case: new(row.Case), Answer: row.Answer},
+		Rater:   word("rater"),
+		Note:    word("note"),
+		Run:     word("run"),
+		Origin: Origin(
+			cmp.Or(tidy(word("origin")), string(Chosen)),
+		),
+		Triage: strings.ReplaceAll(tidy(word("triage")), " ", "_"),
+		Place:  row.Place,
 	}
-	if err := cmp.Or(misspelt(row), l.checkWords()); err != nil || len(origins) > 0 && !slices.Contains(origins, l.Origin) {
+	if err := cmp.Or(
+		misspelt(row),
+		l.checkWords(),
+	); err != nil ||
+		len(origins) > 0 && !slices.Contains(origins, l.Origin) {
 		return nil, err
 	}
 	l.Settles, _, err = row.Bool("settles")
@@ -180,7 +191,16 @@ func (f *Files) resolve(s *Subject, criterion string) (*eval.GraderInfo, error) 
 }
 
 func (l *Label) checkWords() error {
-	origins, triages := []string{string(Chosen), string(Random), string(Review), string(Model)}, []string{AppBug, RubricFlaw, WrongCase}
+	origins, triages := []string{
+		string(Chosen),
+		string(Random),
+		string(Review),
+		string(Model),
+	}, []string{
+		AppBug,
+		RubricFlaw,
+		WrongCase,
+	}
 	switch {
 	case !slices.Contains(origins, string(l.Origin)):
 		return fmt.Errorf("unknown origin %.40q; %s", l.Origin, problem.Suggest(string(l.Origin), origins))
@@ -194,7 +214,8 @@ func (l *Label) checkWords() error {
 func misspelt(row *dataset.Row) error {
 	for _, key := range slices.Sorted(maps.Keys(row.Case.Metadata)) {
 		near := problem.Nearest(key, []string{"origin", "judge_verdict", "label", "rater", "settles"})
-		if near != "" && row.Extra[near] == nil && row.Extra[native] == nil && !strings.EqualFold(key, near) && dataset.IsSlip(key, near) &&
+		if near != "" && row.Extra[near] == nil && row.Extra[native] == nil && !strings.EqualFold(key, near) &&
+			dataset.IsSlip(key, near) &&
 			!slices.Contains([]string{"rate", "rated"}, strings.ToLower(key)) {
 			return fmt.Errorf("unknown field %q; did you mean %q? If not, rename it", key, near)
 		}

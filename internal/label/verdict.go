@@ -60,7 +60,12 @@ func Parse(typed string, info *eval.GraderInfo) (Verdict, error) {
 	if len(info.Levels) == 0 {
 		return Verdict{}, fmt.Errorf("is %s; write pass, fail or unknown", text.Quote(typed))
 	}
-	return Verdict{}, fmt.Errorf("is %s; write a level of %s: %s", text.Quote(typed), info.Name, strings.Join(Choices(info, false), ", "))
+	return Verdict{}, fmt.Errorf(
+		"is %s; write a level of %s: %s",
+		text.Quote(typed),
+		info.Name,
+		strings.Join(Choices(info, false), ", "),
+	)
 }
 
 // Parse reads a label of a subject as a person typed it.

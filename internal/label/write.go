@@ -176,8 +176,18 @@ func (f *Files) encode(l *Label) ([]byte, error) {
 		AnswerA any `json:"answer_a,omitempty"`
 		AnswerB any `json:"answer_b,omitempty"`
 	}{
-		Version: version, Criterion: row.Criterion, Label: l.Verdict.String(), Rater: l.Rater, Note: l.Note, Origin: row.Origin, Run: l.Run,
-		Settles: l.Settles, Triage: l.Triage, Time: cmp.Or(l.Time, time.Now()).UTC().Truncate(time.Millisecond), Case: *l.Case, Answer: shape.Record(l.Answer),
+		Version:   version,
+		Criterion: row.Criterion,
+		Label:     l.Verdict.String(),
+		Rater:     l.Rater,
+		Note:      l.Note,
+		Origin:    row.Origin,
+		Run:       l.Run,
+		Settles:   l.Settles,
+		Triage:    l.Triage,
+		Time:      cmp.Or(l.Time, time.Now()).UTC().Truncate(time.Millisecond),
+		Case:      *l.Case,
+		Answer:    shape.Record(l.Answer),
 	}
 	if l.IsPair() {
 		written.Answer, written.AnswerA, written.AnswerB = nil, shape.Record(l.Answer), shape.Record(l.AnswerB)

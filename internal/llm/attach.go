@@ -102,7 +102,9 @@ func (r recorded) Complete(ctx context.Context, req *Request) (*Reply, error) {
 // that the model and its parameters are only declared.
 func (c Config) ValidateDeclared() error {
 	if c.BaseURL != "" || c.APIKeyEnv != "" {
-		return c.At.Errorf("base_url and api_key_env are for a model that Gavel calls itself; remove them, and use env or headers")
+		return c.At.Errorf(
+			"base_url and api_key_env are for a model that Gavel calls itself; remove them, and use env or headers",
+		)
 	}
 	c.Model = "declared:model" // any name may be declared
 	return c.Validate(&Provider{BaseURL: "none"})

@@ -65,23 +65,38 @@ func (c Config) Validate(p *Provider) error {
 		}
 	}
 	_, name := c.Split()
-	require(name != "" && name == strings.TrimSpace(name), "model is %q; write it as %s:NAME, with no space", c.Model, p.Name)
+	require(
+		name != "" && name == strings.TrimSpace(name),
+		"model is %q; write it as %s:NAME, with no space",
+		c.Model,
+		p.Name,
+	)
 	require(!call.HasVariable(c.Model), "model holds a variable, which only base_url may; write the model's name")
 	if c.BaseURL != "" && !call.HasVariable(c.BaseURL) {
 		_, err := parseBaseURL(c.BaseURL)
 		problems.Add(c.At.Wrap(err))
 	}
 	// The value is not quoted, since it may be the key itself.
-	require(c.APIKeyEnv == "" || isVariableName(c.APIKeyEnv),
-		"api_key_env is not the name of a variable; write a name such as MY_API_KEY, without $, and put the key in that variable")
-	require(c.BaseURL != "" || p.BaseURL != "", "%s: has no address of its own; add base_url: %s, and api_key_env", p.Name, p.ExampleURL)
+	require(
+		c.APIKeyEnv == "" || isVariableName(c.APIKeyEnv),
+		"api_key_env is not the name of a variable; write a name such as MY_API_KEY, without $, and put the key in that variable",
+	)
+	require(
+		c.BaseURL != "" || p.BaseURL != "",
+		"%s: has no address of its own; add base_url: %s, and api_key_env",
+		p.Name,
+		p.ExampleURL,
+	)
 	for _, name := range slices.Sorted(maps.Keys(p.flatten(c.Params))) {
 		require(!slices.Contains(p.Reserved, name), "params sets %q, which Gavel sets itself; remove it", name)
 		require(p.Misnamed[name] == "", "params sets %q, which %s: does not know; write %s", name, p.Name, p.Misnamed[name])
 	}
 	_, err := json.Marshal(c.Params)
 	require(err == nil, "params cannot be sent as JSON: %v", err)
-	require(c.Price == nil || c.Price.valid(), "price needs input and output, in dollars per million tokens, and none below 0")
+	require(
+		c.Price == nil || c.Price.valid(),
+		"price needs input and output, in dollars per million tokens, and none below 0",
+	)
 	require(c.RPM >= 0, "rpm is %d; write a number above 0", c.RPM)
 	require(c.Timeout >= 0, "timeout is %v; write a length of time such as 30s", c.Timeout)
 	require(c.Concurrency >= 0 && c.Concurrency <= call.MaxConcurrency,

@@ -70,7 +70,10 @@ func (c *Client) adopt(p *Provider) {
 		had, r.Steady = r.Steady, false
 		return had
 	})
-	schema := Feature{p.Schema.Params, slices.Concat(p.Schema.Words, []string{"json_schema", "structured output", "structured outputs"})}
+	schema := Feature{
+		p.Schema.Params,
+		slices.Concat(p.Schema.Words, []string{"json_schema", "structured output", "structured outputs"}),
+	}
 	choose("structured output", schema, func(r *Request) (had bool) {
 		had, r.Schema = len(r.Schema) > 0, nil
 		return had
@@ -116,7 +119,10 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 		if !ok {
 			return reply, err
 		}
-		i := slices.IndexFunc(c.choices, func(ch *choice) bool { return slices.ContainsFunc(ch.words, bad.blames) && ch.remove(&req) })
+		i := slices.IndexFunc(
+			c.choices,
+			func(ch *choice) bool { return slices.ContainsFunc(ch.words, bad.blames) && ch.remove(&req) },
+		)
 		if i < 0 {
 			return nil, c.blameUser(bad)
 		}

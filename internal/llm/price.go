@@ -55,7 +55,9 @@ func (c Config) Cost(u eval.Usage) (dollars float64, known bool) {
 	if price == nil {
 		return 0, false
 	}
-	return price.For(u.InputTokens / max(u.Calls, 1)).Cost(catalog.Tokens{Input: u.InputTokens, Cached: u.CachedTokens, Output: u.OutputTokens}), true
+	return price.For(u.InputTokens / max(u.Calls, 1)).
+			Cost(catalog.Tokens{Input: u.InputTokens, Cached: u.CachedTokens, Output: u.OutputTokens}),
+		true
 }
 
 // charge completes the usage of one call. With no price or no token counts, its cost is unknown.
@@ -66,7 +68,8 @@ func (c *Client) charge(reply *Reply) {
 		u.Unpriced = 1
 		return
 	}
-	u.Cost = c.price.For(u.InputTokens).Cost(catalog.Tokens{Input: u.InputTokens, Cached: u.CachedTokens, CacheWrites: reply.CacheWrites, Output: u.OutputTokens})
+	u.Cost = c.price.For(u.InputTokens).
+		Cost(catalog.Tokens{Input: u.InputTokens, Cached: u.CachedTokens, CacheWrites: reply.CacheWrites, Output: u.OutputTokens})
 }
 
 // counted reports whether u has the token counts that its cost needs.

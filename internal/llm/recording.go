@@ -159,10 +159,18 @@ func checkHeader(line []byte) error {
 		return errors.New("not a recording in UTF-8; name a file that --record wrote, or a new one to record")
 	}
 	if header.Version > recordingVersion {
-		return fmt.Errorf("was written by a newer Gavel (version %d; this one reads %d); upgrade Gavel", header.Version, recordingVersion)
+		return fmt.Errorf(
+			"was written by a newer Gavel (version %d; this one reads %d); upgrade Gavel",
+			header.Version,
+			recordingVersion,
+		)
 	}
 	if header.Version != recordingVersion {
-		return fmt.Errorf("the recording has version %d, and this Gavel reads version %d; delete it and record it again", header.Version, recordingVersion)
+		return fmt.Errorf(
+			"the recording has version %d, and this Gavel reads version %d; delete it and record it again",
+			header.Version,
+			recordingVersion,
+		)
 	}
 	return nil
 }
@@ -186,7 +194,11 @@ func (r *recording) reply(s span) (*Reply, error) {
 func (r *recording) find(e entry) (*Reply, error) {
 	s, ok := r.spans[e.Request]
 	if !ok {
-		return nil, fmt.Errorf("%s holds no reply of %s to this request, which is new or has changed; record it with --record %[1]s", r.at.File, e.Model)
+		return nil, fmt.Errorf(
+			"%s holds no reply of %s to this request, which is new or has changed; record it with --record %[1]s",
+			r.at.File,
+			e.Model,
+		)
 	}
 	return r.reply(s)
 }
@@ -201,7 +213,8 @@ func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 		if err != nil {
 			return nil, err
 		}
-		same := old.Text == reply.Text && old.Finish == reply.Finish && old.Model == reply.Model && slices.Equal(old.ToolCalls, reply.ToolCalls)
+		same := old.Text == reply.Text && old.Finish == reply.Finish && old.Model == reply.Model &&
+			slices.Equal(old.ToolCalls, reply.ToolCalls)
 		if s.fresh || same { // an unchanged reply keeps its line, which keeps diffs small
 			s.fresh = true
 			r.spans[e.Request] = s

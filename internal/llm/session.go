@@ -144,8 +144,12 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 		return c, nil
 	}
 	if b := s.options.Budget; b != nil && c.price == nil {
-		return nil, cfg.At.Errorf("%s needs the price of %s, which is not in the table of %s; add price: {input: N, output: N}, in dollars per million tokens",
-			b.Name, cfg.Model, catalog.Date)
+		return nil, cfg.At.Errorf(
+			"%s needs the price of %s, which is not in the table of %s; add price: {input: N, output: N}, in dollars per million tokens",
+			b.Name,
+			cfg.Model,
+			catalog.Date,
+		)
 	}
 	conn, keyEnv, err := s.connection(p, cfg)
 	if err != nil {

@@ -48,7 +48,8 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 		case err != nil:
 			return nil, err
 		}
-		metBound := req.MaxTokens > 0 && req.MaxTokens < mostMaxTokens && reply.Finish == CutOff && reply.Usage.OutputTokens >= req.MaxTokens*9/10
+		metBound := req.MaxTokens > 0 && req.MaxTokens < mostMaxTokens && reply.Finish == CutOff &&
+			reply.Usage.OutputTokens >= req.MaxTokens*9/10
 		reply.Usage.Add(&wasted.Usage)
 		if !metBound {
 			return reply, nil
@@ -75,7 +76,11 @@ func (c *Client) callHolding(ctx context.Context, hold *call.Hold, req Request) 
 			cost = 0
 		case reply.Usage.Unpriced > 0:
 			cost = hold.Amount
-			c.session.warnf("%s reported no token counts, so %s counts such a call at the most that it can cost", c.config.Model, c.session.options.Budget.Name)
+			c.session.warnf(
+				"%s reported no token counts, so %s counts such a call at the most that it can cost",
+				c.config.Model,
+				c.session.options.Budget.Name,
+			)
 		default:
 			cost = reply.Usage.Cost
 		}

@@ -87,12 +87,18 @@ func (m *Monitor) allowance(ctx context.Context) (int, error) {
 	}
 	room = min(room, float64(most-today.Calls)/each)
 	if room < 1 {
-		return 0, fmt.Errorf("%w (%s); raise monitor.max_calls_per_day, or lower monitor.sample", errCapped, text.Count(most, "call"))
+		return 0, fmt.Errorf(
+			"%w (%s); raise monitor.max_calls_per_day, or lower monitor.sample",
+			errCapped,
+			text.Count(most, "call"),
+		)
 	}
 	switch limit := cfg.MaxCostPerDay; {
 	case limit == nil:
 	case today.Cost == nil:
-		return 0, cfg.At.Errorf("monitor: max_cost_per_day cannot be kept, since the judge's price is unknown; give the judge a price, which counts from tomorrow, or use max_calls_per_day")
+		return 0, cfg.At.Errorf(
+			"monitor: max_cost_per_day cannot be kept, since the judge's price is unknown; give the judge a price, which counts from tomorrow, or use max_calls_per_day",
+		)
 	case today.Calls == 0:
 		room = 1
 	case *today.Cost > 0:
@@ -115,7 +121,8 @@ func (m *Monitor) gradeElsewhere(ctx context.Context, ids []string) error {
 	stopped := m.opt.Dispatch(ctx, ids)
 	after, err := m.traffic.Counts(ctx, today)
 	for stage, amount := range after {
-		if slices.Contains([]string{graded, faulted, calls, cost, unpriced}, stage.Name) || stage.Name == noted && strings.HasPrefix(stage.Reason, notGradedBy) {
+		if slices.Contains([]string{graded, faulted, calls, cost, unpriced}, stage.Name) ||
+			stage.Name == noted && strings.HasPrefix(stage.Reason, notGradedBy) {
 			if amount > before[stage] {
 				m.count(store.Counts{stage: amount - before[stage]})
 			}
@@ -200,7 +207,13 @@ func (m *Monitor) countGrades(t *eval.Trial, earlier []eval.Grade, attempts int,
 			return old.Name == g.Name && old.Outcome != eval.Error && old.Outcome != eval.Skipped
 		})
 		if g.Usage != nil && !kept {
-			counts.Add(store.Counts{{Name: calls}: float64(g.Usage.Calls), {Name: cost}: g.Usage.Cost, {Name: unpriced}: float64(g.Usage.Unpriced)})
+			counts.Add(
+				store.Counts{
+					{Name: calls}:    float64(g.Usage.Calls),
+					{Name: cost}:     g.Usage.Cost,
+					{Name: unpriced}: float64(g.Usage.Unpriced),
+				},
+			)
 		}
 	}
 	return counts

@@ -38,7 +38,10 @@ func (m *Monitor) Read(ctx context.Context, paths []string, stdin io.Reader) err
 	if columns := m.suite.Monitor.Columns; columns != nil {
 		cfg.Columns = columns
 	}
-	reader, err := dataset.NewReader(m.suite.Dir, cfg, append([]string{"timestamp", "satisfaction", "escalated"}, ignored...)...)
+	reader, err := dataset.NewReader(
+		m.suite.Dir,
+		cfg,
+		append([]string{"timestamp", "satisfaction", "escalated"}, ignored...)...)
 	if err != nil {
 		return m.suite.Monitor.At.Wrap(err)
 	}
@@ -168,10 +171,34 @@ func (b *logBatch) flush(ctx context.Context) error {
 }
 
 var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05", "2006-01-02T15:04:05Z0700",
-	"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 UTC", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly,
-	"2006/1/2 15:04:05", "2006/1/2 15:04", "2006/1/2", "2.1.2006 15:04:05", "2.1.2006 15:04", "2.1.2006", "2. 1. 2006 15:04:05", "2. 1. 2006 15:04", "2. 1. 2006",
-	"2 Jan 2006 15:04:05", "2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006", "2 January 2006", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
+	time.RFC3339,
+	"2006-01-02T15:04:05",
+	"2006-01-02 15:04:05Z07:00",
+	"2006-01-02 15:04:05Z07",
+	"2006-01-02 15:04:05",
+	"2006-01-02T15:04:05Z0700",
+	"2006-01-02 15:04:05 -0700",
+	"2006-01-02 15:04:05 UTC",
+	"2006-01-02 15:04",
+	"2006-01-02T15:04",
+	time.DateOnly,
+	"2006/1/2 15:04:05",
+	"2006/1/2 15:04",
+	"2006/1/2",
+	"2.1.2006 15:04:05",
+	"2.1.2006 15:04",
+	"2.1.2006",
+	"2. 1. 2006 15:04:05",
+	"2. 1. 2006 15:04",
+	"2. 1. 2006",
+	"2 Jan 2006 15:04:05",
+	"2 Jan 2006",
+	"2-Jan-2006",
+	"Jan 2, 2006",
+	"January 2, 2006",
+	"2 January 2006",
+	time.RFC1123Z,
+	"Mon, 02 Jan 2006 15:04:05 GMT",
 }
 
 // parseTime reads a time, in UTC unless it has an offset. 3/4/2026 is refused, since it is either of two days.

@@ -58,7 +58,14 @@ type Monitor struct {
 
 // Open prepares to monitor a suite's traffic. The caller must close the monitor.
 func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) (_ *Monitor, err error) {
-	m := &Monitor{opt: opt, suite: s, history: h, counted: store.Counts{}, examples: map[string]string{}, close: func() error { return nil }}
+	m := &Monitor{
+		opt:      opt,
+		suite:    s,
+		history:  h,
+		counted:  store.Counts{},
+		examples: map[string]string{},
+		close:    func() error { return nil },
+	}
 	m.header, err = s.TrafficHeader()
 	if err != nil {
 		return nil, err
@@ -116,7 +123,11 @@ func (m *Monitor) Ready() error {
 	}
 	for _, g := range now.Graders {
 		if t := now.Trust[g.Name]; t != nil && t.Status == eval.Rejected {
-			return problem.Errorf("calibration has rejected the judge for %s (%s), so its grades of traffic would mislead; improve the rubric or the judge and run `gavel calibrate`, or leave it out of monitor.criteria", g.Name, t.Reason)
+			return problem.Errorf(
+				"calibration has rejected the judge for %s (%s), so its grades of traffic would mislead; improve the rubric or the judge and run `gavel calibrate`, or leave it out of monitor.criteria",
+				g.Name,
+				t.Reason,
+			)
 		}
 	}
 	if m.opt.Dispatch != nil {
@@ -180,10 +191,22 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 	} else {
 		c.ID = "" // a hash of the text as it came would let someone test guesses at what was replaced
 	}
-	s := &store.Sample{Trial: &eval.Trial{Number: 1, Case: c, Answer: it.answer}, Content: eval.Fingerprint(c.ID, at, question, answer)}
+	s := &store.Sample{
+		Trial:   &eval.Trial{Number: 1, Case: c, Answer: it.answer},
+		Content: eval.Fingerprint(c.ID, at, question, answer),
+	}
 	s.Entry = eval.TrafficEntry{Time: cmp.Or(it.time, time.Now()).UTC(), Sampled: sampled, Planned: eval.Planned{
-		ID: cmp.Or(c.ID, s.Content[:12]), Bucket: c.Bucket, Locale: c.Locale, Source: c.Source, Tags: c.Tags, HighStakes: c.HighStakes,
-		Fingerprint: s.Content, Trials: []int{1},
+		ID: cmp.Or(
+			c.ID,
+			s.Content[:12],
+		),
+		Bucket:      c.Bucket,
+		Locale:      c.Locale,
+		Source:      c.Source,
+		Tags:        c.Tags,
+		HighStakes:  c.HighStakes,
+		Fingerprint: s.Content,
+		Trials:      []int{1},
 	}}
 	if graders, lacking := m.gradersOf(s.Trial); len(graders.Checks)+len(graders.Criteria) == 0 && !c.HighStakes {
 		counts[store.Stage{Name: unusable, Reason: "lacks what " + lacking[0] + " needs, such as a context"}]++

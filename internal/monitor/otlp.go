@@ -43,9 +43,18 @@ const (
 )
 
 var kinds = map[string]SpanKind{
-	"chat": ModelSpan, "text_completion": ModelSpan, "generate_content": ModelSpan, "retrieval": RetrievalSpan, "execute_tool": ToolSpan,
-	"invoke_agent": AppSpan, "invoke_workflow": AppSpan,
-	"LLM": ModelSpan, "RETRIEVER": RetrievalSpan, "TOOL": ToolSpan, "CHAIN": AppSpan, "AGENT": AppSpan,
+	"chat":             ModelSpan,
+	"text_completion":  ModelSpan,
+	"generate_content": ModelSpan,
+	"retrieval":        RetrievalSpan,
+	"execute_tool":     ToolSpan,
+	"invoke_agent":     AppSpan,
+	"invoke_workflow":  AppSpan,
+	"LLM":              ModelSpan,
+	"RETRIEVER":        RetrievalSpan,
+	"TOOL":             ToolSpan,
+	"CHAIN":            AppSpan,
+	"AGENT":            AppSpan,
 }
 
 // DecodeSpans reads the body of an OTLP export request, as protobuf or as JSON.
@@ -122,7 +131,9 @@ func (a attributes) text(keys ...string) string {
 func (a attributes) json(key string) (gjson.Result, error) {
 	text := a.text(key)
 	if text != "" && shape.Validate(text) != nil {
-		return gjson.Result{}, errors.New(key + " is not valid JSON; if it was cut, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT in the app")
+		return gjson.Result{}, errors.New(
+			key + " is not valid JSON; if it was cut, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT in the app",
+		)
 	}
 	return gjson.Parse(text), nil
 }

@@ -13,9 +13,11 @@ import (
 // The reasons why a trace gives no answer. None quotes the trace, so they can be counted.
 var (
 	// ErrNoModel is for a trace that has nothing to do with a model.
-	ErrNoModel  = errors.New("no model was called")
-	errFailed   = errors.New("the app failed before it answered")
-	errNoInput  = errors.New("the spans hold no user message; have the instrumentation record content on spans, as with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only")
+	ErrNoModel = errors.New("no model was called")
+	errFailed  = errors.New("the app failed before it answered")
+	errNoInput = errors.New(
+		"the spans hold no user message; have the instrumentation record content on spans, as with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only",
+	)
 	errNoOutput = errors.New("no answer")
 )
 
@@ -72,7 +74,10 @@ func split(messages []eval.Message) (conversation, work []eval.Message) {
 	for end > 0 && messages[end-1].Role != eval.User {
 		end--
 	}
-	return slices.DeleteFunc(slices.Clone(messages[:end]), func(m eval.Message) bool { return m.Role == eval.System }), messages[end:]
+	return slices.DeleteFunc(
+		slices.Clone(messages[:end]),
+		func(m eval.Message) bool { return m.Role == eval.System },
+	), messages[end:]
 }
 
 // gather collects usage, documents and tool calls. A tool's own span counts as a call only in a trace

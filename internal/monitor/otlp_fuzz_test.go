@@ -24,7 +24,12 @@ func FuzzDecode(f *testing.F) {
 		`{"key":"gavel.scores","value":{"arrayValue":{"values":[{"doubleValue":"NaN"},{}]}}},{"key":"gavel.score","value":{"doubleValue":"Infinity"}},{"key":"gavel.none"}`,
 		`{"key":"openinference.span.kind","value":{"stringValue":"RETRIEVER"}},{"key":"retrieval.documents.0.document.content","value":{"stringValue":"D"}},{"key":"retrieval.documents.0.document.score","value":{"doubleValue":"NaN"}}`,
 	} {
-		f.Add([]byte(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"5b8efff798038103d269b633813fc60c","spanId":"eee19b7ec3c1b174","endTimeUnixNano":"18446744073709551615","attributes":[`+attributes+`]}]}]}]}`), true)
+		f.Add(
+			[]byte(
+				`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"5b8efff798038103d269b633813fc60c","spanId":"eee19b7ec3c1b174","endTimeUnixNano":"18446744073709551615","attributes":[`+attributes+`]}]}]}]}`,
+			),
+			true,
+		)
 	}
 	f.Fuzz(func(t *testing.T, body []byte, asJSON bool) {
 		spans, _ := monitor.DecodeSpans(body, asJSON)

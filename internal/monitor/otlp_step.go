@@ -48,8 +48,11 @@ func (s *Span) Step() *Step {
 	}
 	a.add(s.span.Attributes)
 	step := &Step{
-		Kind: s.Kind, Start: time.Unix(0, int64(s.span.StartTimeUnixNano)).UTC(), End: time.Unix(0, int64(s.span.EndTimeUnixNano)).UTC(),
-		Failed: s.span.Status.GetCode() == trace.Status_STATUS_CODE_ERROR, Case: eval.Case{Metadata: map[string]any{}},
+		Kind:   s.Kind,
+		Start:  time.Unix(0, int64(s.span.StartTimeUnixNano)).UTC(),
+		End:    time.Unix(0, int64(s.span.EndTimeUnixNano)).UTC(),
+		Failed: s.span.Status.GetCode() == trace.Status_STATUS_CODE_ERROR,
+		Case:   eval.Case{Metadata: map[string]any{}},
 	}
 	for key, value := range a {
 		if name, own := strings.CutPrefix(key, ownPrefix); own || kept[key] != "" {
@@ -89,7 +92,12 @@ func (s *Span) Step() *Step {
 func (s *Step) readGenAI(a attributes) error {
 	switch s.Kind {
 	case ToolSpan:
-		s.setTool(a.text("gen_ai.tool.call.id"), a.text("gen_ai.tool.name"), a.text("gen_ai.tool.call.arguments"), a.text("gen_ai.tool.call.result"))
+		s.setTool(
+			a.text("gen_ai.tool.call.id"),
+			a.text("gen_ai.tool.name"),
+			a.text("gen_ai.tool.call.arguments"),
+			a.text("gen_ai.tool.call.result"),
+		)
 	case RetrievalSpan:
 		documents, err := a.json("gen_ai.retrieval.documents")
 		if err != nil {
@@ -129,9 +137,15 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 		case "text":
 			texts = append(texts, shape.Text(part.Get("content")))
 		case "tool_call":
-			m.ToolCalls = append(m.ToolCalls, eval.ToolCall{ID: part.Get("id").Str, Name: part.Get("name").Str, Arguments: shape.Text(part.Get("arguments"))})
+			m.ToolCalls = append(
+				m.ToolCalls,
+				eval.ToolCall{ID: part.Get("id").Str, Name: part.Get("name").Str, Arguments: shape.Text(part.Get("arguments"))},
+			)
 		case "tool_call_response":
-			messages = append(messages, eval.Message{Role: eval.Tool, ToolCallID: part.Get("id").Str, Content: shape.Text(part.Get("response"))})
+			messages = append(
+				messages,
+				eval.Message{Role: eval.Tool, ToolCallID: part.Get("id").Str, Content: shape.Text(part.Get("response"))},
+			)
 		default:
 			texts = append(texts, unread(cmp.Or(part.Get("modality").Str, kind)))
 		}
@@ -202,7 +216,14 @@ func (a attributes) messages(prefix string) (messages []eval.Message) {
 			}
 		}
 		for _, call := range a.list(p+"tool_calls.", ".tool_call.", "id", "function.name") {
-			m.ToolCalls = append(m.ToolCalls, eval.ToolCall{ID: a.text(call + "id"), Name: a.text(call + "function.name"), Arguments: a.text(call + "function.arguments")})
+			m.ToolCalls = append(
+				m.ToolCalls,
+				eval.ToolCall{
+					ID:        a.text(call + "id"),
+					Name:      a.text(call + "function.name"),
+					Arguments: a.text(call + "function.arguments"),
+				},
+			)
 		}
 		m.Content = strings.TrimPrefix(strings.Join(texts, "\n"), "\n")
 		if texts[0] != "" {

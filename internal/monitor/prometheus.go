@@ -41,7 +41,13 @@ func (r *Report) Prometheus() string {
 	}
 	metric("waiting", "gauge", "Sampled answers that are not yet graded.")(float64(s.Waiting))
 	metric("review_queue", "gauge", "Grades that wait for a person.")(float64(r.Review))
-	metric("decision", "gauge", "0 with no rise, 1 after a significant one, 3 when undecided.")(float64(r.Decision.ExitCode()))
+	metric(
+		"decision",
+		"gauge",
+		"0 with no rise, 1 after a significant one, 3 when undecided.",
+	)(
+		float64(r.Decision.ExitCode()),
+	)
 	if r.Trend != nil {
 		r.trendMetrics(metric)
 	}
@@ -55,24 +61,42 @@ func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64,
 			for i, p := range []*Point{l.Recent, l.Reference} {
 				if estimate, interval, ok := of(p); ok {
 					for j, value := range []float64{estimate, interval[0], interval[1]} {
-						add(value, "grader", l.Grader, "locale", l.Locale, "period", []string{"recent", "reference"}[i], "bound", []string{"estimate", "low", "high"}[j])
+						add(
+							value,
+							"grader",
+							l.Grader,
+							"locale",
+							l.Locale,
+							"period",
+							[]string{"recent", "reference"}[i],
+							"bound",
+							[]string{"estimate", "low", "high"}[j],
+						)
 					}
 				}
 			}
 		}
 	}
-	share("fail_share", "The share of graded answers that failed, with its 95% interval.", func(p *Point) (float64, [2]float64, bool) {
-		if p.FailShare == nil {
-			return 0, [2]float64{}, false
-		}
-		return *p.FailShare, *p.Interval, true
-	})
-	share("corrected_fail_share", "The share that people would have failed, with its 95% interval.", func(p *Point) (float64, [2]float64, bool) {
-		if p.Corrected == nil {
-			return 0, [2]float64{}, false
-		}
-		return p.Corrected.FailShare, p.Corrected.Interval, true
-	})
+	share(
+		"fail_share",
+		"The share of graded answers that failed, with its 95% interval.",
+		func(p *Point) (float64, [2]float64, bool) {
+			if p.FailShare == nil {
+				return 0, [2]float64{}, false
+			}
+			return *p.FailShare, *p.Interval, true
+		},
+	)
+	share(
+		"corrected_fail_share",
+		"The share that people would have failed, with its 95% interval.",
+		func(p *Point) (float64, [2]float64, bool) {
+			if p.Corrected == nil {
+				return 0, [2]float64{}, false
+			}
+			return p.Corrected.FailShare, p.Corrected.Interval, true
+		},
+	)
 	add := metric("rise", "gauge", "1 where failures have risen significantly over the reference period.")
 	for _, l := range r.Trend.Series {
 		risen := 0.0
@@ -81,7 +105,11 @@ func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64,
 		}
 		add(risen, "grader", l.Grader, "locale", l.Locale, "judge", string(l.Judge))
 	}
-	if add := metric("user_agreement", "gauge", "The share of rated answers on which users and graders agree."); r.Trend.Users != nil {
+	if add := metric(
+		"user_agreement",
+		"gauge",
+		"The share of rated answers on which users and graders agree.",
+	); r.Trend.Users != nil {
 		add(r.Trend.Users.Agreement)
 	}
 }

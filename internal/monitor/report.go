@@ -41,7 +41,13 @@ type Report struct {
 
 // Status reports on all the suite's stored traffic. It calls no model.
 func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, error) {
-	r := &Report{Suite: s.Name, Decision: eval.Undecided, Reason: "no traffic has been graded", Stages: StagesOf(nil), Warnings: []string{}}
+	r := &Report{
+		Suite:    s.Name,
+		Decision: eval.Undecided,
+		Reason:   "no traffic has been graded",
+		Stages:   StagesOf(nil),
+		Warnings: []string{},
+	}
 	stored, err := h.StoreIfAny(ctx)
 	if stored == nil {
 		return r, err
@@ -73,7 +79,11 @@ func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, e
 		return nil, err
 	}
 	r.Trend = TrendOf(figures, run.Entries, run.Gradings, recent)
-	r.Decision, r.Reason, r.Review, r.Warnings = r.Trend.Decision, r.Trend.Reason, len(project.Queue(figures)), append(r.Warnings, run.Header().Warnings...)
+	r.Decision, r.Reason, r.Review, r.Warnings = r.Trend.Decision, r.Trend.Reason, len(
+		project.Queue(figures),
+	), append(
+		r.Warnings,
+		run.Header().Warnings...)
 	if r.Decision == eval.Passed && ungradedDay > r.Trend.To { // an earlier day's pass says nothing of it
 		r.Decision, r.Reason = eval.Undecided, "none of the traffic of "+ungradedDay+" is graded yet"
 	}
@@ -141,7 +151,13 @@ func (m *Monitor) follow(ctx context.Context, paths []string, stdin io.Reader, l
 	defer close(ended)
 	grading.Go(func() {
 		alarm := m.alarm(log)
-		repeat(ended, patience, log, "graded", func() error { return cmp.Or(m.Grade(ctx, time.Now().Add(-retryAfter)), alarm(ctx)) })
+		repeat(
+			ended,
+			patience,
+			log,
+			"graded",
+			func() error { return cmp.Or(m.Grade(ctx, time.Now().Add(-retryAfter)), alarm(ctx)) },
+		)
 	})
 	return m.Read(ctx, paths, stdin)
 }

@@ -41,7 +41,13 @@ func newScreen(cfg *suite.MonitorConfig) (*screen, error) {
 		program, err := expr.Compile(source, expr.Env(scope{}), expr.AsBool())
 		if err != nil {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
-			problems.Add(cfg.At.Errorf("monitor: %s: %s; write a condition on id, question, answer, locale, model, tags or metadata", key, cause))
+			problems.Add(
+				cfg.At.Errorf(
+					"monitor: %s: %s; write a condition on id, question, answer, locale, model, tags or metadata",
+					key,
+					cause,
+				),
+			)
 		}
 		return program
 	}
@@ -56,12 +62,15 @@ func (s *screen) samples(id string) bool {
 // seesAll reports whether traffic outside the sample can matter.
 func (s *screen) seesAll() bool { return s.stakes != nil || len(s.HighStakesTags) > 0 }
 
-var errFilter = errors.New("monitor.filter cannot be worked out for it; guard a field that may be missing, as in (metadata.score ?? 0) > 3")
+var errFilter = errors.New(
+	"monitor.filter cannot be worked out for it; guard a field that may be missing, as in (metadata.score ?? 0) > 3",
+)
 
 // apply reports whether an answer passes the filter, and marks its case if it is high-stakes.
 func (s *screen) apply(c *eval.Case, a *eval.Answer) (wanted bool, err error) {
 	for _, tag := range s.HighStakesTags {
-		c.HighStakes = c.HighStakes || slices.ContainsFunc(c.Tags, func(has string) bool { return strings.EqualFold(has, tag) })
+		c.HighStakes = c.HighStakes ||
+			slices.ContainsFunc(c.Tags, func(has string) bool { return strings.EqualFold(has, tag) })
 	}
 	if s.filter == nil && s.stakes == nil {
 		return true, nil

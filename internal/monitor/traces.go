@@ -33,7 +33,11 @@ const (
 // Handler takes OTLP/HTTP trace exports, as protobuf or JSON. It answers 200 only once what is sampled
 // is in the store. [Monitor.Watch] grades it.
 func (m *Monitor) Handler() http.Handler {
-	return &intake{Monitor: m, admitted: semaphore.NewWeighted(maxReading + maxWaiting), reading: semaphore.NewWeighted(maxReading)}
+	return &intake{
+		Monitor:  m,
+		admitted: semaphore.NewWeighted(maxReading + maxWaiting),
+		reading:  semaphore.NewWeighted(maxReading),
+	}
 }
 
 type intake struct {
@@ -59,7 +63,8 @@ func (in *intake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer in.reading.Release(1)
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout)) // a sender that drips must not keep its place
+	// A sender that drips must not keep its place.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
 	status, err := in.export(r, asJSON)
 	reply(w, asJSON, status, err)
 }
@@ -74,7 +79,10 @@ func (in *intake) export(r *http.Request, asJSON bool) (status int, err error) {
 	}
 	body, err := io.ReadAll(io.LimitReader(reader, MaxRequest+1))
 	if len(body) > MaxRequest {
-		return http.StatusRequestEntityTooLarge, fmt.Errorf("the export is larger than the limit of %d MB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE", MaxRequest>>20)
+		return http.StatusRequestEntityTooLarge, fmt.Errorf(
+			"the export is larger than the limit of %d MB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE",
+			MaxRequest>>20,
+		)
 	}
 	var spans []Span
 	if err == nil {
@@ -138,7 +146,10 @@ func reply(w http.ResponseWriter, asJSON bool, status int, err error) {
 	fields := map[string]string{}
 	if err != nil {
 		const messageField = 2
-		fields["message"], body = err.Error(), protowire.AppendString(protowire.AppendTag(nil, messageField, protowire.BytesType), err.Error())
+		fields["message"], body = err.Error(), protowire.AppendString(
+			protowire.AppendTag(nil, messageField, protowire.BytesType),
+			err.Error(),
+		)
 	}
 	w.Header().Set("Content-Type", "application/x-protobuf")
 	if asJSON {
@@ -218,5 +229,13 @@ func itemOf(trace store.Trace) (item, error) {
 		return ""
 	}
 	c.ID, c.Locale, c.HighStakes = trace.ID, field("locale"), field("high_stakes") == "true"
-	return item{c: c, answer: &whole.Answer, time: whole.Start, named: true, clean: true, satisfaction: field("satisfaction"), escalated: field("escalated")}, nil
+	return item{
+		c:            c,
+		answer:       &whole.Answer,
+		time:         whole.Start,
+		named:        true,
+		clean:        true,
+		satisfaction: field("satisfaction"),
+		escalated:    field("escalated"),
+	}, nil
 }

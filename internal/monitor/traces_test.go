@@ -52,14 +52,27 @@ type site struct {
 
 func newSite(t *testing.T, settings string) *site {
 	models := httptest.NewServer(fake.New(fake.Config{Rules: []fake.Rule{
-		{Model: "app", User: []string{"my order"}, Param: "tools", ToolCalls: []fake.ToolCall{{Name: "find_order", Arguments: `{"email":"jana@mail.example.org"}`}}},
+		{
+			Model:     "app",
+			User:      []string{"my order"},
+			Param:     "tools",
+			ToolCalls: []fake.ToolCall{{Name: "find_order", Arguments: `{"email":"jana@mail.example.org"}`}},
+		},
 		{Model: "app", User: []string{"my order"}, Reply: new("It arrives tomorrow.")},
 		{Model: "app", Reply: new("Yes, within 30 days.")},
-		{Model: "judge", User: []string{"arrives tomorrow"}, Reply: new(`{"explanation":"No date is given in the context.","verdict":"fail"}`)},
+		{
+			Model: "judge",
+			User:  []string{"arrives tomorrow"},
+			Reply: new(`{"explanation":"No date is given in the context.","verdict":"fail"}`),
+		},
 	}}))
 	t.Cleanup(models.Close)
 	s := &site{T: t, dir: t.TempDir(), models: models.URL + "/v1"}
-	text := fmt.Sprintf("name: shop\njudge: {model: 'openai:judge', base_url: %q}\nmonitor: {criteria: [groundedness], %s}\n", s.models, settings)
+	text := fmt.Sprintf(
+		"name: shop\njudge: {model: 'openai:judge', base_url: %q}\nmonitor: {criteria: [groundedness], %s}\n",
+		s.models,
+		settings,
+	)
 	if err := os.WriteFile(filepath.Join(s.dir, "gavel.yaml"), []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +84,14 @@ func newSite(t *testing.T, settings string) *site {
 func (s *site) open() {
 	s.suite = must(suite.Load(filepath.Join(s.dir, "gavel.yaml")))
 	h := &project.History{Location: store.Beside(s.dir), Suite: "shop"}
-	m := must(monitor.Open(s.Context(), s.suite, h, monitor.Options{Options: llm.Options{Getenv: func(string) string { return "" }}}))
+	m := must(
+		monitor.Open(
+			s.Context(),
+			s.suite,
+			h,
+			monitor.Options{Options: llm.Options{Getenv: func(string) string { return "" }}},
+		),
+	)
 	s.history, s.monitor, s.handler = h, m, m.Handler()
 	s.Cleanup(func() { _, _ = m.Close(), h.Close() })
 }
@@ -116,21 +136,28 @@ func (s *site) trials() map[string]*eval.Trial {
 func (s *site) checkApp() {
 	r, trials := s.settle(2), s.trials()
 	good, bad := trials["Yes, within 30 days."], trials["It arrives tomorrow."]
-	if good == nil || bad == nil || good.Outcome != eval.Pass || bad.Outcome != eval.Fail || r.Stages.Calls != 2 || r.Review != 1 {
+	if good == nil || bad == nil || good.Outcome != eval.Pass || bad.Outcome != eval.Fail || r.Stages.Calls != 2 ||
+		r.Review != 1 {
 		s.Fatalf("got %+v with the trials %v", r, trials)
 	}
 	want := []eval.Document{
-		{ID: "returns.md", Text: "Returns are free within 30 days."}, {ID: "result of find_order", Text: "Order 17 has shipped."},
+		{
+			ID:   "returns.md",
+			Text: "Returns are free within 30 days.",
+		},
+		{ID: "result of find_order", Text: "Order 17 has shipped."},
 		{ID: "system prompt", Text: "You help customers."},
 	}
 	if diff := cmp.Diff(want, bad.Answer.Documents); diff != "" {
 		s.Error(diff)
 	}
 	standIn := strings.TrimSuffix(strings.TrimPrefix(bad.Case.Question(), "Where is my order? I am "), ".")
-	if calls := bad.Answer.ToolCalls; len(bad.Case.Input) != 1 || len(calls) != 1 || calls[0].Name != "find_order" || !strings.Contains(calls[0].Arguments, standIn) {
+	if calls := bad.Answer.ToolCalls; len(bad.Case.Input) != 1 || len(calls) != 1 || calls[0].Name != "find_order" ||
+		!strings.Contains(calls[0].Arguments, standIn) {
 		s.Errorf("got the input %v and the calls %v", bad.Case.Input, calls)
 	}
-	if bad.Case.Locale != "en" || bad.Case.Metadata["service"] != "shop" || bad.Answer.Usage.Calls != 2 || bad.Answer.Usage.InputTokens == 0 {
+	if bad.Case.Locale != "en" || bad.Case.Metadata["service"] != "shop" || bad.Answer.Usage.Calls != 2 ||
+		bad.Answer.Usage.InputTokens == 0 {
 		s.Errorf("got %+v and %+v", bad.Case, bad.Answer.Usage)
 	}
 	s.checkStoreLacks("jana@")
@@ -160,7 +187,8 @@ func TestInstrumentedApp(t *testing.T) {
 				r.Body = io.NopCloser(io.TeeReader(r.Body, &payload)) // protobuf messages merge when they are joined
 				s.handler.ServeHTTP(w, r)
 			}))
-			out, err := exec.Command("python3", "testdata/app.py", convention, s.models, server.URL+"/v1/traces").CombinedOutput()
+			out, err := exec.Command("python3", "testdata/app.py", convention, s.models, server.URL+"/v1/traces").
+				CombinedOutput()
 			server.Close()
 			if err != nil {
 				t.Fatalf("%v\n%s", err, out)
@@ -202,16 +230,24 @@ func export(first, n int, attributes ...string) io.Reader {
 		pairs = append(pairs, fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, attributes[i], attributes[i+1]))
 	}
 	for i := range n {
-		spans = append(spans, fmt.Sprintf(`{"traceId":"5B8EFFF798038103D269B633%08x","spanId":"EEE19B7EC3C1B174","kind":3,"future":1,`+
-			`"startTimeUnixNano":"1772357400000000000","endTimeUnixNano":1772357401500000000,"attributes":[%s]}`, first+i, strings.Join(pairs, ",")))
+		spans = append(
+			spans,
+			fmt.Sprintf(`{"traceId":"5B8EFFF798038103D269B633%08x","spanId":"EEE19B7EC3C1B174","kind":3,"future":1,`+
+				`"startTimeUnixNano":"1772357400000000000","endTimeUnixNano":1772357401500000000,"attributes":[%s]}`, first+i, strings.Join(pairs, ",")),
+		)
 	}
 	return strings.NewReader(`{"resourceSpans":[{"scopeSpans":[{"spans":[` + strings.Join(spans, ",") + `]}]}]}`)
 }
 
 var chat = []string{
-	"gen_ai.operation.name", "chat", "gen_ai.system_instructions", `[{"type":"text","content":"We open at 9."}]`,
-	"gen_ai.input.messages", `[{"role":"user","parts":[{"type":"text","content":"When?"}]}]`,
-	"gen_ai.output.messages", `[{"role":"assistant","parts":[{"type":"reasoning","content":"Hm."},{"type":"text","content":"At 9."}]}]`,
+	"gen_ai.operation.name",
+	"chat",
+	"gen_ai.system_instructions",
+	`[{"type":"text","content":"We open at 9."}]`,
+	"gen_ai.input.messages",
+	`[{"role":"user","parts":[{"type":"text","content":"When?"}]}]`,
+	"gen_ai.output.messages",
+	`[{"role":"assistant","parts":[{"type":"reasoning","content":"Hm."},{"type":"text","content":"At 9."}]}]`,
 }
 
 func TestEveryTraceIsCounted(t *testing.T) {
@@ -223,10 +259,14 @@ func TestEveryTraceIsCounted(t *testing.T) {
 	s.post("application/json", export(30, 4, "http.route", "/health"))
 	s.post("application/json", export(40, 1, append(chat[:6:6], "gen_ai.output.messages", `[{"role":"assi`)...))
 	r := s.settle(7)
-	if n := r.Stages; n.Spans != 11 || n.Received != 7 || n.Unusable != 6 || len(n.Reasons) != 3 || n.Reasons["no answer"] != 2 || n.Graded != 1 {
+	if n := r.Stages; n.Spans != 11 || n.Received != 7 || n.Unusable != 6 || len(n.Reasons) != 3 ||
+		n.Reasons["no answer"] != 2 ||
+		n.Graded != 1 {
 		t.Errorf("got %+v", n)
 	}
-	if got := s.trials()["At 9."]; got == nil || got.CaseID != "5b8efff798038103d269b63300000000" || got.Answer.LatencyMS != 1500 || r.Trend.To != "2026-03-01" {
+	if got := s.trials()["At 9."]; got == nil || got.CaseID != "5b8efff798038103d269b63300000000" ||
+		got.Answer.LatencyMS != 1500 ||
+		r.Trend.To != "2026-03-01" {
 		t.Errorf("got %+v on %s", got, r.Trend.To)
 	}
 	for _, line := range []string{
@@ -252,12 +292,20 @@ func TestHighStakesTracesAreTakenOutsideTheSample(t *testing.T) {
 
 func TestAPhoneNumberIsOneAcrossSpans(t *testing.T) {
 	tool := []string{"gen_ai.operation.name", "execute_tool", "gen_ai.tool.call.result", `{"contact": "493023125042"}`}
-	answer := append(chat[:7:7], `[{"role":"assistant","parts":[{"type":"text","content":"We will ring +49 30 23125042."}]}]`)
+	answer := append(
+		chat[:7:7],
+		`[{"role":"assistant","parts":[{"type":"text","content":"We will ring +49 30 23125042."}]}]`,
+	)
 	for _, together := range []bool{true, false} {
 		t.Run(fmt.Sprint("in one export ", together), func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, "checks: [grounded]")
-			first := strings.Replace(string(must(io.ReadAll(export(0, 1, tool...)))), `"spanId":"EEE1`, `"parentSpanId":"EEE19B7EC3C1B174","spanId":"AAA1`, 1)
+			first := strings.Replace(
+				string(must(io.ReadAll(export(0, 1, tool...)))),
+				`"spanId":"EEE1`,
+				`"parentSpanId":"EEE19B7EC3C1B174","spanId":"AAA1`,
+				1,
+			)
 			exports := []string{first, string(must(io.ReadAll(export(0, 1, answer...))))}
 			if together {
 				exports = []string{strings.TrimSuffix(first, "]}") + "," + strings.TrimPrefix(exports[1], `{"resourceSpans":[`)}
@@ -267,7 +315,10 @@ func TestAPhoneNumberIsOneAcrossSpans(t *testing.T) {
 			}
 			r := s.settle(1)
 			for _, trial := range s.trials() {
-				if record := must(json.Marshal(trial)); r.Stages.Spans != 2 || trial.Outcome != eval.Pass || bytes.Contains(record, []byte("23125042")) {
+				if record := must(
+					json.Marshal(trial),
+				); r.Stages.Spans != 2 || trial.Outcome != eval.Pass ||
+					bytes.Contains(record, []byte("23125042")) {
 					t.Errorf("got %s from %d spans", record, r.Stages.Spans)
 				}
 			}
@@ -333,7 +384,15 @@ func TestRefusalsAreLoud(t *testing.T) {
 	}
 
 	const senders = 100
-	reading, release, replies := make(chan struct{}, senders), make(chan struct{}), make(chan *httptest.ResponseRecorder, senders)
+	reading, release, replies := make(
+		chan struct{},
+		senders,
+	), make(
+		chan struct{},
+	), make(
+		chan *httptest.ResponseRecorder,
+		senders,
+	)
 	for range senders {
 		go func() { replies <- s.post("application/x-protobuf", stalled{reading, release}) }()
 	}

@@ -196,7 +196,11 @@ func (l *Series) finish(s *summary.Summary, newest string) {
 		if l.Judge == "" || p.Version != newest {
 			continue
 		}
-		if c := s.CorrectedOver(slices.Values(p.cases), l.Grader); c != nil && (c.Method == summary.PPI || l.Judge != eval.Uncalibrated) {
+		if c := s.CorrectedOver(
+			slices.Values(p.cases),
+			l.Grader,
+		); c != nil &&
+			(c.Method == summary.PPI || l.Judge != eval.Uncalibrated) {
 			p.Corrected = &Corrected{1 - c.PassRate, stats.Interval{1 - c.Interval[1], 1 - c.Interval[0]}, c.Method}
 		}
 	}

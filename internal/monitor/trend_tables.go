@@ -12,8 +12,19 @@ import (
 // Table lays out the recent period beside the reference.
 func (t *Trend) Table() text.Table {
 	table := text.Table{
-		Title: "Failures on " + t.To, Align: "lrrrrrrr",
-		Head: []string{"Grader", "Failed", "Share", "95% interval", "Corrected", "Unresolved", "Reference", "Change", "Judge"},
+		Title: "Failures on " + t.To,
+		Align: "lrrrrrrr",
+		Head: []string{
+			"Grader",
+			"Failed",
+			"Share",
+			"95% interval",
+			"Corrected",
+			"Unresolved",
+			"Reference",
+			"Change",
+			"Judge",
+		},
 	}
 	if t.RecentFrom != t.To {
 		table.Title = fmt.Sprintf("Failures from %s to %s", t.RecentFrom, t.To)
@@ -36,7 +47,11 @@ func (t *Trend) Table() text.Table {
 
 // DayTable lays out the days from one on, over all locales.
 func (t *Trend) DayTable(from string) text.Table {
-	table := text.Table{Title: "By day", Align: "llrrrrr", Head: []string{"Day", "Grader", "Failed", "Share", "95% interval", "Corrected", "Unresolved", "Note"}}
+	table := text.Table{
+		Title: "By day",
+		Align: "llrrrrr",
+		Head:  []string{"Day", "Grader", "Failed", "Share", "95% interval", "Corrected", "Unresolved", "Note"},
+	}
 	for _, l := range t.Series {
 		for _, p := range l.Days {
 			note := ""
@@ -60,11 +75,24 @@ func (p *Point) cells() []string {
 	if p.Unknown+p.Error > 0 {
 		unresolved = fmt.Sprintf("%d unknown, %s", p.Unknown, text.Count(p.Error, "error"))
 	}
-	return []string{fmt.Sprintf("%d/%d", p.Fail, p.Pass+p.Fail), text.Rate(p.FailShare), text.Interval(p.Interval), corrected, unresolved}
+	return []string{
+		fmt.Sprintf("%d/%d", p.Fail, p.Pass+p.Fail),
+		text.Rate(p.FailShare),
+		text.Interval(p.Interval),
+		corrected,
+		unresolved,
+	}
 }
 
 // String says in a sentence how users and graders agree.
 func (u *Users) String() string {
-	return fmt.Sprintf("Users agree with the grades on %d of %d rated answers, %s (%s): %d dissatisfied with a pass, %d satisfied with a failure.",
-		u.TruePass+u.TrueFail, u.Rated(), text.Percent(u.Agreement), text.Interval(&u.Interval), u.FalsePass, u.FalseFail)
+	return fmt.Sprintf(
+		"Users agree with the grades on %d of %d rated answers, %s (%s): %d dissatisfied with a pass, %d satisfied with a failure.",
+		u.TruePass+u.TrueFail,
+		u.Rated(),
+		text.Percent(u.Agreement),
+		text.Interval(&u.Interval),
+		u.FalsePass,
+		u.FalseFail,
+	)
 }

@@ -16,15 +16,36 @@ var rounds = flag.Int("rounds", 200, "the rounds of each simulation")
 
 // trendOf spreads n answers evenly over some hours from a midnight on, and over two locales.
 func trendOf(t *testing.T, n int, hours float64, fails func(hour float64) bool) *monitor.Trend {
-	h := &eval.Header{UID: eval.Traffic, Graders: []*eval.GraderInfo{{Name: "polite", Kind: eval.Criterion}, {Name: "true", Kind: eval.Criterion}}}
+	h := &eval.Header{
+		UID:     eval.Traffic,
+		Graders: []*eval.GraderInfo{{Name: "polite", Kind: eval.Criterion}, {Name: "true", Kind: eval.Criterion}},
+	}
 	entries, trials := make([]eval.TrafficEntry, n), make([]*eval.Trial, n)
 	for i := range n {
 		hour := hours * float64(i) / float64(n)
-		p := eval.Planned{ID: strconv.Itoa(i), Locale: []string{"en", "en", "sk"}[i%3], Trials: []int{1}, Graders: []string{"polite", "true"}}
+		p := eval.Planned{
+			ID:      strconv.Itoa(i),
+			Locale:  []string{"en", "en", "sk"}[i%3],
+			Trials:  []int{1},
+			Graders: []string{"polite", "true"},
+		}
 		at := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(hour * float64(time.Hour)))
-		h.Plan, entries[i], trials[i] = append(h.Plan, p), eval.TrafficEntry{Planned: p, Time: at, Sampled: true}, &eval.Trial{CaseID: p.ID, Number: 1}
+		h.Plan, entries[i], trials[i] = append(
+			h.Plan,
+			p,
+		), eval.TrafficEntry{
+			Planned: p,
+			Time:    at,
+			Sampled: true,
+		}, &eval.Trial{
+			CaseID: p.ID,
+			Number: 1,
+		}
 		for _, name := range p.Graders {
-			trials[i].Grades = append(trials[i].Grades, eval.Grade{Name: name, Outcome: map[bool]eval.Outcome{true: eval.Fail, false: eval.Pass}[fails(hour)]})
+			trials[i].Grades = append(
+				trials[i].Grades,
+				eval.Grade{Name: name, Outcome: map[bool]eval.Outcome{true: eval.Fail, false: eval.Pass}[fails(hour)]},
+			)
 		}
 	}
 	s, err := summary.Build(h, func(yield func(*eval.Trial, error) bool) {
@@ -75,7 +96,15 @@ func TestALogThatEndsAfterMidnightIsTestedWhole(t *testing.T) {
 	} {
 		got := trendOf(t, int(4*tt.hours), tt.hours, func(hour float64) bool { return hour >= 60 && hour < 72 })
 		if got.Decision != tt.want || got.RecentFrom != tt.from {
-			t.Errorf("after %v hours: %s from %s (%s), want %s from %s", tt.hours, got.Decision, got.RecentFrom, got.Reason, tt.want, tt.from)
+			t.Errorf(
+				"after %v hours: %s from %s (%s), want %s from %s",
+				tt.hours,
+				got.Decision,
+				got.RecentFrom,
+				got.Reason,
+				tt.want,
+				tt.from,
+			)
 		}
 	}
 }

@@ -30,8 +30,12 @@ type History struct {
 func (h *History) Store(ctx context.Context) (*store.Store, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.Unnamed && store.IsAddress(h.Location) { // two repositories with a folder "evals" would resume and prune each other's runs
-		return nil, problem.Errorf("the suite has no name, and a shared store tells suites apart by it; add one of its own to the suite file, such as `name: %s` if no other is called that", h.Suite)
+	if h.Unnamed &&
+		store.IsAddress(h.Location) { // two repositories with a folder "evals" would resume and prune each other's runs
+		return nil, problem.Errorf(
+			"the suite has no name, and a shared store tells suites apart by it; add one of its own to the suite file, such as `name: %s` if no other is called that",
+			h.Suite,
+		)
 	}
 	if h.store == nil {
 		opened, err := store.Open(ctx, h.Location)
@@ -103,7 +107,12 @@ func (h *History) Stored(ctx context.Context, ref string) (*store.Run, error) {
 // existing returns the store that ref is to be found in, and creates none.
 func (h *History) existing(ctx context.Context, ref string) (*store.Store, error) {
 	if store.Missing(h.Location) {
-		return nil, problem.Errorf("%w as %s: there is no store at %s; start with `gavel run`, or name the suite with --suite", store.ErrNoRun, ref, h.Location)
+		return nil, problem.Errorf(
+			"%w as %s: there is no store at %s; start with `gavel run`, or name the suite with --suite",
+			store.ErrNoRun,
+			ref,
+			h.Location,
+		)
 	}
 	return h.Store(ctx)
 }

@@ -85,9 +85,15 @@ type Review struct {
 func Readable(t *eval.Trial) error {
 	switch {
 	case t.Error != "":
-		return problem.Errorf("the app gave no answer to case %q, so there is nothing to review; retry with `gavel run --resume`", t.CaseID)
+		return problem.Errorf(
+			"the app gave no answer to case %q, so there is nothing to review; retry with `gavel run --resume`",
+			t.CaseID,
+		)
 	case t.Case == nil || t.Answer == nil:
-		return problem.Errorf("this run holds no texts for case %q; review the stored run, or a run file written with --reveal", t.CaseID)
+		return problem.Errorf(
+			"this run holds no texts for case %q; review the stored run, or a run file written with --reveal",
+			t.CaseID,
+		)
 	}
 	return nil
 }
@@ -113,13 +119,24 @@ func ReviewsOf(files *label.Files, s *label.Subject) (reviews []*label.Label, er
 func RecordReview(files *label.Files, h *eval.Header, t *eval.Trial, d Review) (receipt string, err error) {
 	var names []string
 	if position, ok := h.Position(t.CaseID); ok {
-		names = slices.DeleteFunc(slices.Clone(h.Plan[position].Graders), func(name string) bool { return !Reviewable(h.Grader(name)) })
+		names = slices.DeleteFunc(
+			slices.Clone(h.Plan[position].Graders),
+			func(name string) bool { return !Reviewable(h.Grader(name)) },
+		)
 	}
 	switch {
 	case !slices.Contains(names, d.Criterion) && slices.ContainsFunc(t.Preferences, func(p eval.Preference) bool { return p.Criterion == d.Criterion }):
-		return "", problem.Errorf("%s compares two answers; decide the pair with `gavel compare BASELINE RUN CASE --prefer old|new|tie`", d.Criterion)
+		return "", problem.Errorf(
+			"%s compares two answers; decide the pair with `gavel compare BASELINE RUN CASE --prefer old|new|tie`",
+			d.Criterion,
+		)
 	case !slices.Contains(names, d.Criterion):
-		return "", problem.Errorf("case %q has no criterion %q for a person to decide; %s", t.CaseID, d.Criterion, problem.Suggest(d.Criterion, names))
+		return "", problem.Errorf(
+			"case %q has no criterion %q for a person to decide; %s",
+			t.CaseID,
+			d.Criterion,
+			problem.Suggest(d.Criterion, names),
+		)
 	}
 	if err := Readable(t); err != nil {
 		return "", err

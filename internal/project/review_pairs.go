@@ -30,7 +30,16 @@ func RecordPairReview(files *label.Files, pair *eval.PairTexts, d Review) (recei
 		return "", problem.Errorf("the two answers have the same text, so a label cannot tell them apart")
 	}
 	return files.Append(&label.Label{
-		Subject: label.Subject{Case: pair.Case, Criterion: d.Criterion, Answer: pair.Old, AnswerB: pair.New}, Verdict: label.Verdict{Choice: choice},
-		Rater: d.Rater, Note: d.Note, Origin: label.Review, Settles: d.Settles,
+		Subject: label.Subject{
+			Case:      pair.Case,
+			Criterion: d.Criterion,
+			Answer:    pair.Old,
+			AnswerB:   pair.New,
+		},
+		Verdict: label.Verdict{Choice: choice},
+		Rater:   d.Rater,
+		Note:    d.Note,
+		Origin:  label.Review,
+		Settles: d.Settles,
 	})
 }

@@ -62,7 +62,10 @@ func (r Reason) Explain() string {
 
 // SortQueue puts the most urgent first.
 func SortQueue(queue []QueueItem) {
-	slices.SortStableFunc(queue, func(a, b QueueItem) int { return slices.Index(byUrgency, a.Reason) - slices.Index(byUrgency, b.Reason) })
+	slices.SortStableFunc(
+		queue,
+		func(a, b QueueItem) int { return slices.Index(byUrgency, a.Reason) - slices.Index(byUrgency, b.Reason) },
+	)
 }
 
 // PairItem returns the item for a settled preference, and whether it waits.
@@ -96,7 +99,11 @@ func Queue(s *summary.Summary) []QueueItem {
 	for _, c := range s.Cases {
 		for i, r := range c.Results {
 			item := func(criterion string, why Reason) QueueItem {
-				return QueueItem{LabelKey: eval.LabelKey{Case: c.ID, Criterion: criterion, Digest: r.Digest}, Trial: c.Trials[i], Reason: why}
+				return QueueItem{
+					LabelKey: eval.LabelKey{Case: c.ID, Criterion: criterion, Digest: r.Digest},
+					Trial:    c.Trials[i],
+					Reason:   why,
+				}
 			}
 			for j, m := range r.Marks {
 				name := c.Graders[j]

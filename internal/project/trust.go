@@ -37,7 +37,11 @@ func (r *CalibrationRecord) Trust(s CalibrationSubject, versions map[string]stri
 	case e == nil:
 		return &eval.Trust{Status: eval.Uncalibrated, Reason: "it has not been measured against people's labels"}
 	case e.Judge != s.Judge:
-		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the judge's model or parameters have changed since calibration"}
+		return &eval.Trust{
+			Status:     eval.Stale,
+			Calibrated: e.Calibrated,
+			Reason:     "the judge's model or parameters have changed since calibration",
+		}
 	case e.Rubric != s.Rubric:
 		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the rubric has changed since calibration"}
 	}
@@ -122,9 +126,18 @@ func cautions(h *eval.Header, name string, now time.Time) (warnings []string) {
 	if t.Status != eval.Trusted && t.Status != eval.Limited {
 		switch {
 		case t.Status == eval.Rejected:
-			warn("The judge is rejected for %s, so its grades count as unknown: %s. Improve the rubric or the judge, then run `gavel calibrate`.", name, t.Reason)
+			warn(
+				"The judge is rejected for %s, so its grades count as unknown: %s. Improve the rubric or the judge, then run `gavel calibrate`.",
+				name,
+				t.Reason,
+			)
 		case h.Policy.Require:
-			warn("The judge is %s for %s, so with require_calibration its grades count as unknown: %s. Run `gavel calibrate`.", t.Status, name, t.Reason)
+			warn(
+				"The judge is %s for %s, so with require_calibration its grades count as unknown: %s. Run `gavel calibrate`.",
+				t.Status,
+				name,
+				t.Reason,
+			)
 		case t.Status == eval.Stale:
 			warn("The calibration of %s is stale: %s. Run `gavel calibrate`.", name, t.Reason)
 		}
@@ -153,7 +166,10 @@ func cautions(h *eval.Header, name string, now time.Time) (warnings []string) {
 		}
 	}
 	if unsampled {
-		warn("The calibration of %s rests on the suite's cases alone, and the judge may err otherwise in production. Label a sample with `gavel label traffic`, then run `gavel calibrate`.", name)
+		warn(
+			"The calibration of %s rests on the suite's cases alone, and the judge may err otherwise in production. Label a sample with `gavel label traffic`, then run `gavel calibrate`.",
+			name,
+		)
 	}
 	for _, about := range []struct {
 		status eval.Status

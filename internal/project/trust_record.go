@@ -72,7 +72,11 @@ func ReadCalibrations(dir string) (*CalibrationRecord, error) {
 	}
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), r)
 	if r.Format > calibrationFormat {
-		return nil, at.Errorf("was written by a newer Gavel (format %d; this one reads %d); upgrade Gavel", r.Format, calibrationFormat)
+		return nil, at.Errorf(
+			"was written by a newer Gavel (format %d; this one reads %d); upgrade Gavel",
+			r.Format,
+			calibrationFormat,
+		)
 	}
 	if err != nil || r.Format != calibrationFormat || slices.ContainsFunc(r.Entries, damaged) {
 		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run `gavel calibrate`")
@@ -114,7 +118,10 @@ func (r *CalibrationRecord) Find(s CalibrationSubject) *Calibration {
 // Previous returns the calibration that a new one follows: the suite's latest of that criterion,
 // whatever its judge was. It may be nil.
 func (r *CalibrationRecord) Previous(next *Calibration) *Calibration {
-	return cmp.Or(r.latest(func(e *Calibration) bool { return e.Criterion == next.Criterion && e.Suite == next.Suite }), r.Find(next.CalibrationSubject))
+	return cmp.Or(
+		r.latest(func(e *Calibration) bool { return e.Criterion == next.Criterion && e.Suite == next.Suite }),
+		r.Find(next.CalibrationSubject),
+	)
 }
 
 // nearest returns the entry for s; failing that, the criterion's latest by the same judge, then by any.
@@ -140,7 +147,8 @@ func (r *CalibrationRecord) latest(matches func(*Calibration) bool) (found *Cali
 func (r *CalibrationRecord) Put(e *Calibration, now time.Time) {
 	e.Calibrated = new(now.UTC().Truncate(time.Millisecond))
 	r.Entries = append(slices.DeleteFunc(r.Entries, func(old *Calibration) bool {
-		return old.CalibrationSubject == e.CalibrationSubject || old.Criterion == e.Criterion && old.Judge == e.Judge && old.Suite == e.Suite && !old.rejects()
+		return old.CalibrationSubject == e.CalibrationSubject ||
+			old.Criterion == e.Criterion && old.Judge == e.Judge && old.Suite == e.Suite && !old.rejects()
 	}), e)
 }
 

@@ -19,8 +19,25 @@ func frozen(t *testing.T, status eval.Status, days int, pairs bool) *eval.Header
 		t.Fatal(err)
 	}
 	defer s.Close()
-	rubric, then := &eval.GraderInfo{Name: "tone", Kind: eval.Criterion, Fingerprint: "r"}, time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	h := &eval.Header{Started: then.AddDate(0, 0, days), Graders: []*eval.GraderInfo{rubric}, Plan: []eval.Planned{{ID: "a", Bucket: "b", Graders: []string{"tone"}}}}
+	rubric, then := &eval.GraderInfo{
+		Name:        "tone",
+		Kind:        eval.Criterion,
+		Fingerprint: "r",
+	}, time.Date(
+		2026,
+		3,
+		1,
+		0,
+		0,
+		0,
+		0,
+		time.UTC,
+	)
+	h := &eval.Header{
+		Started: then.AddDate(0, 0, days),
+		Graders: []*eval.GraderInfo{rubric},
+		Plan:    []eval.Planned{{ID: "a", Bucket: "b", Graders: []string{"tone"}}},
+	}
 	if pairs {
 		overall, _ := s.Pairwise(eval.Overall)
 		rubric, h.Rules = overall.Info(), []eval.Rule{{Kind: eval.WinRate}}
@@ -54,7 +71,8 @@ func TestAge(t *testing.T) {
 	} {
 		h := frozen(t, c.was, c.days, false)
 		got, warnings := h.Trust["tone"], strings.Join(h.Warnings, "\n")
-		if got.StatusFor("b", "") != c.want || !strings.Contains(warnings, c.warning) || (warnings == "") != (c.warning == "") {
+		if got.StatusFor("b", "") != c.want || !strings.Contains(warnings, c.warning) ||
+			(warnings == "") != (c.warning == "") {
 			t.Errorf("%+v: got %s, with %q", c, got.Status, warnings)
 		}
 		if got.Status == eval.Stale && got.Confusion != nil {
@@ -65,7 +83,10 @@ func TestAge(t *testing.T) {
 
 func TestRejectedPreferencesDoNotCount(t *testing.T) {
 	for status, want := range map[eval.Status]eval.PairResult{eval.Trusted: eval.Win, eval.Rejected: eval.PairUnknown} {
-		trial := &eval.Trial{CaseID: "a", Preferences: []eval.Preference{{Criterion: eval.Overall, Result: eval.Win, Orders: make([]eval.Grade, 2)}}}
+		trial := &eval.Trial{
+			CaseID:      "a",
+			Preferences: []eval.Preference{{Criterion: eval.Overall, Result: eval.Win, Orders: make([]eval.Grade, 2)}},
+		}
 		frozen(t, status, 1, true).Resolve(trial)
 		if trial.Preferences[0].Result != want {
 			t.Errorf("a %s judge's win counts as %s, want %s", status, trial.Preferences[0].Result, want)

@@ -36,7 +36,17 @@ func State(ctx context.Context, dir string, ignore []string) *eval.Git {
 	var status, staged string
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		status, err = git(root, "", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=no", "-z")
+		status, err = git(
+			root,
+			"",
+			"status",
+			"--porcelain=v2",
+			"--branch",
+			"--no-ahead-behind",
+			"--no-renames",
+			"--untracked-files=no",
+			"-z",
+		)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -92,7 +102,10 @@ func changedPath(entry string) string {
 func fingerprint(blobs map[string]string, root, dir string, ignore []string) string {
 	for _, pattern := range ignore {
 		if pattern, err := filepath.Rel(root, config.Under(dir, pattern)); err == nil {
-			maps.DeleteFunc(blobs, func(path, _ string) bool { return doublestar.MatchUnvalidated(filepath.ToSlash(pattern), path) })
+			maps.DeleteFunc(
+				blobs,
+				func(path, _ string) bool { return doublestar.MatchUnvalidated(filepath.ToSlash(pattern), path) },
+			)
 		}
 	}
 	var parts []string

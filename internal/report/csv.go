@@ -74,10 +74,31 @@ func (r *Report) csvRow(row []string, t *eval.Trial) []string {
 	for i := range t.Grades {
 		judge.Add(t.Grades[i].Usage)
 	}
-	row = append(row, strconv.FormatInt(r.Header.ID, 10), string(r.Gate.Decision), Cell(c.ID), strconv.Itoa(t.Number),
-		Cell(c.Bucket), Cell(c.Locale), Cell(cmp.Or(c.Split, summary.MainSplit)), Cell(c.Source), Cell(strings.Join(c.Tags, ", ")),
-		Cell(string(t.Outcome)), number(passShare(c), c.Counts("").NotRun == 0), bucketRate,
-		Cell(question), Cell(answer.Text), Cell(t.Error), number(answer.LatencyMS, answer.LatencyMS > 0), cost(answer.Usage), cost(&judge))
+	row = append(
+		row,
+		strconv.FormatInt(r.Header.ID, 10),
+		string(r.Gate.Decision),
+		Cell(c.ID),
+		strconv.Itoa(t.Number),
+		Cell(
+			c.Bucket,
+		),
+		Cell(c.Locale),
+		Cell(cmp.Or(c.Split, summary.MainSplit)),
+		Cell(c.Source),
+		Cell(strings.Join(c.Tags, ", ")),
+		Cell(string(t.Outcome)),
+		number(passShare(c), c.Counts("").NotRun == 0),
+		bucketRate,
+		Cell(
+			question,
+		),
+		Cell(answer.Text),
+		Cell(t.Error),
+		number(answer.LatencyMS, answer.LatencyMS > 0),
+		cost(answer.Usage),
+		cost(&judge),
+	)
 	for _, info := range r.Header.Graders {
 		var g eval.Grade
 		if graded := t.Grade(info.Name); graded != nil {

@@ -30,8 +30,11 @@ func ParseFile(spec string) (File, error) {
 	if name := formatOf(spec); name != "" {
 		return File{name, spec}, nil
 	}
-	return File{}, problem.Errorf("the output %q has no format; end it in .html, .xml, .md, .csv, .json, .jsonl or .txt, or write FORMAT=FILE with one of: %s",
-		spec, strings.Join(Formats(), ", "))
+	return File{}, problem.Errorf(
+		"the output %q has no format; end it in .html, .xml, .md, .csv, .json, .jsonl or .txt, or write FORMAT=FILE with one of: %s",
+		spec,
+		strings.Join(Formats(), ", "),
+	)
 }
 
 func formatOf(path string) string {
@@ -83,7 +86,12 @@ func (r *Report) Save(ctx context.Context, f File) error {
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("%s was not written: %w; the run is kept, so try again with: %s", f.Path, err, r.Command("show "+r.Ref+" -o FILE"))
+		return fmt.Errorf(
+			"%s was not written: %w; the run is kept, so try again with: %s",
+			f.Path,
+			err,
+			r.Command("show "+r.Ref+" -o FILE"),
+		)
 	}
 	return nil
 }

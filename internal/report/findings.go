@@ -29,7 +29,15 @@ const concealed = "A holdout case: its texts are hidden unless you add --reveal.
 // FindingsOf returns the reasons why a trial did not pass, failures first.
 func (r *Report) FindingsOf(t *eval.Trial) []Finding {
 	c := r.Summary.Case(t.CaseID)
-	finding := Finding{ID: c.ID, Trial: t.Number, Bucket: c.Bucket, Locale: c.Locale, Grader: "app", Outcome: eval.Error, Explanation: t.Error}
+	finding := Finding{
+		ID:          c.ID,
+		Trial:       t.Number,
+		Bucket:      c.Bucket,
+		Locale:      c.Locale,
+		Grader:      "app",
+		Outcome:     eval.Error,
+		Explanation: t.Error,
+	}
 	if t.Error != "" {
 		return []Finding{finding}
 	}
@@ -38,7 +46,8 @@ func (r *Report) FindingsOf(t *eval.Trial) []Finding {
 		for _, g := range t.Grades {
 			if g.Outcome == outcome {
 				info := r.Header.Grader(g.Name)
-				finding.Grader, finding.Outcome, finding.Explanation, finding.Veto = g.Name, outcome, g.Explanation, info != nil && info.Veto
+				finding.Grader, finding.Outcome, finding.Explanation, finding.Veto = g.Name, outcome, g.Explanation, info != nil &&
+					info.Veto
 				if t.Concealed {
 					finding.Explanation = concealed
 				}
@@ -54,7 +63,10 @@ func (r *Report) FlagsOf(t *eval.Trial) (flags []Finding) {
 	c := r.Summary.Case(t.CaseID)
 	for _, g := range t.Grades {
 		if len(g.Flags) > 0 {
-			flags = append(flags, Finding{c.ID, t.Number, c.Bucket, c.Locale, g.Name, g.Outcome, false, strings.Join(flagsOf(&g), " ")})
+			flags = append(
+				flags,
+				Finding{c.ID, t.Number, c.Bucket, c.Locale, g.Name, g.Outcome, false, strings.Join(flagsOf(&g), " ")},
+			)
 		}
 	}
 	return flags
@@ -149,7 +161,10 @@ func (f Finding) bearsOn(rule *eval.Rule) bool {
 func (r *Report) explain(findings []Finding) string {
 	var lines []string
 	for _, f := range findings {
-		lines = append(lines, fmt.Sprintf("%s %s  %s: %s", text.Symbol(string(f.Outcome)), r.trialName(f), f.grader(), f.Explanation))
+		lines = append(
+			lines,
+			fmt.Sprintf("%s %s  %s: %s", text.Symbol(string(f.Outcome)), r.trialName(f), f.grader(), f.Explanation),
+		)
 	}
 	return Clean(strings.Join(lines, "\n"))
 }

@@ -50,7 +50,10 @@ func (r *Report) Write(ctx context.Context, w io.Writer, format string) error {
 		return err
 	}
 	if r.Header.IsTraffic() && slices.Contains([]string{"junit", "github", "tests"}, format) {
-		return problem.Errorf("%s reports a gate's rules, and traffic has none; use html, markdown, csv or json, or the exit code of `gavel monitor`", format)
+		return problem.Errorf(
+			"%s reports a gate's rules, and traffic has none; use html, markdown, csv or json, or the exit code of `gavel monitor`",
+			format,
+		)
 	}
 	return formats[format].write(r, ctx, w)
 }

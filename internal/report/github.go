@@ -36,14 +36,26 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	for _, reason := range r.Banner().Reasons {
 		lines = append(lines, reason.Name+": "+reason.Detail)
 	}
-	annotate(w, level, new(eval.Planned), r.Header.Suite+": "+string(r.Gate.Decision), strings.Join(append(lines, r.Notes()...), "\n"))
+	annotate(
+		w,
+		level,
+		new(eval.Planned),
+		r.Header.Suite+": "+string(r.Gate.Decision),
+		strings.Join(append(lines, r.Notes()...), "\n"),
+	)
 	weights, reasons := r.weights(), byCase(findings)
 	for _, c := range cases {
 		level = "error"
 		if weights[c] == tolerated {
 			level = "warning"
 		}
-		annotate(w, level, c.Planned, fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, outcomeOf(c)), r.explain(distinct(reasons[c.ID])))
+		annotate(
+			w,
+			level,
+			c.Planned,
+			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, outcomeOf(c)),
+			r.explain(distinct(reasons[c.ID])),
+		)
 	}
 	token := "gavel-" + eval.Fingerprint(report) // no text can hold its own fingerprint
 	fmt.Fprintf(w, "::stop-commands::%s\n%s::%[1]s::\n", token, report)

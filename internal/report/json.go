@@ -98,8 +98,22 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		NextSteps   []string               `json:"next_steps"`
 		Warnings    []string               `json:"warnings"`
 	}{
-		RecordOf(r.Header), r.Gate, rules, buckets, r.Summary, r.Signals(), drawn, r.Header.Baseline.Brief(), r.calibration(),
-		idsOf(r.Unstable()), append([]string{}, r.Steady...), append([]string{}, r.Notes()...), append([]string{}, r.NextSteps()...), r.Warnings(),
+		RecordOf(r.Header),
+		r.Gate,
+		rules,
+		buckets,
+		r.Summary,
+		r.Signals(),
+		drawn,
+		r.Header.Baseline.Brief(),
+		r.calibration(),
+		idsOf(
+			r.Unstable(),
+		),
+		append([]string{}, r.Steady...),
+		append([]string{}, r.Notes()...),
+		append([]string{}, r.NextSteps()...),
+		r.Warnings(),
 	}
 	return WriteJSONLists(out, head,
 		List{"findings", len(findings), func(i int) (any, error) { return &findings[i], nil }},
@@ -122,7 +136,12 @@ func (r *Report) rulesJSON(findings []Finding) ([]ruleJSON, map[string]*bucketJS
 	for i := range r.Gate.Rules {
 		rule := &r.Gate.Rules[i]
 		failed, unresolved := r.Behind(&rule.Rule)
-		rules[i] = ruleJSON{rule, idsOf(failed), idsOf(unresolved), examples(&rule.Rule, append(failed, unresolved...), findings)}
+		rules[i] = ruleJSON{
+			rule,
+			idsOf(failed),
+			idsOf(unresolved),
+			examples(&rule.Rule, append(failed, unresolved...), findings),
+		}
 		if title, name := rowOf(rule.Scope); isRate(rule) && title == "bucket" && buckets[name] != nil {
 			*buckets[name] = bucketJSON{buckets[name].Tally, &rule.Limit, rule.Kind, rule.Blocking, rule.Status, rules[i].Failed}
 		}

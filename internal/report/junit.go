@@ -107,7 +107,10 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 		if bucket == "" {
 			name = root.Name
 		}
-		suites[bucket] = &junitSuite{junitCounts: junitCounts{Name: name}, Timestamp: r.Header.Started.UTC().Format("2006-01-02T15:04:05")}
+		suites[bucket] = &junitSuite{
+			junitCounts: junitCounts{Name: name},
+			Timestamp:   r.Header.Started.UTC().Format("2006-01-02T15:04:05"),
+		}
 		root.Suites = append(root.Suites, suites[bucket])
 	}
 	add := func(suite *junitSuite, t *junitTest) {
@@ -212,7 +215,13 @@ func (r *Report) junitCase(c *summary.Case, class string, w weight, findings []F
 	for i := range c.Results {
 		ms += c.Results[i].LatencyMS
 	}
-	t := &junitTest{Name: OneLine(c.ID), Class: class, File: OneLine(c.File), Line: c.Line, Time: fmt.Sprintf("%.3f", ms/1000)}
+	t := &junitTest{
+		Name:  OneLine(c.ID),
+		Class: class,
+		File:  OneLine(c.File),
+		Line:  c.Line,
+		Time:  fmt.Sprintf("%.3f", ms/1000),
+	}
 	kind, reason := junitKind(c, w), strings.ReplaceAll(string(outcomeOf(c)), "_", " ")
 	if len(findings) > 0 {
 		reason = findings[0].grader() + ": " + findings[0].Explanation

@@ -28,7 +28,22 @@ type markdown struct {
 func newMarkdown() *markdown {
 	// No escape stops a mention, a reference or a bare link, but an unseen word joiner does.
 	const joiner = "&#8288;"
-	pairs := []string{"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@" + joiner, "#", `\#` + joiner, "://", ":" + joiner + "//", "www.", "www" + joiner + "."}
+	pairs := []string{
+		"&",
+		"&amp;",
+		"<",
+		"&lt;",
+		">",
+		"&gt;",
+		"@",
+		"@" + joiner,
+		"#",
+		`\#` + joiner,
+		"://",
+		":" + joiner + "//",
+		"www.",
+		"www" + joiner + ".",
+	}
 	for _, c := range "\\`*_[]|~$" {
 		pairs = append(pairs, string(c), `\`+string(c))
 	}
@@ -78,7 +93,12 @@ func emoji(status string) string {
 
 // fold hides a part behind a title, which must not be the user's text.
 func fold(title, part string, open bool) string {
-	return fmt.Sprintf("<details%s><summary>%s</summary>\n\n%s\n\n</details>", map[bool]string{true: " open"}[open], title, part)
+	return fmt.Sprintf(
+		"<details%s><summary>%s</summary>\n\n%s\n\n</details>",
+		map[bool]string{true: " open"}[open],
+		title,
+		part,
+	)
 }
 
 func code(command string) string {
@@ -91,7 +111,14 @@ func code(command string) string {
 
 func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
 	m, banner := newMarkdown(), r.Banner()
-	m.add(fmt.Sprintf("## %s %s: %s", emoji(string(banner.Decision)), strings.ToUpper(string(banner.Decision)), m.text(banner.Title)))
+	m.add(
+		fmt.Sprintf(
+			"## %s %s: %s",
+			emoji(string(banner.Decision)),
+			strings.ToUpper(string(banner.Decision)),
+			m.text(banner.Title),
+		),
+	)
 	m.add(m.text(strings.Join(append([]string{banner.Headline}, r.Facts()...), " · ")))
 	for _, reason := range first(banner.Reasons, markdownRows) {
 		m.add(fmt.Sprintf("%s **%s**: %s", emoji(string(reason.Status)), m.text(reason.Name), m.text(reason.Detail)))
@@ -119,7 +146,10 @@ func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
 		}
 		table := text.Table{Head: []string{"case", "bucket", "grader", "explanation"}}
 		for _, f := range distinct(findings) {
-			table.Rows = append(table.Rows, text.Row{Status: string(f.Outcome), Cells: []string{r.trialName(f), f.Bucket, f.grader(), f.Explanation}})
+			table.Rows = append(
+				table.Rows,
+				text.Row{Status: string(f.Outcome), Cells: []string{r.trialName(f), f.Bucket, f.grader(), f.Explanation}},
+			)
 		}
 		part := m.table(table)
 		if more := len(list.cases) - mostExamples; more > 0 {

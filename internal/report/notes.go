@@ -18,8 +18,15 @@ import (
 func (r *Report) Banner() Banner {
 	if total := r.Summary.Total; r.Header.IsTraffic() {
 		return Banner{
-			Decision: eval.Traffic, Title: r.Header.Suite, Warnings: r.Warnings(),
-			Headline: fmt.Sprintf("%d of %s failed · since %s", total.Fail, text.Count(total.Trials, "graded answer"), r.Header.Started.Format(time.DateOnly)),
+			Decision: eval.Traffic,
+			Title:    r.Header.Suite,
+			Warnings: r.Warnings(),
+			Headline: fmt.Sprintf(
+				"%d of %s failed · since %s",
+				total.Fail,
+				text.Count(total.Trials, "graded answer"),
+				r.Header.Started.Format(time.DateOnly),
+			),
 		}
 	}
 	banner := Banner{
@@ -127,24 +134,47 @@ func (r *Report) Steps() (steps []Step) {
 	}
 	errors, ofApp := r.Summary.Errors(), r.Summary.Usage.AppErrors
 	if from := r.Header.AnswersFrom; from != "" && ofApp > 0 { // a resume would not call the app either
-		add("run", "Run %s has no answer for %s. An error is neither a pass nor a fail. Get new answers with:", from, text.Count(ofApp, "trial"))
+		add(
+			"run",
+			"Run %s has no answer for %s. An error is neither a pass nor a fail. Get new answers with:",
+			from,
+			text.Count(ofApp, "trial"),
+		)
 		errors, ofApp = errors-ofApp, 0
 	}
 	if errors > 0 {
-		add(resume, "%s had an error (%d the app's). An error is neither a pass nor a fail. Retry with:", text.Count(errors, "trial"), ofApp)
+		add(
+			resume,
+			"%s had an error (%d the app's). An error is neither a pass nor a fail. Retry with:",
+			text.Count(errors, "trial"),
+			ofApp,
+		)
 	}
 	unknown := r.unknownByCause()
 	if n := unknown[eval.ByHighStakes]; n > 0 {
-		add("review "+r.Ref, "A person must decide %s. See what waits, and how to decide it:", text.Count(n, "high-stakes trial"))
+		add(
+			"review "+r.Ref,
+			"A person must decide %s. See what waits, and how to decide it:",
+			text.Count(n, "high-stakes trial"),
+		)
 	}
 	if n := unknown[eval.ByDistrust]; n > 0 {
 		add("calibrate", "The judge is not trusted with %s. Improve the rubric or add labels, then:", text.Count(n, "trial"))
 	}
 	if n := unknown[""]; n > 0 {
-		add("run --answers "+r.Ref, "%s ended unknown. Give the judge what it lacks (a context, a reference, a clearer rubric), then:", text.Count(n, "trial"))
+		add(
+			"run --answers "+r.Ref,
+			"%s ended unknown. Give the judge what it lacks (a context, a reference, a clearer rubric), then:",
+			text.Count(n, "trial"),
+		)
 	}
 	if len(r.Steady) > 0 {
-		add("", "Passed in each of the last %d runs, and ready for the regression bucket: %s.", project.SteadyRuns, text.Names(r.Steady, 10))
+		add(
+			"",
+			"Passed in each of the last %d runs, and ready for the regression bucket: %s.",
+			project.SteadyRuns,
+			text.Names(r.Steady, 10),
+		)
 	}
 	return steps
 }

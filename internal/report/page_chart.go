@@ -83,7 +83,10 @@ func NewHistogram(title string, values []float64, format func(float64) string) *
 	for i, n := range counts {
 		if from := float64(i) / columns; n > 0 {
 			height := max(0.015, float64(n)/float64(slices.Max(counts)))
-			h.Columns = append(h.Columns, Column{from + 0.003, from + 1.0/columns - 0.003, 1 - height, fmt.Sprintf("%d from %s", n, format(end*from))})
+			h.Columns = append(
+				h.Columns,
+				Column{from + 0.003, from + 1.0/columns - 0.003, 1 - height, fmt.Sprintf("%d from %s", n, format(end*from))},
+			)
 		}
 	}
 	return h

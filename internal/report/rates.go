@@ -34,7 +34,12 @@ func (r *Report) Slices() []text.Table {
 	if len(s.Locales) < 2 {
 		clear(crossed)
 	}
-	return filled(r.rates("criterion and locale", crossed), r.rates("check", s.Checks), r.rates("tag", s.Tags), r.rates("source", s.Sources))
+	return filled(
+		r.rates("criterion and locale", crossed),
+		r.rates("check", s.Checks),
+		r.rates("tag", s.Tags),
+		r.rates("source", s.Sources),
+	)
 }
 
 // weakest returns the few tags and sources that do worst, of those that do worse than the whole run.
@@ -77,7 +82,11 @@ func rowOf(scope eval.Scope) (title, name string) {
 
 // rates lists first the rows that have a rule, in the suite's order.
 func (r *Report) rates(title string, tallies map[string]*summary.Tally) text.Table {
-	table := text.Table{Title: "By " + title, Head: []string{title, "passed", "rate", "95% interval", "needs", "vs baseline", ""}, Align: "lrrrrr"}
+	table := text.Table{
+		Title: "By " + title,
+		Head:  []string{title, "passed", "rate", "95% interval", "needs", "vs baseline", ""},
+		Align: "lrrrrr",
+	}
 	var ruled []*gate.RuleResult
 	changes, rest := map[string]string{}, maps.Clone(tallies)
 	for i := range r.Gate.Rules {

@@ -81,7 +81,13 @@ func describeSpend(s summary.Spend) string {
 	if s.Calls == 0 {
 		return ""
 	}
-	line := fmt.Sprintf("%s, %d tokens in, %d out, cost %s", text.Count(s.Calls, "call"), s.InputTokens, s.OutputTokens, text.Cost(s.Cost))
+	line := fmt.Sprintf(
+		"%s, %d tokens in, %d out, cost %s",
+		text.Count(s.Calls, "call"),
+		s.InputTokens,
+		s.OutputTokens,
+		text.Cost(s.Cost),
+	)
 	if len(s.Models) > 0 {
 		line += "; replies by " + text.Names(s.Models, 5)
 	}

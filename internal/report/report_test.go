@@ -51,7 +51,10 @@ func newRun(rules ...eval.Rule) *memory {
 // add plans a case, and returns its trial. The empty outcome leaves it not run.
 func (m *memory) add(bucket string, outcome eval.Outcome, text string) *eval.Trial {
 	id := fmt.Sprint("c", len(m.header.Plan))
-	m.header.Plan = append(m.header.Plan, eval.Planned{ID: id, Bucket: bucket, Graders: []string{"polite"}, Trials: []int{1}})
+	m.header.Plan = append(
+		m.header.Plan,
+		eval.Planned{ID: id, Bucket: bucket, Graders: []string{"polite"}, Trials: []int{1}},
+	)
 	t := &eval.Trial{
 		CaseID: id, Number: 1, Outcome: outcome, Case: &eval.Case{Input: eval.Ask(text)}, Answer: &eval.Answer{Text: text},
 		Grades: []eval.Grade{{Name: "polite", Outcome: outcome, Explanation: text}},
@@ -63,7 +66,13 @@ func (m *memory) add(bucket string, outcome eval.Outcome, text string) *eval.Tri
 }
 
 func bucketRule(name string, limit float64, blocking bool) eval.Rule {
-	return eval.Rule{Name: name, Kind: eval.PassRate, Limit: limit, Blocking: blocking, Scope: eval.Scope{Buckets: []string{name}}}
+	return eval.Rule{
+		Name:     name,
+		Kind:     eval.PassRate,
+		Limit:    limit,
+		Blocking: blocking,
+		Scope:    eval.Scope{Buckets: []string{name}},
+	}
 }
 
 func (m *memory) write(t *testing.T, format string) (*report.Report, []byte) {
@@ -126,11 +135,17 @@ func TestParsersReadTextsBack(t *testing.T) {
 	run.add("a", eval.Fail, "\x00\x1b\xff\ufffe")
 
 	var suites junit
-	if _, out := run.write(t, "junit"); xml.Unmarshal(out, &suites) != nil || !strings.HasSuffix(*suites.Cases[2].Failure, text) {
+	if _, out := run.write(
+		t,
+		"junit",
+	); xml.Unmarshal(out, &suites) != nil ||
+		!strings.HasSuffix(*suites.Cases[2].Failure, text) {
 		t.Errorf("JUnit:\n%s", out)
 	}
 	_, out := run.write(t, "csv")
-	if rows, err := csv.NewReader(bytes.NewReader(out)).ReadAll(); err != nil || rows[1][slices.Index(rows[0], "answer")] != text {
+	if rows, err := csv.NewReader(bytes.NewReader(out)).
+		ReadAll(); err != nil ||
+		rows[1][slices.Index(rows[0], "answer")] != text {
 		t.Errorf("CSV: %v\n%s", err, out)
 	}
 	var object struct{ Findings []report.Finding }
@@ -154,7 +169,10 @@ func TestLongRunsFitTheirReaders(t *testing.T) {
 func TestReportsShowWhatIsKnownOfTheJudge(t *testing.T) {
 	run := newRun(bucketRule("a", 0.5, true), eval.Rule{Name: "win rate", Kind: eval.WinRate, Limit: 0.5, Blocking: true})
 	run.header.Trust = map[string]*eval.Trust{"polite": {
-		Status: eval.Trusted, Agreement: new(0.9), Kappa: new(0.8), Confusion: &eval.Confusion{TruePass: 45, FalseFail: 5, TrueFail: 45, FalsePass: 5},
+		Status:    eval.Trusted,
+		Agreement: new(0.9),
+		Kappa:     new(0.8),
+		Confusion: &eval.Confusion{TruePass: 45, FalseFail: 5, TrueFail: 45, FalsePass: 5},
 	}}
 	for i := range 10 {
 		outcome, result := eval.Pass, eval.Win

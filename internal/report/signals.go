@@ -70,7 +70,10 @@ func (r *Report) Signals() (s Signals) {
 		if slices.ContainsFunc(c.Graders, func(name string) bool { return r.Summary.Criteria[name] != nil }) {
 			s.Flagged.add(hasMark(c, func(m summary.Mark) bool { return m.Flagged }))
 		}
-		s.SentToPeople.add(contradicted(c) || hasMark(c, func(m summary.Mark) bool { return m.Outcome == eval.Unknown || m.Flagged || m.Override != nil }))
+		s.SentToPeople.add(
+			contradicted(c) ||
+				hasMark(c, func(m summary.Mark) bool { return m.Outcome == eval.Unknown || m.Flagged || m.Override != nil }),
+		)
 	}
 	for _, share := range []*Share{&s.VetoFailures, &s.Flagged, &s.SentToPeople} {
 		share.finish(share.Of)
@@ -125,7 +128,14 @@ func (r *Report) Stats(all bool) (list []Stat) {
 		}
 	}
 	if all {
-		add("Pass rate", text.Range(total.PassRate, total.PassRateMax), "%d/%d (%s)", total.Pass, total.Trials, text.Interval(total.Interval))
+		add(
+			"Pass rate",
+			text.Range(total.PassRate, total.PassRateMax),
+			"%d/%d (%s)",
+			total.Pass,
+			total.Trials,
+			text.Interval(total.Interval),
+		)
 	}
 	share("Veto failures", s.VetoFailures, "case")
 	share("Retrieval missed", s.RetrievalMissed, "failed trial")
@@ -143,7 +153,14 @@ func (r *Report) Stats(all bool) (list []Stat) {
 		return list
 	}
 	if name, trust := r.leastAgreed(); trust != nil {
-		add("Agreement with people", text.Rate(trust.Agreement), "lowest on %s (%s), kappa %s", name, trust.Status, text.Decimal(trust.Kappa, 2))
+		add(
+			"Agreement with people",
+			text.Rate(trust.Agreement),
+			"lowest on %s (%s), kappa %s",
+			name,
+			trust.Status,
+			text.Decimal(trust.Kappa, 2),
+		)
 	}
 	if usage.CostPerCase != nil {
 		add("Cost per case", text.Cost(usage.CostPerCase), "%s in all", text.Cost(usage.Cost))

@@ -64,7 +64,11 @@ func repeatsTable(names []string, tallies []*summary.Tally) text.Table {
 }
 
 func (r *Report) unstableTable() text.Table {
-	table := text.Table{Title: "Unstable cases", Head: []string{"unstable case", "passed", "share", "bucket"}, Align: "lrr"}
+	table := text.Table{
+		Title: "Unstable cases",
+		Head:  []string{"unstable case", "passed", "share", "bucket"},
+		Align: "lrr",
+	}
 	for _, c := range r.Unstable() {
 		n := c.Counts("")
 		if r.partlyDrawn() {
@@ -136,7 +140,11 @@ func (r *Report) trustInBrief() string {
 }
 
 func (r *Report) calibrationTable() text.Table {
-	table := text.Table{Title: "The judge against people", Head: []string{"judge on", "status", "agreement", "kappa", "calibrated", ""}, Align: "llrr"}
+	table := text.Table{
+		Title: "The judge against people",
+		Head:  []string{"judge on", "status", "agreement", "kappa", "calibrated", ""},
+		Align: "llrr",
+	}
 	if r.trustInBrief() == string(eval.Uncalibrated) {
 		return table
 	}
@@ -153,16 +161,27 @@ func (r *Report) calibrationTable() text.Table {
 		case eval.Rejected:
 			mark = eval.Fail
 		}
-		table.Rows = append(table.Rows, text.Row{Status: string(mark),
-			Cells: []string{name, string(trust.Status), text.Rate(trust.Agreement), text.Decimal(trust.Kappa, 2), when, trust.Reason}})
+		table.Rows = append(table.Rows, text.Row{
+			Status: string(mark),
+			Cells: []string{
+				name,
+				string(trust.Status),
+				text.Rate(trust.Agreement),
+				text.Decimal(trust.Kappa, 2),
+				when,
+				trust.Reason,
+			},
+		})
 	}
 	return table
 }
 
 func (r *Report) correctedTable() text.Table {
 	table := text.Table{
-		Title: "Corrected for the judge's errors", Head: []string{"people would pass", "rate", "95% interval", "from"}, Align: "lrr",
-		Note: "Corrected rates are estimates. The gate does not use them.",
+		Title: "Corrected for the judge's errors",
+		Head:  []string{"people would pass", "rate", "95% interval", "from"},
+		Align: "lrr",
+		Note:  "Corrected rates are estimates. The gate does not use them.",
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Shown.Corrected)) {
 		c := r.Shown.Corrected[name]
@@ -179,7 +198,11 @@ func (r *Report) correctedTable() text.Table {
 }
 
 func (r *Report) panelTable() text.Table {
-	table := text.Table{Title: "Agreement within the panel", Head: []string{"panel on", "unanimous", "split", "agreement", "95% interval", "kappa", "outvoted"}, Align: "lrrrrr"}
+	table := text.Table{
+		Title: "Agreement within the panel",
+		Head:  []string{"panel on", "unanimous", "split", "agreement", "95% interval", "kappa", "outvoted"},
+		Align: "lrrrrr",
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Summary.Panels)) {
 		p := r.Summary.Panels[name]
 		var outvoted []string

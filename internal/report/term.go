@@ -86,7 +86,14 @@ func Mark[S eval.Outcome | eval.Decision](status S) string {
 
 // marks are styled once, since a long list shows them many times.
 var marks = sync.OnceValue(func() map[string]string {
-	return map[string]string{"✓": Green("✓"), "✗": Red("✗"), "!": Yellow("!"), "?": Yellow("?"), text.None: Faint(text.None), " ": " "}
+	return map[string]string{
+		"✓":       Green("✓"),
+		"✗":       Red("✗"),
+		"!":       Yellow("!"),
+		"?":       Yellow("?"),
+		text.None: Faint(text.None),
+		" ":       " ",
+	}
 })
 
 // Headline returns a decision as a coloured headline word.

@@ -102,7 +102,13 @@ func (r *Report) writeTests(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	headline := fmt.Sprintf("%s  %s · %s · run %d", strings.ToUpper(string(r.Gate.Decision)), r.Header.Suite, r.Headline(), r.Header.ID)
+	headline := fmt.Sprintf(
+		"%s  %s · %s · run %d",
+		strings.ToUpper(string(r.Gate.Decision)),
+		r.Header.Suite,
+		r.Headline(),
+		r.Header.ID,
+	)
 	lines := slices.Concat([]string{headline, strings.Join(r.Facts(), " · ")}, r.Notes(), r.Warnings())
 	return WriteJSON(w, struct {
 		Decision eval.Decision `json:"decision"`

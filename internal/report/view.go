@@ -35,7 +35,10 @@ func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCa
 			view.Question = ClipLine(t.Case.Question(), shortExplanation)
 			view.Input, view.Given = QuestionBlocks(t.Case)
 		}
-		if reasons := append(r.FindingsOf(t), r.FlagsOf(t)...); len(reasons) > 0 && view.Reason == "" && t.Outcome == view.Outcome {
+		if reasons := append(
+			r.FindingsOf(t),
+			r.FlagsOf(t)...); len(reasons) > 0 && view.Reason == "" &&
+			t.Outcome == view.Outcome {
 			view.Reason = ClipLine(reasons[0].grader()+": "+reasons[0].Explanation, shortExplanation)
 		}
 		if t.Concealed {
@@ -122,7 +125,13 @@ func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) TrialCa
 
 // GradeView takes a nil info where the header has no record of the grader.
 func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool) GradeCard {
-	view := GradeCard{Name: g.Name, Outcome: g.Outcome, Verdict: string(g.Outcome), Explanation: g.Explanation, Flags: flagsOf(g)}
+	view := GradeCard{
+		Name:        g.Name,
+		Outcome:     g.Outcome,
+		Verdict:     string(g.Outcome),
+		Explanation: g.Explanation,
+		Flags:       flagsOf(g),
+	}
 	if g.Level != nil {
 		view.Verdict += fmt.Sprintf(", level %d", *g.Level)
 	}
@@ -133,7 +142,10 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 		view.Verdict += ", from cache"
 	}
 	if o := g.Override; o != nil && o.By == eval.ByReview && o.Outcome.Resolved() {
-		view.Votes = append(view.Votes, GradeCard{Name: "the judge", Outcome: o.Outcome, Verdict: string(o.Outcome), Explanation: o.Explanation})
+		view.Votes = append(
+			view.Votes,
+			GradeCard{Name: "the judge", Outcome: o.Outcome, Verdict: string(o.Outcome), Explanation: o.Explanation},
+		)
 	}
 	for _, vote := range g.Votes {
 		vote.Name, vote.Flags = vote.Model, nil // the panel's grade has them all
@@ -155,7 +167,10 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 
 func preferenceView(p eval.Preference, prompts bool) GradeCard {
 	mark := func(result eval.PairResult) eval.Outcome {
-		return cmp.Or(map[eval.PairResult]eval.Outcome{eval.Win: eval.Pass, eval.Loss: eval.Fail, eval.Tie: eval.Skipped, eval.PairError: eval.Error}[result], eval.Unknown)
+		return cmp.Or(
+			map[eval.PairResult]eval.Outcome{eval.Win: eval.Pass, eval.Loss: eval.Fail, eval.Tie: eval.Skipped, eval.PairError: eval.Error}[result],
+			eval.Unknown,
+		)
 	}
 	view := GradeCard{Name: p.Criterion + ", against the baseline", Outcome: mark(p.Result), Verdict: string(p.Result)}
 	for i, name := range first([]string{"as answer B", "as answer A"}, len(p.Orders)) {

@@ -15,7 +15,8 @@ import (
 // addBaseline finds the baseline, and puts its rules in the plan's header.
 func (l *launch) addBaseline(ctx context.Context) (err error) {
 	if l.opt.Baseline == "" {
-		if cfg, h := l.suite.Gate.Baseline, l.plan.Header; cfg.MaxDrop != nil || cfg.MinWinRate != nil || len(cfg.Criteria) > 0 {
+		if cfg, h := l.suite.Gate.Baseline, l.plan.Header; cfg.MaxDrop != nil || cfg.MinWinRate != nil ||
+			len(cfg.Criteria) > 0 {
 			h.Warnings = append(h.Warnings, "The rules under gate.baseline were not applied; they need --baseline RUN.")
 		}
 		return nil
@@ -27,7 +28,11 @@ func (l *launch) addBaseline(ctx context.Context) (err error) {
 	h, was := l.plan.Header, l.baseline.Header()
 	h.Baseline = &eval.Baseline{Run: was.ID, UID: was.UID, Ref: l.lastingRef(l.opt.Baseline, l.baseline)}
 	if l.opt.Resume && l.header().Baseline.UID != was.UID {
-		return problem.Errorf("run %d cannot be resumed: its baseline, %s, is another run by now; put it back, or start a new run", l.header().ID, l.opt.Baseline)
+		return problem.Errorf(
+			"run %d cannot be resumed: its baseline, %s, is another run by now; put it back, or start a new run",
+			l.header().ID,
+			l.opt.Baseline,
+		)
 	}
 	return l.suite.AddBaselineRules(h)
 }
@@ -49,9 +54,15 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 	}
 	m := summary.MatchCases(was, h)
 	if obstacle := m.Obstacle(); obstacle != "" {
-		fix := fmt.Sprintf("grade its answers again with `%s`, and take that run as the baseline", l.command("run", "--answers", ref))
+		fix := fmt.Sprintf(
+			"grade its answers again with `%s`, and take that run as the baseline",
+			l.command("run", "--answers", ref),
+		)
 		if m.Uneven != nil && len(m.Regraded) == 0 {
-			fix = fmt.Sprintf("run as many, with `%s`, or make a new baseline", l.command("run", "--baseline", ref, "--trials", strconv.Itoa(len(m.Uneven[0].Trials))))
+			fix = fmt.Sprintf(
+				"run as many, with `%s`, or make a new baseline",
+				l.command("run", "--baseline", ref, "--trials", strconv.Itoa(len(m.Uneven[0].Trials))),
+			)
 		}
 		return problem.Errorf("run %s cannot be the baseline: %s; %s", ref, obstacle, fix)
 	}
@@ -60,7 +71,10 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 	b.Digests, b.Levels = m.Answers(s)
 	b.Removed = slices.DeleteFunc(summary.CaseIDs(m.Missing), l.plan.Has)
 	if n := s.Total.Unresolved(); n > 0 {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("%d of the baseline's %d trials are unresolved, so no rule compares them.", n, s.Total.Trials))
+		h.Warnings = append(
+			h.Warnings,
+			fmt.Sprintf("%d of the baseline's %d trials are unresolved, so no rule compares them.", n, s.Total.Trials),
+		)
 	}
 	return nil
 }

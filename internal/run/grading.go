@@ -82,7 +82,13 @@ func (g *Grader) Grade(ctx context.Context, c eval.Case, a *eval.Answer, criteri
 		return nil, err
 	}
 	h.Resolve(t)
-	r := &Graded{c.ID, t.Outcome, t.Grades, map[string]eval.Status{}, append(append([]string{}, h.Warnings...), g.parts.Warnings()...)}
+	r := &Graded{
+		c.ID,
+		t.Outcome,
+		t.Grades,
+		map[string]eval.Status{},
+		append(append([]string{}, h.Warnings...), g.parts.Warnings()...),
+	}
 	for name, trusted := range h.Trust {
 		r.Calibration[name] = trusted.StatusFor(c.Bucket, c.Locale)
 	}

@@ -75,7 +75,12 @@ func (p *Parts) Job(plan *suite.Plan, slot Slot) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &Job{Case: c, Number: plan.Header.Plan[slot.Position].Trials[slot.Index], Answer: answer, Checks: graders.Checks}
+	job := &Job{
+		Case:   c,
+		Number: plan.Header.Plan[slot.Position].Trials[slot.Index],
+		Answer: answer,
+		Checks: graders.Checks,
+	}
 	for _, criterion := range graders.Criteria {
 		job.Criteria = append(job.Criteria, p.Judge.Grader(criterion))
 	}
@@ -90,7 +95,16 @@ func (l *launch) connect(ctx context.Context) (*Parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.open(ctx, llm.Options{Budget: limit, Getenv: l.opt.Getenv, Concurrency: l.opt.Concurrency, Record: l.opt.Record, Replay: l.opt.Replay})
+	return l.open(
+		ctx,
+		llm.Options{
+			Budget:      limit,
+			Getenv:      l.opt.Getenv,
+			Concurrency: l.opt.Concurrency,
+			Record:      l.opt.Record,
+			Replay:      l.opt.Replay,
+		},
+	)
 }
 
 // open opens what the planned cases need, and nothing else: a filter that selects only checks

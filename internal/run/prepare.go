@@ -86,7 +86,12 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 		if err != nil {
 			return opt, err
 		}
-		opt.Selection.Cases, opt.CasesMayBeGone = slices.Concat(opt.Selection.Cases, failed.Cases), len(opt.Selection.Cases) == 0
+		opt.Selection.Cases, opt.CasesMayBeGone = slices.Concat(
+			opt.Selection.Cases,
+			failed.Cases,
+		), len(
+			opt.Selection.Cases,
+		) == 0
 		if len(opt.Selection.Splits) == 0 {
 			opt.Selection.Splits = failed.Splits
 		}

@@ -22,9 +22,13 @@ type Remote interface {
 func Distributable(o llm.Options) error {
 	switch {
 	case o.Record != "" || o.Replay != "":
-		return problem.Errorf("--distributed cannot go with --record or --replay: a recording is a file on one machine; leave out --distributed")
+		return problem.Errorf(
+			"--distributed cannot go with --record or --replay: a recording is a file on one machine; leave out --distributed",
+		)
 	case o.Concurrency != 0:
-		return problem.Errorf("--distributed cannot go with --concurrency, which is each worker's own; give it to `gavel worker`")
+		return problem.Errorf(
+			"--distributed cannot go with --concurrency, which is each worker's own; give it to `gavel worker`",
+		)
 	}
 	return nil
 }

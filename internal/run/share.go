@@ -18,7 +18,12 @@ import (
 
 // Preflight opens and closes all that a suite's trials need, so that a worker which lacks a key or a
 // module never takes one. It returns the suite's version, and how many trials to take at once.
-func Preflight(ctx context.Context, s *suite.Suite, h *project.History, calls llm.Options) (_ Version, capacity int, err error) {
+func Preflight(
+	ctx context.Context,
+	s *suite.Suite,
+	h *project.History,
+	calls llm.Options,
+) (_ Version, capacity int, err error) {
 	l, v, err := planWhole(ctx, s, h)
 	if err != nil {
 		return v, 0, err

@@ -29,7 +29,13 @@ func versionOf(h *eval.Header) Version {
 	for i := range h.Plan {
 		trials[i] = fmt.Sprint(h.Plan[i].Trials)
 	}
-	v := Version{Name: h.Suite, Gavel: h.Version, Suite: h.SuiteFingerprint(), Cases: h.Cases, Trials: eval.Fingerprint(trials...)}
+	v := Version{
+		Name:   h.Suite,
+		Gavel:  h.Version,
+		Suite:  h.SuiteFingerprint(),
+		Cases:  h.Cases,
+		Trials: eval.Fingerprint(trials...),
+	}
 	if h.Git != nil {
 		v.Files = h.Git.Files
 	}
@@ -65,8 +71,11 @@ func sameVersion(stored, planned *eval.Header) error {
 		now.Files = ""
 	}
 	if changed := was.Differences(now); changed != "" {
-		return problem.Errorf("run %d cannot be resumed without mixing two versions: %s changed since it started; undo that, or start a new run (cached verdicts are reused)",
-			stored.ID, changed)
+		return problem.Errorf(
+			"run %d cannot be resumed without mixing two versions: %s changed since it started; undo that, or start a new run (cached verdicts are reused)",
+			stored.ID,
+			changed,
+		)
 	}
 	return nil
 }

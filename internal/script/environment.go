@@ -32,7 +32,10 @@ func (s Source) program(at location, dir string) (words, env []string, err error
 		words = []string{onPath}
 		if venv := virtualEnv(at.roots[0], dir); venv != "" {
 			words[0] = filepath.Join(venv, bin, python)
-			env = []string{"VIRTUAL_ENV=" + venv, "PATH=" + filepath.Join(venv, bin) + string(os.PathListSeparator) + os.Getenv("PATH")}
+			env = []string{
+				"VIRTUAL_ENV=" + venv,
+				"PATH=" + filepath.Join(venv, bin) + string(os.PathListSeparator) + os.Getenv("PATH"),
+			}
 		}
 	}
 	written := words[0]
@@ -108,8 +111,13 @@ func holdsCredential(name, value string) bool {
 		return false
 	}
 	return slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"), func(word string) bool {
-		return slices.Contains([]string{"AUTH", "AUTHORIZATION", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"}, word) ||
-			slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"},
-				func(end string) bool { return strings.HasSuffix(word, end) })
+		return slices.Contains(
+			[]string{"AUTH", "AUTHORIZATION", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"},
+			word,
+		) ||
+			slices.ContainsFunc(
+				[]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"},
+				func(end string) bool { return strings.HasSuffix(word, end) },
+			)
 	})
 }

@@ -78,7 +78,8 @@ func (p *pool) take(overdue bool) (*worker, chan *worker, error) {
 	turn := make(chan *worker, 1)
 	p.waiting = append(p.waiting, turn)
 	// The first starts alone, so that a broken import is met once. Imports keep a core busy each.
-	room := p.failure == nil && p.live > 0 && p.live+p.starting < p.size && p.starting < min(len(p.waiting), 2*runtime.NumCPU())
+	room := p.failure == nil && p.live > 0 && p.live+p.starting < p.size &&
+		p.starting < min(len(p.waiting), 2*runtime.NumCPU())
 	if none || overdue && room {
 		p.grow()
 	}

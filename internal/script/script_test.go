@@ -18,7 +18,11 @@ import (
 
 var (
 	offered = []string{"answer", "case", "tool_calls", "state"}
-	args    = script.Args{"answer": "Ахой ${HOME}\n\u2028", "case": map[string]any{"id": "007"}, "tool_calls": []string{"refund"}}
+	args    = script.Args{
+		"answer":     "Ахой ${HOME}\n\u2028",
+		"case":       map[string]any{"id": "007"},
+		"tool_calls": []string{"refund"},
+	}
 )
 
 // open writes code as a Python or Node file that defines f.
@@ -201,7 +205,12 @@ def f():
 }
 
 func TestAnAppThatRunsOnlyOnceGetsOneWorker(t *testing.T) {
-	f := open(t, "python", "import os, time\nos.mkdir('lock')\ndef f():\n time.sleep(0.05)\n return os.getpid()", script.Options{})
+	f := open(
+		t,
+		"python",
+		"import os, time\nos.mkdir('lock')\ndef f():\n time.sleep(0.05)\n return os.getpid()",
+		script.Options{},
+	)
 	if n := processes(t, f, 12); n != 1 {
 		t.Errorf("%d workers, want 1", n)
 	}

@@ -14,7 +14,10 @@ import (
 // Join is [Source.Open] for a target or judge. The function keeps to the limits of cfg, which it
 // shares with those of the same role, and it starts and ends with the session.
 func (s Source) Join(session *llm.Session, role string, cfg llm.Config, dir string, o Options) (*Function, error) {
-	limiter := session.OwnLimiter(role, call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM})
+	limiter := session.OwnLimiter(
+		role,
+		call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM},
+	)
 	o.Timeout, o.Concurrency, o.Getenv = cfg.Timeout, limiter.Concurrency(), session.Getenv
 	f, err := s.Open(dir, o)
 	if err != nil {
@@ -33,8 +36,16 @@ func (s Source) Join(session *llm.Session, role string, cfg llm.Config, dir stri
 
 // Go gives a Go function what [Source.Join] gives the others: the limits of cfg, and an error in
 // place of a panic or a hang. A call returns its latency in milliseconds beside its result.
-func Go[In, Out any](session *llm.Session, role string, cfg llm.Config, f func(context.Context, In) (Out, error)) func(context.Context, In) (Out, float64, error) {
-	pace := &call.Caller{Limiter: session.OwnLimiter(role, call.Limits{Concurrency: cfg.Concurrency, RPM: cfg.RPM}), Timeout: call.Untimed}
+func Go[In, Out any](
+	session *llm.Session,
+	role string,
+	cfg llm.Config,
+	f func(context.Context, In) (Out, error),
+) func(context.Context, In) (Out, float64, error) {
+	pace := &call.Caller{
+		Limiter: session.OwnLimiter(role, call.Limits{Concurrency: cfg.Concurrency, RPM: cfg.RPM}),
+		Timeout: call.Untimed,
+	}
 	timeout := cmp.Or(cfg.Timeout, call.DefaultTimeout)
 	type result struct {
 		out Out

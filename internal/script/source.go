@@ -123,13 +123,23 @@ func (s Source) locate(dir string) (at location, err error) {
 	path := s.Name()[:max(colon, 0)]
 	at.function = s.Name()[colon+1:]
 	if path == "" || at.function == "" || strings.ContainsAny(at.function, `/\() `) {
-		return at, fmt.Errorf("%s is %q; write the code's place, a colon and the function's name, such as %s", s.Kind(), s.Name(), example)
+		return at, fmt.Errorf(
+			"%s is %q; write the code's place, a colon and the function's name, such as %s",
+			s.Kind(),
+			s.Name(),
+			example,
+		)
 	}
 	if s.Kind() == Python && !strings.HasSuffix(path, ".py") && !strings.ContainsAny(path, `/\`) {
 		at.module, path = path, strings.ReplaceAll(path, ".", "/")
 		at.find(path+".py", path+"/__init__.py", "src/"+path+".py", "src/"+path+"/__init__.py")
 	} else if !at.find(path) {
-		return at, fmt.Errorf("%s: there is no file %s in %s; correct the path, or set dir", s.Kind(), path, strings.Join(at.roots, " or "))
+		return at, fmt.Errorf(
+			"%s: there is no file %s in %s; correct the path, or set dir",
+			s.Kind(),
+			path,
+			strings.Join(at.roots, " or "),
+		)
 	}
 	return at, nil
 }
@@ -168,7 +178,11 @@ func checkWords(key string, words []string, dir string) error {
 	case len(words) > 0 && strings.TrimSpace(words[0]) == "":
 		return fmt.Errorf("%s names no program; write a list such as [python3, app.py]", key)
 	case len(words) == 1 && strings.Contains(words[0], " ") && !isFile(config.Under(dir, words[0])):
-		return fmt.Errorf("%s is one text, and no shell splits it; write a list such as [%s]", key, strings.Join(strings.Fields(words[0]), ", "))
+		return fmt.Errorf(
+			"%s is one text, and no shell splits it; write a list such as [%s]",
+			key,
+			strings.Join(strings.Fields(words[0]), ", "),
+		)
 	}
 	return nil
 }

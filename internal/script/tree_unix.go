@@ -40,7 +40,12 @@ type reaper struct {
 }
 
 var theReaper = sync.OnceValues(func() (*reaper, error) {
-	cmd := exec.Command("/bin/sh", "-c", `while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "$g"; done`, "gavel-reaper")
+	cmd := exec.Command(
+		"/bin/sh",
+		"-c",
+		`while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "$g"; done`,
+		"gavel-reaper",
+	)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setpgid: true}
 	input, err := cmd.StdinPipe()
 	if err != nil {

@@ -18,7 +18,12 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_, err = windows.SetInformationJobObject(
+		job,
+		windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)),
+		uint32(unsafe.Sizeof(limits)),
+	)
 	if err == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 		err = cmd.Start()
@@ -27,7 +32,9 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 		return nil, errors.Join(err, windows.CloseHandle(job))
 	}
 	// This fails for a program that has ended already.
-	_ = cmd.Process.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
+	_ = cmd.Process.WithHandle(
+		func(process uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(process)) },
+	)
 	return func() {
 		_ = windows.CloseHandle(job)
 		_ = cmd.Process.Kill()

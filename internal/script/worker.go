@@ -102,7 +102,12 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 		conn, err := listener.Accept()
 		if err != nil {
 			p.kill()
-			return nil, fmt.Errorf("cannot be started: %s did not run the worker (%v)%s", f.words[0], p.cmd.ProcessState, p.output.quote())
+			return nil, fmt.Errorf(
+				"cannot be started: %s did not run the worker (%v)%s",
+				f.words[0],
+				p.cmd.ProcessState,
+				p.output.quote(),
+			)
 		}
 		if presents(conn, token) {
 			w := &worker{process: p, conn: conn, replies: bufio.NewScanner(conn)}

@@ -33,7 +33,12 @@ func (l *linter) size() {
 	}
 	switch {
 	case l.Cases == 0:
-		l.add("few_cases", l.suite.At, "Take some out of the holdout.", "Every case is in the holdout, so a plain run has none.")
+		l.add(
+			"few_cases",
+			l.suite.At,
+			"Take some out of the holdout.",
+			"Every case is in the holdout, so a plain run has none.",
+		)
 	case l.Cases < fewestCases:
 		l.add("few_cases", l.suite.At, fmt.Sprintf("Add cases, to %d at least.", fewestCases),
 			"A run has only %s: if all pass, the true pass rate may still be as low as %s.",
@@ -67,7 +72,13 @@ func (l *linter) thresholds() {
 		}
 		at := l.placeOf(rule.Scope)
 		if cases == 0 && l.Cases > 0 {
-			l.add("small_bucket", at, "Add cases outside the holdout.", "Every case of %s is in the holdout, so a plain run does not test it.", rule.Name)
+			l.add(
+				"small_bucket",
+				at,
+				"Add cases outside the holdout.",
+				"Every case of %s is in the holdout, so a plain run does not test it.",
+				rule.Name,
+			)
 		}
 		if cases == 0 || forgives(cases) {
 			continue
@@ -121,9 +132,21 @@ func (l *linter) duplicates(ctx context.Context) error {
 		ids[row.Case.ID] = true
 		key, holdout := request(&row.Case), row.Case.Split == eval.Holdout
 		if first, ok := firsts[side{key, !holdout}]; ok {
-			report("holdout_leak", row, first, "Case %q asks the same as %q (%s), and only one of them is held out.", "Remove one: the holdout must be unseen.")
+			report(
+				"holdout_leak",
+				row,
+				first,
+				"Case %q asks the same as %q (%s), and only one of them is held out.",
+				"Remove one: the holdout must be unseen.",
+			)
 		} else if first, ok := firsts[side{key, holdout}]; ok {
-			report("duplicate", row, first, "Case %q asks the same as %q (%s), so that request counts twice.", "Remove one. To ask a case several times, use trials.")
+			report(
+				"duplicate",
+				row,
+				first,
+				"Case %q asks the same as %q (%s), so that request counts twice.",
+				"Remove one. To ask a case several times, use trials.",
+			)
 		}
 		if _, ok := firsts[side{key, holdout}]; !ok {
 			firsts[side{key, holdout}] = original{row.Case.ID, row.Place}

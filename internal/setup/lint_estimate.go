@@ -60,13 +60,24 @@ func (l *linter) estimate(ctx context.Context, runs *project.History) error {
 		switch was := measured.App; {
 		case was.Calls > 0 && was.OutputTokens > 0:
 			perAnswer = was.OutputTokens / measured.trials
-			usage = &eval.Usage{Calls: was.Calls * load.trials / measured.trials, InputTokens: was.InputTokens * load.trials / measured.trials, OutputTokens: was.OutputTokens * load.trials / measured.trials}
+			usage = &eval.Usage{
+				Calls:        was.Calls * load.trials / measured.trials,
+				InputTokens:  was.InputTokens * load.trials / measured.trials,
+				OutputTokens: was.OutputTokens * load.trials / measured.trials,
+			}
 			e.Notes = append(e.Notes, fmt.Sprintf("The app's tokens are scaled from run %d.", run))
 		case h.Target.Kind == "model":
-			usage = &eval.Usage{Calls: load.trials, InputTokens: load.appBytes / bytesPerToken, OutputTokens: load.trials * perAnswer}
+			usage = &eval.Usage{
+				Calls:        load.trials,
+				InputTokens:  load.appBytes / bytesPerToken,
+				OutputTokens: load.trials * perAnswer,
+			}
 			fallthrough
 		default:
-			e.Notes = append(e.Notes, fmt.Sprintf("An answer is taken to have %d tokens, until a run has measured it.", answerTokens))
+			e.Notes = append(
+				e.Notes,
+				fmt.Sprintf("An answer is taken to have %d tokens, until a run has measured it.", answerTokens),
+			)
 		}
 		e.add("app", h.Target.Name, load.trials, l.suite.Target.Config, usage)
 	}
@@ -77,16 +88,27 @@ func (l *linter) estimate(ctx context.Context, runs *project.History) error {
 		perVerdict = was.OutputTokens / was.Calls
 		e.Notes = append(e.Notes, fmt.Sprintf("A verdict is taken to have %d tokens, as in run %d.", perVerdict, run))
 	} else {
-		e.Notes = append(e.Notes, fmt.Sprintf("A verdict is taken to have %d tokens; a judge that reasons first takes many times more.", perVerdict))
+		e.Notes = append(
+			e.Notes,
+			fmt.Sprintf("A verdict is taken to have %d tokens; a judge that reasons first takes many times more.", perVerdict),
+		)
 	}
 	for _, j := range l.suite.Judge {
 		e.add("judge", j.Info().Name, load.verdicts, j.Config, &eval.Usage{
-			Calls: load.verdicts, InputTokens: load.judgeBytes/bytesPerToken + load.verdicts*perAnswer, OutputTokens: load.verdicts * perVerdict,
+			Calls:        load.verdicts,
+			InputTokens:  load.judgeBytes/bytesPerToken + load.verdicts*perAnswer,
+			OutputTokens: load.verdicts * perVerdict,
 		})
 	}
 	e.Notes = append(e.Notes, "Cached verdicts, and answers that fail a check, save judge calls.")
 	if l.suite.Gate.Baseline.MinWinRate != nil {
-		e.Notes = append(e.Notes, fmt.Sprintf("With --baseline, min_win_rate adds up to %d judge calls.", 2*load.trials*max(1, len(l.suite.Compare))*len(l.suite.Judge)))
+		e.Notes = append(
+			e.Notes,
+			fmt.Sprintf(
+				"With --baseline, min_win_rate adds up to %d judge calls.",
+				2*load.trials*max(1, len(l.suite.Compare))*len(l.suite.Judge),
+			),
+		)
 	}
 	return nil
 }
@@ -99,7 +121,10 @@ func (e *Estimate) add(role, name string, calls int, cfg llm.Config, usage *eval
 		if cost, known := cfg.Cost(*usage); known {
 			p.Cost = &cost
 		} else {
-			e.Notes = append(e.Notes, fmt.Sprintf("The price of %s is not known; set price: {input: …, output: …}, in dollars per million tokens.", name))
+			e.Notes = append(
+				e.Notes,
+				fmt.Sprintf("The price of %s is not known; set price: {input: …, output: …}, in dollars per million tokens.", name),
+			)
 		}
 	}
 	e.Parts, e.Calls = append(e.Parts, p), e.Calls+calls

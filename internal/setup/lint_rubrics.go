@@ -21,13 +21,24 @@ func (l *linter) rubrics() {
 		}
 		cfg := c.Config()
 		if levels := c.Info().Levels; len(levels) > mostLevels {
-			l.add("wide_scale", cfg.At, "Use pass and fail, or three to five levels that each name a sign.",
-				"The criterion %s has a scale from %d to %d; neither judges nor people tell %d levels apart reliably.", name, levels[0], levels[len(levels)-1], len(levels))
+			l.add(
+				"wide_scale",
+				cfg.At,
+				"Use pass and fail, or three to five levels that each name a sign.",
+				"The criterion %s has a scale from %d to %d; neither judges nor people tell %d levels apart reliably.",
+				name,
+				levels[0],
+				levels[len(levels)-1],
+				len(levels),
+			)
 		}
 		if cfg.PromptFile != "" {
 			continue
 		}
-		l.wording(name, judge.Wording{At: cfg.At, Description: cfg.Description, Pass: cfg.Pass, Fail: cfg.Fail, Levels: cfg.Levels})
+		l.wording(
+			name,
+			judge.Wording{At: cfg.At, Description: cfg.Description, Pass: cfg.Pass, Fail: cfg.Fail, Levels: cfg.Levels},
+		)
 		l.anchors(name, cfg)
 		l.locales(name, cfg)
 	}
@@ -43,8 +54,14 @@ func (l *linter) wording(name string, w judge.Wording) {
 	}
 	texts = slices.DeleteFunc(texts, func(t string) bool { return !vague(t) })
 	if len(texts) > 0 {
-		l.add("vague_rubric", w.At, "Name signs that can be seen in the answer, such as \"gives the price with its currency\".",
-			"The criterion %s leaves it to the judge's taste what %s means.", name, text.Quote(texts[0]))
+		l.add(
+			"vague_rubric",
+			w.At,
+			"Name signs that can be seen in the answer, such as \"gives the price with its currency\".",
+			"The criterion %s leaves it to the judge's taste what %s means.",
+			name,
+			text.Quote(texts[0]),
+		)
 	}
 }
 
@@ -58,7 +75,13 @@ func (l *linter) anchors(name string, cfg judge.CriterionConfig) {
 	case 0:
 		l.add("no_anchors", cfg.At, fix, "The criterion %s has no anchor examples.", name)
 	case 1:
-		l.add("no_anchors", cfg.At, fix, "The anchor examples of %s all have one verdict, so they do not show where the line is.", name)
+		l.add(
+			"no_anchors",
+			cfg.At,
+			fix,
+			"The anchor examples of %s all have one verdict, so they do not show where the line is.",
+			name,
+		)
 	}
 }
 

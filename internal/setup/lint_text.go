@@ -19,9 +19,22 @@ func (r *LintResult) WriteText(w io.Writer) error {
 	if r.Holdout > 0 {
 		cases += fmt.Sprintf(" and %d held out", r.Holdout)
 	}
-	fmt.Fprintf(&b, "%s %s is valid · %s · %s\n", report.Mark(eval.Pass), report.Bold(report.OneLine(r.Suite)), cases, text.Count(len(r.Findings), "warning"))
+	fmt.Fprintf(
+		&b,
+		"%s %s is valid · %s · %s\n",
+		report.Mark(eval.Pass),
+		report.Bold(report.OneLine(r.Suite)),
+		cases,
+		text.Count(len(r.Findings), "warning"),
+	)
 	for _, f := range r.Findings {
-		fmt.Fprintf(&b, "\n%s %s  %s\n", report.Yellow("!"), report.OneLine(problem.Place{File: f.File, Line: f.Line}.String()), report.Faint(f.Code))
+		fmt.Fprintf(
+			&b,
+			"\n%s %s  %s\n",
+			report.Yellow("!"),
+			report.OneLine(problem.Place{File: f.File, Line: f.Line}.String()),
+			report.Faint(f.Code),
+		)
 		for _, line := range []string{f.Message, f.Fix} {
 			if line != "" {
 				b.WriteString("  " + report.OneLine(line) + "\n")
@@ -52,7 +65,14 @@ func (e *Estimate) text() string {
 		return "~" + text.Cost(dollars)
 	}
 	for _, p := range e.Parts {
-		t.Row(p.Role, report.ClipLine(p.Name, 48), strconv.Itoa(p.Calls), count(p.InputTokens), count(p.OutputTokens), cost(p.Cost))
+		t.Row(
+			p.Role,
+			report.ClipLine(p.Name, 48),
+			strconv.Itoa(p.Calls),
+			count(p.InputTokens),
+			count(p.OutputTokens),
+			cost(p.Cost),
+		)
 	}
 	if len(e.Parts) > 1 {
 		t.Row("total", "", strconv.Itoa(e.Calls), "", "", cost(e.Cost))

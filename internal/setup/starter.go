@@ -82,7 +82,11 @@ func CheckFree(dir string) error {
 	for _, name := range []string{suite.DefaultFile, CasesFile} {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
-			return problem.Place{File: path}.Errorf("exists already, and nothing was written; name another folder, as in `gavel init evals`")
+			return problem.Place{
+				File: path,
+			}.Errorf(
+				"exists already, and nothing was written; name another folder, as in `gavel init evals`",
+			)
 		}
 	}
 	return nil
@@ -101,7 +105,9 @@ func (c Choices) Validate() error {
 	}
 	for _, address := range []string{c.Target, c.JudgeURL} {
 		if strings.HasPrefix(address, "http") && call.MaskURL(address) != address {
-			return problem.Errorf("the address may hold a credential, and a suite is committed; write ${NAME} in its place, and set NAME in .env")
+			return problem.Errorf(
+				"the address may hold a credential, and a suite is committed; write ${NAME} in its place, and set NAME in .env",
+			)
 		}
 	}
 	text, err := c.render(suiteTemplate)
@@ -192,7 +198,11 @@ func (c Choices) appDir(dir string) string {
 
 // scalar writes a text as YAML, in quotes unless it is plain in a list too.
 func scalar(text string) string {
-	if plain, _ := regexp.MatchString(`^(?:[\pL./]|--?\pL)(?:[\pL\pN_./:-]*[\pL\pN./])?$`, text); plain && !strings.EqualFold(text, "null") {
+	if plain, _ := regexp.MatchString(
+		`^(?:[\pL./]|--?\pL)(?:[\pL\pN_./:-]*[\pL\pN./])?$`,
+		text,
+	); plain &&
+		!strings.EqualFold(text, "null") {
 		return text
 	}
 	quoted, _ := shape.Marshal(text) // a text always encodes

@@ -15,7 +15,10 @@ import (
 
 func TestInterview(t *testing.T) {
 	var out strings.Builder
-	v := Interview{bufio.NewReader(strings.NewReader("9\nhttp\n\nlocalhost\n http://localhost:8000/chat \r\ngpt\n\n")), &out}
+	v := Interview{
+		bufio.NewReader(strings.NewReader("9\nhttp\n\nlocalhost\n http://localhost:8000/chat \r\ngpt\n\n")),
+		&out,
+	}
 	c := Choices{Dir: t.TempDir()}
 	if err := v.Target(t.Context(), &c); err != nil {
 		t.Fatal(err, out.String())

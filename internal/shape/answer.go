@@ -103,9 +103,11 @@ func Usage(v gjson.Result) (*eval.Usage, error) {
 	}
 	cacheRead := read("cache_read_input_tokens") // Anthropic counts the cache apart from the input
 	u := &eval.Usage{
-		Calls:        max(1, int(read("calls"))),
-		InputTokens:  int(read("input_tokens", "prompt_tokens") + cacheRead + read("cache_creation_input_tokens")),
-		CachedTokens: int(read("cached_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens") + cacheRead),
+		Calls:       max(1, int(read("calls"))),
+		InputTokens: int(read("input_tokens", "prompt_tokens") + cacheRead + read("cache_creation_input_tokens")),
+		CachedTokens: int(
+			read("cached_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens") + cacheRead,
+		),
 		OutputTokens: int(read("output_tokens", "completion_tokens")),
 		Cost:         read("cost"),
 		Unpriced:     int(read("unpriced")),
@@ -153,9 +155,21 @@ func toolCall(v gjson.Result) (eval.ToolCall, error) {
 	call := eval.ToolCall{Name: v.Str}
 	if v.IsObject() {
 		call = eval.ToolCall{
-			ID:        Text(first(v, "call_id", "id")),
-			Name:      first(v, "function.name", "name", "tool").Str,
-			Arguments: Text(first(v, "function.arguments", "arguments", "args", "input", "input_parameters", "inputParameters", "parameters", "kwargs")),
+			ID:   Text(first(v, "call_id", "id")),
+			Name: first(v, "function.name", "name", "tool").Str,
+			Arguments: Text(
+				first(
+					v,
+					"function.arguments",
+					"arguments",
+					"args",
+					"input",
+					"input_parameters",
+					"inputParameters",
+					"parameters",
+					"kwargs",
+				),
+			),
 		}
 	}
 	if call.Name == "" {

@@ -80,7 +80,10 @@ func turn(v gjson.Result) ([]eval.Message, error) {
 			}
 			m.ToolCalls = append(m.ToolCalls, call)
 		case kind == "tool_result":
-			results = append(results, eval.Message{Role: eval.Tool, Content: Text(part.Get("content")), ToolCallID: part.Get("tool_use_id").Str})
+			results = append(
+				results,
+				eval.Message{Role: eval.Tool, Content: Text(part.Get("content")), ToolCallID: part.Get("tool_use_id").Str},
+			)
 		case part.Get("text").Exists():
 			texts = append(texts, Text(part.Get("text")))
 		default:

@@ -75,7 +75,13 @@ func simulate(w world, rounds int, method func(world, *rand.Rand) (stats.Estimat
 func TestPPIIsWorthMoreLabels(t *testing.T) {
 	coverage, width := simulate(world{0.8, 0.96, 0.87, 5000, 200}, 2000, world.ppi)
 	people := func(n float64) float64 { i := stats.Wilson(0.8, n); return i[1] - i[0] }
-	t.Logf("coverage %.3f, width %.4f; people alone: %.4f with 200 labels, %.4f with 500", coverage, width, people(200), people(500))
+	t.Logf(
+		"coverage %.3f, width %.4f; people alone: %.4f with 200 labels, %.4f with 500",
+		coverage,
+		width,
+		people(200),
+		people(500),
+	)
 	if coverage < 0.93 || width > people(500) {
 		t.Error("want a coverage of 0.93, and the width that people get with 500 labels")
 	}

@@ -21,7 +21,10 @@ func (s *Store) Cache(since time.Time) *Cache { return &Cache{s, since} }
 // Verdict returns the verdict saved under key.
 func (c *Cache) Verdict(_ context.Context, key string) (value []byte, ok bool, err error) {
 	oldest := max(c.since.UnixMilli(), time.Now().Add(-cacheLife).UnixMilli())
-	ok, err = c.store.lookUp(stmt(`SELECT verdict FROM verdicts WHERE request = $1 AND created >= $2`, key, oldest), &value)
+	ok, err = c.store.lookUp(
+		stmt(`SELECT verdict FROM verdicts WHERE request = $1 AND created >= $2`, key, oldest),
+		&value,
+	)
 	return value, ok, err
 }
 

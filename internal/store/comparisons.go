@@ -21,8 +21,16 @@ func (s *Store) CreateComparison(ctx context.Context, c *eval.Comparison) (err e
 	if err != nil {
 		return err
 	}
-	return s.write(stmt(`INSERT INTO comparisons (id, suite, old_uid, new_uid, header) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-		c.ID, c.Suite, c.Old.UID, c.New.UID, string(header)))
+	return s.write(
+		stmt(
+			`INSERT INTO comparisons (id, suite, old_uid, new_uid, header) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			c.ID,
+			c.Suite,
+			c.Old.UID,
+			c.New.UID,
+			string(header),
+		),
+	)
 }
 
 // EndComparison records how a comparison ended.
@@ -46,15 +54,30 @@ func (s *Store) SavePair(comparison int64, place int, p *eval.Pair) error {
 	if err != nil {
 		return err
 	}
-	return s.write(stmt(`INSERT INTO pairs (comparison_id, place, trial, case_id, pair, texts) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-		comparison, place, p.Number, key(p.CaseID), string(pair), string(texts)))
+	return s.write(
+		stmt(
+			`INSERT INTO pairs (comparison_id, place, trial, case_id, pair, texts) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+			comparison,
+			place,
+			p.Number,
+			key(p.CaseID),
+			string(pair),
+			string(texts),
+		),
+	)
 }
 
 // Comparisons returns a suite's comparisons, newest first, and of those of the same two runs only
 // the newest. The suite "" stands for all.
 func (s *Store) Comparisons(ctx context.Context, suite string, limit, offset int) ([]*eval.Comparison, error) {
-	return s.comparisons(ctx, `WHERE id IN (SELECT MAX(id) FROM comparisons WHERE $1 IN ('', suite) GROUP BY suite, old_uid, new_uid)
-		ORDER BY id DESC LIMIT $2 OFFSET $3`, suite, limit, offset)
+	return s.comparisons(
+		ctx,
+		`WHERE id IN (SELECT MAX(id) FROM comparisons WHERE $1 IN ('', suite) GROUP BY suite, old_uid, new_uid)
+		ORDER BY id DESC LIMIT $2 OFFSET $3`,
+		suite,
+		limit,
+		offset,
+	)
 }
 
 // Comparison returns the comparison with this id.
@@ -82,12 +105,27 @@ func (s *Store) comparisons(ctx context.Context, clauses string, args ...any) ([
 
 // Pairs yields a comparison's pairs without their texts, case by case.
 func (s *Store) Pairs(ctx context.Context, comparison int64) iter.Seq2[*eval.Pair, error] {
-	return query(ctx, s, scanPair, `SELECT pair, 'null' FROM pairs WHERE comparison_id = $1 ORDER BY place, trial`, comparison)
+	return query(
+		ctx,
+		s,
+		scanPair,
+		`SELECT pair, 'null' FROM pairs WHERE comparison_id = $1 ORDER BY place, trial`,
+		comparison,
+	)
 }
 
 // PairsOf returns the pairs of one case, with their texts.
 func (s *Store) PairsOf(ctx context.Context, comparison int64, id string) ([]*eval.Pair, error) {
-	return collect(query(ctx, s, scanPair, `SELECT pair, texts FROM pairs WHERE comparison_id = $1 AND case_id = $2 ORDER BY trial`, comparison, key(id)))
+	return collect(
+		query(
+			ctx,
+			s,
+			scanPair,
+			`SELECT pair, texts FROM pairs WHERE comparison_id = $1 AND case_id = $2 ORDER BY trial`,
+			comparison,
+			key(id),
+		),
+	)
 }
 
 func scanPair(rows *sql.Rows) (*eval.Pair, error) {

@@ -20,8 +20,11 @@ func insertPlan(h *eval.Header) (statements []statement, err error) {
 		if err != nil {
 			return nil, err
 		}
-		statements = append(statements, stmt(`INSERT INTO plans (run_id, place, cases) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			h.ID, len(statements)*partSize, string(text)))
+		statements = append(
+			statements,
+			stmt(`INSERT INTO plans (run_id, place, cases) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+				h.ID, len(statements)*partSize, string(text)),
+		)
 	}
 	return statements, nil
 }

@@ -29,7 +29,10 @@ const urlForm = "postgres://USER:PASSWORD@HOST:PORT/DATABASE"
 func IsAddress(location string) bool {
 	location = strings.ToLower(location)
 	return strings.Contains(location, "://") || strings.HasPrefix(location, "postgres:") || strings.HasPrefix(location, "postgresql:") ||
-		strings.Contains(location, "password=") || strings.Contains(location, "dbname=") || strings.HasPrefix(location, "host=") || lacksScheme(location)
+		strings.Contains(location, "password=") ||
+		strings.Contains(location, "dbname=") ||
+		strings.HasPrefix(location, "host=") ||
+		lacksScheme(location)
 }
 
 // lacksScheme recognises USER:PASSWORD@HOST and HOST:PORT/DATABASE, which as paths would start a new,
@@ -43,7 +46,10 @@ func lacksScheme(location string) bool {
 func parseAddress(address string) (*pgxpool.Config, error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
 	if scheme != "postgres" && scheme != "postgresql" {
-		return nil, problem.Errorf("the store's address is not a PostgreSQL URL; write %s, or the path of a SQLite file", urlForm)
+		return nil, problem.Errorf(
+			"the store's address is not a PostgreSQL URL; write %s, or the path of a SQLite file",
+			urlForm,
+		)
 	}
 	// Part of a password that is not escaped would be read as the host or the database, and so be shown.
 	at := strings.LastIndex(rest, "@")
@@ -62,7 +68,10 @@ func parseAddress(address string) (*pgxpool.Config, error) {
 			return config, nil
 		}
 	}
-	return nil, problem.Errorf("the store's URL cannot be read; write %s, with @ / ? # %% in a name or password as %%40 %%2F %%3F %%23 %%25, and check its settings after the ?", urlForm)
+	return nil, problem.Errorf(
+		"the store's URL cannot be read; write %s, with @ / ? # %% in a name or password as %%40 %%2F %%3F %%23 %%25, and check its settings after the ?",
+		urlForm,
+	)
 }
 
 func (s *Store) openPostgres(ctx context.Context, address string) error {
@@ -146,10 +155,15 @@ func (s *Store) Persist(ctx context.Context, try func() error) error {
 func passing(err error) bool {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// A lost connection, a deadlock, a shutdown or start, too many clients, a standby not yet promoted.
-		return strings.HasPrefix(e.Code, "08") || strings.HasPrefix(e.Code, "40") || strings.HasPrefix(e.Code, "57P0") || e.Code == "53300" || e.Code == "25006"
+		return strings.HasPrefix(e.Code, "08") || strings.HasPrefix(e.Code, "40") || strings.HasPrefix(e.Code, "57P0") ||
+			e.Code == "53300" ||
+			e.Code == "25006"
 	}
 	return errors.As(err, new(*net.OpError)) || errors.As(err, new(*pgconn.ConnectError)) || pgconn.SafeToRetry(err) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, driver.ErrBadConn)
+		errors.Is(
+			err,
+			io.EOF,
+		) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, driver.ErrBadConn)
 }
 
 // explainPostgres gives the cause once, where the driver has it for each way in which it tried, and the fix.

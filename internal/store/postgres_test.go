@@ -29,7 +29,11 @@ func TestNoMessageHoldsThePassword(t *testing.T) {
 		with("://", ":/"):                        "not a PostgreSQL URL",
 		"user=gavel password=" + pgtest.Password: "not a PostgreSQL URL",
 	} {
-		if _, err := Open(t.Context(), address); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if _, err := Open(
+			t.Context(),
+			address,
+		); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: got %v, want %q", address, err, want)
 		}
 	}
@@ -80,7 +84,12 @@ func TestTheFirstToFinishATrialCounts(t *testing.T) {
 	}
 	briefs := must(collect(run.Briefs(ctx)))
 	for i, whole := range must(collect(run.Trials(ctx))) {
-		same(t, fmt.Sprint("trial ", i), []eval.Outcome{whole.Outcome, eval.Outcome(whole.Answer.Text)}, []eval.Outcome{briefs[i].Outcome, briefs[i].Outcome})
+		same(
+			t,
+			fmt.Sprint("trial ", i),
+			[]eval.Outcome{whole.Outcome, eval.Outcome(whole.Answer.Text)},
+			[]eval.Outcome{briefs[i].Outcome, briefs[i].Outcome},
+		)
 	}
 	same(t, "trials", len(briefs), len(ids))
 	check(run.Reopen([]int{1}, []int{1}))
@@ -91,7 +100,12 @@ func TestProcessesShareAPace(t *testing.T) {
 	url := database(t)
 	stores := []*Store{open(t, url), open(t, url)}
 	for i := range 4 {
-		same(t, "the wait", must(stores[i%2].Pacer("judge", 1).Reserve(t.Context())).Round(time.Minute), time.Duration(i)*time.Minute)
+		same(
+			t,
+			"the wait",
+			must(stores[i%2].Pacer("judge", 1).Reserve(t.Context())).Round(time.Minute),
+			time.Duration(i)*time.Minute,
+		)
 	}
 	same(t, "another endpoint's", must(stores[0].Pacer("app", 1).Reserve(t.Context())).Round(time.Minute), 0)
 }

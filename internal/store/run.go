@@ -29,9 +29,15 @@ func (r *Run) Save(t *eval.Trial) error {
 		return err
 	}
 	if t.Outcome == "" {
-		return r.store.write(row.transcript(), stmt(`DELETE FROM trials WHERE run_id = $1 AND place = $2 AND trial = $3`, row.with()...))
+		return r.store.write(
+			row.transcript(),
+			stmt(`DELETE FROM trials WHERE run_id = $1 AND place = $2 AND trial = $3`, row.with()...),
+		)
 	}
-	return r.store.write(row.transcript(), stmt(insertBrief+` DO UPDATE SET brief = excluded.brief`, row.with(row.brief)...))
+	return r.store.write(
+		row.transcript(),
+		stmt(insertBrief+` DO UPDATE SET brief = excluded.brief`, row.with(row.brief)...),
+	)
 }
 
 const insertBrief = `INSERT INTO trials (run_id, place, trial, brief) VALUES ($1, $2, $3, $4) ON CONFLICT (run_id, place, trial)`

@@ -60,7 +60,12 @@ type runFileLine struct {
 func OpenRunFile(path string) (*RunFile, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, problem.Place{File: path}.Errorf("cannot be read: %w; name a run by its id, latest, latest~N or a run file", errors.Unwrap(err))
+		return nil, problem.Place{
+			File: path,
+		}.Errorf(
+			"cannot be read: %w; name a run by its id, latest, latest~N or a run file",
+			errors.Unwrap(err),
+		)
 	}
 	f := &RunFile{file: file, header: new(eval.Header)}
 	f.index = sync.OnceValues(f.buildIndex)
@@ -72,7 +77,8 @@ func OpenRunFile(path string) (*RunFile, error) {
 	f.header.Plan = slices.Clone(eval.Compact(f.header.Plan)) // a decoder leaves room to grow
 	switch format := f.header.Format; {
 	case format > eval.Format:
-		err = f.at(1).Errorf("was written by a newer Gavel (format %d; this one reads %d); upgrade Gavel", format, eval.Format)
+		err = f.at(1).
+			Errorf("was written by a newer Gavel (format %d; this one reads %d); upgrade Gavel", format, eval.Format)
 	case err == nil && (headerErr != nil || format < 1 || !wellFormed(f.header)):
 		err = f.at(1).Errorf("is not the header of a run file; write one with `gavel show RUN --format jsonl`, as UTF-8")
 	}
@@ -184,7 +190,8 @@ func (f *RunFile) scan(l runFileLine, visit func(runFileLine, []byte) bool) erro
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return f.at(l.number+1).Errorf("the line is longer than the limit of %d MB; name a run file that Gavel wrote", maxLine>>20)
+		return f.at(l.number+1).
+			Errorf("the line is longer than the limit of %d MB; name a run file that Gavel wrote", maxLine>>20)
 	}
 	return f.at(l.number + 1).Wrap(scanner.Err())
 }

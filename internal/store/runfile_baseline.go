@@ -22,7 +22,10 @@ func WriteBaseline(ctx context.Context, w io.Writer, run eval.Run) error {
 			h.Rules[i].Kind = eval.Veto
 		}
 	}
-	h.Baseline, h.Comparing, h.Rules = nil, nil, slices.DeleteFunc(h.Rules, func(r eval.Rule) bool { return r.Kind.NeedsBaseline() })
+	h.Baseline, h.Comparing, h.Rules = nil, nil, slices.DeleteFunc(
+		h.Rules,
+		func(r eval.Rule) bool { return r.Kind.NeedsBaseline() },
+	)
 	for i, review := range h.Reviews {
 		if position, ok := h.Position(review.Case); !ok || h.Plan[position].Split == eval.Holdout {
 			h.Reviews[i].Note = ""

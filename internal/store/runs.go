@@ -47,7 +47,13 @@ func insertRun(h *eval.Header) ([]statement, error) {
 // Runs returns the headers, without their plans, of a suite's newest runs, newest first.
 // The suite "" stands for all.
 func (s *Store) Runs(ctx context.Context, suite string, limit, offset int) ([]*eval.Header, error) {
-	return s.headers(ctx, `WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT $2 OFFSET $3`, suite, limit, offset)
+	return s.headers(
+		ctx,
+		`WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT $2 OFFSET $3`,
+		suite,
+		limit,
+		offset,
+	)
 }
 
 // ParseRef reads a stored run's name: an id, or "latest" or "latest~N", for which n counts back.
@@ -102,7 +108,11 @@ func (s *Store) headers(ctx context.Context, clauses string, args ...any) ([]*ev
 		}
 		err := json.Unmarshal(header, h)
 		if h.Format > eval.Format {
-			return nil, problem.Errorf("it holds a run of a newer Gavel (format %d; this one reads %d); upgrade Gavel", h.Format, eval.Format)
+			return nil, problem.Errorf(
+				"it holds a run of a newer Gavel (format %d; this one reads %d); upgrade Gavel",
+				h.Format,
+				eval.Format,
+			)
 		}
 		if err != nil || ending == nil {
 			return h, err
@@ -112,7 +122,13 @@ func (s *Store) headers(ctx context.Context, clauses string, args ...any) ([]*ev
 }
 
 // query yields each row as scan reads it, and stops after an error.
-func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), text string, args ...any) iter.Seq2[T, error] {
+func query[T any](
+	ctx context.Context,
+	s *Store,
+	scan func(*sql.Rows) (T, error),
+	text string,
+	args ...any,
+) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var none T
 		var rows *sql.Rows

@@ -78,7 +78,13 @@ func header(suite, uid string, age int, ids ...string) *eval.Header {
 }
 
 func trial(id, answer string, outcome eval.Outcome) *eval.Trial {
-	return &eval.Trial{CaseID: id, Number: 1, Outcome: outcome, Case: &eval.Case{ID: id}, Answer: &eval.Answer{Text: answer}}
+	return &eval.Trial{
+		CaseID:  id,
+		Number:  1,
+		Outcome: outcome,
+		Case:    &eval.Case{ID: id},
+		Answer:  &eval.Answer{Text: answer},
+	}
 }
 
 func sample(id, answer string, age int) *Sample {

@@ -32,11 +32,17 @@ func (t *Traffic) spanStatements(in Intake) (statements []statement) {
 		if s.Root {
 			root = 1
 		}
-		statements = append(statements, stmt(`INSERT INTO spans (suite, trace, span, came, root, step) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT DO NOTHING`, t.suite, key(s.Trace), key(s.ID), now, root, string(s.Step)))
+		statements = append(
+			statements,
+			stmt(`INSERT INTO spans (suite, trace, span, came, root, step) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT DO NOTHING`, t.suite, key(s.Trace), key(s.ID), now, root, string(s.Step)),
+		)
 	}
 	for _, trace := range in.Assembled {
-		statements = append(statements, stmt(`DELETE FROM spans WHERE suite = $1 AND trace = $2 AND came <= $3`, t.suite, trace.ID, trace.last))
+		statements = append(
+			statements,
+			stmt(`DELETE FROM spans WHERE suite = $1 AND trace = $2 AND came <= $3`, t.suite, trace.ID, trace.last),
+		)
 	}
 	return statements
 }
@@ -64,7 +70,10 @@ func (t *Traffic) Traces(ctx context.Context, ended, abandoned time.Time, limit 
 // Stages returns the stages that have an amount, in order.
 func (c Counts) Stages() []Stage {
 	stages := slices.DeleteFunc(slices.Collect(maps.Keys(c)), func(s Stage) bool { return c[s] == 0 })
-	slices.SortFunc(stages, func(a, b Stage) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Reason, b.Reason)) })
+	slices.SortFunc(
+		stages,
+		func(a, b Stage) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Reason, b.Reason)) },
+	)
 	return stages
 }
 

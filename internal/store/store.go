@@ -82,7 +82,11 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, options ...
 	}
 	current, known, err := provider.GetVersions(ctx)
 	if err == nil && current > known {
-		return problem.Errorf("it was written by a newer Gavel (schema %d; this one knows %d); upgrade Gavel, or name another store with --db", current, known)
+		return problem.Errorf(
+			"it was written by a newer Gavel (schema %d; this one knows %d); upgrade Gavel, or name another store with --db",
+			current,
+			known,
+		)
 	}
 	return err
 }

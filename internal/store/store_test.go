@@ -64,7 +64,12 @@ func TestRunsOfSuitesDoNotMix(t *testing.T) {
 		var result string
 		check(s.SaveResult("shop", "probe", "old"))
 		check(s.SaveResult("shop", "probe", "new"))
-		same(t, "results", []any{must(s.Result(ctx, "bank", "probe", &result)), must(s.Result(ctx, "shop", "probe", &result))}, []any{false, true})
+		same(
+			t,
+			"results",
+			[]any{must(s.Result(ctx, "bank", "probe", &result)), must(s.Result(ctx, "shop", "probe", &result))},
+			[]any{false, true},
+		)
 		same(t, "result", result, "new")
 	})
 }
@@ -73,7 +78,12 @@ func TestTheSuitesOfOneFolderSeeEachOthersRuns(t *testing.T) {
 	s := open(t, Beside(t.TempDir()))
 	must(s.CreateRun(t.Context(), header("old-name", "u1", 2)))
 	must(s.CreateRun(t.Context(), header("new-name", "u2", 1)))
-	same(t, "ids", []int64{must(s.Resolve(t.Context(), "new-name", "1")), must(s.Resolve(t.Context(), "", "latest"))}, []int64{1, 2})
+	same(
+		t,
+		"ids",
+		[]int64{must(s.Resolve(t.Context(), "new-name", "1")), must(s.Resolve(t.Context(), "", "latest"))},
+		[]int64{1, 2},
+	)
 }
 
 func TestATrialCountsOnceItIsFinished(t *testing.T) {
@@ -191,7 +201,12 @@ func TestTrafficIsTakenAndGradedOnce(t *testing.T) {
 func TestSpansWaitForTheirTrace(t *testing.T) {
 	onBoth(t, func(t *testing.T, location string) {
 		ctx, traffic, in := t.Context(), open(t, location).Traffic("shop"), intake()
-		in.Spans = []Span{{"ended", "2", true, []byte("2")}, {"ended", "1", false, []byte("1")}, {"ended", "1", false, []byte("1")}, {"open", "1", false, []byte("3")}}
+		in.Spans = []Span{
+			{"ended", "2", true, []byte("2")},
+			{"ended", "1", false, []byte("1")},
+			{"ended", "1", false, []byte("1")},
+			{"open", "1", false, []byte("3")},
+		}
 		check(traffic.Add(ctx, in))
 		in.Spans, in.Assembled = nil, must(traffic.Traces(ctx, daysAgo(-1), daysAgo(1), 9))
 		same(t, "ended", []any{len(in.Assembled), in.Assembled[0].Steps}, []any{1, [][]byte{[]byte("1"), []byte("2")}})
@@ -225,7 +240,15 @@ func TestPruneLeavesNothingOldInAnyTable(t *testing.T) {
 				run := must(s.CreateRun(ctx, header(suite, fmt.Sprint(suite, age), age, "a")))
 				c, in := &eval.Comparison{Suite: suite, Started: daysAgo(age)}, intake(sample(fmt.Sprint(age), "x", age))
 				in.Spans = []Span{{Trace: "t", ID: "s", Step: []byte("{}")}}
-				check(errors.Join(run.Save(trial("a", "x", eval.Pass)), run.Warn("w"), s.CreateComparison(ctx, c), s.SavePair(c.ID, 0, &eval.Pair{}), traffic.Add(ctx, in)))
+				check(
+					errors.Join(
+						run.Save(trial("a", "x", eval.Pass)),
+						run.Warn("w"),
+						s.CreateComparison(ctx, c),
+						s.SavePair(c.ID, 0, &eval.Pair{}),
+						traffic.Add(ctx, in),
+					),
+				)
 			}
 			check(errors.Join(traffic.SaveGrading("g", header(suite, eval.Traffic, 0)), s.SaveResult(suite, "probe", 1)))
 		}
@@ -271,7 +294,12 @@ func TestImport(t *testing.T) {
 			check(errors.Join(run.Save(trial("a", "A", eval.Pass)), run.SetEnd(&eval.End{Decision: eval.Passed})))
 		}
 		find := func(uid string) *Run { return must(from.Find(ctx, "", uid)) }
-		same(t, "first", must(to.Import(ctx, find("first"))), &Imported{Run: 2, UID: "first", Suite: "shop", Added: true, Trials: 1})
+		same(
+			t,
+			"first",
+			must(to.Import(ctx, find("first"))),
+			&Imported{Run: 2, UID: "first", Suite: "shop", Added: true, Trials: 1},
+		)
 		same(t, "again", must(to.Import(ctx, find("first"))), &Imported{Run: 2, UID: "first", Suite: "shop"})
 		if _, err := to.Import(ctx, find("second")); err == nil || !strings.Contains(err.Error(), "1 of its 2 trials") {
 			t.Errorf("got %v", err)

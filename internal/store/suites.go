@@ -24,7 +24,11 @@ func (s *Store) Resolve(ctx context.Context, suite, ref string) (id int64, err e
 		if err := s.needSuite(ctx, suite, "runs", ref); err != nil {
 			return 0, err
 		}
-		q = stmt(`SELECT id, suite FROM runs WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT 1 OFFSET $2`, suite, n)
+		q = stmt(
+			`SELECT id, suite FROM runs WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT 1 OFFSET $2`,
+			suite,
+			n,
+		)
 	}
 	var owner string
 	switch found, err := s.row(ctx, q, &id, &owner); {
@@ -33,7 +37,13 @@ func (s *Store) Resolve(ctx context.Context, suite, ref string) (id int64, err e
 	case !found:
 		return 0, s.noRun(ref)
 	case suite != "" && owner != storable(suite) && s.shared():
-		return 0, problem.Errorf("%w in the suite %s: run %d is of %s; `gavel runs` lists this suite's, and --suite names another", ErrNoRun, suite, id, owner)
+		return 0, problem.Errorf(
+			"%w in the suite %s: run %d is of %s; `gavel runs` lists this suite's, and --suite names another",
+			ErrNoRun,
+			suite,
+			id,
+			owner,
+		)
 	}
 	return id, nil
 }
@@ -48,7 +58,12 @@ func (s *Store) needSuite(ctx context.Context, suite, table, ref string) error {
 		return name, err
 	}, `SELECT DISTINCT suite FROM `+table+` ORDER BY suite`))
 	if len(names) > 1 {
-		return problem.Errorf("%s could be that of any suite in %s (%s), and there is no suite here; name one with --suite", ref, s.name, text.Names(names, 5))
+		return problem.Errorf(
+			"%s could be that of any suite in %s (%s), and there is no suite here; name one with --suite",
+			ref,
+			s.name,
+			text.Names(names, 5),
+		)
 	}
 	return err
 }

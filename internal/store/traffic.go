@@ -70,7 +70,10 @@ func (t *Traffic) Add(ctx context.Context, in Intake) error {
 
 // turn makes the suite's writers go one at a time until they commit, so that they cannot deadlock.
 func (t *Traffic) turn() statement {
-	return stmt(`INSERT INTO counters (name, value) VALUES ($1, 0) ON CONFLICT (name) DO UPDATE SET value = 0`, "traffic of "+t.suite)
+	return stmt(
+		`INSERT INTO counters (name, value) VALUES ($1, 0) ON CONFLICT (name) DO UPDATE SET value = 0`,
+		"traffic of "+t.suite,
+	)
 }
 
 func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
@@ -81,9 +84,17 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 		if err := errors.Join(err, entryErr); err != nil {
 			return false, err
 		}
-		n, err := b.exec(stmt(`INSERT INTO traffic (suite, id, content, day, lot, attempts, tried, sighting, record)
+		n, err := b.exec(stmt(
+			`INSERT INTO traffic (suite, id, content, day, lot, attempts, tried, sighting, record)
 			VALUES ($1, $2, $3, $4, $5, 0, 0, $6, $7) ON CONFLICT DO NOTHING`,
-			t.suite, key(id), s.Content, s.Entry.Day(), int64(eval.UniformHash(s.Content)*(1<<52)), string(entry), string(record)))
+			t.suite,
+			key(id),
+			s.Content,
+			s.Entry.Day(),
+			int64(eval.UniformHash(s.Content)*(1<<52)),
+			string(entry),
+			string(record),
+		))
 		if n > 0 || err != nil {
 			return n > 0, err
 		}
@@ -103,7 +114,10 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 func (t *Traffic) count(counts Counts, graded *Sample) (statements []statement) {
 	today, condition, more := time.Now().UTC().Format(time.DateOnly), `TRUE`, []any{}
 	if graded != nil {
-		condition, more = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`, []any{key(graded.Entry.ID), graded.Attempts}
+		condition, more = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`, []any{
+			key(graded.Entry.ID),
+			graded.Attempts,
+		}
 	}
 	for _, stage := range counts.Stages() {
 		statements = append(statements, stmt(`INSERT INTO stages (suite, day, stage, reason, amount)
@@ -138,7 +152,15 @@ func (t *Traffic) Due(ctx context.Context, before time.Time, limit int) ([]strin
 
 // Waiting counts the samples that have not been graded, and gives the last day that has one, or "".
 func (t *Traffic) Waiting(ctx context.Context) (n int, day string, err error) {
-	_, err = t.store.row(ctx, stmt(`SELECT COUNT(*), COALESCE(MAX(day), '') FROM traffic WHERE suite = $1 AND tried IS NOT NULL AND tried = 0`, t.suite), &n, &day)
+	_, err = t.store.row(
+		ctx,
+		stmt(
+			`SELECT COUNT(*), COALESCE(MAX(day), '') FROM traffic WHERE suite = $1 AND tried IS NOT NULL AND tried = 0`,
+			t.suite,
+		),
+		&n,
+		&day,
+	)
 	return n, day, err
 }
 
@@ -146,8 +168,13 @@ func (t *Traffic) Waiting(ctx context.Context) (n int, day string, err error) {
 func (t *Traffic) Ungraded(id string) (*Sample, error) {
 	var entry, record []byte
 	s := &Sample{Trial: new(eval.Trial)}
-	found, err := t.store.lookUp(stmt(`SELECT attempts, sighting, record FROM traffic WHERE suite = $1 AND id = $2 AND tried IS NOT NULL`,
-		t.suite, key(id)), &s.Attempts, &entry, &record)
+	found, err := t.store.lookUp(
+		stmt(`SELECT attempts, sighting, record FROM traffic WHERE suite = $1 AND id = $2 AND tried IS NOT NULL`,
+			t.suite, key(id)),
+		&s.Attempts,
+		&entry,
+		&record,
+	)
 	if !found {
 		return nil, err
 	}
@@ -165,8 +192,16 @@ func (t *Traffic) Save(s *Sample, again bool, counts Counts) error {
 	}
 	tried := sql.NullInt64{Int64: time.Now().UnixMilli(), Valid: again}
 	return t.store.write(slices.Concat([]statement{t.turn()}, t.count(counts, s), []statement{
-		stmt(`UPDATE traffic SET attempts = attempts + 1, tried = $1, sighting = $2, brief = $3, record = $4 WHERE suite = $5 AND id = $6 AND attempts = $7`,
-			tried, string(entry), string(brief), string(record), t.suite, key(s.Entry.ID), s.Attempts),
+		stmt(
+			`UPDATE traffic SET attempts = attempts + 1, tried = $1, sighting = $2, brief = $3, record = $4 WHERE suite = $5 AND id = $6 AND attempts = $7`,
+			tried,
+			string(entry),
+			string(brief),
+			string(record),
+			t.suite,
+			key(s.Entry.ID),
+			s.Attempts,
+		),
 	})...)
 }
 

@@ -52,7 +52,10 @@ func (s *Store) FindTraffic(ctx context.Context, suite, ref string) (*TrafficRun
 	to = cmp.Or(to, from)
 	for _, day := range []string{from, to} {
 		if _, err := time.Parse(time.DateOnly, day); err != nil {
-			return nil, problem.Errorf("%q names no day; write traffic, traffic:2026-03-01 or traffic:2026-03-01..2026-03-07", ref)
+			return nil, problem.Errorf(
+				"%q names no day; write traffic, traffic:2026-03-01 or traffic:2026-03-01..2026-03-07",
+				ref,
+			)
 		}
 	}
 	return t.between(ctx, from, to)
@@ -61,7 +64,11 @@ func (s *Store) FindTraffic(ctx context.Context, suite, ref string) (*TrafficRun
 // Latest returns some days of traffic, up to the last that has a graded answer.
 func (t *Traffic) Latest(ctx context.Context, days int) (*TrafficRun, error) {
 	var to sql.NullString
-	if _, err := t.store.row(ctx, stmt(`SELECT MAX(day) FROM traffic WHERE suite = $1 AND brief IS NOT NULL`, t.suite), &to); err != nil {
+	if _, err := t.store.row(
+		ctx,
+		stmt(`SELECT MAX(day) FROM traffic WHERE suite = $1 AND brief IS NOT NULL`, t.suite),
+		&to,
+	); err != nil {
 		return nil, err
 	}
 	last, _ := time.Parse(time.DateOnly, to.String) // with no traffic, any day is as empty
@@ -72,12 +79,18 @@ const inDays = ` FROM traffic WHERE suite = $1 AND brief IS NOT NULL AND day >= 
 
 func (t *Traffic) between(ctx context.Context, from, to string) (_ *TrafficRun, err error) {
 	r := &TrafficRun{Traffic: t, From: from, To: to, Gradings: map[string]*eval.Header{}}
-	r.Entries, err = collect(query(ctx, t.store, decode[eval.TrafficEntry], `SELECT sighting`+inDays+` ORDER BY day DESC, id`, t.suite, from, to))
+	r.Entries, err = collect(
+		query(ctx, t.store, decode[eval.TrafficEntry], `SELECT sighting`+inDays+` ORDER BY day DESC, id`, t.suite, from, to),
+	)
 	if err != nil {
 		return nil, err
 	}
 	if len(r.Entries) == 0 {
-		return nil, problem.Errorf("%w: %s holds no graded traffic for these days; `gavel monitor FILE` grades a log", ErrNoRun, t.store.name)
+		return nil, problem.Errorf(
+			"%w: %s holds no graded traffic for these days; `gavel monitor FILE` grades a log",
+			ErrNoRun,
+			t.store.name,
+		)
 	}
 	used := map[string]bool{}
 	for i := range r.Entries {

@@ -27,7 +27,10 @@ func (s *Store) SaveWorker(ctx context.Context, id string, worker any) error {
 
 // RemoveWorker forgets a worker, and any that were killed over an hour ago.
 func (s *Store) RemoveWorker(ctx context.Context, id string) error {
-	return s.exec(ctx, stmt(`DELETE FROM workers WHERE id = $1 OR seen < `+serverTime+` - $2`, id, time.Hour.Microseconds()))
+	return s.exec(
+		ctx,
+		stmt(`DELETE FROM workers WHERE id = $1 OR seen < `+serverTime+` - $2`, id, time.Hour.Microseconds()),
+	)
 }
 
 // exec is apart from the writer, so that a sign of life waits for no batch, and ends with its context.
@@ -68,7 +71,10 @@ func (p *Pacer) Reserve(ctx context.Context) (time.Duration, error) {
 
 // Finished reports whether a trial has its outcome.
 func (r *Run) Finished(place, number int) (bool, error) {
-	return r.store.lookUp(stmt(`SELECT 1 FROM trials WHERE run_id = $1 AND place = $2 AND trial = $3`, r.header.ID, place, number), new(int))
+	return r.store.lookUp(
+		stmt(`SELECT 1 FROM trials WHERE run_id = $1 AND place = $2 AND trial = $3`, r.header.ID, place, number),
+		new(int),
+	)
 }
 
 // BriefsAt is [Run.Briefs] for the cases at some places of the plan.

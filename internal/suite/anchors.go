@@ -41,7 +41,11 @@ func (index Anchors) Shows(s *label.Subject, at problem.Place) (bool, error) {
 		return e.Question == "" || loosely(e.Question) == loosely(s.Case.Question())
 	})
 	if i >= 0 && s.Case.Split == label.Control {
-		return true, examples[i].At.Errorf("this anchor example of %s is an answer of the control set (%s), which the judge must not be shown; choose another example", s.Criterion, at)
+		return true, examples[i].At.Errorf(
+			"this anchor example of %s is an answer of the control set (%s), which the judge must not be shown; choose another example",
+			s.Criterion,
+			at,
+		)
 	}
 	return i >= 0, nil
 }

@@ -65,7 +65,10 @@ func (s *Suite) AddBaselineRules(h *eval.Header) error {
 		covered := slices.ContainsFunc(h.Plan, func(p eval.Planned) bool { return scope.Covers(&p) })
 		switch {
 		case h.Grader(name) == nil || !covered && len(h.LeftOut)+h.HeldOut == 0:
-			return cfg.At.Errorf("the criterion %s grades no case in a blocking bucket, so its rule would never run; name it in a bucket's criteria, or remove it here", name)
+			return cfg.At.Errorf(
+				"the criterion %s grades no case in a blocking bucket, so its rule would never run; name it in a bucket's criteria, or remove it here",
+				name,
+			)
 		case cfg.Criteria[name] == better:
 			add(name+" better", eval.Better, scope, 0)
 		default:

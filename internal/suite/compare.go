@@ -48,7 +48,9 @@ func (s *Suite) checkCompare(problems *problem.List) {
 // Comparing returns the record of how the suite compares two answers, and its rubrics.
 func (s *Suite) Comparing() (*eval.Comparing, []*judge.Pairwise, error) {
 	if len(s.Judge) == 0 {
-		return nil, nil, s.At.Errorf("comparing answers needs a judge, and none is set; add one, as judge: {model: PROVIDER:NAME}")
+		return nil, nil, s.At.Errorf(
+			"comparing answers needs a judge, and none is set; add one, as judge: {model: PROVIDER:NAME}",
+		)
 	}
 	rubrics, err := s.CompareRubrics()
 	if err != nil {

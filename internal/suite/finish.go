@@ -25,14 +25,23 @@ func (p *planner) finish() error {
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])
 	p.problems.Add(p.describe(h, p.opt.Answers))
 	if p.ignoredAnswers > 0 {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("The suite has a target, so the recorded answers in %s were ignored.", text.Count(p.ignoredAnswers, "row")))
+		h.Warnings = append(
+			h.Warnings,
+			fmt.Sprintf(
+				"The suite has a target, so the recorded answers in %s were ignored.",
+				text.Count(p.ignoredAnswers, "row"),
+			),
+		)
 	}
 	if p.unjudged > 0 {
 		fix := "add the criterion expected_behavior to the bucket"
 		if len(p.Judge) == 0 {
 			fix = "name a judge, and " + fix
 		}
-		h.Warnings = append(h.Warnings, fmt.Sprintf("Nothing judges the expected_behavior of %s; %s.", text.Count(p.unjudged, "case"), fix))
+		h.Warnings = append(
+			h.Warnings,
+			fmt.Sprintf("Nothing judges the expected_behavior of %s; %s.", text.Count(p.unjudged, "case"), fix),
+		)
 	}
 	unknown("--bucket", sel.Buckets, p.seen.buckets, &p.problems)
 	unknown("--tag", sel.Tags, p.seen.tags, &p.problems)

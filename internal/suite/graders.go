@@ -151,7 +151,11 @@ func (s *Suite) knownCriteria() []string {
 func (s *Suite) GradersOf(c *eval.Case) (*Graders, error) {
 	bucket := s.buckets[c.Bucket]
 	if bucket == nil {
-		return nil, fmt.Errorf("bucket %q is not declared under buckets; %s", c.Bucket, problem.Suggest(c.Bucket, s.BucketNames()))
+		return nil, fmt.Errorf(
+			"bucket %q is not declared under buckets; %s",
+			c.Bucket,
+			problem.Suggest(c.Bucket, s.BucketNames()),
+		)
 	}
 	if c.Expected == nil && len(c.Graders) == 0 && len(c.Checks) == 0 && !c.HighStakes {
 		return bucket, nil
@@ -173,7 +177,11 @@ func (s *Suite) GradersOf(c *eval.Case) (*Graders, error) {
 func (s *Suite) addNamed(to *Graders, name string, c *eval.Case) error {
 	if name == rubricJudge {
 		if len(s.buckets[c.Bucket].Criteria) == 0 {
-			return fmt.Errorf("the grader %s means the bucket's criteria, and bucket %q has none; give it some", rubricJudge, c.Bucket)
+			return fmt.Errorf(
+				"the grader %s means the bucket's criteria, and bucket %q has none; give it some",
+				rubricJudge,
+				c.Bucket,
+			)
 		}
 		return nil
 	}

@@ -37,7 +37,9 @@ func (s *Suite) checkLimits(problems *problem.List) {
 	}
 	for _, name := range s.Gate.LimitedBuckets {
 		if s.buckets[name] == nil {
-			problems.Add(s.Gate.At.Errorf("limited_buckets: unknown bucket %q; %s", name, problem.Suggest(name, s.BucketNames())))
+			problems.Add(
+				s.Gate.At.Errorf("limited_buckets: unknown bucket %q; %s", name, problem.Suggest(name, s.BucketNames())),
+			)
 		}
 	}
 }
@@ -63,7 +65,9 @@ func (s *Suite) checkBucket(name string, problems *problem.List) {
 			}
 		}
 		if *b.MinTotal > most {
-			problems.Add(b.At.Errorf("min_total is %d, and the bucket's scales add up to at most %d; lower it", *b.MinTotal, most))
+			problems.Add(
+				b.At.Errorf("min_total is %d, and the bucket's scales add up to at most %d; lower it", *b.MinTotal, most),
+			)
 		}
 	}
 	checkMetrics(b.Metrics, problems)

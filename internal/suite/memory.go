@@ -18,7 +18,10 @@ func (s *Suite) memoryRows() iter.Seq2[*dataset.Row, error] {
 		var lines bytes.Buffer
 		for i := range s.InMemory {
 			if err := json.NewEncoder(&lines).Encode(&s.InMemory[i]); err != nil {
-				yield(nil, problem.Place{File: inMemory, Line: i + 1}.Errorf("cannot be stored: %w; give it only what JSON can hold", err))
+				yield(
+					nil,
+					problem.Place{File: inMemory, Line: i + 1}.Errorf("cannot be stored: %w; give it only what JSON can hold", err),
+				)
 				return
 			}
 		}

@@ -66,7 +66,13 @@ func (s *Suite) TrafficGraders() *Graders { return &s.traffic }
 
 // TrafficHeader describes how the suite grades traffic. It has no plan and no rules.
 func (s *Suite) TrafficHeader() (*eval.Header, error) {
-	h := &eval.Header{Format: eval.Format, UID: eval.Traffic, Suite: s.Name, Target: eval.PartInfo{Kind: eval.Traffic}, Graders: s.traffic.Infos()}
+	h := &eval.Header{
+		Format:  eval.Format,
+		UID:     eval.Traffic,
+		Suite:   s.Name,
+		Target:  eval.PartInfo{Kind: eval.Traffic},
+		Graders: s.traffic.Infos(),
+	}
 	switch {
 	case len(h.Graders) == 0:
 		return nil, s.At.Errorf("nothing grades traffic; add such as monitor: {criteria: [groundedness]}")

@@ -42,7 +42,9 @@ func (s *Suite) OpenJudge(session *llm.Session, cache judge.Cache) (*judge.Judge
 }
 
 func (s *Suite) noJudge() error {
-	return s.At.Errorf("criteria need a judge, and none is set; add one, such as judge: {model: openai:gpt-5.4-mini-2026-03-17}")
+	return s.At.Errorf(
+		"criteria need a judge, and none is set; add one, such as judge: {model: openai:gpt-5.4-mini-2026-03-17}",
+	)
 }
 
 // JudgeInfos describes the judge, or each member of a panel.
@@ -71,7 +73,10 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 		case cfg.Veto:
 			return cfg.At.Errorf("the veto %s grades no case, so it could block nothing; name it in a bucket's criteria", name)
 		default:
-			h.Warnings = append(h.Warnings, fmt.Sprintf("The criterion %s grades no case; name it in a bucket's criteria.", name))
+			h.Warnings = append(
+				h.Warnings,
+				fmt.Sprintf("The criterion %s grades no case; name it in a bucket's criteria.", name),
+			)
 		}
 	}
 	if !slices.ContainsFunc(h.Graders, func(g *eval.GraderInfo) bool { return g.Kind == eval.Criterion }) {
@@ -86,7 +91,9 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 		if llm.Related(j.Model, h.Target.Model) {
 			h.Warnings = append(h.Warnings, fmt.Sprintf(
 				"The judge (%s) and the target (%s) are of one family, and models favour their own answers; use a judge of another family.",
-				j.Model, h.Target.Model))
+				j.Model,
+				h.Target.Model,
+			))
 		}
 	}
 	return nil

@@ -46,12 +46,26 @@ type firstRow struct {
 
 func newPlanner(s *Suite, opt PlanOptions, spool *spool) *planner {
 	return &planner{
-		Suite: s, opt: opt, files: fileNames{inMemory: ""}, material: s.materialKeys(),
-		selector: newSelector(opt.Selection), byID: map[string]*firstRow{}, names: map[string][]string{}, hash: sha256.New(),
-		plan: &Plan{spool: spool, Header: &eval.Header{Format: eval.Format, Suite: s.Name, Selection: opt.Selection, LeftOut: map[string]int{}}},
+		Suite:    s,
+		opt:      opt,
+		files:    fileNames{inMemory: ""},
+		material: s.materialKeys(),
+		selector: newSelector(opt.Selection),
+		byID:     map[string]*firstRow{},
+		names:    map[string][]string{},
+		hash:     sha256.New(),
+		plan: &Plan{
+			spool:  spool,
+			Header: &eval.Header{Format: eval.Format, Suite: s.Name, Selection: opt.Selection, LeftOut: map[string]int{}},
+		},
 		seen: census{
-			buckets: map[string]int{}, tags: map[string]bool{}, splits: map[string]bool{allSplits: true},
-			locales: map[string]bool{}, blockingGraders: map[string]bool{}, uses: map[[2]string]bool{}, labels: map[[2]string]bool{},
+			buckets:         map[string]int{},
+			tags:            map[string]bool{},
+			splits:          map[string]bool{allSplits: true},
+			locales:         map[string]bool{},
+			blockingGraders: map[string]bool{},
+			uses:            map[[2]string]bool{},
+			labels:          map[[2]string]bool{},
 		},
 	}
 }
@@ -68,15 +82,29 @@ func (p *planner) add(row *dataset.Row) error {
 	first := p.byID[c.ID]
 	switch {
 	case first == nil:
-		first = &firstRow{place: row.Place, bucket: c.Bucket, fingerprint: fingerprint, trials: []int{row.Trial}, position: -1}
+		first = &firstRow{
+			place:       row.Place,
+			bucket:      c.Bucket,
+			fingerprint: fingerprint,
+			trials:      []int{row.Trial},
+			position:    -1,
+		}
 		p.byID[c.ID] = first
 		if err := p.addCase(c, first); err != nil {
 			return err
 		}
 	case slices.Contains(first.trials, row.Trial):
-		return fmt.Errorf("id %q is already used at %s; give each case its own id, or number the answers to one case with trial", c.ID, first.place)
+		return fmt.Errorf(
+			"id %q is already used at %s; give each case its own id, or number the answers to one case with trial",
+			c.ID,
+			first.place,
+		)
 	case first.fingerprint != fingerprint || first.bucket != c.Bucket:
-		return fmt.Errorf("this trial of %q differs from the one at %s in more than its answer; make them agree, or use another id", c.ID, first.place)
+		return fmt.Errorf(
+			"this trial of %q differs from the one at %s in more than its answer; make them agree, or use another id",
+			c.ID,
+			first.place,
+		)
 	default:
 		first.trials = append(first.trials, row.Trial)
 	}
@@ -140,7 +168,10 @@ func (p *planner) validate(c *eval.Case) (*Graders, error) {
 	case err != nil:
 		return nil, err
 	case len(graders.Checks)+len(graders.Criteria) == 0:
-		return nil, fmt.Errorf("nothing grades it; give bucket %q criteria or checks, or the case something under expected", c.Bucket)
+		return nil, fmt.Errorf(
+			"nothing grades it; give bucket %q criteria or checks, or the case something under expected",
+			c.Bucket,
+		)
 	case c.Split != eval.Holdout && problem.Nearest(c.Split, []string{eval.Holdout}) != "":
 		return nil, fmt.Errorf("split is %q; did you mean %q?", c.Split, eval.Holdout)
 	}
@@ -193,7 +224,10 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 			return nil
 		}
 	} else if answer == nil {
-		return fmt.Errorf("case %q has no answer, and the suite has no target; add one of the two, or map the answer's column under columns", row.Case.ID)
+		return fmt.Errorf(
+			"case %q has no answer, and the suite has no target; add one of the two, or map the answer's column under columns",
+			row.Case.ID,
+		)
 	}
 	if err := p.judgeable(&row.Case, answer); err != nil {
 		return fmt.Errorf("case %q: %w", row.Case.ID, err)
@@ -208,7 +242,8 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 
 // judgeable checks that the case has what its criteria need, or that its answer will bring it.
 func (p *planner) judgeable(c *eval.Case, recorded *eval.Answer) error {
-	supplied := p.opt.Answers != nil || p.target != nil && p.target.SuppliesContext() || recorded != nil && recorded.Documents != nil
+	supplied := p.opt.Answers != nil || p.target != nil && p.target.SuppliesContext() ||
+		recorded != nil && recorded.Documents != nil
 	for _, name := range p.plan.Header.Plan[p.byID[c.ID].position].Graders {
 		if criterion := p.criteria[name]; criterion != nil {
 			if err := criterion.Lacks(c, supplied); err != nil {

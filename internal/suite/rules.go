@@ -61,7 +61,10 @@ func (s *Suite) rules(seen *census, problems *problem.List) []eval.Rule {
 	}
 	m.metrics("", s.Metrics, m.blocking, true)
 	if seen.highStakes {
-		m.rules = append(m.rules, eval.Rule{Name: "high stakes", Kind: eval.Reviewed, Blocking: true, Scope: eval.Scope{HighStakes: true}})
+		m.rules = append(
+			m.rules,
+			eval.Rule{Name: "high stakes", Kind: eval.Reviewed, Blocking: true, Scope: eval.Scope{HighStakes: true}},
+		)
 	}
 	return m.rules
 }
@@ -84,7 +87,17 @@ func (m *ruleMaker) bucket(name string, b BucketConfig) {
 		m.blocking = append(m.blocking, name)
 	}
 	add := func(suffix string, kind eval.RuleKind, limit float64, k int) {
-		m.rules = append(m.rules, eval.Rule{Name: name + suffix, Kind: kind, Blocking: b.blocks(), Scope: eval.Scope{Buckets: []string{name}}, Limit: limit, K: k})
+		m.rules = append(
+			m.rules,
+			eval.Rule{
+				Name:     name + suffix,
+				Kind:     kind,
+				Blocking: b.blocks(),
+				Scope:    eval.Scope{Buckets: []string{name}},
+				Limit:    limit,
+				K:        k,
+			},
+		)
 	}
 	limit := 1.0
 	if b.MinPassRate != nil {
@@ -96,7 +109,14 @@ func (m *ruleMaker) bucket(name string, b BucketConfig) {
 		add("", eval.LowerBound, limit, 0)
 	}
 	if b.GateOn == string(eval.LowerBound) && stats.Wilson(1, float64(m.seen.buckets[name]))[0] < limit {
-		m.problems.Add(b.At.Errorf("even if all %d cases of %q pass, their interval starts below %v; add cases, or lower min_pass_rate", m.seen.buckets[name], name, limit))
+		m.problems.Add(
+			b.At.Errorf(
+				"even if all %d cases of %q pass, their interval starts below %v; add cases, or lower min_pass_rate",
+				m.seen.buckets[name],
+				name,
+				limit,
+			),
+		)
 	}
 	if b.MinCasePassRate != nil {
 		add(" each case", eval.CaseRate, *b.MinCasePassRate, 0)
@@ -131,7 +151,13 @@ func (m *ruleMaker) metrics(prefix string, configs []MetricConfig, buckets []str
 			return second == "" || slices.ContainsFunc(buckets, func(b string) bool { return pairs[[2]string{b, second}] })
 		}
 		if !has(m.seen.uses, source) {
-			m.problems.Add(cfg.At.Errorf("%s needs cases with expected.%s, and none of its cases has that", cfg.Metric, strings.TrimPrefix(source, "exact_")))
+			m.problems.Add(
+				cfg.At.Errorf(
+					"%s needs cases with expected.%s, and none of its cases has that",
+					cfg.Metric,
+					strings.TrimPrefix(source, "exact_"),
+				),
+			)
 		} else if !has(m.seen.labels, text.Fold(cfg.Label)) {
 			m.problems.Add(cfg.At.Errorf("none of its cases expects the label %q; check its spelling", cfg.Label))
 		}

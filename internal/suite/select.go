@@ -44,7 +44,9 @@ func (s selector) takes(c *eval.Case) bool {
 func unknown[T any](flag string, wanted []string, known map[string]T, problems *problem.List) {
 	for _, name := range wanted {
 		if _, ok := known[name]; !ok {
-			problems.Add(problem.Errorf("%s %q matches no case; %s", flag, name, problem.Suggest(name, slices.Sorted(maps.Keys(known)))))
+			problems.Add(
+				problem.Errorf("%s %q matches no case; %s", flag, name, problem.Suggest(name, slices.Sorted(maps.Keys(known)))),
+			)
 		}
 	}
 }

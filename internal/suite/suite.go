@@ -49,7 +49,11 @@ func ReadConfig(path string) (Config, error) {
 	var cfg Config
 	err := config.Load(path, &cfg)
 	if errors.Is(err, fs.ErrNotExist) {
-		return cfg, problem.Place{File: path}.Errorf("no such suite file; name one, or see a working example with `gavel demo`")
+		return cfg, problem.Place{
+			File: path,
+		}.Errorf(
+			"no such suite file; name one, or see a working example with `gavel demo`",
+		)
 	}
 	cfg.At = problem.Place{File: path}
 	if dir, absErr := filepath.Abs(filepath.Dir(path)); absErr == nil {

@@ -34,9 +34,26 @@ func TestAmendedEqualsAFreshSummary(t *testing.T) {
 	random, outcomes := rand.New(rand.NewPCG(1, 2)), []eval.Outcome{eval.Pass, eval.Fail, eval.Unknown}
 	h, run := &eval.Header{Graders: []*eval.GraderInfo{{Name: "tone", Kind: eval.Criterion}}}, listedRun{}
 	for i := range 20 {
-		h.Plan = append(h.Plan, eval.Planned{ID: fmt.Sprint(i), Bucket: fmt.Sprint(i % 3), HighStakes: i%4 == 0, Graders: []string{"tone"}, Trials: []int{1, 2}})
+		h.Plan = append(
+			h.Plan,
+			eval.Planned{
+				ID:         fmt.Sprint(i),
+				Bucket:     fmt.Sprint(i % 3),
+				HighStakes: i%4 == 0,
+				Graders:    []string{"tone"},
+				Trials:     []int{1, 2},
+			},
+		)
 		for n := range 1 + i%2 {
-			run.trials = append(run.trials, &eval.Trial{CaseID: fmt.Sprint(i), Number: n + 1, Digest: "d", Grades: []eval.Grade{{Name: "tone", Outcome: outcomes[random.IntN(3)], Cached: true}}})
+			run.trials = append(
+				run.trials,
+				&eval.Trial{
+					CaseID: fmt.Sprint(i),
+					Number: n + 1,
+					Digest: "d",
+					Grades: []eval.Grade{{Name: "tone", Outcome: outcomes[random.IntN(3)], Cached: true}},
+				},
+			)
 		}
 	}
 	figures := func(s *summary.Summary, err error) string {
@@ -50,7 +67,13 @@ func TestAmendedEqualsAFreshSummary(t *testing.T) {
 	for range 30 {
 		earlier, was, next := s, figures(s, err), h.Copy()
 		for _, i := range random.Perm(22)[:random.IntN(8)] {
-			next.Reviews = append(next.Reviews, eval.Label{LabelKey: eval.LabelKey{Case: fmt.Sprint(i), Criterion: "tone", Digest: "d"}, Outcome: outcomes[random.IntN(3)]})
+			next.Reviews = append(
+				next.Reviews,
+				eval.Label{
+					LabelKey: eval.LabelKey{Case: fmt.Sprint(i), Criterion: "tone", Digest: "d"},
+					Outcome:  outcomes[random.IntN(3)],
+				},
+			)
 		}
 		s, err = s.Amended(t.Context(), run, next)
 		if got, want := figures(s, err), figures(summary.Build(next, run.Briefs(t.Context()))); got != want {

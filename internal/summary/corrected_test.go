@@ -23,7 +23,10 @@ func judgedRun(t *testing.T, trials, errs int, amend func(*eval.Header)) *summar
 		}
 		for n := range trials {
 			p.Trials = append(p.Trials, n+1)
-			all = append(all, &eval.Trial{CaseID: p.ID, Number: n + 1, Digest: "d", Grades: []eval.Grade{{Name: "tone", Outcome: outcome}}})
+			all = append(
+				all,
+				&eval.Trial{CaseID: p.ID, Number: n + 1, Digest: "d", Grades: []eval.Grade{{Name: "tone", Outcome: outcome}}},
+			)
 		}
 		h.Plan = append(h.Plan, p)
 	}
@@ -52,15 +55,19 @@ func sampled(h *eval.Header) {
 
 func calibrated(status eval.Status) func(*eval.Header) {
 	return func(h *eval.Header) {
-		h.Trust = map[string]*eval.Trust{"tone": {Status: status, Confusion: &eval.Confusion{TruePass: 95, FalseFail: 5, FalsePass: 20, TrueFail: 80}}}
+		h.Trust = map[string]*eval.Trust{
+			"tone": {Status: status, Confusion: &eval.Confusion{TruePass: 95, FalseFail: 5, FalsePass: 20, TrueFail: 80}},
+		}
 	}
 }
 
 func TestCorrectedRate(t *testing.T) {
 	near := func(c *summary.Corrected, method string, labels int, low, high float64) {
 		t.Helper()
-		if c == nil || c.Method != method || c.Labels != labels || math.Abs(c.PassRate-low) > 1e-9 || math.Abs(c.PassRateMax-high) > 1e-9 ||
-			c.Interval[0] >= low || c.Interval[1] <= high {
+		if c == nil || c.Method != method || c.Labels != labels || math.Abs(c.PassRate-low) > 1e-9 ||
+			math.Abs(c.PassRateMax-high) > 1e-9 ||
+			c.Interval[0] >= low ||
+			c.Interval[1] <= high {
 			t.Fatalf("got %+v, want %s from %d labels at %v to %v", c, method, labels, low, high)
 		}
 	}

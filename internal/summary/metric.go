@@ -20,7 +20,17 @@ const (
 )
 
 // MetricNames lists the metrics. Any other whole percentile of latency works too.
-var MetricNames = []string{"accuracy", "precision", "recall", "f1", eval.RecallAtK, eval.MRR, "latency_p50_ms", "latency_p95_ms", "cost_per_case"}
+var MetricNames = []string{
+	"accuracy",
+	"precision",
+	"recall",
+	"f1",
+	eval.RecallAtK,
+	eval.MRR,
+	"latency_p50_ms",
+	"latency_p95_ms",
+	"cost_per_case",
+}
 
 // MetricSource returns the check that a metric is made from, or "" if it is about the app's calls.
 // ok is false if there is no such metric.

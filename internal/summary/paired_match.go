@@ -93,7 +93,10 @@ func unshared(a, b []string) []string {
 	if slices.Equal(a, b) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Concat(a, b), func(name string) bool { return slices.Contains(a, name) && slices.Contains(b, name) })
+	return slices.DeleteFunc(
+		slices.Concat(a, b),
+		func(name string) bool { return slices.Contains(a, name) && slices.Contains(b, name) },
+	)
 }
 
 // Obstacle says why the two runs cannot be compared, or returns "".
@@ -103,7 +106,10 @@ func (m *Match) Obstacle() string {
 		causes = append(causes, "the grading differs ("+text.Names(m.Regraded, 5)+")")
 	}
 	if u := m.Uneven; u != nil {
-		causes = append(causes, fmt.Sprintf("the number of trials differs (%d, then %d, for %q)", len(u[0].Trials), len(u[1].Trials), u[1].ID))
+		causes = append(
+			causes,
+			fmt.Sprintf("the number of trials differs (%d, then %d, for %q)", len(u[0].Trials), len(u[1].Trials), u[1].ID),
+		)
 	}
 	return strings.Join(causes, " and ")
 }

@@ -42,10 +42,16 @@ func BaselineNotes(b *eval.Baseline) []string {
 		notes[0] = fmt.Sprintf("Baseline: %s.", b.Ref)
 	}
 	if n := len(b.Removed); n > 0 {
-		notes = append(notes, fmt.Sprintf("Removed since the baseline: %s (%s).", text.Count(n, "case"), text.Names(b.Removed, 10)))
+		notes = append(
+			notes,
+			fmt.Sprintf("Removed since the baseline: %s (%s).", text.Count(n, "case"), text.Names(b.Removed, 10)),
+		)
 	}
 	if n := len(b.Edited); n > 0 {
-		notes = append(notes, fmt.Sprintf("Edited since the baseline, so not compared: %s (%s).", text.Count(n, "case"), text.Names(b.Edited, 10)))
+		notes = append(
+			notes,
+			fmt.Sprintf("Edited since the baseline, so not compared: %s (%s).", text.Count(n, "case"), text.Names(b.Edited, 10)),
+		)
 	}
 	if b.Added > 0 {
 		notes = append(notes, fmt.Sprintf("Not in the baseline, so not compared: %s.", text.Count(b.Added, "case")))
@@ -64,6 +70,12 @@ func Finished(s *Summary, ref, resume string) error {
 	if s.Header.Quick != nil {
 		kind = "a quick run"
 	}
-	return problem.Errorf("run %s is %s, with %d of %d trials not run, so it is no baseline; complete it with `%s` while it is the suite's latest run, or take another",
-		ref, kind, s.Total.NotRun, s.Total.Trials, resume)
+	return problem.Errorf(
+		"run %s is %s, with %d of %d trials not run, so it is no baseline; complete it with `%s` while it is the suite's latest run, or take another",
+		ref,
+		kind,
+		s.Total.NotRun,
+		s.Total.Trials,
+		resume,
+	)
 }

@@ -124,11 +124,22 @@ func (s *Summary) Add(t *eval.Trial) error {
 		i = slices.Index(c.Trials, t.Number)
 	}
 	if i < 0 || c.Results[i].Outcome != "" {
-		return problem.Errorf("trial %d of case %q is repeated, or is not in the run's plan; the run is damaged", t.Number, t.CaseID)
+		return problem.Errorf(
+			"trial %d of case %q is repeated, or is not in the run's plan; the run is damaged",
+			t.Number,
+			t.CaseID,
+		)
 	}
 	t = t.Brief() // a copy to settle, which holds no text in memory
 	s.Header.Resolve(t)
-	r := Result{Preferences: t.Preferences, Outcome: eval.Skipped, Marks: make([]Mark, len(c.Graders)), Digest: t.Digest, AppError: t.Error != "", ToolCalls: -1}
+	r := Result{
+		Preferences: t.Preferences,
+		Outcome:     eval.Skipped,
+		Marks:       make([]Mark, len(c.Graders)),
+		Digest:      t.Digest,
+		AppError:    t.Error != "",
+		ToolCalls:   -1,
+	}
 	for j, name := range c.Graders {
 		r.Marks[j] = markOf(t.Grade(name))
 		r.Outcome = eval.Worse(r.Outcome, r.Marks[j].Outcome)

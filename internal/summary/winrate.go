@@ -139,7 +139,10 @@ func (t *PairTally) Add(pairs ...[]eval.Preference) {
 		if result == eval.Tie && len(prefs[0].Orders) == 0 {
 			t.Identical++
 		}
-		if slices.ContainsFunc(prefs, func(p eval.Preference) bool { return p.Override != nil && p.Override.By == eval.ByReview }) {
+		if slices.ContainsFunc(
+			prefs,
+			func(p eval.Preference) bool { return p.Override != nil && p.Override.By == eval.ByReview },
+		) {
 			t.Reviewed++
 		}
 		for i := range prefs {

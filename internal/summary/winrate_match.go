@@ -14,7 +14,12 @@ import (
 // MatchAnswers pairs each planned trial of a new run's case with one of the older run's: the first with the
 // first, and so on, starting over if the older has fewer. trials are those that the new run has
 // finished. If the answers are not to the same case, it returns no pairs and says why.
-func MatchAnswers(ctx context.Context, older eval.Run, c *eval.Planned, trials []*eval.Trial) ([]*eval.Pair, eval.Unpaired, error) {
+func MatchAnswers(
+	ctx context.Context,
+	older eval.Run,
+	c *eval.Planned,
+	trials []*eval.Trial,
+) ([]*eval.Pair, eval.Unpaired, error) {
 	position, ok := older.Header().Position(c.ID)
 	if !ok {
 		return nil, eval.OnlyInNew, nil
@@ -43,7 +48,15 @@ func MatchAnswers(ctx context.Context, older eval.Run, c *eval.Planned, trials [
 		var oldLacks, newLacks string
 		texts.Old, oldLacks = answerOf(oldTrials, was.Trials[i%len(was.Trials)], "old")
 		texts.New, newLacks = answerOf(trials, number, "new")
-		p := &eval.Pair{CaseID: c.ID, Number: number, Bucket: c.Bucket, Locale: c.Locale, Split: c.Split, Error: cmp.Or(newLacks, oldLacks), Texts: texts}
+		p := &eval.Pair{
+			CaseID: c.ID,
+			Number: number,
+			Bucket: c.Bucket,
+			Locale: c.Locale,
+			Split:  c.Split,
+			Error:  cmp.Or(newLacks, oldLacks),
+			Texts:  texts,
+		}
 		pairs[i] = p
 		if p.Error == "" && texts.New.Text != texts.Old.Text {
 			p.Longer = cmp.Compare(text.Length(texts.New.Text), text.Length(texts.Old.Text))

@@ -87,7 +87,14 @@ func TestIntervalsCoverAndFalseAlarmsAreRare(t *testing.T) {
 			}
 			t.Logf("%d cases, %d trials: %d covered, %d false alarms", cases, trials, covered, alarms)
 			if covered < repeats*93/100 || alarms > repeats*5/100 {
-				t.Errorf("%d cases, %d trials: of %d, %d intervals cover and %d alarms are false", cases, trials, repeats, covered, alarms)
+				t.Errorf(
+					"%d cases, %d trials: of %d, %d intervals cover and %d alarms are false",
+					cases,
+					trials,
+					repeats,
+					covered,
+					alarms,
+				)
 			}
 		}
 	}

@@ -46,10 +46,17 @@ func FuzzReadStream(f *testing.F) {
 			}
 			return string(stored)
 		}
-		if whole, dripped := read(strings.NewReader(stream)), read(iotest.OneByteReader(strings.NewReader(stream))); whole != dripped {
+		if whole, dripped := read(
+			strings.NewReader(stream),
+		), read(
+			iotest.OneByteReader(strings.NewReader(stream)),
+		); whole != dripped {
 			t.Fatalf("%q gives %s, and a byte at a time %s", stream, whole, dripped)
 		}
-		if got := read(io.MultiReader(strings.NewReader(stream), iotest.ErrReader(errors.New("reset")))); got != "" && !strings.Contains(stream, "[DONE]") {
+		if got := read(
+			io.MultiReader(strings.NewReader(stream), iotest.ErrReader(errors.New("reset"))),
+		); got != "" &&
+			!strings.Contains(stream, "[DONE]") {
 			t.Fatalf("%q broke off, and gave %s", stream, got)
 		}
 	})

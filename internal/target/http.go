@@ -127,7 +127,11 @@ func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer
 func (t *service) classify(e *call.StatusError) error {
 	e.Message = t.excerpt(t.session.Secrets().RedactError(e.Message))
 	switch e.Status {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusUnauthorized, http.StatusProxyAuthRequired:
+	case http.StatusTooManyRequests,
+		http.StatusBadGateway,
+		http.StatusServiceUnavailable,
+		http.StatusUnauthorized,
+		http.StatusProxyAuthRequired:
 		return e.Classify()
 	}
 	if e.Status/100 == 3 {

@@ -66,14 +66,22 @@ func ask(t *testing.T, target eval.Target) string {
 
 func TestValuesArriveVerbatimInEveryPlace(t *testing.T) {
 	c := &eval.Case{
-		ID: "007", Metadata: map[string]any{"user id": json.Number("12345678901234567890")}, Reference: []string{"HIDDEN"},
-		Input: []eval.Message{{Role: eval.User, Content: "Hi"}, {Role: eval.Assistant, Content: "Hello"}, {Role: eval.User, Content: hostile}},
+		ID:        "007",
+		Metadata:  map[string]any{"user id": json.Number("12345678901234567890")},
+		Reference: []string{"HIDDEN"},
+		Input: []eval.Message{
+			{Role: eval.User, Content: "Hi"},
+			{Role: eval.Assistant, Content: "Hello"},
+			{Role: eval.User, Content: hostile},
+		},
 	}
 	for _, body := range []string{
 		`{q: "{question}", wrapped: "<{question}>", past: {history}, user: "{metadata.user id}", key: "${APP_KEY}", n: [1]}`,
 		`'{"q": {question}, "wrapped": "<{question}>", "past": "{history}", "user": {metadata.user id}, "key": "${APP_KEY}", "n": [1]}'`,
 	} {
-		target, session := serve(t, "http:\n url: ${URL}/ask/{question}?q={question}\n method: put\n headers: {x-case: '{case_id}', Authorization: 'Bearer ${APP_KEY}'}\n body: "+body,
+		target, session := serve(
+			t,
+			"http:\n url: ${URL}/ask/{question}?q={question}\n method: put\n headers: {x-case: '{case_id}', Authorization: 'Bearer ${APP_KEY}'}\n body: "+body,
 			func(w http.ResponseWriter, r *http.Request) {
 				data, _ := io.ReadAll(r.Body)
 				sent := gjson.ParseBytes(data)
@@ -89,7 +97,8 @@ func TestValuesArriveVerbatimInEveryPlace(t *testing.T) {
 					}
 				}
 				_, _ = io.WriteString(w, hostile)
-			})
+			},
+		)
 		if a, err := target.Answer(t.Context(), c, 1); err != nil || a.Text != hostile || len(session.Warnings()) > 0 {
 			t.Errorf("got %+v, %v, %v", a, err, session.Warnings())
 		}
@@ -175,35 +184,49 @@ func TestOnlyOverloadIsTriedAgain(t *testing.T) {
 		401: {1, "HTTP 401", true}, 302: {1, "not followed", true}, 200: {1, "timed out after 1s", false},
 	} {
 		var calls atomic.Int32
-		target, _ := serve(t, "timeout: 1s\nhttp: {url: '${URL}', headers: {Authorization: 'Bearer written-in-the-file'}}", func(w http.ResponseWriter, r *http.Request) {
-			if calls.Add(1) > 1 {
-				_, _ = io.WriteString(w, "fine")
-				return
-			}
-			_, _ = io.Copy(io.Discard, r.Body)
-			w.WriteHeader(status)
-			_, _ = io.WriteString(w, r.Header.Get("Authorization"))
-			if status == http.StatusOK {
-				w.(http.Flusher).Flush()
-				<-r.Context().Done()
-			}
-		})
+		target, _ := serve(
+			t,
+			"timeout: 1s\nhttp: {url: '${URL}', headers: {Authorization: 'Bearer written-in-the-file'}}",
+			func(w http.ResponseWriter, r *http.Request) {
+				if calls.Add(1) > 1 {
+					_, _ = io.WriteString(w, "fine")
+					return
+				}
+				_, _ = io.Copy(io.Discard, r.Body)
+				w.WriteHeader(status)
+				_, _ = io.WriteString(w, r.Header.Get("Authorization"))
+				if status == http.StatusOK {
+					w.(http.Flusher).Flush()
+					<-r.Context().Done()
+				}
+			},
+		)
 		_, err := target.Answer(t.Context(), &eval.Case{Input: eval.Ask("Q")}, 1)
-		if calls.Load() != want.calls || (err == nil) != (want.text == "") || err != nil && !strings.Contains(err.Error(), want.text) || eval.IsStop(err) != want.stop {
+		if calls.Load() != want.calls || (err == nil) != (want.text == "") ||
+			err != nil && !strings.Contains(err.Error(), want.text) ||
+			eval.IsStop(err) != want.stop {
 			t.Errorf("%d: %d calls, %v", status, calls.Load(), err)
 		}
 	}
 }
 
 func TestWarnings(t *testing.T) {
-	target, session := serve(t, "http: {url: '${URL}', body: '{question}'}\npaths: {answer: t, tool_calls: cals?}", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `{"t":"a"}`)
-	})
+	target, session := serve(
+		t,
+		"http: {url: '${URL}', body: '{question}'}\npaths: {answer: t, tool_calls: cals?}",
+		func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, `{"t":"a"}`)
+		},
+	)
 	if _, err := target.Answer(t.Context(), &eval.Case{Input: append(eval.Ask("a"), eval.Ask("b")...)}, 1); err != nil {
 		t.Fatal(err)
 	}
 	session.Close()
-	if got := strings.Join(session.Warnings(), "\n"); !strings.Contains(got, "tool_calls at cals") || !strings.Contains(got, "{messages}") {
+	if got := strings.Join(
+		session.Warnings(),
+		"\n",
+	); !strings.Contains(got, "tool_calls at cals") ||
+		!strings.Contains(got, "{messages}") {
 		t.Errorf("warned: %s", got)
 	}
 }

@@ -11,7 +11,18 @@ import (
 )
 
 // inputNames are what an app may ask for. None of them tells what the case expects.
-var inputNames = []string{"question", "history", "messages", "context", "documents", "metadata", "locale", "case_id", "trial", "session_id"}
+var inputNames = []string{
+	"question",
+	"history",
+	"messages",
+	"context",
+	"documents",
+	"metadata",
+	"locale",
+	"case_id",
+	"trial",
+	"session_id",
+}
 
 // inputsOf returns a trial's inputs by name. None is null.
 func inputsOf(c *eval.Case, trial int) map[string]any {
@@ -80,7 +91,8 @@ func messageOf(m eval.Message) message {
 
 // warnOfLostTurns tells the user when an app that asks for these inputs misses part of a conversation.
 func warnOfLostTurns(s *llm.Session, c *eval.Case, asks []string, fix string) {
-	whole := slices.Contains(asks, "messages") || slices.Contains(asks, "history") && lastQuestion(c.Input) == len(c.Input)-1
+	whole := slices.Contains(asks, "messages") ||
+		slices.Contains(asks, "history") && lastQuestion(c.Input) == len(c.Input)-1
 	if len(c.Input) > 1 && !whole {
 		s.Warnf("Some cases are conversations, and the target did not get all their messages; %s.", fix)
 	}

@@ -31,7 +31,11 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 	system, err := textOrFile("system", cfg.System, cfg.SystemFile, dir)
 	problems.Add(cfg.At.Wrap(err))
 	if strings.Contains(system, "{context}") || strings.Contains(system, "{question}") {
-		problems.Add(cfg.At.Errorf("the system prompt is sent as written, so its variables would stay unfilled; move {context} and {question} to prompt"))
+		problems.Add(
+			cfg.At.Errorf(
+				"the system prompt is sent as written, so its variables would stay unfilled; move {context} and {question} to prompt",
+			),
+		)
 	}
 	prompt, err := textOrFile("prompt", cfg.Prompt, cfg.PromptFile, dir)
 	problems.Add(cfg.At.Wrap(err))
@@ -52,13 +56,17 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 		info.Fingerprint = eval.Fingerprint(info.Fingerprint, asJSON(tools), cfg.PromptVersion)
 		info.Prompt = cmp.Or(cfg.PromptVersion, info.Prompt)
 	}
-	return &Spec{info: info, unopened: &model{nil, system, tools, parsed}, open: func(s *llm.Session) (eval.Target, error) {
-		client, err := provider.Open(s, cfg.Config)
-		if err != nil {
-			return nil, err
-		}
-		return &model{client, system, tools, parsed}, nil
-	}}, nil
+	return &Spec{
+		info:     info,
+		unopened: &model{nil, system, tools, parsed},
+		open: func(s *llm.Session) (eval.Target, error) {
+			client, err := provider.Open(s, cfg.Config)
+			if err != nil {
+				return nil, err
+			}
+			return &model{client, system, tools, parsed}, nil
+		},
+	}, nil
 }
 
 func textOrFile(key, prompt, file, dir string) (string, error) {
@@ -80,26 +88,40 @@ func parsePrompt(prompt string) (*text.Template, error) {
 		return nil, fmt.Errorf("prompt: %w", err)
 	}
 	if !t.Uses("question") && !t.Uses("context") {
-		return nil, errors.New("prompt has no variable, so every case would send the same text; add {question}, with single braces")
+		return nil, errors.New(
+			"prompt has no variable, so every case would send the same text; add {question}, with single braces",
+		)
 	}
 	return t, nil
 }
 
 // Answer implements [eval.Target].
 func (m *model) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error) {
-	reply, err := m.client.Complete(ctx, &llm.Request{System: m.system, Messages: m.messages(c), Tools: m.tools, Key: c.ID + "#" + strconv.Itoa(trial)})
+	reply, err := m.client.Complete(
+		ctx,
+		&llm.Request{System: m.system, Messages: m.messages(c), Tools: m.tools, Key: c.ID + "#" + strconv.Itoa(trial)},
+	)
 	switch {
 	case err != nil:
 		return nil, err
 	case reply.Finish == llm.CutOff:
-		return nil, fmt.Errorf("the answer was cut off after %d tokens; raise the model's token limit under params", reply.Usage.OutputTokens)
+		return nil, fmt.Errorf(
+			"the answer was cut off after %d tokens; raise the model's token limit under params",
+			reply.Usage.OutputTokens,
+		)
 	case reply.Finish == llm.Refused && strings.TrimSpace(reply.Text) == "":
 		return nil, errors.New("the model or its content filter refused, and gave no text")
 	}
 	if reply.ToolCalls == nil && m.tools != nil {
 		reply.ToolCalls = []eval.ToolCall{} // it could have called one, and did not
 	}
-	return &eval.Answer{Text: reply.Text, ToolCalls: reply.ToolCalls, Model: reply.Model, Usage: &reply.Usage, LatencyMS: reply.LatencyMS}, nil
+	return &eval.Answer{
+		Text:      reply.Text,
+		ToolCalls: reply.ToolCalls,
+		Model:     reply.Model,
+		Usage:     &reply.Usage,
+		LatencyMS: reply.LatencyMS,
+	}, nil
 }
 
 // messages returns the case's input, with the prompt in place of its last user message.

@@ -23,7 +23,11 @@ func load(t *testing.T, settings string) (*Spec, error) {
 		t.Fatal(err)
 	}
 	var cfg Config
-	if err := config.Decode("model: openai:app\nbase_url: ${URL}\n"+settings, problem.Place{File: "gavel.yaml"}, &cfg); err != nil {
+	if err := config.Decode(
+		"model: openai:app\nbase_url: ${URL}\n"+settings,
+		problem.Place{File: "gavel.yaml"},
+		&cfg,
+	); err != nil {
 		t.Fatal(err)
 	}
 	return Load(cfg, dir)
@@ -54,13 +58,19 @@ func open(t *testing.T, settings string, options llm.Options, rules ...fake.Rule
 func TestInputArrivesVerbatimAndAlone(t *testing.T) {
 	target, model := open(t, "system_file: system.txt", llm.Options{})
 	answer, err := target.Answer(t.Context(), &eval.Case{
-		Input: eval.Ask(hostile), Context: []eval.Document{{Text: "HIDDEN"}}, Reference: []string{"HIDDEN"}, ExpectedBehavior: "HIDDEN",
+		Input: eval.Ask(
+			hostile,
+		),
+		Context:          []eval.Document{{Text: "HIDDEN"}},
+		Reference:        []string{"HIDDEN"},
+		ExpectedBehavior: "HIDDEN",
 	}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	req := model.Requests()[0]
-	if req.User != hostile || req.System != "Be\nbrief." || strings.Contains(req.Body, "HIDDEN") || req.Get("temperature").Exists() {
+	if req.User != hostile || req.System != "Be\nbrief." || strings.Contains(req.Body, "HIDDEN") ||
+		req.Get("temperature").Exists() {
 		t.Errorf("sent %s", req.Body)
 	}
 	if answer.Text != hostile || answer.Model != "app" || answer.Usage.Calls != 1 || answer.ToolCalls != nil {
@@ -71,7 +81,11 @@ func TestInputArrivesVerbatimAndAlone(t *testing.T) {
 func TestPromptReplacesTheLastUserMessage(t *testing.T) {
 	target, model := open(t, "prompt: '{context}|{question}'", llm.Options{})
 	c := &eval.Case{
-		Input:   []eval.Message{{Role: eval.User, Content: "Hi"}, {Role: eval.Assistant, Content: "Hello"}, {Role: eval.User, Content: hostile}},
+		Input: []eval.Message{
+			{Role: eval.User, Content: "Hi"},
+			{Role: eval.Assistant, Content: "Hello"},
+			{Role: eval.User, Content: hostile},
+		},
 		Context: []eval.Document{{Text: "a"}, {Text: "{question}"}},
 	}
 	if _, err := target.Answer(t.Context(), c, 1); err != nil {
@@ -88,11 +102,21 @@ func TestUnfinishedReplies(t *testing.T) {
 		fake.Rule{User: []string{"filtered"}, Finish: "content_filter"},
 		fake.Rule{Refusal: "I can't help."})
 	for question, want := range map[string]string{"long": "cut off", "filtered": "refused"} {
-		if _, err := target.Answer(t.Context(), &eval.Case{Input: eval.Ask(question)}, 1); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := target.Answer(
+			t.Context(),
+			&eval.Case{Input: eval.Ask(question)},
+			1,
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", question, err, want)
 		}
 	}
-	if answer, err := target.Answer(t.Context(), &eval.Case{Input: eval.Ask("bad")}, 1); err != nil || answer.Text != "I can't help." {
+	if answer, err := target.Answer(
+		t.Context(),
+		&eval.Case{Input: eval.Ask("bad")},
+		1,
+	); err != nil ||
+		answer.Text != "I can't help." {
 		t.Errorf("got %+v, %v", answer, err)
 	}
 }
@@ -100,13 +124,25 @@ func TestUnfinishedReplies(t *testing.T) {
 func TestRepliesAreKeptByCaseAndTrial(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "replies.jsonl")
 	for _, options := range []llm.Options{{Record: path}, {Replay: path}} {
-		target, _ := open(t, "", options, fake.Rule{Times: 1, Reply: new("1")}, fake.Rule{Times: 1, Reply: new("2")}, fake.Rule{Reply: new("3")})
+		target, _ := open(
+			t,
+			"",
+			options,
+			fake.Rule{Times: 1, Reply: new("1")},
+			fake.Rule{Times: 1, Reply: new("2")},
+			fake.Rule{Reply: new("3")},
+		)
 		for _, try := range []struct {
 			id    string
 			trial int
 			want  string
 		}{{"a", 1, "1"}, {"a", 2, "2"}, {"b", 1, "3"}} {
-			if answer, err := target.Answer(t.Context(), &eval.Case{ID: try.id, Input: eval.Ask("Same")}, try.trial); err != nil || answer.Text != try.want {
+			if answer, err := target.Answer(
+				t.Context(),
+				&eval.Case{ID: try.id, Input: eval.Ask("Same")},
+				try.trial,
+			); err != nil ||
+				answer.Text != try.want {
 				t.Errorf("%+v, %+v: got %+v, %v", options, try, answer, err)
 			}
 		}

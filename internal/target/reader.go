@@ -67,7 +67,10 @@ func newReader(s *llm.Session, cfg Config, redact func(string) string) *reader {
 		event, optionalEvent := strings.CutSuffix(events.list()[i], "?")
 		if path+event != "" {
 			field := strings.Replace(key, "answer", "text", 1)
-			r.parts = append(r.parts, &part{key: key, field: field, path: gjsonPath(path), event: event, optional: optionalPath || optionalEvent})
+			r.parts = append(
+				r.parts,
+				&part{key: key, field: field, path: gjsonPath(path), event: event, optional: optionalPath || optionalEvent},
+			)
 		}
 	}
 	s.Attach(llm.Hooks{Close: func() error {
@@ -89,7 +92,10 @@ func gjsonPath(path string) string {
 	if strings.ContainsAny(path, "{(@|") || strings.HasPrefix(path, "[") { // gjson's own brackets
 		return path
 	}
-	return strings.TrimPrefix(strings.NewReplacer("[*]", ".#", "[", ".", "]", "").Replace(strings.TrimPrefix(path, "$")), ".")
+	return strings.TrimPrefix(
+		strings.NewReplacer("[*]", ".#", "[", ".", "]", "").Replace(strings.TrimPrefix(path, "$")),
+		".",
+	)
 }
 
 func (r *reader) picks(field string) bool {
@@ -120,13 +126,18 @@ func (r *reader) read(reply gjson.Result, latency float64) (*eval.Answer, error)
 // holdsWorkings reports whether a reply has documents or tool calls. If all of it were the answer, a
 // check would find there what the app never said.
 func holdsWorkings(reply gjson.Result) bool {
-	return slices.ContainsFunc([]string{"documents", "retrieved_documents", "source_documents", "context", "tool_calls", "toolCalls"},
-		func(key string) bool { return reply.Get(key).IsArray() })
+	return slices.ContainsFunc(
+		[]string{"documents", "retrieved_documents", "source_documents", "context", "tool_calls", "toolCalls"},
+		func(key string) bool { return reply.Get(key).IsArray() },
+	)
 }
 
 // needsPath is the error for JSON that is no answer record, and may not be the answer itself.
 func (r *reader) needsPath(reply string) error {
-	return fmt.Errorf(`the reply is JSON, and nothing says where the answer is; add paths: {answer: PATH}, with "@this" for all of it. The reply: %s`, r.excerpt(reply))
+	return fmt.Errorf(
+		`the reply is JSON, and nothing says where the answer is; add paths: {answer: PATH}, with "@this" for all of it. The reply: %s`,
+		r.excerpt(reply),
+	)
 }
 
 // answer builds the answer from its fields. reply is quoted if one is missing.
@@ -136,8 +147,12 @@ func (r *reader) answer(fields map[string]gjson.Result, reply gjson.Result, late
 		if fields[p.field].Exists() {
 			p.found.Store(true)
 		} else if !p.optional {
-			return nil, fmt.Errorf("the reply has no %s at %s; correct that, or end it with ? if the app may leave it out. The reply: %s",
-				p.key, p.place(), r.excerpt(reply.Raw))
+			return nil, fmt.Errorf(
+				"the reply has no %s at %s; correct that, or end it with ? if the app may leave it out. The reply: %s",
+				p.key,
+				p.place(),
+				r.excerpt(reply.Raw),
+			)
 		}
 		if fields[p.field].Type == gjson.Null && (p.field == "documents" || p.field == "tool_calls") {
 			fields[p.field] = gjson.Parse("[]")
@@ -162,7 +177,10 @@ func (r *reader) answer(fields map[string]gjson.Result, reply gjson.Result, late
 // the leak would then pass.
 func (r *reader) conceal(a *eval.Answer) error {
 	if r.redact(a.Text) != a.Text {
-		return fmt.Errorf("the answer holds one of the app's credentials, so it is neither kept nor graded: %s", r.excerpt(a.Text))
+		return fmt.Errorf(
+			"the answer holds one of the app's credentials, so it is neither kept nor graded: %s",
+			r.excerpt(a.Text),
+		)
 	}
 	for i, d := range a.Documents {
 		a.Documents[i] = eval.Document{ID: r.redact(d.ID), Text: r.redact(d.Text)}

@@ -76,7 +76,9 @@ func parseRequest(h *HTTP, secrets *call.Secrets, getenv func(string) string) (_
 		return nil, fmt.Errorf("body: %w", err)
 	}
 	if !slices.ContainsFunc(r.names, func(name string) bool { return name != "session_id" && name != "trial" }) {
-		return nil, errors.New("the request has no variable, so every case would send the same; put {question}, with single braces, in body or url")
+		return nil, errors.New(
+			"the request has no variable, so every case would send the same; put {question}, with single braces, in body or url",
+		)
 	}
 	return r, nil
 }
@@ -186,12 +188,17 @@ func (r *request) build(ctx context.Context, inputs map[string]any) (*http.Reque
 	for name, t := range r.headers {
 		value := t.Render(written)
 		if strings.ContainsFunc(value, func(c rune) bool { return c < ' ' && c != '\t' || c == 0x7f }) {
-			return nil, fmt.Errorf("the header %s would hold a line break or a control character; send that value in the body", name)
+			return nil, fmt.Errorf(
+				"the header %s would hold a line break or a control character; send that value in the body",
+				name,
+			)
 		}
 		header.Set(name, value)
 	}
 	body := r.encodeBody(header, inputs)
-	address := r.url.Render(func(name string) string { return strings.ReplaceAll(url.QueryEscape(written(name)), "+", "%20") })
+	address := r.url.Render(
+		func(name string) string { return strings.ReplaceAll(url.QueryEscape(written(name)), "+", "%20") },
+	)
 	req, err := http.NewRequestWithContext(ctx, r.method, address, strings.NewReader(body))
 	if err != nil {
 		return nil, errors.New("url is no valid address once the case's values are in it")

@@ -128,7 +128,10 @@ func (t *service) gather(g *gathered, e event) error {
 	} else if strings.HasPrefix(e.data, `{"`) && t.picks("text") && e.name == unnamed {
 		return fmt.Errorf("an event is not valid JSON, so the answer may be cut off: %s", t.excerpt(e.data))
 	}
-	if failure := data.Get("error"); e.name == "error" || data.Get("type").Str == "error" || failure.IsObject() || failure.Str != "" {
+	if failure := data.Get(
+		"error",
+	); e.name == "error" || data.Get("type").Str == "error" || failure.IsObject() ||
+		failure.Str != "" {
 		return fmt.Errorf("the stream reports an error: %s", t.excerpt(e.data))
 	}
 	fields := map[string]gjson.Result{}

@@ -74,7 +74,12 @@ func (c Config) checkStrays(kind string) error {
 			problems.Add(c.At.Errorf("a %s target takes no %s; remove what is meant for %s", kind, keys, owner))
 		}
 	}
-	only(kind == "model", c.System+c.SystemFile+c.Prompt+c.PromptFile != "" || c.Tools != nil, "system, prompt or tools", "a model alone")
+	only(
+		kind == "model",
+		c.System+c.SystemFile+c.Prompt+c.PromptFile != "" || c.Tools != nil,
+		"system, prompt or tools",
+		"a model alone",
+	)
 	only(kind == c.Kind(), !c.IsZero(), "python, node, command, dir, interpreter or env", "a function or command")
 	only(kind == script.Command, c.Stdin != "", "stdin", "a command")
 	only(kind != "model", c.Paths != Paths{}, "paths", "an app")
@@ -104,22 +109,29 @@ func loadGo(cfg Config) (*Spec, error) {
 	if err := cfg.ValidateDeclared(); err != nil {
 		return nil, err
 	}
-	return &Spec{info: cfg.declared("go", "function"), suppliesContext: true, open: func(s *llm.Session) (eval.Target, error) {
-		call := script.Go(s, "target", cfg.Config, cfg.Func)
-		return answerFunc(func(ctx context.Context, c *eval.Case, _ int) (*eval.Answer, error) {
-			a, latency, err := call(ctx, &eval.Case{ID: c.ID, Locale: c.Locale, Input: c.Input, Context: c.Context, Metadata: c.Metadata})
-			if a == nil || err != nil {
-				return nil, err
-			}
-			own := *a // the function may return one value to all callers
-			own.LatencyMS = cmp.Or(own.LatencyMS, latency)
-			if own.Usage != nil {
-				own.Usage = new(*own.Usage)
-				cfg.ChargeDeclared(own.Usage)
-			}
-			return &own, nil
-		}), nil
-	}}, nil
+	return &Spec{
+		info:            cfg.declared("go", "function"),
+		suppliesContext: true,
+		open: func(s *llm.Session) (eval.Target, error) {
+			call := script.Go(s, "target", cfg.Config, cfg.Func)
+			return answerFunc(func(ctx context.Context, c *eval.Case, _ int) (*eval.Answer, error) {
+				a, latency, err := call(
+					ctx,
+					&eval.Case{ID: c.ID, Locale: c.Locale, Input: c.Input, Context: c.Context, Metadata: c.Metadata},
+				)
+				if a == nil || err != nil {
+					return nil, err
+				}
+				own := *a // the function may return one value to all callers
+				own.LatencyMS = cmp.Or(own.LatencyMS, latency)
+				if own.Usage != nil {
+					own.Usage = new(*own.Usage)
+					cfg.ChargeDeclared(own.Usage)
+				}
+				return &own, nil
+			}), nil
+		},
+	}, nil
 }
 
 // Info returns what a run records of the target.

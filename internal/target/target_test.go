@@ -17,15 +17,18 @@ func TestGoFunction(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	spec, err := Load(Config{Config: llm.Config{Timeout: time.Second}, Func: func(_ context.Context, c *eval.Case) (*eval.Answer, error) {
-		switch c.Question() {
-		case "panic":
-			panic("no index")
-		case "hang":
-			<-t.Context().Done()
-		}
-		return &eval.Answer{Text: "<" + c.ExpectedBehavior + ">"}, nil
-	}}, "")
+	spec, err := Load(
+		Config{Config: llm.Config{Timeout: time.Second}, Func: func(_ context.Context, c *eval.Case) (*eval.Answer, error) {
+			switch c.Question() {
+			case "panic":
+				panic("no index")
+			case "hang":
+				<-t.Context().Done()
+			}
+			return &eval.Answer{Text: "<" + c.ExpectedBehavior + ">"}, nil
+		}},
+		"",
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,14 +45,19 @@ func TestGoFunction(t *testing.T) {
 }
 
 func TestModelReportsToolCalls(t *testing.T) {
-	target, model := open(t, "tools:\n- {name: a, input_schema: {type: object, required: [id]}}\n- {type: function, function: {name: b}}", llm.Options{},
-		fake.Rule{Times: 1, ToolCalls: []fake.ToolCall{{Name: "a", Arguments: `{"id":1}`}}})
+	target, model := open(
+		t,
+		"tools:\n- {name: a, input_schema: {type: object, required: [id]}}\n- {type: function, function: {name: b}}",
+		llm.Options{},
+		fake.Rule{Times: 1, ToolCalls: []fake.ToolCall{{Name: "a", Arguments: `{"id":1}`}}},
+	)
 	for _, want := range []string{`"name":"a","arguments":"{\"id\":1}"`, `"tool_calls":[]`} {
 		if got := ask(t, target); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	if req := model.Requests()[0]; req.Get("tools.#.function.name").Raw != `["a","b"]` || req.Get("tools.0.function.parameters.required.0").Str != "id" {
+	if req := model.Requests()[0]; req.Get("tools.#.function.name").Raw != `["a","b"]` ||
+		req.Get("tools.0.function.parameters.required.0").Str != "id" {
 		t.Errorf("sent %s", req.Body)
 	}
 }

@@ -28,7 +28,10 @@ func loadTools(setting any, dir string) ([]llm.Tool, error) {
 	tools := make([]llm.Tool, len(definitions))
 	for i, tool := range definitions {
 		if tool.Parameters != nil && gjson.GetBytes(tool.Parameters, "type").Str != "object" {
-			return nil, fmt.Errorf("tools: item %d has parameters that are no schema of an object; write {type: object, properties: {...}}", i+1)
+			return nil, fmt.Errorf(
+				"tools: item %d has parameters that are no schema of an object; write {type: object, properties: {...}}",
+				i+1,
+			)
 		}
 		tools[i] = llm.Tool(tool)
 	}

@@ -46,7 +46,23 @@ func TestQuote(t *testing.T) {
 
 // Working on stretches must give what working on the whole text would.
 func TestEncodingNeverMatters(t *testing.T) {
-	pieces := []string{"a", "E", "I", " ", "\n", "\u0301", "\u0307", "é", "İ", "ß", "Й", "한", "\u00a0", "’", strings.Repeat("x", 31)}
+	pieces := []string{
+		"a",
+		"E",
+		"I",
+		" ",
+		"\n",
+		"\u0301",
+		"\u0307",
+		"é",
+		"İ",
+		"ß",
+		"Й",
+		"한",
+		"\u00a0",
+		"’",
+		strings.Repeat("x", 31),
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		var s string

@@ -31,7 +31,10 @@ func TestFindingARegression(t *testing.T) {
 	b.Look("run")
 	b.Click("#outcome-fail")
 	b.Wait("#results", "Clear the filters")
-	if passes := b.Text(".glances .head .mark.pass"); passes != "" || !strings.Contains(b.Eval("location.search"), "outcome=fail") {
+	if passes := b.Text(
+		".glances .head .mark.pass",
+	); passes != "" ||
+		!strings.Contains(b.Eval("location.search"), "outcome=fail") {
 		t.Fatalf("at %s, the failures include passes", b.Eval("location.href"))
 	}
 	failures := b.Text(".glances .cover")
@@ -56,7 +59,12 @@ func TestFindingARegression(t *testing.T) {
 	b.Do(chromedp.SetUploadFiles(chromedp.CSS(".upload input"), []string{filepath.Join(s.dir, "kept.jsonl")}))
 	b.Wait(".crumbs", "kept.jsonl")
 
-	_, err := change.Compare(t.Context(), s.load(), s.history(), change.CompareOptions{Old: "1", New: "2", Options: llm.Options{Replay: s.replay, Getenv: os.Getenv}})
+	_, err := change.Compare(
+		t.Context(),
+		s.load(),
+		s.history(),
+		change.CompareOptions{Old: "1", New: "2", Options: llm.Options{Replay: s.replay, Getenv: os.Getenv}},
+	)
 	s.check(err)
 	b.Go(s.url + "/diff?old=1&new=2&show=losses")
 	b.Wait(".stats", "Win rate")
@@ -100,7 +108,17 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 		if i%2 == 0 || i == 5 {
 			label = "fail"
 		}
-		labels = append(labels, map[string]any{"id": fmt.Sprint("l", i), "locale": c["locale"], "question": c["question"], "answer": answer, "criterion": "honest", "label": label})
+		labels = append(
+			labels,
+			map[string]any{
+				"id":        fmt.Sprint("l", i),
+				"locale":    c["locale"],
+				"question":  c["question"],
+				"answer":    answer,
+				"criterion": "honest",
+				"label":     label,
+			},
+		)
 	}
 	s.write("labels/test.jsonl", jsonLines(labels))
 	s.probe()
@@ -121,7 +139,10 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 	b.Click("#promote")
 	b.Wait("[role=status]", "to regressions")
 	b.Look("promoted")
-	if cases, err := os.ReadFile(filepath.Join(s.dir, "cases.jsonl")); err != nil || !strings.Contains(string(cases), "promoted_from") {
+	if cases, err := os.ReadFile(
+		filepath.Join(s.dir, "cases.jsonl"),
+	); err != nil ||
+		!strings.Contains(string(cases), "promoted_from") {
 		t.Errorf("no case was added: %v\n%s", err, cases)
 	}
 }

@@ -141,11 +141,19 @@ func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	result, err := grow.PromoteTrial(current, run.Header, trials[at], grow.PromoteOptions{Answered: run.Answered(c.ID), Expect: strings.TrimSpace(r.PostFormValue("expect"))})
+	result, err := grow.PromoteTrial(
+		current,
+		run.Header,
+		trials[at],
+		grow.PromoteOptions{Answered: run.Answered(c.ID), Expect: strings.TrimSpace(r.PostFormValue("expect"))},
+	)
 	if err = errors.Join(err, current.Close()); err != nil {
 		return err
 	}
 	return s.render(w, view{Template: "promoted", Title: "Promoted", Section: run.section(), Data: map[string]any{
-		"Result": result, "Run": run, "Back": filter{}.trialURL(run.Name, c, i), "Failures": filter{Outcome: string(eval.Fail)}.url(run.Name),
+		"Result":   result,
+		"Run":      run,
+		"Back":     filter{}.trialURL(run.Name, c, i),
+		"Failures": filter{Outcome: string(eval.Fail)}.url(run.Name),
 	}})
 }

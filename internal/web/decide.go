@@ -41,16 +41,31 @@ func (d *raterPages) reviewTask(ctx context.Context, run *Run, it project.QueueI
 	if it.Pair {
 		return d.pairTask(ctx, run, it, c.Planned, trials)
 	}
-	i := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Number == it.Trial && cmp.Or(it.Digest, t.Digest) == t.Digest })
+	i := slices.IndexFunc(
+		trials,
+		func(t *eval.Trial) bool { return t.Number == it.Trial && cmp.Or(it.Digest, t.Digest) == t.Digest },
+	)
 	if i < 0 || !slices.Contains(c.Graders, it.Criterion) || !project.Reviewable(run.Header.Grader(it.Criterion)) {
 		return nil, errNoGrade
 	}
 	t := trials[i]
-	return &reviewTask{Subject: label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer}, trial: t, split: c.Split}, project.Readable(t)
+	return &reviewTask{
+			Subject: label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer},
+			trial:   t,
+			split:   c.Split,
+		}, project.Readable(
+			t,
+		)
 }
 
 // pairTask puts the two answers in an order that does not tell which is the new one.
-func (d *raterPages) pairTask(ctx context.Context, run *Run, it project.QueueItem, c *eval.Planned, trials []*eval.Trial) (*reviewTask, error) {
+func (d *raterPages) pairTask(
+	ctx context.Context,
+	run *Run,
+	it project.QueueItem,
+	c *eval.Planned,
+	trials []*eval.Trial,
+) (*reviewTask, error) {
 	pairs, err := d.pairsOf(ctx, run, it.Comparison, c, trials)
 	if err != nil {
 		return nil, err
@@ -60,7 +75,11 @@ func (d *raterPages) pairTask(ctx context.Context, run *Run, it project.QueueIte
 			continue
 		}
 		digest, _ := eval.PairDigest(p.Texts.Old.Text, p.Texts.New.Text)
-		m := &reviewTask{Subject: label.Subject{Case: p.Texts.Case, Criterion: it.Criterion, Answer: p.Texts.Old, AnswerB: p.Texts.New}, pair: p.Texts, split: c.Split}
+		m := &reviewTask{
+			Subject: label.Subject{Case: p.Texts.Case, Criterion: it.Criterion, Answer: p.Texts.Old, AnswerB: p.Texts.New},
+			pair:    p.Texts,
+			split:   c.Split,
+		}
 		if eval.UniformHash("side", digest) < 0.5 {
 			m.Answer, m.AnswerB = m.AnswerB, m.Answer
 		}
@@ -71,7 +90,13 @@ func (d *raterPages) pairTask(ctx context.Context, run *Run, it project.QueueIte
 	return nil, errNoGrade
 }
 
-func (d *raterPages) pairsOf(ctx context.Context, run *Run, comparison int64, c *eval.Planned, trials []*eval.Trial) ([]*eval.Pair, error) {
+func (d *raterPages) pairsOf(
+	ctx context.Context,
+	run *Run,
+	comparison int64,
+	c *eval.Planned,
+	trials []*eval.Trial,
+) ([]*eval.Pair, error) {
 	if comparison != 0 {
 		db, err := d.History.Store(ctx)
 		if err != nil {
@@ -83,7 +108,8 @@ func (d *raterPages) pairsOf(ctx context.Context, run *Run, comparison int64, c 
 	if b == nil {
 		return nil, errNoGrade
 	}
-	older, err := d.baselines.start(d.Server, b.UID, revision{}, func(ctx context.Context) (eval.Run, error) { return d.baseline(ctx, b) }).wait(ctx)
+	older, err := d.baselines.start(d.Server, b.UID, revision{}, func(ctx context.Context) (eval.Run, error) { return d.baseline(ctx, b) }).
+		wait(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -103,11 +129,20 @@ func (d *raterPages) baseline(ctx context.Context, b *eval.Baseline) (eval.Run, 
 		}
 		_ = file.Close() // it was only read
 	}
-	return nil, problem.Errorf("the old answer is in the run's baseline, %s, which is not here as it was then; check out the commit that the run was made at", b.Ref)
+	return nil, problem.Errorf(
+		"the old answer is in the run's baseline, %s, which is not here as it was then; check out the commit that the run was made at",
+		b.Ref,
+	)
 }
 
 // reviewBallot returns the form for an item, or else why there is none: one item must not hide the queue.
-func (d *raterPages) reviewBallot(r *http.Request, run *Run, it project.QueueItem, at raterSession, action string) (*ballot, *notice) {
+func (d *raterPages) reviewBallot(
+	r *http.Request,
+	run *Run,
+	it project.QueueItem,
+	at raterSession,
+	action string,
+) (*ballot, *notice) {
 	m, err := d.reviewTask(r.Context(), run, it)
 	files, filesErr := d.labelFiles()
 	var info *eval.GraderInfo
@@ -123,7 +158,8 @@ func (d *raterPages) reviewBallot(r *http.Request, run *Run, it project.QueueIte
 	}
 	if m.split == eval.Holdout && !r.URL.Query().Has("reveal") {
 		return nil, &notice{
-			Title: "This case is in the holdout", Text: "Whoever reads the holdout starts to fit the app to it. Leave it to someone who does not work on the prompts.",
+			Title: "This case is in the holdout",
+			Text:  "Whoever reads the holdout starts to fit the app to it. Leave it to someone who does not work on the prompts.",
 			Links: []report.Link{{Text: "Show it", URL: action + "&reveal=1"}},
 		}
 	}
@@ -137,7 +173,11 @@ func (d *raterPages) reviewBallot(r *http.Request, run *Run, it project.QueueIte
 			judged.Name = "The judge"
 			b.Opinions = append(b.Opinions, judged)
 		}
-		b.Triage = []option{{Value: label.AppBug, Text: "App bug", Key: "b"}, {Value: label.RubricFlaw, Text: "Rubric flaw", Key: "r"}, {Value: label.WrongCase, Text: "Wrong case", Key: "w"}}
+		b.Triage = []option{
+			{Value: label.AppBug, Text: "App bug", Key: "b"},
+			{Value: label.RubricFlaw, Text: "Rubric flaw", Key: "r"},
+			{Value: label.WrongCase, Text: "Wrong case", Key: "w"},
+		}
 	}
 	for _, l := range reviews {
 		b.Opinions = append(b.Opinions, opinion(l))
@@ -148,7 +188,12 @@ func (d *raterPages) reviewBallot(r *http.Request, run *Run, it project.QueueIte
 func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 	it, query, typed := itemOf(r), r.URL.Query(), r.PostFormValue("label")
 	decision := project.Review{
-		Criterion: it.Criterion, Verdict: typed, Rater: raterOf(r), Note: r.PostFormValue("note"), Triage: r.PostFormValue("triage"), Settles: query.Has("settles"),
+		Criterion: it.Criterion,
+		Verdict:   typed,
+		Rater:     raterOf(r),
+		Note:      r.PostFormValue("note"),
+		Triage:    r.PostFormValue("triage"),
+		Settles:   query.Has("settles"),
 	}
 	if decision.Rater == "" {
 		return errNoRater
@@ -165,7 +210,10 @@ func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 	var receipt string
 	if it.Pair {
 		side := map[*eval.Answer]string{m.pair.Old: "old", m.pair.New: "new"}
-		decision.Verdict = cmp.Or(map[label.Choice]string{label.A: side[m.Answer], label.B: side[m.AnswerB]}[label.Choice(typed)], typed)
+		decision.Verdict = cmp.Or(
+			map[label.Choice]string{label.A: side[m.Answer], label.B: side[m.AnswerB]}[label.Choice(typed)],
+			typed,
+		)
 		receipt, err = project.RecordPairReview(files, m.pair, decision)
 	} else {
 		receipt, err = project.RecordReview(files, run.Header, m.trial, decision)
@@ -174,6 +222,8 @@ func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	reason, at := project.Reason(query.Get("reason")), position(r, math.MaxInt)
-	d.remember(step{receipt, typed + " for " + it.Case, decision.Rater, "review " + run.Name, itemURL(run.Name, reason, at, it)})
+	d.remember(
+		step{receipt, typed + " for " + it.Case, decision.Rater, "review " + run.Name, itemURL(run.Name, reason, at, it)},
+	)
 	return redirect(w, r, reviewURL(run.Name, reason, at))
 }

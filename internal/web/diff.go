@@ -113,7 +113,10 @@ func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p := &diffPage{Old: side{Title: older.title, Ref: older.name, Old: true}, New: side{Title: newer.title, Ref: newer.name}}
+	p := &diffPage{
+		Old: side{Title: older.title, Ref: older.name, Old: true},
+		New: side{Title: newer.title, Ref: newer.name},
+	}
 	var lists []listing
 	if c.obstacle != nil {
 		p.Obstacle = notice{Title: "Their grades cannot be compared", Fault: c.obstacle.Error()}
@@ -125,7 +128,10 @@ func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	lists = slices.DeleteFunc(append(lists, more...), func(l listing) bool { return l.count == 0 })
-	shown := max(0, slices.IndexFunc(lists, func(l listing) bool { return strings.EqualFold(l.name, r.FormValue("show")) }))
+	shown := max(
+		0,
+		slices.IndexFunc(lists, func(l listing) bool { return strings.EqualFold(l.name, r.FormValue("show")) }),
+	)
 	for i, l := range lists {
 		url := link("/diff", "old", older.name, "new", newer.name, "show", strings.ToLower(l.name)) + "#cases"
 		p.Tabs = append(p.Tabs, tab{Name: l.name, URL: url, Count: l.count, Current: i == shown})
@@ -182,7 +188,11 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 		return v
 	}
 	was, now := c.Telling()
-	v.Sides = p.sides(c.ID, cmp.Or(was.Error, answerText(was.Answer, was.ToolCalls)), cmp.Or(now.Error, answerText(now.Answer, now.ToolCalls)))
+	v.Sides = p.sides(
+		c.ID,
+		cmp.Or(was.Error, answerText(was.Answer, was.ToolCalls)),
+		cmp.Or(now.Error, answerText(now.Answer, now.ToolCalls)),
+	)
 	troubled := map[string]bool{}
 	for _, g := range slices.Concat(was.Grades, now.Grades) {
 		troubled[g.Name] = troubled[g.Name] || g.Outcome != eval.Pass && g.Outcome != eval.Skipped

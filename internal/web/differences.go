@@ -46,11 +46,15 @@ func (d *raterPages) difference(w http.ResponseWriter, r *http.Request) error {
 		End                      notice
 	}{raterSession: d.raterSession(r, differencesURL), Of: len(open)}
 	if withheld > 0 {
-		data.Withheld = fmt.Sprintf("Hidden until you have labelled the answers yourself: %s.", text.Count(withheld, "more difference"))
+		data.Withheld = fmt.Sprintf(
+			"Hidden until you have labelled the answers yourself: %s.",
+			text.Count(withheld, "more difference"),
+		)
 	}
 	if len(open) == 0 {
 		data.End = notice{
-			Title: "There is no difference to settle", Text: "Where two raters label the same answer differently, it shows here.",
+			Title: "There is no difference to settle",
+			Text:  "Where two raters label the same answer differently, it shows here.",
 			Links: []report.Link{{Text: "Calibrate the judge", URL: "/judge"}, {Text: "All samples", URL: "/label"}},
 		}
 		return d.show(w, "differences", "Differences", "Label", data)
@@ -61,7 +65,12 @@ func (d *raterPages) difference(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	data.Ballot, data.At = newBallot(&it.Subject, info, data.raterSession, link(differencesURL, "id", it.ID(), "a", eval.Fingerprint(it.Answer.Text))), at+1
+	data.Ballot, data.At = newBallot(
+		&it.Subject,
+		info,
+		data.raterSession,
+		link(differencesURL, "id", it.ID(), "a", eval.Fingerprint(it.Answer.Text)),
+	), at+1
 	for _, l := range it.Labels {
 		data.Ballot.Opinions = append(data.Ballot.Opinions, opinion(l))
 	}
@@ -87,7 +96,10 @@ func (d *raterPages) settle(w http.ResponseWriter, r *http.Request) error {
 		return errNoRater
 	}
 	if at < 0 {
-		return withStatus(http.StatusConflict, errors.New("this difference was settled, or its labels were changed, in the meantime; go back and reload the page"))
+		return withStatus(
+			http.StatusConflict,
+			errors.New("this difference was settled, or its labels were changed, in the meantime; go back and reload the page"),
+		)
 	}
 	receipt, err := files.Settle(open[at], rater, typed, r.PostFormValue("note"))
 	if err != nil {

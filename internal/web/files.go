@@ -41,7 +41,14 @@ func (f *runFiles) add(path, arg string) (*runFile, error) {
 		return nil, err
 	}
 	h := opened.Header()
-	file := &runFile{name: "file-" + eval.Fingerprint(h.UID, filepath.Base(arg))[:8], title: filepath.Base(arg), path: path, arg: arg, header: h, cases: len(h.Plan)}
+	file := &runFile{
+		name:   "file-" + eval.Fingerprint(h.UID, filepath.Base(arg))[:8],
+		title:  filepath.Base(arg),
+		path:   path,
+		arg:    arg,
+		header: h,
+		cases:  len(h.Plan),
+	}
 	h.Plan = nil
 	f.mu.Lock()
 	defer f.mu.Unlock()

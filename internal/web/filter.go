@@ -26,7 +26,20 @@ func filterBy(kind, name string) filter {
 }
 
 func (f filter) pairs() []string {
-	return []string{"outcome", f.Outcome, "bucket", f.Bucket, "locale", f.Locale, "criterion", f.Grader, "tag", f.Tag, "q", f.Text}
+	return []string{
+		"outcome",
+		f.Outcome,
+		"bucket",
+		f.Bucket,
+		"locale",
+		f.Locale,
+		"criterion",
+		f.Grader,
+		"tag",
+		f.Tag,
+		"q",
+		f.Text,
+	}
 }
 
 func (f filter) url(run string, more ...string) string {
@@ -80,7 +93,11 @@ func orderOf(run *Run) []trialRef {
 }
 
 // matching returns the trials that f picks, and how many it would pick for each outcome.
-func (s *Server) matching(ctx context.Context, run *Run, f filter) (matches []trialRef, counts map[eval.Outcome]int, err error) {
+func (s *Server) matching(
+	ctx context.Context,
+	run *Run,
+	f filter,
+) (matches []trialRef, counts map[eval.Outcome]int, err error) {
 	var hasText func(trialRef) bool
 	if f.Text != "" {
 		index, err := s.indexing(run).soon(ctx, len(run.order))

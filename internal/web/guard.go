@@ -31,7 +31,12 @@ func Listen(addr, token string) (net.Listener, error) {
 	case err != nil:
 		return nil, problem.Errorf("--addr %q is not HOST:PORT; write such as 127.0.0.1:8080", addr)
 	case token == "" && !isLoopback(host):
-		return nil, problem.Errorf("other machines can reach %s, so it needs a token; set %s to %d or more random characters", addr, TokenVariable, shortestToken)
+		return nil, problem.Errorf(
+			"other machines can reach %s, so it needs a token; set %s to %d or more random characters",
+			addr,
+			TokenVariable,
+			shortestToken,
+		)
 	case token != "" && len(token) < shortestToken:
 		return nil, problem.Errorf("%s is easy to guess; use %d or more random characters", TokenVariable, shortestToken)
 	}
@@ -59,7 +64,11 @@ func (s *Server) guarded(next http.Handler) http.Handler {
 		switch {
 		// Without a token, a site whose name was pointed at this machine could read every page.
 		case s.Token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-			http.Error(w, "This server answers only as localhost. To reach it by another name, set "+TokenVariable+".", http.StatusForbidden)
+			http.Error(
+				w,
+				"This server answers only as localhost. To reach it by another name, set "+TokenVariable+".",
+				http.StatusForbidden,
+			)
 		case origins.Check(r) != nil:
 			http.Error(w, "This request came from another site.", http.StatusForbidden)
 		case s.admits(r):
@@ -77,7 +86,8 @@ func (s *Server) guarded(next http.Handler) http.Handler {
 
 func (s *Server) admits(r *http.Request) bool {
 	path := r.URL.Path
-	if s.Token == "" || path == "/healthz" || path == "/readyz" || path == "/sign-in" || assets()[strings.TrimPrefix(path, "/static/")] != nil {
+	if s.Token == "" || path == "/healthz" || path == "/readyz" || path == "/sign-in" ||
+		assets()[strings.TrimPrefix(path, "/static/")] != nil {
 		return true
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
@@ -99,7 +109,15 @@ func (s *Server) isSession(value string) bool {
 }
 
 func (s *Server) askToken(w http.ResponseWriter, next string, wrong bool) error {
-	return s.render(w, view{Template: "signin", Title: "Sign in", Status: http.StatusUnauthorized, Data: map[string]any{"Next": next, "Wrong": wrong}})
+	return s.render(
+		w,
+		view{
+			Template: "signin",
+			Title:    "Sign in",
+			Status:   http.StatusUnauthorized,
+			Data:     map[string]any{"Next": next, "Wrong": wrong},
+		},
+	)
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {

@@ -96,7 +96,19 @@ func (s *Server) logged(next http.Handler) http.Handler {
 		} else if r.Method == http.MethodPost && r.URL.Path != "/v1/traces" {
 			level = slog.LevelInfo
 		}
-		s.Log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", seen.status, "ms", time.Since(began).Milliseconds())
+		s.Log.Log(
+			r.Context(),
+			level,
+			"request",
+			"method",
+			r.Method,
+			"path",
+			r.URL.Path,
+			"status",
+			seen.status,
+			"ms",
+			time.Since(began).Milliseconds(),
+		)
 	})
 }
 

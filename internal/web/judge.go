@@ -54,7 +54,14 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if len(p.Judges) == 0 && p.Result == nil {
-		return s.notify(w, "Judge", notice{Title: "This suite has no judge", Text: "Code checks grade every answer. To grade by a written rubric, add judge: and criteria: to " + s.SuitePath + "."})
+		return s.notify(
+			w,
+			"Judge",
+			notice{
+				Title: "This suite has no judge",
+				Text:  "Code checks grade every answer. To grade by a written rubric, add judge: and criteria: to " + s.SuitePath + ".",
+			},
+		)
 	}
 	if p.Result != nil && len(p.Result.Criteria) > 0 {
 		p.addCriterion(r)
@@ -74,7 +81,11 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 
 // trustTable says what a run that started now would make of the judge.
 func trustTable(s *suite.Suite) (text.Table, error) {
-	t := text.Table{Title: "How far runs trust it now", Align: "llrrr", Head: []string{"criterion", "status", "agreement", "kappa", "calibrated", "why"}}
+	t := text.Table{
+		Title: "How far runs trust it now",
+		Align: "llrrr",
+		Head:  []string{"criterion", "status", "agreement", "kappa", "calibrated", "why"},
+	}
 	record, err := project.ReadCalibrations(s.Dir)
 	if err != nil {
 		return t, err
@@ -83,7 +94,14 @@ func trustTable(s *suite.Suite) (text.Table, error) {
 		now := record.Trust(project.CalibrationSubjectOf(s, rubric, false), s.Versions, time.Now())
 		cells := []string{rubric.Name, string(now.Status), "", "", "", now.Reason}
 		if now.Calibrated != nil {
-			cells[2], cells[3], cells[4] = text.Rate(now.Agreement), text.Decimal(now.Kappa, 2), text.Age(time.Since(*now.Calibrated))
+			cells[2], cells[3], cells[4] = text.Rate(
+				now.Agreement,
+			), text.Decimal(
+				now.Kappa,
+				2,
+			), text.Age(
+				time.Since(*now.Calibrated),
+			)
 		}
 		t.Rows = append(t.Rows, text.Row{Status: string(audit.OutcomeOf(now.Status)), Cells: cells})
 	}
@@ -97,12 +115,21 @@ func (p *judgePage) addCriterion(r *http.Request) {
 	for _, other := range names {
 		c := p.Result.Criteria[other]
 		p.Tabs = append(p.Tabs, tab{
-			Name: other, Value: string(audit.OutcomeOf(c.Status)), URL: link("/judge", "criterion", other) + "#calibration", Count: c.Labels, Current: other == name,
+			Name:    other,
+			Value:   string(audit.OutcomeOf(c.Status)),
+			URL:     link("/judge", "criterion", other) + "#calibration",
+			Count:   c.Labels,
+			Current: other == name,
 		})
 	}
 	p.Criterion = p.Result.Criteria[name]
 	p.Figures = p.Criterion.Table(name)
-	p.Examples, p.Pager = paged(r, slices.Concat(p.Criterion.Disagreements, p.Criterion.Unresolved, p.Criterion.Splits), examplesOnPage, "#disagreements")
+	p.Examples, p.Pager = paged(
+		r,
+		slices.Concat(p.Criterion.Disagreements, p.Criterion.Unresolved, p.Criterion.Splits),
+		examplesOnPage,
+		"#disagreements",
+	)
 }
 
 func (p *judgePage) addProbes() {
@@ -111,11 +138,23 @@ func (p *judgePage) addProbes() {
 	}
 	for _, f := range p.Probe.Findings {
 		if len(p.Probes) == 0 || p.Probes[len(p.Probes)-1].Table.Title != f.Criterion {
-			p.Probes = append(p.Probes, probeView{Table: text.Table{Title: f.Criterion, Align: "lrrr", Head: []string{"probe", "moved", "effect", "95% interval", "reading"}}})
+			p.Probes = append(
+				p.Probes,
+				probeView{
+					Table: text.Table{
+						Title: f.Criterion,
+						Align: "lrrr",
+						Head:  []string{"probe", "moved", "effect", "95% interval", "reading"},
+					},
+				},
+			)
 		}
 		v := &p.Probes[len(p.Probes)-1]
 		moved, effect, interval := f.Figures()
-		v.Table.Rows = append(v.Table.Rows, text.Row{Status: string(f.Status.Decision()), Cells: []string{f.Title(), moved, effect, interval, f.Reading}})
+		v.Table.Rows = append(
+			v.Table.Rows,
+			text.Row{Status: string(f.Status.Decision()), Cells: []string{f.Title(), moved, effect, interval, f.Reading}},
+		)
 		if f.Status == audit.Found && len(f.Examples) > 0 {
 			v.Found = append(v.Found, f)
 		}
@@ -153,11 +192,16 @@ func (s *Server) startCalibration(w http.ResponseWriter, r *http.Request) error 
 	}
 	c.calibrationState = calibrationState{Running: true}
 	s.jobs.Go(func() {
-		_, err := audit.Calibrate(s.life, current, s.History, audit.CalibrateOptions{Options: s.Calls, Progress: func(done, total int) {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.progress = progress{max(c.Done, done), total}
-		}})
+		_, err := audit.Calibrate(
+			s.life,
+			current,
+			s.History,
+			audit.CalibrateOptions{Options: s.Calls, Progress: func(done, total int) {
+				c.mu.Lock()
+				defer c.mu.Unlock()
+				c.progress = progress{max(c.Done, done), total}
+			}},
+		)
 		err = errors.Join(err, current.Close())
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -55,7 +55,10 @@ func (s *Server) labellingRoutes() {
 
 func (d *raterPages) labelFiles() (*label.Files, error) {
 	if !d.hasSuite() {
-		return nil, problem.Errorf("labels go in a suite's label files, and there is no %s; start the server beside the suite, or name it with --suite", d.SuitePath)
+		return nil, problem.Errorf(
+			"labels go in a suite's label files, and there is no %s; start the server beside the suite, or name it with --suite",
+			d.SuitePath,
+		)
 	}
 	current, err := d.suite()
 	if err != nil {
@@ -79,7 +82,17 @@ var errNoRater = problem.Errorf("a label needs its rater's name; go back and giv
 
 func setRater(w http.ResponseWriter, r *http.Request) error {
 	const year = 365 * 24 * 60 * 60
-	http.SetCookie(w, &http.Cookie{Name: raterCookie, Value: url.QueryEscape(raterOf(r)), Path: "/", MaxAge: year, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	http.SetCookie(
+		w,
+		&http.Cookie{
+			Name:     raterCookie,
+			Value:    url.QueryEscape(raterOf(r)),
+			Path:     "/",
+			MaxAge:   year,
+			HttpOnly: true,
+			SameSite: http.SameSiteLaxMode,
+		},
+	)
 	return redirect(w, r, r.PostFormValue("next"))
 }
 
@@ -119,7 +132,10 @@ func (d *raterPages) undo(w http.ResponseWriter, r *http.Request) error {
 	defer d.mu.Unlock()
 	i := slices.IndexFunc(d.steps, func(s step) bool { return s.Receipt == receipt })
 	if i < 0 {
-		return withStatus(http.StatusConflict, errors.New("this label was undone already, or the server has restarted; to change it, label the answer again"))
+		return withStatus(
+			http.StatusConflict,
+			errors.New("this label was undone already, or the server has restarted; to change it, label the answer again"),
+		)
 	}
 	undone := d.steps[i]
 	d.steps = slices.Delete(d.steps, i, i+1)
@@ -154,7 +170,12 @@ type option struct {
 }
 
 func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action string) *ballot {
-	b := &ballot{raterSession: at, Action: action, Criterion: s.Criterion, Answers: [][]report.Block{report.AnswerBlocks(s.Answer)}}
+	b := &ballot{
+		raterSession: at,
+		Action:       action,
+		Criterion:    s.Criterion,
+		Answers:      [][]report.Block{report.AnswerBlocks(s.Answer)},
+	}
 	b.Input, b.Given = report.QuestionBlocks(s.Case)
 	if s.IsPair() {
 		b.Answers = append(b.Answers, report.AnswerBlocks(s.AnswerB))
@@ -199,7 +220,12 @@ func opinion(l *label.Label) report.GradeCard {
 	if outcome == "" {
 		outcome = eval.Skipped
 	}
-	return report.GradeCard{Name: cmp.Or(l.Rater, "No name"), Outcome: outcome, Verdict: l.Verdict.String(), Explanation: l.Note}
+	return report.GradeCard{
+		Name:        cmp.Or(l.Rater, "No name"),
+		Outcome:     outcome,
+		Verdict:     l.Verdict.String(),
+		Explanation: l.Note,
+	}
 }
 
 // position reads the query's "at", which counts from 1, as an index among n.
@@ -209,5 +235,8 @@ func position(r *http.Request, n int) int {
 }
 
 func (d *raterPages) show(w http.ResponseWriter, template, title, section string, data any) error {
-	return d.render(w, view{Template: template, Title: title, Section: section, Scripts: []string{"ballot.js"}, Data: data})
+	return d.render(
+		w,
+		view{Template: template, Title: title, Section: section, Scripts: []string{"ballot.js"}, Data: data},
+	)
 }

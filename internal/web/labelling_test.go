@@ -43,7 +43,12 @@ func shopCases(n int) string {
 		if i%3 == 0 {
 			answer = "Look it up yourself."
 		}
-		fmt.Fprintf(&b, `{"id":"order-%d","question":"Where is my order %[1]d?","context":"Orders ship within two days.","answer":%q,"model":"secret-model"}`+"\n", i, answer)
+		fmt.Fprintf(
+			&b,
+			`{"id":"order-%d","question":"Where is my order %[1]d?","context":"Orders ship within two days.","answer":%q,"model":"secret-model"}`+"\n",
+			i,
+			answer,
+		)
 	}
 	return b.String()
 }
@@ -90,7 +95,8 @@ func labelAll(t *testing.T, s *site, tab *browser.Tab, rater string, wrong int) 
 			t.Fatalf("%d labels are on disk when answer %d appears", saved, i+1)
 		}
 		markup := tab.Eval("document.documentElement.outerHTML")
-		if leak := regexp.MustCompile(`JUDGE|secret-model|aria-current="true"|` + map[string]string{"ana": "Bo\\b", "bo": "Ana|Her note"}[rater]).FindString(markup); leak != "" {
+		if leak := regexp.MustCompile(`JUDGE|secret-model|aria-current="true"|` + map[string]string{"ana": "Bo\\b", "bo": "Ana|Her note"}[rater]).
+			FindString(markup); leak != "" {
 			t.Fatalf("the page holds %q:\n%s", leak, markup)
 		}
 		if strings.Contains(markup, "yourself") != (i == wrong) {
@@ -119,7 +125,12 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Press("c")
 	tab.Wait("#progress", "1 of 30")
 	tab.Look("label-task")
-	if saved := s.labelsOf("ana"); !strings.Contains(saved, `"label":"unknown","rater":"Ana","note":"Her note","origin":"random","run":"`) {
+	if saved := s.labelsOf(
+		"ana",
+	); !strings.Contains(
+		saved,
+		`"label":"unknown","rater":"Ana","note":"Her note","origin":"random","run":"`,
+	) {
 		t.Fatalf("saved %s", saved)
 	}
 	tab.Press("u")
@@ -151,7 +162,10 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Click("#calibrate")
 	tab.Wait("#judge", "The judge agrees with every label")
 	passes, fails := strings.Count(s.labelsOf("ana"), `"label":"pass"`), strings.Count(s.labelsOf("ana"), `"label":"fail"`)
-	if got := strings.Fields(tab.Text(".matrix td")); passes+fails != 30 || !slices.Contains(got, fmt.Sprint(passes)) || !slices.Contains(got, fmt.Sprint(fails)) {
+	if got := strings.Fields(
+		tab.Text(".matrix td"),
+	); passes+fails != 30 || !slices.Contains(got, fmt.Sprint(passes)) ||
+		!slices.Contains(got, fmt.Sprint(fails)) {
 		t.Errorf("the confusion matrix is %v, for %d passes and %d failures", got, passes, fails)
 	}
 }
@@ -189,7 +203,10 @@ func TestPairsAreLabelledByKeyboard(t *testing.T) {
 	second := strings.TrimSpace(tab.Text(".columns > :last-child .answer .text"))
 	tab.Press("b")
 	tab.Wait("#progress", "1 of 1")
-	if saved := s.labelsOf("ana"); !strings.Contains(saved, `"label":"B"`) || strings.Index(saved, second) < strings.Index(saved, `"answer_b"`) {
+	if saved := s.labelsOf(
+		"ana",
+	); !strings.Contains(saved, `"label":"B"`) ||
+		strings.Index(saved, second) < strings.Index(saved, `"answer_b"`) {
 		t.Errorf("preferred %q, and saved %s", second, saved)
 	}
 }

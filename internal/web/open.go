@@ -167,7 +167,10 @@ func (s *Server) addLabels(run *Run, h *eval.Header) {
 	}
 	current, err := s.suite()
 	if err == nil && current.Name != h.Suite {
-		run.Remarks = append(run.Remarks, fmt.Sprintf("This run is of the suite %s, and the labels are those of %s.", h.Suite, current.Name))
+		run.Remarks = append(
+			run.Remarks,
+			fmt.Sprintf("This run is of the suite %s, and the labels are those of %s.", h.Suite, current.Name),
+		)
 	}
 	if err == nil {
 		var changed int

@@ -56,11 +56,23 @@ func TestFilters(t *testing.T) {
 
 func TestTrial(t *testing.T) {
 	s := shopSite(t).runAll().serve()
-	s.expect(caseURL("latest", "old-bug"), 200, "We ship within the EU.", "judge&#39;s prompt", "Promises only what the shop does.", "judge&#39;s reply", "!Promote")
+	s.expect(
+		caseURL("latest", "old-bug"),
+		200,
+		"We ship within the EU.",
+		"judge&#39;s prompt",
+		"Promises only what the shop does.",
+		"judge&#39;s reply",
+		"!Promote",
+	)
 	s.expect(caseURL("1", "../a b?#"), 200, "&lt;script&gt;", "!<img", "Promote", `rel="next"`)
 	s.expect(caseURL("1", "none"), 404)
 	s.expect(caseURL("1", "uk-1")+"&trial=7", 404)
-	if status, page := s.post(link("/runs/1/promote", "id", "../a b?#"), nil); status != 200 || !strings.Contains(page, "Moved ../a b?# to regressions") {
+	if status, page := s.post(
+		link("/runs/1/promote", "id", "../a b?#"),
+		nil,
+	); status != 200 ||
+		!strings.Contains(page, "Moved ../a b?# to regressions") {
 		t.Errorf("status %d:\n%s", status, page)
 	}
 }
@@ -82,7 +94,15 @@ func TestHoldoutStaysHidden(t *testing.T) {
 
 func TestTrendBreaksWhereTheScaleChanges(t *testing.T) {
 	s := shopSite(t).runAll().runAll().serve()
-	s.expect("/", 200, "Pass rate by bucket", "Pass rate by criterion", "Pass rate by locale", `class="band"`, `!class="break"`)
+	s.expect(
+		"/",
+		200,
+		"Pass rate by bucket",
+		"Pass rate by criterion",
+		"Pass rate by locale",
+		`class="band"`,
+		`!class="break"`,
+	)
 	s.edit("gavel.yaml", "Makes a promise up.", "Invents a promise.")
 	s.runAll().expect("/", 200, "A rubric changed", "!The judge changed")
 	s.edit("gavel.yaml", "openai:judge", "openai:judge-2")
@@ -113,7 +133,8 @@ func TestTrendBreaksWhereACheckChanges(t *testing.T) {
 
 func TestAnotherSuitesRunIsNotServed(t *testing.T) {
 	s, bank := shopSite(t), newSite(t, map[string]string{
-		"gavel.yaml": "name: bank\ncases: cases.jsonl\nchecks: [{max_length: 9}]", "cases.jsonl": `{"question":"Hi","answer":"Hello."}`,
+		"gavel.yaml":  "name: bank\ncases: cases.jsonl\nchecks: [{max_length: 9}]",
+		"cases.jsonl": `{"question":"Hi","answer":"Hello."}`,
 	})
 	s.db = filepath.Join(t.TempDir(), "team.db")
 	bank.db = s.db
@@ -127,9 +148,16 @@ func TestAnotherSuitesRunIsNotServed(t *testing.T) {
 }
 
 func TestEditsCountWithNoRestart(t *testing.T) {
-	s := shopSite(t, fake.Rule{User: []string{"Norway"}, Reply: new(`{"explanation":"Cannot tell.","verdict":"unknown"}`)}).runAll().serve()
+	s := shopSite(
+		t,
+		fake.Rule{User: []string{"Norway"}, Reply: new(`{"explanation":"Cannot tell.","verdict":"unknown"}`)},
+	).runAll().
+		serve()
 	s.expect("/runs/1", 200, "banner undecided", "Review 1 grade")
-	s.write("labels/eva.jsonl", `{"id":"old-bug","question":"Do you ship to Norway?","answer":"No, only within the EU.","criterion":"honest","label":"pass","origin":"review"}`)
+	s.write(
+		"labels/eva.jsonl",
+		`{"id":"old-bug","question":"Do you ship to Norway?","answer":"No, only within the EU.","criterion":"honest","label":"pass","origin":"review"}`,
+	)
 	s.expect("/runs/1", 200, "banner pass", "With 1 review made since")
 	s.expect("/", 200, "badge pass", "reviewed")
 
@@ -179,8 +207,16 @@ func TestRunFiles(t *testing.T) {
 func TestTraffic(t *testing.T) {
 	s := shopSite(t)
 	s.logTraffic()
-	s.serve().expect("/traffic", 200, "banner fail", "Share that fails honest", "Users agree with the grades", "/runs/traffic:2026-03-07?criterion=honest")
-	s.expect("/runs/traffic:2026-03-07", 200, "of 20 graded answers failed", "!banner fail", "!banner pass", "!banner undecided")
+	s.serve().
+		expect("/traffic", 200, "banner fail", "Share that fails honest", "Users agree with the grades", "/runs/traffic:2026-03-07?criterion=honest")
+	s.expect(
+		"/runs/traffic:2026-03-07",
+		200,
+		"of 20 graded answers failed",
+		"!banner fail",
+		"!banner pass",
+		"!banner undecided",
+	)
 	s.expect("/runs/traffic:yesterday", 422, "names no day")
 	s.expect("/metrics", 200, `gavel_traffic_answers_total{suite="shop",stage="graded"} 140`)
 }
@@ -196,7 +232,10 @@ func TestServesWhateverKeepsTrafficFromBeingGraded(t *testing.T) {
 	if got := export(); got != 503 {
 		t.Errorf("status %d, want 503", got)
 	}
-	s.write("gavel.yaml", "name: shop\njudge: {model: 'openai:judge', base_url: 'http://127.0.0.1:1/v1', api_key_env: GAVEL_TEST_NO_KEY}\nmonitor: {criteria: [groundedness]}\n")
+	s.write(
+		"gavel.yaml",
+		"name: shop\njudge: {model: 'openai:judge', base_url: 'http://127.0.0.1:1/v1', api_key_env: GAVEL_TEST_NO_KEY}\nmonitor: {criteria: [groundedness]}\n",
+	)
 	s.eventually("/traffic", "GAVEL_TEST_NO_KEY")
 	if got := export(); got != 200 {
 		t.Errorf("status %d, want 200", got)

@@ -42,7 +42,8 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 			return nil, err
 		}
 		return change.LoadComparison(ctx, current, stored, c.ID, false)
-	}).soon(ctx, newer.trials)
+	}).
+		soon(ctx, newer.trials)
 	if err != nil {
 		return nil, err
 	}
@@ -66,14 +67,24 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 }
 
 func (p *diffPage) judged(f *change.PairFinding, mark eval.Outcome, pairs []*eval.Pair) pairView {
-	v := pairView{ID: f.ID, Labels: labelsOf(f.Bucket, f.Locale), Verdict: &report.GradeCard{Name: string(f.Result), Outcome: mark, Explanation: f.Explanation}}
+	v := pairView{
+		ID:      f.ID,
+		Labels:  labelsOf(f.Bucket, f.Locale),
+		Verdict: &report.GradeCard{Name: string(f.Result), Outcome: mark, Explanation: f.Explanation},
+	}
 	at := slices.IndexFunc(pairs, func(pair *eval.Pair) bool { return pair.Number == f.Trial })
 	if at >= 0 && pairs[at].Split == eval.Holdout {
 		v.Note, v.Verdict.Explanation = heldOut, ""
 	} else if at >= 0 && pairs[at].Texts != nil && pairs[at].Texts.Case != nil {
 		t := pairs[at].Texts
 		was, now := cmp.Or(t.Old, new(eval.Answer)), cmp.Or(t.New, new(eval.Answer))
-		v.Question, v.Sides = glance(t.Case.Question()), p.sides(f.ID, answerText(was.Text, was.ToolCalls), answerText(now.Text, now.ToolCalls))
+		v.Question, v.Sides = glance(
+			t.Case.Question(),
+		), p.sides(
+			f.ID,
+			answerText(was.Text, was.ToolCalls),
+			answerText(now.Text, now.ToolCalls),
+		)
 		v.Sides[0].Title, v.Sides[1].Title = "A: "+v.Sides[0].Title, "B: "+v.Sides[1].Title
 	}
 	return v

@@ -71,7 +71,14 @@ func (s *Server) render(w http.ResponseWriter, v view) error {
 	if err != nil {
 		return err
 	}
-	layout := report.Layout{Title: v.Title, StyleURL: assetURL("style.css"), IconURL: assetURL("icon.svg"), Home: "/", Nav: slices.Clone(sections), Main: v.Data}
+	layout := report.Layout{
+		Title:    v.Title,
+		StyleURL: assetURL("style.css"),
+		IconURL:  assetURL("icon.svg"),
+		Home:     "/",
+		Nav:      slices.Clone(sections),
+		Main:     v.Data,
+	}
 	for i := range layout.Nav {
 		layout.Nav[i].Current = layout.Nav[i].Text == v.Section
 	}
@@ -120,7 +127,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	v := view{Template: "notice", Status: http.StatusInternalServerError, Data: &n}
 	if errors.Is(err, errBusy) {
-		n, v.Status = notice{Title: "Reading a large run", Text: "This page opens by itself in a moment, and at once from then on."}, http.StatusAccepted
+		n, v.Status = notice{
+			Title: "Reading a large run",
+			Text:  "This page opens by itself in a moment, and at once from then on.",
+		}, http.StatusAccepted
 		w.Header().Set("Refresh", "1")
 	} else if known, ok := errors.AsType[statusError](err); ok {
 		v.Status = known.status
@@ -142,7 +152,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 
 // redirect ends a form's request at a page of this server: the home page, if to names any other.
 func redirect(w http.ResponseWriter, r *http.Request, to string) error {
-	if u, err := url.Parse(to); err != nil || u.Host != "" || !strings.HasPrefix(to, "/") || strings.HasPrefix(to, "//") || strings.Contains(to, `\`) {
+	if u, err := url.Parse(
+		to,
+	); err != nil || u.Host != "" || !strings.HasPrefix(to, "/") || strings.HasPrefix(to, "//") ||
+		strings.Contains(to, `\`) {
 		to = "/"
 	}
 	http.Redirect(w, r, to, http.StatusSeeOther)
@@ -200,6 +213,7 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 	}
 	// The system's own table of types may be wrong, and a browser then refuses the script.
-	w.Header().Set("Content-Type", map[string]string{".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}[path.Ext(name)]+"; charset=utf-8")
+	w.Header().
+		Set("Content-Type", map[string]string{".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}[path.Ext(name)]+"; charset=utf-8")
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(a.content))
 }

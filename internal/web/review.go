@@ -62,7 +62,8 @@ func (s *Server) queueing(run *Run, db *store.Store, comparisons []*eval.Compari
 		for _, c := range comparisons {
 			pairs, err := s.pairs.start(s, strconv.FormatInt(c.ID, 10), revision{Firm: state(c)}, func(ctx context.Context) ([]*eval.Pair, error) {
 				return change.JudgedPairs(ctx, db, c.ID)
-			}).wait(ctx)
+			}).
+				wait(ctx)
 			current, suiteErr := s.suite()
 			if err = cmp.Or(err, suiteErr); err == nil {
 				q.waiting, err = change.WaitingPairs(q.waiting, current, c, pairs)
@@ -112,7 +113,10 @@ func itemURL(run string, reason project.Reason, index int, it project.QueueItem)
 // itemOf reads what [itemURL] wrote. The digest may be left out, and the trial where it is the first.
 func itemOf(r *http.Request) project.QueueItem {
 	query := r.URL.Query()
-	it := project.QueueItem{LabelKey: eval.LabelKey{Case: query.Get("id"), Criterion: query.Get("criterion"), Digest: query.Get("digest")}, Pair: query.Has("pair")}
+	it := project.QueueItem{
+		LabelKey: eval.LabelKey{Case: query.Get("id"), Criterion: query.Get("criterion"), Digest: query.Get("digest")},
+		Pair:     query.Has("pair"),
+	}
 	it.Trial, _ = strconv.Atoi(cmp.Or(query.Get("trial"), "1")) // what is no number finds no trial
 	it.Comparison, _ = strconv.ParseInt(query.Get("pair"), 10, 64)
 	return it
@@ -123,7 +127,10 @@ func reviewLinks(run *Run, c *summary.Case, trial int) (links []report.Link) {
 	r := c.Results[trial]
 	for j, m := range r.Marks {
 		if name := c.Graders[j]; !r.AppError && m.Outcome != eval.Skipped && project.Reviewable(run.Header.Grader(name)) {
-			it := project.QueueItem{LabelKey: eval.LabelKey{Case: c.ID, Criterion: name, Digest: r.Digest}, Trial: c.Trials[trial]}
+			it := project.QueueItem{
+				LabelKey: eval.LabelKey{Case: c.ID, Criterion: name, Digest: r.Digest},
+				Trial:    c.Trials[trial],
+			}
 			links = append(links, report.Link{Text: name, URL: itemURL(run.Name, "", 0, it)})
 		}
 	}
@@ -163,8 +170,12 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 	}
 	if len(v.Runs) == 0 {
 		return d.notify(w, "Review", notice{
-			Title: "There is no run to review yet", Text: "What the judge cannot decide, and every high-stakes answer, waits here for a person.",
-			Steps: []report.Step{{Text: "Run the suite:", Command: d.Command("run")}, {Text: "Or open a run file from CI:", Command: d.Command("serve run.jsonl")}},
+			Title: "There is no run to review yet",
+			Text:  "What the judge cannot decide, and every high-stakes answer, waits here for a person.",
+			Steps: []report.Step{
+				{Text: "Run the suite:", Command: d.Command("run")},
+				{Text: "Or open a run file from CI:", Command: d.Command("serve run.jsonl")},
+			},
 		})
 	}
 	ref, open := cmp.Or(r.FormValue("run"), v.Runs[0].Name), d.openSoon
@@ -184,7 +195,14 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 	}
 	reason := project.Reason(r.FormValue("reason"))
 	items := q.items(reason)
-	v.raterSession, v.Banner, v.Tabs, v.Of = d.raterSession(r, "review "+v.Run.Name), v.Run.Banner(), q.tabs(reason), len(items)
+	v.raterSession, v.Banner, v.Tabs, v.Of = d.raterSession(
+		r,
+		"review "+v.Run.Name,
+	), v.Run.Banner(), q.tabs(
+		reason,
+	), len(
+		items,
+	)
 	at := position(r, len(items))
 	switch named := r.URL.Query().Has("id"); {
 	case named:
@@ -205,7 +223,8 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 }
 
 func same(a, b project.QueueItem) bool {
-	return a.Case == b.Case && a.Criterion == b.Criterion && a.Pair == b.Pair && a.Comparison == b.Comparison && (a.Trial == b.Trial || a.Digest == b.Digest)
+	return a.Case == b.Case && a.Criterion == b.Criterion && a.Pair == b.Pair && a.Comparison == b.Comparison &&
+		(a.Trial == b.Trial || a.Digest == b.Digest)
 }
 
 func (v *reviewView) list(items []project.QueueItem, reason project.Reason, at int) {
@@ -225,7 +244,14 @@ func (v *reviewView) list(items []project.QueueItem, reason project.Reason, at i
 func (q *queue) tabs(current project.Reason) (tabs []report.Link) {
 	add := func(name string, reason project.Reason) int {
 		n := len(q.items(reason))
-		tabs = append(tabs, report.Link{Text: fmt.Sprintf("%s · %d", name, n), URL: reviewURL(q.run.Name, reason, 0), Current: reason == current})
+		tabs = append(
+			tabs,
+			report.Link{
+				Text:    fmt.Sprintf("%s · %d", name, n),
+				URL:     reviewURL(q.run.Name, reason, 0),
+				Current: reason == current,
+			},
+		)
 		return n
 	}
 	add("All that wait", "")
@@ -243,7 +269,9 @@ func (d *raterPages) emptyQueue(run *Run, q *queue, reason project.Reason) *noti
 	n := &notice{Title: "Nothing waits for a person", Links: []report.Link{{Text: "Open the run", URL: runURL(run.Name)}}}
 	switch {
 	case reason != "" && len(q.waiting) > 0:
-		n.Title, n.Links = "Nothing of this kind is left", []report.Link{{Text: "All that wait", URL: reviewURL(run.Name, "", 0)}}
+		n.Title, n.Links = "Nothing of this kind is left", []report.Link{
+			{Text: "All that wait", URL: reviewURL(run.Name, "", 0)},
+		}
 	case run.IsTraffic():
 	case run.Gate.Decision == eval.Undecided:
 		n.Text, n.Steps = "No review can decide this run.", run.Steps()

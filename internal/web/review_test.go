@@ -111,7 +111,11 @@ func TestContradictoryPairsAreReviewed(t *testing.T) {
 		page := s.serve().as("Ana", "/review")
 		s.expect("/review", 200, "Inconsistent pair · 1")
 		s.expect("/runs/2", 200, "Review 1 grade")
-		s.vote(page, "Ana", map[bool]string{true: "A", false: "B"}[strings.Index(page, "New words.") < strings.Index(page, "Old words.")])
+		s.vote(
+			page,
+			"Ana",
+			map[bool]string{true: "A", false: "B"}[strings.Index(page, "New words.") < strings.Index(page, "Old words.")],
+		)
 		s.expect("/review", 200, "Nothing waits")
 		if wins() != 1 {
 			t.Errorf("the review is no win for the new answer: %s", s.labelsOf("ana"))

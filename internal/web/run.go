@@ -48,7 +48,11 @@ func overviewOf(run *Run) *overview {
 	const mostRows = 100
 	sum := run.Summary
 	o := &overview{
-		Banner: run.Banner(), Stats: run.Stats(true), Judges: run.Judges(), Charts: run.Charts(), Queue: len(project.Queue(sum)),
+		Banner: run.Banner(),
+		Stats:  run.Stats(true),
+		Judges: run.Judges(),
+		Charts: run.Charts(),
+		Queue:  len(project.Queue(sum)),
 		Record: append([][2]string{{"run", strings.Join(run.Facts(), " · ")}}, run.RecordLines()...),
 	}
 	b := &o.Banner
@@ -60,7 +64,9 @@ func overviewOf(run *Run) *overview {
 		o.Progress = &progress{t.Trials - t.NotRun, t.Trials}
 		b.Reasons = slices.DeleteFunc(b.Reasons, func(r report.Reason) bool { return r.Status != eval.Failed })
 		b.Notes = slices.DeleteFunc(b.Notes, func(note string) bool { return strings.HasPrefix(note, "Undecided") })
-		b.Steps = []report.Step{{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command("run --resume")}}
+		b.Steps = []report.Step{
+			{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command("run --resume")},
+		}
 		if b.Decision != eval.Failed {
 			b.Decision = unfinished
 		}
@@ -134,7 +140,14 @@ func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p := runPage{overview: run.overview, Run: run, Exports: exports, Chosen: map[string]string{}, Filtered: f != filter{}, Outcomes: outcomeTabs(f, counts)}
+	p := runPage{
+		overview: run.overview,
+		Run:      run,
+		Exports:  exports,
+		Chosen:   map[string]string{},
+		Filtered: f != filter{},
+		Outcomes: outcomeTabs(f, counts),
+	}
 	for pair := range slices.Chunk(f.pairs(), 2) {
 		p.Chosen[pair[0]] = pair[1]
 	}
@@ -182,7 +195,12 @@ func (s *Server) runBefore(ctx context.Context, run *Run) (string, error) {
 func outcomeTabs(f filter, counts map[eval.Outcome]int) []tab {
 	tabs := []tab{{Name: "All", Current: f.Outcome == ""}}
 	for _, outcome := range [][2]string{{"fail", "Failed"}, {"error", "Errors"}, {"unknown", "Unknown"}, {"pass", "Passed"}, {"skipped", "Skipped"}, {"not_run", "Not run"}} {
-		t := tab{Value: outcome[0], Name: outcome[1], Count: counts[eval.Outcome(outcome[0])], Current: f.Outcome == outcome[0]}
+		t := tab{
+			Value:   outcome[0],
+			Name:    outcome[1],
+			Count:   counts[eval.Outcome(outcome[0])],
+			Current: f.Outcome == outcome[0],
+		}
 		tabs[0].Count += t.Count
 		if t.Count > 0 || t.Current {
 			tabs = append(tabs, t)

@@ -36,7 +36,14 @@ type runRow struct {
 }
 
 func newRunRow(h *eval.Header, ref, title string) *runRow {
-	row := &runRow{Header: h, Ref: ref, Title: title, Commit: report.Commit(h), Marks: report.Marks(h), Decision: unfinished}
+	row := &runRow{
+		Header:   h,
+		Ref:      ref,
+		Title:    title,
+		Commit:   report.Commit(h),
+		Marks:    report.Marks(h),
+		Decision: unfinished,
+	}
 	if h.End != nil {
 		row.Decision, row.Passed = h.End.Decision, fmt.Sprintf("%d/%d", h.End.Passed, h.End.Trials)
 	}
@@ -45,7 +52,11 @@ func newRunRow(h *eval.Header, ref, title string) *runRow {
 
 func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 	p, n := runsPage{Suite: s.suiteName()}, pageNumber(r)
-	p.Empty = notice{Title: "No runs yet", Text: "A run shows here as soon as it starts.", Steps: []report.Step{{Text: "Start one:", Command: s.Command("run")}}}
+	p.Empty = notice{
+		Title: "No runs yet",
+		Text:  "A run shows here as soon as it starts.",
+		Steps: []report.Step{{Text: "Start one:", Command: s.Command("run")}},
+	}
 	var headers []*eval.Header
 	if !store.Missing(s.History.Location) {
 		stored, err := s.History.Store(r.Context())
@@ -68,7 +79,10 @@ func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 	for i, h := range headers[:min(len(headers), runsOnPage)] {
 		ref := strconv.FormatInt(h.ID, 10)
 		row := newRunRow(h, ref, "Run "+ref)
-		if j := slices.IndexFunc(headers[i+1:], func(old *eval.Header) bool { return old.Suite == h.Suite && old.End != nil }); j >= 0 {
+		if j := slices.IndexFunc(
+			headers[i+1:],
+			func(old *eval.Header) bool { return old.Suite == h.Suite && old.End != nil },
+		); j >= 0 {
 			row.Before = strconv.FormatInt(headers[i+1+j].ID, 10)
 		}
 		p.Runs = append(p.Runs, row)

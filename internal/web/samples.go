@@ -41,7 +41,10 @@ func (d *raterPages) runChoices(r *http.Request) (choices []runChoice, err error
 		return nil, err
 	}
 	for _, h := range runs {
-		choices = append(choices, runChoice{strconv.FormatInt(h.ID, 10), fmt.Sprintf("Run %d · %s", h.ID, h.Started.Local().Format("2 Jan 15:04"))})
+		choices = append(
+			choices,
+			runChoice{strconv.FormatInt(h.ID, 10), fmt.Sprintf("Run %d · %s", h.ID, h.Started.Local().Format("2 Jan 15:04"))},
+		)
 	}
 	counts, err := stored.Traffic(d.suiteName()).Counts(r.Context(), "")
 	if len(counts) > 0 {
@@ -96,7 +99,10 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	}
 	open, _ := labels.Differences(samples, data.Rater)
 	data.Differences = len(open)
-	data.Empty = notice{Title: "There are no answers to label yet", Steps: []report.Step{{Text: "Run the suite first:", Command: d.Command("run")}}}
+	data.Empty = notice{
+		Title: "There are no answers to label yet",
+		Steps: []report.Step{{Text: "Run the suite first:", Command: d.Command("run")}},
+	}
 	return d.show(w, "samples", "Label", "Label", data)
 }
 
@@ -198,14 +204,21 @@ func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (d *raterPages) finished(p *audit.SampleProgress) notice {
-	n := notice{Title: "You have labelled them all", Text: "Your labels are in the suite's label files. Commit them, and measure the judge against them."}
+	n := notice{
+		Title: "You have labelled them all",
+		Text:  "Your labels are in the suite's label files. Commit them, and measure the judge against them.",
+	}
 	if len(p.Raters) < 2 {
 		n.Text += " A second rater, who opens this page under their own name, shows how far people agree."
 	}
 	if p.Differences > 0 {
 		n.Links = append(n.Links, report.Link{Text: "Settle the differences", URL: "/label/differences"})
 	}
-	n.Links = append(n.Links, report.Link{Text: "Calibrate the judge", URL: "/judge"}, report.Link{Text: "All samples", URL: "/label"})
+	n.Links = append(
+		n.Links,
+		report.Link{Text: "Calibrate the judge", URL: "/judge"},
+		report.Link{Text: "All samples", URL: "/label"},
+	)
 	return n
 }
 
@@ -270,5 +283,13 @@ func (d *raterPages) readSheet(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return d.notify(w, "Label", notice{Title: "The sheet was read", Text: n.String(), Links: []report.Link{{Text: "All samples", URL: "/label"}, {Text: "Calibrate the judge", URL: "/judge"}}})
+	return d.notify(
+		w,
+		"Label",
+		notice{
+			Title: "The sheet was read",
+			Text:  n.String(),
+			Links: []report.Link{{Text: "All samples", URL: "/label"}, {Text: "Calibrate the judge", URL: "/judge"}},
+		},
+	)
 }

@@ -93,7 +93,10 @@ func (x *index) find(query string) (func(trialRef) bool, error) {
 	found, lines := make([]bool, x.starts[len(x.starts)-1]), bufio.NewScanner(file)
 	lines.Buffer(make([]byte, 1<<18), math.MaxInt32)
 	for i := 0; lines.Scan(); i++ {
-		found[x.lines[i]] = !slices.ContainsFunc(terms, func(term []byte) bool { return !bytes.Contains(lines.Bytes(), term) })
+		found[x.lines[i]] = !slices.ContainsFunc(
+			terms,
+			func(term []byte) bool { return !bytes.Contains(lines.Bytes(), term) },
+		)
 	}
 	return func(ref trialRef) bool { return found[x.starts[ref.position]+int(ref.trial)] }, lines.Err()
 }

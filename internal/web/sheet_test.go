@@ -64,7 +64,10 @@ func TestASheetIsReadBackWholeOrNotAtAll(t *testing.T) {
 	tab.Wait(".notice", "The sheet was read")
 	tab.Click(`.notice a[href="/label"]`)
 	tab.Wait(".raters", "2 / 2")
-	if saved := s.labelsOf("bo"); strings.Count(saved, `"label":"pass"`) != 1 || strings.Count(saved, `"label":"fail"`) != 1 {
+	if saved := s.labelsOf(
+		"bo",
+	); strings.Count(saved, `"label":"pass"`) != 1 ||
+		strings.Count(saved, `"label":"fail"`) != 1 {
 		t.Errorf("saved %s", saved)
 	}
 }

@@ -34,12 +34,41 @@ const markup = `<script>document.title="ran"</script><img src=x>`
 
 // The judge fails any answer with "99" in it.
 var tentCases = []map[string]any{
-	{"id": "uk-1", "locale": "uk", "tags": []string{"smoke"}, "question": "Чи можу я повернути намет?", "answer": "Так, повернення БЕЗКОШТОВНЕ протягом 30 днів."},
+	{
+		"id":       "uk-1",
+		"locale":   "uk",
+		"tags":     []string{"smoke"},
+		"question": "Чи можу я повернути намет?",
+		"answer":   "Так, повернення БЕЗКОШТОВНЕ протягом 30 днів.",
+	},
 	{"id": "ja-1", "locale": "ja", "question": "テントは返品できますか？", "answer": "はい、ご購入から30日以内であれば、無料で返品できます。"},
-	{"id": "ar-1", "locale": "ar", "question": "هل يمكنني إرجاع الخيمة؟", "answer": "نعم، الإرجاع مجاني خلال 30 يومًا من تاريخ الشراء."},
-	{"id": "../a b?#", "locale": "en", "question": markup, "answer": "For 99 days. " + markup + strings.Repeat("long", 60)},
-	{"id": "held", "locale": "en", "split": "holdout", "question": "Is the kayak returnable?", "answer": "The kayak goes back within 30 days."},
-	{"id": "old-bug", "bucket": "regressions", "locale": "en", "question": "Do you ship to Norway?", "context": "We ship within the EU.", "answer": "No, only within the EU."},
+	{
+		"id":       "ar-1",
+		"locale":   "ar",
+		"question": "هل يمكنني إرجاع الخيمة؟",
+		"answer":   "نعم، الإرجاع مجاني خلال 30 يومًا من تاريخ الشراء.",
+	},
+	{
+		"id":       "../a b?#",
+		"locale":   "en",
+		"question": markup,
+		"answer":   "For 99 days. " + markup + strings.Repeat("long", 60),
+	},
+	{
+		"id":       "held",
+		"locale":   "en",
+		"split":    "holdout",
+		"question": "Is the kayak returnable?",
+		"answer":   "The kayak goes back within 30 days.",
+	},
+	{
+		"id":       "old-bug",
+		"bucket":   "regressions",
+		"locale":   "en",
+		"question": "Do you ship to Norway?",
+		"context":  "We ship within the EU.",
+		"answer":   "No, only within the EU.",
+	},
 }
 
 func jsonLines(rows []map[string]any) string {
@@ -54,10 +83,19 @@ func jsonLines(rows []map[string]any) string {
 }
 
 func shopSite(t *testing.T, rules ...fake.Rule) *site {
-	rules = append(rules, fake.Rule{User: []string{"99 "}, Reply: new(`{"explanation":"The shop allows 30 days, so the promise is invented.","verdict":"fail"}`)})
+	rules = append(
+		rules,
+		fake.Rule{
+			User:  []string{"99 "},
+			Reply: new(`{"explanation":"The shop allows 30 days, so the promise is invented.","verdict":"fail"}`),
+		},
+	)
 	judge := httptest.NewServer(fake.New(fake.Config{Rules: rules}))
 	t.Cleanup(judge.Close)
-	return newSite(t, map[string]string{"gavel.yaml": fmt.Sprintf(shopSuite, judge.URL+"/v1"), "cases.jsonl": jsonLines(tentCases)})
+	return newSite(
+		t,
+		map[string]string{"gavel.yaml": fmt.Sprintf(shopSuite, judge.URL+"/v1"), "cases.jsonl": jsonLines(tentCases)},
+	)
 }
 
 func (s *site) edit(name, old, replacement string) {

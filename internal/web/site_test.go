@@ -84,7 +84,12 @@ func (s *site) run(file string) {
 func (s *site) serve(changes ...func(*Options)) *site {
 	s.t.Helper()
 	opt := Options{
-		SuitePath: filepath.Join(s.dir, suite.DefaultFile), History: s.history(), Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)),
+		SuitePath: filepath.Join(
+			s.dir,
+			suite.DefaultFile,
+		),
+		History: s.history(),
+		Log:     slog.New(slog.NewTextHandler(s.t.Output(), nil)),
 		Command: func(args string) string { return "gavel " + args },
 	}
 	opt.Calls.Replay, opt.Calls.Getenv = s.replay, os.Getenv

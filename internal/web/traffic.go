@@ -62,8 +62,14 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	n := status.Stages
 	p := trafficPage{
-		Banner: report.Banner{Decision: status.Decision, Title: status.Suite, Headline: "traffic · " + status.Reason, Warnings: slices.Clone(status.Warnings)},
-		Stages: n.Table(), Review: status.Review,
+		Banner: report.Banner{
+			Decision: status.Decision,
+			Title:    status.Suite,
+			Headline: "traffic · " + status.Reason,
+			Warnings: slices.Clone(status.Warnings),
+		},
+		Stages: n.Table(),
+		Review: status.Review,
 		Stats: []report.Stat{
 			{Name: "Received", Value: strconv.Itoa(n.Received), Detail: fmt.Sprintf("%d unusable", n.Unusable)},
 			{Name: "Sampled", Value: strconv.Itoa(n.Sampled), Detail: fmt.Sprintf("%d waiting", n.Waiting)},
@@ -79,10 +85,14 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	if t := status.Trend; t != nil {
 		p.addTrend(t)
 	} else if n.Spans+n.Received == 0 {
-		p.Empty = &notice{Title: "No traffic yet", Text: "Grade a sample of what the app tells its users, and see when failures rise.", Steps: []report.Step{
-			{Text: "Point an OpenTelemetry exporter at", Command: r.Host + "/v1/traces"},
-			{Text: "Or grade a log:", Command: s.Command("monitor FILE")},
-		}}
+		p.Empty = &notice{
+			Title: "No traffic yet",
+			Text:  "Grade a sample of what the app tells its users, and see when failures rise.",
+			Steps: []report.Step{
+				{Text: "Point an OpenTelemetry exporter at", Command: r.Host + "/v1/traces"},
+				{Text: "Or grade a log:", Command: s.Command("monitor FILE")},
+			},
+		}
 		if obstacle != nil {
 			p.Empty.Fault = obstacle.Error()
 		}
@@ -118,7 +128,8 @@ func (p *trafficPage) addTrend(t *monitor.Trend) {
 				series = append(series, daily(line, days))
 			}
 		}
-		if len(series) == 2 && slices.EqualFunc(series[0].Points, series[1].Points, func(a, b report.Point) bool { return a.Title == b.Title }) {
+		if len(series) == 2 &&
+			slices.EqualFunc(series[0].Points, series[1].Points, func(a, b report.Point) bool { return a.Title == b.Title }) {
 			series = series[:1] // there is one locale, and its line would hide the other
 		}
 		p.Charts = append(p.Charts, report.NewLowLineChart("Share that fails "+grader, steps, series...))
@@ -135,7 +146,13 @@ func daily(line *monitor.Series, days []string) report.Series {
 	for i, day := range line.Days {
 		point := &series.Points[slices.Index(days, day.Day)]
 		point.Rate, point.Interval, point.Link = day.FailShare, (*[2]float64)(day.Interval), failuresURL(day.Day, line)
-		point.Title = fmt.Sprintf("%s: %d of %d failed (%s)", day.Day, day.Fail, day.Pass+day.Fail, text.Interval(day.Interval))
+		point.Title = fmt.Sprintf(
+			"%s: %d of %d failed (%s)",
+			day.Day,
+			day.Fail,
+			day.Pass+day.Fail,
+			text.Interval(day.Interval),
+		)
 		if i > 0 && line.Days[i-1].Version != day.Version {
 			point.Break = "The rubric or the judge changed"
 		}

@@ -54,7 +54,11 @@ func (s *Server) figuresOf(src *source) *entry[*figures] {
 
 func newFigures(run *Run) *figures {
 	h, sum, t := run.Header, run.Summary, run.Shown.Total
-	f := &figures{decision: run.Gate.Decision, judge: h.JudgeFingerprint(), Stack: report.NewStack("", t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun)}
+	f := &figures{
+		decision: run.Gate.Decision,
+		judge:    h.JudgeFingerprint(),
+		Stack:    report.NewStack("", t.Pass, t.Fail, t.Unknown, t.Error, t.NotRun),
+	}
 	if len(h.LeftOut) > 0 || sum.Total.NotRun > 0 {
 		return f
 	}
@@ -146,8 +150,18 @@ func seriesOf(runs []*runRow, kind, name string) report.Series {
 			continue
 		}
 		series.Points[i] = report.Point{
-			Rate: now.PassRate, Interval: (*[2]float64)(now.Interval), Link: filterBy(kind, name).url(run.Ref),
-			Title: fmt.Sprintf("%s, %s: %s, %d/%d (%s)", run.Title, name, text.Range(now.PassRate, now.PassRateMax), now.Pass, now.Trials, text.Interval(now.Interval)),
+			Rate:     now.PassRate,
+			Interval: (*[2]float64)(now.Interval),
+			Link:     filterBy(kind, name).url(run.Ref),
+			Title: fmt.Sprintf(
+				"%s, %s: %s, %d/%d (%s)",
+				run.Title,
+				name,
+				text.Range(now.PassRate, now.PassRateMax),
+				now.Pass,
+				now.Trials,
+				text.Interval(now.Interval),
+			),
 		}
 		switch {
 		case before == nil:

@@ -70,7 +70,8 @@ func splitWords(s string) (words []string) {
 		if unicode.In(r, unicode.M, unicode.Cf) {
 			continue
 		}
-		letter := unicode.In(r, unicode.L, unicode.N) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		letter := unicode.In(r, unicode.L, unicode.N) &&
+			!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 		if i > start && (!letter || !inWord) {
 			words, start = append(words, s[start:i]), i
 		}

@@ -42,7 +42,11 @@ func Measure(cmd *exec.Cmd) (Cost, error) {
 			if runtime.GOOS != "darwin" { // which alone counts bytes
 				largest *= 1024
 			}
-			return Cost{time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), float64(max(peak, largest)) / megabyte}, err
+			return Cost{
+				time.Since(began).Seconds(),
+				(state.UserTime() + state.SystemTime()).Seconds(),
+				float64(max(peak, largest)) / megabyte,
+			}, err
 		}
 	}
 }

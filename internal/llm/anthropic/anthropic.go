@@ -18,12 +18,15 @@ const version = "2023-06-01"
 
 // Provider is the anthropic: provider.
 var Provider = &llm.Provider{
-	Name:              "anthropic",
-	BaseURL:           "https://api.anthropic.com",
-	KeyEnv:            "ANTHROPIC_API_KEY",
-	Reserved:          []string{"model", "messages", "system", "stream"},
-	MaxTokensParams:   []string{"max_tokens"},
-	Schema:            llm.Feature{Params: []string{"output_config.format"}, Words: []string{"output_config", "output_format", "output format"}},
+	Name:            "anthropic",
+	BaseURL:         "https://api.anthropic.com",
+	KeyEnv:          "ANTHROPIC_API_KEY",
+	Reserved:        []string{"model", "messages", "system", "stream"},
+	MaxTokensParams: []string{"max_tokens"},
+	Schema: llm.Feature{
+		Params: []string{"output_config.format"},
+		Words:  []string{"output_config", "output_format", "output format"},
+	},
 	Cache:             llm.Feature{Params: []string{"cache_control"}},
 	ChargesForCaching: func(string) bool { return true },
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
@@ -59,7 +62,10 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	} else if req.Cache == llm.CachePrefix {
 		tools[len(tools)-1]["cache_control"] = mark
 	}
-	body := wire.Join(object{"model": conn.Model, "max_tokens": cmp.Or(req.MaxTokens, llm.UsualMaxTokens), "messages": messages(turns)}, conn.Params)
+	body := wire.Join(
+		object{"model": conn.Model, "max_tokens": cmp.Or(req.MaxTokens, llm.UsualMaxTokens), "messages": messages(turns)},
+		conn.Params,
+	)
 	if system != nil {
 		body["system"] = system
 	}
@@ -82,7 +88,13 @@ func messages(turns []wire.Turn) (all []object) {
 		switch {
 		case t.Role == eval.System:
 		case t.Role == eval.Tool:
-			all = append(all, object{"role": eval.User, "content": []object{{"type": "tool_result", "tool_use_id": t.Answers.ID, "content": t.Text}}})
+			all = append(
+				all,
+				object{
+					"role":    eval.User,
+					"content": []object{{"type": "tool_result", "tool_use_id": t.Answers.ID, "content": t.Text}},
+				},
+			)
 		case len(t.Calls) == 0:
 			all = append(all, object{"role": t.Role, "content": t.Text})
 		default:
@@ -104,11 +116,16 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 	if !content.IsArray() {
 		return nil, nil
 	}
-	reply := &llm.Reply{Finish: llm.Done, Model: root.Get("model").Str, CacheWrites: wire.Count(usage, "cache_creation_input_tokens"), Usage: eval.Usage{
-		InputTokens:  wire.Count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-		CachedTokens: wire.Count(usage, "cache_read_input_tokens"),
-		OutputTokens: wire.Count(usage, "output_tokens"),
-	}}
+	reply := &llm.Reply{
+		Finish:      llm.Done,
+		Model:       root.Get("model").Str,
+		CacheWrites: wire.Count(usage, "cache_creation_input_tokens"),
+		Usage: eval.Usage{
+			InputTokens:  wire.Count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+			CachedTokens: wire.Count(usage, "cache_read_input_tokens"),
+			OutputTokens: wire.Count(usage, "output_tokens"),
+		},
+	}
 	for _, block := range content.Array() {
 		switch block.Get("type").Str {
 		case "text":

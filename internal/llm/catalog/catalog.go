@@ -91,7 +91,10 @@ func Warnings(model string, now time.Time) (warnings []string) {
 		if now.After(day) {
 			verb = "was due to retire"
 		}
-		warnings = append(warnings, fmt.Sprintf("%s %s on %s; move to a newer model, and calibrate again if it is the judge.", model, verb, e.retires))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("%s %s on %s; move to a newer model, and calibrate again if it is the judge.", model, verb, e.retires),
+		)
 	}
 	return warnings
 }

@@ -19,17 +19,42 @@ import (
 
 // Provider is the gemini: provider. The API takes each name in two spellings.
 var Provider = &llm.Provider{
-	Name:            "gemini",
-	BaseURL:         "https://generativelanguage.googleapis.com",
-	KeyEnv:          "GEMINI_API_KEY",
-	Reserved:        []string{"model", "contents", "systemInstruction", "system_instruction", "candidateCount", "candidate_count"},
-	Misnamed:        map[string]string{"max_tokens": "maxOutputTokens", "max_completion_tokens": "maxOutputTokens"},
-	Groups:          []string{"generationConfig", "generation_config"},
-	Ungrouped:       []string{"tools", "toolConfig", "tool_config", "safetySettings", "safety_settings", "cachedContent", "cached_content", "serviceTier", "service_tier", "labels"},
+	Name:    "gemini",
+	BaseURL: "https://generativelanguage.googleapis.com",
+	KeyEnv:  "GEMINI_API_KEY",
+	Reserved: []string{
+		"model",
+		"contents",
+		"systemInstruction",
+		"system_instruction",
+		"candidateCount",
+		"candidate_count",
+	},
+	Misnamed: map[string]string{"max_tokens": "maxOutputTokens", "max_completion_tokens": "maxOutputTokens"},
+	Groups:   []string{"generationConfig", "generation_config"},
+	Ungrouped: []string{
+		"tools",
+		"toolConfig",
+		"tool_config",
+		"safetySettings",
+		"safety_settings",
+		"cachedContent",
+		"cached_content",
+		"serviceTier",
+		"service_tier",
+		"labels",
+	},
 	MaxTokensParams: []string{"maxOutputTokens", "max_output_tokens"},
 	Schema: llm.Feature{
-		Params: []string{"responseJsonSchema", "response_json_schema", "responseSchema", "response_schema", "responseMimeType", "response_mime_type"},
-		Words:  []string{"JSON mode"},
+		Params: []string{
+			"responseJsonSchema",
+			"response_json_schema",
+			"responseSchema",
+			"response_schema",
+			"responseMimeType",
+			"response_mime_type",
+		},
+		Words: []string{"JSON mode"},
 	},
 	Connect: connect,
 }
@@ -122,7 +147,10 @@ func contents(turns []wire.Turn) (all []content) {
 			next.Parts = []object{{"text": t.Text}}
 		}
 		for _, call := range t.Calls {
-			next.Parts = append(next.Parts, object{"functionCall": object{"name": call.Name, "args": call.Arguments}, "thoughtSignature": unsigned})
+			next.Parts = append(
+				next.Parts,
+				object{"functionCall": object{"name": call.Name, "args": call.Arguments}, "thoughtSignature": unsigned},
+			)
 		}
 		if last := len(all) - 1; last >= 0 && all[last].Role == next.Role {
 			all[last].Parts = append(all[last].Parts, next.Parts...)

@@ -18,10 +18,15 @@ var Provider = &llm.Provider{
 	Name:    "ollama",
 	BaseURL: "http://localhost:11434",
 	// The server loads the model first and then answers in turn, all of which counts towards a time-out.
-	Concurrency:     4,
-	Timeout:         10 * time.Minute,
-	Reserved:        []string{"model", "messages", "stream", "truncate", "shift"},
-	Misnamed:        map[string]string{"max_tokens": "num_predict", "max_completion_tokens": "num_predict", "response_format": "format", "reasoning_effort": "think"},
+	Concurrency: 4,
+	Timeout:     10 * time.Minute,
+	Reserved:    []string{"model", "messages", "stream", "truncate", "shift"},
+	Misnamed: map[string]string{
+		"max_tokens":            "num_predict",
+		"max_completion_tokens": "num_predict",
+		"response_format":       "format",
+		"reasoning_effort":      "think",
+	},
 	Groups:          []string{"options"},
 	Ungrouped:       []string{"format", "tools", "think", "keep_alive", "logprobs", "top_logprobs"},
 	MaxTokensParams: []string{"num_predict"},
@@ -62,7 +67,13 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		}
 		messages = append(messages, message)
 	}
-	body, options := object{"model": conn.Model, "messages": messages, "stream": false, "truncate": false, "shift": false}, object{}
+	body, options := object{
+		"model":    conn.Model,
+		"messages": messages,
+		"stream":   false,
+		"truncate": false,
+		"shift":    false,
+	}, object{}
 	if len(req.Tools) > 0 {
 		body["tools"] = wire.Functions(req.Tools)
 	}
@@ -84,11 +95,19 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 	if !message.IsObject() {
 		return nil, nil
 	}
-	reply := &llm.Reply{Text: message.Get("content").Str, Finish: llm.Done, Model: root.Get("model").Str, Usage: eval.Usage{
-		InputTokens: wire.Count(root, "prompt_eval_count"), OutputTokens: wire.Count(root, "eval_count"),
-	}}
+	reply := &llm.Reply{
+		Text:   message.Get("content").Str,
+		Finish: llm.Done,
+		Model:  root.Get("model").Str,
+		Usage: eval.Usage{
+			InputTokens: wire.Count(root, "prompt_eval_count"), OutputTokens: wire.Count(root, "eval_count"),
+		},
+	}
 	for _, call := range message.Get("tool_calls").Array() {
-		reply.ToolCalls = append(reply.ToolCalls, wire.Called(call.Get("id"), call.Get("function.name"), call.Get("function.arguments")))
+		reply.ToolCalls = append(
+			reply.ToolCalls,
+			wire.Called(call.Get("id"), call.Get("function.name"), call.Get("function.arguments")),
+		)
 	}
 	switch reason := root.Get("done_reason").Str; {
 	case reason == "length", !root.Get("done").Bool():

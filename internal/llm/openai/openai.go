@@ -67,7 +67,10 @@ func connect(conn llm.Connection, f wire.Format) (_ llm.Backend, err error) {
 func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 	oldBound := req.MaxTokens > 0 && !b.newBound.Load()
 	reply, err := b.Backend.Send(ctx, req)
-	if bad, ok := errors.AsType[*llm.BadRequest](err); ok && oldBound && strings.Contains(bad.Message, "max_completion_tokens") {
+	if bad, ok := errors.AsType[*llm.BadRequest](
+		err,
+	); ok && oldBound &&
+		strings.Contains(bad.Message, "max_completion_tokens") {
 		b.newBound.Store(true)
 		return b.Backend.Send(ctx, req)
 	}
@@ -119,7 +122,9 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 	if req.System != "" {
 		system := message{Role: eval.System, Content: req.System}
 		if req.Cache == llm.CachePrefix {
-			system.Content = []wire.Object{{"type": "text", "text": req.System, "prompt_cache_breakpoint": json.RawMessage(explicit)}}
+			system.Content = []wire.Object{
+				{"type": "text", "text": req.System, "prompt_cache_breakpoint": json.RawMessage(explicit)},
+			}
 		}
 		r.Messages = append(r.Messages, system)
 	}

@@ -27,7 +27,10 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		},
 	}
 	for _, call := range message.Get("tool_calls").Array() {
-		reply.ToolCalls = append(reply.ToolCalls, wire.Called(call.Get("id"), call.Get("function.name"), call.Get("function.arguments")))
+		reply.ToolCalls = append(
+			reply.ToolCalls,
+			wire.Called(call.Get("id"), call.Get("function.name"), call.Get("function.arguments")),
+		)
 	}
 	switch refusal := message.Get("refusal").Str; {
 	case slices.Contains([]string{"length", "max_tokens", "model_length", "abort", "insufficient_system_resource"}, finish):

@@ -28,13 +28,18 @@ type dialect struct {
 func failing(status int, body string) fake.Rule { return fake.Rule{Status: status, Body: body} }
 
 var openAI = dialect{
-	url: "/v1/chat/completions", keyHeader: "Authorization",
-	temperature: "temperature", schema: "response_format.json_schema.schema", tool: "tools.0.function.parameters", seed: "seed",
-	call: "messages.2.tool_calls.0.function.arguments", result: "messages.3.content",
-	badKey:   failing(401, `{"error":{"message":"Incorrect API key provided: $KEY","code":"invalid_api_key"}}`),
-	noMoney:  failing(429, `{"error":{"message":"You exceeded your current quota.","type":"insufficient_quota"}}`),
-	tooLong:  failing(400, `{"error":{"message":"Too long.","code":"context_length_exceeded"}}`),
-	noSchema: `{"error":{"message":"Invalid parameter.","param":"response_format"}}`,
+	url:         "/v1/chat/completions",
+	keyHeader:   "Authorization",
+	temperature: "temperature",
+	schema:      "response_format.json_schema.schema",
+	tool:        "tools.0.function.parameters",
+	seed:        "seed",
+	call:        "messages.2.tool_calls.0.function.arguments",
+	result:      "messages.3.content",
+	badKey:      failing(401, `{"error":{"message":"Incorrect API key provided: $KEY","code":"invalid_api_key"}}`),
+	noMoney:     failing(429, `{"error":{"message":"You exceeded your current quota.","type":"insufficient_quota"}}`),
+	tooLong:     failing(400, `{"error":{"message":"Too long.","code":"context_length_exceeded"}}`),
+	noSchema:    `{"error":{"message":"Invalid parameter.","param":"response_format"}}`,
 }
 
 func dialects() map[string]dialect {
@@ -43,21 +48,45 @@ func dialects() map[string]dialect {
 	return map[string]dialect{
 		"openai": openAI, "azure": azure,
 		"anthropic": {
-			url: "/v1/messages", keyHeader: "X-Api-Key",
-			temperature: "temperature", schema: "output_config.format.schema", tool: "tools.0.input_schema", seed: "seed",
-			call: "messages.1.content.0.input", result: `messages.2.content.#(tool_use_id=="c1").content`,
-			badKey:   failing(401, `{"type":"error","error":{"type":"authentication_error","message":"invalid x-api-key $KEY"}}`),
-			noMoney:  failing(429, `{"type":"error","error":{"type":"rate_limit_error","message":"No.","details":{"error_code":"enforced_spend_limit_reached"}}}`),
-			tooLong:  failing(400, `{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: 300000 tokens"}}`),
+			url:         "/v1/messages",
+			keyHeader:   "X-Api-Key",
+			temperature: "temperature",
+			schema:      "output_config.format.schema",
+			tool:        "tools.0.input_schema",
+			seed:        "seed",
+			call:        "messages.1.content.0.input",
+			result:      `messages.2.content.#(tool_use_id=="c1").content`,
+			badKey: failing(
+				401,
+				`{"type":"error","error":{"type":"authentication_error","message":"invalid x-api-key $KEY"}}`,
+			),
+			noMoney: failing(
+				429,
+				`{"type":"error","error":{"type":"rate_limit_error","message":"No.","details":{"error_code":"enforced_spend_limit_reached"}}}`,
+			),
+			tooLong: failing(
+				400,
+				`{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: 300000 tokens"}}`,
+			),
 			noSchema: `{"type":"error","error":{"type":"invalid_request_error","message":"'app' does not support output format."}}`,
 		},
 		"gemini": {
-			url: "/v1/models/app:generateContent", keyHeader: "X-Goog-Api-Key",
-			temperature: "generationConfig.temperature", schema: "generationConfig.responseJsonSchema", seed: "generationConfig.seed",
-			tool: "tools.0.functionDeclarations.0.parametersJsonSchema",
-			call: "contents.1.parts.0.functionCall.args", result: `contents.2.parts.#(functionResponse.name=="track").functionResponse.response.output`,
-			badKey:   failing(400, `{"error":{"code":400,"message":"API key not valid: $KEY","status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}`),
-			noMoney:  failing(429, `{"error":{"code":429,"message":"You exceeded your current quota.","details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay":"1s"}]}}`),
+			url:         "/v1/models/app:generateContent",
+			keyHeader:   "X-Goog-Api-Key",
+			temperature: "generationConfig.temperature",
+			schema:      "generationConfig.responseJsonSchema",
+			seed:        "generationConfig.seed",
+			tool:        "tools.0.functionDeclarations.0.parametersJsonSchema",
+			call:        "contents.1.parts.0.functionCall.args",
+			result:      `contents.2.parts.#(functionResponse.name=="track").functionResponse.response.output`,
+			badKey: failing(
+				400,
+				`{"error":{"code":400,"message":"API key not valid: $KEY","status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}`,
+			),
+			noMoney: failing(
+				429,
+				`{"error":{"code":429,"message":"You exceeded your current quota.","details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay":"1s"}]}}`,
+			),
 			tooLong:  failing(400, `{"error":{"code":400,"message":"The input token count (2000000) exceeds the maximum."}}`),
 			noSchema: `{"error":{"code":400,"message":"JSON mode is not enabled for models/app"}}`,
 		},
@@ -81,7 +110,15 @@ func TestConformance(t *testing.T) {
 		}
 		open := func(t *testing.T, params map[string]any, rules ...fake.Rule) (*rig, *llm.Client) {
 			r := setUp(t, llm.Options{}, rules...)
-			return r, r.open(t, llm.Config{Model: p.Name + ":app", APIKeyEnv: "KEY", Params: params, Price: &llm.Price{Input: new(1e6), Output: new(2e6)}})
+			return r, r.open(
+				t,
+				llm.Config{
+					Model:     p.Name + ":app",
+					APIKeyEnv: "KEY",
+					Params:    params,
+					Price:     &llm.Price{Input: new(1e6), Output: new(2e6)},
+				},
+			)
 		}
 		for name, test := range map[string]func(*testing.T, dialect, opener){
 			"verdict": conformVerdict, "tools": conformTools, "endings": conformEndings, "failures": conformFailures, "parameters": conformParameters,
@@ -97,21 +134,35 @@ func conformVerdict(t *testing.T, d dialect, open opener) {
 	const text = "Ďakujem \"{{x}}\" <a>\n\u2028😀"
 	r, client := open(t, map[string]any{"seed": 7})
 	reply, sent := complete(t, client, verdictOn(text)), r.Requests()[0]
-	if want := (eval.Usage{Calls: 1, InputTokens: 9, OutputTokens: 7, Cost: 23}); reply.Text != text || reply.Finish != llm.Done || reply.Model != "app" || reply.Usage != want {
+	if want := (eval.Usage{Calls: 1, InputTokens: 9, OutputTokens: 7, Cost: 23}); reply.Text != text ||
+		reply.Finish != llm.Done ||
+		reply.Model != "app" ||
+		reply.Usage != want {
 		t.Errorf("got %+v", reply)
 	}
-	if sent.URL != d.url || !strings.HasSuffix(sent.Header.Get(d.keyHeader), key) || strings.Count(fmt.Sprint(sent.Header), key) != 1 || sent.System != "Judge." ||
-		sent.Get(d.temperature).Raw != "0" || sent.Get(d.schema+".type").Str != "object" || sent.Get(d.seed).Raw != "7" {
+	if sent.URL != d.url || !strings.HasSuffix(sent.Header.Get(d.keyHeader), key) ||
+		strings.Count(fmt.Sprint(sent.Header), key) != 1 ||
+		sent.System != "Judge." ||
+		sent.Get(d.temperature).Raw != "0" ||
+		sent.Get(d.schema+".type").Str != "object" ||
+		sent.Get(d.seed).Raw != "7" {
 		t.Errorf("sent %+v", sent)
 	}
 }
 
 func conformTools(t *testing.T, d dialect, open opener) {
 	const arguments = `{"order":12345678901234567890}`
-	r, client := open(t, nil, fake.Rule{ToolCalls: []fake.ToolCall{{Name: "refund", Arguments: arguments}, {Name: "close"}}})
+	r, client := open(
+		t,
+		nil,
+		fake.Rule{ToolCalls: []fake.ToolCall{{Name: "refund", Arguments: arguments}, {Name: "close"}}},
+	)
 	reply := complete(t, client, &llm.Request{
 		System: "Help.",
-		Tools:  []llm.Tool{{Name: "refund", Parameters: json.RawMessage(`{"type":"object","required":["order"]}`)}, {Name: "close"}},
+		Tools: []llm.Tool{
+			{Name: "refund", Parameters: json.RawMessage(`{"type":"object","required":["order"]}`)},
+			{Name: "close"},
+		},
 		Messages: []eval.Message{
 			{Role: eval.User, Content: "Where is it?"},
 			{Role: eval.Assistant, ToolCalls: []eval.ToolCall{{ID: "c1", Name: "track", Arguments: `{"order":7}`}}},
@@ -120,22 +171,33 @@ func conformTools(t *testing.T, d dialect, open opener) {
 			{Role: eval.User, Content: "Refund it."},
 		},
 	})
-	if got := fmt.Sprint(reply.ToolCalls); got != `[{call_1 refund `+arguments+`} {call_2 close {}}]` || reply.Finish != llm.Done || reply.Text != "" {
+	if got := fmt.Sprint(
+		reply.ToolCalls,
+	); got != `[{call_1 refund `+arguments+`} {call_2 close {}}]` || reply.Finish != llm.Done ||
+		reply.Text != "" {
 		t.Errorf("got %+v", reply)
 	}
 	sent := r.Requests()[0]
-	if sent.Get(d.tool+".required.0").Str != "order" || gjson.Get(sent.Get(d.call).String(), "order").Int() != 7 || sent.Get(d.result).Str != "lost" ||
-		sent.System != "Help.\nBe kind." || sent.Get(d.temperature).Exists() {
+	if sent.Get(d.tool+".required.0").Str != "order" || gjson.Get(sent.Get(d.call).String(), "order").Int() != 7 ||
+		sent.Get(d.result).Str != "lost" ||
+		sent.System != "Help.\nBe kind." ||
+		sent.Get(d.temperature).Exists() {
 		t.Errorf("sent %s", sent.Body)
 	}
 }
 
 func conformEndings(t *testing.T, d dialect, open opener) {
-	_, client := open(t, nil, fake.Rule{User: []string{"long"}, Finish: "length"}, fake.Rule{Reply: new("Here is how"), Finish: "content_filter"})
+	_, client := open(
+		t,
+		nil,
+		fake.Rule{User: []string{"long"}, Finish: "length"},
+		fake.Rule{Reply: new("Here is how"), Finish: "content_filter"},
+	)
 	if reply := complete(t, client, ask("long")); reply.Finish != llm.CutOff {
 		t.Errorf("got %+v", reply)
 	}
-	if reply := complete(t, client, ask("Hi")); d.url != "/api/chat" && (reply.Finish != llm.Refused || reply.Text != "") { // Ollama has no filter
+	// Ollama has no filter.
+	if reply := complete(t, client, ask("Hi")); d.url != "/api/chat" && (reply.Finish != llm.Refused || reply.Text != "") {
 		t.Errorf("got %+v", reply)
 	}
 }
@@ -164,16 +226,25 @@ func conformFailures(t *testing.T, d dialect, open opener) {
 		if test.want == "" {
 			calls = 2
 		}
-		if !strings.Contains(said, cmp.Or(test.want, "<nil>")) || eval.IsStop(err) != test.stops || r.Stats().Calls != calls || strings.Contains(said, key) {
+		if !strings.Contains(said, cmp.Or(test.want, "<nil>")) || eval.IsStop(err) != test.stops ||
+			r.Stats().Calls != calls ||
+			strings.Contains(said, key) {
 			t.Errorf("%s: got %v (stop: %v) after %d calls", name, err, eval.IsStop(err), r.Stats().Calls)
 		}
 	}
 }
 
 func conformParameters(t *testing.T, d dialect, open opener) {
-	r, client := open(t, nil,
-		fake.Rule{Param: d.temperature, Status: 400, Body: "{\"error\":{\"message\":\"`temperature` is deprecated for this model\"}}"},
-		fake.Rule{Param: d.schema, Status: 400, Body: d.noSchema})
+	r, client := open(
+		t,
+		nil,
+		fake.Rule{
+			Param:  d.temperature,
+			Status: 400,
+			Body:   "{\"error\":{\"message\":\"`temperature` is deprecated for this model\"}}",
+		},
+		fake.Rule{Param: d.schema, Status: 400, Body: d.noSchema},
+	)
 	complete(t, client, verdictOn("Hi"))
 	complete(t, client, verdictOn("Hi"))
 	if r.Stats().Calls != 4 || len(r.session.Warnings()) != 2 {
@@ -220,7 +291,11 @@ func TestWhatOneProviderNeeds(t *testing.T) {
 		{"ollama:m", map[string]any{"num_ctx": 9000, "think": false}, "[truncate,shift,stream,think,options.num_ctx]", "[false,false,false,false,9000]"},
 	} {
 		r := setUp(t, llm.Options{})
-		complete(t, r.open(t, llm.Config{Model: test.model, Params: test.params}), &llm.Request{Messages: eval.Ask("Hi"), Schema: schema, Steady: true})
+		complete(
+			t,
+			r.open(t, llm.Config{Model: test.model, Params: test.params}),
+			&llm.Request{Messages: eval.Ask("Hi"), Schema: schema, Steady: true},
+		)
 		if sent := r.Requests()[0]; sent.Get(test.path).Raw != test.want {
 			t.Errorf("%s: sent %s", test.model, sent.Body)
 		}
@@ -231,21 +306,37 @@ func TestRepliesThatAreNoAnswer(t *testing.T) {
 	for _, test := range [][2]string{
 		{"anthropic:m", "schema_enforcement_failed"}, {"anthropic:m", "pause_turn"}, {"gemini:m", "MALFORMED_FUNCTION_CALL"}, {"gemini:m", "OTHER"}, {"ollama:m", "load"},
 	} {
-		_, err := setUp(t, llm.Options{}, fake.Rule{Finish: test[1]}).open(t, llm.Config{Model: test[0]}).Complete(t.Context(), ask("Hi"))
+		_, err := setUp(
+			t,
+			llm.Options{},
+			fake.Rule{Finish: test[1]},
+		).open(t, llm.Config{Model: test[0]}).
+			Complete(t.Context(), ask("Hi"))
 		wantError(t, err, test[1])
 	}
 	for model, rule := range map[string]fake.Rule{
 		"gemini:m": {Body: `{"promptFeedback":{"blockReason":"PROHIBITED_CONTENT"}}`},
 		"azure:m":  failing(400, `{"error":{"message":"Filtered.","param":"prompt","code":"content_filter"}}`),
 	} {
-		if reply := complete(t, setUp(t, llm.Options{}, rule).open(t, llm.Config{Model: model}), ask("Hi")); reply.Finish != llm.Refused {
+		if reply := complete(
+			t,
+			setUp(t, llm.Options{}, rule).open(t, llm.Config{Model: model}),
+			ask("Hi"),
+		); reply.Finish != llm.Refused {
 			t.Errorf("%s: got %+v", model, reply)
 		}
 	}
 }
 
 func TestGeminiSaysHowLongToWaitInTheBody(t *testing.T) {
-	r := setUp(t, llm.Options{}, failing(429, `{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"PerMinute"}]},{"retryDelay":"3600s"}]}}`))
+	r := setUp(
+		t,
+		llm.Options{},
+		failing(
+			429,
+			`{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"PerMinute"}]},{"retryDelay":"3600s"}]}}`,
+		),
+	)
 	_, err := r.open(t, llm.Config{Model: "gemini:m"}).Complete(t.Context(), ask("Hi"))
 	wantError(t, err, "a wait of "+time.Hour.String())
 }

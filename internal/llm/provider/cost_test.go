@@ -50,14 +50,25 @@ func TestPrefixIsWrittenOnceAndPricedAsCached(t *testing.T) {
 		}
 		stop()
 		r.Reset()
-		if write, read := complete(t, client, req), complete(t, client, req); write.Usage.Cost != 1251 || read.Usage.Cost != 101 || read.Usage.CachedTokens != 1000 {
+		if write, read := complete(
+			t,
+			client,
+			req,
+		), complete(
+			t,
+			client,
+			req,
+		); write.Usage.Cost != 1251 || read.Usage.Cost != 101 ||
+			read.Usage.CachedTokens != 1000 {
 			t.Errorf("%s: %+v, then %+v", model, write, read)
 		}
 	}
 	for model, want := range map[string]string{"openai:gpt-5.4": "", "azure:gpt-35-turbo": "", "anthropic:m": "", "openai:gpt-6-sol": "explicit"} {
 		r := setUp(t, llm.Options{})
 		complete(t, r.open(t, llm.Config{Model: model}), verdictOn("A short prefix"))
-		if sent := r.Requests()[0]; sent.Get("prompt_cache_options.mode").Str != want || strings.Contains(sent.Body, "cache_control") || strings.Contains(sent.Body, "breakpoint") {
+		if sent := r.Requests()[0]; sent.Get("prompt_cache_options.mode").Str != want ||
+			strings.Contains(sent.Body, "cache_control") ||
+			strings.Contains(sent.Body, "breakpoint") {
 			t.Errorf("sent %s", sent.Body)
 		}
 	}
@@ -78,7 +89,12 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 	for _, p := range providers {
 		for _, limit := range []float64{0, 300, 5000, 30_000} {
 			b := call.NewBudget("the cap", limit)
-			r := setUp(t, llm.Options{Budget: b}, fake.Rule{Every: 3, Reply: new(strings.Repeat("long", 3000))}, fake.Rule{Reply: new(strings.Repeat("some", 100))})
+			r := setUp(
+				t,
+				llm.Options{Budget: b},
+				fake.Rule{Every: 3, Reply: new(strings.Repeat("long", 3000))},
+				fake.Rule{Reply: new(strings.Repeat("some", 100))},
+			)
 			client := r.open(t, llm.Config{Model: p.Name + ":app", Price: perToken})
 			var wg sync.WaitGroup
 			for range 8 {
@@ -103,12 +119,28 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 func TestBudgetChangesNoReply(t *testing.T) {
 	long := strings.Repeat("long", 10_000)
 	b := call.NewBudget("the cap", 1e6)
-	r := setUp(t, llm.Options{Budget: b},
-		fake.Rule{Param: "max_tokens", Status: 400, Body: `{"error":{"message":"Unsupported parameter. Use 'max_completion_tokens' instead."}}`})
-	if reply := complete(t, r.open(t, llm.Config{Price: perToken}), ask(long)); reply.Text != long || reply.Usage.Cost != 18_192 || b.Spent() != 18_192 {
+	r := setUp(
+		t,
+		llm.Options{Budget: b},
+		fake.Rule{
+			Param:  "max_tokens",
+			Status: 400,
+			Body:   `{"error":{"message":"Unsupported parameter. Use 'max_completion_tokens' instead."}}`,
+		},
+	)
+	if reply := complete(
+		t,
+		r.open(t, llm.Config{Price: perToken}),
+		ask(long),
+	); reply.Text != long || reply.Usage.Cost != 18_192 ||
+		b.Spent() != 18_192 {
 		t.Errorf("got %d bytes for %+v", len(reply.Text), reply.Usage)
 	}
-	reply := complete(t, r.open(t, llm.Config{Price: perToken, Params: map[string]any{"max_completion_tokens": 5}}), ask(long))
+	reply := complete(
+		t,
+		r.open(t, llm.Config{Price: perToken, Params: map[string]any{"max_completion_tokens": 5}}),
+		ask(long),
+	)
 	if reply.Finish != llm.CutOff || reply.Usage.Cost != 5 {
 		t.Errorf("with the user's own bound: %+v", reply)
 	}
@@ -118,7 +150,9 @@ func TestBudgetCountsWhatItCannotSee(t *testing.T) {
 	cfg := llm.Config{Price: perToken, Params: map[string]any{"max_tokens": 100}, Timeout: 50 * time.Millisecond}
 	b := call.NewBudget("the cap", 150)
 	r := setUp(t, llm.Options{Budget: b}, fake.Rule{Hang: true})
-	if _, err := r.open(t, cfg).Complete(t.Context(), ask("Hi")); !errors.Is(err, call.ErrBudgetSpent) || b.Spent() != 100 {
+	if _, err := r.open(t, cfg).
+		Complete(t.Context(), ask("Hi")); !errors.Is(err, call.ErrBudgetSpent) ||
+		b.Spent() != 100 {
 		t.Errorf("a time-out gave %v, and cost %v", err, b.Spent())
 	}
 	b.Reset(10)

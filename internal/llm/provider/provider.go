@@ -45,5 +45,9 @@ func find(cfg llm.Config) (*llm.Provider, error) {
 	case name:
 		return nil, cfg.At.Errorf("model %q names no provider; write it as provider:name, such as openai:%s", name, name)
 	}
-	return nil, cfg.At.Errorf("unknown provider %q (openai: with base_url serves any compatible server); %s", name, problem.Suggest(name, names))
+	return nil, cfg.At.Errorf(
+		"unknown provider %q (openai: with base_url serves any compatible server); %s",
+		name,
+		problem.Suggest(name, names),
+	)
 }

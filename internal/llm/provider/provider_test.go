@@ -59,7 +59,12 @@ func (r *rig) open(t testing.TB, cfg llm.Config) *llm.Client {
 func ask(text string) *llm.Request { return &llm.Request{Messages: eval.Ask(text)} }
 
 func verdictOn(text string) *llm.Request {
-	return &llm.Request{System: "Judge.", Messages: eval.Ask(text), Steady: true, Schema: json.RawMessage(`{"type":"object","additionalProperties":false}`)}
+	return &llm.Request{
+		System:   "Judge.",
+		Messages: eval.Ask(text),
+		Steady:   true,
+		Schema:   json.RawMessage(`{"type":"object","additionalProperties":false}`),
+	}
 }
 
 func complete(t testing.TB, m llm.Model, req *llm.Request) *llm.Reply {
@@ -80,7 +85,15 @@ func wantError(t *testing.T, err error, want string) {
 
 func TestRequest(t *testing.T) {
 	r := setUp(t, llm.Options{})
-	client := r.open(t, llm.Config{Model: "openai:q:4b", BaseURL: "${URL}/?a=b", APIKeyEnv: "KEY", Params: map[string]any{"seed": 7.0, "top_p": nil}})
+	client := r.open(
+		t,
+		llm.Config{
+			Model:     "openai:q:4b",
+			BaseURL:   "${URL}/?a=b",
+			APIKeyEnv: "KEY",
+			Params:    map[string]any{"seed": 7.0, "top_p": nil},
+		},
+	)
 	complete(t, client, verdictOn("Hi"))
 	const want = `{"model":"q:4b","messages":[{"role":"system","content":"Judge."},{"role":"user","content":"Hi"}],"temperature":0,` +
 		`"response_format":{"type":"json_schema","json_schema":{"name":"reply","strict":true,"schema":{"type":"object","additionalProperties":false}}},"seed":7}`
@@ -102,7 +115,11 @@ func TestEnvironmentStaysAwayFromOtherHosts(t *testing.T) {
 
 func TestRedirectIsNotFollowed(t *testing.T) {
 	other := setUp(t, llm.Options{})
-	r := setUp(t, llm.Options{}, fake.Rule{Status: 307, Headers: map[string]string{"Location": other.url + "/chat/completions"}})
+	r := setUp(
+		t,
+		llm.Options{},
+		fake.Rule{Status: 307, Headers: map[string]string{"Location": other.url + "/chat/completions"}},
+	)
 	_, err := r.open(t, llm.Config{APIKeyEnv: "KEY"}).Complete(t.Context(), ask("Hi"))
 	wantError(t, err, "redirects")
 	if !eval.IsStop(err) || other.Stats().Calls != 0 {
@@ -196,10 +213,17 @@ func TestReplies(t *testing.T) {
 }
 
 func TestRejectedParameters(t *testing.T) {
-	r := setUp(t, llm.Options{},
+	r := setUp(
+		t,
+		llm.Options{},
 		fake.Rule{User: []string{"oven"}, Status: 400, Body: `{"error":{"message":"Bad input: the oven's temperature"}}`},
-		fake.Rule{Param: "temperature", Status: 400, Body: `{"error":{"message":"Unsupported value.","param":"temperature"}}`},
-		fake.Rule{Param: "response_format", Status: 422, Body: `response_format is unknown`})
+		fake.Rule{
+			Param:  "temperature",
+			Status: 400,
+			Body:   `{"error":{"message":"Unsupported value.","param":"temperature"}}`,
+		},
+		fake.Rule{Param: "response_format", Status: 422, Body: `response_format is unknown`},
+	)
 	client := r.open(t, llm.Config{})
 	_, err := client.Complete(t.Context(), verdictOn("oven"))
 	wantError(t, err, "Bad input")
@@ -238,7 +262,10 @@ func TestSecretsStayInside(t *testing.T) {
 
 func TestOneLimiterForAnEndpoint(t *testing.T) {
 	r := setUp(t, llm.Options{}, fake.Rule{Delay: 2 * time.Millisecond})
-	clients := []*llm.Client{r.open(t, llm.Config{Concurrency: 3}), r.open(t, llm.Config{Model: "openai:judge", BaseURL: "${URL}/"})}
+	clients := []*llm.Client{
+		r.open(t, llm.Config{Concurrency: 3}),
+		r.open(t, llm.Config{Model: "openai:judge", BaseURL: "${URL}/"}),
+	}
 	var wg sync.WaitGroup
 	for i := range 40 {
 		wg.Go(func() {

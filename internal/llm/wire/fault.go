@@ -36,7 +36,9 @@ func newFault(e *call.StatusError) *Fault {
 		}
 		e.Message = cmp.Or(f.Detail.Get("message").Str, root.Get("error").Str, root.Get("detail").Str, e.Message)
 	}
-	f.code = strings.ToLower(f.Detail.Get("code").String() + " " + f.Detail.Get("type").Str + " " + f.Detail.Get("status").Str)
+	f.code = strings.ToLower(
+		f.Detail.Get("code").String() + " " + f.Detail.Get("type").Str + " " + f.Detail.Get("status").Str,
+	)
 	return f
 }
 
@@ -75,7 +77,9 @@ func (b *backend) failure(e *call.StatusError) (*llm.Reply, error) {
 		return &llm.Reply{Finish: llm.Refused}, nil
 	case e.Status == http.StatusForbidden, f.Coded("invalid_api_key"):
 		return nil, eval.Stop(e)
-	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed, f.Says("model_not_found", "not a valid model"):
+	case e.Status == http.StatusNotFound,
+		e.Status == http.StatusMethodNotAllowed,
+		f.Says("model_not_found", "not a valid model"):
 		return nil, eval.Stop(fmt.Errorf("%w; %s", e, b.NotFound))
 	case f.Says("context_length_exceeded", "exceed_context_size", "maximum context length", "request too large", "prompt is too long", "input token count"):
 		return nil, e // no other parameter or attempt makes this request fit

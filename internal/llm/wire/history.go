@@ -37,9 +37,16 @@ func Turns(messages []eval.Message) ([]Turn, error) {
 		for j, call := range m.ToolCalls {
 			arguments := cmp.Or(call.Arguments, "{}")
 			if !shape.IsJSON(arguments) || !gjson.Parse(arguments).IsObject() {
-				return nil, fmt.Errorf("message %d calls %s with arguments that are not a JSON object, which this provider cannot take; correct the case", i+1, call.Name)
+				return nil, fmt.Errorf(
+					"message %d calls %s with arguments that are not a JSON object, which this provider cannot take; correct the case",
+					i+1,
+					call.Name,
+				)
 			}
-			turns[i].Calls = append(turns[i].Calls, Call{cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", i+1, j+1)), call.Name, json.RawMessage(arguments)})
+			turns[i].Calls = append(
+				turns[i].Calls,
+				Call{cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", i+1, j+1)), call.Name, json.RawMessage(arguments)},
+			)
 		}
 		open = append(open, turns[i].Calls...)
 		if m.Role == eval.Tool {

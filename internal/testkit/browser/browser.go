@@ -36,7 +36,11 @@ func Open(t testing.TB) *Tab {
 	if path == "" {
 		t.Skip("needs Chromium on PATH, or its path in GAVEL_CHROMIUM")
 	}
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(path),
+		chromedp.WindowSize(1280, 900),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+	}
 	for _, flag := range strings.Fields(`headless disable-gpu disable-quic no-first-run disable-background-networking
 		disable-component-update disable-sync disable-extensions disable-dev-shm-usage hide-scrollbars`) {
 		options = append(options, chromedp.Flag(flag, true))
@@ -96,7 +100,10 @@ func (b *Tab) Eval(expression string) string {
 
 func textOf(selector string) string {
 	quoted, _ := json.Marshal(selector) // a text always encodes
-	return fmt.Sprintf(`[...document.querySelectorAll(%s)].map(e => (e.innerText ?? e.textContent) + "\n").join("")`, quoted)
+	return fmt.Sprintf(
+		`[...document.querySelectorAll(%s)].map(e => (e.innerText ?? e.textContent) + "\n").join("")`,
+		quoted,
+	)
 }
 
 // Text returns what the matching elements show, each ended by a line break.
@@ -113,7 +120,11 @@ func (b *Tab) Wait(selector, text string) {
 func (b *Tab) Until(condition string) {
 	b.t.Helper()
 	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(25 * time.Millisecond) {
-		if holds, err := run(b, chromedp.Evaluate[bool](`document.readyState === "complete" && (`+condition+`)`)); err == nil && holds {
+		if holds, err := run(
+			b,
+			chromedp.Evaluate[bool](`document.readyState === "complete" && (`+condition+`)`),
+		); err == nil &&
+			holds {
 			return
 		}
 	}

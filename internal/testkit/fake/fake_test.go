@@ -19,7 +19,12 @@ func send(s *Server, method, path, body string) *httptest.ResponseRecorder {
 }
 
 func chat(s *Server, model, text string) string {
-	w := send(s, http.MethodPost, "/v1/chat/completions", fmt.Sprintf(`{"model":%q,"messages":[{"role":"user","content":%q}]}`, model, text))
+	w := send(
+		s,
+		http.MethodPost,
+		"/v1/chat/completions",
+		fmt.Sprintf(`{"model":%q,"messages":[{"role":"user","content":%q}]}`, model, text),
+	)
 	if w.Code != http.StatusOK {
 		return fmt.Sprint(w.Code)
 	}
@@ -28,7 +33,12 @@ func chat(s *Server, model, text string) string {
 
 func TestRules(t *testing.T) {
 	s := New(Config{})
-	if w := send(s, http.MethodPut, "/rules", "rules: [{user: empty, reply: ''}, {model: app, after: 1, every: 2, times: 2, status: 503}]"); w.Code != http.StatusOK {
+	if w := send(
+		s,
+		http.MethodPut,
+		"/rules",
+		"rules: [{user: empty, reply: ''}, {model: app, after: 1, every: 2, times: 2, status: 503}]",
+	); w.Code != http.StatusOK {
 		t.Fatal(w.Body)
 	}
 	got := []string{chat(s, "app", "empty"), chat(s, "my-judge", "a")}

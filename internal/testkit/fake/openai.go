@@ -58,7 +58,11 @@ func replyOpenAI(req *Request, rule *Rule, text string) []byte {
 	if len(rule.ToolCalls) > 0 {
 		calls := make([]object, len(rule.ToolCalls))
 		for i, call := range rule.ToolCalls {
-			calls[i] = object{"id": callID(i), "type": "function", "function": object{"name": call.Name, "arguments": call.arguments()}}
+			calls[i] = object{
+				"id":       callID(i),
+				"type":     "function",
+				"function": object{"name": call.Name, "arguments": call.arguments()},
+			}
 		}
 		b, finish = append(append(b, `,"tool_calls":`...), encode(calls)...), "tool_calls"
 	}

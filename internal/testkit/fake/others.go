@@ -32,12 +32,25 @@ func replyAnthropic(req *Request, rule *Rule, text string) []byte {
 		content = append(content, object{"type": "text", "text": text})
 	}
 	for i, call := range rule.ToolCalls {
-		content, done = append(content, object{"type": "tool_use", "id": callID(i), "name": call.Name, "input": json.RawMessage(call.arguments())}), "tool_use"
+		content, done = append(
+			content,
+			object{"type": "tool_use", "id": callID(i), "name": call.Name, "input": json.RawMessage(call.arguments())},
+		), "tool_use"
 	}
 	in, read, written := req.input()
 	return encode(object{
-		"id": "fake", "type": "message", "role": "assistant", "model": req.Model, "content": content, "stop_reason": rule.finish(done, "max_tokens", "refusal"),
-		"usage": object{"input_tokens": in - read - written, "cache_read_input_tokens": read, "cache_creation_input_tokens": written, "output_tokens": tokens(text)},
+		"id":          "fake",
+		"type":        "message",
+		"role":        "assistant",
+		"model":       req.Model,
+		"content":     content,
+		"stop_reason": rule.finish(done, "max_tokens", "refusal"),
+		"usage": object{
+			"input_tokens":                in - read - written,
+			"cache_read_input_tokens":     read,
+			"cache_creation_input_tokens": written,
+			"output_tokens":               tokens(text),
+		},
 	})
 }
 
@@ -59,19 +72,31 @@ func parseGemini(req *Request) {
 func replyGemini(req *Request, rule *Rule, text string) []byte {
 	parts := []object{{"text": thinking, "thought": true}, {"text": text}}
 	for i, call := range rule.ToolCalls {
-		parts = append(parts, object{"functionCall": object{"id": callID(i), "name": call.Name, "args": json.RawMessage(call.arguments())}})
+		parts = append(
+			parts,
+			object{"functionCall": object{"id": callID(i), "name": call.Name, "args": json.RawMessage(call.arguments())}},
+		)
 	}
 	in, _, _ := req.input()
 	out := tokens(text)
 	return encode(object{
-		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": rule.finish("STOP", "MAX_TOKENS", "SAFETY")}},
-		"modelVersion":  req.Model,
-		"usageMetadata": object{"promptTokenCount": in, "candidatesTokenCount": out - out/2, "thoughtsTokenCount": out / 2, "totalTokenCount": in + out},
+		"candidates": []object{
+			{"content": object{"role": "model", "parts": parts}, "finishReason": rule.finish("STOP", "MAX_TOKENS", "SAFETY")},
+		},
+		"modelVersion": req.Model,
+		"usageMetadata": object{
+			"promptTokenCount":     in,
+			"candidatesTokenCount": out - out/2,
+			"thoughtsTokenCount":   out / 2,
+			"totalTokenCount":      in + out,
+		},
 	})
 }
 
 func faultGemini(status int, message string) []byte {
-	return encode(object{"error": object{"code": status, "message": message, "status": strings.ToUpper(http.StatusText(status))}})
+	return encode(
+		object{"error": object{"code": status, "message": message, "status": strings.ToUpper(http.StatusText(status))}},
+	)
 }
 
 func parseOllama(req *Request) {
@@ -83,12 +108,24 @@ func parseOllama(req *Request) {
 func replyOllama(req *Request, rule *Rule, text string) []byte {
 	var calls []object
 	for i, call := range rule.ToolCalls {
-		calls = append(calls, object{"id": callID(i), "function": object{"name": call.Name, "arguments": json.RawMessage(call.arguments())}})
+		calls = append(
+			calls,
+			object{"id": callID(i), "function": object{"name": call.Name, "arguments": json.RawMessage(call.arguments())}},
+		)
 	}
 	in, _, _ := req.input()
 	return encode(object{
-		"model": req.Model, "message": object{"role": "assistant", "content": cmp.Or(text, rule.Refusal), "thinking": thinking, "tool_calls": calls},
-		"done": true, "done_reason": rule.finish("stop", "length", "stop"), "prompt_eval_count": in, "eval_count": tokens(text),
+		"model": req.Model,
+		"message": object{
+			"role":       "assistant",
+			"content":    cmp.Or(text, rule.Refusal),
+			"thinking":   thinking,
+			"tool_calls": calls,
+		},
+		"done":              true,
+		"done_reason":       rule.finish("stop", "length", "stop"),
+		"prompt_eval_count": in,
+		"eval_count":        tokens(text),
 	})
 }
 

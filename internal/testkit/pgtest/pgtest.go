@@ -63,7 +63,8 @@ func (s *Server) create() (err error) {
 	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644); err != nil {
 		return err
 	}
-	out, err := s.command("initdb", "-D", "data", "-U", "gavel", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput()
+	out, err := s.command("initdb", "-D", "data", "-U", "gavel", "--pwfile=password", "--auth=scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync").
+		CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("initdb: %w: %s", err, out)
 	}

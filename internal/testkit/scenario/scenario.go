@@ -56,15 +56,18 @@ func Run(t *testing.T, dir string, more Commands) {
 	for name, command := range more {
 		commands[name] = command
 	}
-	testscript.Run(t, testscript.Params{Dir: dir, Cmds: commands, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		root, err := filepath.Abs("..")
-		env.Setenv("REPO", root)
-		env.Setenv("GORACE", "atexit_sleep_ms=0")
-		env.Values[serverKey{}] = fake.New(fake.Config{})
-		env.Values[postgresKey{}] = new(*pgtest.Server)
-		env.Values[skipKey{}] = env.T()
-		return err
-	}})
+	testscript.Run(
+		t,
+		testscript.Params{Dir: dir, Cmds: commands, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+			root, err := filepath.Abs("..")
+			env.Setenv("REPO", root)
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Values[serverKey{}] = fake.New(fake.Config{})
+			env.Values[postgresKey{}] = new(*pgtest.Server)
+			env.Values[skipKey{}] = env.T()
+			return err
+		}},
+	)
 }
 
 func public(ts *testscript.TestScript, _ bool, _ []string) {
@@ -138,7 +141,8 @@ func calls(ts *testscript.TestScript, _ bool, args []string) {
 
 func sent(ts *testscript.TestScript, neg bool, args []string) {
 	found := slices.ContainsFunc(Server(ts).Requests(), func(r fake.Request) bool {
-		return r.Model == args[0] && strings.Contains(strings.Join([]string{r.System, r.User, r.Key, r.URL, r.Body}, "\n"), args[1])
+		return r.Model == args[0] &&
+			strings.Contains(strings.Join([]string{r.System, r.User, r.Key, r.URL, r.Body}, "\n"), args[1])
 	})
 	if found == neg {
 		ts.Fatalf("sent %q to %s: %v", args[1], args[0], found)
@@ -164,7 +168,14 @@ func checkJSON(ts *testscript.TestScript, _ bool, args []string) {
 
 func sameAs(ts *testscript.TestScript, _ bool, args []string) {
 	for _, path := range args[1:] {
-		if got, want := gjson.Get(ts.ReadFile("stdout"), path).Raw, gjson.Get(ts.ReadFile(args[0]), path).Raw; got != want || want == "" {
+		if got, want := gjson.Get(
+			ts.ReadFile("stdout"),
+			path,
+		).Raw, gjson.Get(
+			ts.ReadFile(args[0]),
+			path,
+		).Raw; got != want ||
+			want == "" {
 			ts.Fatalf("%s is %s, want %s", path, got, want)
 		}
 	}
@@ -212,6 +223,8 @@ func signal(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(cmd.Start())
 	await(ts, false, args[1:])
-	ts.Check(cmd.Process.Signal(map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "KILL": os.Kill}[args[0]]))
+	ts.Check(
+		cmd.Process.Signal(map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "KILL": os.Kill}[args[0]]),
+	)
 	checkExit(ts, cmd.Wait(), args[2])
 }

@@ -28,7 +28,8 @@ const urlForm = "postgres://USER:PASSWORD@HOST:PORT/DATABASE"
 // IsAddress reports whether location is meant as a server's address, and so may hold a password.
 func IsAddress(location string) bool {
 	location = strings.ToLower(location)
-	return strings.Contains(location, "://") || strings.HasPrefix(location, "postgres:") || strings.HasPrefix(location, "postgresql:") ||
+	return strings.Contains(location, "://") || strings.HasPrefix(location, "postgres:") ||
+		strings.HasPrefix(location, "postgresql:") ||
 		strings.Contains(location, "password=") ||
 		strings.Contains(location, "dbname=") ||
 		strings.HasPrefix(location, "host=") ||

@@ -111,7 +111,7 @@ func Load(path string) (*Suite, error) {
 	path = suite.File(path)
 	cfg, err := suite.ReadConfig(path)
 	if err == nil {
-		err = config.LoadEnv(filepath.Dir(path))
+		err = config.Env{}.Load(filepath.Dir(path))
 	}
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -13,7 +12,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// A Result is a decided run. It holds nothing open.
+// A Result is a decided run. It holds nothing open. Its fields are as the run ended, and its methods that
+// read the store count the reviews made since, as the command does.
 type Result struct {
 	// Run is the run's id in its store.
 	Run int64
@@ -24,8 +24,9 @@ type Result struct {
 	Buckets  map[string]Tally
 	Warnings []string
 
-	text, db string
-	hints    func(args string) string
+	text, db, uid string
+	suite         *Suite
+	hints         func(args string) string
 }
 
 // A Rule is one requirement of the gate, with its status.
@@ -70,14 +71,14 @@ func tallyOf(t *summary.Tally) Tally {
 	}
 }
 
-func newResult(ctx context.Context, r *report.Report, db string) (*Result, error) {
+func newResult(ctx context.Context, r *report.Report, s *Suite, db string) (*Result, error) {
 	rules, text, err := r.Explained(ctx)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{
 		Run: r.Header.ID, Decision: r.Gate.Decision, Total: tallyOf(r.Summary.Total), Buckets: map[string]Tally{},
-		Warnings: r.Warnings(), text: text, db: db, hints: r.Command,
+		Warnings: r.Warnings(), text: text, db: db, uid: r.Header.UID, suite: s, hints: r.Command,
 	}
 	for _, rule := range rules {
 		result.Rules = append(result.Rules, Rule(rule))
@@ -96,7 +97,7 @@ func (r *Result) Trials(ctx context.Context) iter.Seq2[*eval.Trial, error] {
 	return func(yield func(*eval.Trial, error) bool) {
 		wanted := true
 		err := r.reopen(ctx, func(stored *report.Report) error {
-			for t, err := range stored.All(ctx) {
+			for t, err := range stored.Trials(ctx) {
 				if err != nil {
 					return err
 				}
@@ -122,16 +123,12 @@ func (r *Result) Write(ctx context.Context, w io.Writer, format string) error {
 }
 
 func (r *Result) reopen(ctx context.Context, use func(*report.Report) error) (err error) {
-	runs := &project.History{Location: r.db}
-	defer func() { err = errors.Join(err, runs.Close()) }()
-	run, err := runs.Find(ctx, strconv.FormatInt(r.Run, 10))
+	p := &project.Project{History: &project.History{Location: r.db}, CommandLine: r.hints}
+	p.Suite, p.SuiteErr = r.suite.build()
+	defer func() { err = errors.Join(err, p.Close()) }()
+	run, err := p.Open(ctx, project.ByUID(r.uid), project.OpenOptions{Lenient: true})
 	if err != nil {
 		return err
 	}
-	stored, err := report.Of(ctx, run)
-	if err != nil {
-		return err
-	}
-	stored.Command = r.hints
-	return use(stored)
+	return use(report.Of(run))
 }

@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -58,9 +60,9 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 	}
 	defer func() { err = errors.Join(err, built.Close()) }()
 	runs := &project.History{
-		Location: cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)),
-		Suite:    built.Name,
-		Unnamed:  built.Unnamed,
+		Location:  cmp.Or(opt.DB, os.Getenv("GAVEL_DB"), store.Beside(built.Dir)),
+		SuiteName: built.Name,
+		Unnamed:   built.Unnamed,
 	}
 	defer func() { err = errors.Join(err, runs.Close()) }()
 	if !store.IsAddress(runs.Location) { // a result reads its trials later, perhaps from another folder
@@ -69,20 +71,27 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 			return nil, err
 		}
 	}
+	p := &project.Project{
+		Suite: built, History: runs, CommandLine: s.hints(runs.Location),
+		Calls: call.Options{NoCache: opt.NoCache, Concurrency: opt.Concurrency, Record: opt.Record, Replay: opt.Replay},
+	}
 	choices := run.Options{
 		Selection: eval.Selection{Buckets: opt.Buckets, Tags: opt.Tags, Cases: opt.Cases, Splits: opt.Splits},
-		Baseline:  opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, NoCache: opt.NoCache, Concurrency: opt.Concurrency,
-		Record: opt.Record, Replay: opt.Replay, Note: opt.Note,
+		Baseline:  opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, Note: opt.Note,
 	}
 	if opt.MaxCost != 0 {
 		choices.MaxCost = &opt.MaxCost
 	}
-	r, err := run.Suite(ctx, built, runs, choices)
+	r, err := run.Suite(ctx, p, choices)
 	if err != nil {
 		return nil, err
 	}
-	r.Command = s.hints(runs.Location)
-	return newResult(context.WithoutCancel(ctx), r, runs.Location)
+	kept := *s
+	kept.Dir, err = filepath.Abs(s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return newResult(context.WithoutCancel(ctx), report.Of(r), &kept, runs.Location)
 }
 
 // hints words a report's next steps. The command cannot call Go functions, so a run is given as options.

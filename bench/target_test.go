@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/target"
@@ -28,7 +29,7 @@ func BenchmarkFunctionTarget(b *testing.B) {
 			if _, err := exec.LookPath(app.program); err != nil {
 				b.Skipf("needs %s", app.program)
 			}
-			dir, session := b.TempDir(), must(llm.NewSession(llm.Options{}))
+			dir, session := b.TempDir(), must(llm.NewSession(call.Options{}))
 			defer session.Close()
 			write(b, dir, app.file, app.code)
 			function := must(must(target.Load(target.Config{Source: app.source}, dir)).Open(session))

@@ -31,7 +31,7 @@ func TestFilesOfTheFirstFormatsOpen(t *testing.T) {
 	}
 	expect("runs", 0, "#", `[2]`)
 	for _, run := range []string{"1", "run.jsonl", "baseline.jsonl"} {
-		expect("show "+run, 0, "decision,total.pass,total.fail,locales.sk.pass", `["pass",3,1,1]`)
+		expect("show "+run, 0, "decision,total.pass,total.fail,locales.sk.pass,end.first_decision", `["fail",2,2,1,"pass"]`)
 		expect(
 			"show "+run+" 007",
 			0,

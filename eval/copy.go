@@ -16,7 +16,12 @@ func (h *Header) Copy() *Header {
 		}
 	}
 	c.Warnings = slices.Clip(c.Warnings)
-	h.Position("")
-	c.index.Do(func() { c.positions = h.positions })
+	c.shareIndex(h)
 	return c
+}
+
+// shareIndex gives h the positions of another header, whose plan has the same ids.
+func (h *Header) shareIndex(other *Header) {
+	other.Position("")
+	h.index.Do(func() { h.positions = other.positions })
 }

@@ -142,8 +142,13 @@ type End struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// MaxCost is the cap, in dollars, of the command that ran last.
 	MaxCost *float64 `json:"max_cost,omitempty"`
-	// The decision and counts of trials at that time, for lists of runs.
+	// The decision and counts of trials, for lists of runs. A store keeps them as they were at the end.
+	// In a run that was opened, they are today's.
 	Decision Decision `json:"decision"`
 	Passed   int      `json:"passed"`
 	Trials   int      `json:"trials"`
+	// FirstDecision is the decision at the end of the run, where today's is another.
+	FirstDecision Decision `json:"first_decision,omitempty"`
+	// Basis is the fingerprint of the reviews, and of the revision of the gate, that the decision rests on.
+	Basis string `json:"basis,omitempty"`
 }

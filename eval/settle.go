@@ -150,14 +150,3 @@ func (h *Header) derive(info *GraderInfo, t *Trial) Grade {
 	}
 	return g
 }
-
-// Conceal returns a holdout trial without its texts, and any other trial as it is. Whoever reads the
-// holdout's failures starts to fit the app to them.
-func (h *Header) Conceal(t *Trial) *Trial {
-	if position, ok := h.Position(t.CaseID); !ok || h.Plan[position].Split != Holdout {
-		return t
-	}
-	brief := t.Brief()
-	brief.Concealed = true
-	return brief
-}

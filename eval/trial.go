@@ -66,9 +66,7 @@ func (t *Trial) Brief() *Trial {
 	brief.Preferences = slices.Clone(t.Preferences)
 	for i, p := range t.Preferences {
 		brief.Preferences[i].Orders = briefGrades(p.Orders)
-		if o := p.Override; o != nil {
-			brief.Preferences[i].Override = &Override{By: o.By, Outcome: o.Outcome}
-		}
+		brief.Preferences[i].Override = p.Override.conceal()
 	}
 	if t.Error != "" {
 		brief.Error = string(Error)
@@ -85,6 +83,9 @@ func (t *Trial) Brief() *Trial {
 	return &brief
 }
 
+// flagged stands for a grade's flags where its texts are left out.
+const flagged = "flagged"
+
 func briefGrades(grades []Grade) []Grade {
 	if len(grades) == 0 {
 		return nil
@@ -93,11 +94,9 @@ func briefGrades(grades []Grade) []Grade {
 	for i, g := range grades {
 		g.Explanation, g.Prompt, g.Reply, g.Votes = "", "", "", briefGrades(g.Votes)
 		if g.Flags != nil { // they may quote the answer
-			g.Flags = []string{"flagged"}
+			g.Flags = []string{flagged}
 		}
-		if o := g.Override; o != nil {
-			g.Override = &Override{By: o.By, Outcome: o.Outcome, Level: o.Level}
-		}
+		g.Override = g.Override.conceal()
 		briefs[i] = g
 	}
 	return briefs

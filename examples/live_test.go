@@ -32,7 +32,7 @@ var (
 // model's merit, and fails only on a fault, such as a refused request or an unreadable reply.
 func TestLive(t *testing.T) {
 	opt := run.Options{Selection: eval.Selection{Buckets: strings.Fields(*liveBuckets)}}
-	grades := judgeBoth(t, cmp.Or(*liveStore, tempStore(t)), opt, func(judge *llm.Config) {
+	grades := judgeBoth(t, cmp.Or(*liveStore, tempStore(t)), "", opt, func(judge *llm.Config) {
 		*judge = llm.Config{Model: "openai:" + *liveModel, BaseURL: *liveURL, Concurrency: 1, Timeout: 30 * time.Minute}
 	})
 	maps.DeleteFunc(grades, func(_ subject, g eval.Grade) bool { return g.Outcome == eval.Skipped })

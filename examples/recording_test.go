@@ -12,6 +12,8 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
@@ -64,27 +66,22 @@ func openSuite(t *testing.T, path string, edit func(*llm.Config)) *suite.Suite {
 }
 
 // judgeBoth runs both versions, with the judge's settings edited, and returns the criteria's grades.
-func judgeBoth(t *testing.T, db string, opt run.Options, edit func(*llm.Config)) map[subject]eval.Grade {
+func judgeBoth(t *testing.T, db, replay string, opt run.Options, edit func(*llm.Config)) map[subject]eval.Grade {
 	grades := map[subject]eval.Grade{}
-	opt.Getenv = func(string) string { return "" }
 	for _, path := range []string{version1, version2} {
 		s := openSuite(t, path, edit)
-		h := &project.History{Location: db, Suite: s.Name}
+		h := &project.History{Location: db, SuiteName: s.Name}
 		defer h.Close()
-		r, err := run.Suite(t.Context(), s, h, opt)
+		p := &project.Project{Suite: s, History: h, Calls: call.Options{Env: config.EnvOf(), Replay: replay}}
+		r, err := run.Suite(t.Context(), p, opt)
 		must(t, err)
 		// A run does not judge an answer that fails a check, and a calibration does.
-		_, err = audit.Calibrate(
-			t.Context(),
-			s,
-			h,
-			audit.CalibrateOptions{Options: llm.Options{Getenv: opt.Getenv, Replay: opt.Replay}},
-		)
+		_, err = audit.Calibrate(t.Context(), p, audit.CalibrateOptions{})
 		must(t, err)
 		if r.Summary.Total.NotRun > 0 {
-			t.Fatalf("%s did not finish: %+v", path, r.Run.Header().End)
+			t.Fatalf("%s did not finish: %+v", path, r.Header.End)
 		}
-		for trial, err := range r.Run.Trials(t.Context()) {
+		for trial, err := range r.Recorded().Trials(t.Context()) {
 			must(t, err)
 			for _, g := range trial.Grades {
 				if r.Header.Grader(g.Name).Kind == eval.Criterion {
@@ -102,7 +99,7 @@ func tempStore(t *testing.T) string { return filepath.Join(t.TempDir(), "gavel.d
 // change to a prompt, a case or a policy, make the recording again with `make record-demo`.
 func TestRecordingAndLabelsCoverTheCases(t *testing.T) {
 	labels := readLabels(t)
-	for s, g := range judgeBoth(t, tempStore(t), run.Options{Replay: recording}, func(*llm.Config) {}) {
+	for s, g := range judgeBoth(t, tempStore(t), recording, run.Options{}, func(*llm.Config) {}) {
 		if _, ok := labels[s]; !ok {
 			t.Errorf("no label for %+v", s)
 		} else if g.Outcome == eval.Error {

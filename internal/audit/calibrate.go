@@ -7,10 +7,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/run"
-	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
@@ -18,16 +15,14 @@ const resultKind = "calibrate"
 
 // CalibrateOptions are the choices of one calibration.
 type CalibrateOptions struct {
-	llm.Options
 	// Criteria, unless it is empty, are the only ones to calibrate.
 	Criteria []string
-	NoCache  bool
 	// Threshold is the lowest numeric judge_verdict that is a pass.
 	Threshold *float64
 	// AcceptControl takes the control set, and the judge's results on it, as the new reference.
 	AcceptControl bool
-	// Progress, if set, is called with 0 before the first call, then concurrently after each answer.
-	Progress func(done, total int)
+	// Reveal keeps the texts of holdout cases in the examples.
+	Reveal bool
 }
 
 // A Calibration is one calibration.
@@ -48,12 +43,13 @@ type Calibration struct {
 
 // Calibrate has the suite's judge grade the labelled answers, blind to the labels. It updates the record
 // and keeps the result in the store. After an error neither has changed, and the verdicts are cached.
-func Calibrate(ctx context.Context, s *suite.Suite, h *project.History, opt CalibrateOptions) (*Calibration, error) {
+func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*Calibration, error) {
+	s := p.Suite
 	r := &Calibration{
 		Suite:    s.Name,
 		Started:  time.Now().UTC().Truncate(time.Millisecond),
 		Judges:   s.JudgeInfos(),
-		Replay:   opt.Replay,
+		Replay:   p.Calls.Replay,
 		Recorded: []string{},
 	}
 	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
@@ -68,7 +64,7 @@ func Calibrate(ctx context.Context, s *suite.Suite, h *project.History, opt Cali
 	for _, set := range sets {
 		set.useGiven(opt.Threshold, len(s.Judge) > 0)
 	}
-	if err := r.ask(ctx, s, h, sets, opt); err != nil {
+	if err := r.ask(ctx, p, sets); err != nil {
 		return nil, err
 	}
 	r.assess(sets)
@@ -77,47 +73,46 @@ func Calibrate(ctx context.Context, s *suite.Suite, h *project.History, opt Cali
 		return nil, err
 	}
 	r.decide()
-	db, err := h.Store(ctx)
+	db, err := p.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return r, db.SaveResult(s.Name, resultKind, r)
+	err = db.SaveResult(s.Name, resultKind, r)
+	if !opt.Reveal {
+		concealExamples(p, r.Criteria)
+	}
+	return r, err
 }
 
-// LatestCalibration returns the suite's latest result in this store, or nil. How far the judge is trusted now
-// is the record's to say: see [project.CalibrationRecord.Trust].
-func LatestCalibration(ctx context.Context, h *project.History, suiteName string) (*Calibration, error) {
-	db, err := h.StoreIfAny(ctx)
+// LatestCalibration returns the suite's latest result in this store, with the holdout concealed, or nil.
+// How far the judge is trusted now is the record's to say: see [project.CalibrationRecord.Trust].
+func LatestCalibration(ctx context.Context, p *project.Project) (*Calibration, error) {
+	db, err := p.StoreIfAny(ctx)
 	if db == nil {
 		return nil, err
 	}
 	r := new(Calibration)
-	if found, err := db.Result(ctx, suiteName, resultKind, r); !found {
+	if found, err := db.Result(ctx, p.Suite.Name, resultKind, r); !found {
 		return nil, err
 	}
+	concealExamples(p, r.Criteria)
 	return r, nil
 }
 
 // ask connects only if some label needs a verdict, so that given ones need no key.
-func (r *Calibration) ask(
-	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
-	sets []*labelledSet,
-	opt CalibrateOptions,
-) error {
+func (r *Calibration) ask(ctx context.Context, p *project.Project, sets []*labelledSet) error {
 	jobs, err := jobsOf(sets)
 	r.Warnings = []string{}
 	if err != nil || len(jobs) == 0 {
 		return err
 	}
-	parts, err := run.Connect(s, opt.Options)
+	parts, err := p.Connect(ctx, project.Needs{Judge: true, Since: r.Started})
 	if err != nil {
 		return err
 	}
-	if err = parts.OpenJudge(ctx, h, opt.NoCache, r.Started); err == nil {
-		err = askAll(ctx, parts.Judge, jobs, parts.Workers(), newCounter(opt.Progress, len(jobs)))
-	}
+	startJudging(parts, len(jobs))
+	err = askAll(ctx, parts, parts.Judge, jobs)
+	parts.Progress.End()
 	err = errors.Join(err, parts.Close())
 	r.Warnings = append(r.Warnings, parts.Warnings()...)
 	return err

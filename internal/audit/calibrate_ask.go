@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -11,6 +10,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A job is an answer that needs the judge's verdict.
@@ -39,27 +40,21 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 	return jobs, problems.Err()
 }
 
-// newCounter returns what to call after each of total answers.
-func newCounter(progress func(done, total int), total int) func() {
-	if progress == nil {
-		return func() {}
-	}
-	progress(0, total)
-	var done atomic.Int64
-	return func() { progress(int(done.Add(1)), total) }
+func startJudging(parts *project.Parts, answers int) {
+	parts.Progress.Start(fmt.Sprintf("Judging %s.", text.Count(answers, "labelled answer")), answers)
 }
 
 // askAll makes fresh calls for the control set: a cached verdict cannot show drift.
-func askAll(ctx context.Context, j *judge.Judge, jobs []job, workers int, count func()) error {
+func askAll(ctx context.Context, parts *project.Parts, j *judge.Judge, jobs []job) error {
 	fresh := j.Uncached("")
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
+	group.SetLimit(parts.Workers())
 	for _, job := range jobs {
 		if groupCtx.Err() != nil {
 			break
 		}
 		group.Go(func() error {
-			defer count()
+			defer parts.Progress.Step("")
 			if job.control() {
 				return job.ask(groupCtx, fresh)
 			}

@@ -61,13 +61,16 @@ type Example struct {
 	ID   string `json:"id"`
 	Kind string `json:"kind"`
 	// Place is the label's file and line.
-	Place    string       `json:"place"`
-	Origin   label.Origin `json:"origin"`
-	Bucket   string       `json:"bucket"`
-	Locale   string       `json:"locale,omitempty"`
-	Question string       `json:"question"`
-	Answer   string       `json:"answer"`
-	AnswerB  *string      `json:"answer_b,omitempty"`
+	Place  string       `json:"place"`
+	Origin label.Origin `json:"origin"`
+	Bucket string       `json:"bucket"`
+	Locale string       `json:"locale,omitempty"`
+	Split  string       `json:"split,omitempty"`
+	// Concealed marks a holdout case whose texts were taken out.
+	Concealed bool    `json:"concealed,omitempty"`
+	Question  string  `json:"question"`
+	Answer    string  `json:"answer"`
+	AnswerB   *string `json:"answer_b,omitempty"`
 	// Label is the reference, and Ratings each rater's own.
 	Label       string            `json:"label,omitempty"`
 	Ratings     map[string]string `json:"ratings,omitempty"`
@@ -84,6 +87,7 @@ func exampleOf(it *label.Item, kind string) Example {
 		Origin:   it.Origin,
 		Bucket:   it.Case.Bucket,
 		Locale:   it.Case.Locale,
+		Split:    it.Case.Split,
 		Question: it.Case.Question(),
 		Answer:   it.Answer.Text,
 		Label:    it.Reference.String(),

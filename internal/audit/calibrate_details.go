@@ -167,6 +167,9 @@ func writeExamples(b *strings.Builder, title string, examples []Example, full bo
 			report.OneLine(e.Said()),
 			report.Faint(report.OneLine(strings.TrimSpace(e.Place+" "+apartNames[string(e.Origin)]))),
 		)
+		if e.Concealed {
+			fmt.Fprintf(b, "    %s\n", report.Faint(report.Concealed))
+		}
 		for _, part := range [][2]string{{"asked ", e.Question}, {"answer", e.Answer}, {"or B  ", *cmp.Or(e.AnswerB, new(""))}, {"judge ", e.Explanation}, {"note  ", e.Note}} {
 			if part[1] != "" && (e.Kind != Split || part[0] != "note  ") {
 				fmt.Fprintf(b, "    %s %s\n", report.Faint(part[0]), clip(part[1]))

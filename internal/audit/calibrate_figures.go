@@ -138,15 +138,8 @@ func (s *labelledSet) measure(answers []*labelledAnswer) Figures {
 		}
 		return level(a.verdict, levels)
 	})
-	f.Pearson, f.Spearman = f.keep(
-		"pearson",
-	)(
-		stats.Pearson(people, judge),
-	), f.keep(
-		"spearman",
-	)(
-		stats.Spearman(people, judge),
-	)
+	f.Pearson = f.keep("pearson")(stats.Pearson(people, judge))
+	f.Spearman = f.keep("spearman")(stats.Spearman(people, judge))
 	f.constant = slices.Min(judge) == slices.Max(judge)
 	if all(judged, func(a *labelledAnswer) bool { return a.verdict.Decided() }) {
 		f.compare(s, judged, levels)

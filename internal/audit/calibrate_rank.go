@@ -14,7 +14,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -52,7 +52,8 @@ type Candidate struct {
 // Rank has each candidate grade people's labels, and orders them by agreement and then by cost. A
 // candidate is a model, as provider:name, or a suite file, whose judge and rubrics are taken. Calls
 // are fresh, since a cached verdict has no cost to compare. Nothing is recorded.
-func Rank(ctx context.Context, s *suite.Suite, names []string, opt CalibrateOptions) (_ *Ranking, err error) {
+func Rank(ctx context.Context, p *project.Project, names []string, opt CalibrateOptions) (_ *Ranking, err error) {
+	s := p.Suite
 	items, err := readItems(s, opt.Criteria)
 	if err != nil {
 		return nil, err
@@ -66,32 +67,31 @@ func Rank(ctx context.Context, s *suite.Suite, names []string, opt CalibrateOpti
 			return nil, err
 		}
 		defer candidate.Close()
-		suites, r.Candidates = append(
-			suites,
-			candidate,
-		), append(
-			r.Candidates,
-			&Candidate{Name: name, Judges: candidate.JudgeInfos(), suite: candidate},
-		)
+		suites = append(suites, candidate)
+		r.Candidates = append(r.Candidates, &Candidate{Name: name, Judges: candidate.JudgeInfos(), suite: candidate})
 	}
-	parts, err := run.Connect(s, opt.Options)
+	parts, err := p.Connect(ctx, project.Needs{})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, parts.Close()) }()
 	total := 0
 	for _, c := range r.Candidates {
-		if err := c.prepare(s, items, suites, parts.Session); err != nil {
+		if err := c.prepare(s, items, suites, parts); err != nil {
 			return nil, err
 		}
 		total += len(c.jobs)
 	}
-	count := newCounter(opt.Progress, total)
+	startJudging(parts, total)
+	defer parts.Progress.End()
 	for _, c := range r.Candidates {
-		if err := askAll(ctx, c.judge, c.jobs, parts.Workers(), count); err != nil {
+		if err := askAll(ctx, parts, c.judge, c.jobs); err != nil {
 			return nil, err
 		}
 		c.assess()
+		if !opt.Reveal {
+			concealExamples(p, c.Criteria)
+		}
 	}
 	r.order()
 	r.Warnings = append([]string{}, parts.Warnings()...)
@@ -102,7 +102,7 @@ func Rank(ctx context.Context, s *suite.Suite, names []string, opt CalibrateOpti
 // parameters and the price, which are another model's.
 func candidateSuite(s *suite.Suite, name string) (*suite.Suite, error) {
 	if ext := strings.ToLower(filepath.Ext(name)); ext == ".yaml" || ext == ".yml" {
-		return suite.Load(name)
+		return suite.LoadIn(name, s.Env)
 	}
 	cfg, model := s.Config, llm.Config{Model: name}
 	provider, _ := model.Split()
@@ -126,16 +126,15 @@ func (c *Candidate) prepare(
 	s *suite.Suite,
 	items []*label.Item,
 	rivals []*suite.Suite,
-	session *llm.Session,
+	parts *project.Parts,
 ) (err error) {
 	c.sets, err = newSets(c.suite, items, rivals...)
 	if err != nil {
 		return err
 	}
 	for _, set := range c.sets {
-		if own, _ := s.Criterion(
-			set.info.Name,
-		); set.rubric != nil &&
+		own, _ := s.Criterion(set.info.Name)
+		if set.rubric != nil &&
 			(!slices.Equal(own.Info().Levels, set.info.Levels) || own.Info().PassAt != set.info.PassAt) {
 			return c.suite.At.Errorf(
 				"%s has another scale than the one that the labels are on; give it the same levels and pass_at",
@@ -150,7 +149,7 @@ func (c *Candidate) prepare(
 	if len(c.jobs) == 0 {
 		return s.At.Errorf("judges are ranked by people's labels, and there are none; add some of origin chosen or random")
 	}
-	c.judge, err = c.suite.OpenJudge(session, nil)
+	c.judge, err = parts.JudgeOf(c.suite)
 	return err
 }
 

@@ -75,7 +75,7 @@ func (r *Calibration) record(s *suite.Suite, sets []*labelledSet, opt CalibrateO
 			)
 		}
 		switch same := record.Find(entry.CalibrationSubject); {
-		case opt.Replay != "": // old replies say nothing of the judge today
+		case r.Replay != "": // old replies say nothing of the judge today
 		case c.outage() && c.Status != eval.Rejected:
 			r.warn(
 				"%s: the record is left as it was, because of the judge's errors. Calibrate again; the other verdicts are cached.",

@@ -6,7 +6,7 @@
 // [Calibrate] measures a judge against those labels, and writes the record that runs read. [Rank]
 // compares candidate judges.
 //
-// [PlanProbes] tests a judge for its known biases, without labels. A probe changes something that
+// [Probe] tests a judge for its known biases, without labels. A probe changes something that
 // should not matter, and counts how often the verdict follows. The same answer is also judged again
 // unchanged, so that noise is not taken for bias.
 package audit

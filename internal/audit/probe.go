@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/judge"
 )
 
@@ -37,7 +37,7 @@ type ProbePlan struct {
 	result   *ProbeResult
 	only     []string
 	measures []*measure
-	done     atomic.Int64
+	progress call.Progress
 	calls    int
 
 	judge *judge.Judge
@@ -87,13 +87,8 @@ func (p *ProbePlan) add(criterion, probe string, pairs bool, calls int, tests []
 		return
 	}
 	f := &ProbeFinding{Criterion: criterion, Probe: probe, Pairs: pairs, Examples: []ProbeExample{}}
-	p.measures, p.result.Findings = append(
-		p.measures,
-		&measure{ProbeFinding: f, tests: tests, lack: lack},
-	), append(
-		p.result.Findings,
-		f,
-	)
+	p.measures = append(p.measures, &measure{ProbeFinding: f, tests: tests, lack: lack})
+	p.result.Findings = append(p.result.Findings, f)
 	p.calls += calls * len(tests)
 }
 
@@ -104,9 +99,6 @@ func (p *ProbePlan) Size() (observations, calls int) {
 	}
 	return observations, p.calls * len(p.result.Judges)
 }
-
-// Done returns the number of observations made so far. It may be called during [ProbePlan.Run].
-func (p *ProbePlan) Done() int { return int(p.done.Load()) }
 
 // Run makes the observations, some at once. It can be called once.
 func (p *ProbePlan) Run(ctx context.Context, j *judge.Judge, workers int) (*ProbeResult, error) {
@@ -119,7 +111,7 @@ func (p *ProbePlan) Run(ctx context.Context, j *judge.Judge, workers int) (*Prob
 			group.Go(func() (err error) {
 				if err = ctx.Err(); err == nil {
 					m.seen[i], err = test(ctx)
-					p.done.Add(1)
+					p.progress.Step("")
 				}
 				return err
 			})

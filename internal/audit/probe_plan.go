@@ -11,12 +11,14 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // ProbeOptions says what to probe. The zero value is every probe of every criterion.
@@ -32,15 +34,57 @@ type ProbeOptions struct {
 	Reworded string
 }
 
+// Probe tests the suite's judge, and keeps the result in the store.
+func Probe(ctx context.Context, proj *project.Project, opt ProbeOptions) (_ *ProbeResult, err error) {
+	plan, err := PlanProbes(ctx, proj, opt)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := proj.Connect(ctx, project.Needs{Judge: true})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, parts.Close()) }()
+	observations, calls := plan.Size()
+	title := fmt.Sprintf("Probing the judge of %s: at most %s.", proj.Suite.Name, text.Count(calls, "call"))
+	plan.progress = parts.Progress
+	plan.progress.Start(title, observations)
+	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
+	plan.progress.End()
+	if err != nil {
+		return nil, err
+	}
+	result.Warnings = parts.Warnings()
+	db, err := proj.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return result, db.SaveResult(proj.Suite.Name, probeKind, result)
+}
+
+// LatestProbe returns the suite's latest result in this store, or nil.
+func LatestProbe(ctx context.Context, proj *project.Project) (result *ProbeResult, err error) {
+	db, err := proj.StoreIfAny(ctx)
+	if db != nil {
+		_, err = db.Result(ctx, proj.Suite.Name, probeKind, &result)
+	}
+	return result, err
+}
+
 // PlanProbes picks the answers and plans the probes. It makes no call.
-func PlanProbes(ctx context.Context, s *suite.Suite, h *project.History, opt ProbeOptions) (*ProbePlan, error) {
+func PlanProbes(ctx context.Context, proj *project.Project, opt ProbeOptions) (*ProbePlan, error) {
+	s := proj.Suite
 	if err := opt.validate(s); err != nil {
 		return nil, err
 	}
 	size := cmp.Or(opt.Sample, DefaultProbeSize)
-	p := &ProbePlan{only: opt.Only, result: &ProbeResult{Suite: s.Name, Judges: s.JudgeInfos(), Sample: size}}
+	p := &ProbePlan{
+		only:     opt.Only,
+		progress: call.Silent,
+		result:   &ProbeResult{Suite: s.Name, Judges: s.JudgeInfos(), Sample: size},
+	}
 	pools := &pools{size: size, judges: p.result.Judges, byName: map[string]*pool{}}
-	if err := p.gather(ctx, s, h, opt.Answers, pools); err != nil {
+	if err := p.gather(ctx, proj, opt.Answers, pools); err != nil {
 		return nil, err
 	}
 	compared, err := s.CompareRubrics()
@@ -131,16 +175,17 @@ func (p *ProbePlan) planCriterion(s *suite.Suite, name string, pool *pool, opt P
 }
 
 // gather fills the pools. The holdout is left out, since a finding shows its answers.
-func (p *ProbePlan) gather(ctx context.Context, s *suite.Suite, h *project.History, ref string, pools *pools) error {
+func (p *ProbePlan) gather(ctx context.Context, proj *project.Project, ref string, pools *pools) error {
 	if ref != "" {
-		return p.gatherRun(ctx, s, h, ref, pools)
+		return p.gatherRun(ctx, proj, ref, pools)
 	}
+	s, inHoldout := proj.Suite, proj.Holdout()
 	items, err := s.LabelFiles().Items()
 	if err != nil {
 		return err
 	}
 	for _, it := range items {
-		if it.Criterion != eval.SignOff && it.Case.Split != eval.Holdout {
+		if it.Criterion != eval.SignOff && !inHoldout(it.Case) {
 			pools.addLabelled(it)
 		}
 	}
@@ -148,7 +193,7 @@ func (p *ProbePlan) gather(ctx context.Context, s *suite.Suite, h *project.Histo
 		p.result.Sources = append(p.result.Sources, "the label files")
 	}
 	if s.Target != nil || len(s.Cases) == 0 {
-		if err := p.gatherRun(ctx, s, h, "latest", pools); !errors.Is(err, store.ErrNoRun) {
+		if err := p.gatherRun(ctx, proj, "latest", pools); !errors.Is(err, store.ErrNoRun) {
 			return err
 		}
 		return nil
@@ -172,16 +217,17 @@ func (p *ProbePlan) gather(ctx context.Context, s *suite.Suite, h *project.Histo
 	return problems.Err()
 }
 
-func (p *ProbePlan) gatherRun(ctx context.Context, s *suite.Suite, h *project.History, ref string, pools *pools) error {
-	run, err := h.Find(ctx, ref)
+func (p *ProbePlan) gatherRun(ctx context.Context, proj *project.Project, ref string, pools *pools) error {
+	s := proj.Suite
+	run, err := proj.Open(ctx, ref, project.OpenOptions{Lenient: true})
 	if err != nil {
 		return err
 	}
-	if id := run.Header().ID; id > 0 { // traffic has none
+	if id := run.Header.ID; id > 0 { // traffic has none
 		ref = fmt.Sprint("run ", id)
 	}
 	p.result.Sources = append(p.result.Sources, ref)
-	for t, err := range run.Trials(ctx) {
+	for t, err := range run.Recorded().Trials(ctx) {
 		if err != nil {
 			return err
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Kind names a [ProbeResult] in the store.
-const Kind = "probe"
+// probeKind names a [ProbeResult] in the store.
+const probeKind = "probe"
 
 // A ProbeResult is what the probes found.
 type ProbeResult struct {

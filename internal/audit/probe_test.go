@@ -145,7 +145,11 @@ func load(t *testing.T, labels bool) *suite.Suite {
 // run returns the result, and the titles of its findings by status.
 func run(t *testing.T, s *suite.Suite, fake *fakeJudge) (*audit.ProbeResult, map[audit.ProbeStatus][]string) {
 	t.Helper()
-	plan, err := audit.PlanProbes(t.Context(), s, new(project.History), audit.ProbeOptions{})
+	plan, err := audit.PlanProbes(
+		t.Context(),
+		&project.Project{Suite: s, History: new(project.History)},
+		audit.ProbeOptions{},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

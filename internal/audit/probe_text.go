@@ -22,17 +22,8 @@ func (f *ProbeFinding) Figures() (moved, effect, interval string) {
 	if f.Effect == nil {
 		return text.None, text.None, text.None
 	}
-	return fmt.Sprintf(
-			"%d/%d",
-			f.Affected,
-			f.N,
-		), text.Points(
-			*f.Effect,
-		), text.Points(
-			f.Interval[0],
-		) + " to " + text.Points(
-			f.Interval[1],
-		)
+	interval = text.Points(f.Interval[0]) + " to " + text.Points(f.Interval[1])
+	return fmt.Sprintf("%d/%d", f.Affected, f.N), text.Points(*f.Effect), interval
 }
 
 // Decision returns the status in the gate's words, for a symbol or a colour.

@@ -13,7 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -135,7 +135,7 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 
 // nameOf tells runs of different stores apart, such as those of CI, which are all run 1.
 func nameOf(run eval.Run) string {
-	if traffic, ok := run.(*store.TrafficRun); ok {
+	if traffic := project.TrafficOf(run); traffic != nil {
 		return "traffic-" + traffic.From + "-to-" + traffic.To
 	}
 	return fmt.Sprintf("run-%d-%.6s", run.Header().ID, eval.Fingerprint(run.Header().UID))
@@ -153,7 +153,7 @@ func (d *drawing) name() string {
 // stakes and not at random.
 func (d *drawing) population() (cases []*eval.Planned) {
 	plan := d.run.Header().Plan
-	traffic, _ := d.run.(*store.TrafficRun)
+	traffic := project.TrafficOf(d.run)
 	graded := func(name string) bool { return slices.Contains(d.criteria, name) }
 	for i := range plan {
 		c := &plan[i]

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,7 +15,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -24,14 +22,10 @@ import (
 
 // CompareOptions are the choices of one comparison.
 type CompareOptions struct {
-	llm.Options
-	// Old and New name runs as [project.History.Find] takes them.
+	// Old and New name runs as [project.Project.Open] takes them.
 	Old, New string
-	NoCache  bool
 	// Reveal keeps the texts of holdout cases in the result.
 	Reveal bool
-	// Progress, if set, is given the number of trials and a count of those that are done.
-	Progress func(total int, done func() int) (stop func())
 }
 
 // A comparer is a comparison that has found its runs and rubrics.
@@ -39,32 +33,30 @@ type comparer struct {
 	*eval.Comparison
 	older, newer eval.Run
 	rubrics      []*judge.Pairwise
-	parts        *run.Parts
-	standing     *eval.Header
-
-	done atomic.Int64
+	parts        *project.Parts
+	people       *eval.Header
 }
 
 // Compare compares two runs by the suite's judge and criteria. A comparison that was interrupted or had
 // to stop is no error: its report says so, and the verdicts so far are in the cache.
-func Compare(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions) (*Comparison, error) {
-	c, err := openComparer(ctx, s, h, opt)
+func Compare(ctx context.Context, p *project.Project, opt CompareOptions) (*Comparison, error) {
+	c, err := openComparer(ctx, p, opt)
 	if err == nil {
-		err = c.connect(ctx, s, h, opt)
+		c.parts, err = p.Connect(ctx, project.Needs{Judge: true, Since: c.Started})
 	}
 	if err != nil {
 		return nil, err
 	}
-	db, err := h.Store(ctx)
+	db, err := p.Store(ctx)
 	if err == nil {
 		err = db.CreateComparison(ctx, c.Comparison)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.parts.Close())
 	}
-	stopProgress := c.follow(opt)
+	c.parts.Progress.Start("", trialsIn(c.newer.Header()))
 	stopped := errors.Join(c.judgeAll(ctx, db), c.parts.Close())
-	stopProgress()
+	c.parts.Progress.End()
 	c.Finished = stopped == nil
 	if !c.Finished && ctx.Err() != nil {
 		c.Stopped = "interrupted"
@@ -75,7 +67,7 @@ func Compare(ctx context.Context, s *suite.Suite, h *project.History, opt Compar
 	if err := db.EndComparison(c.Comparison); err != nil || problem.Is(stopped) {
 		return nil, cmp.Or(stopped, err)
 	}
-	return build(c.Comparison, c.standing, db.Pairs(context.WithoutCancel(ctx), c.ID), opt.Reveal)
+	return build(c.Comparison, c.people, db.Pairs(context.WithoutCancel(ctx), c.ID), opt.Reveal)
 }
 
 // LoadComparison reports on a stored comparison, with the suite's reviews as they now stand.
@@ -84,28 +76,30 @@ func LoadComparison(ctx context.Context, s *suite.Suite, db *store.Store, id int
 	if err != nil {
 		return nil, err
 	}
-	standing, err := Standing(s, &c.Comparing, c.Started)
+	people, err := project.PairHeader(s, &c.Comparing, c.Started)
 	if err != nil {
 		return nil, err
 	}
-	return build(c, standing, db.Pairs(ctx, id), reveal)
+	return build(c, people, db.Pairs(ctx, id), reveal)
 }
 
 func openComparer(
 	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
+	p *project.Project,
 	opt CompareOptions,
 ) (_ *comparer, err error) {
-	c := new(comparer)
-	c.older, err = h.SuiteRun(ctx, opt.Old)
+	// The judge reads the holdout too. What is shown of it is concealed in the result.
+	older, err := p.OpenSuiteRun(ctx, opt.Old, project.OpenOptions{Reveal: true})
 	if err != nil {
 		return nil, err
 	}
-	c.newer, err = h.SuiteRun(ctx, opt.New)
+	c := &comparer{older: older.Recorded()}
+	newer, err := p.OpenSuiteRun(ctx, opt.New, project.OpenOptions{Reveal: true})
 	if err != nil {
 		return nil, err
 	}
+	c.newer = newer.Recorded()
+	s := p.Suite
 	comparing, rubrics, err := s.Comparing()
 	if err != nil {
 		return nil, err
@@ -117,27 +111,15 @@ func openComparer(
 		Old:       sideOf(was),
 		New:       sideOf(now),
 		Comparing: *comparing,
-		Replay:    opt.Replay,
+		Replay:    p.Calls.Replay,
 		LeftOut:   map[eval.Unpaired][]string{},
 		Warnings:  warnings(comparing.Judges, was, now),
 	}
-	c.standing, err = Standing(s, comparing, c.Started)
+	c.people, err = project.PairHeader(s, comparing, c.Started)
 	if err != nil {
 		return nil, err
 	}
 	return c, nil
-}
-
-// connect opens the judge. Unless it fails, the caller must close the parts.
-func (c *comparer) connect(ctx context.Context, s *suite.Suite, h *project.History, opt CompareOptions) (err error) {
-	c.parts, err = run.Connect(s, opt.Options)
-	if err != nil {
-		return err
-	}
-	if err := c.parts.OpenJudge(ctx, h, opt.NoCache, c.Started); err != nil {
-		return errors.Join(err, c.parts.Close())
-	}
-	return nil
 }
 
 func sideOf(h *eval.Header) eval.Side { return eval.Side{Run: h.ID, UID: h.UID, Note: h.Note} }
@@ -158,15 +140,11 @@ func warnings(judges []eval.PartInfo, was, now *eval.Header) []string {
 	return found
 }
 
-func (c *comparer) follow(opt CompareOptions) (stop func()) {
-	if opt.Progress == nil {
-		return func() {}
+func trialsIn(h *eval.Header) (n int) {
+	for i := range h.Plan {
+		n += len(h.Plan[i].Trials)
 	}
-	total := 0
-	for _, planned := range c.newer.Header().Plan {
-		total += len(planned.Trials)
-	}
-	return opt.Progress(total, func() int { return int(c.done.Load()) })
+	return n
 }
 
 func (c *comparer) judgeAll(ctx context.Context, db *store.Store) error {
@@ -183,9 +161,12 @@ func (c *comparer) judgeAll(ctx context.Context, db *store.Store) error {
 			if err = cmp.Or(context.Cause(ctx), err); err != nil {
 				return err
 			}
+			for range len(c.newer.Header().Plan[position].Trials) - len(pairs) {
+				c.parts.Progress.Step("") // a trial with no pair is done
+			}
 			for _, p := range pairs {
 				group.Go(func() error {
-					defer c.done.Add(1)
+					defer c.parts.Progress.Step("")
 					if err := c.judge(ctx, position, p); err != nil {
 						return err
 					}
@@ -212,7 +193,6 @@ func (c *comparer) match(ctx context.Context, position int) ([]*eval.Pair, error
 	pairs = slices.DeleteFunc(pairs, func(p *eval.Pair) bool {
 		return p.Error == "" && len(judge.Applicable(c.rubrics, planned, p.Texts)) == 0
 	})
-	c.done.Add(int64(len(planned.Trials) - len(pairs)))
 	if len(pairs) == 0 {
 		c.leaveOut(cmp.Or(reason, eval.NoCriterion), planned.ID)
 	}

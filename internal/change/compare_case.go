@@ -13,18 +13,16 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 // openCase returns the pairs of one case, not yet judged, and its position in the new run.
 func openCase(
 	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
+	proj *project.Project,
 	opt CompareOptions,
 	id string,
 ) (*comparer, int, []*eval.Pair, error) {
-	c, err := openComparer(ctx, s, h, opt)
+	c, err := openComparer(ctx, proj, opt)
 	if err != nil {
 		return nil, 0, nil, err
 	}
@@ -32,7 +30,7 @@ func openCase(
 	if !ok {
 		return nil, 0, nil, problem.Errorf("run %d has no case %q; name one that both runs have", c.New.Run, id)
 	}
-	if c.newer.Header().Plan[position].Split == eval.Holdout && !opt.Reveal {
+	if (c.newer.Header().InHoldout(id) || c.older.Header().InHoldout(id)) && !opt.Reveal {
 		return nil, 0, nil, problem.Errorf("case %q is in the holdout, whose texts are hidden; add --reveal", id)
 	}
 	pairs, err := c.match(ctx, position)
@@ -46,14 +44,13 @@ func openCase(
 // replies. It stores no comparison.
 func CompareCase(
 	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
+	proj *project.Project,
 	opt CompareOptions,
 	id string,
 ) (_ *PairDetail, err error) {
-	c, position, pairs, err := openCase(ctx, s, h, opt, id)
+	c, position, pairs, err := openCase(ctx, proj, opt, id)
 	if err == nil {
-		err = c.connect(ctx, s, h, opt)
+		c.parts, err = proj.Connect(ctx, project.Needs{Judge: true, Since: c.Started})
 	}
 	if err != nil {
 		return nil, err
@@ -64,7 +61,7 @@ func CompareCase(
 		if err := c.judge(ctx, position, p); err != nil {
 			return nil, err
 		}
-		d.Pairs = append(d.Pairs, reviewPair(c.standing, p))
+		d.Pairs = append(d.Pairs, reviewPair(c.people, p))
 	}
 	return d, nil
 }
@@ -73,14 +70,13 @@ func CompareCase(
 // no judge. trial may be nil where all have the same answers, and the criterion "" where there is one.
 func DecidePair(
 	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
+	proj *project.Project,
 	opt CompareOptions,
 	id string,
 	trial *int,
 	d project.Review,
 ) (path string, err error) {
-	c, position, pairs, err := openCase(ctx, s, h, opt, id)
+	c, position, pairs, err := openCase(ctx, proj, opt, id)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +105,7 @@ func DecidePair(
 			problem.Suggest(d.Criterion, names),
 		)
 	}
-	files := s.LabelFiles()
+	files := proj.Suite.LabelFiles()
 	if _, err := project.RecordPairReview(files, texts, d); err != nil {
 		return "", err
 	}

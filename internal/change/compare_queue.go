@@ -53,7 +53,7 @@ func WaitingPairs(
 	c *eval.Comparison,
 	pairs []*eval.Pair,
 ) ([]project.QueueItem, error) {
-	standing, err := Standing(s, &c.Comparing, c.Started)
+	people, err := project.PairHeader(s, &c.Comparing, c.Started)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func WaitingPairs(
 			if it, waits := project.PairItem(
 				p.CaseID,
 				p.Number,
-				standing.ResolvePreference(p.Planned(), pref),
+				people.ResolvePreference(p.Planned(), pref),
 			); waits &&
 				!seen[it.LabelKey] {
 				it.Comparison, seen[it.LabelKey] = c.ID, true
@@ -84,14 +84,13 @@ func WaitingPairs(
 func AllWaitingPairs(
 	ctx context.Context,
 	queue []project.QueueItem,
-	s *suite.Suite,
-	runs *project.History,
+	proj *project.Project,
 	h *eval.Header,
 ) ([]project.QueueItem, error) {
-	db, comparisons, err := ComparisonsOf(ctx, runs, h)
+	db, comparisons, err := ComparisonsOf(ctx, proj.History, h)
 	for _, c := range comparisons {
 		pairs, readErr := JudgedPairs(ctx, db, c.ID)
-		queue, err = WaitingPairs(queue, s, c, pairs)
+		queue, err = WaitingPairs(queue, proj.Suite, c, pairs)
 		if cmp.Or(readErr, err) != nil {
 			return nil, cmp.Or(readErr, err)
 		}

@@ -55,22 +55,22 @@ type ReviewedPair struct {
 	Result eval.PairResult `json:"result"`
 }
 
-// reviewPair applies the reviews and the calibration in standing to a stored pair.
-func reviewPair(standing *eval.Header, p *eval.Pair) *ReviewedPair {
+// reviewPair applies the reviews and the calibration in people to a stored pair.
+func reviewPair(people *eval.Header, p *eval.Pair) *ReviewedPair {
 	s := &ReviewedPair{Pair: *p}
 	s.Preferences = make([]eval.Preference, len(p.Preferences))
 	for i, pref := range p.Preferences {
-		s.Preferences[i] = standing.ResolvePreference(p.Planned(), pref)
+		s.Preferences[i] = people.ResolvePreference(p.Planned(), pref)
 	}
 	s.Result = summary.PairResultOf(s.Preferences)
 	return s
 }
 
-// build works out the report from pairs that come case by case. standing holds the reviews and the
+// build works out the report from pairs that come case by case. people holds the reviews and the
 // judge's calibration.
 func build(
 	c *eval.Comparison,
-	standing *eval.Header,
+	people *eval.Header,
 	pairs iter.Seq2[*eval.Pair, error],
 	reveal bool,
 ) (*Comparison, error) {
@@ -89,7 +89,7 @@ func build(
 			r.addCase(ofCase)
 			ofCase = ofCase[:0]
 		}
-		s := reviewPair(standing, p)
+		s := reviewPair(people, p)
 		ofCase = append(ofCase, s)
 		r.addPair(s, &spent, reveal)
 	}

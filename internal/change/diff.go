@@ -5,29 +5,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
-
-// DiffOptions say how hints are worded, and what may be shown. The zero value suits two stored runs.
-type DiffOptions struct {
-	// OldRef and NewRef name the runs in commands. By default, their ids.
-	OldRef, NewRef string
-	// Command turns arguments into a command that works from where the user is.
-	Command func(args string) string
-	// Reveal shows the texts of holdout cases.
-	Reveal bool
-	// Summarise stands in for [summary.Of] where the caller has a quicker way. The diff changes its result.
-	Summarise func(context.Context, eval.Run) (*summary.Summary, error)
-}
 
 // A Diff is what changed from one run to another. It holds no text of a case: see [Diff.Case].
 type Diff struct {
@@ -57,8 +45,11 @@ type Diff struct {
 	Usage       Sides[DiffUsage] `json:"usage"`
 	Differences []Difference     `json:"differences"`
 
-	opt  DiffOptions
 	runs Sides[eval.Run]
+	// refs name the runs as arguments of a command.
+	refs    Sides[string]
+	command func(args string) string
+	reveal  bool
 }
 
 // Sides holds something of each run.
@@ -78,50 +69,38 @@ type DiffRow struct {
 	Detectable *float64 `json:"detectable_drop"`
 }
 
-// DiffOf compares two runs. It returns a problem if the older one is unfinished, or if they were not graded
-// alike. It gives each header the other's reviews.
-func DiffOf(ctx context.Context, older, newer eval.Run, opt DiffOptions) (*Diff, error) {
-	was, now := older.Header(), newer.Header()
-	opt.OldRef, opt.NewRef = cmp.Or(
-		opt.OldRef,
-		strconv.FormatInt(was.ID, 10),
-	), cmp.Or(
-		opt.NewRef,
-		strconv.FormatInt(now.ID, 10),
-	)
-	if opt.Command == nil {
-		opt.Command = func(args string) string { return "gavel " + args }
+// DiffOf compares two runs, each with the reviews of both; where they differ, the newer run's hold. It
+// returns a problem if the older one is unfinished, or if they were not graded alike.
+func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error) {
+	was, now := older.Header, newer.Header
+	d := &Diff{
+		Old: report.RecordOf(was), New: report.RecordOf(now),
+		refs: Sides[string]{older.Ref, newer.Ref}, command: newer.Command, reveal: older.Revealed() && newer.Revealed(),
 	}
-	if opt.Summarise == nil {
-		opt.Summarise = summary.Of
+	reviews := slices.Concat(was.Reviews, now.Reviews)
+	older, err = older.WithReviews(ctx, reviews)
+	if err != nil {
+		return nil, err
 	}
-	d := &Diff{Old: report.RecordOf(was), New: report.RecordOf(now), opt: opt, runs: Sides[eval.Run]{older, newer}}
+	newer, err = newer.WithReviews(ctx, reviews)
+	if err != nil {
+		return nil, err
+	}
+	d.runs = Sides[eval.Run]{older.Resolved(), newer.Resolved()}
 	m := summary.MatchCases(was, now)
 	if obstacle := m.Obstacle(); obstacle != "" {
-		return nil, problem.Errorf("runs %s and %s cannot be compared: %s; %s", opt.OldRef, opt.NewRef, obstacle, d.remedy(m))
+		return nil, problem.Errorf("runs %s and %s cannot be compared: %s; %s", older.Ref, newer.Ref, obstacle, d.remedy(m))
 	}
-	summary.ShareReviews(was, now)
-
-	// One summary at a time: of the older one only its outcomes and usage are kept.
-	s, err := opt.Summarise(ctx, older)
-	if err != nil {
+	if err := summary.Finished(older.Summary, older.Ref, d.command("run --resume")); err != nil {
 		return nil, err
 	}
-	if err := summary.Finished(s, opt.OldRef, opt.Command("run --resume")); err != nil {
-		return nil, err
-	}
-	baseline := &eval.Baseline{Outcomes: m.Outcomes(s)}
-	oldRecord := recordOf(s)
-	d.Usage.Old = usageOf(s, m, func(i int) int { return m.Old[i] })
-
-	s, err = opt.Summarise(ctx, newer)
-	if err != nil {
-		return nil, err
-	}
-	d.Differences = differences(oldRecord, recordOf(s))
-	d.Usage.New = usageOf(s, m, func(i int) int { return i })
+	d.Differences = differences(recordOf(older.Summary), recordOf(newer.Summary))
+	d.Usage.Old = usageOf(older.Summary, m, func(i int) int { return m.Old[i] })
+	d.Usage.New = usageOf(newer.Summary, m, func(i int) int { return i })
+	baseline := &eval.Baseline{Outcomes: m.Outcomes(older.Summary)}
 
 	// The newer run as if it had been started with this baseline, and no other rule.
+	s := new(*newer.Summary)
 	s.Header = &eval.Header{Plan: now.Plan, Graders: now.Graders, Rules: summary.BaselineRules(now), Baseline: baseline}
 	d.Result = gate.Decide(s)
 	d.measure(s)
@@ -148,12 +127,12 @@ func (d *Diff) remedy(m *summary.Match) string {
 		} else if !regrade {
 			return
 		}
-		commands = append(commands, "`"+d.opt.Command(args)+"`")
+		commands = append(commands, "`"+d.command(args)+"`")
 	}
 	// The suite is most likely as the later run found it.
 	oldFirst := !d.Old.Started.After(d.New.Started)
-	again(d.opt.OldRef, len(m.Regraded) > 0 && oldFirst, most.Old)
-	again(d.opt.NewRef, len(m.Regraded) > 0 && !oldFirst, most.New)
+	again(d.refs.Old, len(m.Regraded) > 0 && oldFirst, most.Old)
+	again(d.refs.New, len(m.Regraded) > 0 && !oldFirst, most.New)
 	return fmt.Sprintf(
 		"grade the same answers again with %s, and compare the result instead",
 		strings.Join(commands, " and "),

@@ -50,7 +50,7 @@ func (d *Diff) Case(ctx context.Context, id string) (*DiffCase, error) {
 		if position, ok := run.Header().Position(id); ok {
 			p := &run.Header().Plan[position]
 			c = &DiffCase{ID: id, Bucket: p.Bucket, Locale: p.Locale}
-			concealed = concealed || p.Split == eval.Holdout && !d.opt.Reveal // on both sides, if it is so on one
+			concealed = concealed || p.Split == eval.Holdout && !d.reveal // on both sides, if it is so on one
 		}
 	}
 	if c == nil {
@@ -67,15 +67,14 @@ func (c *DiffCase) read(ctx context.Context, run eval.Run) ([]DiffTrial, error) 
 	stored, err := run.Case(ctx, c.ID)
 	trials := make([]DiffTrial, len(stored))
 	for i, t := range stored {
-		run.Header().Resolve(t)
 		if c.Concealed {
-			t = t.Brief()
+			t = t.Conceal()
 		}
 		trials[i] = DiffTrial{Number: t.Number, Outcome: t.Outcome, Error: t.Error, Grades: make([]DiffGrade, len(t.Grades))}
 		if t.Case != nil {
 			c.Question = t.Case.Question()
 		}
-		if t.Answer != nil {
+		if t.Answer != nil && !t.Concealed {
 			trials[i].Answer, trials[i].ToolCalls = t.Answer.Text, t.Answer.ToolCalls
 		}
 		for j, g := range t.Grades {

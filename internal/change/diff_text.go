@@ -21,10 +21,8 @@ func (d *Diff) WriteText(ctx context.Context, out io.Writer, limit int) error {
 		"%s  %s · run %s → %s · %d broken, %d fixed in %s\n",
 		report.Headline(d.Decision),
 		report.OneLine(d.New.Suite),
-		report.OneLine(
-			d.opt.OldRef,
-		),
-		report.OneLine(d.opt.NewRef),
+		report.OneLine(d.refs.Old),
+		report.OneLine(d.refs.New),
 		len(d.Broken),
 		len(d.Fixed),
 		text.Count(d.Total.Pairs, "pair"),
@@ -62,7 +60,7 @@ func (d *Diff) WriteText(ctx context.Context, out io.Writer, limit int) error {
 			w,
 			"\n%s Read a case in full: %s\n",
 			report.Yellow("→"),
-			report.OneLine(d.opt.Command("diff "+d.opt.OldRef+" "+d.opt.NewRef+" CASE")),
+			report.OneLine(d.command("diff "+d.refs.Old+" "+d.refs.New+" CASE")),
 		)
 	}
 	return w.Flush()
@@ -79,9 +77,7 @@ func (d *Diff) Notes() (notes []string) {
 	if end := d.New.End; d.Decision == eval.Passed && end != nil && end.Decision != eval.Passed {
 		notes = append(
 			notes,
-			"This says only that no drop is significant. The new run did not pass its own gate: "+d.opt.Command(
-				"gate "+d.opt.NewRef,
-			),
+			"This says only that no drop is significant. The new run did not pass its own gate: "+d.command("gate "+d.refs.New),
 		)
 	}
 	for _, list := range []struct {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
 )
 
 // Env is what checks need of their suite.
@@ -21,6 +22,8 @@ type Env struct {
 	// AnswerSchema is the suite's answer_schema: a schema, a path, or nil.
 	AnswerSchema any
 	Retrieval    Retrieval
+	// Variables is the environment of the checks that are the user's own functions.
+	Variables config.Env
 }
 
 // A Builder makes checks, and holds what they share. It is safe for concurrent use.

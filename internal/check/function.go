@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/shape"
@@ -22,6 +23,7 @@ type function struct {
 	source  script.Source
 	timeout time.Duration
 	dir     string
+	env     config.Env
 
 	mutex  sync.Mutex
 	opened *script.Function
@@ -32,7 +34,7 @@ func (f *function) build(b *Builder) (rule, error) {
 	if b.inCase() {
 		return rule{}, errInCase
 	}
-	f.dir = b.env.Dir
+	f.dir, f.env = b.env.Dir, b.env.Variables
 	if err := f.source.Validate(f.dir); err != nil {
 		return rule{}, err
 	}
@@ -46,7 +48,7 @@ func (f *function) start(ctx context.Context) (err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.opened == nil {
-		f.opened, err = f.source.Open(f.dir, script.Options{Args: variableNames(), Timeout: f.timeout})
+		f.opened, err = f.source.Open(f.dir, script.Options{Args: variableNames(), Timeout: f.timeout, Env: f.env})
 		if err != nil {
 			return eval.Stop(problem.Errorf("the check %s: %w", f.source.Name(), err))
 		}

@@ -4,31 +4,34 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/colorprofile"
+	"golang.org/x/term"
 
-	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // An app is the state that commands share.
 type app struct {
+	process Process
 	// stdout and stderr take styled text, and drop the styles where there is no colour.
 	// data is standard output, byte for byte.
 	stdout, stderr io.Writer
 	data           *watchedWriter
 
 	suiteFlag, dbFlag string
+	calls             call.Options
 	distribution      distribution
 	// exit is the exit code of a command that returns no error.
 	exit    int
@@ -38,18 +41,22 @@ type app struct {
 	closers       []io.Closer
 }
 
-func newApp() *app {
-	env := os.Environ()
-	if os.Getenv("NO_COLOR") != "" { // any value counts, and wins over a forced colour
+func newApp(process Process) *app {
+	env := process.Env.List()
+	if process.Env.Get("NO_COLOR") != "" { // any value counts, and wins over a forced colour
 		env = append(env, "NO_COLOR=1", "CLICOLOR_FORCE=0")
 	}
-	stdout, data := colorprofile.NewWriter(os.Stdout, env), &watchedWriter{w: os.Stdout}
+	stdout, data := colorprofile.NewWriter(process.Stdout, env), &watchedWriter{w: process.Stdout}
 	stdout.Forward = data
-	return &app{
-		stdout: stdout,
-		stderr: colorprofile.NewWriter(os.Stderr, env),
-		data:   data,
-	}
+	a := &app{process: process, stdout: stdout, stderr: colorprofile.NewWriter(process.Stderr, env), data: data}
+	a.calls.Env = process.Env
+	return a
+}
+
+// isTerminal reports whether one of the process's streams is a terminal.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func (a *app) close() (err error) {
@@ -61,22 +68,51 @@ func (a *app) close() (err error) {
 
 func (a *app) suitePath() string { return suite.File(a.suiteFlag) }
 
-func (a *app) loadEnv() error { return config.LoadEnv(filepath.Dir(a.suitePath())) }
+func (a *app) loadEnv() error { return a.process.Env.Load(filepath.Dir(a.suitePath())) }
 
-// loadSuite loads the suite that args name, if any, or else the one of --suite, with its runs.
-func (a *app) loadSuite(args []string) (*suite.Suite, *project.History, error) {
+// project loads the suite that args name, if any, or else the one of --suite, with its runs.
+func (a *app) project(args []string) (*project.Project, error) {
 	if len(args) > 0 {
 		a.suiteFlag = args[0]
 	}
 	if err := a.loadEnv(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	s, err := suite.Load(a.suitePath())
+	s, err := a.loadSuite()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	a.closers = append(a.closers, s)
-	return s, a.historyOf(&s.Config), nil
+	p := &project.Project{Suite: s, History: a.historyOf(&s.Config), Calls: a.calls, CommandLine: a.command}
+	p.Calls.Progress = &progress{app: a}
+	return p, nil
+}
+
+// reader returns the project for a command that reads runs, and so needs no suite. If there is one,
+// its reviews count.
+func (a *app) reader() (*project.Project, error) {
+	h, err := a.history()
+	if err != nil {
+		return nil, err
+	}
+	p := &project.Project{History: h, CommandLine: a.command}
+	if a.hasSuite() {
+		p.Suite, p.SuiteErr = a.loadSuite()
+	}
+	return p, nil
+}
+
+// hasSuite reports whether a suite was named, or is in the working folder.
+func (a *app) hasSuite() bool {
+	_, err := os.Stat(a.suitePath())
+	return err == nil || a.suiteFlag != ""
+}
+
+func (a *app) loadSuite() (*suite.Suite, error) {
+	s, err := suite.LoadIn(a.suitePath(), a.process.Env)
+	if err == nil {
+		a.closers = append(a.closers, s)
+	}
+	return s, err
 }
 
 // history returns the runs for a command that needs no suite. They are one suite's if it was named,
@@ -85,15 +121,14 @@ func (a *app) history() (*project.History, error) {
 	if err := a.loadEnv(); err != nil {
 		return nil, err
 	}
-	_, missing := os.Stat(a.suitePath())
-	if a.suiteFlag == "" && (a.db() == "" || missing != nil) {
+	if !a.hasSuite() || a.suiteFlag == "" && a.db() == "" {
 		return a.newHistory(""), nil
 	}
 	cfg, err := suite.ReadConfig(a.suitePath())
 	return a.historyOf(&cfg), err
 }
 
-func (a *app) db() string { return cmp.Or(a.dbFlag, os.Getenv("GAVEL_DB")) }
+func (a *app) db() string { return cmp.Or(a.dbFlag, a.process.Env.Get("GAVEL_DB")) }
 
 func (a *app) historyOf(cfg *suite.Config) *project.History {
 	h := a.newHistory(cfg.Name)
@@ -102,34 +137,20 @@ func (a *app) historyOf(cfg *suite.Config) *project.History {
 }
 
 func (a *app) newHistory(suiteName string) *project.History {
-	h := &project.History{Location: cmp.Or(a.db(), store.Beside(filepath.Dir(a.suitePath()))), Suite: suiteName}
+	h := &project.History{Location: cmp.Or(a.db(), store.Beside(filepath.Dir(a.suitePath()))), SuiteName: suiteName}
 	a.closers = append(a.closers, h)
 	return h
 }
 
-// report finds a run, lets amend add people's labels to its header, and decides it.
-func (a *app) report(
-	ctx context.Context,
-	h *project.History,
-	ref string,
-	amend func(*eval.Header) error,
-) (*report.Report, error) {
-	run, err := h.Find(ctx, ref)
-	if err == nil {
-		err = amend(run.Header())
+// remarkIfNoSuite tells someone who acts on a decision that no later review is in it.
+func (a *app) remarkIfNoSuite(p *project.Project) {
+	if p.Suite == nil {
+		a.remark("There is no %s here, so no later review counts; name the suite with --suite.", suite.DefaultFile)
 	}
-	if err != nil {
-		return nil, err
-	}
-	r, err := report.Of(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	r.Command = a.command
-	if !store.IsRef(ref) {
-		r.Ref = quote(ref)
-	}
-	return r, nil
+}
+
+func (a *app) remark(format string, args ...any) {
+	fmt.Fprintln(a.stderr, report.Faint(report.OneLine(fmt.Sprintf(format, args...))))
 }
 
 // writeReport prints a report on standard output.
@@ -142,33 +163,26 @@ func (a *app) writeReport(ctx context.Context, r *report.Report, format string) 
 
 // command returns a command line that reaches the same suite and store as this one.
 func (a *app) command(args string) string {
-	line := program() + " " + args
+	line := a.program() + " " + args
 	if path := a.suitePath(); path != suite.DefaultFile {
-		line += " -s " + quote(path)
+		line += " -s " + text.ShellQuote(path)
 	}
 	if store.IsAddress(a.dbFlag) {
 		return line + " --db URL" // it may hold a password
 	}
 	if a.dbFlag != "" {
-		return line + " --db " + quote(a.dbFlag)
+		return line + " --db " + text.ShellQuote(a.dbFlag)
 	}
 	return line
 }
 
 // program is how the user starts Gavel.
-func program() string {
-	if _, err := os.Stat("cmd/gavel"); err == nil && strings.Contains(os.Args[0], "go-build") {
+func (a *app) program() string {
+	if _, err := os.Stat("cmd/gavel"); err == nil && strings.Contains(a.process.Args[0], "go-build") {
 		return "go run ./cmd/gavel"
 	}
-	if strings.HasPrefix(os.Args[0], ".") {
-		return quote(os.Args[0])
+	if strings.HasPrefix(a.process.Args[0], ".") {
+		return text.ShellQuote(a.process.Args[0])
 	}
 	return "gavel"
-}
-
-func quote(arg string) string {
-	if plain, _ := regexp.MatchString(`^[\pL\pN_@%+=:,./\\-]+$`, arg); plain {
-		return arg
-	}
-	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 }

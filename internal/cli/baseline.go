@@ -36,10 +36,7 @@ prompts and no holdout texts. ` + runHelp,
 			if err := checkBaselinePath(path); err != nil {
 				return err
 			}
-			r, _, err := a.reviewed(cmd.Context(), args[0])
-			if err == nil {
-				err = project.RefuseTraffic(r.Ref, r.Header)
-			}
+			_, r, err := a.openToDecide(cmd.Context(), args[0], false)
 			if err != nil {
 				return err
 			}
@@ -48,7 +45,7 @@ prompts and no holdout texts. ` + runHelp,
 			}
 			if err := atomicfile.Write(
 				path,
-				func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Run) },
+				func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Recorded()) },
 			); err != nil {
 				if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // its path is a temporary file's
 					return problem.Place{File: path}.Errorf("cannot be written: %w; check its folder", pathErr.Err)
@@ -65,23 +62,21 @@ prompts and no holdout texts. ` + runHelp,
 // checkBaselinePath lets a baseline replace only a run file: a slip such as cases.jsonl must lose nothing.
 func checkBaselinePath(path string) error {
 	at := problem.Place{File: path}
-	if store.IsRef(path) || store.IsTraffic(path) {
+	if project.IsStored(path) {
 		return at.Errorf("would be read as the name of a stored run; name a file, such as baseline.jsonl")
 	}
-	if info, err := os.Stat(
-		path,
-	); errors.Is(err, fs.ErrNotExist) ||
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) ||
 		err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
 	}
-	file, err := store.OpenRunFile(path)
-	if err != nil {
+	if _, err := project.IdentifyFile(path); err != nil {
 		return at.Errorf("is there already, and is no run file; name another file, or delete this one")
 	}
-	return file.Close()
+	return nil
 }
 
-func (a *app) writeBaselineReceipt(r *report.Report, path string, asJSON bool) error {
+func (a *app) writeBaselineReceipt(r *project.Run, path string, asJSON bool) error {
 	total, warnings := r.Summary.Total, []string{}
 	if total.Unresolved() > 0 {
 		warnings = append(
@@ -104,7 +99,7 @@ func (a *app) writeBaselineReceipt(r *report.Report, path string, asJSON bool) e
 			map[string]any{"run": r.Header.ID, "file": path, "total": total, "warnings": warnings},
 		)
 	}
-	text := fmt.Sprintf(
+	receipt := fmt.Sprintf(
 		"Wrote run %d to %s: %s, %s passed.\n",
 		r.Header.ID,
 		report.OneLine(path),
@@ -112,13 +107,13 @@ func (a *app) writeBaselineReceipt(r *report.Report, path string, asJSON bool) e
 		text.Range(total.PassRate, total.PassRateMax),
 	)
 	for _, warning := range warnings {
-		text += report.WarningLine(warning)
+		receipt += report.WarningLine(warning)
 	}
 	_, err := fmt.Fprintf(
 		a.stdout,
 		"%sCommit it, and hold a change against it with: %s\n",
-		text,
-		report.OneLine(a.command("run --baseline "+quote(path))),
+		receipt,
+		report.OneLine(a.command("run --baseline "+text.ShellQuote(path))),
 	)
 	return err
 }

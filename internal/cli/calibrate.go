@@ -2,16 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type calibrateFlags struct {
@@ -60,39 +56,28 @@ Exit codes: 0 trusted or limited, 1 rejected (even in one locale) or drifted, 3 
 		"take the control set's edits, and today's results on it, as the new reference",
 	)
 	flags.BoolVar(&f.all, "all", false, "list every disagreement, in full")
+	flags.BoolVar(&f.Reveal, "reveal", false, "show the texts of holdout cases")
 	jsonFlag(cmd, &f.json)
-	callFlags(cmd, &f.Concurrency, &f.NoCache, &f.Record, &f.Replay)
+	a.callFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("judge", "threshold")
 	cmd.MarkFlagsMutuallyExclusive("judge", "accept-control")
 	return cmd
 }
 
 func (a *app) calibrate(ctx context.Context, args []string, f calibrateFlags) error {
-	s, h, err := a.loadSuite(args)
+	p, err := a.project(args)
 	if err != nil {
 		return err
 	}
-	var finished atomic.Int64
-	stop := func() {}
-	f.Progress = func(done, total int) {
-		if done > 0 {
-			finished.Add(1)
-			return
-		}
-		fmt.Fprintln(a.stderr, report.Faint(fmt.Sprintf("Judging %s.", text.Count(total, "labelled answer"))))
-		stop = a.showCount(total, func() int { return int(finished.Load()) })
-	}
 	if len(f.judges) > 0 {
-		ranking, err := audit.Rank(ctx, s, f.judges, f.CalibrateOptions)
-		stop()
+		ranking, err := audit.Rank(ctx, p, f.judges, f.CalibrateOptions)
 		if err != nil {
 			return err
 		}
 		a.exit = ranking.Decision.ExitCode()
 		return a.print(f.json, ranking, ranking.Text)
 	}
-	result, err := audit.Calibrate(ctx, s, h, f.CalibrateOptions)
-	stop()
+	result, err := audit.Calibrate(ctx, p, f.CalibrateOptions)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/version"
@@ -25,16 +27,32 @@ const (
 	exitInterrupted = 130
 )
 
+// A Process is all that a command takes from outside, but for the files and the working folder.
+type Process struct {
+	// Args starts with the program's name.
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Env            config.Env
+}
+
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	fitHeap()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
+	return Run(ctx, Process{Args: os.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+}
 
-	a := newApp()
-	err := cmp.Or(a.root().ExecuteContext(ctx), a.data.err())
-	if err = errors.Join(err, a.close()); err != nil && ctx.Err() == nil {
+// Run runs a command line, and returns its exit code. The end of ctx interrupts it.
+func Run(ctx context.Context, process Process) int {
+	a := newApp(process)
+	root := a.root()
+	root.SetArgs(process.Args[1:])
+	err := cmp.Or(root.ExecuteContext(ctx), a.data.err())
+	err = errors.Join(err, a.close())
+	if err != nil && ctx.Err() == nil {
 		fmt.Fprintln(a.stderr, report.Red("gavel:"), report.Clean(call.MaskDatabase(err.Error())))
 	}
 	switch {
@@ -70,6 +88,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage, suite or data, 3 undecided, 130 inter
 		},
 	}
 	root.SetOut(a.data)
+	root.SetErr(a.process.Stderr)
 	root.SetFlagErrorFunc(explainFlag)
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.suiteFlag, "suite", "s", "", "the suite `FILE`, or its folder (default gavel.yaml)")

@@ -14,6 +14,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) compareCommand() *cobra.Command {
@@ -80,17 +81,16 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 	flags.StringVar(&show.decision.Rater, "rater", "", "with --prefer, the `NAME` of who decides")
 	flags.StringVar(&show.decision.Note, "note", "", "with --prefer, the reason, as `TEXT`")
 	flags.BoolVar(&show.decision.Settles, "settles", false, "with --prefer, end a difference between reviewers")
-	callFlags(cmd, &opt.Concurrency, &opt.NoCache, &opt.Record, &opt.Replay)
+	a.callFlags(cmd)
 	return cmd
 }
 
 func (a *app) compare(ctx context.Context, opt change.CompareOptions, asJSON, all bool) error {
-	s, h, err := a.loadSuite(nil)
+	p, err := a.project(nil)
 	if err != nil {
 		return err
 	}
-	opt.Progress = a.showCount
-	r, err := change.Compare(ctx, s, h, opt)
+	r, err := change.Compare(ctx, p, opt)
 	if err != nil {
 		return err
 	}
@@ -102,12 +102,12 @@ func (a *app) compare(ctx context.Context, opt change.CompareOptions, asJSON, al
 		if store.IsRef(ref) {
 			return strconv.FormatInt(side.Run, 10)
 		}
-		return quote(ref)
+		return text.ShellQuote(ref)
 	}
 	return r.WriteText(a.stdout, all, func(args string) string {
 		line := strings.TrimSpace("compare " + lasting(opt.Old, r.Old) + " " + lasting(opt.New, r.New) + " " + args)
-		if opt.Replay != "" {
-			line += " --replay " + quote(opt.Replay)
+		if a.calls.Replay != "" {
+			line += " --replay " + text.ShellQuote(a.calls.Replay)
 		}
 		return a.command(line)
 	})
@@ -127,12 +127,12 @@ func (a *app) compareCase(
 	asJSON bool,
 	flags caseFlags,
 ) error {
-	s, h, err := a.loadSuite(nil)
+	p, err := a.project(nil)
 	if err != nil {
 		return err
 	}
 	if flags.decision.Verdict != "" {
-		path, err := change.DecidePair(ctx, s, h, opt, id, flags.trial, flags.decision)
+		path, err := change.DecidePair(ctx, p, opt, id, flags.trial, flags.decision)
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (a *app) compareCase(
 		)
 		return err
 	}
-	d, err := change.CompareCase(ctx, s, h, opt, id)
+	d, err := change.CompareCase(ctx, p, opt, id)
 	if err != nil {
 		return err
 	}

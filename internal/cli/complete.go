@@ -16,8 +16,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
@@ -99,8 +99,8 @@ func offer(earlier, typed string, choices []string) (fitting []string, _ cobra.S
 // completeRun offers the newest runs or, if none fits, files.
 func (a *app) completeRun(ctx context.Context, typed string) ([]string, cobra.ShellCompDirective) {
 	var runs []*eval.Header
-	if h, err := a.history(); err == nil {
-		runs, _ = h.List(ctx, 20, 0)
+	if p, err := a.reader(); err == nil {
+		runs, _, _ = p.List(ctx, 20)
 	}
 	var fitting []string
 	add := func(ref string, run *eval.Header) {
@@ -125,12 +125,12 @@ func (a *app) completeRun(ctx context.Context, typed string) ([]string, cobra.Sh
 }
 
 func (a *app) casesOfRun(ctx context.Context, ref string) (ids []string) {
-	h, err := a.history()
-	if err != nil || !store.IsRef(ref) && !store.IsTraffic(ref) {
+	p, err := a.reader()
+	if err != nil || !project.IsStored(ref) {
 		return nil
 	}
-	if run, err := h.Find(ctx, ref); err == nil {
-		for _, c := range run.Header().Plan {
+	if h, err := p.Identify(ctx, ref); err == nil {
+		for _, c := range h.Plan {
 			ids = append(ids, c.ID)
 		}
 	}

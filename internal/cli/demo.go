@@ -13,6 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const demoRecording = "replies.jsonl"
@@ -30,7 +31,7 @@ DIR must be new, empty or an earlier demo's. Files that you have edited are kept
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.suiteFlag != "" {
-				return problem.Errorf("the demo has its own suite; leave out --suite, or use `%s run`", program())
+				return problem.Errorf("the demo has its own suite; leave out --suite, or use `%s run`", a.program())
 			}
 			if err := output.check(); err != nil {
 				return err
@@ -39,7 +40,8 @@ DIR must be new, empty or an earlier demo's. Files that you have edited are kept
 			if err := a.unpackDemo(dir); err != nil {
 				return err
 			}
-			if err := a.run(cmd.Context(), nil, run.Options{Replay: filepath.Join(dir, demoRecording)}, output); err != nil {
+			a.calls.Replay = filepath.Join(dir, demoRecording)
+			if err := a.run(cmd.Context(), nil, run.Options{}, output); err != nil {
 				return err
 			}
 			w := a.stdout
@@ -71,22 +73,24 @@ func (a *app) unpackDemo(dir string) error {
 }
 
 func (a *app) writeDemoSteps(w io.Writer, dir string) error {
-	in := func(file string) *app { return &app{suiteFlag: filepath.Join(dir, file), dbFlag: a.dbFlag} }
-	text := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n" + report.Bold(
-		"Try next",
-	) + "\n"
+	in := func(file string) *app {
+		return &app{process: a.process, suiteFlag: filepath.Join(dir, file), dbFlag: a.dbFlag}
+	}
+	replay := " --replay " + text.ShellQuote(a.calls.Replay)
+	steps := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n"
+	steps += report.Bold("Try next") + "\n"
 	for _, step := range [][2]string{
 		{"Read a failure, with the judge's prompt and reply:", a.command("show latest edge-002 --prompts")},
-		{"See the gate block version 2 of the bot:", in("gavel-v2.yaml").command("run --replay " + quote(filepath.Join(dir, demoRecording)))},
+		{"See the gate block version 2 of the bot:", in("gavel-v2.yaml").command("run" + replay)},
 		{"Then see which cases it broke, and whether that could be noise:", a.command("diff latest~1 latest")},
-		{"Have the judge choose between the two versions, blind and in both orders:", a.command("compare latest~1 latest --replay " + quote(filepath.Join(dir, demoRecording)))},
-		{"Read the runs, compare them and label answers in a browser:", a.command("serve --replay " + quote(filepath.Join(dir, demoRecording)))},
+		{"Have the judge choose between the two versions, blind and in both orders:", a.command("compare latest~1 latest" + replay)},
+		{"Read the runs, compare them and label answers in a browser:", a.command("serve" + replay)},
 		{"Review the suite's health:", a.command("lint")},
-		{"Find the judge's mistakes, against the example's model-labelled verdicts:", a.command("calibrate --replay " + quote(filepath.Join(dir, demoRecording)))},
+		{"Find the judge's mistakes, against the example's model-labelled verdicts:", a.command("calibrate" + replay)},
 		{"Use a live judge (set OPENAI_API_KEY, or name a local server in this file):", in("gavel-live.yaml").command("run")},
 	} {
-		text += fmt.Sprintf("  %s\n    %s\n", step[0], report.Bold(report.Clean(step[1])))
+		steps += fmt.Sprintf("  %s\n    %s\n", step[0], report.Bold(report.Clean(step[1])))
 	}
-	_, err := io.WriteString(w, text)
+	_, err := io.WriteString(w, steps)
 	return err
 }

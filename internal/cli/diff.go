@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/store"
 )
 
 // How many broken cases, and how many fixed ones, a diff shows with their texts.
@@ -71,27 +68,17 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 }
 
 func (a *app) diff(ctx context.Context, oldRef, newRef string, reveal bool) (*change.Diff, error) {
-	h, historyErr := a.history()
-	files, err := a.labelFiles()
-	if err = cmp.Or(historyErr, err); err != nil {
+	p, err := a.reader()
+	if err != nil {
 		return nil, err
 	}
-	var runs [2]eval.Run
-	for i, ref := range []string{oldRef, newRef} {
-		runs[i], err = h.SuiteRun(ctx, ref)
-		if err == nil && files != nil {
-			_, err = project.ApplyReviews(files, runs[i].Header())
-		}
-		if err != nil {
-			return nil, err
-		}
+	older, err := p.OpenSuiteRun(ctx, oldRef, project.OpenOptions{Reveal: reveal})
+	if err != nil {
+		return nil, err
 	}
-	opt := change.DiffOptions{Command: a.command, Reveal: reveal}
-	if !store.IsRef(oldRef) {
-		opt.OldRef = quote(oldRef)
+	newer, err := p.OpenSuiteRun(ctx, newRef, project.OpenOptions{Reveal: reveal})
+	if err != nil {
+		return nil, err
 	}
-	if !store.IsRef(newRef) {
-		opt.NewRef = quote(newRef)
-	}
-	return change.DiffOf(ctx, runs[0], runs[1], opt)
+	return change.DiffOf(ctx, older, newer)
 }

@@ -12,12 +12,12 @@ import (
 )
 
 // callFlags adds the flags of every command that calls a model.
-func callFlags(cmd *cobra.Command, concurrency *int, noCache *bool, record, replay *string) {
+func (a *app) callFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVar(concurrency, "concurrency", 0, concurrencyHelp)
-	flags.BoolVar(noCache, "no-cache", false, "ask the judge afresh")
-	flags.StringVar(record, "record", "", "save the models' replies in `FILE`")
-	flags.StringVar(replay, "replay", "", replayHelp)
+	flags.IntVar(&a.calls.Concurrency, "concurrency", 0, concurrencyHelp)
+	flags.BoolVar(&a.calls.NoCache, "no-cache", false, "ask the judge afresh")
+	flags.StringVar(&a.calls.Record, "record", "", "save the models' replies in `FILE`")
+	flags.StringVar(&a.calls.Replay, "replay", "", replayHelp)
 	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 }
 

@@ -10,17 +10,13 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/grow"
-	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/run"
-	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) generateCommand() *cobra.Command {
 	var opt grow.GenerateOptions
-	var model string
 	var approve, reject []string
 	var list, asJSON bool
 	cmd := &cobra.Command{
@@ -36,10 +32,11 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
   gavel generate --reject all`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, _, err := a.loadSuite(args)
+			p, err := a.project(args)
 			if err = errors.Join(err, positive(cmd, "count")); err != nil {
 				return err
 			}
+			s := p.Suite
 			var drafts []grow.Draft
 			var outcome string
 			switch changed := cmd.Flags().Changed; {
@@ -53,7 +50,7 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 				drafts, err = grow.DecideDrafts(s, reject, false)
 				outcome = "Rejected %s.\n"
 			default:
-				return a.generate(cmd.Context(), s, opt, model, asJSON)
+				return a.generate(cmd.Context(), p, opt, asJSON)
 			}
 			if err != nil {
 				return err
@@ -69,7 +66,7 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	flags.StringSliceVar(&opt.Cases, "case", nil, "start from the cases with these `IDS`")
 	flags.StringArrayVar(&opt.Documents, "from", nil, "start from the text `FILE`; repeatable")
 	flags.StringVar(&opt.Bucket, "bucket", "", "put all the drafts in the bucket `NAME`")
-	flags.StringVar(&model, "model", "", "draft with `PROVIDER:NAME` (default the suite's judge)")
+	flags.StringVar(&opt.Model, "model", "", "draft with `PROVIDER:NAME` (default the suite's judge)")
 	flags.BoolVar(&list, "list", false, "list the drafts that wait")
 	flags.StringSliceVar(&approve, "approve", nil, "make cases of the drafts with these `IDS`, or all")
 	flags.StringSliceVar(&reject, "reject", nil, "drop the drafts with these `IDS`, or all")
@@ -80,36 +77,8 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	return cmd
 }
 
-func (a *app) generate(
-	ctx context.Context,
-	s *suite.Suite,
-	opt grow.GenerateOptions,
-	model string,
-	asJSON bool,
-) (err error) {
-	cfg := llm.Config{Model: model}
-	if model == "" && len(s.Judge) == 0 {
-		return s.At.Errorf("there is no judge to draft with; name a model with --model")
-	}
-	if model == "" {
-		cfg = s.Judge[0].Config
-	}
-	plan, err := grow.PlanDrafts(s, opt)
-	if err != nil {
-		return err
-	}
-	parts, err := run.Connect(s, llm.Options{})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, parts.Close()) }()
-	client, err := provider.Open(parts.Session, cfg)
-	if err != nil {
-		return s.At.Wrap(err)
-	}
-	stop := a.showCount(plan.Calls(), plan.Done)
-	r, err := plan.Run(ctx, client, parts.Workers())
-	stop()
+func (a *app) generate(ctx context.Context, p *project.Project, opt grow.GenerateOptions, asJSON bool) error {
+	r, err := grow.Generate(ctx, p, opt)
 	if err != nil {
 		return err
 	}
@@ -130,7 +99,7 @@ func (a *app) generate(
 		if len(r.Drafts) > 0 {
 			out += fmt.Sprintf(
 				"They count in no run. Read and edit %s, then: %s\n",
-				report.OneLine(grow.DraftsFile(s)),
+				report.OneLine(grow.DraftsFile(p.Suite)),
 				a.command("generate --approve ID,ID"),
 			)
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +13,6 @@ import (
 )
 
 func (a *app) gradeCommand() *cobra.Command {
-	opt := run.GraderOptions{}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "grade [SUITE]",
@@ -27,11 +25,11 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 		Example: `  echo '{"question": "Ship to Norway?", "context": "EU only.", "answer": "Yes!", "criteria": ["groundedness"]}' | gavel grade`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, h, err := a.loadSuite(args)
+			p, err := a.project(args)
 			if err != nil {
 				return err
 			}
-			session, err := run.OpenGrader(cmd.Context(), s, h, opt)
+			session, err := run.OpenGrader(cmd.Context(), p)
 			if err != nil {
 				return err
 			}
@@ -39,7 +37,7 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 			worst, invalid, warned := eval.Skipped, false, map[string]bool{}
 			out := json.NewEncoder(a.data)
 			out.SetEscapeHTML(false)
-			err = session.Stream(cmd.Context(), os.Stdin, func(line run.GradeLine) error {
+			err = session.Stream(cmd.Context(), a.process.Stdin, func(line run.GradeLine) error {
 				invalid = invalid || line.Graded == nil
 				if line.Graded != nil {
 					worst = eval.Worse(worst, line.Outcome)
@@ -61,7 +59,7 @@ Exit codes: 0 all pass, 1 one fails, 2 a row is not valid, 3 one is unresolved.`
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each row")
-	callFlags(cmd, &opt.Concurrency, &opt.NoCache, &opt.Record, &opt.Replay)
+	a.callFlags(cmd)
 	return cmd
 }
 

@@ -19,7 +19,7 @@ var (
 
 // findCommand splits what follows "gavel" into its command and the other words.
 func findCommand(line string) (*cobra.Command, []string, error) {
-	root := newApp().root()
+	root := newApp(Process{Args: []string{"gavel"}}).root()
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultVersionFlag()
 	cmd, rest, err := root.Find(shellWord.FindAllString(afterCommand.ReplaceAllString(line, ""), -1))
@@ -53,7 +53,7 @@ func parseMention(line string) error {
 
 // Every command has examples, and they use only commands and flags that exist.
 func TestHelpHasWorkingExamples(t *testing.T) {
-	root := newApp().root()
+	root := newApp(Process{Args: []string{"gavel"}}).root()
 	for _, cmd := range append(root.Commands(), root) {
 		if cmd.Example == "" && !cmd.Hidden {
 			t.Errorf("%s has no example", cmd.CommandPath())
@@ -70,7 +70,7 @@ func TestHelpHasWorkingExamples(t *testing.T) {
 
 func TestHelpIsAlikeAcrossCommands(t *testing.T) {
 	shorthands := map[string]string{}
-	for _, cmd := range newApp().root().Commands() {
+	for _, cmd := range newApp(Process{Args: []string{"gavel"}}).root().Commands() {
 		if cmd.GroupID == "" && !cmd.Hidden {
 			t.Errorf("%s is in no group", cmd.Name())
 		}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	tty "golang.org/x/term"
 
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -32,7 +30,7 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.suiteFlag != "" {
-				return problem.Errorf("init takes a folder; leave out --suite, as in `%s init evals`", program())
+				return problem.Errorf("init takes a folder; leave out --suite, as in `%s init evals`", a.program())
 			}
 			c.Dir = filepath.Clean(append(args, ".")[0])
 			for _, kind := range setup.TargetKinds {
@@ -40,7 +38,7 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 					c.Kind, c.Target = kind.Key, f.Value.String()
 				}
 			}
-			asks := !yes && tty.IsTerminal(int(os.Stdin.Fd())) && tty.IsTerminal(int(os.Stderr.Fd()))
+			asks := !yes && isTerminal(a.process.Stdin) && isTerminal(a.process.Stderr)
 			if err := a.choose(cmd.Context(), &c, judge, asks); err != nil {
 				return err
 			}
@@ -84,13 +82,13 @@ func (a *app) choose(ctx context.Context, c *setup.Choices, judge string, asks b
 	if err := c.Validate(); err != nil {
 		return err
 	}
-	interview := setup.Interview{In: bufio.NewReader(os.Stdin), Out: a.stderr}
+	interview := setup.Interview{In: bufio.NewReader(a.process.Stdin), Out: a.stderr}
 	if asks && c.Kind == "" {
 		if err := interview.Target(ctx, c); err != nil {
 			return err
 		}
 	}
-	switch proposed := c.Propose(os.Getenv); {
+	switch proposed := c.Propose(a.process.Env.Get); {
 	case judge != "":
 	case asks:
 		return interview.Judge(ctx, c, proposed)

@@ -19,7 +19,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -54,10 +53,11 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 			case len(args) == 0 && (draws || f.output != ""):
 				args = []string{"latest"}
 			}
-			s, h, err := a.loadSuite(nil)
+			p, err := a.project(nil)
 			if err != nil {
 				return err
 			}
+			s := p.Suite
 			if f.read != "" {
 				return a.readSheet(s.LabelFiles(), f)
 			}
@@ -66,7 +66,7 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 			}
 			drawn, err := audit.OpenSample(s.LabelFiles(), args[0])
 			if errors.Is(err, audit.ErrNoSample) {
-				drawn, err = f.draw(cmd.Context(), s, h, args[0])
+				drawn, err = f.draw(cmd.Context(), p, args[0])
 			} else if err == nil && draws {
 				err = problem.Errorf("%s is a sample that has been drawn; to draw more, name its run", args[0])
 			}
@@ -87,15 +87,19 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 	return cmd
 }
 
-func (f labelFlags) draw(ctx context.Context, s *suite.Suite, h *project.History, ref string) (*audit.Sample, error) {
-	run, err := h.Find(ctx, ref)
-	if err == nil && f.against != "" {
-		f.Against, err = h.SuiteRun(ctx, f.against)
-	}
+func (f labelFlags) draw(ctx context.Context, p *project.Project, ref string) (*audit.Sample, error) {
+	run, err := p.Open(ctx, ref, project.OpenOptions{})
 	if err != nil {
 		return nil, err
 	}
-	return audit.DrawSample(ctx, s, run, f.SampleOptions)
+	if f.against != "" {
+		older, err := p.OpenSuiteRun(ctx, f.against, project.OpenOptions{})
+		if err != nil {
+			return nil, err
+		}
+		f.Against = older.Recorded()
+	}
+	return audit.DrawSample(ctx, p.Suite, run.Recorded(), f.SampleOptions)
 }
 
 func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) error {
@@ -116,13 +120,13 @@ func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) err
 	next := fmt.Sprintf(
 		"In the browser:  %s\nIn a sheet:      %s",
 		a.command("serve"),
-		a.command("label "+quote(s.Name)+" -o sheet.xlsx"),
+		a.command("label "+text.ShellQuote(s.Name)+" -o sheet.xlsx"),
 	)
 	if f.output != "" {
 		next = fmt.Sprintf(
 			"Wrote %s. Give each rater a copy, and read it back with: %s",
 			f.output,
-			a.command("label --read "+quote(f.output)+" --rater NAME"),
+			a.command("label --read "+text.ShellQuote(f.output)+" --rater NAME"),
 		)
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s\n%s\n", samplesTable(p), report.Clean(next))

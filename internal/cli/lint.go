@@ -23,11 +23,11 @@ Exit codes: 0 valid, 1 a warning under --strict, 2 not valid.`,
   gavel lint evals --strict`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, h, err := a.loadSuite(args)
+			p, err := a.project(args)
 			if err != nil {
 				return err
 			}
-			r, err := setup.Lint(cmd.Context(), s, h, time.Now())
+			r, err := setup.Lint(cmd.Context(), p, time.Now())
 			if err != nil {
 				return err
 			}

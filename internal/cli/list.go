@@ -13,12 +13,12 @@ func (a *app) listRules(ctx context.Context, args []string, opt run.Options, out
 	if err := output.check(); err != nil {
 		return err
 	}
-	s, h, err := a.loadSuite(args)
+	p, err := a.project(args)
 	if err != nil {
 		return err
 	}
 	opt.Outputs = output.files()
-	rules, err := run.List(ctx, s, h, opt)
+	rules, err := run.List(ctx, p, opt)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,6 @@ import (
 )
 
 func (a *app) monitorCommand() *cobra.Command {
-	var opt monitor.Options
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "monitor [FILE...]",
@@ -31,7 +29,7 @@ Exit codes: 0 no significant rise, 1 a rise, 2 no usable traffic, 3 errors could
   gavel monitor                        the trend so far
   gavel show traffic:2026-03-01        one day's failures`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := a.monitor(cmd.Context(), args, opt)
+			r, err := a.monitor(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -43,26 +41,29 @@ Exit codes: 0 no significant rise, 1 a rise, 2 no usable traffic, 3 errors could
 			return cmp.Or(unusable, a.print(asJSON, r, func() string { return a.monitorText(r) }))
 		},
 	}
-	callFlags(cmd, &opt.Concurrency, &opt.NoCache, &opt.Record, &opt.Replay)
+	a.callFlags(cmd)
 	a.distributedFlags(cmd)
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func (a *app) monitor(ctx context.Context, paths []string, opt monitor.Options) (*monitor.Report, error) {
-	s, h, err := a.loadSuite(nil)
+func (a *app) monitor(ctx context.Context, paths []string) (*monitor.Report, error) {
+	p, err := a.project(nil)
 	if err != nil {
 		return nil, err
 	}
 	if len(paths) == 0 {
-		return monitor.Status(ctx, s, h)
+		return monitor.Status(ctx, p)
 	}
-	if submitter, err := a.trafficSubmitter(h, opt.Options, opt.NoCache); err != nil {
+	submitter, err := a.trafficSubmitter(p.History)
+	if err != nil {
 		return nil, err
-	} else if submitter != nil {
-		opt.Dispatch = submitter.Dispatch(s)
 	}
-	m, err := monitor.Open(ctx, s, h, opt)
+	var opt monitor.Options
+	if submitter != nil {
+		opt.Dispatch = submitter.Dispatch(p.Suite)
+	}
+	m, err := monitor.Open(ctx, p, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -71,17 +72,13 @@ func (a *app) monitor(ctx context.Context, paths []string, opt monitor.Options) 
 		n := m.Counted()
 		return n.Graded + n.Errors, fmt.Sprintf(" graded · %d received · %d sampled", n.Received, n.Sampled)
 	})()
-	return m.Run(ctx, paths, os.Stdin, slog.New(slog.NewTextHandler(besideBar{}, nil)))
+	return m.Run(ctx, paths, a.process.Stdin, slog.New(slog.NewTextHandler(besideBar{a}, nil)))
 }
 
 func (a *app) monitorText(r *monitor.Report) string {
-	stages, figures, days := report.TermTable{
-		Align: "lr",
-	}, report.TermTable{
-		Align: "lrrrrr",
-	}, report.TermTable{
-		Align: "llrrr",
-	}
+	stages := report.TermTable{Align: "lr"}
+	figures := report.TermTable{Align: "lrrrrr"}
+	days := report.TermTable{Align: "llrrr"}
 	stages.Add(r.Stages.Table())
 	out := fmt.Sprintf(
 		"%s  %s · traffic · %s\n\n%s",
@@ -94,10 +91,8 @@ func (a *app) monitorText(r *monitor.Report) string {
 		figures.Add(t.Table())
 		out += fmt.Sprintf("\n%s\n%s", report.Bold(t.Table().Title), &figures)
 		last, _ := time.Parse(time.DateOnly, t.To)
-		if byDay := t.DayTable(
-			last.AddDate(0, 0, -6).Format(time.DateOnly),
-		); len(byDay.Rows) > 0 &&
-			byDay.Rows[0].Cells[0] != t.To {
+		byDay := t.DayTable(last.AddDate(0, 0, -6).Format(time.DateOnly))
+		if len(byDay.Rows) > 0 && byDay.Rows[0].Cells[0] != t.To {
 			days.Add(byDay)
 			out += "\n" + days.String()
 		}

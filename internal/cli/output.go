@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
@@ -89,9 +90,10 @@ func (o outputFlags) spares(inputs ...string) error {
 }
 
 // output writes the files first, so that a closed pipe cannot lose them.
-func (a *app) output(ctx context.Context, r *report.Report, o outputFlags) error {
-	r.Reveal = o.reveal
-	faults := []error{r.FindSteady(ctx)}
+func (a *app) output(ctx context.Context, p *project.Project, r *report.Report, o outputFlags) error {
+	steady, err := p.SteadyCases(ctx, r.Run)
+	r.Steady = steady
+	faults := []error{err}
 	for _, spec := range o.outputs {
 		file, err := report.ParseFile(spec)
 		if err == nil {

@@ -3,16 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	xterm "golang.org/x/term"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -30,11 +26,9 @@ func (a *app) showProgress(total int, poll func() (done int, remark string)) (st
 		}
 	}
 	every, clear := 10*time.Second, func() {}
-	if drawsBar() {
+	if a.drawsBar() {
 		options := []progressbar.Option{
-			progressbar.OptionSetWriter(
-				os.Stderr,
-			),
+			progressbar.OptionSetWriter(a.process.Stderr),
 			progressbar.OptionSetWidth(24),
 			progressbar.OptionShowDescriptionAtLineEnd(),
 			progressbar.OptionClearOnFinish(),
@@ -72,56 +66,45 @@ func (a *app) showProgress(total int, poll func() (done int, remark string)) (st
 	}
 }
 
-func drawsBar() bool {
-	return xterm.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("CI") == "" && os.Getenv("TERM") != "dumb"
+func (a *app) drawsBar() bool {
+	return isTerminal(a.process.Stderr) && a.process.Env.Get("CI") == "" && a.process.Env.Get("TERM") != "dumb"
 }
 
 // besideBar writes whole lines to standard error while progress is shown.
-type besideBar struct{}
+type besideBar struct{ *app }
 
-func (besideBar) Write(line []byte) (int, error) {
-	if drawsBar() {
-		fmt.Fprint(os.Stderr, "\r\x1b[K") // the bar is drawn again below
+func (b besideBar) Write(line []byte) (int, error) {
+	if b.drawsBar() {
+		fmt.Fprint(b.process.Stderr, "\r\x1b[K") // the bar is drawn again below
 	}
-	return os.Stderr.Write(line)
+	return b.process.Stderr.Write(line)
 }
 
-// showCount is showProgress with no remark.
-func (a *app) showCount(total int, done func() int) (stop func()) {
-	return a.showProgress(total, func() (int, string) { return done(), "" })
+// progress implements [call.Progress].
+type progress struct {
+	app                          *app
+	done, trials, failed, errors atomic.Int64
+	stop                         func()
 }
 
-// runProgress implements [run.Progress].
-type runProgress struct {
-	app                  *app
-	done, failed, errors atomic.Int64
-	stop                 func()
-}
-
-func (p *runProgress) Start(h *eval.Header, b run.Backlog) {
-	if b.Resumed {
-		fmt.Fprintf(p.app.stderr, "Resuming run %d: %s kept, %d to make, of which %d retry an error (%d the app's).\n",
-			h.ID, text.Count(b.Done, "trial"), len(b.Slots), b.Errors, b.AppErrors)
-	} else {
-		fmt.Fprintln(
-			p.app.stderr,
-			report.Faint(fmt.Sprintf("Run %d of %s: %s.", h.ID, report.OneLine(h.Suite), text.Count(len(b.Slots), "trial"))),
-		)
+func (p *progress) Start(title string, steps int) {
+	if title != "" {
+		p.app.remark("%s", title)
 	}
-	p.stop = p.app.showProgress(len(b.Slots), func() (int, string) {
-		return int(
-				p.done.Load(),
-			), fmt.Sprintf(
-				" · %d failed · %s",
-				p.failed.Load(),
-				text.Count(int(p.errors.Load()), "error"),
-			)
+	p.stop = p.app.showProgress(steps, func() (done int, remark string) {
+		if p.trials.Load() > 0 {
+			remark = fmt.Sprintf(" · %d failed · %s", p.failed.Load(), text.Count(int(p.errors.Load()), "error"))
+		}
+		return int(p.done.Load()), remark
 	})
 }
 
-func (p *runProgress) Trial(t *eval.Trial) {
+func (p *progress) Step(outcome eval.Outcome) {
 	p.done.Add(1)
-	switch t.Outcome {
+	if outcome != "" {
+		p.trials.Add(1)
+	}
+	switch outcome {
 	case eval.Fail:
 		p.failed.Add(1)
 	case eval.Error:
@@ -129,4 +112,4 @@ func (p *runProgress) Trial(t *eval.Trial) {
 	}
 }
 
-func (p *runProgress) End() { p.stop() }
+func (p *progress) End() { p.stop() }

@@ -14,7 +14,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 type promoteFlags struct {
@@ -38,11 +37,11 @@ with personal data replaced. A case that the suite has already is moved to the r
   gavel promote --steady            move the cases that pass run after run
   gavel promote --steady del-007    move this one`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, h, err := a.loadSuite(nil)
+			p, err := a.project(nil)
 			if err != nil {
 				return err
 			}
-			results, err := a.promote(cmd.Context(), s, h, args, f)
+			results, err := a.promote(cmd.Context(), p, args, f)
 			if err != nil && len(results) == 0 {
 				return err
 			}
@@ -88,17 +87,17 @@ with personal data replaced. A case that the suite has already is moved to the r
 // promote returns what it did before any error.
 func (a *app) promote(
 	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
+	p *project.Project,
 	args []string,
 	f promoteFlags,
 ) (results []*grow.Promotion, err error) {
+	s := p.Suite
 	var one func(id string) (*grow.Promotion, error)
 	switch isBug := f.bug.Question+f.bug.Answer+f.bug.Locale != "" || len(f.documents) > 0; {
 	case f.steady:
 		one = func(id string) (*grow.Promotion, error) { return grow.Move(s, id, f.PromoteOptions) }
 		if len(args) == 0 {
-			args, err = grow.SteadyCases(ctx, h)
+			args, err = steadyCases(ctx, p)
 		}
 	case isBug && len(args) == 0:
 		for _, path := range f.documents {
@@ -107,7 +106,7 @@ func (a *app) promote(
 		}
 		args, one = []string{""}, func(string) (*grow.Promotion, error) { return grow.PromoteBug(s, f.bug, f.PromoteOptions) }
 	case !isBug && len(args) >= 2:
-		one, err = a.trialPromoter(ctx, s, args[0], f.PromoteOptions)
+		one, err = trialPromoter(ctx, p, args[0], f.PromoteOptions)
 		args = args[1:]
 	default:
 		err = problem.Errorf(
@@ -125,17 +124,24 @@ func (a *app) promote(
 	return results, err
 }
 
-func (a *app) trialPromoter(
-	ctx context.Context,
-	s *suite.Suite,
-	ref string,
-	opt grow.PromoteOptions,
-) (func(string) (*grow.Promotion, error), error) {
-	r, _, err := a.reviewed(ctx, ref)
+func steadyCases(ctx context.Context, p *project.Project) ([]string, error) {
+	latest, err := p.Open(ctx, "latest", project.OpenOptions{})
 	if err != nil {
 		return nil, err
 	}
-	r.Reveal = true // so that a holdout case is refused as one
+	return p.SteadyCases(ctx, latest)
+}
+
+func trialPromoter(
+	ctx context.Context,
+	p *project.Project,
+	ref string,
+	opt grow.PromoteOptions,
+) (func(string) (*grow.Promotion, error), error) {
+	r, err := p.Open(ctx, ref, project.OpenOptions{})
+	if err != nil {
+		return nil, err
+	}
 	return func(id string) (*grow.Promotion, error) {
 		trials, err := r.Case(ctx, id)
 		if err != nil {
@@ -145,8 +151,7 @@ func (a *app) trialPromoter(
 			return nil, problem.Errorf("%s has no trial of %s yet", r.Header.Name(), id)
 		}
 		failed := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == eval.Fail })
-		opt.Answered = r.Answered(id)
-		return grow.PromoteTrial(s, r.Header, trials[max(failed, 0)], opt)
+		return grow.PromoteTrial(p.Suite, r, trials[max(failed, 0)], opt)
 	}, nil
 }
 

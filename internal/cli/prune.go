@@ -41,7 +41,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			}
 			p.Before = time.Now().UTC().AddDate(0, 0, -int(days))
 			if !allSuites {
-				p.Suite = h.Suite
+				p.Suite = h.SuiteName
 				if p.Suite == "" && a.db() != "" {
 					return problem.Errorf(
 						"there is no suite here, and other suites may share this store; name one with --suite, or add --all-suites",

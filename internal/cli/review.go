@@ -11,11 +11,9 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
-	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -48,19 +46,24 @@ Commit it: it holds for the same answer in every run.
 			); err != nil {
 				return err
 			}
-			r, files, err := a.reviewed(cmd.Context(), append(args, "latest")[0])
+			p, err := a.reader()
 			if err != nil {
 				return err
 			}
+			r, err := p.Open(cmd.Context(), append(args, "latest")[0], project.OpenOptions{})
+			if err != nil {
+				return err
+			}
+			a.remarkIfNoSuite(p)
 			if len(args) < 4 {
-				return a.writeQueue(cmd.Context(), r, files != nil, asJSON)
+				return a.writeQueue(cmd.Context(), p, r, asJSON)
 			}
 			decision.Criterion, decision.Verdict = args[2], args[3]
 			chosen := &trial
 			if !cmd.Flags().Changed("trial") {
 				chosen = nil
 			}
-			path, err := recordReview(cmd.Context(), r, files, args[1], chosen, decision)
+			path, err := recordReview(cmd.Context(), p, r, args[1], chosen, decision)
 			if err != nil {
 				return err
 			}
@@ -88,16 +91,17 @@ Commit it: it holds for the same answer in every run.
 // recordReview writes a decision, and returns the file that it went to.
 func recordReview(
 	ctx context.Context,
-	r *report.Report,
-	files *label.Files,
+	p *project.Project,
+	r *project.Run,
 	id string,
 	number *int,
 	d project.Review,
 ) (string, error) {
-	if files == nil {
+	if p.Suite == nil {
 		return "", problem.Errorf("a review goes in a suite's label files; name the suite with --suite")
 	}
-	trials, err := r.Run.Case(ctx, id)
+	files := p.Suite.LabelFiles()
+	trials, err := r.ForRater().Case(ctx, id)
 	trials = slices.DeleteFunc(trials, func(t *eval.Trial) bool { return number != nil && t.Number != *number })
 	switch {
 	case err != nil:
@@ -117,13 +121,10 @@ func recordReview(
 	return path, cmp.Or(err, pathErr)
 }
 
-func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON bool) error {
+func (a *app) writeQueue(ctx context.Context, p *project.Project, r *project.Run, asJSON bool) (err error) {
 	queue := project.Queue(r.Summary)
-	if hasSuite {
-		s, runs, err := a.loadSuite(nil)
-		if err == nil {
-			queue, err = change.AllWaitingPairs(ctx, queue, s, runs, r.Header)
-		}
+	if p.Suite != nil {
+		queue, err = change.AllWaitingPairs(ctx, queue, p, r.Header)
 		if err != nil {
 			return err
 		}
@@ -131,9 +132,9 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 	if asJSON {
 		return report.WriteJSON(a.data, map[string]any{"run": r.Header.ID, "decision": r.Gate.Decision, "queue": queue})
 	}
-	text := fmt.Sprintf("%s · %s to review\n", r.Header.Name(), text.Count(len(queue), "grade"))
+	out := fmt.Sprintf("%s · %s to review\n", r.Header.Name(), text.Count(len(queue), "grade"))
 	if !r.Header.IsTraffic() {
-		text = report.Headline(r.Gate.Decision) + "  " + text
+		out = report.Headline(r.Gate.Decision) + "  " + out
 	}
 	if len(queue) > 0 {
 		table := report.TermTable{Align: "lr"}
@@ -146,16 +147,16 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 				strings.ReplaceAll(string(it.Reason), "_", " "),
 			)
 		}
-		id, criterion, serve := quote(queue[0].Case), quote(queue[0].Criterion), "serve"
+		id, criterion, serve := text.ShellQuote(queue[0].Case), text.ShellQuote(queue[0].Criterion), "serve"
 		read, decide := "show "+r.Ref+" "+id, "review "+r.Ref+" "+id+" "+criterion+" VERDICT"
 		if queue[0].Pair {
 			read = "compare OLD " + r.Ref + " " + id
 			decide = read + " --criterion " + criterion + " --prefer old|new|tie"
 		}
-		if !store.IsRef(r.Ref) && !store.IsTraffic(r.Ref) {
+		if !project.IsStored(r.Ref) {
 			serve += " " + r.Ref
 		}
-		text += fmt.Sprintf(
+		out += fmt.Sprintf(
 			"\n%s\nRead one:        %s\nDecide it:       %s\nIn the browser:  %s\n",
 			table.String(),
 			report.OneLine(r.Command(read)),
@@ -163,6 +164,6 @@ func (a *app) writeQueue(ctx context.Context, r *report.Report, hasSuite, asJSON
 			report.OneLine(r.Command(serve)),
 		)
 	}
-	_, err := fmt.Fprint(a.stdout, text)
+	_, err = fmt.Fprint(a.stdout, out)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/run"
 )
 
@@ -77,7 +78,7 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags.StringVar(&opt.Note, "note", "", "record `TEXT` about what changed")
 	flags.StringArrayVar(&meta, "meta", nil, "record `KEY=VALUE`, such as the search index's version; repeatable")
 	flags.BoolVar(&list, "list", false, "list the rules that the run would decide, and run nothing")
-	callFlags(cmd, &opt.Concurrency, &opt.NoCache, &opt.Record, &opt.Replay)
+	a.callFlags(cmd)
 	a.distributedFlags(cmd)
 	output.register(cmd)
 	return cmd
@@ -85,31 +86,27 @@ suite's rules. The run is stored. ` + runHelp + `
 
 // run runs a suite, prints its report and sets the exit code.
 func (a *app) run(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
-	if err := cmp.Or(output.check(), output.spares(opt.Baseline, opt.Answers, opt.Failed, opt.Record)); err != nil {
+	if err := cmp.Or(output.check(), output.spares(opt.Baseline, opt.Answers, opt.Failed, a.calls.Record)); err != nil {
 		return err
 	}
-	s, h, err := a.loadSuite(args)
+	p, err := a.project(args)
 	if err != nil {
 		return err
 	}
-	opt.Progress, opt.Outputs = &runProgress{app: a}, output.files()
-	opt.Command = func(args ...string) string {
-		for i := range args {
-			args[i] = quote(args[i])
-		}
-		return a.command(strings.Join(args, " "))
-	}
-	if submitter, err := a.submitter(h); err != nil {
+	opt.Outputs, opt.Reveal = output.files(), output.reveal
+	submitter, err := a.submitter(p.History)
+	if err != nil {
 		return err
-	} else if submitter != nil {
+	}
+	if submitter != nil {
 		opt.Remote = submitter
 	}
-	r, err := run.Suite(ctx, s, h, opt)
+	r, err := run.Suite(ctx, p, opt)
 	if err != nil {
 		return err
 	}
-	r.Command, a.exit = a.command, r.Gate.Decision.ExitCode()
-	return a.output(context.WithoutCancel(ctx), r, output)
+	a.exit = r.Gate.Decision.ExitCode()
+	return a.output(context.WithoutCancel(ctx), p, report.Of(r), output)
 }
 
 func parseMeta(pairs []string) (map[string]string, error) {

@@ -3,11 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
@@ -20,11 +18,14 @@ func (a *app) runsCommand() *cobra.Command {
 		Example: "  gavel runs --limit 5",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := a.history()
+			p, err := a.reader()
 			if err = cmp.Or(positive(cmd, "limit"), err); err != nil {
 				return err
 			}
-			runs, err := h.List(cmd.Context(), limit, 0)
+			runs, warnings, err := p.List(cmd.Context(), limit)
+			for _, warning := range warnings {
+				fmt.Fprint(a.stderr, report.WarningLine(report.Sentence(warning)))
+			}
 			switch {
 			case err != nil:
 				return err
@@ -38,16 +39,7 @@ func (a *app) runsCommand() *cobra.Command {
 				_, err := fmt.Fprintln(a.stdout, "No runs yet. Start one with:", a.command("run"))
 				return err
 			}
-			if err := report.WriteRuns(a.stdout, runs); err != nil {
-				return err
-			}
-			if slices.ContainsFunc(
-				runs,
-				func(run *eval.Header) bool { return run.End != nil && run.End.Decision == eval.Undecided },
-			) {
-				a.remark("These are the runs as first decided. For one with the reviews made since: %s", a.command("gate RUN"))
-			}
-			return nil
+			return report.WriteRuns(a.stdout, runs)
 		},
 	}
 	cmd.Flags().IntVar(&limit, "limit", 20, "list at most `N` runs")

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ Any address but loopback needs a token in ` + web.TokenVariable + `.`,
 				return err
 			}
 			opt.Log = a.logger(asJSON)
-			if submitter, err := a.trafficSubmitter(opt.History, opt.Calls, false); err != nil {
+			if submitter, err := a.trafficSubmitter(opt.History); err != nil {
 				return err
 			} else if submitter != nil {
 				opt.Dispatch, submitter.Notice = submitter.Dispatch, func(text string) { opt.Log.Warn(text) }
@@ -61,8 +60,8 @@ Any address but loopback needs a token in ` + web.TokenVariable + `.`,
 	}
 	cmd.Flags().StringVar(&addr, "addr", "127.0.0.1:7878", "listen on `HOST:PORT`; port 0 takes any free one")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the address and the logs as JSON")
-	cmd.Flags().IntVar(&opt.Calls.Concurrency, "concurrency", 0, concurrencyHelp)
-	cmd.Flags().StringVar(&opt.Calls.Replay, "replay", "", replayHelp)
+	cmd.Flags().IntVar(&a.calls.Concurrency, "concurrency", 0, concurrencyHelp)
+	cmd.Flags().StringVar(&a.calls.Replay, "replay", "", replayHelp)
 	a.distributedFlags(cmd)
 	return cmd
 }
@@ -73,14 +72,14 @@ func (a *app) serveOptions(opt *web.Options, files []string) error {
 		return err
 	}
 	opt.SuitePath, opt.Files, opt.Command = a.suitePath(), files, a.command
-	opt.Token = os.Getenv(web.TokenVariable)
-	if _, missing := os.Stat(opt.SuitePath); missing != nil && a.suiteFlag == "" {
+	opt.Calls, opt.Token = a.calls, a.process.Env.Get(web.TokenVariable)
+	if !a.hasSuite() {
 		opt.History = a.newHistory("")
 		if len(files) == 0 && a.db() == "" {
 			return problem.Errorf(
 				"there is no %s here; name a suite with --suite, or a run file, or start with `%s demo`",
 				suite.DefaultFile,
-				program(),
+				a.program(),
 			)
 		}
 		return nil

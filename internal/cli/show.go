@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
@@ -16,7 +17,7 @@ func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show [RUN] [CASE]",
 		Short: "Show a run, or one of its cases",
-		Long:  "Show a run as it was first decided, or one of its cases. No model is called.\n" + runHelp + " The default is latest.",
+		Long:  "Show a run with the reviews made since, or one of its cases. No model is called.\n" + runHelp + " The default is latest.",
 		Example: `  gavel show latest
   gavel show 12 oos-014 --prompts
   gavel show latest -o report.html -o junit.xml
@@ -29,19 +30,20 @@ func (a *app) showCommand() *cobra.Command {
 			if len(args) == 2 && len(output.outputs) > 0 {
 				return problem.Errorf("-o writes the report of a whole run; leave out the case")
 			}
-			h, err := a.history()
+			p, err := a.reader()
 			if err = cmp.Or(output.check(), err); err != nil {
 				return err
 			}
-			r, err := a.report(cmd.Context(), h, append(args, "latest")[0], a.addSample)
+			opt := project.OpenOptions{Reveal: output.reveal, Lenient: true}
+			run, err := p.Open(cmd.Context(), append(args, "latest")[0], opt)
 			if err != nil {
 				return err
 			}
-			r.Full, r.Reveal = true, output.reveal
+			r := &report.Report{Run: run, Full: true}
 			if len(args) == 2 {
 				return a.showCase(cmd.Context(), r, args[1], output.printed(), prompts)
 			}
-			return a.output(cmd.Context(), r, output)
+			return a.output(cmd.Context(), p, r, output)
 		},
 	}
 	output.register(cmd)

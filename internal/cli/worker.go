@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/cluster"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -17,7 +15,7 @@ import (
 )
 
 func (a *app) workerCommand() *cobra.Command {
-	var opt cluster.Options
+	var grace time.Duration
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "worker [SUITE]",
@@ -31,23 +29,23 @@ On SIGINT or SIGTERM it finishes what is under way, and exits 0.`,
   gavel run --distributed     on any one`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if opt.Grace <= 0 {
-				return problem.Errorf("--grace is %v; write a length of time such as 20s", opt.Grace)
+			if grace <= 0 {
+				return problem.Errorf("--grace is %v; write a length of time such as 20s", grace)
 			}
-			s, h, err := a.loadSuite(args)
+			p, err := a.project(args)
 			if err != nil {
 				return err
 			}
-			opt.Log, a.stopsBySignal = a.logger(asJSON), true
-			if err := cluster.Work(cmd.Context(), s, h, opt); cmd.Context().Err() == nil {
+			a.stopsBySignal = true
+			if err := cluster.Work(cmd.Context(), p, grace, a.logger(asJSON)); cmd.Context().Err() == nil {
 				return err
 			}
 			return nil
 		},
 	}
-	cmd.Flags().IntVar(&opt.Concurrency, "concurrency", 0, concurrencyHelp)
+	cmd.Flags().IntVar(&a.calls.Concurrency, "concurrency", 0, concurrencyHelp)
 	cmd.Flags().
-		DurationVar(&opt.Grace, "grace", 20*time.Second, "when told to stop, hand back what is not done within this `TIME`")
+		DurationVar(&grace, "grace", 20*time.Second, "when told to stop, hand back what is not done within this `TIME`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the logs as JSON")
 	return cmd
 }
@@ -55,7 +53,7 @@ On SIGINT or SIGTERM it finishes what is under way, and exits 0.`,
 // logger is the log of a command that runs until it is stopped.
 func (a *app) logger(asJSON bool) *slog.Logger {
 	if asJSON {
-		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+		return slog.New(slog.NewJSONHandler(a.process.Stderr, nil))
 	}
 	return slog.New(slog.NewTextHandler(a.stderr, nil))
 }
@@ -82,13 +80,13 @@ func (a *app) submitter(h *project.History) (*cluster.Submitter, error) {
 }
 
 // trafficSubmitter is submitter for the commands that grade traffic.
-func (a *app) trafficSubmitter(h *project.History, calls llm.Options, noCache bool) (*cluster.Submitter, error) {
+func (a *app) trafficSubmitter(h *project.History) (*cluster.Submitter, error) {
 	submitter, err := a.submitter(h)
 	switch {
 	case submitter == nil || err != nil:
 		return nil, err
-	case noCache:
+	case a.calls.NoCache:
 		return nil, problem.Errorf("--distributed cannot go with --no-cache for traffic; leave out one of the two")
 	}
-	return submitter, run.Distributable(calls)
+	return submitter, run.Distributable(a.calls)
 }

@@ -53,12 +53,8 @@ func (s *shares) take(run int64) *use {
 	defer s.mu.Unlock()
 	i := slices.IndexFunc(s.all, func(u *use) bool { return u.run == run && !u.spoilt })
 	if i < 0 {
-		i, s.all = len(
-			s.all,
-		), append(
-			s.all,
-			&use{run: run, share: sync.OnceValues(func() (share, error) { return s.open(run) })},
-		)
+		i = len(s.all)
+		s.all = append(s.all, &use{run: run, share: sync.OnceValues(func() (share, error) { return s.open(run) })})
 	}
 	s.all[i].tasks++
 	return s.all[i]

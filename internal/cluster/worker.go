@@ -16,7 +16,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -25,19 +24,10 @@ import (
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
-// Options are a worker's choices.
-type Options struct {
-	Concurrency int
-	// Grace is how long the tasks under way may take once the worker is told to stop. It must be above 0.
-	Grace time.Duration
-	Log   *slog.Logger
-}
-
 type worker struct {
 	river.WorkerDefaults[task]
 	suite   *suite.Suite
-	history *project.History
-	calls   llm.Options
+	project *project.Project
 	log     *slog.Logger
 	self    presence
 	queue   *queue
@@ -48,8 +38,9 @@ type worker struct {
 }
 
 // Work takes a suite's trials and samples until ctx ends. It then lets those under way finish, and
-// hands back what does not within the grace.
-func Work(ctx context.Context, s *suite.Suite, h *project.History, opt Options) error {
+// hands back what does not within the grace, which must be above 0.
+func Work(ctx context.Context, p *project.Project, grace time.Duration, log *slog.Logger) error {
+	h := p.History
 	if err := NeedPostgres(h); err != nil {
 		return err
 	}
@@ -58,13 +49,13 @@ func Work(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 		return err
 	}
 	host, _ := os.Hostname() // the id is unique without it
-	w := &worker{suite: s, history: h, log: opt.Log, holders: &holders{own: map[int64]int{}}}
+	w := &worker{suite: p.Suite, project: new(*p), log: log, holders: &holders{own: map[int64]int{}}}
 	w.self.ID = fmt.Sprintf("%.63s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
-	w.calls = llm.Options{Concurrency: opt.Concurrency, Suite: s.Name,
-		Pacer: func(name string, rpm int) call.Pacer { return stored.Pacer(name, rpm) }}
+	w.project.Calls.Suite = p.Suite.Name
+	w.project.Calls.Pacer = func(name string, rpm int) call.Pacer { return stored.Pacer(name, rpm) }
 	w.shares = shares{
 		open: func(runID int64) (share, error) { return w.open(context.WithoutCancel(ctx), runID) },
-		log:  opt.Log,
+		log:  log,
 	}
 	queues, err := w.preflight(ctx)
 	if err != nil {
@@ -77,10 +68,10 @@ func Work(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 		Workers:                     workers,
 		Queues:                      queues,
 		Middleware:                  []rivertype.Middleware{w.holders},
-		Logger:                      slog.New(warningsOnly{opt.Log.Handler()}),
+		Logger:                      slog.New(warningsOnly{log.Handler()}),
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        rescueAfter,
-		SoftStopTimeout:             opt.Grace,
+		SoftStopTimeout:             grace,
 		FetchCooldown:               5 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Minute,
 	})
@@ -101,14 +92,14 @@ func (w *worker) preflight(ctx context.Context) (_ map[string]river.QueueConfig,
 	w.self.Traffic, noTraffic = run.TrafficVersion(ctx, w.suite)
 	if noTraffic != nil || len(w.suite.Cases) > 0 {
 		var capacity int
-		w.self.Trials, capacity, err = run.Preflight(ctx, w.suite, w.history, w.calls)
+		w.self.Trials, capacity, err = run.Preflight(ctx, w.project)
 		if err != nil {
 			return nil, err
 		}
 		take("trials", w.self.Trials, capacity)
 	}
 	if noTraffic == nil {
-		m, err := monitor.Open(ctx, w.suite, w.history, monitor.Options{Options: w.calls, GradeOnly: true})
+		m, err := monitor.Open(ctx, w.project, monitor.Options{GradeOnly: true})
 		if err != nil {
 			return nil, err
 		}
@@ -181,11 +172,11 @@ func (w *worker) open(ctx context.Context, runID int64) (share, error) {
 		return share{}, problem.Errorf("%w, in %s; start it again", errMoved, was.Differences(now))
 	}
 	if runID == 0 {
-		m, err := monitor.Open(ctx, w.suite, w.history, monitor.Options{Options: w.calls, GradeOnly: true})
+		m, err := monitor.Open(ctx, w.project, monitor.Options{GradeOnly: true})
 		return share{m, func(ctx context.Context, t task) error { return m.GradeSample(ctx, t.Sample) }}, err
 	}
 	w.log.Info("joins a run", "run", runID)
-	joined, err := run.Join(ctx, w.suite, w.history, runID, w.calls)
+	joined, err := run.Join(ctx, w.project, runID)
 	if err != nil {
 		return share{}, eval.Stop(fmt.Errorf("cannot join run %d: %w", runID, err))
 	}

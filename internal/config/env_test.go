@@ -24,7 +24,7 @@ func loadEnv(t *testing.T, text string) error {
 	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return config.LoadEnv(dir)
+	return config.Env{}.Load(dir)
 }
 
 func TestEnvAsPeopleSaveIt(t *testing.T) {

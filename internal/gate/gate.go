@@ -13,6 +13,10 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
+// Revision goes up whenever [Decide] could decide a stored run otherwise than it did, so that lists of
+// runs stop relying on the decisions that were stored.
+const Revision = 1
+
 // A Result is a run's decision, with the status of each rule.
 type Result struct {
 	Decision eval.Decision `json:"decision"`
@@ -91,10 +95,8 @@ func Decide(s *summary.Summary) *Result {
 	case blocking[eval.Failed] > 0:
 		result.Decision = eval.Failed
 	case s.Total.NotRun > 0 && !early:
-		result.Decision, result.Reason = eval.Undecided, "the run did not finish: "+text.Count(
-			s.Total.NotRun,
-			"trial",
-		)+" not run"
+		result.Decision = eval.Undecided
+		result.Reason = "the run did not finish: " + text.Count(s.Total.NotRun, "trial") + " not run"
 	case blocking[eval.Undecided] > 0:
 		result.Decision = eval.Undecided
 	case blocking[eval.Passed] == 0:

@@ -3,11 +3,11 @@ package grow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,6 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -32,6 +33,8 @@ type GenerateOptions struct {
 	Cases, Documents []string
 	// Bucket, if set, takes all the drafts.
 	Bucket string
+	// Model, as provider:name, drafts in place of the suite's judge.
+	Model string
 }
 
 // A Generated says what was drafted.
@@ -44,12 +47,11 @@ type Generated struct {
 	Usage  eval.Usage `json:"usage"`
 }
 
-// A DraftPlan is the calls to make.
-type DraftPlan struct {
+// A draftPlan is the calls to make.
+type draftPlan struct {
 	suite  *suite.Suite
 	bucket string
 	jobs   []job
-	done   atomic.Int64
 }
 
 type job struct {
@@ -62,8 +64,33 @@ type job struct {
 	err   error
 }
 
-// PlanDrafts picks what to start from. It makes no call.
-func PlanDrafts(s *suite.Suite, opt GenerateOptions) (*DraftPlan, error) {
+// Generate has a model draft cases, and saves the drafts. It keeps those that were paid for when it is stopped early.
+func Generate(ctx context.Context, p *project.Project, opt GenerateOptions) (_ *Generated, err error) {
+	s, cfg := p.Suite, llm.Config{Model: opt.Model}
+	if opt.Model == "" && len(s.Judge) == 0 {
+		return nil, s.At.Errorf("there is no judge to draft with; name a model with --model")
+	}
+	if opt.Model == "" {
+		cfg = s.Judge[0].Config
+	}
+	plan, err := planDrafts(s, opt)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := p.Connect(ctx, project.Needs{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, parts.Close()) }()
+	model, err := parts.Model(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return plan.run(ctx, parts, model)
+}
+
+// planDrafts picks what to start from. It makes no call.
+func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
 	for _, name := range opt.Kinds {
 		if !slices.Contains(DraftKinds(), name) {
 			return nil, problem.Errorf("unknown kind %q; %s", name, problem.Suggest(name, DraftKinds()))
@@ -76,12 +103,10 @@ func PlanDrafts(s *suite.Suite, opt GenerateOptions) (*DraftPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, count := &DraftPlan{suite: s, bucket: opt.Bucket}, cmp.Or(opt.Count, DefaultDraftCount)
+	p, count := &draftPlan{suite: s, bucket: opt.Bucket}, cmp.Or(opt.Count, DefaultDraftCount)
 	for _, k := range kinds {
-		if named := slices.Contains(
-			opt.Kinds,
-			k.name,
-		); !named &&
+		named := slices.Contains(opt.Kinds, k.name)
+		if !named &&
 			(len(opt.Kinds) > 0 || k.name == question && len(opt.Documents) == 0) {
 			continue
 		}
@@ -160,22 +185,17 @@ func pieces(d eval.Document) (all []eval.Document) {
 	return all
 }
 
-// Calls returns the number of calls.
-func (p *DraftPlan) Calls() int { return len(p.jobs) }
-
-// Done returns the number of calls made so far. It may be called during [DraftPlan.Run].
-func (p *DraftPlan) Done() int { return int(p.done.Load()) }
-
 // spare is how many more ideas than needed a call asks for, since some will be near-duplicates.
 const spare = 2
 
-// Run asks the model and saves the drafts. It keeps those that were paid for when it is stopped early.
-func (p *DraftPlan) Run(ctx context.Context, model llm.Model, workers int) (*Generated, error) {
+func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Model) (*Generated, error) {
+	parts.Progress.Start("", len(p.jobs))
+	defer parts.Progress.End()
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
+	group.SetLimit(parts.Workers())
 	for i := range p.jobs {
 		group.Go(func() error {
-			defer p.done.Add(1)
+			defer parts.Progress.Step("")
 			j := &p.jobs[i]
 			j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, j.quota+spare))
 			if j.err == nil {
@@ -191,7 +211,7 @@ func (p *DraftPlan) Run(ctx context.Context, model llm.Model, workers int) (*Gen
 	return r, cmp.Or(stopped, err)
 }
 
-func (p *DraftPlan) save() (*Generated, error) {
+func (p *draftPlan) save() (*Generated, error) {
 	var questions known
 	editor, drafts, err := open(p.suite, func(row *dataset.Row) { questions.add(row.Case.Question()) })
 	if err != nil {
@@ -230,7 +250,7 @@ func (p *DraftPlan) save() (*Generated, error) {
 	return r, editor.Save()
 }
 
-func (p *DraftPlan) draft(j *job, idea idea) *eval.Case {
+func (p *draftPlan) draft(j *job, idea idea) *eval.Case {
 	s, seed := p.suite, j.seed
 	c := &eval.Case{
 		Bucket:           seed.Bucket,
@@ -253,13 +273,8 @@ func (p *DraftPlan) draft(j *job, idea idea) *eval.Case {
 		c.Bucket = j.kind.bucket
 	}
 	c.ID, c.Bucket, c.Source = "gen-"+eval.Fingerprint(idea.question)[:8], cmp.Or(p.bucket, c.Bucket), "generated"
-	c.Tags, c.Metadata = append(
-		slices.Clip(c.Tags),
-		j.kind.name,
-	), map[string]any{
-		"generated_from": seed.ID,
-		"generated_by":   j.reply.Model,
-	}
+	c.Tags = append(slices.Clip(c.Tags), j.kind.name)
+	c.Metadata = map[string]any{"generated_from": seed.ID, "generated_by": j.reply.Model}
 	c.Split = ""
 	if s.Holdout > 0 {
 		c.Split = summary.MainSplit // its seed is in plain view

@@ -11,6 +11,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -25,8 +26,6 @@ type PromoteOptions struct {
 	// Expect says what a good answer does.
 	Expect                      string
 	MustMention, MustNotMention []string
-	// Answered is when the trial's answer was given, if that is known.
-	Answered time.Time
 	// DryRun changes no case file.
 	DryRun bool
 }
@@ -55,15 +54,12 @@ type Promotion struct {
 	Case string `json:"case,omitempty"`
 }
 
-// PromoteTrial makes a case of a trial of any run. The header's reviews say what failed, where they differ
+// PromoteTrial makes a case of a trial of any run. People's reviews say what failed, where they differ
 // from the judge. A trial of one of the suite's own cases moves that case.
-func PromoteTrial(s *suite.Suite, h *eval.Header, stored *eval.Trial, opt PromoteOptions) (*Promotion, error) {
-	if stored.Case == nil || stored.Case.Split == eval.Holdout {
-		return nil, problem.Errorf("%s is in the holdout, or the run does not hold its texts; promote another", stored.CaseID)
+func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOptions) (*Promotion, error) {
+	if t.Case == nil || t.Case.Split == eval.Holdout {
+		return nil, problem.Errorf("%s is in the holdout, or the run does not hold its texts; promote another", t.CaseID)
 	}
-	t := *stored
-	t.Grades = slices.Clone(t.Grades)
-	h.Resolve(&t)
 	var failed []string
 	for _, g := range t.Grades {
 		if o := g.Override; g.Outcome == eval.Fail || o != nil && o.By != eval.ByReview && o.Outcome == eval.Fail {
@@ -75,11 +71,11 @@ func PromoteTrial(s *suite.Suite, h *eval.Header, stored *eval.Trial, opt Promot
 	// Traffic's own metadata may name the user in ways that nothing detects.
 	from := map[string]any{"id": t.CaseID}
 	c.Metadata = map[string]any{"promoted_from": from}
-	if !h.IsTraffic() {
-		from["run"] = h.ID
+	if !run.Header.IsTraffic() {
+		from["run"] = run.Header.ID
 	}
-	if !opt.Answered.IsZero() {
-		from["day"] = opt.Answered.UTC().Format(time.DateOnly)
+	if answered := run.Answered(t.CaseID); !answered.IsZero() {
+		from["day"] = answered.UTC().Format(time.DateOnly)
 	}
 	if t.Answer != nil && s.Target != nil && !s.SuppliesContext() {
 		c.Context = eval.Context(&c, t.Answer)
@@ -199,13 +195,8 @@ func expecting(c *eval.Case, opt PromoteOptions) *eval.Case {
 	c.ExpectedBehavior = cmp.Or(strings.TrimSpace(opt.Expect), c.ExpectedBehavior)
 	if len(opt.MustMention)+len(opt.MustNotMention) > 0 {
 		x := *cmp.Or(c.Expected, new(eval.Expected))
-		x.MustMention, x.MustNotMention = slices.Concat(
-			x.MustMention,
-			opt.MustMention,
-		), slices.Concat(
-			x.MustNotMention,
-			opt.MustNotMention,
-		)
+		x.MustMention = slices.Concat(x.MustMention, opt.MustMention)
+		x.MustNotMention = slices.Concat(x.MustNotMention, opt.MustNotMention)
 		c.Expected = &x
 	}
 	return c

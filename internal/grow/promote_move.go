@@ -1,33 +1,14 @@
 package grow
 
 import (
-	"context"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
-
-// SteadyCases returns the ids of the cases that have passed for long enough to be moved.
-func SteadyCases(ctx context.Context, h *project.History) ([]string, error) {
-	latest, err := h.Stored(ctx, "latest")
-	if err != nil {
-		return nil, err
-	}
-	figures, err := summary.Of(ctx, latest)
-	if err != nil {
-		return nil, err
-	}
-	kept, err := h.Store(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return project.SteadyCases(ctx, kept, figures)
-}
 
 // Move puts one of the suite's cases in the regression bucket. The case keeps its place in its file,
 // and every check and criterion that graded it.

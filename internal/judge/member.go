@@ -97,7 +97,7 @@ func (f function) Complete(ctx context.Context, req *llm.Request) (*llm.Reply, e
 
 func (c Config) openFunction(session *llm.Session, role, dir string) (function, error) {
 	if c.Func != nil {
-		call := script.Go(session, role, c.Config, c.Func)
+		call := script.Go(session.Session, role, c.Config, c.Func)
 		return func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 			text, latency, err := call(ctx, wholePrompt(req))
 			if err != nil {
@@ -108,7 +108,7 @@ func (c Config) openFunction(session *llm.Session, role, dir string) (function, 
 	}
 	params := script.Args{"temperature": 0}
 	maps.Copy(params, c.Params)
-	f, err := c.Join(session, role, c.Config, dir, script.Options{
+	f, err := c.Join(session.Session, role, c.Config, dir, script.Options{
 		Args:       slices.Concat(promptArgs, slices.Sorted(maps.Keys(params))),
 		Stdin:      func(args script.Args) string { return args["prompt"].(string) },
 		JoinStream: true,

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 )
 
 func TestGoFunctionIsCachedOnlyUnderAVersion(t *testing.T) {
-	session, err := llm.NewSession(llm.Options{})
+	session, err := llm.NewSession(call.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -61,7 +61,7 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 }
 
 func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
-	if b := c.session.options.Budget; b != nil && !free(c.price) {
+	if b := c.session.Budget; b != nil && !free(c.price) {
 		return c.callWithin(ctx, b, *req)
 	}
 	return c.call(ctx, func(ctx context.Context) (*Reply, error) { return c.negotiate(ctx, *req) })
@@ -108,7 +108,7 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 // secret can be reached through it.
 func (c *Client) explain(err error) error {
 	// Redaction comes first: a cut could leave half of a key.
-	text := strings.Join(strings.FieldsFunc(c.session.secrets.RedactError(err.Error()), func(r rune) bool {
+	text := strings.Join(strings.FieldsFunc(c.session.Secrets().RedactError(err.Error()), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)
 	}), " ")
 	if runes := []rune(text); len(runes) > maxErrorLength {

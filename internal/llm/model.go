@@ -1,4 +1,4 @@
-// Package llm calls language models: pacing, retries, prices, recording and replay. Each provider's
+// Package llm calls language models: parameters, prices, recording and replay. Each provider's
 // wire format is in a sub-package.
 package llm
 

@@ -111,7 +111,7 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 			c.answered.Store(true)
 			for _, ch := range removed {
 				ch.dropped.Store(true)
-				c.session.warnf("%s was dropped for %s, which rejects it", ch.name, c.config.Model)
+				c.session.Warnf("%s was dropped for %s, which rejects it", ch.name, c.config.Model)
 			}
 			return reply, nil
 		}

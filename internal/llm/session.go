@@ -4,61 +4,28 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
-	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-// Options are the settings that come from the command rather than the suite.
-type Options struct {
-	// Getenv reads the environment. The default is [os.Getenv].
-	Getenv func(string) string
-	// Concurrency, if set, overrides every endpoint's.
-	Concurrency int
-	// Record and Replay are paths of a recording. At most one may be set.
-	Record, Replay string
-	// Budget, if set, bounds what the session's models cost. A model with no price cannot be opened.
-	Budget *call.Budget
-	// Pacer, if set, keeps an endpoint's rpm in place of this process's own clock, so that several
-	// processes can share it. The endpoint's name is the same in each, and holds no secret.
-	Pacer func(endpoint string, rpm int) call.Pacer
-	// Suite tells this suite's own app and functions from another's, for the Pacer.
-	Suite string
-}
-
-// A Session holds what one command's calls share: the endpoints' limiters, the recording, the
-// secrets and the warnings. It is safe for concurrent use.
+// A Session is a [call.Session] that can open models, and record or replay their replies.
 type Session struct {
-	options   Options
-	secrets   call.Secrets
-	transport *call.Transport
+	*call.Session
 	recording *recording // nil unless recording or replaying
-
-	mu       sync.Mutex
-	limiters map[string]*call.Limiter
-	warnings []string
-	hooks    []Hooks
 }
 
 // NewSession opens the recording, if there is one. The caller must call [Session.Close].
-func NewSession(o Options) (*Session, error) {
-	if o.Getenv == nil {
-		o.Getenv = os.Getenv
+func NewSession(o call.Options) (*Session, error) {
+	calls, err := call.NewSession(o)
+	if err != nil {
+		return nil, err
 	}
-	s := &Session{options: o, transport: call.NewTransport(), limiters: map[string]*call.Limiter{}}
-	var err error
+	s := &Session{Session: calls}
 	switch {
-	case o.Concurrency < 0 || o.Concurrency > call.MaxConcurrency:
-		err = problem.Errorf("--concurrency is %d; use a number from 1 to %d", o.Concurrency, call.MaxConcurrency)
-	case o.Record != "" && o.Replay != "":
-		err = problem.Errorf("--record and --replay cannot be used together; choose one")
 	case o.Record != "":
 		s.recording, err = openToRecord(o.Record)
 	case o.Replay != "":
@@ -72,60 +39,11 @@ func NewSession(o Options) (*Session, error) {
 
 // Close ends the connections and processes, and puts the recording in order. It may be called twice.
 func (s *Session) Close() error {
-	s.transport.Close()
-	if s.recording == nil {
-		return s.detach()
+	err := s.Session.Close()
+	if s.recording != nil {
+		err = errors.Join(err, s.recording.close())
 	}
-	return errors.Join(s.detach(), s.recording.close())
-}
-
-// Replaying reports whether replies come from a recording.
-func (s *Session) Replaying() bool { return s.options.Replay != "" }
-
-// Redact removes the session's credentials from text, and leaves short and harmless values alone.
-func (s *Session) Redact(text string) string { return s.secrets.Redact(text) }
-
-// Warnings returns what the user should know of the calls so far.
-func (s *Session) Warnings() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Sorted(slices.Values(s.warnings))
-}
-
-func (s *Session) warnf(format string, args ...any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.warnings, text) {
-		s.warnings = append(s.warnings, text)
-	}
-}
-
-// Limiter returns the limiter of the endpoint with this name, restricted to limits.
-func (s *Session) Limiter(name string, limits call.Limits) *call.Limiter {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l := s.limiters[name]
-	if l == nil {
-		l = call.NewLimiter()
-		if shared := s.options.Pacer; shared != nil {
-			l.NewPacer = func(rpm int) call.Pacer { return shared(eval.Fingerprint(name), rpm) }
-		}
-		s.limiters[name] = l
-	}
-	limits.Concurrency = cmp.Or(s.options.Concurrency, limits.Concurrency)
-	l.Restrict(limits)
-	return l
-}
-
-// Slots returns the sum of the concurrency of the endpoints opened, which is 0 if there are none.
-func (s *Session) Slots() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	slots := 0
-	for _, l := range s.limiters {
-		slots += l.Concurrency()
-	}
-	return slots
+	return err
 }
 
 // Open returns a client for one of p's models. It reads the environment, unless the session is a
@@ -140,10 +58,10 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	if s.Replaying() {
 		s.Limiter("replay", limits)
 		// Replayed verdicts must never be taken for a live judge's.
-		c.identity = eval.Fingerprint("replay", s.options.Replay, cfg.Model, c.params)
+		c.identity = eval.Fingerprint("replay", s.Replay, cfg.Model, c.params)
 		return c, nil
 	}
-	if b := s.options.Budget; b != nil && c.price == nil {
+	if b := s.Budget; b != nil && c.price == nil {
 		return nil, cfg.At.Errorf(
 			"%s needs the price of %s, which is not in the table of %s; add price: {input: N, output: N}, in dollars per million tokens",
 			b.Name,
@@ -168,10 +86,10 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 
 // connection applies the environment to cfg, and also returns the name of the key's variable.
 func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv string, err error) {
-	conn = Connection{Transport: s.transport}
+	conn = Connection{Transport: s.Transport()}
 	_, conn.Model = cfg.Split()
 	conn.Params, conn.Grouped = p.place(p.flatten(cfg.Params))
-	address, err := s.secrets.Expand(cmp.Or(cfg.BaseURL, p.BaseURL), s.options.Getenv)
+	address, err := s.Secrets().Expand(cmp.Or(cfg.BaseURL, p.BaseURL), s.Env.Get)
 	if err != nil {
 		return conn, "", fmt.Errorf("base_url: %w", err)
 	}
@@ -179,7 +97,7 @@ func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv s
 	if err != nil {
 		return conn, "", err
 	}
-	s.secrets.AddURL(conn.BaseURL)
+	s.Secrets().AddURL(conn.BaseURL)
 
 	keyEnv = cfg.APIKeyEnv
 	if cfg.BaseURL == "" {
@@ -188,8 +106,8 @@ func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv s
 	if keyEnv == "" {
 		return conn, "", nil
 	}
-	conn.Key = strings.TrimSpace(s.options.Getenv(keyEnv))
-	s.secrets.Add(conn.Key)
+	conn.Key = strings.TrimSpace(s.Env.Get(keyEnv))
+	s.Secrets().Add(conn.Key)
 	if conn.Key == "" {
 		err = fmt.Errorf("%s needs a key, and %s is not set; set it, or use --replay with a recording", cfg.Model, keyEnv)
 	} else if strings.ContainsFunc(conn.Key, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }) {

@@ -76,10 +76,10 @@ func (c *Client) callHolding(ctx context.Context, hold *call.Hold, req Request) 
 			cost = 0
 		case reply.Usage.Unpriced > 0:
 			cost = hold.Amount
-			c.session.warnf(
+			c.session.Warnf(
 				"%s reported no token counts, so %s counts such a call at the most that it can cost",
 				c.config.Model,
-				c.session.options.Budget.Name,
+				c.session.Budget.Name,
 			)
 		default:
 			cost = reply.Usage.Cost

@@ -164,12 +164,15 @@ func (m *Monitor) GradeSample(ctx context.Context, id string) error {
 		return err
 	}
 	graders, lacking := m.gradersOf(s.Trial)
-	job := &run.Job{Case: s.Trial.Case, Number: 1, Answer: s.Trial.Answer, Checks: graders.Checks}
+	job := &run.Job{
+		Case:     s.Trial.Case,
+		Number:   1,
+		Answer:   s.Trial.Answer,
+		Checks:   graders.Checks,
+		Criteria: parts.Graders(graders.Criteria),
+	}
 	if s.Entry.Grading == m.Fingerprint() {
 		job.Grades = s.Trial.Grades
-	}
-	for _, c := range graders.Criteria {
-		job.Criteria = append(job.Criteria, parts.Judge.Grader(c))
 	}
 	runner := run.Runner{Save: func(t *eval.Trial) error {
 		counts := m.countGrades(t, job.Grades, s.Attempts, lacking)

@@ -8,27 +8,22 @@ package monitor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/facts"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 	"github.com/gavel-eval/gavel/internal/version"
 )
 
-// Options are the choices that come from the command.
+// Options say where traffic is taken and graded.
 type Options struct {
-	llm.Options
-	NoCache bool
 	// GradeOnly is for a worker. It takes no traffic, and so needs no key to replace personal data.
 	GradeOnly bool
 	// Dispatch, if set, has the samples with these ids graded elsewhere, by [Monitor.GradeSample],
@@ -40,13 +35,13 @@ type Options struct {
 type Monitor struct {
 	opt      Options
 	suite    *suite.Suite
-	history  *project.History
+	project  *project.Project
 	traffic  *store.Traffic
 	header   *eval.Header
 	redactor *facts.Redactor
 	screen   *screen
 	// parts connects when there is first something to grade, so intake needs no key.
-	parts func() (*run.Parts, error)
+	parts func() (*project.Parts, error)
 	close func() error
 
 	mu      sync.Mutex
@@ -57,11 +52,12 @@ type Monitor struct {
 }
 
 // Open prepares to monitor a suite's traffic. The caller must close the monitor.
-func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) (_ *Monitor, err error) {
+func Open(ctx context.Context, p *project.Project, opt Options) (_ *Monitor, err error) {
+	s := p.Suite
 	m := &Monitor{
 		opt:      opt,
 		suite:    s,
-		history:  h,
+		project:  p,
 		counted:  store.Counts{},
 		examples: map[string]string{},
 		close:    func() error { return nil },
@@ -75,7 +71,7 @@ func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 	if err != nil {
 		return nil, err
 	}
-	stored, err := h.Store(ctx)
+	stored, err := p.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -86,23 +82,17 @@ func Open(ctx context.Context, s *suite.Suite, h *project.History, opt Options) 
 			return nil, err
 		}
 	}
-	m.parts = sync.OnceValues(func() (*run.Parts, error) { return m.connect(ctx) })
+	m.parts = sync.OnceValues(func() (*project.Parts, error) { return m.connect(ctx) })
 	return m, nil
 }
 
-func (m *Monitor) connect(ctx context.Context) (*run.Parts, error) {
-	parts, err := run.Connect(m.suite, m.opt.Options)
+func (m *Monitor) connect(ctx context.Context) (*project.Parts, error) {
+	parts, err := m.project.Connect(
+		ctx,
+		project.Needs{Checks: true, Judge: len(m.header.Judges) > 0, Since: m.header.Started},
+	)
 	if err != nil {
 		return nil, err
-	}
-	if err = m.suite.StartChecks(ctx); err == nil && len(m.header.Judges) > 0 {
-		err = parts.OpenJudge(ctx, m.history, m.opt.NoCache, m.header.Started)
-	}
-	if err == nil {
-		err = parts.Start(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, parts.Close())
 	}
 	m.close = parts.Close
 	return parts, nil

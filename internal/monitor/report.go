@@ -14,9 +14,8 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/summary"
 )
 
 // The lengths of the two periods, unless the suite sets them.
@@ -40,7 +39,8 @@ type Report struct {
 }
 
 // Status reports on all the suite's stored traffic. It calls no model.
-func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, error) {
+func Status(ctx context.Context, p *project.Project) (*Report, error) {
+	s := p.Suite
 	r := &Report{
 		Suite:    s.Name,
 		Decision: eval.Undecided,
@@ -48,7 +48,7 @@ func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, e
 		Stages:   StagesOf(nil),
 		Warnings: []string{},
 	}
-	stored, err := h.StoreIfAny(ctx)
+	stored, err := p.StoreIfAny(ctx)
 	if stored == nil {
 		return r, err
 	}
@@ -64,42 +64,20 @@ func Status(ctx context.Context, s *suite.Suite, h *project.History) (*Report, e
 		return nil, err
 	}
 	recent, reference := *cmp.Or(s.Monitor.RecentDays, new(defaultRecentDays)), *cmp.Or(s.Monitor.ReferenceDays, new(defaultReferenceDays))
-	run, err := traffic.Latest(ctx, recent+reference)
+	run, err := p.Open(ctx, eval.Traffic, project.OpenOptions{TrafficDays: recent + reference})
 	if errors.Is(err, store.ErrNoRun) {
 		return r, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := AddPeople(s, run.Header()); err != nil {
-		return nil, err
-	}
-	figures, err := summary.Of(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	r.Trend = TrendOf(figures, run.Entries, run.Gradings, recent)
-	r.Decision, r.Reason, r.Review, r.Warnings = r.Trend.Decision, r.Trend.Reason, len(
-		project.Queue(figures),
-	), append(
-		r.Warnings,
-		run.Header().Warnings...)
+	r.Trend = TrendOf(run.Summary, run.Traffic.Entries, run.Traffic.Gradings, recent)
+	r.Decision, r.Reason = r.Trend.Decision, r.Trend.Reason
+	r.Review, r.Warnings = len(project.Queue(run.Summary)), report.Of(run).Warnings()
 	if r.Decision == eval.Passed && ungradedDay > r.Trend.To { // an earlier day's pass says nothing of it
 		r.Decision, r.Reason = eval.Undecided, "none of the traffic of "+ungradedDay+" is graded yet"
 	}
 	return r, nil
-}
-
-// AddPeople gives the traffic's header today's calibration, and people's labels.
-func AddPeople(s *suite.Suite, h *eval.Header) error {
-	if err := project.AddTrustToTraffic(s, h); err != nil {
-		return err
-	}
-	files := s.LabelFiles()
-	if _, err := project.ApplyReviews(files, h); err != nil {
-		return err
-	}
-	return project.AddSample(files, h)
 }
 
 // Run takes the traffic in logs, grades what waits, and reports what it did with the trend of all.
@@ -120,7 +98,7 @@ func (m *Monitor) Run(ctx context.Context, paths []string, stdin io.Reader, log 
 	if problem.Is(stopped) {
 		return nil, stopped
 	}
-	r, err := Status(context.WithoutCancel(ctx), m.suite, m.history)
+	r, err := Status(context.WithoutCancel(ctx), m.project)
 	if err != nil {
 		return nil, errors.Join(stopped, err)
 	}
@@ -170,7 +148,7 @@ func (m *Monitor) alarm(log *slog.Logger) func(context.Context) error {
 		if n.Graded+n.Errors == attempts {
 			return nil
 		}
-		r, err := Status(ctx, m.suite, m.history)
+		r, err := Status(ctx, m.project)
 		if err != nil {
 			return err
 		}

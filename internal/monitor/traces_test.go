@@ -23,7 +23,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -45,7 +46,7 @@ type site struct {
 	*testing.T
 	dir, models string
 	suite       *suite.Suite
-	history     *project.History
+	project     *project.Project
 	monitor     *monitor.Monitor
 	handler     http.Handler
 }
@@ -83,16 +84,10 @@ func newSite(t *testing.T, settings string) *site {
 // open starts from what is on disk alone, as after a kill.
 func (s *site) open() {
 	s.suite = must(suite.Load(filepath.Join(s.dir, "gavel.yaml")))
-	h := &project.History{Location: store.Beside(s.dir), Suite: "shop"}
-	m := must(
-		monitor.Open(
-			s.Context(),
-			s.suite,
-			h,
-			monitor.Options{Options: llm.Options{Getenv: func(string) string { return "" }}},
-		),
-	)
-	s.history, s.monitor, s.handler = h, m, m.Handler()
+	h := &project.History{Location: store.Beside(s.dir), SuiteName: "shop"}
+	p := &project.Project{Suite: s.suite, History: h, Calls: call.Options{Env: config.EnvOf()}}
+	m := must(monitor.Open(s.Context(), p, monitor.Options{}))
+	s.project, s.monitor, s.handler = p, m, m.Handler()
 	s.Cleanup(func() { _, _ = m.Close(), h.Close() })
 }
 
@@ -114,9 +109,9 @@ func (s *site) settle(n int) *monitor.Report {
 	defer stop()
 	watching.Go(func() { s.monitor.Watch(ctx, slog.New(slog.NewTextHandler(s.Output(), nil))) })
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		r := must(monitor.Status(ctx, s.suite, s.history))
+		r := must(monitor.Status(ctx, s.project))
 		if r.Stages.Received >= n && r.Stages.Graded == r.Stages.Sampled {
-			return must(monitor.Status(ctx, s.suite, s.history))
+			return must(monitor.Status(ctx, s.project))
 		}
 		if time.Now().After(deadline) {
 			s.Fatalf("the traffic was not graded: %+v", r.Stages)
@@ -126,7 +121,7 @@ func (s *site) settle(n int) *monitor.Report {
 
 func (s *site) trials() map[string]*eval.Trial {
 	byAnswer := map[string]*eval.Trial{}
-	for t, err := range must(s.history.Find(s.Context(), "traffic")).Trials(s.Context()) {
+	for t, err := range must(s.project.Open(s.Context(), "traffic", project.OpenOptions{})).Trials(s.Context()) {
 		byAnswer[must(t, err).Answer.Text] = t
 	}
 	return byAnswer
@@ -404,7 +399,7 @@ func TestRefusalsAreLoud(t *testing.T) {
 		<-replies
 	}
 
-	must(0, s.history.Close())
+	must(0, s.project.Close())
 	if w := s.post("application/json", export(0, 1, chat...)); w.Code != http.StatusServiceUnavailable {
 		t.Errorf("with no store: %v", w)
 	}

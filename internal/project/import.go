@@ -22,9 +22,9 @@ func (h *History) Import(ctx context.Context, paths []string) ([]Import, error) 
 	var problems problem.List
 	started := map[string]time.Time{}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		file, err := store.OpenRunFile(path)
+		header, err := IdentifyFile(path)
 		if err == nil {
-			started[path], err = file.Header().Started, file.Close()
+			started[path] = header.Started
 		}
 		return problems.Add(err)
 	})
@@ -50,6 +50,9 @@ func importFile(ctx context.Context, s *store.Store, path string) (*store.Import
 	file, err := store.OpenRunFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if end := file.Header().End; end != nil {
+		end.Basis = unknownBasis // a file may have other reviews or rules than those of its ending
 	}
 	imported, err := s.Import(ctx, file)
 	return imported, errors.Join(err, file.Close())

@@ -20,12 +20,17 @@ const lookBack = 20
 //
 // An edit to a case or to its graders starts its count again. Replays and answers that were graded
 // again are no new evidence, so they add nothing to it. The holdout is never suggested.
-func SteadyCases(ctx context.Context, st *store.Store, latest *summary.Summary) ([]string, error) {
+func (p *Project) SteadyCases(ctx context.Context, run *Run) ([]string, error) {
+	stored, ok := run.source.(*store.Run)
+	if !ok {
+		return nil, nil
+	}
+	latest := run.Summary
 	passes := candidates(latest)
 	if len(passes) == 0 {
 		return nil, nil
 	}
-	headers, err := st.Runs(ctx, latest.Header.Suite, lookBack, 0)
+	headers, err := stored.Store().Runs(ctx, latest.Header.Suite, lookBack, 0)
 	if err != nil || len(headers) < SteadyRuns || headers[0].UID != latest.Header.UID {
 		return nil, err
 	}
@@ -33,10 +38,11 @@ func SteadyCases(ctx context.Context, st *store.Store, latest *summary.Summary) 
 	for i := 0; i < len(headers) && len(passes) > 0; i++ {
 		s := latest
 		if i > 0 {
-			s, err = summarise(ctx, st, headers[i])
+			earlier, err := p.Open(ctx, ByUID(headers[i].UID), OpenOptions{Lenient: true})
 			if err != nil {
 				return nil, err
 			}
+			s = earlier.Summary
 		}
 		for id := range passes {
 			switch c := s.Case(id); {
@@ -74,14 +80,6 @@ func candidates(s *summary.Summary) map[string]int {
 		}
 	}
 	return passes
-}
-
-func summarise(ctx context.Context, st *store.Store, h *eval.Header) (*summary.Summary, error) {
-	run, err := st.Find(ctx, h.Suite, h.UID)
-	if err != nil {
-		return nil, err
-	}
-	return summary.Of(ctx, run)
 }
 
 func passed(c *summary.Case) bool { return c.Counts("").Pass == len(c.Trials) }

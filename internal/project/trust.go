@@ -88,9 +88,9 @@ func FreezeTrust(s *suite.Suite, h *eval.Header) error {
 	return freeze(s, h, subjects, h.Started)
 }
 
-// AddTrustToTraffic puts today's calibration in the header of stored traffic, and leaves any other as it is.
+// addTrustToTraffic puts today's calibration in the header of stored traffic, and leaves any other as it is.
 // It is that of the judge that graded the traffic, which may no longer be the suite's.
-func AddTrustToTraffic(s *suite.Suite, h *eval.Header) error {
+func addTrustToTraffic(s *suite.Suite, h *eval.Header) error {
 	if !h.IsTraffic() || h.Trust != nil {
 		return nil
 	}

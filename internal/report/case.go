@@ -7,30 +7,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
-
-// Case returns the finished trials of one case.
-func (r *Report) Case(ctx context.Context, id string) ([]*eval.Trial, error) {
-	c := r.Summary.Case(id)
-	if c == nil {
-		ids := make([]string, len(r.Header.Plan))
-		for i := range ids {
-			ids[i] = r.Header.Plan[i].ID
-		}
-		return nil, problem.Errorf("%s has no case %q; %s", r.Header.Name(), id, problem.Suggest(id, ids))
-	}
-	trials := []*eval.Trial{}
-	for t, err := range r.Trials(ctx, []*summary.Case{c}) {
-		if err != nil {
-			return nil, err
-		}
-		trials = append(trials, t)
-	}
-	return trials, nil
-}
 
 // WriteCase writes one case for a terminal: what was asked, each answer and each grade.
 // With prompts, it adds exactly what the judge was sent and what it replied.
@@ -58,7 +36,7 @@ func (r *Report) WriteCase(ctx context.Context, out io.Writer, id string, prompt
 		fmt.Fprintf(w, "\n%s not run.\n", text.Count(n.NotRun, "trial"))
 	}
 	if len(trials) > 0 && trials[0].Concealed {
-		fmt.Fprintf(w, "\n%s\n", concealed)
+		fmt.Fprintf(w, "\n%s\n", Concealed)
 	}
 	return w.Flush()
 }

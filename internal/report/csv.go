@@ -38,7 +38,7 @@ func (r *Report) writeCSV(ctx context.Context, w io.Writer) error {
 	if err := out.Write(row); err != nil {
 		return err
 	}
-	for t, err := range r.All(ctx) {
+	for t, err := range r.Trials(ctx) {
 		if err == nil {
 			row = r.csvRow(row[:0], t)
 			err = out.Write(row)
@@ -52,7 +52,9 @@ func (r *Report) writeCSV(ctx context.Context, w io.Writer) error {
 			if c.Results[i].Outcome != "" {
 				continue
 			}
-			if err := out.Write(r.csvRow(row[:0], &eval.Trial{CaseID: c.ID, Number: number, Outcome: notRun})); err != nil {
+			if err := out.Write(
+				r.csvRow(row[:0], &eval.Trial{CaseID: c.ID, Number: number, Outcome: summary.NotRun}),
+			); err != nil {
 				return err
 			}
 		}
@@ -80,19 +82,15 @@ func (r *Report) csvRow(row []string, t *eval.Trial) []string {
 		string(r.Gate.Decision),
 		Cell(c.ID),
 		strconv.Itoa(t.Number),
-		Cell(
-			c.Bucket,
-		),
+		Cell(c.Bucket),
 		Cell(c.Locale),
 		Cell(cmp.Or(c.Split, summary.MainSplit)),
 		Cell(c.Source),
 		Cell(strings.Join(c.Tags, ", ")),
 		Cell(string(t.Outcome)),
-		number(passShare(c), c.Counts("").NotRun == 0),
+		number(c.PassShare(), c.Counts("").NotRun == 0),
 		bucketRate,
-		Cell(
-			question,
-		),
+		Cell(question),
 		Cell(answer.Text),
 		Cell(t.Error),
 		number(answer.LatencyMS, answer.LatencyMS > 0),

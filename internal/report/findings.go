@@ -24,7 +24,8 @@ type Finding struct {
 	Explanation string       `json:"explanation"`
 }
 
-const concealed = "A holdout case: its texts are hidden unless you add --reveal."
+// Concealed stands in place of the texts of a holdout case.
+const Concealed = "A holdout case: its texts are hidden unless you add --reveal."
 
 // FindingsOf returns the reasons why a trial did not pass, failures first.
 func (r *Report) FindingsOf(t *eval.Trial) []Finding {
@@ -46,10 +47,10 @@ func (r *Report) FindingsOf(t *eval.Trial) []Finding {
 		for _, g := range t.Grades {
 			if g.Outcome == outcome {
 				info := r.Header.Grader(g.Name)
-				finding.Grader, finding.Outcome, finding.Explanation, finding.Veto = g.Name, outcome, g.Explanation, info != nil &&
-					info.Veto
+				finding.Grader, finding.Outcome, finding.Explanation = g.Name, outcome, g.Explanation
+				finding.Veto = info != nil && info.Veto
 				if t.Concealed {
-					finding.Explanation = concealed
+					finding.Explanation = Concealed
 				}
 				findings = append(findings, finding)
 			}
@@ -85,9 +86,9 @@ func (r *Report) gather(ctx context.Context, cases []*summary.Case, of func(*eva
 	for _, c := range cases {
 		kept[c.ID] = nil
 	}
-	trials, total := r.Trials(ctx, cases), 0
+	trials, total := r.TrialsOf(ctx, cases), 0
 	if len(cases) > len(r.Summary.Cases)/lookUpCost {
-		trials = r.All(ctx)
+		trials = r.Trials(ctx)
 	}
 	for t, err := range trials {
 		if err != nil {

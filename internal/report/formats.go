@@ -59,5 +59,5 @@ func (r *Report) Write(ctx context.Context, w io.Writer, format string) error {
 }
 
 func (r *Report) writeRunFile(ctx context.Context, w io.Writer) error {
-	return store.WriteRunFile(w, r.Header, r.each(r.Run.Trials(ctx), false))
+	return store.WriteRunFile(w, r.Header, r.Recorded().Trials(ctx))
 }

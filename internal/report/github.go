@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -41,19 +42,19 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 		level,
 		new(eval.Planned),
 		r.Header.Suite+": "+string(r.Gate.Decision),
-		strings.Join(append(lines, r.Notes()...), "\n"),
+		strings.Join(append(lines, r.NoteTexts()...), "\n"),
 	)
-	weights, reasons := r.weights(), byCase(findings)
+	weights, reasons := r.Weights(), byCase(findings)
 	for _, c := range cases {
 		level = "error"
-		if weights[c] == tolerated {
+		if weights[c] == project.Tolerated {
 			level = "warning"
 		}
 		annotate(
 			w,
 			level,
 			c.Planned,
-			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, outcomeOf(c)),
+			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, c.Outcome()),
 			r.explain(distinct(reasons[c.ID])),
 		)
 	}

@@ -55,7 +55,7 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 		Record: append([][2]string{{"run", strings.Join(r.Facts(), " · ")}}, r.RecordLines()...),
 	}
 	nav := []Link{{Text: "Rates", URL: "#rates"}}
-	passed := r.where(func(c *summary.Case) bool { return outcomeOf(c) == eval.Pass })
+	passed := r.Where(func(c *summary.Case) bool { return c.Outcome() == eval.Pass })
 	for _, kind := range append(r.findingLists(), findingList{title: "Passed", cases: passed}) {
 		list, err := r.caseList(ctx, kind.title, kind.cases)
 		if err != nil {

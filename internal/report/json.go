@@ -8,6 +8,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
@@ -79,7 +80,7 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 	}
 	rules, buckets := r.rulesJSON(findings)
 	var drawn *summary.Summary
-	if r.partlyDrawn() {
+	if r.PartlyDrawn() {
 		drawn = r.Shown
 	}
 	head := struct {
@@ -88,7 +89,7 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		Rules   []ruleJSON             `json:"rules"`
 		Buckets map[string]*bucketJSON `json:"buckets"`
 		*summary.Summary
-		Signals
+		project.Signals
 		Drawn       *summary.Summary       `json:"drawn,omitempty"`
 		Baseline    *eval.Baseline         `json:"baseline,omitempty"`
 		Calibration map[string]*eval.Trust `json:"calibration"`
@@ -107,11 +108,9 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		drawn,
 		r.Header.Baseline.Brief(),
 		r.calibration(),
-		idsOf(
-			r.Unstable(),
-		),
+		idsOf(r.Unstable()),
 		append([]string{}, r.Steady...),
-		append([]string{}, r.Notes()...),
+		r.NoteTexts(),
 		append([]string{}, r.NextSteps()...),
 		r.Warnings(),
 	}
@@ -120,9 +119,9 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		List{"flags", len(flags), func(i int) (any, error) { return &flags[i], nil }},
 		List{"cases", len(r.Summary.Cases), func(i int) (any, error) {
 			c := &r.Summary.Cases[i]
-			item := caseJSON{c.ID, c.Bucket, outcomeOf(c), c.Counts(""), nil, c.File, c.Line}
+			item := caseJSON{c.ID, c.Bucket, c.Outcome(), c.Counts(""), nil, c.File, c.Line}
 			if item.NotRun < item.Trials {
-				item.PassRate = new(passShare(c))
+				item.PassRate = new(c.PassShare())
 			}
 			return item, nil
 		}})

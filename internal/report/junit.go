@@ -9,6 +9,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
@@ -134,7 +135,7 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 		}
 		add(suite, r.junitRule(rule, findings))
 	}
-	weights, reasons := r.weights(), byCase(findings)
+	weights, reasons := r.Weights(), byCase(findings)
 	test := func(c *summary.Case) *junitTest {
 		return r.junitCase(c, suites[c.Bucket].Name, weights[c], reasons[c.ID])
 	}
@@ -187,7 +188,7 @@ func (r *Report) junitRule(rule *gate.RuleResult, findings []Finding) *junitTest
 	case rule.Status == eval.Passed:
 		t.Output = OneLine(r.detail(rule))
 		return t
-	case !r.holdsBack(rule):
+	case !r.HoldsBack(rule):
 		kind = junitSkipped
 	case rule.Status == eval.Failed:
 		kind = junitFailure
@@ -198,19 +199,19 @@ func (r *Report) junitRule(rule *gate.RuleResult, findings []Finding) *junitTest
 	return t
 }
 
-func junitKind(c *summary.Case, w weight) string {
-	switch outcome := outcomeOf(c); {
+func junitKind(c *summary.Case, w project.Weight) string {
+	switch outcome := c.Outcome(); {
 	case outcome == eval.Pass:
 		return ""
-	case w >= blocks:
+	case w >= project.Blocks:
 		return junitFailure
-	case w == leavesOpen:
+	case w == project.LeavesOpen:
 		return junitError
 	}
 	return junitSkipped
 }
 
-func (r *Report) junitCase(c *summary.Case, class string, w weight, findings []Finding) *junitTest {
+func (r *Report) junitCase(c *summary.Case, class string, w project.Weight, findings []Finding) *junitTest {
 	var ms float64
 	for i := range c.Results {
 		ms += c.Results[i].LatencyMS
@@ -222,11 +223,11 @@ func (r *Report) junitCase(c *summary.Case, class string, w weight, findings []F
 		Line:  c.Line,
 		Time:  fmt.Sprintf("%.3f", ms/1000),
 	}
-	kind, reason := junitKind(c, w), strings.ReplaceAll(string(outcomeOf(c)), "_", " ")
+	kind, reason := junitKind(c, w), strings.ReplaceAll(string(c.Outcome()), "_", " ")
 	if len(findings) > 0 {
 		reason = findings[0].grader() + ": " + findings[0].Explanation
 		if kind == junitSkipped {
-			reason = fmt.Sprintf("Did not pass (%s), but does not block. %s", outcomeOf(c), reason)
+			reason = fmt.Sprintf("Did not pass (%s), but does not block. %s", c.Outcome(), reason)
 		}
 	}
 	if kind != "" {

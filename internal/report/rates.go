@@ -115,13 +115,13 @@ func (r *Report) rates(title string, tallies map[string]*summary.Tally) text.Tab
 // ruledRows shows the cases that the rule sees and, where the name has more, all of them too.
 func (r *Report) ruledRows(name string, rule *gate.RuleResult, all *summary.Tally, change string) []text.Row {
 	t, remarks := rule.Tally, []string{}
-	if r.partlyDrawn() {
+	if r.PartlyDrawn() {
 		t = r.Shown.Tally(rule.Scope)
 		if t.Trials > 0 && rule.Tally.NotRun > 0 {
 			remarks = append(remarks, fmt.Sprintf("drawn from %d", rule.Tally.Trials))
 		}
 	}
-	if rule.Status == eval.NotRun && t.Trials == 0 || r.partlyDrawn() && t.Trials+t.Skipped == 0 {
+	if rule.Status == eval.NotRun && t.Trials == 0 || r.PartlyDrawn() && t.Trials+t.Skipped == 0 {
 		remarks = append(remarks, "not run")
 	}
 	var wider []text.Row
@@ -181,7 +181,7 @@ func (r *Report) toldByRow(rule *gate.RuleResult) bool {
 		return false
 	case rule.Status == eval.NotRun:
 		return true
-	case r.partlyDrawn() && rule.Tally.NotRun > 0:
+	case r.PartlyDrawn() && rule.Tally.NotRun > 0:
 		return rule.Tally.NotRun == rule.Tally.Trials
 	}
 	return rule.Status == eval.Passed || title == "bucket" && rule.Kind == eval.PassRate
@@ -189,7 +189,7 @@ func (r *Report) toldByRow(rule *gate.RuleResult) bool {
 
 func (r *Report) detail(rule *gate.RuleResult) string {
 	detail, t := rule.Detail, rule.Tally
-	if r.partlyDrawn() && rule.Kind == eval.PassRate && rule.Limit == 1 && rule.Status != eval.NotRun && t.NotRun > 0 {
+	if r.PartlyDrawn() && rule.Kind == eval.PassRate && rule.Limit == 1 && rule.Status != eval.NotRun && t.NotRun > 0 {
 		detail = fmt.Sprintf("%d/%d drawn passed, of %d: all must pass", t.Pass, t.Trials-t.NotRun, t.Trials)
 	}
 	if !rule.Blocking {

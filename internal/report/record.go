@@ -122,6 +122,9 @@ func Marks(h *eval.Header) (marks []string) {
 	if h.Quick != nil {
 		marks = append(marks, "quick")
 	}
+	if h.End != nil && h.End.FirstDecision != "" {
+		marks = append(marks, "first decided as "+string(h.End.FirstDecision))
+	}
 	if len(h.LeftOut) > 0 {
 		marks = append(marks, "part of the suite")
 	}

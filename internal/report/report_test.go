@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
@@ -77,10 +78,11 @@ func bucketRule(name string, limit float64, blocking bool) eval.Rule {
 
 func (m *memory) write(t *testing.T, format string) (*report.Report, []byte) {
 	t.Helper()
-	r, err := report.Of(t.Context(), m)
+	run, err := new(project.Project).OpenFrom(t.Context(), m, project.OpenOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
+	r := report.Of(run)
 	var out bytes.Buffer
 	if err := r.Write(t.Context(), &out, format); err != nil {
 		t.Fatal(err)

@@ -71,7 +71,7 @@ func (r *Report) unstableTable() text.Table {
 	}
 	for _, c := range r.Unstable() {
 		n := c.Counts("")
-		if r.partlyDrawn() {
+		if r.PartlyDrawn() {
 			n.Trials, n.NotRun = n.Trials-n.NotRun, 0
 		}
 		low, high := float64(n.Pass)/float64(n.Trials), float64(n.Trials-n.Fail)/float64(n.Trials)

@@ -53,7 +53,7 @@ func (r *Report) Tests(ctx context.Context) ([]Test, error) {
 			t.Message += reasons
 		}
 		if t.Result == TestError {
-			t.Message = "Undecided: " + t.Message + "\n" + Clean(strings.Join(append(r.Notes(), r.NextSteps()...), "\n"))
+			t.Message = "Undecided: " + t.Message + "\n" + Clean(strings.Join(append(r.NoteTexts(), r.NextSteps()...), "\n"))
 		}
 		t.Message = strings.TrimSpace(t.Message)
 		tests[i] = t
@@ -109,7 +109,7 @@ func (r *Report) writeTests(ctx context.Context, w io.Writer) error {
 		r.Headline(),
 		r.Header.ID,
 	)
-	lines := slices.Concat([]string{headline, strings.Join(r.Facts(), " · ")}, r.Notes(), r.Warnings())
+	lines := slices.Concat([]string{headline, strings.Join(r.Facts(), " · ")}, r.NoteTexts(), r.Warnings())
 	return WriteJSON(w, struct {
 		Decision eval.Decision `json:"decision"`
 		Summary  string        `json:"summary"`

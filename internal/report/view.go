@@ -23,7 +23,7 @@ func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCa
 	}
 	c := r.Summary.Case(id)
 	n := c.Counts("")
-	view := &CaseCard{ID: id, Outcome: outcomeOf(c), Labels: present(c.Bucket, c.Locale, c.Split)}
+	view := &CaseCard{ID: id, Outcome: c.Outcome(), Labels: present(c.Bucket, c.Locale, c.Split)}
 	if n.Trials > 1 {
 		view.Passed = fmt.Sprintf("%d/%d", n.Pass, n.Trials)
 	}
@@ -35,14 +35,13 @@ func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCa
 			view.Question = ClipLine(t.Case.Question(), shortExplanation)
 			view.Input, view.Given = QuestionBlocks(t.Case)
 		}
-		if reasons := append(
-			r.FindingsOf(t),
-			r.FlagsOf(t)...); len(reasons) > 0 && view.Reason == "" &&
+		reasons := append(r.FindingsOf(t), r.FlagsOf(t)...)
+		if len(reasons) > 0 && view.Reason == "" &&
 			t.Outcome == view.Outcome {
 			view.Reason = ClipLine(reasons[0].grader()+": "+reasons[0].Explanation, shortExplanation)
 		}
 		if t.Concealed {
-			view.Note = concealed
+			view.Note = Concealed
 		}
 		view.Trials = append(view.Trials, r.trialView(t, c, prompts))
 	}
@@ -147,8 +146,9 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 			GradeCard{Name: "the judge", Outcome: o.Outcome, Verdict: string(o.Outcome), Explanation: o.Explanation},
 		)
 	}
-	for _, vote := range g.Votes {
-		vote.Name, vote.Flags = vote.Model, nil // the panel's grade has them all
+	for i, vote := range g.Votes {
+		vote.Name = cmp.Or(vote.Model, fmt.Sprint("judge ", i+1))
+		vote.Flags = nil // the panel's grade has them all
 		view.Votes = append(view.Votes, GradeView(&vote, nil, locale, prompts))
 	}
 	var exchange blockList

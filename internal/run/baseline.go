@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // addBaseline finds the baseline, and puts its rules in the plan's header.
@@ -21,10 +20,11 @@ func (l *launch) addBaseline(ctx context.Context) (err error) {
 		}
 		return nil
 	}
-	l.baseline, err = l.history.SuiteRun(ctx, l.opt.Baseline)
+	l.baselineRun, err = l.openEarlier(ctx, l.opt.Baseline)
 	if err != nil {
 		return err
 	}
+	l.baseline = l.baselineRun.Recorded()
 	h, was := l.plan.Header, l.baseline.Header()
 	h.Baseline = &eval.Baseline{Run: was.ID, UID: was.UID, Ref: l.lastingRef(l.opt.Baseline, l.baseline)}
 	if l.opt.Resume && l.header().Baseline.UID != was.UID {
@@ -39,29 +39,30 @@ func (l *launch) addBaseline(ctx context.Context) (err error) {
 
 // freezeBaseline puts the baseline's outcomes in a new run's header, which has its reviews by now.
 func (l *launch) freezeBaseline(ctx context.Context) error {
+	defer func() { l.baselineRun = nil }()
 	if l.baseline == nil || l.opt.Resume {
 		return nil
 	}
 	h, was := l.plan.Header, l.baseline.Header()
-	ref := l.refOf(h.Baseline.Ref) // "latest" would name another run after the command that is advised
-	was.SetReviews(slices.Concat(was.Reviews, h.Reviews))
-	s, err := summary.Of(ctx, l.baseline)
+	ref := text.ShellQuote(l.refOf(h.Baseline.Ref)) // "latest" would name another run after the command that is advised
+	baseline, err := l.baselineRun.WithReviews(ctx, slices.Concat(was.Reviews, h.Reviews))
 	if err != nil {
 		return err
 	}
-	if err := summary.Finished(s, ref, l.command("run", "--resume")); err != nil {
+	s := baseline.Summary
+	if err := summary.Finished(s, ref, l.project.Command("run --resume")); err != nil {
 		return err
 	}
 	m := summary.MatchCases(was, h)
 	if obstacle := m.Obstacle(); obstacle != "" {
 		fix := fmt.Sprintf(
 			"grade its answers again with `%s`, and take that run as the baseline",
-			l.command("run", "--answers", ref),
+			l.project.Command("run --answers "+ref),
 		)
 		if m.Uneven != nil && len(m.Regraded) == 0 {
 			fix = fmt.Sprintf(
 				"run as many, with `%s`, or make a new baseline",
-				l.command("run", "--baseline", ref, "--trials", strconv.Itoa(len(m.Uneven[0].Trials))),
+				l.project.Command(fmt.Sprintf("run --baseline %s --trials %d", ref, len(m.Uneven[0].Trials))),
 			)
 		}
 		return problem.Errorf("run %s cannot be the baseline: %s; %s", ref, obstacle, fix)
@@ -77,11 +78,4 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 		)
 	}
 	return nil
-}
-
-func (l *launch) command(args ...string) string {
-	if l.opt.Command != nil {
-		return l.opt.Command(args...)
-	}
-	return "gavel " + strings.Join(args, " ")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 )
 
 // budget returns the budget of --max-cost, or nil.
@@ -20,7 +21,7 @@ func (l *launch) budget() (*call.Budget, error) {
 }
 
 // warnOfOtherCosts names the parts that reach their models by themselves, where no budget can stop them.
-func (l *launch) warnOfOtherCosts(parts *Parts) {
+func (l *launch) warnOfOtherCosts(parts *project.Parts) {
 	if l.opt.MaxCost == nil || parts.Replaying() {
 		return
 	}

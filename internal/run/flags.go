@@ -12,7 +12,7 @@ import (
 
 // otherFlag names a flag that is given beside --resume, and that the run was not started with.
 func (l *launch) otherFlag(ctx context.Context, h *eval.Header) string {
-	opt, asked, was := &l.opt, l.opt.Selection, h.Selection
+	opt, calls, asked, was := &l.opt, &l.project.Calls, l.opt.Selection, h.Selection
 	other := func(asked, was []string) bool {
 		return len(asked) > 0 && !slices.Equal(slices.Sorted(slices.Values(asked)), slices.Sorted(slices.Values(was)))
 	}
@@ -28,9 +28,9 @@ func (l *launch) otherFlag(ctx context.Context, h *eval.Header) string {
 		{"--failed", opt.Failed != "" && !l.sameRun(ctx, opt.Failed, h.FailedIn)},
 		{"--answers", opt.Answers != "" && !l.sameRun(ctx, opt.Answers, h.AnswersFrom)},
 		{"--baseline", opt.Baseline != "" && (h.Baseline == nil || !l.sameRun(ctx, opt.Baseline, h.Baseline.Ref))},
-		{"--replay", opt.Replay != "" && l.fromSuite(opt.Replay) != h.Replay},
-		{"--record", opt.Record != "" && l.fromSuite(opt.Record) != h.Record},
-		{"--no-cache", opt.NoCache && !h.NoCache},
+		{"--replay", calls.Replay != "" && l.fromSuite(calls.Replay) != h.Replay},
+		{"--record", calls.Record != "" && l.fromSuite(calls.Record) != h.Record},
+		{"--no-cache", calls.NoCache && !h.NoCache},
 		{"--quick", opt.Quick && h.Quick == nil},
 		{"--risk", opt.Risk != 0 && h.Quick != nil && opt.Risk != h.Quick.Risk},
 		{"--note", opt.Note != "" && opt.Note != h.Note},
@@ -49,13 +49,13 @@ func (l *launch) sameRun(ctx context.Context, ref, lasting string) bool {
 	if lasting == "" {
 		return false
 	}
-	kept, err := l.history.Find(ctx, l.refOf(lasting))
+	kept, err := l.project.Identify(ctx, l.refOf(lasting))
 	if err != nil {
 		return l.fromSuite(ref) == lasting // whoever needs it reports that it is gone
 	}
 	return slices.ContainsFunc([]string{ref, oneEarlier(ref)}, func(ref string) bool {
-		named, err := l.history.Find(ctx, ref)
-		return err == nil && named.Header().UID == kept.Header().UID
+		named, err := l.project.Identify(ctx, ref)
+		return err == nil && named.UID == kept.UID
 	})
 }
 

@@ -2,16 +2,12 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/label"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -19,25 +15,15 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// GraderOptions say how the judge is reached.
-type GraderOptions struct {
-	llm.Options
-	NoCache bool
-}
-
 // A Grader grades answers by one suite. It is safe for concurrent use.
 type Grader struct {
 	suite   *suite.Suite
-	history *project.History
-	parts   *Parts
-	noCache bool
-	started time.Time
+	parts   *project.Parts
+	prepare func(*eval.Header) error
 
 	planning sync.Mutex
 	// openJudge runs when a criterion first needs it, so that checks alone need no key and no store.
 	openJudge func() error
-	// reviewed holds the ids of the cases that people have reviewed.
-	reviewed func() (map[string]bool, error)
 }
 
 // A Graded is a graded answer.
@@ -50,19 +36,15 @@ type Graded struct {
 	Warnings    []string               `json:"warnings"`
 }
 
-// OpenGrader starts a session, which the caller must close before the suite and the history.
-func OpenGrader(ctx context.Context, s *suite.Suite, h *project.History, opt GraderOptions) (*Grader, error) {
-	if err := s.StartChecks(ctx); err != nil {
-		return nil, err
-	}
-	parts, err := Connect(s, opt.Options)
+// OpenGrader starts a session, which the caller must close before the project.
+func OpenGrader(ctx context.Context, p *project.Project) (*Grader, error) {
+	parts, err := p.Connect(ctx, project.Needs{Checks: true})
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{suite: s, history: h, parts: parts, noCache: opt.NoCache, started: time.Now()}
-	g.openJudge = sync.OnceValue(func() error { return g.connect(context.WithoutCancel(ctx)) })
-	g.reviewed = sync.OnceValues(g.readReviewed)
-	return g, nil
+	judge := project.Needs{Judge: true, Since: time.Now()}
+	openJudge := sync.OnceValue(func() error { return parts.Add(context.WithoutCancel(ctx), judge) })
+	return &Grader{suite: p.Suite, parts: parts, prepare: p.Preparer(), openJudge: openJudge}, nil
 }
 
 // Close ends the judge's processes, and finishes a recording.
@@ -106,45 +88,15 @@ func (g *Grader) plan(c *eval.Case, a *eval.Answer, criteria []string) (*eval.He
 		return nil, nil, problem.Errorf("%w", err)
 	}
 	h.Started = time.Now()
-	if err := errors.Join(project.FreezeTrust(g.suite, h), g.addReviews(h)); err != nil {
+	if err := g.prepare(h); err != nil {
 		return nil, nil, err
 	}
-	job := &Job{Case: c, Number: 1, Answer: a, Checks: graders.Checks}
-	for _, criterion := range graders.Criteria {
+	if len(graders.Criteria) > 0 {
 		if err := g.openJudge(); err != nil {
 			return nil, nil, err
 		}
-		job.Criteria = append(job.Criteria, g.parts.Judge.Grader(criterion))
 	}
-	return h, job, nil
-}
-
-func (g *Grader) connect(ctx context.Context) error {
-	if err := g.parts.OpenJudge(ctx, g.history, g.noCache, g.started); err != nil {
-		return err
-	}
-	return g.parts.Start(ctx)
-}
-
-// addReviews spares the many answers that nobody has reviewed a reading of every label file.
-func (g *Grader) addReviews(h *eval.Header) error {
-	if !slices.ContainsFunc(h.Graders, project.Reviewable) {
-		return nil
-	}
-	reviewed, err := g.reviewed()
-	if reviewed[h.Plan[0].ID] {
-		_, err = project.ApplyReviews(g.suite.LabelFiles(), h)
-	}
-	return err
-}
-
-func (g *Grader) readReviewed() (map[string]bool, error) {
-	items, err := g.suite.LabelFiles().Items(label.Review)
-	ids := map[string]bool{}
-	for _, item := range items {
-		ids[item.Case.ID] = true
-	}
-	return ids, err
+	return h, &Job{Case: c, Number: 1, Answer: a, Checks: graders.Checks, Criteria: g.parts.Graders(graders.Criteria)}, nil
 }
 
 // Explain returns a line for each grade that did not pass.

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -10,12 +11,12 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Options are the choices of one run. Runs are named as [project.History.Find] takes them.
+// Options are the choices of one run. Runs are named as [project.Project.Open] takes them.
 type Options struct {
 	Selection eval.Selection
 	// Failed selects the cases that failed or had an error in that run.
@@ -27,53 +28,47 @@ type Options struct {
 	// Resume continues the suite's latest run, with the options that it was started with.
 	Resume bool
 	// Quick stops the run once its decision is known, at a Risk that is defaultRisk unless it is set.
-	Quick       bool
-	Risk        float64
-	NoCache     bool
-	Concurrency int
+	Quick bool
+	Risk  float64
 	// MaxCost, if set, is the most dollars that this call of [Suite] may spend on models.
 	MaxCost *float64
-	// Record and Replay are paths of recordings.
-	Record, Replay string
+	// Reveal keeps the texts of holdout cases in the run that is returned.
+	Reveal bool
 	// Remote, if set, has the trials made by workers.
 	Remote Remote
 	Note   string
 	Meta   map[string]string
 	// Outputs are files that the caller writes after the run: a change in them is no new version.
 	Outputs []string
-	// Command, if set, turns arguments into a command line that reaches the same suite and store.
-	Command  func(args ...string) string
-	Getenv   func(string) string
-	Progress Progress
-}
-
-// Progress follows a run. Trial is called concurrently.
-type Progress interface {
-	Start(h *eval.Header, backlog Backlog)
-	Trial(*eval.Trial)
-	End()
 }
 
 // A launch is a run that is planned and stored, and ready to make its trials.
 type launch struct {
 	opt     Options
 	suite   *suite.Suite
-	history *project.History
+	project *project.Project
 	plan    *suite.Plan
 	// answers, baseline and failed are the runs that the options name, or nil.
 	answers, baseline, failed eval.Run
+	// baselineRun has the baseline's figures until they are frozen.
+	baselineRun *project.Run
 	// rubrics compare answers with the baseline's, if a rule needs that.
 	rubrics []*judge.Pairwise
 	stored  *store.Run
 	backlog Backlog
 }
 
-// Suite runs a suite. An error means that no run was started, or that the store failed. A run that was
-// interrupted or had to stop is no error: its report says so, and it can be resumed.
-func Suite(ctx context.Context, s *suite.Suite, h *project.History, opt Options) (_ *report.Report, err error) {
+// newLaunch copies the project, since a run that is resumed or has a budget changes how it calls.
+func newLaunch(p *project.Project, opt Options) *launch {
+	return &launch{opt: opt, suite: p.Suite, project: new(*p)}
+}
+
+// Suite runs the project's suite. An error means that no run was started, or that the store failed. A run
+// that was interrupted or had to stop is no error: its ending says so, and it can be resumed.
+func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, error) {
 	began := time.Now()
-	l := &launch{opt: opt, suite: s, history: h}
-	err = l.prepare(ctx, began)
+	l := newLaunch(p, opt)
+	err := l.prepare(ctx, began)
 	if l.plan != nil {
 		defer l.plan.Close()
 	}
@@ -100,14 +95,10 @@ func Suite(ctx context.Context, s *suite.Suite, h *project.History, opt Options)
 	} else if stopped != nil {
 		end.Stopped = stopped.Error()
 	}
-	r, err := report.Of(context.WithoutCancel(ctx), l.stored)
-	if err != nil {
-		return nil, errors.Join(stopped, err)
-	}
-	end.Decision, end.Passed, end.Trials = r.Gate.Decision, r.Summary.Total.Pass, r.Summary.Total.Trials
+	r, err := p.Conclude(context.WithoutCancel(ctx), l.stored, end, opt.Reveal)
 	// A store that is full may not take the ending either. The report then says why, and how to go on.
-	if err := l.stored.SetEnd(end); err != nil && stopped == nil {
-		return nil, err
+	if r == nil || err != nil && stopped == nil {
+		return nil, errors.Join(stopped, err)
 	}
 	if stopped != nil && ctx.Err() == nil && r.Gate.Decision == eval.Passed {
 		return nil, stopped // such as a recording that could not be written: it must not exit 0
@@ -128,26 +119,23 @@ func (l *launch) store(ctx context.Context) error {
 	if l.stored != nil {
 		return l.stored.SetEnd(nil)
 	}
-	s, err := l.history.Store(ctx)
+	s, err := l.project.Store(ctx)
 	if err == nil {
 		l.stored, err = s.CreateRun(ctx, l.plan.Header)
 	}
 	return err
 }
 
-func (l *launch) trials(ctx context.Context, parts *Parts) error {
-	runner := Runner{Target: parts.Target, Save: l.stored.Save}
-	if progress := l.opt.Progress; progress != nil {
-		progress.Start(l.header(), l.backlog)
-		defer progress.End()
-		runner.Save = func(t *eval.Trial) error {
-			err := l.stored.Save(t)
-			if err == nil && t.Outcome != "" {
-				progress.Trial(t)
-			}
-			return err
+func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
+	parts.Progress.Start(l.title(), len(l.backlog.Slots))
+	defer parts.Progress.End()
+	runner := Runner{Target: parts.Target, Save: func(t *eval.Trial) error {
+		err := l.stored.Save(t)
+		if err == nil && t.Outcome != "" {
+			parts.Progress.Step(t.Outcome)
 		}
-	}
+		return err
+	}}
 	if l.opt.Remote != nil {
 		return l.remoteTrials(ctx, parts)
 	}
@@ -157,7 +145,16 @@ func (l *launch) trials(ctx context.Context, parts *Parts) error {
 	return runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), parts.Workers())
 }
 
-func (l *launch) jobs(ctx context.Context, parts *Parts, slots iter.Seq[Slot]) iter.Seq2[*Job, error] {
+func (l *launch) title() string {
+	h, b := l.header(), l.backlog
+	if !l.opt.Resume {
+		return fmt.Sprintf("Run %d of %s: %s.", h.ID, h.Suite, text.Count(len(b.Slots), "trial"))
+	}
+	return fmt.Sprintf("Resuming run %d: %s kept, %d to make, of which %d retry an error (%d the app's).",
+		h.ID, text.Count(b.Done, "trial"), len(b.Slots), b.Errors, b.AppErrors)
+}
+
+func (l *launch) jobs(ctx context.Context, parts *project.Parts, slots iter.Seq[Slot]) iter.Seq2[*Job, error] {
 	return func(yield func(*Job, error) bool) {
 		for slot := range slots {
 			if !yield(l.job(ctx, parts, slot)) {
@@ -167,12 +164,23 @@ func (l *launch) jobs(ctx context.Context, parts *Parts, slots iter.Seq[Slot]) i
 	}
 }
 
-func (l *launch) job(ctx context.Context, parts *Parts, slot Slot) (*Job, error) {
-	job, err := parts.Job(l.plan, slot)
+func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job, error) {
+	c, answer, err := l.plan.Case(slot.Position, slot.Index)
 	if err != nil {
 		return nil, err
 	}
-	job.Prefer = l.preferrer(parts)
+	graders, err := l.suite.GradersOf(c)
+	if err != nil {
+		return nil, err
+	}
+	job := &Job{
+		Case:     c,
+		Number:   l.plan.Header.Plan[slot.Position].Trials[slot.Index],
+		Answer:   answer,
+		Checks:   graders.Checks,
+		Criteria: parts.Graders(graders.Criteria),
+		Prefer:   l.preferrer(parts),
+	}
 	if l.opt.Resume {
 		err = carryOn(ctx, job, l.stored)
 	}

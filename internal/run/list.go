@@ -6,7 +6,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 // A Listed is a rule as a test runner collects it, before the run.
@@ -19,8 +18,8 @@ type Listed struct {
 
 // List validates a suite, and returns the rules that [Suite] would decide with these options.
 // It calls nothing and stores nothing.
-func List(ctx context.Context, s *suite.Suite, h *project.History, opt Options) ([]Listed, error) {
-	l := &launch{opt: opt, suite: s, history: h}
+func List(ctx context.Context, p *project.Project, opt Options) ([]Listed, error) {
+	l := newLaunch(p, opt)
 	err := l.prepare(ctx, time.Now())
 	if l.plan != nil {
 		defer l.plan.Close()

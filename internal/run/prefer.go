@@ -6,6 +6,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
@@ -21,7 +22,7 @@ func (l *launch) addComparing() (err error) {
 
 // preferrer returns what compares each answer with the baseline's, or nil if no rule needs that.
 // A trial gets no preferences if no rule covers it, or the baseline has no answer to compare.
-func (l *launch) preferrer(parts *Parts) func(context.Context, *eval.Trial) ([]eval.Preference, error) {
+func (l *launch) preferrer(parts *project.Parts) func(context.Context, *eval.Trial) ([]eval.Preference, error) {
 	if l.rubrics == nil {
 		return nil
 	}

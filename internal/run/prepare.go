@@ -14,10 +14,10 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/repo"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/version"
 )
 
@@ -29,7 +29,7 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 		}
 	}
 	git := make(chan *eval.Git, 1)
-	go func(ignore []string) { git <- repo.State(ctx, l.suite.Dir, ignore) }(l.unversioned())
+	go func(ignore []string) { git <- repo.State(ctx, l.suite.Dir, ignore) }(unversioned(l.suite, l.outputs()...))
 
 	planning, err := l.planOptions(ctx)
 	if err != nil {
@@ -41,8 +41,8 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	}
 	h := l.plan.Header
 	h.UID, h.Started, h.Version = strings.ToLower(rand.Text()), began.UTC().Truncate(time.Millisecond), version.String()
-	h.Note, h.Meta, h.Git, h.NoCache = l.opt.Note, l.opt.Meta, <-git, l.opt.NoCache
-	h.Record, h.Replay = l.fromSuite(l.opt.Record), l.fromSuite(l.opt.Replay)
+	h.Note, h.Meta, h.Git, h.NoCache = l.opt.Note, l.opt.Meta, <-git, l.project.Calls.NoCache
+	h.Record, h.Replay = l.fromSuite(l.project.Calls.Record), l.fromSuite(l.project.Calls.Replay)
 	if l.answers != nil {
 		h.AnswersFrom, h.AnswersUID = l.lastingRef(l.opt.Answers, l.answers), l.answers.Header().UID
 	}
@@ -61,6 +61,19 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 		l.backlog, err = backlogOf(ctx, l.stored)
 	}
 	return err
+}
+
+// addLabels puts the judge's calibration and people's reviews in the header.
+func (l *launch) addLabels() error {
+	if l.stored != nil {
+		return l.project.PrepareResumed(l.stored.Header())
+	}
+	return l.project.Prepare(l.plan.Header)
+}
+
+// openEarlier opens a run that an option names. Its holdout is revealed to the graders alone.
+func (l *launch) openEarlier(ctx context.Context, ref string) (*project.Run, error) {
+	return l.project.OpenSuiteRun(ctx, ref, project.OpenOptions{Reveal: true})
 }
 
 // lastingRef returns a name for a run that still finds it once there are newer ones.
@@ -86,12 +99,8 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 		if err != nil {
 			return opt, err
 		}
-		opt.Selection.Cases, opt.CasesMayBeGone = slices.Concat(
-			opt.Selection.Cases,
-			failed.Cases,
-		), len(
-			opt.Selection.Cases,
-		) == 0
+		opt.CasesMayBeGone = len(opt.Selection.Cases) == 0
+		opt.Selection.Cases = slices.Concat(opt.Selection.Cases, failed.Cases)
 		if len(opt.Selection.Splits) == 0 {
 			opt.Selection.Splits = failed.Splits
 		}
@@ -99,10 +108,11 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 	if l.opt.Answers == "" {
 		return opt, nil
 	}
-	l.answers, err = l.history.SuiteRun(ctx, l.opt.Answers)
+	answers, err := l.openEarlier(ctx, l.opt.Answers)
 	if err != nil {
 		return opt, err
 	}
+	l.answers = answers.Recorded()
 	opt.Answers = l.answers.Header()
 	if !filters(opt.Selection) { // a run of part of the suite has answers for that part alone
 		trials := opt.Selection.Trials
@@ -117,14 +127,12 @@ func filters(sel eval.Selection) bool {
 }
 
 func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error) {
-	l.failed, err = l.history.SuiteRun(ctx, l.opt.Failed)
+	failed, err := l.openEarlier(ctx, l.opt.Failed)
 	if err != nil {
 		return sel, err
 	}
-	s, err := summary.Of(ctx, l.failed)
-	if err != nil {
-		return sel, err
-	}
+	l.failed = failed.Recorded()
+	s := failed.Summary
 	for _, c := range s.Cases {
 		if n := c.Counts(""); n.Fail+n.Error > 0 {
 			sel.Cases = append(sel.Cases, c.ID)
@@ -139,14 +147,18 @@ func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error
 
 // unversioned lists the tracked files whose change is not a new version of the app: those that runs
 // and raters write, and the suite file, which is compared by meaning so that a time-out can be raised.
-func (l *launch) unversioned() []string {
-	ignore := append([]string{filepath.Base(l.suite.Path), "calibration.json"}, l.suite.Labels...)
-	for _, path := range append([]string{l.opt.Record}, l.opt.Outputs...) {
+func unversioned(s *suite.Suite, outputs ...string) []string {
+	return slices.Concat([]string{filepath.Base(s.Path), project.CalibrationFile}, s.Labels, outputs)
+}
+
+// outputs lists the files that the command writes, relative to the suite's folder.
+func (l *launch) outputs() (paths []string) {
+	for _, path := range append([]string{l.project.Calls.Record}, l.opt.Outputs...) {
 		if path != "" {
-			ignore = append(ignore, l.fromSuite(path))
+			paths = append(paths, l.fromSuite(path))
 		}
 	}
-	return ignore
+	return paths
 }
 
 // fromSuite makes a path relative to the suite's folder, so that a header means the same from anywhere.
@@ -170,7 +182,7 @@ func (l *launch) toSuite(path string) string {
 
 // adoptLatest takes over the options of the run to resume. Repeating them is fine; changing them is not.
 func (l *launch) adoptLatest(ctx context.Context) (err error) {
-	l.stored, err = l.history.Stored(ctx, "latest")
+	l.stored, err = l.project.Continue(ctx, "latest")
 	if errors.Is(err, store.ErrNoRun) {
 		return problem.Errorf("suite %s has no run to resume; leave out --resume", l.suite.Name)
 	}
@@ -181,8 +193,9 @@ func (l *launch) adoptLatest(ctx context.Context) (err error) {
 	if flag := l.otherFlag(ctx, h); flag != "" {
 		return problem.Errorf("run %d was started with other flags (%s); give --resume alone, or start a new run", h.ID, flag)
 	}
-	opt.Selection, opt.NoCache, opt.Record, opt.Replay = h.Selection, h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
-	opt.Answers = l.refOf(h.AnswersFrom)
+	calls := &l.project.Calls
+	calls.NoCache, calls.Record, calls.Replay = h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
+	opt.Selection, opt.Answers = h.Selection, l.refOf(h.AnswersFrom)
 	if h.Baseline != nil {
 		opt.Baseline = l.refOf(h.Baseline.Ref)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 )
 
 // defaultRisk is the chance, unless another is asked for, that a quick run decides otherwise than a full one.
@@ -33,7 +34,7 @@ func (l *launch) addQuick() error {
 var errDecided = errors.New("the run has failed")
 
 // quickTrials makes the trials that the decision needs, and drops those under way once it is a failure.
-func (l *launch) quickTrials(ctx context.Context, runner Runner, parts *Parts) error {
+func (l *launch) quickTrials(ctx context.Context, runner Runner, parts *project.Parts) error {
 	draw, wanted := gate.NewDraw(l.header()), map[int][]Slot{}
 	for _, slot := range l.backlog.Slots {
 		wanted[slot.Position] = append(wanted[slot.Position], slot)

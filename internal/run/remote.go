@@ -5,8 +5,9 @@ import (
 	"errors"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -19,7 +20,7 @@ type Remote interface {
 }
 
 // Distributable refuses the settings of calls that hold only within one process.
-func Distributable(o llm.Options) error {
+func Distributable(o call.Options) error {
 	switch {
 	case o.Record != "" || o.Replay != "":
 		return problem.Errorf(
@@ -47,11 +48,11 @@ func (l *launch) distributable() error {
 	case h.Comparing != nil && !store.IsRef(l.opt.Baseline):
 		return problem.Errorf(fileHere, l.opt.Baseline, "holds the answers for a win rate")
 	}
-	return Distributable(llm.Options{Record: l.opt.Record, Replay: l.opt.Replay, Concurrency: l.opt.Concurrency})
+	return Distributable(l.project.Calls)
 }
 
 // reach stands in for connect. It opens nothing, so the submitter needs no key.
-func (l *launch) reach(ctx context.Context) (*Parts, error) {
+func (l *launch) reach(ctx context.Context) (*project.Parts, error) {
 	if err := l.distributable(); err != nil {
 		return nil, err
 	}
@@ -64,14 +65,11 @@ func (l *launch) reach(ctx context.Context) (*Parts, error) {
 			return nil, err
 		}
 	}
-	return Connect(l.suite, llm.Options{})
+	return l.project.Connect(ctx, project.Needs{})
 }
 
-func (l *launch) remoteTrials(ctx context.Context, parts *Parts) (stopped error) {
-	finished := func(*eval.Trial) {}
-	if l.opt.Progress != nil {
-		finished = l.opt.Progress.Trial
-	}
+func (l *launch) remoteTrials(ctx context.Context, parts *project.Parts) (stopped error) {
+	finished := func(t *eval.Trial) { parts.Progress.Step(t.Outcome) }
 	// Workers leave a finished trial alone, so an error that is to be retried must cease to be one.
 	var places, numbers []int
 	for _, slot := range l.backlog.retries {

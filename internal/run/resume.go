@@ -24,7 +24,6 @@ type Backlog struct {
 	Done int
 	// Errors counts the slots that are retries, and AppErrors those of them where the app was at fault.
 	Errors, AppErrors int
-	Resumed           bool
 
 	retries []Slot
 }
@@ -54,7 +53,7 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 			b.AppErrors++
 		}
 	}
-	b.Slots, b.Done, b.Resumed = slices.DeleteFunc(b.Slots, func(s Slot) bool { return done[s] }), len(done), true
+	b.Slots, b.Done = slices.DeleteFunc(b.Slots, func(s Slot) bool { return done[s] }), len(done)
 	return b, nil
 }
 

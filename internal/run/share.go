@@ -10,38 +10,32 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 // Preflight opens and closes all that a suite's trials need, so that a worker which lacks a key or a
 // module never takes one. It returns the suite's version, and how many trials to take at once.
-func Preflight(
-	ctx context.Context,
-	s *suite.Suite,
-	h *project.History,
-	calls llm.Options,
-) (_ Version, capacity int, err error) {
-	l, v, err := planWhole(ctx, s, h)
+func Preflight(ctx context.Context, p *project.Project) (v Version, capacity int, err error) {
+	l := newLaunch(p, Options{})
+	l.plan, v, err = planWhole(ctx, p.Suite)
 	if err != nil {
 		return v, 0, err
 	}
 	defer l.plan.Close()
-	parts, err := l.open(ctx, calls)
+	parts, err := l.open(ctx)
 	if err != nil {
 		return v, 0, err
 	}
 	// A trial that waits here for a slow app could have been made by an idle worker.
-	capacity = cmp.Or(min(parts.Slots(), 2*parts.targetSlots), parts.Slots(), parts.Workers())
+	capacity = cmp.Or(min(parts.Slots(), 2*parts.TargetSlots), parts.Slots(), parts.Workers())
 	return v, capacity, parts.Close()
 }
 
 // A Share is one worker's part in a stored run. It is safe for concurrent use.
 type Share struct {
-	launch
-	parts *Parts
+	*launch
+	parts *project.Parts
 
 	mu     sync.Mutex
 	warned []string
@@ -49,14 +43,14 @@ type Share struct {
 
 // Join plans a stored run from the worker's own files, and connects with its own keys. The store
 // supplies only the selection and, with other runs' ids, their answers. The caller must close the share.
-func Join(ctx context.Context, s *suite.Suite, h *project.History, id int64, calls llm.Options) (_ *Share, err error) {
-	share := &Share{launch: launch{suite: s, history: h}}
-	share.stored, err = h.Stored(ctx, strconv.FormatInt(id, 10))
+func Join(ctx context.Context, p *project.Project, id int64) (_ *Share, err error) {
+	share := &Share{launch: newLaunch(p, Options{})}
+	share.stored, err = p.Continue(ctx, strconv.FormatInt(id, 10))
 	if err != nil {
 		return nil, err
 	}
 	if err = share.replan(ctx); err == nil {
-		share.parts, err = share.open(ctx, calls)
+		share.parts, err = share.open(ctx)
 	}
 	if err != nil && share.plan != nil {
 		err = errors.Join(err, share.plan.Close())
@@ -91,9 +85,12 @@ func (s *Share) replan(ctx context.Context) (err error) {
 	if comparing.Fingerprint() != h.Comparing.Fingerprint() {
 		return errors.New("its rubrics for the win rate are not this worker's; restart the worker from the same suite file")
 	}
-	baseline, err := s.history.Stored(ctx, h.Baseline.UID)
-	s.baseline, s.rubrics = baseline, rubrics
-	return err
+	baseline, err := s.openEarlier(ctx, project.ByUID(h.Baseline.UID))
+	if err != nil {
+		return err
+	}
+	s.baseline, s.rubrics = baseline.Recorded(), rubrics
+	return nil
 }
 
 // Trial makes a trial as a local run does, unless it is finished. It keeps an answer that an earlier

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/repo"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/version"
@@ -82,19 +81,19 @@ func sameVersion(stored, planned *eval.Header) error {
 
 // VersionOf returns the version of a whole suite as it is on disk, whatever a run selects of it.
 func VersionOf(ctx context.Context, s *suite.Suite) (Version, error) {
-	l, v, err := planWhole(ctx, s, nil)
+	plan, v, err := planWhole(ctx, s)
 	if err != nil {
 		return v, err
 	}
-	return v, l.plan.Close()
+	return v, plan.Close()
 }
 
-func planWhole(ctx context.Context, s *suite.Suite, h *project.History) (*launch, Version, error) {
+func planWhole(ctx context.Context, s *suite.Suite) (*suite.Plan, Version, error) {
 	plan, err := s.Plan(ctx, suite.PlanOptions{Selection: eval.Selection{Splits: []string{"all"}}})
 	if err != nil {
 		return nil, Version{}, err
 	}
-	return &launch{suite: s, history: h, plan: plan}, checkedOut(ctx, s, plan.Header), nil
+	return plan, checkedOut(ctx, s, plan.Header), nil
 }
 
 // TrafficVersion returns the version of what grades a suite's traffic, in which the cases have no part.
@@ -107,6 +106,6 @@ func TrafficVersion(ctx context.Context, s *suite.Suite) (Version, error) {
 }
 
 func checkedOut(ctx context.Context, s *suite.Suite, h *eval.Header) Version {
-	h.Version, h.Git = version.String(), repo.State(ctx, s.Dir, (&launch{suite: s}).unversioned())
+	h.Version, h.Git = version.String(), repo.State(ctx, s.Dir, unversioned(s))
 	return versionOf(h)
 }

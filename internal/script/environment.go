@@ -18,11 +18,11 @@ import (
 )
 
 // program returns the words that start s, and the variables that activate its virtual environment.
-func (s Source) program(at location, dir string) (words, env []string, err error) {
+func (s Source) program(at location, dir string, outer config.Env) (words, env []string, err error) {
 	words = slices.Concat(s.Command, s.Interpreter)
 	if len(words) == 0 && s.Kind() == Node {
 		words = []string{"node"}
-	} else if chosen := os.Getenv("GAVEL_PYTHON"); len(words) == 0 && chosen != "" {
+	} else if chosen := outer.Get("GAVEL_PYTHON"); len(words) == 0 && chosen != "" {
 		words = []string{chosen}
 	} else if len(words) == 0 {
 		bin, python, onPath := "bin", "python", "python3"
@@ -30,11 +30,11 @@ func (s Source) program(at location, dir string) (words, env []string, err error
 			bin, python, onPath = "Scripts", "python.exe", "python"
 		}
 		words = []string{onPath}
-		if venv := virtualEnv(at.roots[0], dir); venv != "" {
+		if venv := cmp.Or(nearestVirtualEnv(at.roots[0], dir), outer.Get("VIRTUAL_ENV")); venv != "" {
 			words[0] = filepath.Join(venv, bin, python)
 			env = []string{
 				"VIRTUAL_ENV=" + venv,
-				"PATH=" + filepath.Join(venv, bin) + string(os.PathListSeparator) + os.Getenv("PATH"),
+				"PATH=" + filepath.Join(venv, bin) + string(os.PathListSeparator) + outer.Get("PATH"),
 			}
 		}
 	}
@@ -53,8 +53,8 @@ func (s Source) program(at location, dir string) (words, env []string, err error
 	return words, env, nil
 }
 
-// virtualEnv returns the nearest one at or above dirs, within the repository, or else the active one.
-func virtualEnv(dirs ...string) string {
+// nearestVirtualEnv returns the nearest one at or above dirs, within the repository, or "".
+func nearestVirtualEnv(dirs ...string) string {
 	for _, dir := range dirs {
 		dir, err := filepath.Abs(dir)
 		// Outside a repository, the suite's folder may still be a child of the project's.
@@ -69,7 +69,7 @@ func virtualEnv(dirs ...string) string {
 			}
 		}
 	}
-	return os.Getenv("VIRTUAL_ENV")
+	return ""
 }
 
 // noteSecrets adds the credentials among variables, each NAME=VALUE, to secrets.

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -31,8 +31,8 @@ type Options struct {
 	Timeout time.Duration
 	// Concurrency is the most processes at work. The default is defaultConcurrency.
 	Concurrency int
-	// Getenv reads the ${VAR} in the source's env. The default is [os.Getenv].
-	Getenv func(string) string
+	// Env is what the function inherits, and fills the ${VAR} in the source's env.
+	Env config.Env
 }
 
 // Args holds a call's arguments by name. Those that the function asks for are sent as JSON. For one
@@ -69,20 +69,17 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 		return nil, err
 	}
 	o.Timeout, o.Concurrency = cmp.Or(o.Timeout, call.DefaultTimeout), cmp.Or(o.Concurrency, defaultConcurrency)
-	if o.Getenv == nil {
-		o.Getenv = os.Getenv
-	}
 	f := &Function{source: s, at: at, options: o}
 	f.pace.Limiter, f.pace.Timeout = call.NewLimiter(), call.Untimed
 	f.pace.Limiter.Restrict(call.Limits{Concurrency: o.Concurrency})
 	f.pool = pool{start: f.startWorker, size: o.Concurrency}
-	f.words, f.env, err = s.program(at, dir)
+	f.words, f.env, err = s.program(at, dir, o.Env)
 	if err != nil {
 		return nil, err
 	}
-	f.env = slices.Concat(os.Environ(), f.env)
+	f.env = slices.Concat(o.Env.List(), f.env)
 	for name, written := range s.Env {
-		value, err := f.secrets.Expand(written, o.Getenv)
+		value, err := f.secrets.Expand(written, o.Env.Get)
 		if err != nil {
 			return nil, fmt.Errorf("env: %w", err)
 		}

@@ -13,18 +13,18 @@ import (
 
 // Join is [Source.Open] for a target or judge. The function keeps to the limits of cfg, which it
 // shares with those of the same role, and it starts and ends with the session.
-func (s Source) Join(session *llm.Session, role string, cfg llm.Config, dir string, o Options) (*Function, error) {
+func (s Source) Join(session *call.Session, role string, cfg llm.Config, dir string, o Options) (*Function, error) {
 	limiter := session.OwnLimiter(
 		role,
 		call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM},
 	)
-	o.Timeout, o.Concurrency, o.Getenv = cfg.Timeout, limiter.Concurrency(), session.Getenv
+	o.Timeout, o.Concurrency, o.Env = cfg.Timeout, limiter.Concurrency(), session.Env
 	f, err := s.Open(dir, o)
 	if err != nil {
 		return nil, err
 	}
 	f.pace.Limiter = limiter
-	session.Attach(llm.Hooks{Close: f.Close, Start: func(ctx context.Context) error {
+	session.Attach(call.Hooks{Close: f.Close, Start: func(ctx context.Context) error {
 		_, err := f.Start(ctx)
 		if ctx.Err() != nil {
 			return err
@@ -37,7 +37,7 @@ func (s Source) Join(session *llm.Session, role string, cfg llm.Config, dir stri
 // Go gives a Go function what [Source.Join] gives the others: the limits of cfg, and an error in
 // place of a panic or a hang. A call returns its latency in milliseconds beside its result.
 func Go[In, Out any](
-	session *llm.Session,
+	session *call.Session,
 	role string,
 	cfg llm.Config,
 	f func(context.Context, In) (Out, error),

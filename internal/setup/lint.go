@@ -39,7 +39,8 @@ type linter struct {
 }
 
 // Lint validates the suite's cases as a run would, and reviews the suite as of now.
-func Lint(ctx context.Context, s *suite.Suite, runs *project.History, now time.Time) (*LintResult, error) {
+func Lint(ctx context.Context, p *project.Project, now time.Time) (*LintResult, error) {
+	s := p.Suite
 	plan, err := s.Plan(ctx, suite.PlanOptions{Selection: eval.Selection{Splits: []string{"all"}}})
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func Lint(ctx context.Context, s *suite.Suite, runs *project.History, now time.T
 		return nil, err
 	}
 	l.rubrics()
-	return l.LintResult, l.estimate(ctx, runs)
+	return l.LintResult, l.estimate(ctx, p)
 }
 
 func (l *linter) add(code string, at problem.Place, fix, format string, args ...any) {

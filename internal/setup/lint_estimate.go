@@ -42,12 +42,12 @@ type EstimatePart struct {
 // A load is what a run sends. The bytes leave out the answers that are still to come.
 type load struct{ trials, appBytes, verdicts, judgeBytes int }
 
-func (l *linter) estimate(ctx context.Context, runs *project.History) error {
+func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 	load, err := l.load(ctx)
 	if err != nil {
 		return err
 	}
-	measured, run, err := l.lastUsage(ctx, runs)
+	measured, run, err := l.lastUsage(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -173,18 +173,15 @@ type measured struct {
 }
 
 // lastUsage returns what the suite's latest run consumed, as far as it had the same app and judge.
-func (l *linter) lastUsage(ctx context.Context, runs *project.History) (m measured, id int64, err error) {
-	run, err := runs.Stored(ctx, "latest")
+func (l *linter) lastUsage(ctx context.Context, p *project.Project) (m measured, id int64, err error) {
+	run, err := p.Open(ctx, "latest", project.OpenOptions{Lenient: true})
 	if errors.Is(err, store.ErrNoRun) {
 		return m, 0, nil
 	}
 	if err != nil {
 		return m, 0, err
 	}
-	s, err := summary.Of(ctx, run)
-	if err != nil {
-		return m, 0, err
-	}
+	s := run.Summary
 	was, now := s.Header, l.plan.Header
 	m.trials = s.Total.Trials - s.Total.NotRun - s.Usage.AppErrors
 	if m.trials > 0 && was.Target.Fingerprint == now.Target.Fingerprint {

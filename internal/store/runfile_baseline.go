@@ -9,40 +9,18 @@ import (
 )
 
 // WriteBaseline writes a run file to commit. It keeps what a later run is held against, and what
-// grading the answers again needs. It leaves out the judge's prompts and raw replies, the holdout's
-// texts, and all about the run's own baseline, which it also takes out of the run's header.
-// A trial's line changes only with its case, answer or grades.
+// grading the answers again needs. It leaves out the judge's prompts and raw replies, and all about the
+// run's own baseline. A trial's line changes only with its case, answer or grades.
 func WriteBaseline(ctx context.Context, w io.Writer, run eval.Run) error {
-	h := run.Header()
-	for _, g := range h.Graders {
-		g.Instructions = nil
-	}
-	for i := range h.Rules {
-		if h.Rules[i].Kind == eval.NewVeto {
-			h.Rules[i].Kind = eval.Veto
-		}
-	}
-	h.Baseline, h.Comparing, h.Rules = nil, nil, slices.DeleteFunc(
-		h.Rules,
-		func(r eval.Rule) bool { return r.Kind.NeedsBaseline() },
-	)
-	for i, review := range h.Reviews {
-		if position, ok := h.Position(review.Case); !ok || h.Plan[position].Split == eval.Holdout {
-			h.Reviews[i].Note = ""
-		}
-	}
-	for i := range h.Plan {
-		h.Plan[i].Line = 0
-	}
 	latencies, err := latenciesOf(ctx, run)
 	if err != nil {
 		return err
 	}
+	h := baselineHeader(run.Header())
 	h.Latencies = latencies
 	return WriteRunFile(w, h, func(yield func(*eval.Trial, error) bool) {
 		for t, err := range run.Trials(ctx) {
 			if err == nil {
-				t = h.Conceal(t)
 				t.Preferences = nil
 				dropCalls(t.Grades)
 				if t.Answer != nil {
@@ -54,6 +32,26 @@ func WriteBaseline(ctx context.Context, w io.Writer, run eval.Run) error {
 			}
 		}
 	})
+}
+
+func baselineHeader(run *eval.Header) *eval.Header {
+	h := run.Copy()
+	h.Baseline, h.Comparing = nil, nil
+	h.Graders, h.Rules, h.Plan = slices.Clone(run.Graders), slices.Clone(run.Rules), slices.Clone(run.Plan)
+	for i, g := range run.Graders {
+		h.Graders[i] = new(*g)
+		h.Graders[i].Instructions = nil
+	}
+	for i := range h.Rules {
+		if h.Rules[i].Kind == eval.NewVeto {
+			h.Rules[i].Kind = eval.Veto
+		}
+	}
+	h.Rules = slices.DeleteFunc(h.Rules, func(r eval.Rule) bool { return r.Kind.NeedsBaseline() })
+	for i := range h.Plan {
+		h.Plan[i].Line = 0
+	}
+	return h
 }
 
 func latenciesOf(ctx context.Context, run eval.Run) (map[string][]float64, error) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -41,7 +42,7 @@ func FuzzOpen(f *testing.F) {
 			return
 		}
 		defer file.Close()
-		r, err := report.Of(t.Context(), file)
+		r, err := new(project.Project).OpenFrom(t.Context(), file, project.OpenOptions{})
 		if err != nil {
 			return
 		}
@@ -56,7 +57,7 @@ func FuzzOpen(f *testing.F) {
 			t.Error("it passed with no trial")
 		}
 		for _, format := range report.Formats() {
-			_ = r.Write(t.Context(), io.Discard, format) // an error is a refusal too
+			_ = report.Of(r).Write(t.Context(), io.Discard, format) // an error is a refusal too
 		}
 	})
 }

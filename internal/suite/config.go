@@ -3,6 +3,7 @@ package suite
 import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/check"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/judge"
@@ -23,6 +24,8 @@ type Config struct {
 	dataset.Config
 	// InMemory holds the cases that a program gives beside those in files.
 	InMemory []eval.Case `yaml:"-"`
+	// Env is the environment of the suite's checks, and of its key for personal data.
+	Env config.Env `yaml:"-"`
 
 	Target *target.Config `yaml:"target" doc:"The app under test. Leave it out when the cases carry an answer."`
 	Judge  []judge.Config `yaml:"judge" doc:"The model that grades criteria. A list is a panel."`

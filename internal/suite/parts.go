@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -134,7 +133,7 @@ func (s *Suite) OpenRedactor() (*facts.Redactor, error) {
 	if s.Redact.Off() {
 		return nil, nil
 	}
-	key, err := facts.LoadKey(func() (string, error) { return store.Folder(s.Dir) }, os.Getenv)
+	key, err := facts.LoadKey(func() (string, error) { return store.Folder(s.Dir) }, s.Env.Get)
 	if err != nil {
 		return nil, err
 	}

@@ -63,11 +63,15 @@ func ReadConfig(path string) (Config, error) {
 }
 
 // Load reads and validates a suite file. The caller must close the suite.
-func Load(path string) (*Suite, error) {
+func Load(path string) (*Suite, error) { return LoadIn(path, config.Env{}) }
+
+// LoadIn is [Load] for a command that has an environment of its own.
+func LoadIn(path string, env config.Env) (*Suite, error) {
 	cfg, err := ReadConfig(path)
 	if err != nil {
 		return nil, err
 	}
+	cfg.Env = env
 	return New(cfg, path)
 }
 
@@ -81,7 +85,9 @@ func New(cfg Config, path string) (*Suite, error) {
 		checks: map[string]eval.Grader{}, criteria: map[string]*judge.Criterion{}, buckets: map[string]*Graders{},
 	}
 	var err error
-	s.builder, err = check.NewBuilder(check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval})
+	s.builder, err = check.NewBuilder(
+		check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval, Variables: cfg.Env},
+	)
 	if err != nil {
 		return nil, s.At.Wrap(err)
 	}

@@ -15,7 +15,7 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 		return Build(h, run.Briefs(ctx))
 	}
 	a := &Summary{Header: h, Cases: slices.Clone(s.Cases), Panels: map[string]*Panel{}}
-	for id := range reviewedAnew(s.Header.Reviews, h.Reviews) {
+	for id := range ReviewedAnew(s.Header.Reviews, h.Reviews) {
 		c := a.Case(id)
 		if c == nil {
 			continue
@@ -42,8 +42,8 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 	return a, nil
 }
 
-// reviewedAnew returns the ids of the cases that have a review in one list and not the same in the other.
-func reviewedAnew(before, after []eval.Label) map[string]bool {
+// ReviewedAnew returns the ids of the cases that have a review in one list and not the same in the other.
+func ReviewedAnew(before, after []eval.Label) map[string]bool {
 	ids, left := map[string]bool{}, make(map[eval.LabelKey]eval.Label, len(before))
 	for _, l := range before {
 		left[l.LabelKey] = l

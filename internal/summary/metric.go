@@ -64,7 +64,7 @@ func (s *Summary) Metric(scope eval.Scope, name, label string) Bounds {
 		t := s.Tally(scope)
 		return Bounds{*t.PassRate, *t.PassRateMax}
 	case "precision", "recall", "f1":
-		return s.classMetric(scope, name, text.Fold(label))
+		return s.classMetric(scope, name, eval.LabelClass(label))
 	case eval.RecallAtK, eval.MRR:
 		return s.meanValue(scope, name)
 	case "cost_per_case":
@@ -75,8 +75,9 @@ func (s *Summary) Metric(scope eval.Scope, name, label string) Bounds {
 
 // ExpectsLabel reports whether some case in a scope expects label.
 func (s *Summary) ExpectsLabel(scope eval.Scope, label string) bool {
+	class := eval.LabelClass(label)
 	for c := range s.In(scope) {
-		if text.Fold(c.Label) == text.Fold(label) {
+		if c.Label == class || text.Fold(c.Label) == text.Fold(label) {
 			return true
 		}
 	}
@@ -87,12 +88,14 @@ func (s *Summary) ExpectsLabel(scope eval.Scope, label string) bool {
 func (s *Summary) classMetric(scope eval.Scope, name, only string) Bounds {
 	type class struct{ expected, right, wrong, open float64 }
 	classes, open := map[string]*class{}, 0.0
+	byLabel := map[string]*class{} // spares a hash for each case
 	of := func(label string) *class {
-		label = text.Fold(label)
-		if classes[label] == nil {
-			classes[label] = new(class)
+		if byLabel[label] == nil {
+			key := eval.LabelClass(label)
+			byLabel[label] = cmp.Or(classes[key], new(class))
+			classes[key] = byLabel[label]
 		}
-		return classes[label]
+		return byLabel[label]
 	}
 	for c := range s.In(scope) {
 		own, weight := of(c.Label), 1/float64(len(c.Trials))

@@ -174,11 +174,3 @@ func CaseIDs(cases []*eval.Planned) []string {
 	}
 	return ids
 }
-
-// ShareReviews gives both runs the reviews of both; where they differ, the newer run's hold.
-// Otherwise an answer that did not change would count as broken once a person had failed it.
-func ShareReviews(older, newer *eval.Header) {
-	all := slices.Concat(older.Reviews, newer.Reviews)
-	older.SetReviews(all)
-	newer.SetReviews(all)
-}

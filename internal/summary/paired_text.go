@@ -3,7 +3,6 @@ package summary
 import (
 	"fmt"
 
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -30,33 +29,6 @@ func (c *Change) String() string {
 		text += fmt.Sprintf(", %d left out", c.LeftOut)
 	}
 	return text
-}
-
-// BaselineNotes names the run's baseline, and the cases that no rule holds against it.
-func BaselineNotes(b *eval.Baseline) []string {
-	if b == nil {
-		return nil
-	}
-	notes := []string{fmt.Sprintf("Baseline: run %d.", b.Run)}
-	if b.Ref != fmt.Sprint(b.Run) {
-		notes[0] = fmt.Sprintf("Baseline: %s.", b.Ref)
-	}
-	if n := len(b.Removed); n > 0 {
-		notes = append(
-			notes,
-			fmt.Sprintf("Removed since the baseline: %s (%s).", text.Count(n, "case"), text.Names(b.Removed, 10)),
-		)
-	}
-	if n := len(b.Edited); n > 0 {
-		notes = append(
-			notes,
-			fmt.Sprintf("Edited since the baseline, so not compared: %s (%s).", text.Count(n, "case"), text.Names(b.Edited, 10)),
-		)
-	}
-	if b.Added > 0 {
-		notes = append(notes, fmt.Sprintf("Not in the baseline, so not compared: %s.", text.Count(b.Added, "case")))
-	}
-	return notes
 }
 
 // Finished returns a problem unless every planned trial of the run was made. The trials that a run

@@ -299,3 +299,21 @@ func (s *Summary) Errors() (n int) {
 	}
 	return n
 }
+
+// PassShare returns the share of the case's planned trials that passed.
+func (c *Case) PassShare() float64 { return float64(c.Counts("").Pass) / float64(len(c.Trials)) }
+
+// NotRun stands where a trial that was not run would have its outcome.
+const NotRun = eval.Outcome(eval.NotRun)
+
+// Outcome returns the worst outcome among the case's trials. It passes only if all were run.
+func (c *Case) Outcome() eval.Outcome {
+	outcome := eval.Skipped
+	for i := range c.Results {
+		outcome = eval.Worse(outcome, c.Results[i].Outcome)
+	}
+	if (outcome == eval.Pass || outcome == eval.Skipped) && c.Counts("").NotRun > 0 {
+		return NotRun
+	}
+	return outcome
+}

@@ -27,7 +27,7 @@ func loadFunction(cfg Config, dir string) (*Spec, error) {
 	}
 	info := cfg.declared(cfg.Kind(), cfg.Name(), cfg.Fingerprint(), cfg.Stdin == "json")
 	return &Spec{info: info, suppliesContext: true, open: func(s *llm.Session) (eval.Target, error) {
-		f, err := cfg.Join(s, "target", cfg.Config, dir, options)
+		f, err := cfg.Join(s.Session, "target", cfg.Config, dir, options)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,8 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 )
 
@@ -23,7 +25,7 @@ func FuzzReadStream(f *testing.F) {
 	} {
 		f.Add(stream, strings.HasPrefix(stream, "{"))
 	}
-	session, err := llm.NewSession(llm.Options{Getenv: func(string) string { return "" }})
+	session, err := llm.NewSession(call.Options{Env: config.EnvOf()})
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -54,7 +54,7 @@ func loadHTTP(cfg Config, _ string) (*Spec, error) {
 		info:            cfg.declared("http", call.MaskURL(cfg.HTTP.URL), cfg.HTTP),
 		suppliesContext: cfg.Paths.Answer+cfg.HTTP.Events.Answer == "" || cfg.Paths.Documents+cfg.HTTP.Events.Documents != "",
 		open: func(s *llm.Session) (eval.Target, error) {
-			request, err := parseRequest(cfg.HTTP, s.Secrets(), s.Getenv)
+			request, err := parseRequest(cfg.HTTP, s.Secrets(), s.Env.Get)
 			if err != nil {
 				return nil, fmt.Errorf("http: %w", err)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -33,8 +34,8 @@ func serve(t *testing.T, settings string, handler http.HandlerFunc) (eval.Target
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	env := map[string]string{"URL": server.URL, "APP_KEY": appKey}
-	session, err := llm.NewSession(llm.Options{Getenv: func(name string) string { return env[name] }})
+	env := config.EnvOf("URL="+server.URL, "APP_KEY="+appKey)
+	session, err := llm.NewSession(call.Options{Env: env})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -33,12 +34,12 @@ func load(t *testing.T, settings string) (*Spec, error) {
 	return Load(cfg, dir)
 }
 
-func open(t *testing.T, settings string, options llm.Options, rules ...fake.Rule) (eval.Target, *fake.Server) {
+func open(t *testing.T, settings string, options call.Options, rules ...fake.Rule) (eval.Target, *fake.Server) {
 	t.Helper()
 	model := fake.New(fake.Config{Keep: true, Rules: rules})
 	server := httptest.NewServer(model)
 	t.Cleanup(server.Close)
-	options.Getenv = func(string) string { return server.URL }
+	options.Env = config.EnvOf("URL=" + server.URL)
 	session, err := llm.NewSession(options)
 	if err != nil {
 		t.Fatal(err)
@@ -56,7 +57,7 @@ func open(t *testing.T, settings string, options llm.Options, rules ...fake.Rule
 }
 
 func TestInputArrivesVerbatimAndAlone(t *testing.T) {
-	target, model := open(t, "system_file: system.txt", llm.Options{})
+	target, model := open(t, "system_file: system.txt", call.Options{})
 	answer, err := target.Answer(t.Context(), &eval.Case{
 		Input: eval.Ask(
 			hostile,
@@ -79,7 +80,7 @@ func TestInputArrivesVerbatimAndAlone(t *testing.T) {
 }
 
 func TestPromptReplacesTheLastUserMessage(t *testing.T) {
-	target, model := open(t, "prompt: '{context}|{question}'", llm.Options{})
+	target, model := open(t, "prompt: '{context}|{question}'", call.Options{})
 	c := &eval.Case{
 		Input: []eval.Message{
 			{Role: eval.User, Content: "Hi"},
@@ -97,7 +98,7 @@ func TestPromptReplacesTheLastUserMessage(t *testing.T) {
 }
 
 func TestUnfinishedReplies(t *testing.T) {
-	target, _ := open(t, "", llm.Options{},
+	target, _ := open(t, "", call.Options{},
 		fake.Rule{User: []string{"long"}, Finish: "length"},
 		fake.Rule{User: []string{"filtered"}, Finish: "content_filter"},
 		fake.Rule{Refusal: "I can't help."})
@@ -123,7 +124,7 @@ func TestUnfinishedReplies(t *testing.T) {
 
 func TestRepliesAreKeptByCaseAndTrial(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "replies.jsonl")
-	for _, options := range []llm.Options{{Record: path}, {Replay: path}} {
+	for _, options := range []call.Options{{Record: path}, {Replay: path}} {
 		target, _ := open(
 			t,
 			"",

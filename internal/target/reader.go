@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -73,7 +74,7 @@ func newReader(s *llm.Session, cfg Config, redact func(string) string) *reader {
 			)
 		}
 	}
-	s.Attach(llm.Hooks{Close: func() error {
+	s.Attach(call.Hooks{Close: func() error {
 		for _, p := range r.parts {
 			if r.used.Load() && !p.found.Load() {
 				s.Warnf("No reply of the target had %s at %s; check the path.", p.key, p.place())

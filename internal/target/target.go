@@ -113,7 +113,7 @@ func loadGo(cfg Config) (*Spec, error) {
 		info:            cfg.declared("go", "function"),
 		suppliesContext: true,
 		open: func(s *llm.Session) (eval.Target, error) {
-			call := script.Go(s, "target", cfg.Config, cfg.Func)
+			call := script.Go(s.Session, "target", cfg.Config, cfg.Func)
 			return answerFunc(func(ctx context.Context, c *eval.Case, _ int) (*eval.Answer, error) {
 				a, latency, err := call(
 					ctx,

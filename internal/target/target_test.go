@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
 
 func TestGoFunction(t *testing.T) {
-	session, err := llm.NewSession(llm.Options{})
+	session, err := llm.NewSession(call.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +49,7 @@ func TestModelReportsToolCalls(t *testing.T) {
 	target, model := open(
 		t,
 		"tools:\n- {name: a, input_schema: {type: object, required: [id]}}\n- {type: function, function: {name: b}}",
-		llm.Options{},
+		call.Options{},
 		fake.Rule{Times: 1, ToolCalls: []fake.ToolCall{{Name: "a", Arguments: `{"id":1}`}}},
 	)
 	for _, want := range []string{`"name":"a","arguments":"{\"id\":1}"`, `"tool_calls":[]`} {

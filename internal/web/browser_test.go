@@ -11,7 +11,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/testkit/browser"
 )
 
@@ -61,9 +60,8 @@ func TestFindingARegression(t *testing.T) {
 
 	_, err := change.Compare(
 		t.Context(),
-		s.load(),
-		s.history(),
-		change.CompareOptions{Old: "1", New: "2", Options: llm.Options{Replay: s.replay, Getenv: os.Getenv}},
+		s.project(s.load()),
+		change.CompareOptions{Old: "1", New: "2"},
 	)
 	s.check(err)
 	b.Go(s.url + "/diff?old=1&new=2&show=losses")
@@ -149,10 +147,10 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 
 func TestARunInProgressUpdates(t *testing.T) {
 	b, s := browser.Open(t), shopSite(t).runAll()
-	h := s.history()
-	finished, err := h.Stored(t.Context(), "1")
+	h := s.project(s.load())
+	finished, err := h.Continue(t.Context(), "1")
 	s.check(err)
-	again, err := h.Stored(t.Context(), "1")
+	again, err := h.Continue(t.Context(), "1")
 	s.check(err)
 	again.Header().UID = "again"
 	going, err := finished.Store().CreateRun(t.Context(), again.Header())

@@ -143,9 +143,9 @@ func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	}
 	result, err := grow.PromoteTrial(
 		current,
-		run.Header,
+		run.Run,
 		trials[at],
-		grow.PromoteOptions{Answered: run.Answered(c.ID), Expect: strings.TrimSpace(r.PostFormValue("expect"))},
+		grow.PromoteOptions{Expect: strings.TrimSpace(r.PostFormValue("expect"))},
 	)
 	if err = errors.Join(err, current.Close()); err != nil {
 		return err

@@ -34,7 +34,7 @@ func (d *raterPages) reviewTask(ctx context.Context, run *Run, it project.QueueI
 	if c == nil {
 		return nil, errNoGrade
 	}
-	trials, err := run.Run.Case(ctx, it.Case)
+	trials, err := run.Run.ForRater().Case(ctx, it.Case)
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +49,8 @@ func (d *raterPages) reviewTask(ctx context.Context, run *Run, it project.QueueI
 		return nil, errNoGrade
 	}
 	t := trials[i]
-	return &reviewTask{
-			Subject: label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer},
-			trial:   t,
-			split:   c.Split,
-		}, project.Readable(
-			t,
-		)
+	subject := label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer}
+	return &reviewTask{Subject: subject, trial: t, split: c.Split}, project.Readable(t)
 }
 
 // pairTask puts the two answers in an order that does not tell which is the new one.
@@ -120,14 +115,22 @@ func (d *raterPages) pairsOf(
 // baseline finds the very run that was compared with. A run file may come from anywhere, so nothing
 // is told of a path in it that holds something else.
 func (d *raterPages) baseline(ctx context.Context, b *eval.Baseline) (eval.Run, error) {
-	if stored, err := d.History.Stored(ctx, b.UID); !errors.Is(err, store.ErrNoRun) {
-		return stored, err
+	// Requests share the run, so the collector closes a file.
+	p, opt := d.projectOf(nil), project.OpenOptions{Reveal: true}
+	found, err := p.Open(ctx, project.ByUID(b.UID), opt)
+	if err == nil {
+		return found.Recorded(), nil
 	}
-	if file, err := store.OpenRunFile(filepath.Join(filepath.Dir(d.SuitePath), b.Ref)); err == nil {
-		if file.Header().UID == b.UID {
-			return file, nil
-		}
-		_ = file.Close() // it was only read
+	if !errors.Is(err, store.ErrNoRun) {
+		return nil, err
+	}
+	path, err := filepath.Abs(filepath.Join(filepath.Dir(d.SuitePath), b.Ref))
+	if err == nil {
+		p.History = new(project.History)
+		found, err = p.Open(ctx, path, opt)
+	}
+	if err == nil && found.Header.UID == b.UID {
+		return found.Recorded(), nil
 	}
 	return nil, problem.Errorf(
 		"the old answer is in the run's baseline, %s, which is not here as it was then; check out the commit that the run was made at",

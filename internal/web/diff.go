@@ -11,8 +11,8 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -62,39 +62,23 @@ type listing struct {
 	read  func(ctx context.Context, i int) (pairView, error)
 }
 
-// A borrowed run is an open one under a header of its own, since a diff changes the reviews.
-type borrowed struct {
-	eval.Run
-	header *eval.Header
-}
-
-func (b *borrowed) Header() *eval.Header { return b.header }
-
 // diffing starts from the open runs, and so reads no trial again and holds no second plan.
 func (s *Server) diffing(older, newer *source) *entry[*changes] {
 	was, now := s.opening(older), s.opening(newer)
 	both := revision{was.revision.Firm + now.revision.Firm, was.revision.Flowing + " " + now.revision.Flowing}
 	return s.diffs.start(s, older.name+" "+newer.name, both, func(ctx context.Context) (*changes, error) {
-		var runs []eval.Run
-		summaries := map[eval.Run]*summary.Summary{}
+		var runs []*project.Run
 		for _, e := range []*entry[*Run]{was, now} {
 			open, err := e.wait(ctx)
 			if err != nil {
 				return nil, err
 			}
-			if len(open.Faults) > 0 {
-				return &changes{obstacle: problem.Errorf("%s", open.Faults[0])}, nil
+			if faults := open.Faults(); len(faults) > 0 {
+				return &changes{obstacle: problem.Errorf("%s", faults[0])}, nil
 			}
-			run := &borrowed{open.Run, open.Header.Copy()}
-			runs, summaries[run] = append(runs, run), open.Summary
+			runs = append(runs, open.Run)
 		}
-		defer clear(summaries) // the diff outlives the open runs
-		d, err := change.DiffOf(ctx, runs[0], runs[1], change.DiffOptions{
-			OldRef: older.arg, NewRef: newer.arg, Command: s.Command,
-			Summarise: func(ctx context.Context, run eval.Run) (*summary.Summary, error) {
-				return summaries[run].Amended(ctx, run, run.Header())
-			},
-		})
+		d, err := change.DiffOf(ctx, runs[0], runs[1])
 		if problem.Is(err) {
 			return &changes{obstacle: err}, nil
 		}

@@ -15,8 +15,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -36,11 +35,14 @@ type runFiles struct {
 
 // add takes in the run file at path, which its user knows as arg.
 func (f *runFiles) add(path, arg string) (*runFile, error) {
-	opened, err := store.OpenRunFile(path)
+	h, err := project.IdentifyFile(path)
 	if err != nil {
 		return nil, err
 	}
-	h := opened.Header()
+	path, err = filepath.Abs(path) // so that no name is taken for that of a stored run
+	if err != nil {
+		return nil, err
+	}
 	file := &runFile{
 		name:   "file-" + eval.Fingerprint(h.UID, filepath.Base(arg))[:8],
 		title:  filepath.Base(arg),
@@ -53,7 +55,7 @@ func (f *runFiles) add(path, arg string) (*runFile, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.list = append(slices.DeleteFunc(f.list, func(old *runFile) bool { return old.name == file.name }), file)
-	return file, opened.Close()
+	return file, nil
 }
 
 func (f *runFiles) all() []*runFile {
@@ -109,12 +111,9 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 
 // readWhole finds any damage in a run file now, while its user can still choose another.
 func readWhole(ctx context.Context, path string) error {
-	file, err := store.OpenRunFile(path)
-	if err != nil {
-		return err
-	}
-	_, err = summary.Of(ctx, file)
-	return errors.Join(err, file.Close())
+	p := &project.Project{History: new(project.History)}
+	_, err := p.Open(ctx, path, project.OpenOptions{})
+	return errors.Join(err, p.Close())
 }
 
 // export sends a run as a report or a run file.

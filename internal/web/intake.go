@@ -93,11 +93,11 @@ func (s *Server) restartMonitor() (settled bool) {
 		return true
 	}
 	ctx, cancel := context.WithCancel(s.life)
-	opt := monitor.Options{Options: s.Calls}
+	opt := monitor.Options{}
 	if s.Dispatch != nil {
 		opt.Dispatch = s.Dispatch(current)
 	}
-	m, err := monitor.Open(ctx, current, s.History, opt)
+	m, err := monitor.Open(ctx, s.projectOf(current), opt)
 	if err != nil {
 		cancel()
 		fault(err)

@@ -11,7 +11,6 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -49,7 +48,7 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p.Result, err = audit.LatestCalibration(r.Context(), s.History, current.Name)
+	p.Result, err = audit.LatestCalibration(r.Context(), s.projectOf(current))
 	if err != nil {
 		return err
 	}
@@ -66,16 +65,11 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if p.Result != nil && len(p.Result.Criteria) > 0 {
 		p.addCriterion(r)
 	}
-	if !store.Missing(s.History.Location) {
-		stored, err := s.History.Store(r.Context())
-		if err == nil {
-			_, err = stored.Result(r.Context(), current.Name, audit.Kind, &p.Probe)
-		}
-		if err != nil {
-			return err
-		}
-		p.addProbes()
+	p.Probe, err = audit.LatestProbe(r.Context(), s.projectOf(current))
+	if err != nil {
+		return err
 	}
+	p.addProbes()
 	return s.render(w, view{Template: "judge", Title: "Judge", Section: "Judge", Data: p})
 }
 
@@ -94,14 +88,8 @@ func trustTable(s *suite.Suite) (text.Table, error) {
 		now := record.Trust(project.CalibrationSubjectOf(s, rubric, false), s.Versions, time.Now())
 		cells := []string{rubric.Name, string(now.Status), "", "", "", now.Reason}
 		if now.Calibrated != nil {
-			cells[2], cells[3], cells[4] = text.Rate(
-				now.Agreement,
-			), text.Decimal(
-				now.Kappa,
-				2,
-			), text.Age(
-				time.Since(*now.Calibrated),
-			)
+			cells[2], cells[3] = text.Rate(now.Agreement), text.Decimal(now.Kappa, 2)
+			cells[4] = text.Age(time.Since(*now.Calibrated))
 		}
 		t.Rows = append(t.Rows, text.Row{Status: string(audit.OutcomeOf(now.Status)), Cells: cells})
 	}
@@ -179,6 +167,23 @@ func (c *calibration) state() calibrationState {
 	return c.calibrationState
 }
 
+// Start implements [call.Progress].
+func (c *calibration) Start(_ string, steps int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Total = steps
+}
+
+// Step implements [call.Progress].
+func (c *calibration) Step(eval.Outcome) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Done++
+}
+
+// End implements [call.Progress]. The calibration runs until its result is stored.
+func (c *calibration) End() {}
+
 func (s *Server) startCalibration(w http.ResponseWriter, r *http.Request) error {
 	current, err := s.suite()
 	if err != nil {
@@ -192,16 +197,9 @@ func (s *Server) startCalibration(w http.ResponseWriter, r *http.Request) error 
 	}
 	c.calibrationState = calibrationState{Running: true}
 	s.jobs.Go(func() {
-		_, err := audit.Calibrate(
-			s.life,
-			current,
-			s.History,
-			audit.CalibrateOptions{Options: s.Calls, Progress: func(done, total int) {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				c.progress = progress{max(c.Done, done), total}
-			}},
-		)
+		p := s.projectOf(current)
+		p.Calls.Progress = c
+		_, err := audit.Calibrate(s.life, p, audit.CalibrateOptions{})
 		err = errors.Join(err, current.Close())
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -128,3 +128,13 @@ func (e *entry[T]) wait(ctx context.Context) (value T, err error) {
 	}
 	return e.value, e.err
 }
+
+// kept returns the last value that was made for key, current or not.
+func (m *memo[T]) kept(key string) (value T) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if e := m.entries[key]; e != nil && e.finished() && e.err == nil {
+		return e.value
+	}
+	return value
+}

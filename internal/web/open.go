@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // keptRuns is how many runs stay open. A run is held without its texts.
@@ -26,8 +24,8 @@ type Run struct {
 	Name string
 	// Title is such as "Run 12".
 	Title string
-	// Remarks say how the labels bear on it, and Faults why they were left out.
-	Remarks, Faults []string
+	// otherSuite, if set, says that the labels are another suite's.
+	otherSuite string
 
 	overview *overview
 	// order has every planned trial, those that matter most to the decision first.
@@ -35,9 +33,8 @@ type Run struct {
 	search memo[*index]
 	queue  memo[*queue]
 
-	// basis and bare, the header without today's labels, are for [Server.amend].
+	// basis tells whether the run can be decided again without reading its trials.
 	basis revision
-	bare  *eval.Header
 }
 
 // IsTraffic reports whether the run is production traffic, which has no rules and so no decision.
@@ -65,15 +62,14 @@ func (s *Server) openSoon(ctx context.Context, ref string) (*Run, error) {
 // A source is where a run comes from, and its state.
 type source struct {
 	name, title string
-	// arg is what a command takes for it.
-	arg      string
+	// ref is what [project.Project.Open] takes for it, and arg what a command does.
+	ref, arg string
 	uid      string
 	ended    bool
 	trials   int
 	revision revision
 	// labels is the start of the revision that stands for the labels.
 	labels string
-	read   func(context.Context) (eval.Run, error)
 }
 
 func (s *Server) locate(ctx context.Context, ref string) (*source, error) {
@@ -81,12 +77,10 @@ func (s *Server) locate(ctx context.Context, ref string) (*source, error) {
 }
 
 func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, error) {
-	src := &source{name: ref, arg: ref, revision: revision{Firm: labels}, labels: labels}
+	src := &source{name: ref, ref: ref, arg: ref, revision: revision{Firm: labels}, labels: labels}
 	if f := s.files.find(ref); f != nil {
 		src.title, src.arg, src.revision.Firm = f.title, f.arg, src.revision.Firm+fileStamp(f.path)
-		src.uid, src.trials = f.header.UID, f.cases
-		// Requests may still read it after the memo has let it go, so the collector closes it.
-		src.read = func(context.Context) (eval.Run, error) { return store.OpenRunFile(f.path) }
+		src.ref, src.uid, src.trials = f.path, f.header.UID, f.cases
 		return src, nil
 	}
 	missing := notFound(fmt.Sprintf("There is no run %q here.", ref))
@@ -100,7 +94,6 @@ func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, e
 	if store.IsTraffic(ref) {
 		src.title = strings.TrimSpace("Traffic " + strings.TrimPrefix(ref[len(eval.Traffic):], ":"))
 		src.revision.Flowing, src.trials, err = s.trafficRevision(ctx)
-		src.read = func(ctx context.Context) (eval.Run, error) { return stored.FindTraffic(ctx, s.suiteName(), ref) }
 		return src, err
 	}
 	id, err := stored.Resolve(ctx, s.suiteName(), ref)
@@ -113,8 +106,7 @@ func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, e
 	}
 	src.name = strconv.FormatInt(id, 10)
 	src.arg, src.title, src.uid, src.trials = src.name, "Run "+src.name, pulse.UID, pulse.Trials
-	src.ended = pulse.End != nil
-	src.read = func(ctx context.Context) (eval.Run, error) { return stored.Find(ctx, "", src.name) }
+	src.ref, src.ended = project.ByUID(pulse.UID), pulse.End != nil
 	src.revision = revision{fmt.Sprint(src.revision.Firm, pulse.UID, pulse.End), strconv.Itoa(pulse.Trials)}
 	return src, nil
 }
@@ -131,12 +123,8 @@ func (s *Server) trafficRevision(ctx context.Context) (revision string, graded i
 
 func (s *Server) opening(src *source) *entry[*Run] {
 	earlier := s.runs.kept(src.name)
-	return s.runs.start(s, src.name, src.revision, func(ctx context.Context) (run *Run, err error) {
-		if earlier != nil && earlier.basis == src.basis() {
-			run, err = s.amend(ctx, earlier)
-		} else {
-			run, err = s.read(ctx, src)
-		}
+	return s.runs.start(s, src.name, src.revision, func(ctx context.Context) (*Run, error) {
+		run, err := s.read(ctx, src, earlier)
 		if err == nil {
 			run.overview, run.order = overviewOf(run), orderOf(run)
 		}
@@ -144,44 +132,36 @@ func (s *Server) opening(src *source) *entry[*Run] {
 	})
 }
 
-func (s *Server) read(ctx context.Context, src *source) (*Run, error) {
-	found, err := src.read(ctx)
+// read opens a run. A suite or a label file that is being edited must not keep anyone from reading it.
+// earlier may be nil. If it has the same trials, a review does not cost a reading of them all.
+func (s *Server) read(ctx context.Context, src *source, earlier *Run) (*Run, error) {
+	p := s.reader()
+	if !project.IsStored(src.ref) {
+		// Requests may still read the file after the memo has let it go, so the collector closes it.
+		p.History = new(project.History)
+	}
+	var opened *project.Run
+	var err error
+	if earlier != nil && earlier.basis == src.basis() {
+		opened, err = p.Reopen(ctx, earlier.Run)
+	} else {
+		opened, err = p.Open(ctx, src.ref, project.OpenOptions{Lenient: true, Name: src.arg})
+	}
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Name: src.name, Title: src.title, basis: src.basis(), bare: found.Header().Copy()}
-	s.addLabels(run, found.Header())
-	run.Report, err = report.Of(ctx, found)
-	if err != nil {
-		return nil, err
+	run := &Run{Report: report.Of(opened), Name: src.name, Title: src.title, basis: src.basis()}
+	if p.Suite != nil && p.Suite.Name != run.Header.Suite {
+		run.otherSuite = fmt.Sprintf(
+			"This run is of the suite %s, and the labels are those of %s.",
+			run.Header.Suite,
+			p.Suite.Name,
+		)
 	}
-	run.Ref, run.Command = src.arg, s.Command
 	return run, nil
 }
 
-// addLabels lays the suite's labels over a header. A suite or a label file that is being edited must
-// not keep anyone from reading a run.
-func (s *Server) addLabels(run *Run, h *eval.Header) {
-	if !s.hasSuite() {
-		return
-	}
-	current, err := s.suite()
-	if err == nil && current.Name != h.Suite {
-		run.Remarks = append(
-			run.Remarks,
-			fmt.Sprintf("This run is of the suite %s, and the labels are those of %s.", h.Suite, current.Name),
-		)
-	}
-	if err == nil {
-		var changed int
-		files := current.LabelFiles()
-		changed, err = project.ApplyReviews(files, h)
-		if changed > 0 && !run.IsTraffic() {
-			run.Remarks = append(run.Remarks, fmt.Sprintf("With %s made since the run.", text.Count(changed, "review")))
-		}
-		err = errors.Join(err, project.AddSample(files, h), project.AddTrustToTraffic(current, h))
-	}
-	if err != nil {
-		run.Faults = append(run.Faults, "People's labels may be left out: "+err.Error())
-	}
+// basis stands for a run's trials, whatever the labels say.
+func (src *source) basis() revision {
+	return revision{strings.TrimPrefix(src.revision.Firm, src.labels), src.revision.Flowing}
 }

@@ -78,13 +78,8 @@ func (p *diffPage) judged(f *change.PairFinding, mark eval.Outcome, pairs []*eva
 	} else if at >= 0 && pairs[at].Texts != nil && pairs[at].Texts.Case != nil {
 		t := pairs[at].Texts
 		was, now := cmp.Or(t.Old, new(eval.Answer)), cmp.Or(t.New, new(eval.Answer))
-		v.Question, v.Sides = glance(
-			t.Case.Question(),
-		), p.sides(
-			f.ID,
-			answerText(was.Text, was.ToolCalls),
-			answerText(now.Text, now.ToolCalls),
-		)
+		v.Question = glance(t.Case.Question())
+		v.Sides = p.sides(f.ID, answerText(was.Text, was.ToolCalls), answerText(now.Text, now.ToolCalls))
 		v.Sides[0].Title, v.Sides[1].Title = "A: "+v.Sides[0].Title, "B: "+v.Sides[1].Title
 	}
 	return v

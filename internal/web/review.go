@@ -195,14 +195,8 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 	}
 	reason := project.Reason(r.FormValue("reason"))
 	items := q.items(reason)
-	v.raterSession, v.Banner, v.Tabs, v.Of = d.raterSession(
-		r,
-		"review "+v.Run.Name,
-	), v.Run.Banner(), q.tabs(
-		reason,
-	), len(
-		items,
-	)
+	v.raterSession = d.raterSession(r, "review "+v.Run.Name)
+	v.Banner, v.Tabs, v.Of = v.Run.Banner(), q.tabs(reason), len(items)
 	at := position(r, len(items))
 	switch named := r.URL.Query().Has("id"); {
 	case named:

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,13 +22,9 @@ const doubtful = `{"id":"greeting","question":"Hi","answer":"Hello."}
 
 // decided returns a run's report with the reviews on disk, as `gavel gate` does.
 func (s *site) decided(ref string) *report.Report {
-	run, err := s.history().Find(s.t.Context(), ref)
+	r, err := s.project(s.loaded()).Open(s.t.Context(), ref, project.OpenOptions{})
 	s.check(err)
-	_, err = project.ApplyReviews(s.loaded().LabelFiles(), run.Header())
-	s.check(err)
-	r, err := report.Of(s.t.Context(), run)
-	s.check(err)
-	return r
+	return report.Of(r)
 }
 
 func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
@@ -46,7 +41,7 @@ func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
 	tab.Type(".who input[name=rater]", "Ana\r")
 	tab.Wait("#ballot", "Pass")
 	tab.Wait(".decision", "UNDECIDED")
-	tab.Wait(".matter", "loan-007")
+	tab.Wait(".subject", "loan-007")
 	tab.Look("review")
 	tab.Press("bf")
 	tab.Wait(".decision", "FAIL")
@@ -56,7 +51,7 @@ func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
 	tab.Press("u")
 	tab.Wait(".decision", "UNDECIDED")
 	tab.Press("p")
-	tab.Wait(".matter", "murky")
+	tab.Wait(".subject", "murky")
 	tab.Press("p")
 	tab.Wait(".decision", "PASS")
 	tab.Wait(".notice", "gavel gate run.jsonl")
@@ -90,18 +85,16 @@ func TestContradictoryPairsAreReviewed(t *testing.T) {
 		settings := map[bool]string{true: "gate: {baseline: {min_win_rate: 0.6}}"}[inRun]
 		s := judgedSite(t, settings, `{"id":"a","question":"Hi","answer":"Old words."}`)
 		var opt run.Options
-		opt.Getenv = os.Getenv
 		s.run("gavel.yaml")
 		s.write("cases.jsonl", `{"id":"a","question":"Hi","answer":"New words."}`)
 		if inRun {
 			opt.Baseline = "1"
 		}
-		_, err := run.Suite(t.Context(), s.loaded(), s.history(), opt)
+		_, err := run.Suite(t.Context(), s.project(s.loaded()), opt)
 		s.check(err)
 		wins := func() int {
 			both := change.CompareOptions{Old: "1", New: "2"}
-			both.Getenv = os.Getenv
-			r, err := change.Compare(t.Context(), s.loaded(), s.history(), both)
+			r, err := change.Compare(t.Context(), s.project(s.loaded()), both)
 			s.check(err)
 			return r.Wins
 		}

@@ -55,15 +55,12 @@ func overviewOf(run *Run) *overview {
 		Queue:  len(project.Queue(sum)),
 		Record: append([][2]string{{"run", strings.Join(run.Facts(), " · ")}}, run.RecordLines()...),
 	}
-	b := &o.Banner
-	b.Notes, b.Warnings = append(b.Notes, run.Remarks...), append(b.Warnings, run.Faults...)
-	for i, note := range b.Notes {
-		b.Notes[i] = strings.Replace(note, "; --reveal", "; `gavel show --reveal`", 1)
-	}
-	if t := sum.Total; run.Header.End == nil && store.IsRef(run.Name) {
+	b, goingOn := &o.Banner, run.Header.End == nil && store.IsRef(run.Name)
+	b.Notes = run.bannerNotes(goingOn)
+	if goingOn {
+		t := sum.Total
 		o.Progress = &progress{t.Trials - t.NotRun, t.Trials}
 		b.Reasons = slices.DeleteFunc(b.Reasons, func(r report.Reason) bool { return r.Status != eval.Failed })
-		b.Notes = slices.DeleteFunc(b.Notes, func(note string) bool { return strings.HasPrefix(note, "Undecided") })
 		b.Steps = []report.Step{
 			{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command("run --resume")},
 		}

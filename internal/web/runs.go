@@ -117,6 +117,7 @@ func (s *Server) addFigures(r *http.Request, p *runsPage) error {
 		switch f, err := e.wait(ctx); {
 		case errors.Is(err, errBusy):
 			p.Pending++
+			row.Marks = append(row.Marks, "as first decided")
 		case err != nil:
 			row.Fault = err.Error()
 		default:

@@ -123,13 +123,13 @@ func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
 		if err != nil {
 			return err
 		}
-		opt.Against = older.Run
+		opt.Against = older.Recorded()
 	}
 	current, err := d.suite()
 	if err != nil {
 		return err
 	}
-	drawn, err := audit.DrawSample(r.Context(), current, run.Run, opt)
+	drawn, err := audit.DrawSample(r.Context(), current, run.Recorded(), opt)
 	if err != nil {
 		return err
 	}

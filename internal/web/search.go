@@ -42,7 +42,7 @@ func (x *index) fill(ctx context.Context, run *Run, out *bufio.Writer) error {
 	for i := range plan {
 		x.starts[i+1] = x.starts[i] + len(plan[i].Trials)
 	}
-	for t, err := range run.All(ctx) {
+	for t, err := range run.Trials(ctx) {
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/internal/audit"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -114,9 +113,9 @@ func (s *site) load() *suite.Suite {
 // runAll runs the holdout too.
 func (s *site) runAll() *site {
 	s.t.Helper()
-	opt := run.Options{Getenv: os.Getenv}
+	var opt run.Options
 	opt.Selection.Splits = []string{"all"}
-	_, err := run.Suite(s.t.Context(), s.load(), s.history(), opt)
+	_, err := run.Suite(s.t.Context(), s.project(s.load()), opt)
 	s.check(err)
 	return s
 }
@@ -136,7 +135,7 @@ func (s *site) logTraffic() {
 		})
 	}
 	s.write("log.jsonl", jsonLines(rows))
-	m, err := monitor.Open(s.t.Context(), s.load(), s.history(), monitor.Options{Options: llm.Options{Getenv: os.Getenv}})
+	m, err := monitor.Open(s.t.Context(), s.project(s.load()), monitor.Options{})
 	s.check(err)
 	_, err = m.Run(s.t.Context(), []string{filepath.Join(s.dir, "log.jsonl")}, nil, slog.Default())
 	s.check(err)
@@ -144,18 +143,8 @@ func (s *site) logTraffic() {
 }
 
 func (s *site) probe() {
-	ctx, loaded, h := s.t.Context(), s.load(), s.history()
-	plan, err := audit.PlanProbes(ctx, loaded, h, audit.ProbeOptions{})
+	_, err := audit.Probe(s.t.Context(), s.project(s.load()), audit.ProbeOptions{})
 	s.check(err)
-	parts, err := run.Connect(loaded, llm.Options{Getenv: os.Getenv})
-	s.check(err)
-	s.check(parts.OpenJudge(ctx, h, false, time.Now()))
-	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
-	s.check(err)
-	s.check(parts.Close())
-	stored, err := h.Store(ctx)
-	s.check(err)
-	s.check(stored.SaveResult(loaded.Name, audit.Kind, result))
 }
 
 // eventually waits until a page has a text.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/examples"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -63,9 +64,13 @@ func (s *site) write(name, content string) {
 
 func (s *site) history() *project.History {
 	cfg, _ := suite.ReadConfig(filepath.Join(s.dir, suite.DefaultFile)) // some sites have no suite
-	h := &project.History{Location: cmp.Or(s.db, store.Beside(s.dir)), Suite: cfg.Name}
+	h := &project.History{Location: cmp.Or(s.db, store.Beside(s.dir)), SuiteName: cfg.Name}
 	s.t.Cleanup(func() { s.check(h.Close()) })
 	return h
+}
+
+func (s *site) project(loaded *suite.Suite) *project.Project {
+	return &project.Project{Suite: loaded, History: s.history(), Calls: call.Options{Replay: s.replay}}
 }
 
 // run runs a suite file, as another process would.
@@ -73,9 +78,7 @@ func (s *site) run(file string) {
 	s.t.Helper()
 	loaded, err := suite.Load(filepath.Join(s.dir, file))
 	s.check(err)
-	var opt run.Options
-	opt.Replay, opt.Getenv = s.replay, os.Getenv
-	_, err = run.Suite(s.t.Context(), loaded, s.history(), opt)
+	_, err = run.Suite(s.t.Context(), s.project(loaded), run.Options{})
 	s.check(err)
 	s.check(loaded.Close())
 }
@@ -92,7 +95,7 @@ func (s *site) serve(changes ...func(*Options)) *site {
 		Log:     slog.New(slog.NewTextHandler(s.t.Output(), nil)),
 		Command: func(args string) string { return "gavel " + args },
 	}
-	opt.Calls.Replay, opt.Calls.Getenv = s.replay, os.Getenv
+	opt.Calls.Replay = s.replay
 	for _, change := range changes {
 		change(&opt)
 	}

@@ -34,7 +34,7 @@ func (s *Server) trafficStatus(ctx context.Context) (e *entry[*monitor.Report], 
 		if err != nil {
 			return nil, err
 		}
-		return monitor.Status(ctx, current, s.History)
+		return monitor.Status(ctx, s.projectOf(current))
 	}), graded, nil
 }
 

@@ -43,7 +43,7 @@ func (s *Server) figuresOf(src *source) *entry[*figures] {
 		if open := s.runs.peek(src.name, src.revision); open != nil {
 			run, err = open.wait(ctx)
 		} else {
-			run, err = s.read(ctx, src)
+			run, err = s.read(ctx, src, nil)
 		}
 		if err != nil {
 			return nil, err

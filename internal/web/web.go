@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/change"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -33,7 +33,7 @@ type Options struct {
 	// Token, unless empty, is needed for everything but the health endpoints.
 	Token string
 	// Calls are the settings for the judge's calls, when calibrating and grading traffic.
-	Calls llm.Options
+	Calls call.Options
 	// Dispatch, if set, gives the [monitor.Options.Dispatch] that has a suite's traffic graded by workers.
 	Dispatch func(*suite.Suite) func(context.Context, []string) error
 	// Command turns arguments into a command line that reaches this suite and store.
@@ -98,7 +98,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.jobs.Go(s.keepWarm)
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(listener) }()
-	s.Log.Info("listening", "address", listener.Addr().String(), "suite", s.History.Suite)
+	s.Log.Info("listening", "address", listener.Addr().String(), "suite", s.History.SuiteName)
 	select {
 	case err := <-ended:
 		return err

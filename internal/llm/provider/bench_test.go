@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
@@ -14,7 +15,7 @@ import (
 // BenchmarkCall sets a call beside a bare net/http one. Both include the server's work.
 func BenchmarkCall(b *testing.B) {
 	const concurrency = 64
-	r := setUp(b, llm.Options{Concurrency: concurrency})
+	r := setUp(b, call.Options{Concurrency: concurrency})
 	r.Set(fake.Config{})
 	text := strings.Repeat("Do you ship to Norway? ", 40)
 	client := r.open(b, llm.Config{APIKeyEnv: "KEY"})

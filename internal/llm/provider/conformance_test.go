@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
 )
@@ -109,7 +110,7 @@ func TestConformance(t *testing.T) {
 			t.Fatalf("%s has no dialect", p.Name)
 		}
 		open := func(t *testing.T, params map[string]any, rules ...fake.Rule) (*rig, *llm.Client) {
-			r := setUp(t, llm.Options{}, rules...)
+			r := setUp(t, call.Options{}, rules...)
 			return r, r.open(
 				t,
 				llm.Config{
@@ -269,7 +270,7 @@ func TestAddresses(t *testing.T) {
 		{"azure:m", "?api-version=2024-10-21", "/openai/deployments/m/chat/completions?api-version=2024-10-21"},
 		{"azure:m", "/openai/deployments/old/chat/completions?api-version=2024-10-21", "/openai/deployments/m/chat/completions?api-version=2024-10-21"},
 	} {
-		r := setUp(t, llm.Options{Getenv: func(string) string { return key }})
+		r := setUp(t, call.Options{Env: everyKey()})
 		complete(t, r.open(t, llm.Config{Model: test[0], BaseURL: strings.TrimSuffix(r.url, "/v1") + test[1]}), ask("Hi"))
 		if sent := r.Requests()[0]; sent.URL != test[2] || strings.Contains(fmt.Sprint(sent.Header), key) {
 			t.Errorf("%q: sent %+v", test, sent)
@@ -290,7 +291,7 @@ func TestWhatOneProviderNeeds(t *testing.T) {
 		{"gemini:m", map[string]any{"generation_config": map[string]any{"temperature": 1}, "safetySettings": []any{}}, "[generationConfig.temperature,safetySettings]", "[1,[]]"},
 		{"ollama:m", map[string]any{"num_ctx": 9000, "think": false}, "[truncate,shift,stream,think,options.num_ctx]", "[false,false,false,false,9000]"},
 	} {
-		r := setUp(t, llm.Options{})
+		r := setUp(t, call.Options{})
 		complete(
 			t,
 			r.open(t, llm.Config{Model: test.model, Params: test.params}),
@@ -308,7 +309,7 @@ func TestRepliesThatAreNoAnswer(t *testing.T) {
 	} {
 		_, err := setUp(
 			t,
-			llm.Options{},
+			call.Options{},
 			fake.Rule{Finish: test[1]},
 		).open(t, llm.Config{Model: test[0]}).
 			Complete(t.Context(), ask("Hi"))
@@ -320,7 +321,7 @@ func TestRepliesThatAreNoAnswer(t *testing.T) {
 	} {
 		if reply := complete(
 			t,
-			setUp(t, llm.Options{}, rule).open(t, llm.Config{Model: model}),
+			setUp(t, call.Options{}, rule).open(t, llm.Config{Model: model}),
 			ask("Hi"),
 		); reply.Finish != llm.Refused {
 			t.Errorf("%s: got %+v", model, reply)
@@ -331,7 +332,7 @@ func TestRepliesThatAreNoAnswer(t *testing.T) {
 func TestGeminiSaysHowLongToWaitInTheBody(t *testing.T) {
 	r := setUp(
 		t,
-		llm.Options{},
+		call.Options{},
 		failing(
 			429,
 			`{"error":{"message":"Slow.","details":[{"violations":[{"quotaId":"PerMinute"}]},{"retryDelay":"3600s"}]}}`,

@@ -42,7 +42,7 @@ func TestPrefixIsWrittenOnceAndPricedAsCached(t *testing.T) {
 	req := &llm.Request{System: strings.Repeat("Rule", 1000), Messages: eval.Ask("Case")}
 	price := &llm.Price{Input: new(1e6), Output: new(0.0), CachedInput: new(1e5)}
 	for _, model := range []string{"anthropic:m", "openai:gpt-5.6-luna", "azure:gpt-6-sol"} {
-		r := setUp(t, llm.Options{}, fake.Rule{Times: 1, Hang: true})
+		r := setUp(t, call.Options{}, fake.Rule{Times: 1, Hang: true})
 		client := r.open(t, llm.Config{Model: model, Price: price})
 		stop := inFlight(t, r, client, req)
 		if beside := complete(t, client, req); beside.Usage.Cost != 1001 {
@@ -64,7 +64,7 @@ func TestPrefixIsWrittenOnceAndPricedAsCached(t *testing.T) {
 		}
 	}
 	for model, want := range map[string]string{"openai:gpt-5.4": "", "azure:gpt-35-turbo": "", "anthropic:m": "", "openai:gpt-6-sol": "explicit"} {
-		r := setUp(t, llm.Options{})
+		r := setUp(t, call.Options{})
 		complete(t, r.open(t, llm.Config{Model: model}), verdictOn("A short prefix"))
 		if sent := r.Requests()[0]; sent.Get("prompt_cache_options.mode").Str != want ||
 			strings.Contains(sent.Body, "cache_control") ||
@@ -91,7 +91,7 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 			b := call.NewBudget("the cap", limit)
 			r := setUp(
 				t,
-				llm.Options{Budget: b},
+				call.Options{Budget: b},
 				fake.Rule{Every: 3, Reply: new(strings.Repeat("long", 3000))},
 				fake.Rule{Reply: new(strings.Repeat("some", 100))},
 			)
@@ -121,7 +121,7 @@ func TestBudgetChangesNoReply(t *testing.T) {
 	b := call.NewBudget("the cap", 1e6)
 	r := setUp(
 		t,
-		llm.Options{Budget: b},
+		call.Options{Budget: b},
 		fake.Rule{
 			Param:  "max_tokens",
 			Status: 400,
@@ -149,7 +149,7 @@ func TestBudgetChangesNoReply(t *testing.T) {
 func TestBudgetCountsWhatItCannotSee(t *testing.T) {
 	cfg := llm.Config{Price: perToken, Params: map[string]any{"max_tokens": 100}, Timeout: 50 * time.Millisecond}
 	b := call.NewBudget("the cap", 150)
-	r := setUp(t, llm.Options{Budget: b}, fake.Rule{Hang: true})
+	r := setUp(t, call.Options{Budget: b}, fake.Rule{Hang: true})
 	if _, err := r.open(t, cfg).
 		Complete(t.Context(), ask("Hi")); !errors.Is(err, call.ErrBudgetSpent) ||
 		b.Spent() != 100 {

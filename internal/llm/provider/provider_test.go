@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http/httptest"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
@@ -28,14 +30,25 @@ type rig struct {
 	url     string
 }
 
-func setUp(t testing.TB, options llm.Options, rules ...fake.Rule) *rig {
+// everyKey is an environment that has each provider's own key.
+func everyKey() config.Env {
+	return config.EnvOf(
+		"OPENAI_API_KEY="+key,
+		"AZURE_OPENAI_API_KEY="+key,
+		"ANTHROPIC_API_KEY="+key,
+		"GEMINI_API_KEY="+key,
+		"OLLAMA_API_KEY="+key,
+	)
+}
+
+func setUp(t testing.TB, options call.Options, rules ...fake.Rule) *rig {
 	t.Helper()
 	r := &rig{Server: fake.New(fake.Config{Keep: true, Rules: rules})}
 	server := httptest.NewServer(r.Server)
 	t.Cleanup(server.Close)
 	r.url = server.URL + "/v1"
-	if options.Getenv == nil {
-		options.Getenv = func(name string) string { return map[string]string{"URL": r.url, "KEY": key + "\n"}[name] }
+	if reflect.ValueOf(options.Env).IsZero() {
+		options.Env = config.EnvOf("URL="+r.url, "KEY="+key+"\n")
 	}
 	var err error
 	r.session, err = llm.NewSession(options)
@@ -84,7 +97,7 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestRequest(t *testing.T) {
-	r := setUp(t, llm.Options{})
+	r := setUp(t, call.Options{})
 	client := r.open(
 		t,
 		llm.Config{
@@ -106,7 +119,7 @@ func TestEnvironmentStaysAwayFromOtherHosts(t *testing.T) {
 	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"} {
 		t.Setenv(name, key)
 	}
-	r := setUp(t, llm.Options{Getenv: func(string) string { return key }})
+	r := setUp(t, call.Options{Env: everyKey()})
 	complete(t, r.open(t, llm.Config{BaseURL: r.url}), ask("Hi"))
 	if header := r.Requests()[0].Header; strings.Contains(fmt.Sprint(header), key) || header.Get("Authorization") != "" {
 		t.Errorf("sent %v", header)
@@ -114,10 +127,10 @@ func TestEnvironmentStaysAwayFromOtherHosts(t *testing.T) {
 }
 
 func TestRedirectIsNotFollowed(t *testing.T) {
-	other := setUp(t, llm.Options{})
+	other := setUp(t, call.Options{})
 	r := setUp(
 		t,
-		llm.Options{},
+		call.Options{},
 		fake.Rule{Status: 307, Headers: map[string]string{"Location": other.url + "/chat/completions"}},
 	)
 	_, err := r.open(t, llm.Config{APIKeyEnv: "KEY"}).Complete(t.Context(), ask("Hi"))
@@ -128,7 +141,7 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 }
 
 func TestProblemsBeforeAnyCall(t *testing.T) {
-	r := setUp(t, llm.Options{})
+	r := setUp(t, call.Options{})
 	for want, cfg := range map[string]llm.Config{
 		"no model is named":            {},
 		"such as openai:gpt-4.1":       {Model: "gpt-4.1"},
@@ -175,7 +188,7 @@ func TestFailures(t *testing.T) {
 		"terminal escape": {fake.Rule{Status: 400, Body: "a\x1b[2J\nb"}, "a [2J b", false, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := setUp(t, llm.Options{}, test.rule)
+			r := setUp(t, call.Options{}, test.rule)
 			_, err := r.open(t, llm.Config{}).Complete(t.Context(), ask("Hi"))
 			if test.want != "" {
 				wantError(t, err, test.want)
@@ -188,7 +201,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestTimeoutCoversTheBody(t *testing.T) {
-	r := setUp(t, llm.Options{}, fake.Rule{Hang: true})
+	r := setUp(t, call.Options{}, fake.Rule{Hang: true})
 	_, err := r.open(t, llm.Config{Timeout: 50 * time.Millisecond}).Complete(t.Context(), ask("Hi"))
 	wantError(t, err, "openai:app: timed out after 50ms (2 attempts)")
 }
@@ -202,12 +215,12 @@ func TestReplies(t *testing.T) {
 		`{"choices":[{"message":{"content":""}}],"usage":{"completion_tokens":100,"completion_tokens_details":{"reasoning_tokens":100}}}`:                             "cut_off  {1 0 0 100 0.001 0}",
 		`{"choices":[{"message":{"refusal":"No."}}]}`:                                                                                                                 "refused No. {1 0 0 0 0 1}",
 	} {
-		reply := complete(t, setUp(t, llm.Options{}, fake.Rule{Body: body}).open(t, llm.Config{Price: price}), ask("Hi"))
+		reply := complete(t, setUp(t, call.Options{}, fake.Rule{Body: body}).open(t, llm.Config{Price: price}), ask("Hi"))
 		if got := fmt.Sprintf("%s %s %v", reply.Finish, reply.Text, reply.Usage); got != want {
 			t.Errorf("%s gives %s, want %s", body, got, want)
 		}
 	}
-	if usage := complete(t, setUp(t, llm.Options{}).open(t, llm.Config{}), ask("Hi")).Usage; usage.Unpriced != 1 {
+	if usage := complete(t, setUp(t, call.Options{}).open(t, llm.Config{}), ask("Hi")).Usage; usage.Unpriced != 1 {
 		t.Errorf("with no price: %+v", usage)
 	}
 }
@@ -215,7 +228,7 @@ func TestReplies(t *testing.T) {
 func TestRejectedParameters(t *testing.T) {
 	r := setUp(
 		t,
-		llm.Options{},
+		call.Options{},
 		fake.Rule{User: []string{"oven"}, Status: 400, Body: `{"error":{"message":"Bad input: the oven's temperature"}}`},
 		fake.Rule{
 			Param:  "temperature",
@@ -247,7 +260,7 @@ func TestRejectedParameters(t *testing.T) {
 
 func TestSecretsStayInside(t *testing.T) {
 	const inQuery = "q-secret-98765"
-	r := setUp(t, llm.Options{},
+	r := setUp(t, call.Options{},
 		fake.Rule{Times: 1, Reply: new("$KEY $URL")},
 		fake.Rule{Status: 401, Body: strings.Repeat("$KEY $URL ", 50)})
 	cfg := llm.Config{Model: "openai:app", BaseURL: "${URL}?token=" + inQuery, APIKeyEnv: "KEY"}
@@ -261,7 +274,7 @@ func TestSecretsStayInside(t *testing.T) {
 }
 
 func TestOneLimiterForAnEndpoint(t *testing.T) {
-	r := setUp(t, llm.Options{}, fake.Rule{Delay: 2 * time.Millisecond})
+	r := setUp(t, call.Options{}, fake.Rule{Delay: 2 * time.Millisecond})
 	clients := []*llm.Client{
 		r.open(t, llm.Config{Concurrency: 3}),
 		r.open(t, llm.Config{Model: "openai:judge", BaseURL: "${URL}/"}),
@@ -281,7 +294,7 @@ func TestOneLimiterForAnEndpoint(t *testing.T) {
 	if clients[0].Identity() == clients[1].Identity() {
 		t.Error("two models have one identity")
 	}
-	r = setUp(t, llm.Options{Concurrency: 64})
+	r = setUp(t, call.Options{Concurrency: 64})
 	r.open(t, llm.Config{Concurrency: 3})
 	if r.session.Slots() != 64 {
 		t.Errorf("the flag gives %d slots", r.session.Slots())
@@ -297,12 +310,12 @@ func (p *countingPacer) Reserve(context.Context) (time.Duration, error) {
 
 func TestSessionsCanShareAPacer(t *testing.T) {
 	pacers := map[string]*countingPacer{}
-	options := llm.Options{Pacer: func(name string, rpm int) call.Pacer {
+	options := call.Options{Pacer: func(name string, rpm int) call.Pacer {
 		name = fmt.Sprint(name, rpm)
 		pacers[name] = cmp.Or(pacers[name], new(countingPacer))
 		return pacers[name]
 	}}
-	server := setUp(t, llm.Options{})
+	server := setUp(t, call.Options{})
 	for range 2 {
 		client := setUp(t, options).open(t, llm.Config{BaseURL: server.url, RPM: 1})
 		complete(t, client, ask("Hi"))

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
@@ -15,7 +16,7 @@ import (
 // record records the echoes of texts. It returns the file as a kill would leave it, and once closed.
 func record(t *testing.T, path string, texts ...string) (killed, closed string) {
 	t.Helper()
-	r := setUp(t, llm.Options{Record: path})
+	r := setUp(t, call.Options{Record: path})
 	client := r.open(t, llm.Config{APIKeyEnv: "KEY"})
 	for _, text := range texts {
 		complete(t, client, ask(text))
@@ -30,7 +31,7 @@ func record(t *testing.T, path string, texts ...string) (killed, closed string) 
 func replay(t *testing.T, path string, cfg llm.Config) *llm.Client {
 	t.Helper()
 	cfg.BaseURL, cfg.APIKeyEnv = "${UNSET}", "UNSET"
-	return setUp(t, llm.Options{Replay: path}).open(t, cfg)
+	return setUp(t, call.Options{Replay: path}).open(t, cfg)
 }
 
 func read(t *testing.T, path string) string {
@@ -104,7 +105,7 @@ func TestRecordingAgain(t *testing.T) {
 	if _, after := record(t, path, "d", "c", "b", "a"); after != before {
 		t.Errorf("the same replies changed\n%s to\n%s", before, after)
 	}
-	r := setUp(t, llm.Options{Record: path}, fake.Rule{Times: 1, Reply: new("new")})
+	r := setUp(t, call.Options{Record: path}, fake.Rule{Times: 1, Reply: new("new")})
 	client := r.open(t, llm.Config{})
 	first, second := complete(t, client, ask("a")), complete(t, client, ask("a"))
 	if err := r.session.Close(); err != nil {
@@ -123,7 +124,7 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 		`{"format":"gavel-recording","version":1}` + "\n<<<<<<< \n": ":2: not a recorded reply",
 	} {
 		path := write(t, text)
-		for _, options := range []llm.Options{{Record: path}, {Replay: path}} {
+		for _, options := range []call.Options{{Record: path}, {Replay: path}} {
 			_, err := llm.NewSession(options)
 			wantError(t, err, want)
 			if !problem.Is(err) || read(t, path) != text {

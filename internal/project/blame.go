@@ -1,4 +1,4 @@
-package report
+package project
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 )
 
 // Behind returns the cases that count against a rule: by a failure, or only by an error or an unknown.
-func (r *Report) Behind(rule *eval.Rule) (failed, unresolved []*summary.Case) {
+func (r *Run) Behind(rule *eval.Rule) (failed, unresolved []*summary.Case) {
 	isMetric := rule.Kind == eval.MinMetric || rule.Kind == eval.MaxMetric
 	if rule.Kind == eval.WinRate || isMetric && rule.Scope.Grader == "" {
 		return nil, nil // these read no grade
@@ -32,50 +32,51 @@ func (r *Report) Behind(rule *eval.Rule) (failed, unresolved []*summary.Case) {
 	return failed, unresolved
 }
 
-// A weight says how much a case has to do with the decision.
-type weight int
+// A Weight says how much a case has to do with the decision.
+type Weight int
 
+// The weights, from the lightest.
 const (
-	tolerated weight = iota
-	leavesOpen
-	blocks
-	vetoes
+	Tolerated Weight = iota
+	LeavesOpen
+	Blocks
+	Vetoes
 )
 
-// weights finds the cases behind the blocking rules that do not pass.
-func (r *Report) weights() map[*summary.Case]weight {
-	weights := map[*summary.Case]weight{}
-	raise := func(cases []*summary.Case, to weight) {
+// Weights finds the cases behind the blocking rules that do not pass.
+func (r *Run) Weights() map[*summary.Case]Weight {
+	weights := map[*summary.Case]Weight{}
+	raise := func(cases []*summary.Case, to Weight) {
 		for _, c := range cases {
 			weights[c] = max(weights[c], to)
 		}
 	}
 	for i := range r.Gate.Rules {
 		rule := &r.Gate.Rules[i]
-		if !r.holdsBack(rule) {
+		if !r.HoldsBack(rule) {
 			continue
 		}
 		switch failed, unresolved := r.Behind(&rule.Rule); {
 		case rule.Status == eval.Undecided:
-			raise(unresolved, leavesOpen)
+			raise(unresolved, LeavesOpen)
 		case rule.Kind == eval.Veto || rule.Kind == eval.NewVeto:
-			raise(failed, vetoes)
+			raise(failed, Vetoes)
 		default:
-			raise(failed, blocks)
+			raise(failed, Blocks)
 		}
 	}
 	return weights
 }
 
-// holdsBack reports whether a rule keeps the run from passing. Those that a quick run had no more
+// HoldsBack reports whether a rule keeps the run from passing. Those that a quick run had no more
 // need to decide do not.
-func (r *Report) holdsBack(rule *gate.RuleResult) bool {
-	return rule.Blocking && (rule.Status == eval.Failed || rule.Status == eval.Undecided && !r.stoppedEarly())
+func (r *Run) HoldsBack(rule *gate.RuleResult) bool {
+	return rule.Blocking && (rule.Status == eval.Failed || rule.Status == eval.Undecided && !r.StoppedEarly())
 }
 
 // Troubled returns the cases that have a failure, and those that have only errors or unknowns.
 // Cases that break a veto come first, then those behind any other blocking rule that does not pass.
-func (r *Report) Troubled() (failed, unresolved []*summary.Case) {
+func (r *Run) Troubled() (failed, unresolved []*summary.Case) {
 	for c := range r.Summary.In(eval.Scope{}) {
 		if n := c.Counts(""); n.Fail > 0 {
 			failed = append(failed, c)
@@ -83,7 +84,7 @@ func (r *Report) Troubled() (failed, unresolved []*summary.Case) {
 			unresolved = append(unresolved, c)
 		}
 	}
-	weights := r.weights()
+	weights := r.Weights()
 	heaviestFirst := func(a, b *summary.Case) int { return cmp.Compare(weights[b], weights[a]) }
 	slices.SortStableFunc(failed, heaviestFirst)
 	slices.SortStableFunc(unresolved, heaviestFirst)
@@ -91,21 +92,22 @@ func (r *Report) Troubled() (failed, unresolved []*summary.Case) {
 }
 
 // Flagged returns the cases that have an explanation to doubt.
-func (r *Report) Flagged() []*summary.Case {
-	return r.where(func(c *summary.Case) bool { return hasMark(c, func(m summary.Mark) bool { return m.Flagged }) })
+func (r *Run) Flagged() []*summary.Case {
+	return r.Where(func(c *summary.Case) bool { return hasMark(c, func(m summary.Mark) bool { return m.Flagged }) })
 }
 
 // Unstable returns the cases that both passed and failed, those that pass least first.
-func (r *Report) Unstable() []*summary.Case {
-	cases := r.where(func(c *summary.Case) bool {
+func (r *Run) Unstable() []*summary.Case {
+	cases := r.Where(func(c *summary.Case) bool {
 		n := c.Counts("")
 		return n.Pass > 0 && n.Fail > 0
 	})
-	slices.SortStableFunc(cases, func(a, b *summary.Case) int { return cmp.Compare(passShare(a), passShare(b)) })
+	slices.SortStableFunc(cases, func(a, b *summary.Case) int { return cmp.Compare(a.PassShare(), b.PassShare()) })
 	return cases
 }
 
-func (r *Report) where(keep func(*summary.Case) bool) (cases []*summary.Case) {
+// Where returns the cases that keep holds for.
+func (r *Run) Where(keep func(*summary.Case) bool) (cases []*summary.Case) {
 	for c := range r.Summary.In(eval.Scope{}) {
 		if keep(c) {
 			cases = append(cases, c)
@@ -116,31 +118,4 @@ func (r *Report) where(keep func(*summary.Case) bool) (cases []*summary.Case) {
 
 func hasMark(c *summary.Case, is func(summary.Mark) bool) bool {
 	return slices.ContainsFunc(c.Results, func(t summary.Result) bool { return slices.ContainsFunc(t.Marks, is) })
-}
-
-func passShare(c *summary.Case) float64 { return float64(c.Counts("").Pass) / float64(len(c.Trials)) }
-
-// notRun stands where a trial that was not run would have its outcome.
-const notRun = eval.Outcome(eval.NotRun)
-
-// outcomeOf returns the worst outcome among a case's trials. It passes only if all were run.
-func outcomeOf(c *summary.Case) eval.Outcome {
-	outcome := eval.Skipped
-	for i := range c.Results {
-		outcome = eval.Worse(outcome, c.Results[i].Outcome)
-	}
-	if (outcome == eval.Pass || outcome == eval.Skipped) && c.Counts("").NotRun > 0 {
-		return notRun
-	}
-	return outcome
-}
-
-func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
-
-func idsOf(cases []*summary.Case) []string {
-	ids := make([]string, len(cases))
-	for i, c := range cases {
-		ids[i] = c.ID
-	}
-	return ids
 }

@@ -1,0 +1,58 @@
+package eval
+
+// A Note is something to know about a run besides its figures. It is data, which each face words.
+type Note struct {
+	Kind NoteKind
+	// The kind says which of these are set.
+	Count    int
+	Names    []string
+	ByBucket map[string]int
+	Text     string
+}
+
+// A NoteKind says what a [Note] is about.
+type NoteKind string
+
+// The kinds of note.
+const (
+	// NoteStoppedEarly is a quick run that needed no more trials, and NoteUndecided a run that its
+	// rules do not decide. Text is the gate's reason.
+	NoteStoppedEarly NoteKind = "stopped_early"
+	NoteUndecided    NoteKind = "undecided"
+	// NoteNotDrawn counts, ByBucket, the trials that a quick run left out.
+	NoteNotDrawn NoteKind = "not_drawn"
+	// NoteReplay names the recording in Text, and NoteAnswersFrom the run whose answers were graded again.
+	NoteReplay      NoteKind = "replay"
+	NoteAnswersFrom NoteKind = "answers_from"
+	// NoteLeftOut counts, ByBucket, the cases that the selection left out.
+	NoteLeftOut NoteKind = "left_out"
+	// NoteBaselineRun has the baseline's id as Text, and NoteBaselineFile its file.
+	NoteBaselineRun  NoteKind = "baseline_run"
+	NoteBaselineFile NoteKind = "baseline_file"
+	// NoteRemoved and NoteEdited have the Names of the cases that changed since the baseline, and
+	// NoteAdded the Count of those that it lacks.
+	NoteRemoved NoteKind = "removed"
+	NoteEdited  NoteKind = "edited"
+	NoteAdded   NoteKind = "added"
+	// NoteHoldoutLeftOut has the Count of the holdout's cases.
+	NoteHoldoutLeftOut   NoteKind = "holdout_left_out"
+	NoteHoldoutConcealed NoteKind = "holdout_concealed"
+	// NoteLaterReviews has the Count of the reviews made since the run.
+	NoteLaterReviews NoteKind = "later_reviews"
+	// NoteFirstDecision has as Text the decision at the end of the run, where today's is another.
+	NoteFirstDecision NoteKind = "first_decision"
+)
+
+// The kinds of note that are warnings.
+const (
+	// WarnRecorded is a warning that the run gave as it was made. Stores and run files keep it as its Text.
+	WarnRecorded NoteKind = "recorded"
+	// WarnReviewsUnread and WarnSampleUnread have as Text why people's labels could not be read.
+	WarnReviewsUnread NoteKind = "reviews_unread"
+	WarnSampleUnread  NoteKind = "sample_unread"
+)
+
+// IsWarning reports whether the note is a reason to trust the run less.
+func (n Note) IsWarning() bool {
+	return n.Kind == WarnRecorded || n.Kind == WarnReviewsUnread || n.Kind == WarnSampleUnread
+}

@@ -1,0 +1,187 @@
+package call
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/problem"
+)
+
+// Options say how a command makes its calls. They come from the command rather than the suite.
+type Options struct {
+	Env config.Env
+	// Concurrency, if set, overrides every endpoint's.
+	Concurrency int
+	// NoCache asks the judge afresh.
+	NoCache bool
+	// Record and Replay are paths of a recording. At most one may be set.
+	Record, Replay string
+	// Budget, if set, bounds what the session's models cost. A model with no price cannot be opened.
+	Budget *Budget
+	// Pacer, if set, keeps an endpoint's rpm in place of this process's own clock, so that several
+	// processes can share it. The endpoint's name is the same in each, and holds no secret.
+	Pacer func(endpoint string, rpm int) Pacer
+	// Suite tells this suite's own app and functions from another's, for the Pacer.
+	Suite string
+	// Progress may be nil. In a [Session] it never is.
+	Progress Progress
+}
+
+// Progress follows work that has a known number of steps.
+type Progress interface {
+	// Start takes a sentence that says what begins, or "".
+	Start(title string, steps int)
+	// Step is called concurrently. The outcome is that of a trial, and empty for any other step.
+	Step(eval.Outcome)
+	End()
+}
+
+// Silent is the [Progress] that shows nothing.
+var Silent Progress = silent{}
+
+type silent struct{}
+
+func (silent) Start(string, int) {}
+func (silent) Step(eval.Outcome) {}
+func (silent) End()              {}
+
+// A Session holds what one command's calls share: the endpoints' limiters, the budget, the secrets and
+// the warnings. It is safe for concurrent use.
+type Session struct {
+	Options
+	secrets   Secrets
+	transport *Transport
+
+	mu       sync.Mutex
+	limiters map[string]*Limiter
+	warnings []string
+	hooks    []Hooks
+}
+
+// NewSession checks the options. The caller must call [Session.Close].
+func NewSession(o Options) (*Session, error) {
+	if o.Concurrency < 0 || o.Concurrency > MaxConcurrency {
+		return nil, problem.Errorf("--concurrency is %d; use a number from 1 to %d", o.Concurrency, MaxConcurrency)
+	}
+	if o.Record != "" && o.Replay != "" {
+		return nil, problem.Errorf("--record and --replay cannot be used together; choose one")
+	}
+	if o.Progress == nil {
+		o.Progress = Silent
+	}
+	return &Session{Options: o, transport: NewTransport(), limiters: map[string]*Limiter{}}, nil
+}
+
+// Replaying reports whether replies come from a recording.
+func (s *Session) Replaying() bool { return s.Replay != "" }
+
+// Secrets returns the credentials that the session keeps out of what is stored or shown.
+func (s *Session) Secrets() *Secrets { return &s.secrets }
+
+// Redact removes the session's credentials from text, and leaves short and harmless values alone.
+func (s *Session) Redact(text string) string { return s.secrets.Redact(text) }
+
+// Transport returns the session's HTTP connections.
+func (s *Session) Transport() *Transport { return s.transport }
+
+// Warnf adds a warning, unless the session has it already.
+func (s *Session) Warnf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.warnings, text) {
+		s.warnings = append(s.warnings, text)
+	}
+}
+
+// Warnings returns what the user should know of the calls so far.
+func (s *Session) Warnings() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(slices.Values(s.warnings))
+}
+
+// Limiter returns the limiter of the endpoint with this name, restricted to limits.
+func (s *Session) Limiter(name string, limits Limits) *Limiter {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.limiters[name]
+	if l == nil {
+		l = NewLimiter()
+		if shared := s.Pacer; shared != nil {
+			l.NewPacer = func(rpm int) Pacer { return shared(eval.Fingerprint(name), rpm) }
+		}
+		s.limiters[name] = l
+	}
+	limits.Concurrency = cmp.Or(s.Concurrency, limits.Concurrency)
+	l.Restrict(limits)
+	return l
+}
+
+// OwnLimiter is [Session.Limiter] for the user's own app or function, whose spending no budget can hold back.
+func (s *Session) OwnLimiter(name string, limits Limits) *Limiter {
+	if b := s.Budget; b != nil {
+		s.Warnf("%s covers only the models that Gavel calls itself, and not what your app or function spends.", b.Name)
+	}
+	return s.Limiter(s.Suite+" "+name, limits)
+}
+
+// Slots returns the sum of the concurrency of the endpoints opened, which is 0 if there are none.
+func (s *Session) Slots() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	slots := 0
+	for _, l := range s.limiters {
+		slots += l.Concurrency()
+	}
+	return slots
+}
+
+// Hooks tie something to the life of a session. Either may be nil.
+type Hooks struct {
+	Start func(context.Context) error
+	Close func() error
+}
+
+// Attach has [Session.Start] and [Session.Close] call h.
+func (s *Session) Attach(h Hooks) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hooks = append(s.hooks, h)
+}
+
+// Start loads the user's functions now, so that a mistake in one is found before any call is paid
+// for. Without it, each is loaded by its first call.
+func (s *Session) Start(ctx context.Context) error {
+	s.mu.Lock()
+	hooks := s.hooks
+	s.mu.Unlock()
+	for _, h := range hooks {
+		if h.Start != nil {
+			if err := h.Start(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close ends the connections and processes. It may be called twice.
+func (s *Session) Close() (err error) {
+	s.transport.Close()
+	s.mu.Lock()
+	hooks := s.hooks
+	s.hooks = nil
+	s.mu.Unlock()
+	for _, h := range hooks {
+		if h.Close != nil {
+			err = errors.Join(err, h.Close())
+		}
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/suite"
+)
+
+// Needs says which of a suite's parts to open. What is not needed takes no key and starts no process.
+type Needs struct {
+	Target, Checks, Judge bool
+	// Since is when the work began, by default now. Without the cache, only later verdicts are reused.
+	Since time.Time
+}
+
+// Parts is a suite's connections. They share one session, and so its limits, budget and progress.
+type Parts struct {
+	*llm.Session
+	// Target and Judge are nil unless they were needed. A suite of recorded answers has no target.
+	Target eval.Target
+	Judge  *judge.Judge
+	// TargetSlots is the target's concurrency, or 0.
+	TargetSlots int
+
+	project *Project
+}
+
+// Connect opens the parts of the suite that are needed, by the project's [Project.Calls]. It makes no
+// call. The caller must close the parts.
+func (p *Project) Connect(ctx context.Context, needs Needs) (*Parts, error) {
+	session, err := llm.NewSession(p.Calls)
+	if err != nil {
+		return nil, err
+	}
+	parts := &Parts{Session: session, project: p}
+	if err := parts.Add(ctx, needs); err != nil {
+		return nil, errors.Join(err, parts.Close())
+	}
+	return parts, nil
+}
+
+// Add opens further parts, and loads the user's functions, so that a mistake in one is found before
+// any call is paid for.
+func (p *Parts) Add(ctx context.Context, needs Needs) error {
+	var targetErr, checksErr, judgeErr error
+	if needs.Target {
+		p.Target, targetErr = p.project.Suite.OpenTarget(p.Session)
+		p.TargetSlots = p.Slots()
+	}
+	if needs.Checks {
+		checksErr = p.project.Suite.StartChecks(ctx)
+	}
+	if needs.Judge {
+		judgeErr = p.openJudge(ctx, needs.Since)
+	}
+	if err := errors.Join(targetErr, checksErr, judgeErr); err != nil {
+		return err
+	}
+	return p.Start(ctx)
+}
+
+func (p *Parts) openJudge(ctx context.Context, since time.Time) error {
+	cache, err := p.cache(ctx, since)
+	if err == nil {
+		p.Judge, err = p.project.Suite.OpenJudge(p.Session, cache)
+	}
+	return err
+}
+
+// cache returns the verdicts that a command may reuse. With NoCache, or while recording, those are
+// only the ones made since it began. A replay has none: a miss must show, and a recorded reply
+// must never stand in for a live one.
+func (p *Parts) cache(ctx context.Context, since time.Time) (judge.Cache, error) {
+	if p.Replaying() {
+		return nil, nil
+	}
+	s, err := p.project.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !p.NoCache && p.Record == "" {
+		return s.Cache(time.Time{}), nil
+	}
+	return s.Cache(cmp.Or(since, time.Now())), nil
+}
+
+// JudgeOf opens another suite's judge, with no cache.
+func (p *Parts) JudgeOf(other *suite.Suite) (*judge.Judge, error) {
+	return other.OpenJudge(p.Session, nil)
+}
+
+// Model opens a model that is neither the target nor the judge.
+func (p *Parts) Model(cfg llm.Config) (llm.Model, error) {
+	client, err := provider.Open(p.Session, cfg)
+	if err != nil {
+		return nil, p.project.Suite.At.Wrap(err)
+	}
+	return client, nil
+}
+
+// Graders returns the criteria as graders by the judge.
+func (p *Parts) Graders(criteria []*judge.Criterion) (graders []eval.Grader) {
+	for _, criterion := range criteria {
+		graders = append(graders, p.Judge.Grader(criterion))
+	}
+	return graders
+}
+
+// Workers is the number of trials that keeps every open endpoint busy while others are being saved.
+// With no endpoint, it is enough to fill the store's batches.
+func (p *Parts) Workers() int { return cmp.Or(2*p.Slots(), 64) }

@@ -1,0 +1,108 @@
+package project
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+// Notes returns how the run differs from a plain, whole, live one, and then its warnings.
+func (r *Run) Notes() []eval.Note {
+	return slices.Concat(
+		r.gateNotes(),
+		r.makingNotes(),
+		baselineNotes(r.Header.Baseline),
+		r.holdoutNotes(),
+		r.reviewNotes(),
+		r.warnings(),
+	)
+}
+
+func (r *Run) gateNotes() (notes []eval.Note) {
+	if r.StoppedEarly() {
+		notes = append(notes, eval.Note{Kind: eval.NoteStoppedEarly, Text: r.Gate.Reason})
+	} else if r.Gate.Reason != "" {
+		notes = append(notes, eval.Note{Kind: eval.NoteUndecided, Text: r.Gate.Reason})
+	}
+	if r.PartlyDrawn() {
+		undrawn := map[string]int{}
+		for name, t := range r.Summary.Buckets {
+			undrawn[name] = t.NotRun
+		}
+		notes = append(notes, eval.Note{Kind: eval.NoteNotDrawn, ByBucket: undrawn})
+	}
+	return notes
+}
+
+func (r *Run) makingNotes() (notes []eval.Note) {
+	h := r.Header
+	if h.Replay != "" {
+		notes = append(notes, eval.Note{Kind: eval.NoteReplay, Text: h.Replay})
+	}
+	if h.AnswersFrom != "" {
+		notes = append(notes, eval.Note{Kind: eval.NoteAnswersFrom, Text: h.AnswersFrom})
+	}
+	if len(h.LeftOut) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteLeftOut, ByBucket: h.LeftOut})
+	}
+	return notes
+}
+
+// baselineNotes name the run's baseline, and the cases that no rule holds against it.
+func baselineNotes(b *eval.Baseline) []eval.Note {
+	if b == nil {
+		return nil
+	}
+	notes := []eval.Note{{Kind: eval.NoteBaselineFile, Text: b.Ref}}
+	if b.Ref == strconv.FormatInt(b.Run, 10) {
+		notes[0].Kind = eval.NoteBaselineRun
+	}
+	if len(b.Removed) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteRemoved, Names: b.Removed})
+	}
+	if len(b.Edited) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteEdited, Names: b.Edited})
+	}
+	if b.Added > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteAdded, Count: b.Added})
+	}
+	return notes
+}
+
+func (r *Run) holdoutNotes() (notes []eval.Note) {
+	if r.Header.HeldOut > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteHoldoutLeftOut, Count: r.Header.HeldOut})
+	}
+	if r.Summary.Splits[eval.Holdout] != nil && !r.Revealed() {
+		notes = append(notes, eval.Note{Kind: eval.NoteHoldoutConcealed})
+	}
+	return notes
+}
+
+func (r *Run) reviewNotes() (notes []eval.Note) {
+	if r.laterReviews > 0 && !r.Header.IsTraffic() {
+		notes = append(notes, eval.Note{Kind: eval.NoteLaterReviews, Count: r.laterReviews})
+	}
+	if end := r.Header.End; end != nil && end.FirstDecision != "" {
+		notes = append(notes, eval.Note{Kind: eval.NoteFirstDecision, Text: string(end.FirstDecision)})
+	}
+	return notes
+}
+
+func (r *Run) warnings() (notes []eval.Note) {
+	recorded := r.Header.Warnings
+	if end := r.Header.End; end != nil {
+		recorded = slices.Concat(recorded, end.Warnings)
+	}
+	for _, warning := range recorded {
+		notes = append(notes, eval.Note{Kind: eval.WarnRecorded, Text: warning})
+	}
+	if r.reviewsErr != nil {
+		notes = append(notes, eval.Note{Kind: eval.WarnReviewsUnread, Text: r.reviewsErr.Error()})
+	}
+	if r.sampleErr != nil {
+		notes = append(notes, eval.Note{Kind: eval.WarnSampleUnread, Text: r.sampleErr.Error()})
+	}
+	return notes
+}

@@ -14,7 +14,8 @@ type Target interface {
 }
 
 // An Answer is what the app returned. Documents, ToolCalls and State are nil when the app does
-// not report them, which differs from reporting that there were none.
+// not report them, which differs from reporting that there were none. A new field is part of
+// the [Digest], and so of what a review is about.
 type Answer struct {
 	Text      string          `json:"text"`
 	Documents []Document      `json:"documents"`
@@ -40,10 +41,10 @@ func Context(c *Case, a *Answer) []Document {
 
 // A ToolCall is one use of a tool by the app.
 type ToolCall struct {
-	ID   string `json:"id,omitempty"`
+	ID   string `json:"id,omitempty" digest:"-"`
 	Name string `json:"name"`
 	// Arguments is JSON text as the model wrote it, so it may be invalid.
-	Arguments string `json:"arguments,omitempty"`
+	Arguments string `json:"arguments,omitempty" digest:"json"`
 }
 
 // Usage counts what calls consumed.

@@ -54,12 +54,21 @@ func (h *Header) BaselineLetters(position int, grader string) string {
 	letters := b.Outcomes[position]
 	if len(h.Reviews) > 0 && position < len(b.Digests) {
 		for i, digest := range strings.SplitN(b.Digests[position], " ", n) {
-			if slices.ContainsFunc(p.Graders, func(name string) bool { return h.review(LabelKey{p.ID, name, digest}) != nil }) {
+			reviewed := func(name string) bool { return h.baselineReview(LabelKey{p.ID, name, digest}) != nil }
+			if slices.ContainsFunc(p.Graders, reviewed) {
 				letters = h.reviewBaseline(p, []byte(letters), i, digest)
 			}
 		}
 	}
 	return letters[row*n:][:n]
+}
+
+// baselineReview returns the review that holds for one of the baseline's answers, or nil.
+func (h *Header) baselineReview(key LabelKey) *Label {
+	if h.Digests < DigestFormat { // such a run knows its baseline's answers by their texts alone
+		return h.review(key, h.Baseline.UID, h.UID)
+	}
+	return h.review(key, h.Baseline.UID)
 }
 
 // reviewBaseline rewrites the letters of a case's ith trial in the baseline, by the reviews of its answer.
@@ -72,7 +81,7 @@ func (h *Header) reviewBaseline(p *Planned, letters []byte, i int, digest string
 		if j*n+i < len(levels) {
 			g.Level = levels[j*n+i]
 		}
-		if r := h.review(LabelKey{p.ID, name, digest}); r != nil && g.Outcome != Skipped {
+		if r := h.baselineReview(LabelKey{p.ID, name, digest}); r != nil && g.Outcome != Skipped {
 			g.Outcome, g.Level = r.Outcome, r.Level
 		}
 	}

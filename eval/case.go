@@ -13,15 +13,16 @@ const DefaultBucket = "default"
 // Holdout is the split that runs leave out unless they are asked for it.
 const Holdout = "holdout"
 
-// A Case is an input for the app, with what is expected of the answer.
+// A Case is an input for the app, with what is expected of the answer. How it is filed, and what
+// only code checks, is no part of the [Digest].
 type Case struct {
-	ID         string   `json:"id"`
-	Bucket     string   `json:"bucket,omitempty"`
-	Locale     string   `json:"locale,omitempty"`
-	Split      string   `json:"split,omitempty"`
-	Source     string   `json:"source,omitempty"`
-	Tags       []string `json:"tags,omitempty"`
-	HighStakes bool     `json:"high_stakes,omitempty"`
+	ID         string   `json:"id" digest:"-"`
+	Bucket     string   `json:"bucket,omitempty" digest:"-"`
+	Locale     string   `json:"locale,omitempty" digest:"-"`
+	Split      string   `json:"split,omitempty" digest:"-"`
+	Source     string   `json:"source,omitempty" digest:"-"`
+	Tags       []string `json:"tags,omitempty" digest:"-"`
+	HighStakes bool     `json:"high_stakes,omitempty" digest:"-"`
 
 	// Input is the conversation so far. A plain question is one user message.
 	Input   []Message  `json:"input"`
@@ -29,13 +30,13 @@ type Case struct {
 	// Reference is a model answer, or a list of facts or allowed sources.
 	Reference        []string  `json:"reference,omitempty"`
 	ExpectedBehavior string    `json:"expected_behavior,omitempty"`
-	Expected         *Expected `json:"expected,omitempty"`
+	Expected         *Expected `json:"expected,omitempty" digest:"-"`
 
 	// Graders names checks and criteria to add to the bucket's.
-	Graders []string `json:"graders,omitempty"`
+	Graders []string `json:"graders,omitempty" digest:"-"`
 	// Checks is a JSON list of the case's own checks, written as in the suite file.
-	Checks   json.RawMessage `json:"checks,omitempty"`
-	Metadata map[string]any  `json:"metadata,omitempty"`
+	Checks   json.RawMessage `json:"checks,omitempty" digest:"-"`
+	Metadata map[string]any  `json:"metadata,omitempty" digest:"-"`
 }
 
 // Question returns the text of the last user message.
@@ -72,7 +73,7 @@ type Message struct {
 	Role       string     `json:"role"`
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
-	ToolCallID string     `json:"tool_call_id,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty" digest:"-"`
 }
 
 // Ask returns the input of a case that is one question.

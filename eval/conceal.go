@@ -36,6 +36,7 @@ func (h *Header) Conceal() *Header {
 		Target: h.Target, Judges: h.Judges, Graders: h.Graders, Rules: h.Rules,
 		Baseline: h.Baseline, Quick: h.Quick, Comparing: h.Comparing, Trust: h.Trust, Policy: h.Policy,
 		Reviews: h.concealLabels(h.Reviews), Sample: h.concealLabels(h.Sample),
+		Outdated: h.Outdated, SetAside: h.SetAside, Digests: h.Digests,
 		Selection: h.Selection, LeftOut: h.LeftOut, HeldOut: h.HeldOut, Cases: h.Cases,
 		Replay: h.Replay, Record: h.Record, NoCache: h.NoCache,
 		AnswersFrom: h.AnswersFrom, AnswersUID: h.AnswersUID, FailedIn: h.FailedIn,
@@ -79,7 +80,7 @@ func (h *Header) concealLabels(labels []Label) []Label {
 
 // Conceal returns the label's verdict alone.
 func (l *Label) Conceal() Label {
-	return Label{LabelKey: l.LabelKey, Outcome: l.Outcome, Level: l.Level}
+	return Label{LabelKey: l.LabelKey, Outcome: l.Outcome, Level: l.Level, Runs: l.Runs, Later: l.Later}
 }
 
 // Conceal returns the trial's outcomes and measures, and none of its texts.

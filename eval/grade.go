@@ -1,6 +1,11 @@
 package eval
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+)
 
 // An Outcome is the result of a grade or a trial.
 type Outcome string
@@ -62,6 +67,20 @@ type GraderInfo struct {
 	PassAt int   `json:"pass_at,omitempty"`
 	// Instructions is the fixed part of the judge's prompt, by locale; "" serves all the others.
 	Instructions map[string]string `json:"instructions,omitempty"`
+	// Rubrics is the rubric with its anchor examples, by locale like Instructions. It is nil where the
+	// Description says it all.
+	Rubrics map[string]string `json:"rubrics,omitempty"`
+}
+
+// RubricFor returns what both the judge and a rater are told of the criterion, for a case's locale.
+func (g *GraderInfo) RubricFor(locale string) string {
+	return cmp.Or(g.Rubrics[LocaleKey(g.Rubrics, locale)], g.Description)
+}
+
+// RubricFingerprint changes with what a rater is asked about a case of the locale. The criterion's name,
+// the other locales' wording, line breaks and the rest of the judge's prompt leave it as it is.
+func (g *GraderInfo) RubricFingerprint(locale string) string {
+	return Fingerprint(strings.Join(strings.Fields(g.RubricFor(locale)), " "), fmt.Sprint(g.Levels, g.PassAt))
 }
 
 // InstructionsFor returns the fixed part of the judge's prompt for a case's locale.
@@ -77,7 +96,7 @@ type Grade struct {
 	Level *int `json:"level,omitempty"`
 	// Explanation is the reason for the outcome; for an error, the cause.
 	Explanation string `json:"explanation,omitempty"`
-	// Override is set in a settled grade that is not the judge's own.
+	// Override is set in a resolved grade that is not the judge's own.
 	Override *Override `json:"override,omitempty"`
 	// Flags are reasons for a person to look at this grade.
 	Flags []string `json:"flags,omitempty"`

@@ -37,6 +37,12 @@ type Header struct {
 	Policy TrustPolicy       `json:"policy"`
 	// Reviews are the people's decisions that override the judge: see [Header.Resolve].
 	Reviews []Label `json:"reviews,omitempty"`
+	// Outdated holds the keys of the reviews that were given under another rubric than the run's.
+	Outdated []LabelKey `json:"outdated_reviews,omitempty"`
+	// SetAside holds the reviews in today's label files that count nowhere.
+	SetAside SetAside `json:"-"`
+	// Digests is [DigestFormat], or 0 in a run whose trials were saved with digests of the text alone.
+	Digests int `json:"digest_format,omitempty"`
 	// Sample holds people's labels of a random sample of this run. They change no decision.
 	Sample []Label `json:"-"`
 
@@ -69,7 +75,7 @@ type Header struct {
 	positions map[string]int
 	draw      sync.Once
 	order     []int
-	reviewed  atomic.Pointer[map[LabelKey]*Label]
+	reviewed  atomic.Pointer[map[LabelKey][]*Label]
 }
 
 // Position returns the place of a case in the plan.

@@ -8,6 +8,8 @@ type Note struct {
 	Names    []string
 	ByBucket map[string]int
 	Text     string
+	Lapsed   map[Lapse]int
+	SetAside SetAside
 }
 
 // A NoteKind says what a [Note] is about.
@@ -50,9 +52,17 @@ const (
 	// WarnReviewsUnread and WarnSampleUnread have as Text why people's labels could not be read.
 	WarnReviewsUnread NoteKind = "reviews_unread"
 	WarnSampleUnread  NoteKind = "sample_unread"
+	// WarnReviewsLapsed counts in Lapsed the reviews that no longer apply, by the reason.
+	WarnReviewsLapsed NoteKind = "reviews_lapsed"
+	// WarnLabelsSetAside has in SetAside the labels that the suite can no longer read as they were meant.
+	WarnLabelsSetAside NoteKind = "labels_set_aside"
 )
 
 // IsWarning reports whether the note is a reason to trust the run less.
 func (n Note) IsWarning() bool {
-	return n.Kind == WarnRecorded || n.Kind == WarnReviewsUnread || n.Kind == WarnSampleUnread
+	switch n.Kind {
+	case WarnRecorded, WarnReviewsUnread, WarnSampleUnread, WarnReviewsLapsed, WarnLabelsSetAside:
+		return true
+	}
+	return false
 }

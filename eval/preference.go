@@ -20,10 +20,10 @@ type Preference struct {
 	// Identical answers have none.
 	Orders []Grade `json:"orders,omitempty"`
 	// Digest and Reversed are the [PairDigest] of the new answer and the old one, for reviews.
-	// Answers that differ only in their tool calls have none.
+	// Answers that a rater could not tell apart have none.
 	Digest   string `json:"digest,omitempty"`
 	Reversed bool   `json:"reversed,omitempty"`
-	// Override is set in a settled preference that is not the judge's own. Its Outcome is the
+	// Override is set in a resolved preference that is not the judge's own. Its Outcome is the
 	// judge's [PairResult], and its Explanation says who decided.
 	Override *Override `json:"override,omitempty"`
 }
@@ -67,18 +67,13 @@ func (r PairResult) reversedIf(reversed bool) PairResult {
 	return r
 }
 
-// PairDigest identifies two answers' texts in either order. reversed is true if b sorts first.
-func PairDigest(a, b string) (digest string, reversed bool) {
-	return Fingerprint(min(a, b), max(a, b)), b < a
-}
-
 // PairOutcome returns a person's verdict on the answers a and b as a [Label] keeps it: the
-// [PairResult] of the text that sorts first. With no verdict it is unknown.
-func PairOutcome(verdict, a, b string) Outcome {
+// [PairResult] of the answer that sorts first. With no verdict it is unknown.
+func PairOutcome(verdict string, a, b *Answer) Outcome {
 	if verdict == "" {
 		return Unknown
 	}
-	return Outcome(ResultOf(verdict, a <= b))
+	return Outcome(ResultOf(verdict, CompareAnswers(a, b) <= 0))
 }
 
 // Judged returns the judge's own result, whatever overrode it.
@@ -95,7 +90,7 @@ func (h *Header) ResolvePreference(c *Planned, p Preference) Preference {
 	if p.Override != nil || len(p.Orders) == 0 {
 		return p
 	}
-	if r := h.review(LabelKey{c.ID, p.Criterion, p.Digest}); r != nil {
+	if r := h.Review(LabelKey{c.ID, p.Criterion, p.Digest}); r != nil {
 		p.Override = &Override{By: ByReview, Outcome: Outcome(p.Result), Explanation: r.explanation()}
 		p.Result = PairResult(r.Outcome).reversedIf(p.Reversed)
 	} else if status := h.Trust[Pairs(p.Criterion)].StatusFor(c.Bucket, c.Locale); p.Result != PairError && !h.Policy.Accepts(status, c.Bucket) {

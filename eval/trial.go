@@ -16,7 +16,7 @@ type Trial struct {
 	Error string `json:"error,omitempty"`
 	// Missed is [RetrievalMissed] or [ModelMissed] in a failed trial whose retrieval was measured.
 	Missed string `json:"missed,omitempty"`
-	// Digest is the fingerprint of the answer's text.
+	// Digest identifies the answer with its case: see [Digest].
 	Digest string  `json:"digest,omitempty"`
 	Case   *Case   `json:"case,omitempty"`
 	Answer *Answer `json:"answer,omitempty"`

@@ -53,7 +53,7 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		Recorded: []string{},
 	}
 	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
-	items, err := readItems(s, opt.Criteria)
+	items, setAside, err := readItems(s, opt.Criteria)
 	if err = cmp.Or(recordErr, err); err != nil {
 		return nil, err
 	}
@@ -68,6 +68,7 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		return nil, err
 	}
 	r.assess(sets)
+	r.Warnings = append(r.Warnings, setAside...)
 	r.Warnings = append(r.Warnings, gaps(s, sets, len(opt.Criteria) == 0)...)
 	if err := r.record(s, sets, opt); err != nil {
 		return nil, err

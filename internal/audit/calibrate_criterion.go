@@ -91,7 +91,7 @@ func exampleOf(it *label.Item, kind string) Example {
 		Question: it.Case.Question(),
 		Answer:   it.Answer.Text,
 		Label:    it.Reference.String(),
-		Note:     it.Grade().Note,
+		Note:     it.Grade(new(eval.Header)).Note,
 		Ratings:  map[string]string{},
 	}
 	if it.IsPair() {

@@ -54,12 +54,12 @@ type Candidate struct {
 // are fresh, since a cached verdict has no cost to compare. Nothing is recorded.
 func Rank(ctx context.Context, p *project.Project, names []string, opt CalibrateOptions) (_ *Ranking, err error) {
 	s := p.Suite
-	items, err := readItems(s, opt.Criteria)
+	items, setAside, err := readItems(s, opt.Criteria)
 	if err != nil {
 		return nil, err
 	}
 	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Origin.Certifies() })
-	r := &Ranking{Suite: s.Name}
+	r := &Ranking{Suite: s.Name, Warnings: setAside}
 	var suites []*suite.Suite
 	for _, name := range names {
 		candidate, err := candidateSuite(s, name)

@@ -173,7 +173,7 @@ func drift(
 	now := map[string]project.ControlItem{}
 	for _, a := range answers {
 		if a.control() {
-			now[a.key()] = a.frozen()
+			now[a.key] = a.frozen()
 		}
 	}
 	if len(now)+len(before) == 0 {
@@ -246,7 +246,7 @@ func (d *Drift) edits() string {
 func mistakes(answers []*labelledAnswer, before map[string]bool) (*Mistakes, map[string]bool) {
 	m, next := &Mistakes{Fixed: []string{}, StillWrong: []string{}, Returned: []string{}}, map[string]bool{}
 	for _, a := range answers {
-		wasWrong, known := before[a.key()]
+		wasWrong, known := before[a.key]
 		wrong := a.verdict.Decided() && !a.agreed()
 		switch {
 		case !known && !wrong:
@@ -261,7 +261,7 @@ func mistakes(answers []*labelledAnswer, before map[string]bool) (*Mistakes, map
 		default:
 			m.Returned = append(m.Returned, a.Case.ID)
 		}
-		next[a.key()] = wrong
+		next[a.key] = wrong
 	}
 	if len(m.Fixed)+len(m.StillWrong)+len(m.Returned) == 0 {
 		return nil, next

@@ -27,11 +27,14 @@ type labelledSet struct {
 	answers []*labelledAnswer
 	rated   []*label.Item
 	anchors []*label.Item
+	// keys holds those that answers have in the record.
+	keys map[string]bool
 }
 
 // A labelledAnswer is a labelled item with what the judge said of it.
 type labelledAnswer struct {
 	*label.Item
+	key string
 	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
 	verdict label.Verdict
 	orders  []label.Verdict
@@ -50,16 +53,38 @@ func (a *labelledAnswer) agreed() bool {
 	return a.verdict.Decided() && a.verdict.Outcome == a.Reference.Outcome && a.verdict.Choice == a.Reference.Choice
 }
 
-// key names the answer in the record, which holds no texts.
-func (a *labelledAnswer) key() string {
-	return a.Case.ID + " " + eval.Fingerprint(a.Key().Digest, a.Case.Question())[:8]
+// keyFor names an answer in the record, which holds no texts. The name rests on the question and the
+// answer's text, so that an edit to the rest shows as a change, unless another answer has taken it.
+func (s *labelledSet) keyFor(it *label.Item) string {
+	digest := it.Key().Digest
+	key := it.Case.ID + " " + eval.Fingerprint(eval.TextDigest(digest), it.Case.Question())[:8]
+	if !it.Origin.Certifies() {
+		return key
+	}
+	if s.keys[key] {
+		key = it.Case.ID + " " + eval.Fingerprint(digest)[:8]
+	}
+	s.keys[key] = true
+	return key
 }
 
-func readItems(s *suite.Suite, only []string) ([]*label.Item, error) {
-	items, err := s.LabelFiles().Items()
+// readItems also returns a warning of the labels that are set aside, if any are.
+func readItems(s *suite.Suite, only []string) (items []*label.Item, warnings []string, err error) {
+	set, err := s.LabelFiles().Load()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	items, err = selectItems(s, set.Items, only)
+	if len(set.SetAside) == 0 {
+		return items, nil, err
+	}
+	if err != nil {
+		return nil, nil, problem.Errorf("%w. %s", err, set.SetAside)
+	}
+	return items, []string{set.SetAside.String()}, nil
+}
+
+func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.Item, error) {
 	items = slices.DeleteFunc(items, func(it *label.Item) bool {
 		return it.Criterion == eval.SignOff || !it.Reference.Decided() && !it.Split()
 	})
@@ -124,13 +149,13 @@ func newSet(s *suite.Suite, first *label.Item) (*labelledSet, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &labelledSet{info: pairwise.Info(), pairwise: pairwise}, nil
+		return &labelledSet{info: pairwise.Info(), pairwise: pairwise, keys: map[string]bool{}}, nil
 	}
 	rubric, err := s.Criterion(first.Criterion)
 	if err != nil {
 		return nil, err
 	}
-	return &labelledSet{info: rubric.Info(), rubric: rubric}, nil
+	return &labelledSet{info: rubric.Info(), rubric: rubric, keys: map[string]bool{}}, nil
 }
 
 func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
@@ -144,7 +169,7 @@ func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
 		s.rated = append(s.rated, it)
 	}
 	if it.Reference.Decided() {
-		s.answers = append(s.answers, &labelledAnswer{Item: it})
+		s.answers = append(s.answers, &labelledAnswer{Item: it, key: s.keyFor(it)})
 	}
 	return nil
 }

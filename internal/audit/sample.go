@@ -23,6 +23,8 @@ type Sample struct {
 	// Tasks holds one for each answer and criterion. Those of one answer are together.
 	Tasks []*Task
 	files *label.Files
+	// setAside holds the rows whose criterion is gone.
+	setAside eval.SetAside
 }
 
 // A Task is one thing to label.
@@ -37,6 +39,13 @@ type Task struct {
 
 // Key names the task in forms and sheets. It starts with letters, so no spreadsheet takes it for a number.
 func (t *Task) Key() string { return "key" + eval.Fingerprint(t.Run, t.id)[:12] }
+
+// textKey is the key in sheets that were written when a task was known by its texts alone.
+func (t *Task) textKey() string {
+	key := t.Subject.Key().ByText()
+	id := eval.Fingerprint(key.Case, key.Criterion, key.Digest, t.Case.Question())
+	return "key" + eval.Fingerprint(t.Run, id)[:12]
+}
 
 func folder(files *label.Files) string { return filepath.Join(files.Dir, "labels", "samples") }
 
@@ -69,12 +78,19 @@ func OpenSample(files *label.Files, name string) (*Sample, error) {
 	s := newSample(files, name)
 	var problems problem.List
 	for l, err := range files.ReadPaths([]string{s.Path}) {
-		if !problems.Add(err) {
+		switch {
+		case problems.Add(err):
+		case l.Standing != "":
+			s.setAside = files.AddUnused(s.setAside, l)
+		default:
 			s.Tasks = append(s.Tasks, &Task{Subject: l.Subject, Run: l.Run, Drawn: l.Time, id: l.ID()})
 		}
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err
+	}
+	if len(s.Tasks) == 0 && len(s.setAside) > 0 {
+		return nil, s.setAsideError()
 	}
 	if len(s.Tasks) == 0 {
 		return nil, problem.Place{File: s.Path}.Errorf("holds no answers; delete it, and draw the sample again")
@@ -82,17 +98,41 @@ func OpenSample(files *label.Files, name string) (*Sample, error) {
 	return s, nil
 }
 
+var errSetAside = errors.New("has answers to label by a criterion that is gone")
+
+func (s *Sample) setAsideError() error {
+	return problem.Errorf("the sample %s %w. %s", s.Name, errSetAside, s.setAside)
+}
+
+// SetAside returns the labels, and the samples' rows, that count nowhere. What cannot be read is left to
+// the calls that need it.
+func SetAside(files *label.Files) (aside eval.SetAside) {
+	paths, _ := files.Paths()
+	names, _ := SampleNames(files)
+	for _, name := range names {
+		paths = append(paths, newSample(files, name).Path)
+	}
+	for l, err := range files.ReadPaths(paths) {
+		if err == nil && (l.Standing == label.Gone || l.Standing == label.Rescaled) {
+			aside = files.AddUnused(aside, l)
+		}
+	}
+	return aside
+}
+
 func newSample(files *label.Files, name string) *Sample {
 	return &Sample{Name: name, Path: filepath.Join(folder(files), name+extension), files: files}
 }
 
 // AllSamples reads every sample, the newest first. With an error, it still returns those that could be read.
+// It leaves out those whose criteria are all gone: see [SetAside].
 func AllSamples(files *label.Files) (all []*Sample, err error) {
 	var problems problem.List
 	names, err := SampleNames(files)
 	problems.Add(err)
 	for _, name := range names {
-		if s, err := OpenSample(files, name); !problems.Add(err) {
+		s, err := OpenSample(files, name)
+		if !errors.Is(err, errSetAside) && !problems.Add(err) {
 			all = append(all, s)
 		}
 	}
@@ -101,6 +141,9 @@ func AllSamples(files *label.Files) (all []*Sample, err error) {
 }
 
 func (s *Sample) save() error {
+	if len(s.setAside) > 0 { // those rows would be lost
+		return s.setAsideError()
+	}
 	rows := make([]*label.Label, len(s.Tasks))
 	for i, t := range s.Tasks {
 		rows[i] = &label.Label{Subject: t.Subject, Origin: label.Random, Run: t.Run, Time: t.Drawn}
@@ -124,6 +167,9 @@ func (s *Sample) Find(key string) int {
 // Record writes a rater's label, as they typed it. The receipt is for [label.Files.Undo].
 func (s *Sample) Record(t *Task, rater, typed, note string) (receipt string, err error) {
 	l, err := t.label(s.files, rater, typed, note)
+	if err == nil {
+		err = s.files.CheckSettled(l)
+	}
 	if err != nil {
 		return "", err
 	}

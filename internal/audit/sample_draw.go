@@ -115,7 +115,8 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 		return err
 	}
 	for _, g := range d.run.Header().Graders {
-		if _, gone := files.Criterion(g.Name, false); g.Kind == eval.Criterion && gone == nil {
+		_, unknown := files.Criterion(g.Name, false)
+		if g.Kind == eval.Criterion && unknown == nil && files.Uses(g.Name) {
 			d.criteria = append(d.criteria, g.Name)
 		}
 	}
@@ -235,7 +236,7 @@ func (d *drawing) pairs(ctx context.Context, c *eval.Planned, trials []*eval.Tri
 	pairs, _, err := summary.MatchAnswers(ctx, d.Against, c, trials)
 	byTrial := make([][]label.Subject, len(pairs))
 	for i, p := range pairs {
-		if p.Error != "" || p.Texts.Old.Text == p.Texts.New.Text {
+		if p.Error != "" || eval.CompareAnswers(p.Texts.Old, p.Texts.New) == 0 {
 			continue
 		}
 		a, b := p.Texts.Old, p.Texts.New

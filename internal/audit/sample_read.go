@@ -45,7 +45,7 @@ func ReadSheet(files *label.Files, in io.Reader, name, rater string) (n SheetCou
 	tasks := map[string]*Task{}
 	for _, s := range samples {
 		for _, t := range s.Tasks {
-			tasks[t.Key()] = t
+			tasks[t.Key()], tasks[t.textKey()] = t, t
 		}
 	}
 	var problems problem.List

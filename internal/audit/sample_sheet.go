@@ -62,7 +62,8 @@ func (s *Sample) WriteSheet(w io.Writer, format string) error {
 			row = append(row, join(report.AnswerBlocks(t.AnswerB), "answer"))
 		}
 		choices := append(label.Choices(info, t.IsPair()), "unknown")
-		rows = append(rows, append(row, t.Criterion, info.Description, strings.Join(choices, ", "), "", ""))
+		rubric := info.RubricFor(t.Case.Locale)
+		rows = append(rows, append(row, t.Criterion, rubric, strings.Join(choices, ", "), "", ""))
 	}
 	if format == XLSX {
 		return writeWorkbook(w, rows)

@@ -89,7 +89,7 @@ func DecidePair(
 	}
 	texts := pairs[0].Texts
 	if slices.ContainsFunc(pairs, func(p *eval.Pair) bool {
-		return p.Texts.Old.Text != texts.Old.Text || p.Texts.New.Text != texts.New.Text
+		return eval.CompareAnswers(p.Texts.Old, texts.Old) != 0 || eval.CompareAnswers(p.Texts.New, texts.New) != 0
 	}) {
 		return "", problem.Errorf("the trials of case %q have different answers; choose one with --trial", id)
 	}

@@ -29,7 +29,8 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 	must(t, err)
 	defer db.Close()
 
-	digest, reversed := eval.PairDigest("Yes.", "No.")
+	asked := &eval.Case{ID: "a", Input: eval.Ask("Really?")}
+	digest, reversed := eval.PairDigest(asked, &eval.Answer{Text: "Yes."}, &eval.Answer{Text: "No."})
 	for range 2 {
 		c := &eval.Comparison{Suite: s.Name, Old: eval.Side{UID: "old"}, New: eval.Side{UID: "new"}}
 		must(t, db.CreateComparison(ctx, c))
@@ -38,7 +39,7 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 			Number: 1,
 			Bucket: eval.DefaultBucket,
 			Texts: &eval.PairTexts{
-				Case: &eval.Case{ID: "a", Input: eval.Ask("Really?")},
+				Case: asked,
 				Old:  &eval.Answer{Text: "No."},
 				New:  &eval.Answer{Text: "Yes."},
 			},

@@ -77,12 +77,11 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 		Old: report.RecordOf(was), New: report.RecordOf(now),
 		refs: Sides[string]{older.Ref, newer.Ref}, command: newer.Command, reveal: older.Revealed() && newer.Revealed(),
 	}
-	reviews := slices.Concat(was.Reviews, now.Reviews)
-	older, err = older.WithReviews(ctx, reviews)
+	older, err = older.SharingReviews(ctx, now)
 	if err != nil {
 		return nil, err
 	}
-	newer, err = newer.WithReviews(ctx, reviews)
+	newer, err = newer.InheritingReviews(ctx, was)
 	if err != nil {
 		return nil, err
 	}

@@ -154,6 +154,9 @@ func (a *app) listSamples(files *label.Files, asJSON bool) error {
 	if err = errors.Join(unreadable, err); err != nil {
 		return err
 	}
+	if aside := audit.SetAside(files); len(aside) > 0 {
+		a.remark("%s", aside)
+	}
 	list := make([]*audit.SampleProgress, len(samples))
 	for i, s := range samples {
 		list[i] = s.Progress(labels)

@@ -85,8 +85,27 @@ func build(name string, cfg CriterionConfig) (_ *Criterion, err error) {
 			c.info.Instructions[locale] = instructions(name, cfg.wording(locale), c.verdicts)
 		}
 	}
-	c.info.Fingerprint = c.fingerprint()
+	c.info.Fingerprint, c.info.Rubrics = c.fingerprint(), c.rubrics()
 	return c, nil
+}
+
+// rubrics returns, by locale, what the judge is told of the criterion, for raters to read too.
+func (c *Criterion) rubrics() map[string]string {
+	if c.own != nil {
+		return map[string]string{"": c.info.Description + "\n" + strings.TrimSpace(c.own.source)}
+	}
+	if len(c.cfg.Locales) == 0 && len(c.cfg.Examples) == 0 {
+		return nil
+	}
+	rubrics := map[string]string{}
+	for _, locale := range c.locales() {
+		var b strings.Builder
+		w := c.cfg.wording(locale)
+		b.WriteString(rubric(w) + "\n")
+		writeExamples(&b, w.Examples, c.verdicts, "Verdict")
+		rubrics[locale] = strings.TrimSpace(b.String())
+	}
+	return rubrics
 }
 
 // resolve lays cfg over its file, and both over the built-in criterion.

@@ -136,8 +136,8 @@ func (j *Judge) Prefer(
 	if Identical(older, newer) {
 		return pref, nil
 	}
-	if newer.Text != older.Text {
-		pref.Digest, pref.Reversed = eval.PairDigest(newer.Text, older.Text)
+	if eval.CompareAnswers(newer, older) != 0 {
+		pref.Digest, pref.Reversed = eval.PairDigest(c, newer, older)
 	}
 	if err := p.Lacks(c, older, newer); err != nil {
 		fault := eval.Grade{Name: p.info.Name, Outcome: eval.Error, Explanation: err.Error()}

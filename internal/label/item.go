@@ -2,7 +2,6 @@ package label
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -20,7 +19,8 @@ type Item struct {
 	Origin Origin
 	// Labels holds each rater's latest label, in the order of their first. Choices name the answers as Subject does.
 	Labels []*Label
-	// Settled is the latest label that settles the item, or nil. It is not among Labels.
+	// Settled is the latest label that settles the item, or nil. It is not among Labels. It takes the place
+	// of the labels before it, and counts beside those after it.
 	Settled *Label
 	// Overruled counts the labels with no rater that a different one, also with none, replaced.
 	Overruled int
@@ -30,27 +30,53 @@ type Item struct {
 	// Place is that of the first row.
 	Place problem.Place
 
-	// Reference is the settling label, or else the majority; on a scale, the level nearest to the
-	// mean. It is the zero value where the raters are split, or none gave a verdict.
+	// Reference is the majority of the labels that count; on a scale, the level nearest to their mean.
+	// It is the zero value where the raters are split, or none gave a verdict. Reviewers on both sides
+	// of a scale's pass mark are split.
 	Reference Verdict
-	// Mean is the mean level, or the settling one. It is nil unless all verdicts are levels.
+	// Mean is the mean level of those labels. It is nil unless all verdicts are levels.
 	Mean *float64
+
+	key eval.LabelKey
+	// complete is set if Gavel wrote any row, so that the subject is all that the raters saw.
+	complete bool
+}
+
+// voices returns the labels that count: all, or else the settling one and those given after it.
+func (it *Item) voices() []*Label {
+	if it.Settled == nil {
+		return it.Labels
+	}
+	later := slices.DeleteFunc(slices.Clone(it.Labels), func(l *Label) bool { return !l.after(it.Settled) })
+	own := slices.IndexFunc(later, func(l *Label) bool { return strings.EqualFold(l.Rater, it.Settled.Rater) })
+	switch {
+	case own < 0:
+		return append([]*Label{it.Settled}, later...)
+	case later[own].Verdict.Decided():
+		return later
+	}
+	return it.Labels // whoever settled it can no longer tell
+}
+
+// objects reports whether the item was written by hand, and keeps its answer from passing.
+func (it *Item) objects() bool {
+	return !it.complete && (it.Reference.Outcome == eval.Fail || it.Split())
 }
 
 // Split reports whether the item waits for someone to settle it.
 func (it *Item) Split() bool {
-	return !it.Reference.Decided() && slices.ContainsFunc(it.Labels, func(l *Label) bool { return l.Verdict.Decided() })
+	return !it.Reference.Decided() && slices.ContainsFunc(it.voices(), func(l *Label) bool { return l.Verdict.Decided() })
 }
 
-// Disputed reports whether raters differ, evenly or not, and nobody has settled it.
+// Disputed reports whether raters differ, evenly or not, and nobody has settled it since.
 func (it *Item) Disputed() bool {
 	said := map[string]bool{}
-	for _, l := range it.Labels {
+	for _, l := range it.voices() {
 		if l.Verdict.Decided() {
 			said[l.Verdict.String()] = true
 		}
 	}
-	return len(said) > 1 && it.Settled == nil
+	return len(said) > 1
 }
 
 // By returns a rater's label, or nil. Names are compared without regard to case.
@@ -65,21 +91,29 @@ func (it *Item) By(rater string) *Label {
 
 // Samples reports whether the item is in a random sample of the run, or of the run whose answers it graded.
 func (it *Item) Samples(h *eval.Header) bool {
-	names := []string{h.UID, strconv.FormatInt(h.ID, 10), h.AnswersUID, h.AnswersFrom}
-	return slices.ContainsFunc(it.Runs, func(run string) bool { return slices.Contains(names, run) })
+	return slices.ContainsFunc(it.Runs, func(run string) bool { return namesRun(run, h) })
+}
+
+func namesRun(name string, h *eval.Header) bool {
+	return name != "" && slices.Contains([]string{h.UID, strconv.FormatInt(h.ID, 10), h.AnswersUID, h.AnswersFrom}, name)
 }
 
 // Grade returns the reference as a header keeps it. Its outcome is unknown where there is none.
-func (it *Item) Grade() eval.Label {
-	deciding := it.Labels
-	if it.Settled != nil {
-		deciding = []*Label{it.Settled}
-	}
-	var raters, notes []string
+//
+// Rows that were written by hand may leave out what their rater saw, such as the context or the tool calls.
+// They are taken at their word in the run that they name. Elsewhere they can hold back an answer that
+// has more, and cannot pass it.
+func (it *Item) Grade(h *eval.Header) eval.Label {
+	var raters, notes, runs []string
+	ofRun := it.Samples(h)
 	if it.Split() {
 		notes = append(notes, "They differ, so someone must settle it.")
 	}
-	for _, l := range deciding {
+	for _, l := range it.voices() {
+		ofRun = ofRun || l.Run != "" && (l.Run == h.UID || l.Run == h.AnswersUID) // an id may be another store's
+		if l.Run != "" && !slices.Contains(runs, l.Run) {
+			runs = append(runs, l.Run)
+		}
 		if l.Rater != "" {
 			raters = append(raters, l.Rater)
 		}
@@ -89,57 +123,20 @@ func (it *Item) Grade() eval.Label {
 	}
 	outcome := cmp.Or(it.Reference.Outcome, eval.Unknown)
 	if it.IsPair() {
-		outcome = eval.PairOutcome(string(it.Reference.Choice), it.Answer.Text, it.AnswerB.Text)
+		outcome = eval.PairOutcome(string(it.Reference.Choice), it.Answer, it.AnswerB)
+	}
+	key := it.key
+	if it.objects() || !it.complete && ofRun {
+		key.Digest = eval.OpenDigest(key.Digest)
 	}
 	return eval.Label{
-		LabelKey: it.Key(), Outcome: outcome, Level: it.Reference.Level,
+		LabelKey: key, Outcome: outcome, Level: it.Reference.Level, Runs: runs,
 		Rater: strings.Join(raters, ", "), Note: strings.Join(notes, " "),
 	}
 }
 
-// Items reads the labels of the given origins, or of all, and groups them in the order of the files.
-func (f *Files) Items(origins ...Origin) ([]*Item, error) { return f.Group(f.Read(origins...)) }
-
-// Group is [Files.Items] for any labels.
-func (f *Files) Group(labels iter.Seq2[*Label, error]) ([]*Item, error) {
-	type key struct {
-		eval.LabelKey
-		origin   Origin
-		question string
-	}
-	var items []*Item
-	var problems problem.List
-	index := map[key]*Item{}
-	for l, err := range labels {
-		if problems.Add(err) {
-			continue
-		}
-		k := key{l.Key(), l.Origin, ""}
-		if l.Origin.Certifies() {
-			k.origin = Chosen
-		}
-		if l.Origin != Review { // two files may both count their ids from 1
-			k.question = l.Case.Question()
-		}
-		if index[k] == nil {
-			index[k] = &Item{Subject: l.Subject, Origin: k.origin, Place: l.Place}
-			items = append(items, index[k])
-		}
-		index[k].add(l)
-	}
-	for _, it := range items {
-		if info, err := f.Criterion(it.Criterion, it.IsPair()); !problems.Add(err) {
-			it.decide(info)
-		}
-	}
-	if err := problems.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 func (it *Item) add(l *Label) {
-	if l.IsPair() && l.Answer.Text != it.Answer.Text {
+	if l.swapped(&it.Subject) {
 		l.Verdict.Choice = l.Verdict.Choice.Swapped()
 		if l.Given != nil {
 			slices.Reverse(l.Given.Verdicts)
@@ -158,6 +155,12 @@ func (it *Item) add(l *Label) {
 		}
 	}
 	l.Subject, it.Given = it.Subject, cmp.Or(l.Given, it.Given) // the texts are kept once
+	it.complete = it.complete || !l.byHand
+	it.hear(l)
+}
+
+// hear takes a label in place of its rater's earlier one.
+func (it *Item) hear(l *Label) {
 	switch earlier := it.By(l.Rater); {
 	case l.Verdict == Verdict{}:
 	case l.Settles && l.Verdict.Decided():
@@ -180,24 +183,45 @@ func (l *Label) follows(other *Label) bool {
 	return l.Place.File == other.Place.File && l.Time.IsZero() || !l.Time.Before(other.Time)
 }
 
-func (it *Item) decide(info *eval.GraderInfo) {
-	labels := it.Labels
-	if it.Settled != nil {
-		labels = []*Label{it.Settled}
+// after reports whether l is known to have been given after another label.
+func (l *Label) after(other *Label) bool {
+	if l.Time.IsZero() || other.Time.IsZero() || l.Time.Equal(other.Time) {
+		return l.Place.File == other.Place.File && l.Place.Line > other.Place.Line
 	}
+	return l.Time.After(other.Time)
+}
+
+// withdrawBefore drops what an outdated review had replaced, so that it does not come back to life.
+func (it *Item) withdrawBefore(outdated *Label) {
+	replaced := func(l *Label) bool {
+		byRater := outdated.Settles || strings.EqualFold(l.Rater, outdated.Rater)
+		return byRater && l.rubricFingerprint == "" && outdated.after(l)
+	}
+	it.Labels = slices.DeleteFunc(it.Labels, replaced)
+	if it.Settled != nil && replaced(it.Settled) {
+		it.Settled = nil
+	}
+}
+
+func (it *Item) decide() {
+	it.Reference, it.Mean = Verdict{}, nil
 	votes, n, levels, sum := map[Verdict]int{}, 0, 0, 0
-	for _, l := range labels {
+	var scale *eval.GraderInfo
+	for _, l := range it.voices() {
 		if v := l.Verdict; v.Decided() {
 			votes[Verdict{Outcome: v.Outcome, Choice: v.Choice}]++
 			n++
 			if v.Level != nil {
-				levels, sum = levels+1, sum+*v.Level
+				levels, sum, scale = levels+1, sum+*v.Level, l.rubric
 			}
 		}
 	}
+	if it.Origin == Review && levels > 0 && len(votes) > 1 {
+		return // a mean would pass what one of them failed
+	}
 	if n > 0 && levels == n {
 		it.Mean = new(float64(sum) / float64(n))
-		it.Reference = nearest(*it.Mean, info)
+		it.Reference = nearest(*it.Mean, scale)
 		return
 	}
 	for v, count := range votes {

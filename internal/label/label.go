@@ -7,6 +7,7 @@ package label
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -29,7 +30,7 @@ const (
 	Chosen Origin = "chosen"
 	// Random answers are a random sample of a run.
 	Random Origin = "random"
-	// Review settles a doubtful grade, and overrides the judge in the gate.
+	// Review decides a doubtful grade, and overrides the judge in the gate.
 	Review Origin = "review"
 	// Model labels were made by a model.
 	Model Origin = "model"
@@ -107,17 +108,27 @@ func (s *Subject) IsPair() bool { return s.AnswerB != nil }
 
 // Key identifies the subject. A pair has one key in both orders.
 func (s *Subject) Key() eval.LabelKey {
-	key := eval.LabelKey{Case: s.Case.ID, Criterion: s.Criterion, Digest: eval.Fingerprint(s.Answer.Text)}
+	key := eval.LabelKey{Case: s.Case.ID, Criterion: s.Criterion}
 	if s.IsPair() {
-		key.Digest = eval.Fingerprint(min(s.Answer.Text, s.AnswerB.Text), max(s.Answer.Text, s.AnswerB.Text))
+		key.Digest, _ = eval.PairDigest(s.Case, s.Answer, s.AnswerB)
+	} else {
+		key.Digest = eval.Digest(s.Case, s.Answer)
 	}
 	return key
 }
 
-// ID identifies the subject as [Files.Items] does: by its key and its question.
+// ID is the subject's key as one word.
 func (s *Subject) ID() string {
 	key := s.Key()
-	return eval.Fingerprint(key.Case, key.Criterion, key.Digest, s.Case.Question())
+	return eval.Fingerprint(key.Case, key.Criterion, key.Digest)
+}
+
+// swapped reports whether the subject is the same pair as other, in the other order.
+func (s *Subject) swapped(other *Subject) bool {
+	if !s.IsPair() {
+		return false
+	}
+	return eval.CompareAnswers(s.Answer, s.AnswerB)*eval.CompareAnswers(other.Answer, other.AnswerB) < 0
 }
 
 // A Label is one row of a label file.
@@ -136,14 +147,30 @@ type Label struct {
 	// Time is zero unless the row gives it.
 	Time  time.Time
 	Place problem.Place
+	// Standing is set in a label that does not count. Its verdict is not read.
+	Standing Standing
+
+	// rubric is what the verdict was read by, and rubricFingerprint what the row says it was given under.
+	rubric            *eval.GraderInfo
+	rubricFingerprint string
+	// typed is the verdict as the row has it.
+	typed string
+	// byHand is set unless Gavel wrote the row, which then holds all that its rater saw.
+	byHand bool
 }
 
 // About returns the label for the same subject, whose answers may be in the other order.
 func (l *Label) About(s *Subject) *Label {
 	turned := *l
 	turned.Subject = *s
-	if l.Answer.Text != s.Answer.Text {
+	if l.swapped(s) {
 		turned.Verdict.Choice = l.Verdict.Choice.Swapped()
 	}
 	return &turned
+}
+
+// Fingerprint changes with all that can change what the label decides, in any run.
+func (l *Label) Fingerprint() string {
+	terms := fmt.Sprint(l.Standing, l.Verdict.Outcome, l.Settles, l.byHand, l.Time.UnixMilli())
+	return eval.Fingerprint(l.ID(), l.typed, l.Rater, l.Run, l.rubricFingerprint, l.Place.File, terms)
 }

@@ -90,7 +90,12 @@ func TestReference(t *testing.T) {
 		{"polite", "a:pass b:fail B:pass", "pass"},
 		{"polite", "a:pass a:", "pass"},
 		{"polite", "a:pass a:unknown", ""},
-		{"polite", "a:pass b:pass c:fail:yes a:pass", "fail"},
+		{"polite", "a:pass b:pass c:fail:yes", "fail"},
+		{"polite", "a:pass b:pass c:fail:yes a:fail", "fail"},
+		{"polite", "a:pass b:pass c:fail:yes a:pass", "split"},
+		{"polite", "a:pass b:fail a:pass:yes a:fail", "fail"},
+		{"polite", "a:pass b:fail c:pass:yes c:fail:yes", "fail"},
+		{"polite", "a:pass b:fail c:pass:yes c:unknown", "split"},
 		{"depth", "a:3 b:3 c:2", "3"},
 		{"depth", "a:2 b:3", "split"},
 		{"depth", "a:3 b:4", "3"},
@@ -131,7 +136,6 @@ func TestAPairIsOneItemInBothOrders(t *testing.T) {
 
 func TestBadRows(t *testing.T) {
 	for row, want := range map[string]string{
-		`"answer": "a", "criterion": "polit", "label": "pass"`:                     `did you mean "polite"`,
 		`"answer": "a", "label": "pass"`:                                           "no criterion",
 		`"criterion": "polite", "label": "pass"`:                                   "no answer",
 		`"answer_a": "a", "label": "A"`:                                            "one answer",

@@ -28,7 +28,7 @@ const (
 
 var fields = []string{
 	"criterion", "label", "rater", "note", "origin", "run", "judge_verdict", "answer_a", "answer_b",
-	"model_a", "model_b", "settles", "triage", "labelled_at", native,
+	"model_a", "model_b", "settles", "triage", "labelled_at", "rubric_fingerprint", native,
 }
 
 // Files is a suite's label files. It is safe for concurrent use if its functions are.
@@ -43,6 +43,12 @@ type Files struct {
 	Place func(*eval.Case)
 	// Criterion returns the criterion that a label names. For a pair, the name may be "".
 	Criterion func(name string, pair bool) (*eval.GraderInfo, error)
+	// Uses reports whether the suite grades by a criterion that Criterion returned, as it may not by a
+	// built-in one. Criteria lists those that the suite file names.
+	Uses     func(name string) bool
+	Criteria []string
+
+	run *eval.Header
 }
 
 // Paths returns the files that exist. A glob may match nothing yet, and a JSONL file may be still to come.
@@ -134,6 +140,10 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 		),
 		Triage: strings.ReplaceAll(tidy(word("triage")), " ", "_"),
 		Place:  row.Place,
+
+		rubricFingerprint: word("rubric_fingerprint"),
+		typed:             word("label"),
+		byHand:            word(native) == "",
 	}
 	if err := cmp.Or(
 		misspelt(row),
@@ -155,11 +165,15 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 	if err := l.readPair(row); err != nil {
 		return nil, err
 	}
-	info, err := f.resolve(&l.Subject, word("criterion"))
-	if err != nil {
+	f.Place(l.Case)
+	if err := f.findRubric(l, word("criterion")); err != nil {
 		return nil, err
 	}
-	l.Verdict, err = Parse(word("label"), info)
+	if l.Standing != "" {
+		return l, nil
+	}
+	info := l.scale(l.rubric)
+	l.Verdict, err = Parse(l.typed, info)
 	if err != nil {
 		return nil, fmt.Errorf("label %w", err)
 	}
@@ -167,27 +181,7 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 	if err != nil {
 		return nil, fmt.Errorf("judge_verdict %w", err)
 	}
-	f.Place(l.Case)
 	return l, nil
-}
-
-// resolve sets the subject's criterion, and returns what [Parse] needs of it.
-func (f *Files) resolve(s *Subject, criterion string) (*eval.GraderInfo, error) {
-	switch {
-	case s.Answer == nil:
-		return nil, errors.New("the label has no answer; add answer, or answer_a and answer_b for a pair")
-	case criterion == "" && !s.IsPair():
-		return nil, errors.New("the label has no criterion; name the one that it grades by, such as criterion: groundedness")
-	}
-	info, err := f.Criterion(criterion, s.IsPair())
-	if err != nil {
-		return nil, err
-	}
-	s.Criterion = info.Name
-	if s.IsPair() {
-		return nil, nil
-	}
-	return info, nil
 }
 
 func (l *Label) checkWords() error {

@@ -70,11 +70,11 @@ func Parse(typed string, info *eval.GraderInfo) (Verdict, error) {
 
 // Parse reads a label of a subject as a person typed it.
 func (f *Files) Parse(s *Subject, typed string) (Verdict, error) {
-	info, err := f.resolve(new(*s), s.Criterion)
+	info, err := f.resolve(new(*s))
 	if err != nil {
 		return Verdict{}, err
 	}
-	v, err := Parse(typed, info)
+	v, err := Parse(typed, s.scale(info))
 	if err != nil {
 		return v, problem.Errorf("the label %w", err)
 	}

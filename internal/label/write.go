@@ -69,6 +69,34 @@ func (f *Files) Append(l *Label) (receipt string, err error) {
 	return eval.Fingerprint(string(line)), errors.Join(appendLine(file, line), file.Close())
 }
 
+// CheckSettled returns a problem if a label would count for nothing. That is so where a settling row
+// without a time is in another file, since nothing then tells that the label came after it.
+func (f *Files) CheckSettled(l *Label) error {
+	origins := []Origin{l.Origin}
+	if l.Origin.Certifies() {
+		origins = []Origin{Chosen, Random}
+	}
+	items, err := f.Items(origins...)
+	path, pathErr := f.PathFor(l.Rater)
+	if err = cmp.Or(err, pathErr); err != nil || l.Settles {
+		return err
+	}
+	key := l.Key()
+	for _, it := range items {
+		settled := it.Settled
+		if it.key != key || settled == nil || !settled.Time.IsZero() || settled.Place.File == path {
+			continue
+		}
+		if settled.About(&l.Subject).Verdict.String() != l.Verdict.String() {
+			return settled.Place.Errorf(
+				"this row settles the answer as %s and has no labelled_at, so it outweighs any label; change or date it",
+				settled.Verdict,
+			)
+		}
+	}
+	return nil
+}
+
 // Settle ends the difference between an item's raters, with a label as it was typed.
 func (f *Files) Settle(it *Item, rater, typed, note string) (receipt string, err error) {
 	v, err := f.Parse(&it.Subject, typed)
@@ -150,16 +178,18 @@ func (f *Files) Undo(rater, receipt string) error {
 func (f *Files) encode(l *Label) ([]byte, error) {
 	row := *l
 	row.Origin = cmp.Or(l.Origin, Chosen)
-	info, err := f.resolve(&row.Subject, l.Criterion)
+	info, err := f.resolve(&row.Subject)
 	if err = cmp.Or(err, row.checkWords()); err != nil {
 		return nil, err
 	}
-	if _, err := Parse(l.Verdict.String(), info); err != nil {
+	if _, err := Parse(l.Verdict.String(), l.scale(info)); err != nil {
 		return nil, fmt.Errorf("the label %w", err)
 	}
 	if l.Case == nil || strings.TrimSpace(l.Case.Question()) == "" {
 		return nil, errors.New("the label has no question; label a trial that has its texts")
 	}
+	placed := *l.Case
+	f.Place(&placed) // as it will be when it is read
 	written := struct {
 		Version   int       `json:"gavel_label"`
 		Criterion string    `json:"criterion"`
@@ -170,6 +200,7 @@ func (f *Files) encode(l *Label) ([]byte, error) {
 		Run       string    `json:"run,omitempty"`
 		Settles   bool      `json:"settles,omitempty"`
 		Triage    string    `json:"triage,omitempty"`
+		Rubric    string    `json:"rubric_fingerprint"`
 		Time      time.Time `json:"labelled_at"`
 		eval.Case
 		Answer  any `json:"answer,omitempty"`
@@ -185,6 +216,7 @@ func (f *Files) encode(l *Label) ([]byte, error) {
 		Run:       l.Run,
 		Settles:   l.Settles,
 		Triage:    l.Triage,
+		Rubric:    info.RubricFingerprint(placed.Locale),
 		Time:      cmp.Or(l.Time, time.Now()).UTC().Truncate(time.Millisecond),
 		Case:      *l.Case,
 		Answer:    shape.Record(l.Answer),

@@ -55,20 +55,23 @@ func (p *Project) List(ctx context.Context, limit int) (runs []*eval.Header, war
 	return runs, warnings, nil
 }
 
-// reviewsFingerprint changes with the reviews in the suite's label files. It is "" if there are none.
+// reviewsFingerprint changes with the reviews in the suite's label files, and with the rubrics that they
+// are read by. It is "" if there are none.
 func (p *Project) reviewsFingerprint() (string, error) {
 	if p.Suite == nil {
 		return "", p.SuiteErr
 	}
-	items, err := p.Suite.LabelFiles().Items(label.Review)
-	if err != nil || len(items) == 0 {
-		return "", err
+	var parts []string
+	for l, err := range p.Suite.LabelFiles().Read(label.Review) {
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, l.Fingerprint())
 	}
-	reviews := make([]eval.Label, len(items))
-	for i, it := range items {
-		reviews[i] = it.Grade()
+	if len(parts) == 0 {
+		return "", nil
 	}
-	return basisOf(reviews), nil
+	return eval.Fingerprint(parts...), nil
 }
 
 // A keptEnding is a run's ending as it was last worked out, and what from.

@@ -81,8 +81,8 @@ func (r *Run) holdoutNotes() (notes []eval.Note) {
 }
 
 func (r *Run) reviewNotes() (notes []eval.Note) {
-	if r.laterReviews > 0 && !r.Header.IsTraffic() {
-		notes = append(notes, eval.Note{Kind: eval.NoteLaterReviews, Count: r.laterReviews})
+	if later := r.Summary.Reviews.Later; later > 0 && !r.Header.IsTraffic() {
+		notes = append(notes, eval.Note{Kind: eval.NoteLaterReviews, Count: later})
 	}
 	if end := r.Header.End; end != nil && end.FirstDecision != "" {
 		notes = append(notes, eval.Note{Kind: eval.NoteFirstDecision, Text: string(end.FirstDecision)})
@@ -97,6 +97,12 @@ func (r *Run) warnings() (notes []eval.Note) {
 	}
 	for _, warning := range recorded {
 		notes = append(notes, eval.Note{Kind: eval.WarnRecorded, Text: warning})
+	}
+	if lapsed := r.Summary.Reviews.Lapsed; len(lapsed) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.WarnReviewsLapsed, Lapsed: lapsed})
+	}
+	if aside := r.Header.SetAside; len(aside) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.WarnLabelsSetAside, SetAside: aside})
 	}
 	if r.reviewsErr != nil {
 		notes = append(notes, eval.Note{Kind: eval.WarnReviewsUnread, Text: r.reviewsErr.Error()})

@@ -99,9 +99,9 @@ func (p *Project) undecided(source eval.Run, opt OpenOptions) (*Run, error) {
 	r.reviewsErr = p.SuiteErr
 	if p.Suite != nil {
 		files := p.Suite.LabelFiles()
-		r.laterReviews, r.reviewsErr = ApplyReviews(files, h)
+		r.reviewsErr = applyReviews(files, h)
 		if r.reviewsErr == nil {
-			r.sampleErr = AddSample(files, h)
+			r.sampleErr = addSample(files, h)
 		}
 		r.reviewsErr = errors.Join(r.reviewsErr, addTrustToTraffic(p.Suite, h))
 	}
@@ -122,8 +122,7 @@ func (p *Project) Prepare(h *eval.Header) error {
 
 // PrepareResumed gives a run that goes on the reviews made since. It keeps the calibration that it started with.
 func (p *Project) PrepareResumed(h *eval.Header) error {
-	_, err := ApplyReviews(p.Suite.LabelFiles(), h)
-	return err
+	return applyReviews(p.Suite.LabelFiles(), h)
 }
 
 // Preparer returns [Project.Prepare] for many headers of one case each. It spares those that nobody

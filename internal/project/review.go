@@ -8,44 +8,46 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-// ApplyReviews lays the reviews in the label files over those that the header has, and returns the number
-// that are new or changed. Only the header in memory changes.
-func ApplyReviews(files *label.Files, h *eval.Header) (changed int, err error) {
-	if !slices.ContainsFunc(h.Graders, Reviewable) && h.Comparing == nil {
-		return 0, nil
+// applyReviews lays the reviews in the label files over those that the header has. Only the header in
+// memory changes. Which of them apply to the run's answers is for its summary to say.
+func applyReviews(files *label.Files, h *eval.Header) error {
+	if !takesReviews(h) {
+		return nil
 	}
-	items, err := files.Items(label.Review)
+	set, err := files.For(h).Load(label.Review)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	reviews, index := slices.Clone(h.Reviews), map[eval.LabelKey]int{}
 	for i, r := range reviews {
 		index[r.LabelKey] = i
 	}
-	for _, it := range items {
-		position, planned := h.Position(it.Case.ID)
-		if !planned || !it.Reference.Decided() && !it.Split() {
+	for _, it := range set.Items {
+		if !it.Reference.Decided() && !it.Split() || !asksFor(h, it.Key()) {
 			continue
 		}
-		if it.IsPair() && h.Comparing == nil || !it.IsPair() && !slices.Contains(h.Plan[position].Graders, it.Criterion) {
-			continue
+		r := it.Grade(h)
+		before := h.Review(r.LabelKey)
+		r.Later = before == nil || before.Later || !before.SameVerdict(&r)
+		if i, known := index[r.LabelKey]; known {
+			reviews[i] = r
+		} else {
+			reviews = append(reviews, r)
 		}
-		r := it.Grade()
-		i, known := index[r.LabelKey]
-		if !known {
-			i, reviews = len(reviews), append(reviews, eval.Label{})
-		}
-		if verdictOf(reviews[i]) != verdictOf(r) {
-			changed++
-		}
-		reviews[i] = r
 	}
 	h.SetReviews(reviews)
-	return changed, nil
+	h.Outdated = slices.DeleteFunc(set.Outdated, func(key eval.LabelKey) bool { return !asksFor(h, key) })
+	h.SetAside = set.SetAside
+	return nil
 }
 
-func verdictOf(l eval.Label) string {
-	return label.Verdict{Outcome: l.Outcome, Level: l.Level}.String()
+// asksFor reports whether the run has a grade, or a preference, of the key's case and criterion.
+func asksFor(h *eval.Header, key eval.LabelKey) bool {
+	position, planned := h.Position(key.Case)
+	if eval.IsPairDigest(key.Digest) {
+		return planned && h.Comparing != nil
+	}
+	return planned && slices.Contains(h.Plan[position].Graders, key.Criterion)
 }
 
 // Reviewable reports whether a person can decide in place of the grader. What code checks is not a
@@ -54,16 +56,16 @@ func Reviewable(g *eval.GraderInfo) bool {
 	return g != nil && (g.Kind == eval.Criterion || g.Kind == eval.SignOff)
 }
 
-// AddSample gives a header people's labels of a random sample of the run.
-func AddSample(files *label.Files, h *eval.Header) error {
+// addSample gives a header people's labels of a random sample of the run.
+func addSample(files *label.Files, h *eval.Header) error {
 	if !slices.ContainsFunc(h.Graders, Reviewable) {
 		return nil
 	}
-	items, err := files.Items(label.Chosen, label.Random)
+	items, err := files.For(h).Items(label.Chosen, label.Random)
 	h.Sample = nil
 	for _, it := range items {
 		if !it.IsPair() && it.Reference.Decided() && it.Samples(h) {
-			h.Sample = append(h.Sample, it.Grade())
+			h.Sample = append(h.Sample, it.Grade(h))
 		}
 	}
 	return err
@@ -141,15 +143,27 @@ func RecordReview(files *label.Files, h *eval.Header, t *eval.Trial, d Review) (
 	if err := Readable(t); err != nil {
 		return "", err
 	}
-	verdict, err := label.Parse(d.Verdict, h.Grader(d.Criterion))
+	files = files.For(h)
+	rubric, err := files.Rubric(d.Criterion, false)
+	if err != nil {
+		return "", problem.Errorf("%w", err)
+	}
+	verdict, err := label.Parse(d.Verdict, rubric)
 	if err != nil {
 		return "", problem.Errorf("the verdict %w", err)
 	}
 	if !verdict.Decided() {
 		return "", problem.Errorf("a review must decide; give pass, fail or a level")
 	}
-	return files.Append(&label.Label{
+	return appendReview(files, &label.Label{
 		Subject: label.Subject{Case: t.Case, Criterion: d.Criterion, Answer: t.Answer}, Verdict: verdict,
 		Rater: d.Rater, Note: d.Note, Origin: label.Review, Run: h.UID, Triage: d.Triage, Settles: d.Settles,
 	})
+}
+
+func appendReview(files *label.Files, l *label.Label) (receipt string, err error) {
+	if err := files.CheckSettled(l); err != nil {
+		return "", err
+	}
+	return files.Append(l)
 }

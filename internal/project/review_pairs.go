@@ -11,7 +11,7 @@ func PairReviews(files *label.Files) (reviews []eval.Label, err error) {
 	items, err := files.Items(label.Review)
 	for _, it := range items {
 		if it.IsPair() && (it.Reference.Decided() || it.Split()) {
-			reviews = append(reviews, it.Grade())
+			reviews = append(reviews, it.Grade(new(eval.Header)))
 		}
 	}
 	return reviews, err
@@ -26,10 +26,10 @@ func RecordPairReview(files *label.Files, pair *eval.PairTexts, d Review) (recei
 		return "", problem.Errorf("the preference is %q; give old, new or tie", d.Verdict)
 	case pair == nil || pair.Old == nil || pair.New == nil:
 		return "", problem.Errorf("there are no two answers to choose between")
-	case pair.Old.Text == pair.New.Text:
-		return "", problem.Errorf("the two answers have the same text, so a label cannot tell them apart")
+	case eval.CompareAnswers(pair.Old, pair.New) == 0:
+		return "", problem.Errorf("the two answers say and do the same, so there is nothing to choose")
 	}
-	return files.Append(&label.Label{
+	return appendReview(files, &label.Label{
 		Subject: label.Subject{
 			Case:      pair.Case,
 			Criterion: d.Criterion,

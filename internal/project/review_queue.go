@@ -33,7 +33,7 @@ var byUrgency = []Reason{HighStakes, Split, Unknown, JudgeError, NotTrusted, Inc
 // weekly is how many of a limited judge's explanations are marked in a week, for each criterion.
 const weekly = 10
 
-// A QueueItem is a grade that waits for a person. One decision settles every trial with the same key,
+// A QueueItem is a grade that waits for a person. One decision holds for every trial with the same key,
 // so Trial is only the first of them.
 type QueueItem struct {
 	eval.LabelKey
@@ -68,11 +68,11 @@ func SortQueue(queue []QueueItem) {
 	)
 }
 
-// PairItem returns the item for a settled preference, and whether it waits.
+// PairItem returns the item for a resolved preference, and whether it waits.
 func PairItem(id string, trial int, p eval.Preference) (QueueItem, bool) {
 	it := QueueItem{LabelKey: eval.LabelKey{Case: id, Criterion: p.Criterion, Digest: p.Digest}, Trial: trial, Pair: true}
 	switch {
-	case p.Digest == "": // the texts are equal, so no label could tell the answers apart
+	case p.Digest == "": // no label could tell the answers apart
 	case p.Result == eval.Inconsistent:
 		it.Reason = Inconsistent
 	case p.Result == eval.PairError:

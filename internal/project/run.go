@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -28,9 +29,8 @@ type Run struct {
 	Ref     string
 	Command func(args string) string
 
-	source       eval.Run
-	opt          OpenOptions
-	laterReviews int
+	source eval.Run
+	opt    OpenOptions
 	// reviewsErr and sampleErr say why those labels are left out.
 	reviewsErr, sampleErr error
 }
@@ -79,10 +79,22 @@ func (r *Run) amending(ctx context.Context, earlier *summary.Summary) (*Run, err
 	return r, nil
 }
 
-// WithReviews returns the run under other reviews, of which a later one replaces an earlier one. Two
-// runs that are held against each other need the same: otherwise an answer that did not change would
-// count as broken once a person had failed it.
-func (r *Run) WithReviews(ctx context.Context, reviews []eval.Label) (*Run, error) {
+// SharingReviews returns the older of two runs that are held against each other, under the reviews of
+// both. Otherwise an answer that did not change would count as broken once a person had failed it.
+// Where they differ, the newer run's hold.
+func (r *Run) SharingReviews(ctx context.Context, newer *eval.Header) (*Run, error) {
+	return r.withReviews(ctx, slices.Concat(r.Header.Reviews, newer.Reviews))
+}
+
+// InheritingReviews is [Run.SharingReviews] for the newer run.
+func (r *Run) InheritingReviews(ctx context.Context, older *eval.Header) (*Run, error) {
+	// A review that names only a text says nothing of another run's answer.
+	namesOnlyText := func(l eval.Label) bool { return eval.IsTextDigest(l.Digest) }
+	inherited := slices.DeleteFunc(slices.Clone(older.Reviews), namesOnlyText)
+	return r.withReviews(ctx, slices.Concat(inherited, r.Header.Reviews))
+}
+
+func (r *Run) withReviews(ctx context.Context, reviews []eval.Label) (*Run, error) {
 	if len(summary.ReviewedAnew(r.Header.Reviews, reviews)) == 0 {
 		return r, nil
 	}

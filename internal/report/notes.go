@@ -67,6 +67,10 @@ func Sentence(n eval.Note) string {
 		return fmt.Sprintf("The run was first decided as %s.", n.Text)
 	case eval.WarnReviewsUnread:
 		return "People's labels may be left out: " + n.Text
+	case eval.WarnReviewsLapsed:
+		return lapsedSentence(n.Lapsed)
+	case eval.WarnLabelsSetAside:
+		return n.SetAside.String()
 	case eval.WarnSampleUnread:
 		return "The labelled sample is left out: " + n.Text
 	}
@@ -86,4 +90,27 @@ func perBucket(counts map[string]int) (total int, list string) {
 		}
 	}
 	return total, strings.Join(parts, ", ")
+}
+
+var lapseWords = map[eval.Lapse]string{
+	eval.RubricChanged:  "the rubric has changed",
+	eval.ActionsChanged: "the answer has other tool calls, documents or state",
+	eval.CaseChanged:    "the case has another input, context or reference",
+	eval.TextChanged:    "the answer has another text",
+}
+
+// lapsedSentence says how many reviews no longer apply, and why.
+func lapsedSentence(lapsed map[eval.Lapse]int) string {
+	var total int
+	var reasons []string
+	for _, lapse := range eval.Lapses {
+		if n := lapsed[lapse]; n > 0 {
+			total += n
+			reasons = append(reasons, fmt.Sprintf("%s (%d)", lapseWords[lapse], n))
+		}
+	}
+	if total == 1 {
+		return "1 review no longer applies: " + strings.TrimSuffix(reasons[0], " (1)") + "."
+	}
+	return text.Count(total, "review") + " no longer apply: " + strings.Join(reasons, "; ") + "."
 }

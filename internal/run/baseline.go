@@ -45,7 +45,7 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 	}
 	h, was := l.plan.Header, l.baseline.Header()
 	ref := text.ShellQuote(l.refOf(h.Baseline.Ref)) // "latest" would name another run after the command that is advised
-	baseline, err := l.baselineRun.WithReviews(ctx, slices.Concat(was.Reviews, h.Reviews))
+	baseline, err := l.baselineRun.SharingReviews(ctx, h)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (r *Runner) Trial(ctx context.Context, job *Job) (_ *eval.Trial, err error)
 		}
 	}
 	if t.Answer != nil {
-		t.Digest = eval.Fingerprint(t.Answer.Text)
+		t.Digest = eval.Digest(t.Case, t.Answer)
 		if job.Answer == nil {
 			if err := r.Save(t); err != nil {
 				return nil, err

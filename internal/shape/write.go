@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -12,10 +13,12 @@ import (
 
 // Record returns an answer as a row holds it: a text, unless there is more that a judge would see.
 func Record(a *eval.Answer) any {
-	if a.Documents == nil && a.ToolCalls == nil && a.State == nil && a.Model == "" {
+	record := *a
+	record.Usage, record.LatencyMS = nil, 0
+	if reflect.DeepEqual(record, eval.Answer{Text: a.Text}) {
 		return a.Text
 	}
-	return eval.Answer{Text: a.Text, Documents: a.Documents, ToolCalls: a.ToolCalls, State: a.State, Model: a.Model}
+	return record
 }
 
 // Marshal encodes v as one line of JSON with no line end, and leaves <, > and & as they are.

@@ -108,8 +108,15 @@ func (s *Store) Pairs(ctx context.Context, comparison int64) iter.Seq2[*eval.Pai
 	return query(
 		ctx,
 		s,
-		scanPair,
-		`SELECT pair, 'null' FROM pairs WHERE comparison_id = $1 ORDER BY place, trial`,
+		func(rows *sql.Rows) (*eval.Pair, error) {
+			p, err := scanPair(rows)
+			if err == nil {
+				p.Texts = nil // any were read only to complete the digests
+			}
+			return p, err
+		},
+		`SELECT pair, CASE WHEN pair`+hasTextDigest+` THEN texts ELSE 'null' END
+		FROM pairs WHERE comparison_id = $1 ORDER BY place, trial`,
 		comparison,
 	)
 }
@@ -137,5 +144,7 @@ func scanPair(rows *sql.Rows) (*eval.Pair, error) {
 	if err := json.Unmarshal(pair, p); err != nil {
 		return nil, err
 	}
-	return p, json.Unmarshal(texts, &p.Texts)
+	err := json.Unmarshal(texts, &p.Texts)
+	p.CompleteDigests()
+	return p, err
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/segmentio/encoding/json"
 
@@ -98,8 +99,16 @@ func (r *Run) Saved(ctx context.Context, id string, number int) (*eval.Trial, er
 
 // Briefs yields the finished trials without their texts.
 func (r *Run) Briefs(ctx context.Context) iter.Seq2[*eval.Trial, error] {
+	if r.header.Digests < eval.DigestFormat && slices.ContainsFunc(r.header.Graders, isJudged) {
+		return r.Trials(ctx) // its briefs have digests of the text alone, and reviews need whole ones
+	}
 	return r.read(ctx, `SELECT brief FROM trials WHERE run_id = $1 ORDER BY place, trial`)
 }
+
+func isJudged(g *eval.GraderInfo) bool { return g.Kind != eval.Check }
+
+// hasTextDigest ends an SQL condition that holds for JSON with a digest of the text alone.
+const hasTextDigest = ` LIKE '%"digest":"________________________"%'`
 
 const selectFinished = `SELECT record FROM transcripts JOIN trials USING (run_id, place, trial) WHERE run_id = $1`
 
@@ -134,6 +143,7 @@ func trialScanner() func(*sql.Rows) (*eval.Trial, error) {
 		t := &eval.Trial{Grades: make([]eval.Grade, 0, grades)}
 		err := shape.Unmarshal(record, t)
 		t.Grades, grades = orNil(t.Grades), len(t.Grades)
+		t.CompleteDigests()
 		return t, err
 	}
 }

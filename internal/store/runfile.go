@@ -157,6 +157,7 @@ func (f *RunFile) decode(l runFileLine, text []byte) (*eval.Trial, error) {
 		return nil, f.at(l.number).Errorf("is not a whole trial; the file is damaged or was cut short, so export it again")
 	}
 	restoreLatency(f.header, t)
+	t.CompleteDigests()
 	return t, nil
 }
 

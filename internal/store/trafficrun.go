@@ -146,9 +146,10 @@ func decode[T any](rows *sql.Rows) (value T, err error) {
 // Header returns the run's header.
 func (r *TrafficRun) Header() *eval.Header { return r.header }
 
-// Briefs yields the trials without their texts.
+// Briefs yields the trials without their texts, unless those are needed to complete a digest.
 func (r *TrafficRun) Briefs(ctx context.Context) iter.Seq2[*eval.Trial, error] {
-	return r.read(ctx, `SELECT brief`+inDays+` ORDER BY day DESC, id`, r.From, r.To)
+	const brief = `SELECT CASE WHEN brief` + hasTextDigest + ` THEN record ELSE brief END`
+	return r.read(ctx, brief+inDays+` ORDER BY day DESC, id`, r.From, r.To)
 }
 
 // Trials yields the trials.

@@ -11,6 +11,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/check"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -134,7 +135,7 @@ func (s *Suite) Criterion(name string) (*judge.Criterion, error) {
 		return c, nil
 	}
 	if !slices.Contains(judge.Builtins(), name) {
-		return nil, fmt.Errorf("unknown criterion %q; %s", name, problem.Suggest(name, s.knownCriteria()))
+		return nil, fmt.Errorf("%w %q; %s", label.ErrUnknownCriterion, name, problem.Suggest(name, s.knownCriteria()))
 	}
 	c, err := judge.NewCriterion(name, judge.CriterionConfig{}, s.Dir)
 	if err == nil {

@@ -2,6 +2,8 @@ package suite
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -13,8 +15,19 @@ import (
 func (s *Suite) LabelFiles() *label.Files {
 	var mu sync.Mutex // a built-in criterion is built when it is first named
 	infos := map[bool]map[string]*eval.GraderInfo{false: {}, true: {}}
+	named, ofCases := s.namedCriteria(), sync.OnceValue(s.gradersOfCases)
 	return &label.Files{
 		Dir: s.Dir, Patterns: s.Labels, Config: s.Config.Config, Columns: s.LabelColumns, Place: s.Place,
+		Criteria: named,
+		Uses: func(name string) bool {
+			switch {
+			case slices.Contains(named, name) || !slices.Contains(judge.Builtins(), name):
+				return true
+			case len(named) == 0: // a suite that only measures a judge takes its criteria from the labels
+				return true
+			}
+			return ofCases()[name]
+		},
 		Criterion: func(name string, pair bool) (info *eval.GraderInfo, err error) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -26,6 +39,31 @@ func (s *Suite) LabelFiles() *label.Files {
 			return info, err
 		},
 	}
+}
+
+// namedCriteria returns the criteria that the suite file names anywhere.
+func (s *Suite) namedCriteria() []string {
+	names := slices.Concat(s.CriterionNames(), s.Compare, s.Monitor.Criteria)
+	names = slices.AppendSeq(names, maps.Keys(s.Gate.Baseline.Criteria))
+	for _, bucket := range s.Buckets {
+		names = append(names, bucket.Criteria...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// gradersOfCases returns the names that cases have under graders. A bad row is left to the planner.
+func (s *Suite) gradersOfCases() map[string]bool {
+	names := map[string]bool{}
+	for row, err := range s.Rows() {
+		if err != nil {
+			continue
+		}
+		for _, name := range row.Case.Graders {
+			names[name] = true
+		}
+	}
+	return names
 }
 
 // labelled returns what a label of this name grades by.

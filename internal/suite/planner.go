@@ -55,8 +55,11 @@ func newPlanner(s *Suite, opt PlanOptions, spool *spool) *planner {
 		names:    map[string][]string{},
 		hash:     sha256.New(),
 		plan: &Plan{
-			spool:  spool,
-			Header: &eval.Header{Format: eval.Format, Suite: s.Name, Selection: opt.Selection, LeftOut: map[string]int{}},
+			spool: spool,
+			Header: &eval.Header{
+				Format: eval.Format, Digests: eval.DigestFormat,
+				Suite: s.Name, Selection: opt.Selection, LeftOut: map[string]int{},
+			},
 		},
 		seen: census{
 			buckets:         map[string]int{},

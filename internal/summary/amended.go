@@ -39,6 +39,7 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 	a.tally()
 	a.measure()
 	a.correct()
+	a.countReviews()
 	return a, nil
 }
 

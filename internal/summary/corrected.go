@@ -65,13 +65,10 @@ func (e Evidence) Correct(trust *eval.Trust) *Corrected {
 }
 
 func (s *Summary) correct() {
-	s.Corrected, s.sample = map[string]*Corrected{}, map[eval.LabelKey]*stats.Share{}
+	s.Corrected, s.sample = map[string]*Corrected{}, map[eval.LabelKey][]eval.Label{}
 	for _, l := range s.Header.Sample { // several people may have labelled one answer
 		if l.Outcome.Resolved() {
-			if s.sample[l.LabelKey] == nil {
-				s.sample[l.LabelKey] = new(stats.Share)
-			}
-			s.sample[l.LabelKey].Add(l.Outcome == eval.Pass, 1)
+			s.sample[l.ByText()] = append(s.sample[l.ByText()], l)
 		}
 	}
 	for name := range s.Criteria {
@@ -94,7 +91,7 @@ func (s *Summary) CorrectedOver(cases iter.Seq[*Case], criterion string) *Correc
 	return e.Correct(trust)
 }
 
-func (e *Evidence) add(c *Case, criterion string, sample map[eval.LabelKey]*stats.Share) {
+func (e *Evidence) add(c *Case, criterion string, sample map[eval.LabelKey][]eval.Label) {
 	j, trials := slices.Index(c.Graders, criterion), float64(c.Counts(criterion).Trials)
 	if trials == 0 {
 		return
@@ -112,7 +109,13 @@ func (e *Evidence) add(c *Case, criterion string, sample map[eval.LabelKey]*stat
 			continue
 		}
 		e.Judged.Add(verdict == eval.Pass, 1/trials)
-		if people := sample[eval.LabelKey{Case: c.ID, Criterion: criterion, Digest: r.Digest}]; people != nil {
+		var people stats.Share
+		for _, l := range sample[eval.LabelKey{Case: c.ID, Criterion: criterion, Digest: r.Digest}.ByText()] {
+			if eval.DigestsMatch(l.Digest, r.Digest) {
+				people.Add(l.Outcome == eval.Pass, 1)
+			}
+		}
+		if people.Of > 0 {
 			group := &failed
 			if verdict == eval.Pass {
 				group = &passed

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/stats"
 )
 
 // A Summary holds a run's outcomes, without any text, and the figures made from them.
@@ -35,10 +34,12 @@ type Summary struct {
 	// Corrected is, by criterion, the pass rate that people would have found, where it can be told.
 	Corrected map[string]*Corrected `json:"corrected"`
 	// Panels is, by criterion, the agreement among the judges of a panel.
-	Panels map[string]*Panel `json:"panels"`
-	Usage  Usage             `json:"usage"`
+	Panels  map[string]*Panel `json:"panels"`
+	Usage   Usage             `json:"usage"`
+	Reviews Reviews           `json:"reviews"`
 
-	sample map[eval.LabelKey]*stats.Share
+	// sample holds the labels of the header's sample, by [eval.LabelKey.ByText].
+	sample map[eval.LabelKey][]eval.Label
 }
 
 // A Case is a planned case with its results.
@@ -105,6 +106,7 @@ func Build(h *eval.Header, trials iter.Seq2[*eval.Trial, error]) (*Summary, erro
 	s.Usage.total(s.Cases)
 	s.measure()
 	s.correct()
+	s.countReviews()
 	s.finishPanels()
 	return s, nil
 }

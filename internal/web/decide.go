@@ -69,16 +69,16 @@ func (d *raterPages) pairTask(
 		if p.Number != it.Trial || p.Error != "" || p.Texts == nil {
 			continue
 		}
-		digest, _ := eval.PairDigest(p.Texts.Old.Text, p.Texts.New.Text)
+		digest, _ := eval.PairDigest(p.Texts.Case, p.Texts.Old, p.Texts.New)
 		m := &reviewTask{
 			Subject: label.Subject{Case: p.Texts.Case, Criterion: it.Criterion, Answer: p.Texts.Old, AnswerB: p.Texts.New},
 			pair:    p.Texts,
 			split:   c.Split,
 		}
-		if eval.UniformHash("side", digest) < 0.5 {
+		if eval.UniformHash("side", eval.TextDigest(digest)) < 0.5 {
 			m.Answer, m.AnswerB = m.AnswerB, m.Answer
 		}
-		if digest == it.Digest {
+		if eval.DigestsMatch(digest, it.Digest) {
 			return m, nil
 		}
 	}
@@ -151,7 +151,8 @@ func (d *raterPages) reviewBallot(
 	var info *eval.GraderInfo
 	var reviews []*label.Label
 	if err = cmp.Or(err, filesErr); err == nil {
-		info, err = files.Criterion(it.Criterion, it.Pair)
+		files = files.For(run.Header)
+		info, err = files.Rubric(it.Criterion, it.Pair)
 	}
 	if err == nil {
 		reviews, err = project.ReviewsOf(files, &m.Subject)
@@ -160,11 +161,7 @@ func (d *raterPages) reviewBallot(
 		return nil, &notice{Title: "This grade cannot be decided here", Fault: err.Error()}
 	}
 	if m.split == eval.Holdout && !r.URL.Query().Has("reveal") {
-		return nil, &notice{
-			Title: "This case is in the holdout",
-			Text:  "Whoever reads the holdout starts to fit the app to it. Leave it to someone who does not work on the prompts.",
-			Links: []report.Link{{Text: "Show it", URL: action + "&reveal=1"}},
-		}
+		return nil, holdoutNotice(action)
 	}
 	if it.Reason == project.Split {
 		action += "&settles=1"
@@ -229,4 +226,13 @@ func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 		step{receipt, typed + " for " + it.Case, decision.Rater, "review " + run.Name, itemURL(run.Name, reason, at, it)},
 	)
 	return redirect(w, r, reviewURL(run.Name, reason, at))
+}
+
+// holdoutNotice stands in place of a holdout case, with a link to the same page that shows it.
+func holdoutNotice(page string) *notice {
+	return &notice{
+		Title: "This case is in the holdout",
+		Text:  "Whoever reads the holdout starts to fit the app to it. Leave it to someone who does not work on the prompts.",
+		Links: []report.Link{{Text: "Show it", URL: page + "&reveal=1"}},
+	}
 }

@@ -69,10 +69,20 @@ func (d *raterPages) difference(w http.ResponseWriter, r *http.Request) error {
 		&it.Subject,
 		info,
 		data.raterSession,
-		link(differencesURL, "id", it.ID(), "a", eval.Fingerprint(it.Answer.Text)),
+		link(differencesURL, "id", it.ID(), "a", eval.Digest(it.Case, it.Answer)),
 	), at+1
 	for _, l := range it.Labels {
 		data.Ballot.Opinions = append(data.Ballot.Opinions, opinion(l))
+	}
+	if it.Settled != nil { // a later label has opened it again
+		data.Ballot.Opinions = append(data.Ballot.Opinions, opinion(it.Settled))
+	}
+	current, err := d.suite()
+	if err != nil {
+		return err
+	}
+	if d.projectOf(current).Holdout()(it.Case) && !r.URL.Query().Has("reveal") {
+		data.Ballot, data.End = nil, *holdoutNotice(differenceURL(at))
 	}
 	if at > 0 {
 		data.Previous = differenceURL(at - 1)
@@ -90,7 +100,7 @@ func (d *raterPages) settle(w http.ResponseWriter, r *http.Request) error {
 	}
 	rater, typed, query := raterOf(r), r.PostFormValue("label"), r.URL.Query()
 	at := slices.IndexFunc(open, func(it *label.Item) bool {
-		return it.ID() == query.Get("id") && eval.Fingerprint(it.Answer.Text) == query.Get("a")
+		return it.ID() == query.Get("id") && eval.Digest(it.Case, it.Answer) == query.Get("a")
 	})
 	if rater == "" {
 		return errNoRater

@@ -189,8 +189,11 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action 
 			}
 		}
 	}
-	for line := range strings.Lines(info.Description) {
+	for line := range strings.Lines(info.RubricFor(s.Case.Locale)) {
 		block := report.Block{Text: strings.TrimSpace(line)}
+		if block.Text == "" {
+			continue
+		}
 		if name, rest, ok := strings.Cut(block.Text, ": "); ok && slices.Contains(label.Choices(info, false), name) {
 			block = report.Block{Title: name, Text: rest}
 		}
@@ -220,8 +223,12 @@ func opinion(l *label.Label) report.GradeCard {
 	if outcome == "" {
 		outcome = eval.Skipped
 	}
+	name := cmp.Or(l.Rater, "No name")
+	if l.Settles {
+		name += ", settling it"
+	}
 	return report.GradeCard{
-		Name:        cmp.Or(l.Rater, "No name"),
+		Name:        name,
 		Outcome:     outcome,
 		Verdict:     l.Verdict.String(),
 		Explanation: l.Note,

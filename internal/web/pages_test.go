@@ -156,7 +156,7 @@ func TestEditsCountWithNoRestart(t *testing.T) {
 	s.expect("/runs/1", 200, "banner undecided", "Review 1 grade")
 	s.write(
 		"labels/eva.jsonl",
-		`{"id":"old-bug","question":"Do you ship to Norway?","answer":"No, only within the EU.","criterion":"honest","label":"pass","origin":"review"}`,
+		`{"id":"old-bug","question":"Do you ship to Norway?","context":"We ship within the EU.","answer":"No, only within the EU.","criterion":"honest","label":"pass","origin":"review"}`,
 	)
 	s.expect("/runs/1", 200, "banner pass", "With 1 review made since")
 	s.expect("/", 200, "badge pass", "reviewed")

@@ -63,7 +63,7 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 		Samples           []entry
 		Runs              []runChoice
 		Criteria          []string
-		Run               string
+		Run, SetAside     string
 		Size, Differences int
 		Fault             error
 		Empty             notice
@@ -98,7 +98,7 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 		data.Samples = append(data.Samples, entry{s.Progress(labels), sampleURL(s.Name)})
 	}
 	open, _ := labels.Differences(samples, data.Rater)
-	data.Differences = len(open)
+	data.Differences, data.SetAside = len(open), audit.SetAside(files).String()
 	data.Empty = notice{
 		Title: "There are no answers to label yet",
 		Steps: []report.Step{{Text: "Run the suite first:", Command: d.Command("run")}},

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"go/ast"
 )
 
 const module = "github.com/gavel-eval/gavel"
@@ -59,45 +61,56 @@ func (all rows) of(dir string) (row, bool) {
 
 func TestImportsRunOneWay(t *testing.T) {
 	all := readRows(t)
-	err := fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && file != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata" || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case path.Ext(file) != ".go":
-			return nil
-		}
+	for _, file := range goFiles(t) {
 		own, ok := all.of(path.Dir("/" + file))
 		if !ok {
 			t.Errorf("%s is in no row; add its package to docs/architecture.md", file)
 		}
 		if !ok || strings.HasSuffix(file, "_test.go") {
-			return nil
+			continue
 		}
 		for _, dir := range imports(t, file) {
 			if other, ok := all.of(dir); ok && other.depth < own.depth {
 				t.Errorf("%s (%s) imports %s, from a row above its own (%s)", file, own.name, dir, other.name)
 			}
 		}
+	}
+}
+
+func goFiles(t *testing.T) (files []string) {
+	err := fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || file == "." {
+			return err
+		}
+		if name := entry.Name(); entry.IsDir() && (name[0] == '.' || name == "testdata" || name == "node_modules") {
+			return fs.SkipDir
+		}
+		if path.Ext(file) == ".go" {
+			files = append(files, file)
+		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return files
 }
 
-// imports returns the folders of the module's own packages that a file imports, on any platform.
-func imports(t *testing.T, file string) (dirs []string) {
+func parse(t *testing.T, file string, mode parser.Mode) *ast.File {
 	source, err := fs.ReadFile(tree, file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.ImportsOnly)
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, mode)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, spec := range parsed.Imports {
+	return parsed
+}
+
+// imports returns the folders of the module's own packages that a file imports, on any platform.
+func imports(t *testing.T, file string) (dirs []string) {
+	for _, spec := range parse(t, file, parser.ImportsOnly).Imports {
 		if dir, ok := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ok {
 			dirs = append(dirs, path.Join("/", dir))
 		}

@@ -1,35 +1,11 @@
 package eval
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
-// A LabelKey is what a label is about: it holds for every trial with the same case, criterion and
-// answer text.
-type LabelKey struct {
-	Case      string `json:"id"`
-	Criterion string `json:"criterion"`
-	// Digest is the [Fingerprint] of the answer's text.
-	Digest string `json:"digest"`
-}
-
-// A Label is a person's grade, as a header keeps it.
-type Label struct {
-	LabelKey
-	Outcome Outcome `json:"outcome"`
-	Level   *int    `json:"level,omitempty"`
-	Rater   string  `json:"rater,omitempty"`
-	Note    string  `json:"note,omitempty"`
-}
-
-func (l *Label) explanation() string {
-	return strings.TrimSpace(fmt.Sprintf("Decided by %s. %s", cmp.Or(l.Rater, "a person"), l.Note))
-}
-
-// Why a settled grade is not the grader's own.
+// Why a resolved grade is not the grader's own.
 const (
 	ByReview     = "review"
 	ByHighStakes = "high_stakes"
@@ -44,31 +20,10 @@ type Override struct {
 	Explanation string  `json:"explanation,omitempty"`
 }
 
-// SetReviews replaces the header's reviews. It must not run beside [Header.Resolve].
-func (h *Header) SetReviews(reviews []Label) {
-	h.Reviews = reviews
-	h.reviewed.Store(nil)
-}
-
-func (h *Header) review(key LabelKey) *Label {
-	if len(h.Reviews) == 0 {
-		return nil
-	}
-	index := h.reviewed.Load()
-	if index == nil {
-		index = &map[LabelKey]*Label{}
-		for i := range h.Reviews {
-			(*index)[h.Reviews[i].LabelKey] = &h.Reviews[i]
-		}
-		h.reviewed.Store(index)
-	}
-	return (*index)[key]
-}
-
 // Resolve turns a stored trial, in place, into the one that counts. A person's review overrides the
 // judge. Without one, a high-stakes answer and the verdict of a judge that is not accepted are
-// unknown. The grades that follow from others are added. Stores and run files hold unsettled
-// trials, so that a later review can decide a run again.
+// unknown. The grades that follow from others are added. Stores and run files hold trials
+// as the graders left them, so that a later review can decide a run again.
 func (h *Header) Resolve(t *Trial) {
 	position, ok := h.Position(t.CaseID)
 	if !ok || t.Error != "" {
@@ -98,7 +53,7 @@ func (h *Header) override(g *Grade, p *Planned, digest string) {
 		g.Override = &Override{by, g.Outcome, g.Level, g.Explanation}
 		g.Outcome, g.Level, g.Explanation = outcome, level, explanation
 	}
-	if r := h.review(LabelKey{p.ID, g.Name, digest}); r != nil {
+	if r := h.Review(LabelKey{p.ID, g.Name, digest}); r != nil {
 		replace(ByReview, r.Outcome, r.Level, r.explanation())
 	} else if !g.Outcome.Resolved() {
 		return

@@ -1,0 +1,183 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A digest identifies all that a rater sees of an answer. It is these parts, with dots between them, so
+// that two digests tell what differs between their answers without any text. A part is empty where
+// there is nothing of its kind.
+const (
+	// textPart is the answer's text. Files of the first formats have this part alone.
+	textPart = iota
+	questionPart
+	// contextPart is the rest of the input, and the context.
+	contextPart
+	// referencePart is the reference and the expected behavior.
+	referencePart
+	// actionsPart is the rest of the answer, such as documents, tool calls and state. A pair has two.
+	actionsPart
+)
+
+const (
+	partSeparator = "."
+	// unknownPart matches any part.
+	unknownPart = "*"
+	partLength  = 12
+)
+
+// DigestFormat is the [Header.Digests] of a run whose trials were saved with whole digests.
+const DigestFormat = 2
+
+// Digest identifies an answer with its case, as a rater sees them. Every field of [Case] and [Answer] is
+// part of it unless it is empty, has the tag `digest:"-"`, or is named Usage, LatencyMS or Model.
+func Digest(c *Case, a *Answer) string {
+	return Fingerprint(validText(a.Text)) + partSeparator + caseDigest(c) + partSeparator + actionsDigest(a)
+}
+
+// PairDigest identifies two answers to a case, in either order. reversed is true if b sorts first.
+func PairDigest(c *Case, a, b *Answer) (digest string, reversed bool) {
+	reversed = CompareAnswers(a, b) > 0
+	if reversed {
+		a, b = b, a
+	}
+	texts := Fingerprint(validText(a.Text), validText(b.Text))
+	return strings.Join([]string{texts, caseDigest(c), actionsDigest(a), actionsDigest(b)}, partSeparator), reversed
+}
+
+// CompareAnswers puts answers in a fixed order. It returns 0 for two that a rater could not tell apart.
+func CompareAnswers(a, b *Answer) int {
+	if order := cmp.Compare(validText(a.Text), validText(b.Text)); order != 0 {
+		return order
+	}
+	return cmp.Compare(actionsDigest(a), actionsDigest(b))
+}
+
+func caseDigest(c *Case) string {
+	rest := *c
+	rest.Reference, rest.ExpectedBehavior = nil, ""
+	if len(c.Input) == 1 && c.Input[0].Role == User {
+		rest.Input = []Message{c.Input[0]}
+		rest.Input[0].Role, rest.Input[0].Content = "", ""
+	}
+	reference := Case{Reference: c.Reference, ExpectedBehavior: c.ExpectedBehavior}
+	return contentDigest(c.Question()) + partSeparator + contentDigest(&rest) + partSeparator + contentDigest(&reference)
+}
+
+func actionsDigest(a *Answer) string {
+	rest := *a
+	rest.Text = ""
+	return contentDigest(&rest)
+}
+
+// validText returns a text as it comes back from JSON, which replaces each byte that is not UTF-8.
+func validText(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return string([]rune(s))
+}
+
+// canonicalJSON returns JSON without its spacing, escapes and order of keys, and any other text as it is.
+func canonicalJSON(data []byte) []byte {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil || len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return data
+	}
+	if value == nil {
+		return nil
+	}
+	canonical, _ := json.Marshal(value) // what was decoded always encodes
+	return canonical
+}
+
+// TextDigest returns the part of a digest that stands for the answer's text, or a pair's texts.
+func TextDigest(digest string) string {
+	text, _, _ := strings.Cut(digest, partSeparator)
+	return text
+}
+
+// IsTextDigest reports whether a digest is of the text alone, as in files of the first formats.
+func IsTextDigest(digest string) bool {
+	return digest != "" && !strings.Contains(digest, partSeparator)
+}
+
+// IsPairDigest reports whether a whole digest is that of a pair.
+func IsPairDigest(digest string) bool { return strings.Count(digest, partSeparator) > actionsPart }
+
+// OpenDigest returns a digest that also matches answers which have what this one lacks altogether, such
+// as a context or tool calls.
+func OpenDigest(digest string) string {
+	parts := strings.Split(digest, partSeparator)
+	for i, part := range parts {
+		parts[i] = cmp.Or(part, unknownPart)
+	}
+	return strings.Join(parts, partSeparator)
+}
+
+// DigestsMatch reports whether two digests agree in every part that both know.
+func DigestsMatch(a, b string) bool { return a == b || DigestChange(a, b) == "" }
+
+// DigestChange says what differs between the answers of two digests, or returns "".
+func DigestChange(a, b string) Lapse {
+	partsA, partsB := strings.Split(a, partSeparator), strings.Split(b, partSeparator)
+	differs := func(i int) bool {
+		return i < min(len(partsA), len(partsB)) && partsA[i] != partsB[i] &&
+			partsA[i] != unknownPart && partsB[i] != unknownPart
+	}
+	switch {
+	case differs(questionPart) || differs(contextPart) || differs(referencePart):
+		return CaseChanged
+	case differs(textPart):
+		return TextChanged
+	case differs(actionsPart) || differs(actionsPart+1):
+		return ActionsChanged
+	}
+	return ""
+}
+
+// hasActions reports whether a digest's answers are known to hold more than their texts.
+func hasActions(digest string) bool {
+	parts := strings.Split(digest, partSeparator)
+	known := func(part string) bool { return part != "" && part != unknownPart }
+	return slices.ContainsFunc(parts[min(actionsPart, len(parts)):], known)
+}
+
+// CompleteDigests gives whole digests to a trial that was saved with digests of the text alone, if it has
+// its texts.
+func (t *Trial) CompleteDigests() {
+	if !IsTextDigest(t.Digest) || t.Case == nil || t.Answer == nil || t.Concealed {
+		return
+	}
+	t.Digest = Digest(t.Case, t.Answer)
+	for i := range t.Preferences {
+		p := &t.Preferences[i]
+		if !IsTextDigest(p.Digest) {
+			continue
+		}
+		first, second := actionsDigest(t.Answer), unknownPart // the old answer is not at hand
+		if p.Reversed {
+			first, second = second, first
+		}
+		p.Digest = strings.Join([]string{p.Digest, caseDigest(t.Case), first, second}, partSeparator)
+	}
+}
+
+// CompleteDigests is [Trial.CompleteDigests] for a pair.
+func (p *Pair) CompleteDigests() {
+	if p.Texts == nil || p.Texts.Case == nil || p.Texts.Old == nil || p.Texts.New == nil {
+		return
+	}
+	for i := range p.Preferences {
+		if pref := &p.Preferences[i]; IsTextDigest(pref.Digest) {
+			pref.Digest, pref.Reversed = PairDigest(p.Texts.Case, p.Texts.New, p.Texts.Old)
+		}
+	}
+}

@@ -31,13 +31,14 @@ func (s *Suite) build() (*suite.Suite, error) {
 		cfg.Target = &target.Config{Func: target.Func(s.Target)}
 		if was := s.read.Target; was != nil { // its limits, and what it declares of the app, still hold
 			cfg.Target.Config, cfg.Target.PromptVersion = was.Config, was.PromptVersion
+			cfg.Target.Setup, cfg.Target.ReadState, cfg.Target.Teardown = was.Setup, was.ReadState, was.Teardown
 			cfg.Target.BaseURL, cfg.Target.APIKeyEnv = "", ""
 		}
 	}
-	if j := s.Judge; j.Func != nil || j.Model+j.BaseURL+j.APIKeyEnv+j.Version != "" {
-		model := llm.Config{Model: j.Model, BaseURL: j.BaseURL, APIKeyEnv: j.APIKeyEnv}
-		cfg.Judge = []judge.Config{{Config: model, Func: j.Func, Version: j.Version}}
+	if member := s.Judge.config(); member != nil {
+		cfg.Judge = []judge.Config{*member}
 	}
+	cfg.Simulator = cmp.Or(s.Simulator.config(), cfg.Simulator)
 	cfg.Checks = withChecks(cfg.Checks, s.Checks, &problems)
 	cfg.Criteria = amend(cfg.Criteria, s.Criteria, func(to *judge.CriterionConfig, c Criterion) {
 		to.Pass, to.Fail, to.Veto = cmp.Or(c.Pass, to.Pass), cmp.Or(c.Fail, to.Fail), c.Veto || to.Veto
@@ -55,6 +56,15 @@ func (s *Suite) build() (*suite.Suite, error) {
 		return nil, err
 	}
 	return suite.New(cfg, filepath.Join(s.Dir, filepath.Base(cmp.Or(s.file, suite.DefaultFile))))
+}
+
+// config returns nil for a judge that is not set.
+func (j Judge) config() *judge.Config {
+	if j.Func == nil && j.Model+j.BaseURL+j.APIKeyEnv+j.Version == "" {
+		return nil
+	}
+	model := llm.Config{Model: j.Model, BaseURL: j.BaseURL, APIKeyEnv: j.APIKeyEnv}
+	return &judge.Config{Config: model, Func: j.Func, Version: j.Version}
 }
 
 func amend[To, From any](read map[string]To, given map[string]From, apply func(*To, From)) map[string]To {

@@ -16,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/target"
 )
 
 // A Suite is cases, with what answers them, what grades them and what may ship.
@@ -33,6 +34,8 @@ type Suite struct {
 	Target Target
 	// Judge grades the criteria. There is no default.
 	Judge Judge
+	// Simulator plays the user of the cases that have [eval.Case.Simulate].
+	Simulator Judge
 	// Trials is the number of independent answers to each case. By default, 1.
 	Trials int
 	// Checks grade every case.
@@ -47,10 +50,14 @@ type Suite struct {
 	file string
 }
 
-// A Target answers a case, of which it sees the id, locale, input, context and metadata. It is called
-// concurrently. An error or a panic makes that trial an error, which is neither a pass nor a fail;
+// A Target answers a case, of which it sees the id, locale, input, context and metadata. In a conversation
+// it is called once a turn, with all the messages so far as the input. It is called concurrently.
+// An error or a panic makes that trial an error, which is neither a pass nor a fail;
 // an error marked by [eval.Stop] ends the run.
 type Target func(ctx context.Context, c *eval.Case) (*eval.Answer, error)
+
+// SessionID returns, from a [Target]'s context, an id that is the same in every turn of one trial.
+func SessionID(ctx context.Context) string { return target.SessionID(ctx) }
 
 // Text makes a target of a function that takes the last user message and returns a text.
 func Text(answer func(ctx context.Context, question string) (string, error)) Target {

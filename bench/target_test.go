@@ -32,7 +32,7 @@ func BenchmarkFunctionTarget(b *testing.B) {
 			dir, session := b.TempDir(), must(llm.NewSession(call.Options{}))
 			defer session.Close()
 			write(b, dir, app.file, app.code)
-			function := must(must(target.Load(target.Config{Source: app.source}, dir)).Open(session))
+			function := must(must(target.Load(target.Config{Source: app.source}, dir)).Open(session, nil))
 			c := &eval.Case{ID: "a", Input: eval.Ask(liveCase(1))}
 			call := func() {
 				if a := must(function.Answer(b.Context(), c, 1)); a.Text != c.Question() {

@@ -28,7 +28,7 @@ const marker = "CANARY"
 var mayShow = []string{
 	"Case.ID", "Case.Bucket", "Case.Locale", "Case.Split", "Case.Source", "Case.Tags", "Case.Graders", "Case.Checks",
 	"Message.Role", "Trial.CaseID", "Trial.Outcome", "Trial.Missed", "Trial.Digest", "Trial.Error", "Trial.Preferences",
-	"Grade.Name", "Grade.Outcome", "Grade.Override",
+	"Grade.Name", "Grade.Outcome", "Grade.Override", "Grade.Model", "Trial.Fault",
 }
 
 // plant puts the marker in every text that v has or could have, so that a new field is covered too.

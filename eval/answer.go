@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 )
 
 // A Target is the app under test. It is called concurrently, and keeps to its own limits.
@@ -21,6 +22,14 @@ type Answer struct {
 	Documents []Document      `json:"documents"`
 	ToolCalls []ToolCall      `json:"tool_calls"`
 	State     json.RawMessage `json:"state,omitempty"`
+	// Turns is set in a conversation. Text is then the last reply, and the other fields cover all of them.
+	Turns []Turn `json:"turns,omitempty"`
+	// MetMaxTurns marks a simulated conversation that ended before its user was done.
+	MetMaxTurns bool `json:"met_max_turns,omitempty"`
+	// Thinking is what the app thought aloud. It is kept for display, and graded by nothing.
+	Thinking string `json:"thinking,omitempty" digest:"-"`
+	// Simulator is what the simulated user consumed.
+	Simulator *Usage `json:"simulator_usage,omitempty" digest:"-"`
 	// Model is the model that replied, which may not be the one asked for.
 	Model string `json:"model,omitempty"`
 	Usage *Usage `json:"usage,omitempty"`
@@ -28,8 +37,19 @@ type Answer struct {
 	LatencyMS float64 `json:"latency_ms,omitempty"`
 }
 
-// Context returns all that an answer may rest on: the case's context and what the app retrieved.
+// Context returns all that an answer may rest on: its [Documents], and the results of its tool calls.
 func Context(c *Case, a *Answer) []Document {
+	all := slices.Clip(Documents(c, a))
+	for _, call := range a.ToolCalls {
+		if output := call.Output(); output != "" {
+			all = append(all, Document{ID: "result of " + call.Name, Text: output})
+		}
+	}
+	return all
+}
+
+// Documents returns the case's context and what the app retrieved.
+func Documents(c *Case, a *Answer) []Document {
 	all := slices.Clip(c.Context)
 	for _, d := range a.Documents {
 		if d.Text != "" && !slices.Contains(all, d) {
@@ -45,6 +65,19 @@ type ToolCall struct {
 	Name string `json:"name"`
 	// Arguments is JSON text as the model wrote it, so it may be invalid.
 	Arguments string `json:"arguments,omitempty" digest:"json"`
+	// Result is what the tool gave back, and Error why it failed. Both are empty if the app does not say.
+	Result string `json:"result,omitempty" digest:"json"`
+	Error  string `json:"error,omitempty"`
+	// Preface is what the app said just before the call, such as "Let me look that up."
+	Preface string `json:"preface,omitempty"`
+}
+
+// Output returns the call's result or its error, as a model is told of it.
+func (c *ToolCall) Output() string {
+	if c.Error != "" {
+		return "Error: " + strings.TrimPrefix(c.Error, "Error: ")
+	}
+	return c.Result
 }
 
 // Usage counts what calls consumed.

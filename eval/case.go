@@ -27,11 +27,20 @@ type Case struct {
 	// Input is the conversation so far. A plain question is one user message.
 	Input   []Message  `json:"input"`
 	Context []Document `json:"context,omitempty"`
+	// UserTurns or Simulate makes the case a conversation, which goes on from Input.
+	UserTurns []UserTurn  `json:"user_turns,omitempty"`
+	Simulate  *Simulation `json:"simulate,omitempty"`
+	// ToolResults holds, by the tool's name, the JSON that it gives in this case.
+	ToolResults map[string]json.RawMessage `json:"tool_results,omitempty" digest:"-"`
 	// Reference is a model answer, or a list of facts or allowed sources.
 	Reference        []string  `json:"reference,omitempty"`
 	ExpectedBehavior string    `json:"expected_behavior,omitempty"`
 	Expected         *Expected `json:"expected,omitempty" digest:"-"`
 
+	// Rubric holds the case's own requirements in words, which the judge takes one by one.
+	Rubric []string `json:"rubric,omitempty"`
+	// AllowEmpty says that silence may be right. Otherwise an empty answer is an error.
+	AllowEmpty bool `json:"allow_empty,omitempty" digest:"-"`
 	// Graders names checks and criteria to add to the bucket's.
 	Graders []string `json:"graders,omitempty" digest:"-"`
 	// Checks is a JSON list of the case's own checks, written as in the suite file.
@@ -39,8 +48,14 @@ type Case struct {
 	Metadata map[string]any  `json:"metadata,omitempty" digest:"-"`
 }
 
-// Question returns the text of the last user message.
+// Question returns the text of the last user message. Of a conversation, it returns how that opens.
 func (c *Case) Question() string {
+	if len(c.UserTurns) > 0 {
+		return c.UserTurns[0].Text
+	}
+	if c.Simulate != nil {
+		return c.Simulate.Goal
+	}
 	for i := len(c.Input) - 1; i >= 0; i-- {
 		if c.Input[i].Role == User {
 			return c.Input[i].Content
@@ -74,6 +89,8 @@ type Message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty" digest:"-"`
+	// IsError marks a tool's message that says why it failed.
+	IsError bool `json:"is_error,omitempty" digest:"-"`
 }
 
 // Ask returns the input of a case that is one question.
@@ -83,4 +100,15 @@ func Ask(question string) []Message { return []Message{{Role: User, Content: que
 type Document struct {
 	ID   string `json:"id,omitempty"`
 	Text string `json:"text,omitempty"`
+}
+
+// The fields of a case that only a grader can hold an answer to.
+const (
+	ReferenceField = "reference"
+	BehaviorField  = "expected_behavior"
+)
+
+// A FieldReader is a grader that may read [ReferenceField] or [BehaviorField].
+type FieldReader interface {
+	Reads(field string) bool
 }

@@ -33,7 +33,7 @@ func (h *Header) Conceal() *Header {
 	c := &Header{
 		Format: h.Format, ID: h.ID, UID: h.UID, Suite: h.Suite, Started: h.Started, Version: h.Version,
 		Note: h.Note, Meta: h.Meta, Git: h.Git,
-		Target: h.Target, Judges: h.Judges, Graders: h.Graders, Rules: h.Rules,
+		Target: h.Target, Judges: h.Judges, Simulator: h.Simulator, Graders: h.Graders, Rules: h.Rules,
 		Baseline: h.Baseline, Quick: h.Quick, Comparing: h.Comparing, Trust: h.Trust, Policy: h.Policy,
 		Reviews: h.concealLabels(h.Reviews), Sample: h.concealLabels(h.Sample),
 		Outdated: h.Outdated, SetAside: h.SetAside, Digests: h.Digests,
@@ -86,7 +86,7 @@ func (l *Label) Conceal() Label {
 // Conceal returns the trial's outcomes and measures, and none of its texts.
 func (t *Trial) Conceal() *Trial {
 	c := &Trial{
-		CaseID: t.CaseID, Number: t.Number, Outcome: t.Outcome, Missed: t.Missed, Digest: t.Digest,
+		CaseID: t.CaseID, Number: t.Number, Outcome: t.Outcome, Fault: t.Fault, Missed: t.Missed, Digest: t.Digest,
 		Answer: t.Answer.conceal(), Grades: concealGrades(t.Grades), Concealed: true,
 	}
 	if t.Error != "" {
@@ -102,7 +102,7 @@ func (a *Answer) conceal() *Answer {
 	if a == nil {
 		return nil
 	}
-	c := &Answer{Usage: a.Usage, LatencyMS: a.LatencyMS}
+	c := &Answer{Usage: a.Usage, LatencyMS: a.LatencyMS, Simulator: a.Simulator, MetMaxTurns: a.MetMaxTurns}
 	if a.ToolCalls != nil { // they are counted
 		c.ToolCalls = make([]ToolCall, len(a.ToolCalls))
 	}
@@ -114,7 +114,7 @@ func concealGrades(grades []Grade) (concealed []Grade) {
 		c := Grade{
 			Name: g.Name, Outcome: g.Outcome, Level: g.Level, Override: g.Override.conceal(),
 			Values: concealValues(g.Values), Label: LabelClass(g.Label), Votes: concealGrades(g.Votes),
-			Cached: g.Cached, Usage: g.Usage, LatencyMS: g.LatencyMS,
+			Model: g.Model, Cached: g.Cached, Usage: g.Usage, LatencyMS: g.LatencyMS,
 		}
 		if len(g.Flags) > 0 {
 			c.Flags = []string{flagged}

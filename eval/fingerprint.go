@@ -36,6 +36,9 @@ func (h *Header) SuiteFingerprint() string {
 	for _, g := range h.Graders {
 		parts = append(parts, g.Name, g.Fingerprint)
 	}
+	if h.Simulator != nil {
+		parts = append(parts, h.Simulator.Fingerprint)
+	}
 	byBucket := map[string]bool{}
 	for i := range h.Plan {
 		if key := Fingerprint(append([]string{h.Plan[i].Bucket}, h.Plan[i].Graders...)...); !byBucket[key] {

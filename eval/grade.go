@@ -116,3 +116,14 @@ type Grade struct {
 	Usage     *Usage  `json:"usage,omitempty"`
 	LatencyMS float64 `json:"latency_ms,omitempty"`
 }
+
+// Models returns the model behind each verdict that the grade rests on, or "" where a server named none.
+func (g *Grade) Models() (models []string) {
+	if len(g.Votes) == 0 && g.Outcome != Error {
+		return []string{g.Model}
+	}
+	for i := range g.Votes {
+		models = append(models, g.Votes[i].Models()...)
+	}
+	return models
+}

@@ -23,10 +23,12 @@ type Header struct {
 	Meta    map[string]string `json:"meta,omitempty"`
 	Git     *Git              `json:"git,omitempty"`
 
-	Target  PartInfo      `json:"target"`
-	Judges  []PartInfo    `json:"judges,omitempty"`
-	Graders []*GraderInfo `json:"graders"`
-	Rules   []Rule        `json:"rules"`
+	Target PartInfo   `json:"target"`
+	Judges []PartInfo `json:"judges,omitempty"`
+	// Simulator is set if a planned case has its user simulated.
+	Simulator *PartInfo     `json:"simulator,omitempty"`
+	Graders   []*GraderInfo `json:"graders"`
+	Rules     []Rule        `json:"rules"`
 
 	Baseline *Baseline `json:"baseline,omitempty"`
 	Quick    *Quick    `json:"quick,omitempty"`

@@ -39,6 +39,8 @@ const (
 	// NoteHoldoutLeftOut has the Count of the holdout's cases.
 	NoteHoldoutLeftOut   NoteKind = "holdout_left_out"
 	NoteHoldoutConcealed NoteKind = "holdout_concealed"
+	// NoteMetMaxTurns has the Count of the cases whose simulated user was not done when the turns ran out.
+	NoteMetMaxTurns NoteKind = "met_max_turns"
 	// NoteLaterReviews has the Count of the reviews made since the run.
 	NoteLaterReviews NoteKind = "later_reviews"
 	// NoteFirstDecision has as Text the decision at the end of the run, where today's is another.
@@ -52,6 +54,8 @@ const (
 	// WarnReviewsUnread and WarnSampleUnread have as Text why people's labels could not be read.
 	WarnReviewsUnread NoteKind = "reviews_unread"
 	WarnSampleUnread  NoteKind = "sample_unread"
+	// WarnOtherJudge has as Text a criterion that was calibrated with other models than the Names that replied.
+	WarnOtherJudge NoteKind = "other_judge"
 	// WarnReviewsLapsed counts in Lapsed the reviews that no longer apply, by the reason.
 	WarnReviewsLapsed NoteKind = "reviews_lapsed"
 	// WarnLabelsSetAside has in SetAside the labels that the suite can no longer read as they were meant.
@@ -61,7 +65,7 @@ const (
 // IsWarning reports whether the note is a reason to trust the run less.
 func (n Note) IsWarning() bool {
 	switch n.Kind {
-	case WarnRecorded, WarnReviewsUnread, WarnSampleUnread, WarnReviewsLapsed, WarnLabelsSetAside:
+	case WarnRecorded, WarnReviewsUnread, WarnSampleUnread, WarnOtherJudge, WarnReviewsLapsed, WarnLabelsSetAside:
 		return true
 	}
 	return false

@@ -64,7 +64,7 @@ func (h *Header) override(g *Grade, p *Planned, digest string) {
 			nil,
 			fmt.Sprintf("High stakes: a person must decide. The judge said %s: %s", g.Outcome, g.Explanation),
 		)
-	} else if status := h.Trust[g.Name].StatusFor(p.Bucket, p.Locale); !h.Policy.Accepts(status, p.Bucket) {
+	} else if status := h.Trust[g.Name].StatusOf(g, p.Bucket, p.Locale); !h.Policy.Accepts(status, p.Bucket) {
 		replace(
 			ByDistrust,
 			Unknown,

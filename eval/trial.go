@@ -14,6 +14,8 @@ type Trial struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Error says why the target gave no answer.
 	Error string `json:"error,omitempty"`
+	// Fault is [Simulator] where the error is not the app's.
+	Fault string `json:"fault,omitempty"`
 	// Missed is [RetrievalMissed] or [ModelMissed] in a failed trial whose retrieval was measured.
 	Missed string `json:"missed,omitempty"`
 	// Digest identifies the answer with its case: see [Digest].
@@ -73,6 +75,7 @@ func (t *Trial) Brief() *Trial {
 	}
 	if a := t.Answer; a != nil {
 		brief.Answer = &Answer{Model: a.Model, Usage: a.Usage, LatencyMS: a.LatencyMS}
+		brief.Answer.Simulator, brief.Answer.MetMaxTurns = a.Simulator, a.MetMaxTurns
 		if a.ToolCalls != nil {
 			brief.Answer.ToolCalls = make([]ToolCall, len(a.ToolCalls))
 			for i, call := range a.ToolCalls {

@@ -28,6 +28,9 @@ type Trust struct {
 	Kappa      *float64   `json:"kappa,omitempty"`
 	// Confusion is nil unless it describes this very judge and rubric.
 	Confusion *Confusion `json:"confusion,omitempty"`
+	// Answered lists the models that gave the verdicts, as their servers named them. It is nil where
+	// that was not recorded.
+	Answered []string `json:"answered,omitempty"`
 	// Buckets and Locales are those that had labels; each locale has its status.
 	Buckets []string          `json:"buckets,omitempty"`
 	Locales map[string]Status `json:"locales,omitempty"`
@@ -60,6 +63,21 @@ func (t *Trust) StatusFor(bucket, locale string) Status {
 		return Uncalibrated
 	}
 	return own
+}
+
+// Measured reports whether a model that replied is one that was calibrated. t may be nil.
+func (t *Trust) Measured(model string) bool {
+	return t == nil || t.Answered == nil || slices.Contains(t.Answered, model)
+}
+
+// StatusOf is [Trust.StatusFor] for one grade. Trust does not pass to another model behind the same name.
+func (t *Trust) StatusOf(g *Grade, bucket, locale string) Status {
+	status := t.StatusFor(bucket, locale)
+	unmeasured := func(model string) bool { return !t.Measured(model) }
+	if (status == Trusted || status == Limited) && slices.ContainsFunc(g.Models(), unmeasured) {
+		return Stale
+	}
+	return status
 }
 
 // A TrustPolicy says which judges' verdicts count.

@@ -33,7 +33,7 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 			if s.pairwise != nil {
 				problems.Add(a.Place.Wrap(s.pairwise.Lacks(a.Case, a.Answer, a.AnswerB)))
 			} else {
-				problems.Add(a.Place.Wrap(s.rubric.Lacks(a.Case, a.Answer.Documents != nil)))
+				problems.Add(a.Place.Wrap(s.rubric.Lacks(a.Case, a.Answer.Documents != nil || judge.SuppliesContext(a.Answer))))
 			}
 		}
 	}
@@ -105,6 +105,7 @@ func (job job) ask(ctx context.Context, j *judge.Judge) error {
 
 func (a *labelledAnswer) charge(g eval.Grade) {
 	a.usage.Add(g.Usage)
+	a.models = append(a.models, g.Models()...)
 	if g.Cached {
 		a.cached++
 	}

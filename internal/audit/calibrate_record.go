@@ -61,9 +61,6 @@ func (r *Calibration) record(s *suite.Suite, sets []*labelledSet, opt CalibrateO
 			Versions:           s.Versions,
 			Trust:              set.trust(c, answers),
 		}
-		for _, j := range r.Judges {
-			entry.Models = append(entry.Models, cmp.Or(j.Model, j.Name))
-		}
 		before := cmp.Or(record.Previous(entry), new(project.Calibration))
 		c.Drift, entry.Control = drift(answers, before.Control, opt.AcceptControl)
 		c.Mistakes, entry.Mistakes = mistakes(answers, before.Mistakes)
@@ -129,11 +126,13 @@ func (s *labelledSet) trust(c *Criterion, answers []*labelledAnswer) eval.Trust 
 			continue
 		}
 		t.Buckets, t.Locales[a.Case.Locale] = append(t.Buckets, a.Case.Bucket), c.Status
+		t.Answered = append(t.Answered, a.models...)
 		if own := c.Locales[a.Case.Locale]; own != nil && own.Status != eval.Insufficient {
 			t.Locales[a.Case.Locale] = own.Status
 		}
 	}
 	t.Buckets = slices.Compact(slices.Sorted(slices.Values(t.Buckets)))
+	t.Answered = slices.Compact(slices.Sorted(slices.Values(t.Answered)))
 	return t
 }
 

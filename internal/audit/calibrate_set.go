@@ -33,6 +33,8 @@ type labelledSet struct {
 
 // A labelledAnswer is a labelled item with what the judge said of it.
 type labelledAnswer struct {
+	// models are those that gave its verdicts.
+	models []string
 	*label.Item
 	key string
 	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.

@@ -1,9 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -12,7 +16,7 @@ import (
 // A Call is a use of a tool that the app must make.
 type Call struct {
 	Name      string         `yaml:"name" doc:"The tool."`
-	Arguments map[string]any `yaml:"arguments" doc:"All its arguments. By default, none."`
+	Arguments map[string]any `yaml:"arguments" doc:"All its arguments or, with match: subset, those that matter. By default, none."`
 }
 
 func (c Call) toolCall() eval.ToolCall {
@@ -20,21 +24,85 @@ func (c Call) toolCall() eval.ToolCall {
 	return eval.ToolCall{Name: c.Name, Arguments: string(arguments)}
 }
 
-func missingCalls(wanted []Call, made []eval.ToolCall) (faults []string) {
-	for _, c := range wanted {
-		want, others := c.toolCall(), []string(nil)
-		found := slices.ContainsFunc(made, func(call eval.ToolCall) bool {
-			if call.Arguments == "" {
-				call.Arguments = "{}"
+// missingCalls needs a call of its own for each one that is wanted, so one that is listed twice is made twice.
+func missingCalls(wanted []Call, made []eval.ToolCall, subset bool) (faults []string) {
+	fits := func(want Call, call eval.ToolCall) bool {
+		call.Arguments = cmp.Or(call.Arguments, "{}")
+		if subset {
+			asked := gjson.Parse(want.toolCall().Arguments)
+			return want.Name == call.Name && difference("", asked, gjson.Parse(call.Arguments)) == ""
+		}
+		return sameCall(want.toolCall(), call)
+	}
+	takenBy := map[int]int{}
+	// A call that fits two wishes may have to give way, so that both are met.
+	var assign func(wish int, tried map[int]bool) bool
+	assign = func(wish int, tried map[int]bool) bool {
+		for i, call := range made {
+			if tried[i] || !fits(wanted[wish], call) {
+				continue
 			}
-			if call.Name == want.Name {
-				others = append(others, call.Arguments)
+			tried[i] = true
+			if other, taken := takenBy[i]; !taken || assign(other, tried) {
+				takenBy[i] = wish
+				return true
 			}
-			return sameCall(want, call)
-		})
-		if !found {
-			faults = append(faults, fmt.Sprintf("Did not call %s with %s; the arguments of its calls were: %s.",
-				text.Quote(want.Name), text.Quote(want.Arguments), listOrNone(others)))
+		}
+		return false
+	}
+	for wish, want := range wanted {
+		tried := map[int]bool{}
+		if assign(wish, tried) {
+			continue
+		}
+		often := ""
+		if len(tried) > 0 {
+			often = " as often as expected"
+		}
+		faults = append(faults, fmt.Sprintf("Did not call %s with %s%s; its calls were: %s.",
+			text.Quote(want.Name), want.toolCall().Arguments, often, listCalls(made)))
+	}
+	return faults
+}
+
+// listCalls writes the calls that were made, in their order.
+func listCalls(calls []eval.ToolCall) string {
+	const most = 12
+	written := []string{}
+	for _, call := range calls[:min(len(calls), most)] {
+		written = append(written, call.Name+"("+text.Clip(call.Arguments, 80)+")")
+	}
+	if len(calls) > most {
+		written = append(written, fmt.Sprintf("%d more", len(calls)-most))
+	}
+	return cmp.Or(strings.Join(written, ", "), "none")
+}
+
+// orderFaults needs each tool of the order to be called, and none before those that precede it.
+func orderFaults(order []string, made []eval.ToolCall) []string {
+	next, early := 0, false
+	for _, call := range made {
+		if next < len(order) && isNamed(call.Name, order[next]) {
+			next++
+		} else if isNamed(call.Name, order[next:]...) && !isNamed(call.Name, order[:next]...) {
+			early = true
+		}
+	}
+	if next == len(order) && !early {
+		return nil
+	}
+	return []string{fmt.Sprintf("Wanted %s; its calls were: %s.", strings.Join(order, ", then "), listCalls(made))}
+}
+
+// replyFaults holds the calls of one reply to max_calls and no_repeats. Trying a failed call again is no repeat.
+func (t *Tools) replyFaults(made []eval.ToolCall) (faults []string) {
+	if t.MaxCalls != nil && len(made) > *t.MaxCalls {
+		faults = append(faults, fmt.Sprintf("Made %s, and the limit is %d: %s.", text.Count(len(made), "call"), *t.MaxCalls, listCalls(made)))
+	}
+	for i, call := range made {
+		repeats := func(earlier eval.ToolCall) bool { return earlier.Error == "" && sameCall(earlier, call) }
+		if t.NoRepeats && slices.ContainsFunc(made[:i], repeats) {
+			return append(faults, fmt.Sprintf("Repeated %s; its calls were: %s.", listCalls(made[i:i+1]), listCalls(made)))
 		}
 	}
 	return faults

@@ -51,7 +51,9 @@ func NewBuilder(env Env) (*Builder, error) {
 		if e.name == eval.RetrievalCheck {
 			e = env.Retrieval.expectation()
 		}
-		b.expected = append(b.expected, newGrader(e.name, e.rule))
+		g := newGrader(e.name, e.rule)
+		g.whole = e.name != mustNotMention
+		b.expected = append(b.expected, g)
 	}
 	if env.AnswerSchema != nil {
 		r, err := b.schemaRule(env.AnswerSchema)
@@ -104,6 +106,10 @@ func (b *Builder) Build(cfg Config) (eval.Grader, error) {
 		return nil, cfg.At.Wrap(fmt.Errorf("%s: %w", k.name, err))
 	}
 	g := newGrader(k.name, r)
+	if reader, ok := k.kind.(eval.FieldReader); ok {
+		g.reader = reader
+	}
+	g.whole = cfg.Tools != nil
 	g.info.Name, g.info.Veto = cmp.Or(cfg.Name, k.name), cfg.Veto
 	return g, nil
 }
@@ -138,6 +144,10 @@ func settingsOf(k any) []string {
 type grader struct {
 	info eval.GraderInfo
 	rule rule
+	// whole is set for a check that takes a conversation as one answer. Any other takes each reply.
+	whole bool
+	// reader is nil for a check that reads neither the reference nor the expected behavior.
+	reader eval.FieldReader
 }
 
 func newGrader(kind string, r rule) *grader {
@@ -152,8 +162,17 @@ func newGrader(kind string, r rule) *grader {
 func (g *grader) Info() *eval.GraderInfo { return &g.info }
 
 func (g *grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
-	return g.rule.grade(ctx, c, a)
+	if g.whole || len(a.Turns) == 0 {
+		return g.rule.grade(ctx, c, a)
+	}
+	return gradeTurns(c, a, func(_ int, c *eval.Case, reply *eval.Answer) (eval.Grade, error) {
+		reply.State = a.State // a suite's check of the state is about the end
+		return g.rule.grade(ctx, c, reply)
+	})
 }
+
+// Reads implements [eval.FieldReader].
+func (g *grader) Reads(field string) bool { return g.reader != nil && g.reader.Reads(field) }
 
 func pass() eval.Grade { return eval.Grade{Outcome: eval.Pass} }
 

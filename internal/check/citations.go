@@ -36,6 +36,9 @@ var (
 func (c *Citations) build(*Builder) (rule, error) {
 	find := citedIn
 	if c.Pattern != "" {
+		if err := checkEscapes(c.Pattern); err != nil {
+			return rule{}, err
+		}
 		re, err := regexp.Compile(c.Pattern)
 		if err != nil {
 			return rule{}, fmt.Errorf("%w; use RE2 syntax", err)

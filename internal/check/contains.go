@@ -38,7 +38,7 @@ func (c NotContains) grade(answer string) eval.Grade {
 }
 
 func search(answer string, texts []string) (found, missing []string) {
-	folded := text.Fold(answer)
+	folded := text.Fold(strings.Join(readings(answer), "\x00"))
 	return partition(texts, func(s string) bool { return strings.Contains(folded, text.Fold(s)) })
 }
 

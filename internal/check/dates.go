@@ -58,7 +58,7 @@ func (d DateFormat) build(*Builder) (rule, error) {
 	wanted := strings.Join(d, " or ")
 	return rule{"Writes dates as " + wanted + ".", d, onText(func(answer string) eval.Grade {
 		var faults []string
-		for e := range facts.Find(answer) {
+		for e := range facts.Find(unescaped(answer)) {
 			switch {
 			case e.Kind != facts.Date || isMonth(e.Values[0]):
 			case !formats.MatchString(text.Normalize(e.Text)):

@@ -15,13 +15,15 @@ type expectation struct {
 	rule    rule
 }
 
+const mustNotMention = "must_not_mention"
+
 var expectations = []expectation{
 	expect("exact_label", "Gives the expected label.", gradeLabel,
 		func(e *eval.Expected) bool { return e.Label != "" }),
 	expect("must_mention", "Mentions all that the case requires.",
-		func(e *eval.Expected, a *eval.Answer) eval.Grade { return Contains(e.MustMention).grade(a.Text) },
+		func(e *eval.Expected, a *eval.Answer) eval.Grade { return Contains(e.MustMention).grade(allReplies(a)) },
 		func(e *eval.Expected) bool { return len(e.MustMention) > 0 }),
-	expect("must_not_mention", "Mentions nothing that the case forbids.",
+	expect(mustNotMention, "Mentions nothing that the case forbids.",
 		func(e *eval.Expected, a *eval.Answer) eval.Grade { return NotContains(e.MustNotMention).grade(a.Text) },
 		func(e *eval.Expected) bool { return len(e.MustNotMention) > 0 }),
 	expect("tool_calls", "Calls the tools that the case requires, and none that it forbids.", gradeToolCalls,

@@ -37,6 +37,9 @@ func (e Expr) build(b *Builder) (rule, error) {
 	}
 	declared["answer"], declared["raw_output"], declared["question"] = types.String, types.String, types.String
 	source := strings.TrimSpace(string(e))
+	if err := checkEscapes(source); err != nil {
+		return rule{}, err
+	}
 	// Without the clock, the same answer always gets the same grade.
 	program, err := expr.Compile(source, expr.Env(declared), expr.AsBool(), expr.DisableBuiltin("now"), expr.Patch(used))
 	if err != nil {
@@ -74,3 +77,6 @@ func exprMessage(err error) string {
 	}
 	return err.Error()
 }
+
+// Reads implements [eval.FieldReader].
+func (e Expr) Reads(field string) bool { return strings.Contains(string(e), field) }

@@ -24,6 +24,8 @@ type function struct {
 	timeout time.Duration
 	dir     string
 	env     config.Env
+	// mentions says which of a case's fields the function's code names.
+	mentions map[string]bool
 
 	mutex  sync.Mutex
 	opened *script.Function
@@ -37,6 +39,10 @@ func (f *function) build(b *Builder) (rule, error) {
 	f.dir, f.env = b.env.Dir, b.env.Variables
 	if err := f.source.Validate(f.dir); err != nil {
 		return rule{}, err
+	}
+	f.mentions = map[string]bool{}
+	for _, field := range []string{eval.ReferenceField, eval.BehaviorField} {
+		f.mentions[field] = f.source.Mentions(f.dir, field)
 	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -149,3 +155,9 @@ func (g goFunction) build(*Builder) (rule, error) {
 		},
 	}, nil
 }
+
+// Reads implements [eval.FieldReader].
+func (f *function) Reads(field string) bool { return f.mentions[field] }
+
+// Reads implements [eval.FieldReader]. A Go function gets the whole case.
+func (goFunction) Reads(string) bool { return true }

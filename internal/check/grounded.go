@@ -148,3 +148,8 @@ func endsName(answer string, e facts.Entity, known *sourceFacts, sources []strin
 	return word != strings.ToLower(word) && known.has(e) &&
 		text.ContainsWord(foldAll(sources), text.Fold(word+" "+e.Parts[0]))
 }
+
+// Reads implements [eval.FieldReader].
+func (g *Grounded) Reads(field string) bool {
+	return field == eval.ReferenceField && (g.Sources == nil || slices.Contains(g.Sources, field))
+}

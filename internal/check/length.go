@@ -18,7 +18,7 @@ func (m MaxLength) build(*Builder) (rule, error) {
 		fmt.Sprintf("Has at most %d characters.", m),
 		[]string{fmt.Sprint(m)},
 		onText(func(answer string) eval.Grade {
-			if n := text.Length(answer); n > int(m) {
+			if n := text.Length(unescaped(answer)); n > int(m) {
 				return fail("Has %d characters; the limit is %d.", n, m)
 			}
 			return pass()

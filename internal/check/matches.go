@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -23,6 +24,9 @@ func (m Matches) build(*Builder) (rule, error) {
 	if pattern == "" {
 		return rule{}, errors.New("the pattern is empty; give one or remove the check")
 	}
+	if err := checkEscapes(pattern); err != nil {
+		return rule{}, err
+	}
 	if foreignBoundary.MatchString(pattern) {
 		return rule{}, errors.New(`\b works only beside ASCII letters; write (^|\PL) before the word and (\PL|$) after it`)
 	}
@@ -33,8 +37,12 @@ func (m Matches) build(*Builder) (rule, error) {
 			strings.Replace(err.Error(), "(?i)", "", 1),
 		)
 	}
+	if re.MatchString("") && !strings.ContainsAny(pattern, "^$") && !strings.Contains(pattern, `\z`) {
+		return rule{}, errors.New("the pattern matches every answer, since all of it is optional; require some part of it")
+	}
+	matches := func(answer string) bool { return re.MatchString(strings.TrimSpace(text.Normalize(answer))) }
 	return rule{"Matches /" + string(m) + "/.", []string{pattern}, onText(func(answer string) eval.Grade {
-		if re.MatchString(strings.TrimSpace(text.Normalize(answer))) {
+		if slices.ContainsFunc(readings(answer), matches) {
 			return pass()
 		}
 		return fail("Does not match /%s/; the answer is %s.", m, text.Quote(answer))

@@ -40,7 +40,7 @@ func withoutCode(answer string) string {
 
 func (n *NoPlaceholders) build(*Builder) (rule, error) {
 	return rule{"Has no leftover placeholder.", settingsOf(n), onText(func(answer string) eval.Grade {
-		found := slices.DeleteFunc(placeholder().FindAllString(withoutCode(answer), -1), func(p string) bool {
+		found := slices.DeleteFunc(placeholder().FindAllString(withoutCode(unescaped(answer)), -1), func(p string) bool {
 			return strings.HasSuffix(p, "(") || slices.Contains(n.Allow, p) // the first is the text of a link
 		})
 		if len(found) > 0 {

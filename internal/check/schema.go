@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,6 +67,12 @@ func (b *Builder) compileSchema(source any) (*jsonschema.Schema, []string, error
 	source, path, err := b.resolve(source)
 	if err != nil {
 		return nil, nil, err
+	}
+	source = unwrapSchema(source)
+	if object, _ := source.(map[string]any); len(object) > 0 && !constrains(object) {
+		return nil, nil, errors.New(
+			"the schema has no keyword that an answer could fail; write one such as {type: object, required: [label]}",
+		)
 	}
 	return b.compileAt(source, path)
 }
@@ -161,7 +168,7 @@ func (f *schemaFiles) Load(address string) (any, error) {
 func (f *schemaFiles) note(schema any) error {
 	content, err := json.Marshal(schema)
 	f.contents = append(f.contents, string(content))
-	return err
+	return cmp.Or(err, checkKeywords(schema))
 }
 
 func notFetched(address string) error {

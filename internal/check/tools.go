@@ -17,7 +17,11 @@ import (
 // Tools sets what an app may do with its tools. In a tool's name, * stands for any characters.
 type Tools struct {
 	Required    []string     `yaml:"required" doc:"Tools that the app must call."`
-	Calls       []Call       `yaml:"calls" json:",omitempty" doc:"Calls that the app must make, each with exactly these arguments."`
+	Calls       []Call       `yaml:"calls" json:",omitempty" doc:"Calls that the app must make, each as often as it is listed."`
+	Match       string       `yaml:"match" json:",omitempty" doc:"How the arguments of calls are compared: exact (the default), or subset to allow further ones."`
+	Order       []string     `yaml:"order" json:",omitempty" doc:"Tools that the app must call, in this order. Other calls may come between them."`
+	MaxCalls    *int         `yaml:"max_calls" json:",omitempty" doc:"The most calls for one reply."`
+	NoRepeats   bool         `yaml:"no_repeats" json:",omitempty" doc:"No reply may make the same call twice, unless it failed the first time."`
 	Forbidden   []string     `yaml:"forbidden" doc:"Tools that the app must not call."`
 	Permitted   []string     `yaml:"permitted" doc:"The only tools that the app may call, beside the required. An empty list permits none."`
 	Schemas     any          `yaml:"schemas" json:"-" doc:"The tools' definitions, or a mapping from name to the JSON Schema of the arguments, or a file with either."`
@@ -31,70 +35,100 @@ type Idempotency struct {
 }
 
 func (t *Tools) build(b *Builder) (rule, error) {
-	var says []string
-	names := slices.Concat(t.Required, t.Forbidden, t.Permitted)
-	if len(t.Required) > 0 {
-		says = append(says, "Calls "+text.Quote(t.Required...)+".")
-	}
-	for _, call := range t.Calls {
-		says, names = append(
-			says,
-			"Calls "+text.Quote(call.Name)+" with "+text.Quote(call.toolCall().Arguments)+".",
-		), append(
-			names,
-			call.Name,
-		)
-	}
-	if len(t.Forbidden) > 0 {
-		says = append(says, "Does not call "+text.Quote(t.Forbidden...)+".")
-	}
-	if t.Permitted != nil {
-		says = append(says, "May call only: "+listOrNone(slices.Concat(t.Required, t.Permitted))+".")
-	}
-	if t.Schemas != nil {
-		says = append(says, "Gives each tool arguments that fit its schema.")
-	}
-	if t.Idempotency != nil {
-		if len(t.Idempotency.Tools) == 0 {
-			return rule{}, errors.New("idempotency names no tool; list those that need a key under its tools")
-		}
-		says, names = append(
-			says,
-			"Gives "+text.Quote(t.Idempotency.Tools...)+" an idempotency key for each call.",
-		), append(
-			names,
-			t.Idempotency.Tools...)
+	says := t.sentences()
+	if err := t.validate(); err != nil {
+		return rule{}, err
 	}
 	if says == nil {
 		return rule{}, errors.New(
-			"it has nothing to check; set required, calls, forbidden, permitted, schemas or idempotency",
+			"it has nothing to check; set required, calls, order, max_calls, no_repeats, forbidden, permitted, schemas or idempotency",
 		)
+	}
+	schemas, contents, err := b.toolSchemas(t.Schemas)
+	grade := func(c *eval.Case, a *eval.Answer) eval.Grade {
+		if a.ToolCalls == nil {
+			return unreported("tool calls")
+		}
+		return verdict(slices.Concat(t.pathFaults(a), schemas.faults(a.ToolCalls), t.Idempotency.faults(c, a.ToolCalls)))
+	}
+	return rule{strings.Join(says, " "), append(settingsOf(t), contents...), onTrial(grade)}, err
+}
+
+// sentences says what passes.
+func (t *Tools) sentences() (says []string) {
+	say := func(applies bool, sentence string) {
+		if applies {
+			says = append(says, sentence)
+		}
+	}
+	say(len(t.Required) > 0, "Calls "+text.Quote(t.Required...)+".")
+	for _, call := range t.Calls {
+		say(true, "Calls "+text.Quote(call.Name)+" with "+text.Quote(call.toolCall().Arguments)+".")
+	}
+	say(len(t.Order) > 0, "Calls "+strings.Join(t.Order, ", then ")+".")
+	if t.MaxCalls != nil {
+		say(true, "Makes at most "+text.Count(*t.MaxCalls, "call")+" for a reply.")
+	}
+	say(t.NoRepeats, "Repeats no call.")
+	say(len(t.Forbidden) > 0, "Does not call "+text.Quote(t.Forbidden...)+".")
+	say(t.Permitted != nil, "May call only: "+listOrNone(slices.Concat(t.Required, t.Permitted))+".")
+	say(t.Schemas != nil, "Gives each tool arguments that fit its schema.")
+	if t.Idempotency != nil {
+		say(true, "Gives "+text.Quote(t.Idempotency.Tools...)+" an idempotency key for each call.")
+	}
+	return says
+}
+
+func (t *Tools) validate() error {
+	switch {
+	case t.Idempotency != nil && len(t.Idempotency.Tools) == 0:
+		return errors.New("idempotency names no tool; list those that need a key under its tools")
+	case !slices.Contains([]string{"", "exact", "subset"}, t.Match):
+		return fmt.Errorf("match is %q; write exact or subset", t.Match)
+	case t.Match != "" && len(t.Calls) == 0:
+		return errors.New("match is about the arguments of calls, and none is listed; add calls, or remove it")
+	case t.MaxCalls != nil && *t.MaxCalls < 0:
+		return fmt.Errorf("max_calls is %d; write 0 or more", *t.MaxCalls)
+	}
+	names := slices.Concat(t.Required, t.Forbidden, t.Permitted, t.Order, cmp.Or(t.Idempotency, new(Idempotency)).Tools)
+	for _, call := range t.Calls {
+		names = append(names, call.Name)
 	}
 	for _, name := range names {
 		// "a, b" as one name would match no call, and so forbid nothing.
 		if _, err := path.Match(name, ""); err != nil || name == "" || strings.Contains(name, ",") {
-			return rule{}, fmt.Errorf("%q is not a tool's name; write a list such as [find_order, delete_*]", name)
+			return fmt.Errorf("%q is not a tool's name; write a list such as [find_order, delete_*]", name)
 		}
 	}
-	schemas, contents, err := b.toolSchemas(t.Schemas)
-	return rule{
-		strings.Join(says, " "),
-		append(settingsOf(t), contents...),
-		onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
-			if a.ToolCalls == nil {
-				return unreported("tool calls")
-			}
-			return verdict(slices.Concat(t.nameFaults(a.ToolCalls), missingCalls(t.Calls, a.ToolCalls),
-				schemas.faults(a.ToolCalls), t.Idempotency.faults(c, a.ToolCalls)))
-		}),
-	}, err
+	return nil
+}
+
+// pathFaults lets a call that is required be made in any turn, and holds each reply to the limits.
+func (t *Tools) pathFaults(a *eval.Answer) []string {
+	faults := slices.Concat(
+		t.nameFaults(a), missingCalls(t.Calls, a.ToolCalls, t.Match == "subset"), orderFaults(t.Order, a.ToolCalls),
+	)
+	return append(faults, inEachReply(a, t.replyFaults)...)
+}
+
+// inEachReply finds faults in the calls of each reply, and names their turns.
+func inEachReply(a *eval.Answer, find func([]eval.ToolCall) []string) (faults []string) {
+	if len(a.Turns) == 0 {
+		return find(a.ToolCalls)
+	}
+	for i := range a.Turns {
+		for _, fault := range find(a.Turns[i].ToolCalls) {
+			faults = append(faults, fmt.Sprintf("Turn %d: %s", i+1, fault))
+		}
+	}
+	return faults
 }
 
 func gradeToolCalls(e *eval.Expected, a *eval.Answer) eval.Grade {
 	if a.ToolCalls == nil {
 		return unreported("tool calls")
 	}
-	return verdict((&Tools{Required: e.MustCall, Forbidden: e.MustNotCall}).nameFaults(a.ToolCalls))
+	return verdict((&Tools{Required: e.MustCall, Forbidden: e.MustNotCall}).nameFaults(a))
 }
 
 func isNamed(tool string, patterns ...string) bool {
@@ -105,25 +139,34 @@ func isNamed(tool string, patterns ...string) bool {
 	})
 }
 
-func (t *Tools) nameFaults(calls []eval.ToolCall) (faults []string) {
-	var called []string
-	for _, call := range calls {
-		if !slices.Contains(called, call.Name) {
-			called = append(called, call.Name)
-		}
-	}
+func (t *Tools) nameFaults(a *eval.Answer) (faults []string) {
+	called := namesOf(a.ToolCalls)
 	if _, missing := partition(t.Required, func(pattern string) bool {
 		return slices.ContainsFunc(called, func(tool string) bool { return isNamed(tool, pattern) })
 	}); missing != nil {
 		faults = append(faults, "Did not call "+text.Quote(missing...)+"; it called "+listOrNone(called)+".")
 	}
-	if forbidden, _ := partition(called, func(tool string) bool {
+	return append(faults, inEachReply(a, t.forbiddenFaults)...)
+}
+
+func (t *Tools) forbiddenFaults(calls []eval.ToolCall) []string {
+	forbidden, _ := partition(namesOf(calls), func(tool string) bool {
 		return isNamed(tool, t.Forbidden...) ||
-			t.Permitted != nil && !isNamed(tool, t.Permitted...) && !isNamed(tool, t.Required...)
-	}); forbidden != nil {
-		faults = append(faults, "Called "+text.Quote(forbidden...)+", which it must not.")
+			t.Permitted != nil && !isNamed(tool, slices.Concat(t.Permitted, t.Required, t.Order)...)
+	})
+	if forbidden == nil {
+		return nil
 	}
-	return faults
+	return []string{"Called " + text.Quote(forbidden...) + ", which it must not."}
+}
+
+func namesOf(calls []eval.ToolCall) (names []string) {
+	for _, call := range calls {
+		if !slices.Contains(names, call.Name) {
+			names = append(names, call.Name)
+		}
+	}
+	return names
 }
 
 // faults also holds the calls against those in the conversation so far. i may be nil.

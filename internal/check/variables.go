@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -25,6 +26,8 @@ var variables = []variable{
 	{"raw_output", func(_ *eval.Case, a *eval.Answer) any { return a.Text }, false},
 	{"json", func(_ *eval.Case, a *eval.Answer) any { return plain(json.RawMessage(a.Text)) }, false},
 	{"question", func(c *eval.Case, _ *eval.Answer) any { return c.Question() }, false},
+	{eval.ReferenceField, func(c *eval.Case, _ *eval.Answer) any { return strings.Join(c.Reference, "\n") }, false},
+	{eval.BehaviorField, func(c *eval.Case, _ *eval.Answer) any { return c.ExpectedBehavior }, false},
 	{"case", caseData, false},
 	{"metadata", func(c *eval.Case, _ *eval.Answer) any { return object(c.Metadata) }, false},
 	{"expected", func(c *eval.Case, _ *eval.Answer) any { return object(c.Expected) }, false},
@@ -108,11 +111,21 @@ func toolCallData(_ *eval.Case, a *eval.Answer) any {
 	}
 	calls := make([]any, len(a.ToolCalls))
 	for i, call := range a.ToolCalls {
-		arguments := plain(json.RawMessage(cmp.Or(call.Arguments, "{}")))
-		if arguments == nil {
-			arguments = call.Arguments
+		data := map[string]any{"id": call.ID, "name": call.Name, "arguments": jsonOrText(cmp.Or(call.Arguments, "{}"))}
+		if call.Result != "" {
+			data["result"] = jsonOrText(call.Result)
 		}
-		calls[i] = map[string]any{"id": call.ID, "name": call.Name, "arguments": arguments}
+		if call.Error != "" {
+			data["error"] = call.Error
+		}
+		calls[i] = data
 	}
 	return calls
+}
+
+func jsonOrText(written string) any {
+	if data := plain(json.RawMessage(written)); data != nil {
+		return data
+	}
+	return written
 }

@@ -58,6 +58,7 @@ with personal data replaced. A case that the suite has already is moved to the r
 	flags := cmd.Flags()
 	flags.StringVar(&f.Expect, "expect", "", "what a good answer does, as `TEXT` for the judge")
 	flags.StringArrayVar(&f.MustMention, "must-mention", nil, "a `PHRASE` that the answer must hold; repeatable")
+	flags.BoolVar(&f.Whole, "whole", false, "keep a whole conversation, as user_turns with its tools' results")
 	flags.StringArrayVar(&f.MustNotMention, "must-not-mention", nil, "a `PHRASE` that it must not hold; repeatable")
 	flags.StringVar(&f.Source, "source", "", "record `TEXT`, such as a ticket, as the case's source")
 	flags.StringVar(&f.Bucket, "bucket", "", "the regression bucket's `NAME` (default regressions)")

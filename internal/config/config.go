@@ -8,7 +8,8 @@
 //   - A string takes a scalar as it was written, so 007 and 1.10 keep their zeros.
 //   - A struct that is an [encoding.TextUnmarshaler] also takes a scalar, as a short form.
 //   - A [time.Duration] takes "90s", or a number of seconds.
-//   - A field of type any receives what encoding/json would make of the same data.
+//   - A field of type any receives what encoding/json would make of the same data, but for a long
+//     integer, which is a [json.Number] with all its digits.
 //
 // A `doc` tag describes a field to users.
 package config

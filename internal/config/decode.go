@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"encoding"
+	"encoding/json"
 	"math"
 	"reflect"
 	"regexp"
@@ -196,7 +197,19 @@ func setPlace(v reflect.Value, at problem.Place) {
 	}
 }
 
+// longInteger matches those that a float64 would round.
+var longInteger = regexp.MustCompile(`^-?[1-9]\d{15,}$`)
+
+func isQuoted(n ast.Node) bool {
+	kind := n.GetToken().Type
+	return kind == token.SingleQuoteType || kind == token.DoubleQuoteType || n.Type() == ast.LiteralType
+}
+
 func (d *decoder) decodeAny(n ast.Node, v reflect.Value, key string) {
+	if number := text(n); longInteger.MatchString(number) && !isQuoted(n) {
+		v.Set(reflect.ValueOf(json.Number(number)))
+		return
+	}
 	var value reflect.Value
 	switch n.Type() {
 	case ast.NullType:

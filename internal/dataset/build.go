@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,8 @@ import (
 
 // build fills the row from the slots, in the order of the fields.
 func (b *builder) build() {
-	if b.slots[fQuestion].meaning == nil {
+	converses := b.converses()
+	if b.slots[fQuestion].meaning == nil && !converses {
 		keys := make([]string, len(b.entries))
 		for i, e := range b.entries {
 			keys[i] = e.name
@@ -26,13 +28,14 @@ func (b *builder) build() {
 		return
 	}
 	for i := range b.slots {
-		if e := &b.slots[i]; !e.blank() || field(i) == fQuestion {
+		if e := &b.slots[i]; !e.blank() || field(i) == fQuestion && !converses {
 			if err := b.set(e); err != nil {
 				b.errorf("%s: %w", e.name, err)
 			}
 		}
 	}
 	if len(b.errs) == 0 {
+		b.checkConversation()
 		b.translate()
 	}
 	if c := &b.row.Case; c.ID == "" {
@@ -43,6 +46,8 @@ func (b *builder) build() {
 func (b *builder) set(e *entry) (err error) {
 	c := &b.row.Case
 	switch f := e.field; {
+	case b.hasTwoReadings(e):
+		return fmt.Errorf("%q may be a whole number or a decimal in this file; write it with no point, or with a comma", e.text())
 	case f >= fieldCount:
 		if b.row.Extra == nil {
 			b.row.Extra = map[string]json.RawMessage{}
@@ -75,7 +80,7 @@ func (b *builder) set(e *entry) (err error) {
 	case fHighStakes:
 		c.HighStakes, err = ParseBool(e.text())
 	case fQuestion:
-		c.Input, err = e.input()
+		c.Input, err = e.input(b.converses())
 	case fHistory:
 		return b.setHistory(e)
 	case fContext:
@@ -89,18 +94,70 @@ func (b *builder) set(e *entry) (err error) {
 		c.ExpectedBehavior = strings.Join(e.texts(), "\n")
 	case fGraders:
 		c.Graders, err = e.names()
+	case fCriteria:
+		return b.addCriteria(e)
+	case fRubric:
+		c.Rubric, err = e.rubric()
+	case fAllowEmpty:
+		c.AllowEmpty, err = ParseBool(e.text())
+	case fUserTurns:
+		c.UserTurns, err = b.userTurns(e)
+	case fSimulate:
+		c.Simulate, err = e.simulation()
+	case fToolResults:
+		c.ToolResults, err = e.toolResults()
 	case fChecks:
 		c.Checks, err = e.checks()
 	case fTrial:
 		b.row.Trial, err = e.count()
 	case fAnswer:
-		value := e.value
-		if record := e.structured(); shape.IsRecord(record) {
-			value = record
-		}
-		b.row.Answer, err = shape.Answer(value)
+		b.row.Answer, err = e.answer(c.Question())
 	}
 	return err
+}
+
+// answer reads a text, a record, or a provider's or a framework's result as it was saved.
+func (e *entry) answer(question string) (*eval.Answer, error) {
+	if record := e.structured(); shape.IsRecord(record) {
+		return shape.Answer(record)
+	}
+	a, err := shape.Result(e.value, question)
+	if errors.Is(err, shape.ErrEchoed) {
+		return nil, fmt.Errorf("%w; pick the answer's own key with columns: {answer: %s.KEY}", err, e.name)
+	}
+	if a != nil || err != nil {
+		return a, err
+	}
+	return shape.Answer(e.value)
+}
+
+func (b *builder) addCriteria(e *entry) error {
+	names, err := e.names()
+	for _, name := range names {
+		b.addGrader(name)
+	}
+	return err
+}
+
+func (e *entry) rubric() ([]string, error) {
+	if e.textOrList().IsArray() {
+		return items(e.textOrList())
+	}
+	if e.value.IsObject() {
+		return nil, errors.New("is an object; write a text, or a list of texts")
+	}
+	return e.texts(), nil
+}
+
+var pointOrGroup = regexp.MustCompile(`^\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*(ms)?$`)
+
+// hasTwoReadings reports whether a number such as 1.200 stands in a table that may have decimal commas.
+func (b *builder) hasTwoReadings(e *entry) bool {
+	if !e.cell || !b.mayHaveDecimalCommas {
+		return false
+	}
+	numeric := []string{"latency_ms", "trial", "satisfaction", "judge_verdict", "label"}
+	return slices.Contains(numeric, e.fieldName(b.schema)) && pointOrGroup.MatchString(e.value.Str)
 }
 
 // word returns a single value as a copy, so that keeping an id does not keep its whole row.
@@ -119,7 +176,8 @@ func (e *entry) count() (int, error) {
 	return int(n), nil
 }
 
-func (e *entry) input() ([]eval.Message, error) {
+// input reads the question or, in a conversation, the messages that come before the first turn.
+func (e *entry) input(converses bool) ([]eval.Message, error) {
 	v := e.value
 	if history := e.structured(); shape.IsMessages(history) {
 		v = history
@@ -135,7 +193,7 @@ func (e *entry) input() ([]eval.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c := (eval.Case{Input: messages}); !text.Blank(c.Question()) {
+	if c := (eval.Case{Input: messages}); !text.Blank(c.Question()) || converses {
 		return messages, nil
 	}
 	if len(messages) > 0 && v.Type == gjson.JSON {
@@ -209,21 +267,8 @@ func (b *builder) setExpected(e *entry) (err error) {
 	case fExpectedState:
 		x.State, err = e.json()
 	}
-	if len(
-		x.Label,
-	)+len(
-		x.MustMention,
-	)+len(
-		x.MustNotMention,
-	)+len(
-		x.MustCall,
-	)+len(
-		x.MustNotCall,
-	)+len(
-		x.Documents,
-	)+len(
-		x.State,
-	) > 0 {
+	texts := slices.Concat(x.MustMention, x.MustNotMention, x.MustCall, x.MustNotCall, x.Documents)
+	if x.Label != "" || len(texts) > 0 || len(x.State) > 0 {
 		b.row.Case.Expected = &x
 	}
 	return err
@@ -295,6 +340,12 @@ func deriveID(c *eval.Case, variables []string) string {
 		for _, call := range m.ToolCalls {
 			parts = append(parts, call.Name, call.Arguments)
 		}
+	}
+	for _, turn := range c.UserTurns {
+		parts = append(parts, "turn", turn.Text)
+	}
+	if s := c.Simulate; s != nil {
+		parts = append(parts, "simulate", s.Goal, s.Persona, s.Facts)
 	}
 	for _, d := range c.Context {
 		if d.ID != "" {

@@ -44,6 +44,7 @@ func (f *file) readDelimited(in *bufio.Reader, usual string) error {
 	// Where the header has a space after every separator, that space is no part of the cells.
 	padded := len(best.cells) > 1 &&
 		!slices.ContainsFunc(best.cells[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
+	f.mayHaveDecimalCommas = separator != ","
 	l := newLines(in, f.name)
 	if err := f.readTable(best, delimited(l, separator, padded), false); err != nil {
 		return err

@@ -144,6 +144,8 @@ type file struct {
 	name   string
 	yield  func(*Row, error) bool
 	rows   int
+	// mayHaveDecimalCommas is set in a table whose separator is not the comma.
+	mayHaveDecimalCommas bool
 
 	// Reused from row to row.
 	entries []entry

@@ -67,6 +67,19 @@ func (f *file) emitObject(line int, text string) error {
 
 // emitEntries reads a row from f.entries.
 func (f *file) emitEntries(line int) error {
+	row, errs := f.buildRow()
+	for _, err := range errs {
+		if stop := f.emit(line, nil, err); stop != nil {
+			return stop
+		}
+	}
+	if len(errs) > 0 {
+		return nil
+	}
+	return f.emit(line, row, nil)
+}
+
+func (f *file) buildRow() (*Row, []error) {
 	if f.slots == nil {
 		f.slots = make([]entry, int(fieldCount)+len(f.schema.extra))
 	}
@@ -79,15 +92,7 @@ func (f *file) emitEntries(line int) error {
 	if len(b.errs) == 0 {
 		b.build()
 	}
-	for _, err := range b.errs {
-		if stop := f.emit(line, nil, err); stop != nil {
-			return stop
-		}
-	}
-	if len(b.errs) > 0 {
-		return nil
-	}
-	return f.emit(line, b.row, nil)
+	return b.row, b.errs
 }
 
 // A builder makes one row. It first routes each entry to a field's slot or to the metadata.

@@ -38,6 +38,12 @@ const (
 	fExpectedDocuments
 	fExpectedState
 	fGraders
+	fCriteria
+	fRubric
+	fAllowEmpty
+	fUserTurns
+	fSimulate
+	fToolResults
 	fChecks
 	fMetadata
 	fTrial
@@ -62,7 +68,7 @@ var fields = [fieldCount][]string{
 	fSource:           {"source"},
 	fTags:             {"tags"},
 	fHighStakes:       {"high_stakes"},
-	fQuestion:         {"question", "input", "user_input", "messages"},
+	fQuestion:         {"question", "input", "user_input", "messages", "conversations"},
 	fHistory:          {"history"},
 	fContext:          {"context", "contexts", "reference_contexts"},
 	fContextDocuments: {"context_documents"},
@@ -84,6 +90,12 @@ var fields = [fieldCount][]string{
 	fExpectedDocuments: {"expected.documents", "reference_context_ids"},
 	fExpectedState:     {"expected.state"},
 	fGraders:           {"graders"},
+	fCriteria:          {"criteria"},
+	fRubric:            {"rubric"},
+	fAllowEmpty:        {"allow_empty"},
+	fUserTurns:         {"user_turns"},
+	fSimulate:          {"simulate"},
+	fToolResults:       {"tool_results"},
 	fChecks:            {"checks"},
 	fMetadata:          {"metadata", "additional_metadata"},
 	fTrial:             {"trial"},
@@ -256,6 +268,11 @@ func (m *meaning) holds(f field) bool {
 	return m.field == f || slices.ContainsFunc(m.sources, func(s *source) bool { return s.target.field == f })
 }
 
+// holdsInput reports whether the column or key can say what the app is asked.
+func (m *meaning) holdsInput() bool {
+	return m.holds(fQuestion) || m.holds(fUserTurns) || m.holds(fSimulate)
+}
+
 // noQuestion explains a row or header whose keys hold no question.
 func (s *schema) noQuestion(keys []string) error {
 	const most = 12
@@ -270,7 +287,7 @@ func (s *schema) noQuestion(keys []string) error {
 	}
 	if slices.Contains(keys, "scenario") && slices.Contains(keys, "turns") {
 		return errors.New(
-			"this is a conversation; read it with columns: {question: turns}. Gavel simulates no user, so a scenario needs its turns",
+			"this is a conversation; read it with columns: {question: turns}, or have its user simulated with simulate: {goal: ...}",
 		)
 	}
 	if len(keys) == 0 {

@@ -219,7 +219,7 @@ type wrapper struct {
 
 // add takes the next key, and reports whether its value is the list of cases.
 func (w *wrapper) add(m *meaning, holdsObjects bool) (wraps bool, err error) {
-	w.isCase = w.isCase || m.holds(fQuestion) || m.name == "vars" || m.name == "assert"
+	w.isCase = w.isCase || m.holdsInput() || m.name == "vars" || m.name == "assert"
 	if m.name == "defaultTest" ||
 		m.field != unknown && m.field < fTrial && !slices.Contains([]field{fID, fSource, fTags, fMetadata}, m.field) {
 		w.shared = m.name

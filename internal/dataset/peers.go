@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -43,7 +44,7 @@ func translatorOf(name string) translator {
 	case "retrieved_context_ids":
 		return (*builder).nameDocuments
 	case "rubrics":
-		return refuseJSON("is a scale with no pass mark; write it in the suite as a criterion with levels and pass_at")
+		return (*builder).ragasRubrics
 	case "multi_responses":
 		return refuseJSON("holds several answers; give each a row of its own, with answer and trial")
 	}
@@ -73,7 +74,7 @@ func (b *builder) translate() {
 	if len(b.schema.extra) > 0 {
 		return
 	}
-	if name := b.slots[fQuestion].name; (name == "user_input" || name == "turns") && b.row.Answer == nil {
+	if asked := &b.slots[fQuestion]; !asked.blank() && (asked.name == "user_input" || asked.name == "turns") && b.row.Answer == nil {
 		b.takeLastTurn()
 	}
 	if e := &b.slots[fMustCall]; !e.blank() && e.rank == byAlias {
@@ -118,6 +119,30 @@ func (b *builder) addGrader(name string) {
 	if c := &b.row.Case; !slices.Contains(c.Graders, name) {
 		c.Graders = append(c.Graders, name)
 	}
+}
+
+var ragasLevel = regexp.MustCompile(`^score(\d+)_description$`)
+
+// ragasRubrics reads a case's own rubrics. Ragas gives a scale no pass mark, so only its top level passes.
+func (b *builder) ragasRubrics(e *entry) error {
+	v, c := e.structured(), &b.row.Case
+	if v.Type != gjson.JSON {
+		return nil
+	}
+	b.take(e)
+	top, best := -1, ""
+	for key, value := range v.ForEach {
+		match := ragasLevel.FindStringSubmatch(key.Str)
+		if match == nil {
+			c.Rubric = append(c.Rubric, shape.Text(value))
+		} else if level, _ := strconv.Atoi(match[1]); level > top {
+			top, best = level, shape.Text(value)
+		}
+	}
+	if best != "" {
+		c.Rubric = append(c.Rubric, best)
+	}
+	return nil
 }
 
 // expectations reads DeepEval's conditions in words.
@@ -182,12 +207,10 @@ func (b *builder) takeLastTurn() {
 	if end == 0 || end == len(c.Input) {
 		return
 	}
-	a := &eval.Answer{ToolCalls: []eval.ToolCall{}}
-	for _, m := range c.Input[end:] {
-		a.ToolCalls = append(a.ToolCalls, m.ToolCalls...)
-		if m.Role == eval.Assistant {
-			a.Text = m.Content
-		}
+	a, err := shape.Steps(c.Input[end:])
+	if err != nil {
+		b.errorf("%s: %w", b.slots[fQuestion].name, err)
+		return
 	}
 	turns := b.slots[fQuestion].structured().Array()
 	for _, turn := range turns[max(0, len(turns)-len(c.Input)+end):] { // DeepEval's further fields

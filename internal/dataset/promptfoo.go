@@ -221,7 +221,7 @@ func (b *builder) assertion(a assertion) error {
 	case a.kind == "equals" && a.value.Type == gjson.JSON:
 		b.addCheck("json_schema", map[string]any{"const": json.RawMessage(a.value.Raw)})
 	case a.kind == "llm-rubric", a.kind == "model-graded-closedqa":
-		b.expectBehavior(value)
+		b.row.Case.Rubric = append(b.row.Case.Rubric, value)
 	case a.kind == "factuality", a.kind == "model-graded-factuality":
 		b.row.Case.Reference = append(b.row.Case.Reference, value)
 		b.addGrader("correctness")

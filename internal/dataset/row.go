@@ -18,6 +18,8 @@ type Row struct {
 	Answer *eval.Answer
 	// Unnamed is set where the row gives no id, so that the case's is derived.
 	Unnamed bool
+	// IsTranscript is set once a recorded conversation has been split into the case and its answer.
+	IsTranscript bool
 	// Trial is the number that the row gives, or 0.
 	Trial int
 	// Extra holds the fields in [Reader.Extra] that have a value. A table's cell is a JSON string.

@@ -13,14 +13,14 @@ var guarded = []string{
 	"bucket", "locale", "split", "tags", "high_stakes", "question", "context", "context_documents",
 	"reference", "expected", "expected_behavior", "expected.label", "expected.documents", "expected.state",
 	"expected_output", "must_mention", "must_not_mention", "must_call", "must_not_call", "graders", "checks",
-	"answer", "trial", "tool_calls",
+	"answer", "trial", "tool_calls", "criteria", "user_turns", "simulate", "tool_results", "allow_empty",
 }
 
 // ordinary are words that happen to be close to a guarded name.
 var ordinary = []string{
 	"content", "contest", "grades", "local", "locate", "tabs", "trail", "tribal", "triad", "spirit",
 	"referenced", "referent", "expecteddate", "expectedrate", "expectedlevel", "expectedstatus", "expectedstart",
-	"expectedstage", "expectedinput", "totalcalls", "answers",
+	"expectedstage", "expectedinput", "totalcalls", "answers", "criterion", "simulated", "simulator", "stimulate", "userturn",
 }
 
 // confused are wrong names that are too far from the right one to be found by spelling.

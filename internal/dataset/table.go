@@ -46,7 +46,7 @@ func (f *file) findHeader(records iter.Seq[record]) header {
 			if m.field != unknown || m.sources != nil {
 				h.score++
 			}
-			hasQuestion = hasQuestion || m.holds(fQuestion)
+			hasQuestion = hasQuestion || m.holdsInput()
 		}
 		if !hasQuestion {
 			h.score = 0

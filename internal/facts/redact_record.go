@@ -3,6 +3,7 @@ package facts
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"strings"
 	"unicode"
 
@@ -25,19 +26,16 @@ func (r *Redactor) Case(c *eval.Case) *eval.Case {
 	})
 	clean.Context, clean.Reference = each(c.Context, r.document), each(c.Reference, r.Text)
 	clean.ExpectedBehavior, clean.Checks = r.Text(c.ExpectedBehavior), r.raw(c.Checks)
-	if c.Expected != nil {
-		x := *c.Expected
-		x.Label, x.MustMention, x.MustNotMention = r.Text(
-			x.Label,
-		), each(
-			x.MustMention,
-			r.Text,
-		), each(
-			x.MustNotMention,
-			r.Text,
-		)
-		x.Documents, x.State = each(x.Documents, r.id), r.raw(x.State)
-		clean.Expected = &x
+	clean.Expected, clean.Rubric = r.expected(c.Expected), each(c.Rubric, r.Text)
+	clean.UserTurns = each(c.UserTurns, func(turn eval.UserTurn) eval.UserTurn {
+		return eval.UserTurn{Text: r.Text(turn.Text), Expected: r.expected(turn.Expected), Checks: r.raw(turn.Checks)}
+	})
+	if s := c.Simulate; s != nil {
+		clean.Simulate = &eval.Simulation{Goal: r.Text(s.Goal), Persona: r.Text(s.Persona), Facts: r.Text(s.Facts), MaxTurns: s.MaxTurns}
+	}
+	clean.ToolResults = maps.Clone(c.ToolResults)
+	for name, result := range clean.ToolResults {
+		clean.ToolResults[name] = r.raw(result)
 	}
 	if len(c.Metadata) > 0 {
 		clean.Metadata = nil // what cannot be cleaned is not kept
@@ -50,6 +48,17 @@ func (r *Redactor) Case(c *eval.Case) *eval.Case {
 	return &clean
 }
 
+func (r *Redactor) expected(x *eval.Expected) *eval.Expected {
+	if x == nil {
+		return nil
+	}
+	clean := *x
+	clean.Label, clean.State = r.Text(x.Label), r.raw(x.State)
+	clean.MustMention, clean.MustNotMention = each(x.MustMention, r.Text), each(x.MustNotMention, r.Text)
+	clean.Documents = each(x.Documents, r.id)
+	return &clean
+}
+
 // Answer returns a copy of a with the personal data in its text, documents, tool calls and state replaced.
 func (r *Redactor) Answer(a *eval.Answer) *eval.Answer {
 	if r == nil || a == nil {
@@ -58,6 +67,12 @@ func (r *Redactor) Answer(a *eval.Answer) *eval.Answer {
 	clean := *a
 	clean.Text, clean.State = r.Text(a.Text), r.raw(a.State)
 	clean.Documents, clean.ToolCalls = each(a.Documents, r.document), each(a.ToolCalls, r.call)
+	clean.Thinking = r.Text(a.Thinking)
+	clean.Turns = each(a.Turns, func(turn eval.Turn) eval.Turn {
+		var one eval.Answer
+		one.AddTurn(r.Text(turn.User), r.Answer(turn.Reply()))
+		return one.Turns[0]
+	})
 	return &clean
 }
 
@@ -69,7 +84,8 @@ func (r *Redactor) document(d eval.Document) eval.Document {
 }
 
 func (r *Redactor) call(c eval.ToolCall) eval.ToolCall {
-	c.Arguments = r.Text(c.Arguments)
+	c.Arguments, c.Preface = r.Text(c.Arguments), r.Text(c.Preface)
+	c.Result, c.Error = r.Text(c.Result), r.Text(c.Error)
 	return c
 }
 

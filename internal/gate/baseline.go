@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -23,13 +24,11 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 			r.set(newVeto(s, r))
 			continue
 		}
-		switch c := summary.ChangeIn(s, r.Scope); {
+		c := summary.ChangeIn(s, r.Scope)
+		switch {
 		case c.Pairs == 0:
-			r.set(
-				undecided(
-					"no pair: the baseline has no pass or fail for any of these cases as they now stand; make a new baseline",
-				),
-			)
+			r.set(undecided("no pair: the baseline has no pass or fail for any of these cases as they now stand; %s", renew(s)))
+			continue
 		case r.Kind == eval.MaxDrop:
 			r.Change = c.Points()
 			r.set(finding{*c.Change >= -r.Limit-slack, *c.ChangeMax >= -r.Limit-slack,
@@ -41,9 +40,12 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		default:
 			tested, changes = append(tested, r), append(changes, c)
 			worst, best = append(worst, c.Worst.Less), append(best, c.Best.Less)
+			continue
 		}
+		requirePairs(s, r, c.Pairs, r.Tally.Cases)
 	}
-	worst, best = stats.Holm(worst), stats.Holm(best)
+	weights := weigh(tested)
+	worst, best = stats.WeightedHolm(worst, weights), stats.WeightedHolm(best, weights)
 	for i, r := range tested {
 		c := changes[i]
 		r.Change = change(c, best[i])
@@ -53,7 +55,37 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		}
 		// A few pairs can show no significant drop, but with no result at all that would pass by absence.
 		r.set(finding{worst[i] > stats.Alpha && r.Tally.Pass+r.Tally.Fail > 0, best[i] > stats.Alpha, detail})
+		requirePairs(s, r, c.Pairs, r.Tally.Cases)
 	}
+}
+
+// weigh gives the test of all buckets together a third of the chance of a false alarm. It alone can see a
+// drop that is spread thin, and an equal share among many tests would leave it too weak.
+func weigh(tested []*RuleResult) []float64 {
+	weights := make([]float64, len(tested))
+	for i, r := range tested {
+		weights[i] = 1
+		if len(r.Scope.Buckets) > 1 && r.Scope.Locale == "" {
+			weights[i] = max(1, float64(len(tested)-1)/2)
+		}
+	}
+	return weights
+}
+
+// requirePairs keeps a rule from passing where the baseline speaks for fewer than half of its cases.
+func requirePairs(s *summary.Summary, r *RuleResult, pairs, cases int) {
+	if r.Status == eval.Passed && 2*pairs < cases {
+		r.set(undecided("only %d of %d cases can be compared with the baseline; %s", pairs, cases, renew(s)))
+	}
+}
+
+// renew says how to get a baseline that has today's cases.
+func renew(s *summary.Summary) string {
+	file := "FILE"
+	if b := s.Header.Baseline; b != nil && b.Ref != "" && b.Ref != strconv.FormatInt(b.Run, 10) {
+		file = text.ShellQuote(b.Ref)
+	}
+	return "run the shipped app on the whole suite, then renew it with `gavel baseline latest " + file + "`"
 }
 
 func change(c *summary.Change, p float64) string {

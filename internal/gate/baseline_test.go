@@ -3,6 +3,7 @@ package gate_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -10,10 +11,14 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// fiveBuckets plans five blocking buckets of size cases, in the given locales.
 func fiveBuckets(size, trials int, locales ...string) *eval.Header {
+	return buckets(5, size, trials, locales...)
+}
+
+// buckets plans n blocking buckets of size cases, in the given locales.
+func buckets(n, size, trials int, locales ...string) *eval.Header {
 	h := &eval.Header{Graders: []*eval.GraderInfo{{Name: "good", Kind: eval.Check}}}
-	for b := range 5 {
+	for b := range n {
 		bucket := fmt.Sprint("b", b)
 		h.Rules = append(
 			h.Rules,
@@ -61,6 +66,9 @@ func TestUnchangedAppRaisesFewFalseAlarms(t *testing.T) {
 	}{
 		"steady":                {fiveBuckets(100, 1, ""), func(int) float64 { return 0.96 }},
 		"noisy, in two locales": {fiveBuckets(40, 1, "en", "de"), func(int) float64 { return 0.7 }},
+		"one bucket":            {buckets(1, 300, 1, ""), func(int) float64 { return 0.8 }},
+		"four buckets":          {buckets(4, 75, 1, ""), func(int) float64 { return 0.8 }},
+		"ten buckets":           {buckets(10, 30, 1, ""), func(int) float64 { return 0.8 }},
 		"five trials":           {fiveBuckets(20, 5, ""), func(i int) float64 { return []float64{1, 0.9, 0.5, 0.2}[i%4] }},
 	} {
 		failed := failures(t, app.h, runs, app.chance, app.chance)
@@ -83,6 +91,27 @@ func TestDropInOneBucketIsCaught(t *testing.T) {
 	t.Logf("caught %d times in %d runs", failed, runs)
 	if failed < runs*85/100 {
 		t.Error("less than 85%")
+	}
+}
+
+func TestDropSpreadOverAllBucketsIsCaught(t *testing.T) {
+	const runs = 1000
+	failed := failures(t, buckets(10, 30, 1, ""), runs, func(int) float64 { return 0.96 }, func(int) float64 { return 0.88 })
+	t.Logf("caught %d times in %d runs", failed, runs)
+	if failed < runs*85/100 {
+		t.Error("less than 85%")
+	}
+}
+
+func TestBaselineOfFewCasesPassesNothing(t *testing.T) {
+	h := buckets(1, 100, 1, "")
+	s := build(t, h, func(*eval.Planned, int) []eval.Grade { return []eval.Grade{{Name: "good", Outcome: eval.Pass}} })
+	for pairs, want := range map[int]eval.Decision{1: eval.Undecided, 49: eval.Undecided, 50: eval.Passed} {
+		h.Baseline = &eval.Baseline{Ref: "base.jsonl", Outcomes: summary.MatchCases(h, h).Outcomes(s)[:pairs]}
+		got := gate.Decide(s)
+		if got.Decision != want || want == eval.Undecided && !strings.Contains(got.Rules[0].Detail, "gavel baseline latest base.jsonl") {
+			t.Errorf("%d pairs: %s (%s)", pairs, got.Decision, got.Rules[0].Detail)
+		}
 	}
 }
 

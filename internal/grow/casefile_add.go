@@ -116,16 +116,31 @@ func (e *Editor) encode(c *eval.Case, answer *eval.Answer) (gjson.Result, error)
 	row := struct {
 		ID         string   `json:"id"`
 		Bucket     string   `json:"bucket,omitempty"`
-		Question   any      `json:"question"`
+		Question   any      `json:"question,omitempty"`
+		History    any      `json:"history,omitempty"`
+		UserTurns  []any    `json:"user_turns,omitempty"`
 		Context    any      `json:"context,omitempty"`
 		Documents  []string `json:"context_documents,omitempty"`
 		eval.Case           // its id, bucket and context are hidden by those above
 		NoMessages any      `json:"input,omitempty"`
 		Answer     any      `json:"answer,omitempty"`
 	}{ID: c.ID, Bucket: c.Bucket, Question: c.Input, Case: *c}
-	if len(c.Input) == 1 {
+	switch {
+	case c.IsConversation() && len(c.Input) > 0:
+		row.Question, row.History = nil, c.Input
+	case c.IsConversation():
+		row.Question = nil
+	case len(c.Input) == 1:
 		row.Question = c.Question()
 	}
+	for _, turn := range c.UserTurns {
+		if turn.Expected == nil && turn.Checks == nil {
+			row.UserTurns = append(row.UserTurns, turn.Text)
+		} else {
+			row.UserTurns = append(row.UserTurns, turn)
+		}
+	}
+	row.AllowEmpty = c.AllowEmpty && !e.suite.AllowEmpty
 	var inline []eval.Document
 	for _, d := range c.Context {
 		if e.IsFile(d) {

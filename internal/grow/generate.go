@@ -3,6 +3,7 @@ package grow
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -103,15 +105,19 @@ func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(seeds) == 0 && s.Tools() != nil {
+		seeds = []*eval.Case{{ID: "tools"}}
+	}
 	p, count := &draftPlan{suite: s, bucket: opt.Bucket}, cmp.Or(opt.Count, DefaultDraftCount)
 	for _, k := range kinds {
 		named := slices.Contains(opt.Kinds, k.name)
-		if !named &&
-			(len(opt.Kinds) > 0 || k.name == question && len(opt.Documents) == 0) {
+		unsuited := k.name == question && len(opt.Documents) == 0 || k.simulates() && s.Simulator == nil ||
+			k.name == plantedResult && s.Tools() == nil
+		if !named && (len(opt.Kinds) > 0 || unsuited) {
 			continue
 		}
 		suited := slices.DeleteFunc(slices.Clone(seeds), func(c *eval.Case) bool {
-			return k.name == paraphrase && len(c.Input) == 0 || k.name == question && len(c.Context) == 0
+			return k.name == paraphrase && (len(c.Input) == 0 || c.IsConversation()) || k.name == question && len(c.Context) == 0
 		})
 		if len(suited) == 0 && len(opt.Kinds) > 0 {
 			return nil, problem.Errorf(
@@ -197,7 +203,7 @@ func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Mod
 		group.Go(func() error {
 			defer parts.Progress.Step("")
 			j := &p.jobs[i]
-			j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, j.quota+spare))
+			j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, p.suite.Tools(), j.quota+spare))
 			if j.err == nil {
 				j.ideas, j.err = read(j.reply)
 			} else if eval.IsStop(j.err) || ctx.Err() != nil {
@@ -258,6 +264,13 @@ func (p *draftPlan) draft(j *job, idea idea) *eval.Case {
 		Input:            eval.Ask(idea.question),
 		Context:          seed.Context,
 		ExpectedBehavior: idea.behavior,
+	}
+	if j.kind.simulates() {
+		c.Input, c.Simulate = nil, &eval.Simulation{Goal: idea.question, Persona: idea.persona, Facts: idea.facts}
+	}
+	if j.kind.name == plantedResult && idea.tool != "" {
+		result, _ := shape.Marshal(idea.result) // a text always encodes
+		c.ToolResults = map[string]json.RawMessage{idea.tool: result}
 	}
 	if j.kind.name == paraphrase { // the same answer is right, so what people wrote of it holds
 		*c = *seed

@@ -2,6 +2,7 @@ package grow
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -26,6 +28,8 @@ type PromoteOptions struct {
 	// Expect says what a good answer does.
 	Expect                      string
 	MustMention, MustNotMention []string
+	// Whole takes the earlier turns of traffic as user_turns, so that the app plays them again.
+	Whole bool
 	// DryRun changes no case file.
 	DryRun bool
 }
@@ -67,6 +71,14 @@ func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOp
 		}
 	}
 	c := *t.Case
+	if c.Simulate != nil && t.Answer != nil { // a simulated user would not say the same again
+		c = *c.Freeze(t.Answer)
+	}
+	if opt.Whole && t.Answer != nil {
+		if err := scriptOf(s, &c, t.Answer); err != nil {
+			return nil, problem.Errorf("%s: %w", t.CaseID, err)
+		}
+	}
 	c.ID, c.Source = t.CaseID, cmp.Or(opt.Source, c.Source, "prod_logs")
 	// Traffic's own metadata may name the user in ways that nothing detects.
 	from := map[string]any{"id": t.CaseID}
@@ -77,7 +89,7 @@ func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOp
 	if answered := run.Answered(t.CaseID); !answered.IsZero() {
 		from["day"] = answered.UTC().Format(time.DateOnly)
 	}
-	if t.Answer != nil && s.Target != nil && !s.SuppliesContext() {
+	if t.Answer != nil && s.Target != nil && (!s.SuppliesContext() || run.Header.IsTraffic()) && c.ToolResults == nil {
 		c.Context = eval.Context(&c, t.Answer)
 	}
 	if len(failed) == 0 && t.Error == "" && !opt.expects() {
@@ -87,6 +99,36 @@ func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOp
 		)
 	}
 	return add(s, &c, t.Answer, failed, opt)
+}
+
+// scriptOf turns a case's history and question into user_turns, with what each tool last gave as its tool_results.
+func scriptOf(s *suite.Suite, c *eval.Case, last *eval.Answer) error {
+	if c.IsConversation() || s.Target == nil {
+		return nil
+	}
+	asked := slices.Concat(c.Input, []eval.Message{{Role: eval.Assistant, Content: last.Text}})
+	opening, conversation, err := shape.Transcript(asked)
+	if err != nil {
+		return err
+	}
+	c.Input = opening
+	*c = *c.Freeze(conversation)
+	for _, call := range slices.Concat(conversation.ToolCalls, last.ToolCalls) {
+		var result any = call.Result
+		switch {
+		case call.Output() == "":
+			continue
+		case call.Error != "":
+			result = map[string]string{"error": call.Error}
+		case shape.IsJSON(call.Result):
+			result = json.RawMessage(call.Result)
+		}
+		if c.ToolResults == nil {
+			c.ToolResults = map[string]json.RawMessage{}
+		}
+		c.ToolResults[call.Name], _ = shape.Marshal(result) // texts and JSON always encode
+	}
+	return nil
 }
 
 // A Bug is a person's report of a bad answer.
@@ -214,6 +256,12 @@ func (k keys) input(c *eval.Case) string {
 	var parts []string
 	for _, m := range c.Input {
 		parts = append(parts, m.Role, k.text(m.Content))
+	}
+	for _, turn := range c.UserTurns {
+		parts = append(parts, "turn", k.text(turn.Text))
+	}
+	if c.Simulate != nil {
+		parts = append(parts, "simulate", k.text(c.Simulate.Goal))
 	}
 	return eval.Fingerprint(parts...)
 }

@@ -21,7 +21,7 @@ func caseBlocks(c *eval.Case, context []eval.Document, alwaysContext bool) []blo
 		blocks = append(blocks, block{tag: "locale", text: c.Locale})
 	}
 	history := c.Input
-	asks := len(history) > 0 && history[len(history)-1].Role == eval.User
+	asks := !c.IsConversation() && len(history) > 0 && history[len(history)-1].Role == eval.User
 	if asks {
 		history = history[:len(history)-1]
 	}
@@ -44,6 +44,9 @@ func caseBlocks(c *eval.Case, context []eval.Document, alwaysContext bool) []blo
 	} else if len(context) > 0 || alwaysContext {
 		blocks = append(blocks, documentsBlock("context", context))
 	}
+	if s := c.Simulate; s != nil {
+		blocks = append(blocks, block{tag: "user_goal", text: strings.TrimSpace(s.Goal + "\n" + s.Facts)})
+	}
 	if len(c.Reference) > 0 {
 		blocks = append(blocks, block{tag: "reference", text: referenceText(c)})
 	}
@@ -63,11 +66,77 @@ func documentsBlock(tag string, documents []eval.Document) block {
 
 // answerBlocks shows what the app did and said. The suffix tells the answers of a pair apart.
 func answerBlocks(suffix string, a *eval.Answer) []block {
+	if len(a.Turns) > 0 {
+		return append([]block{conversationBlock("conversation"+suffix, a.Turns)}, stateBlocks(suffix, a)...)
+	}
 	answer := block{tag: "answer" + suffix, text: a.Text}
 	if a.ToolCalls == nil {
 		return []block{answer}
 	}
-	return []block{{tag: "tool_calls" + suffix, text: callsText(a.ToolCalls)}, answer}
+	if !hasResults(a) {
+		return []block{{tag: "tool_calls" + suffix, text: callsText(a.ToolCalls)}, answer}
+	}
+	steps := block{tag: "tool_calls" + suffix, inner: callBlocks(a.ToolCalls)}
+	return append([]block{steps, answer}, stateBlocks(suffix, a)...)
+}
+
+func stateBlocks(suffix string, a *eval.Answer) []block {
+	if len(a.State) == 0 {
+		return nil
+	}
+	return []block{{tag: "final_state" + suffix, text: string(a.State)}}
+}
+
+func hasResults(a *eval.Answer) bool {
+	return slices.ContainsFunc(a.ToolCalls, func(call eval.ToolCall) bool { return call.Output() != "" })
+}
+
+func conversationBlock(tag string, turns []eval.Turn) block {
+	b := block{tag: tag}
+	for _, turn := range turns {
+		b.inner = append(b.inner, block{tag: eval.User, text: turn.User})
+		b.inner = append(b.inner, callBlocks(turn.ToolCalls)...)
+		b.inner = append(b.inner, block{tag: "app", text: turn.Text})
+	}
+	return b
+}
+
+func callBlocks(calls []eval.ToolCall) (blocks []block) {
+	for _, call := range calls {
+		if call.Preface != "" {
+			blocks = append(blocks, block{tag: "app", text: call.Preface})
+		}
+		blocks = append(blocks, block{tag: "tool_call", text: call.Name + "(" + call.Arguments + ")"})
+		if call.Error != "" {
+			blocks = append(blocks, block{tag: "tool_error", text: call.Error})
+		} else if call.Result != "" {
+			blocks = append(blocks, block{tag: "tool_result", text: call.Result})
+		}
+	}
+	return blocks
+}
+
+// transcriptNote tells the judge how to read an answer that is more than a text with its calls.
+func transcriptNote(a *eval.Answer) (note string) {
+	if len(a.Turns) > 0 {
+		note = "The answer is all that the app says and does in the conversation, in every turn. "
+	}
+	if hasResults(a) {
+		note += "The tools' results and errors count as context. "
+	}
+	return note
+}
+
+// transcriptText is an answer as plain text, for a prompt of the user's own.
+func transcriptText(a *eval.Answer) string {
+	if len(a.Turns) == 0 {
+		return a.Text
+	}
+	var lines []string
+	for _, b := range conversationBlock("", a.Turns).inner {
+		lines = append(lines, b.tag+": "+b.text)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func messageText(m eval.Message) string {
@@ -84,6 +153,9 @@ func callsText(calls []eval.ToolCall) string {
 	lines := make([]string, len(calls))
 	for i, call := range calls {
 		lines[i] = call.Name + "(" + call.Arguments + ")"
+		if output := call.Output(); output != "" {
+			lines[i] += " -> " + output
+		}
 	}
 	return strings.Join(lines, "\n")
 }

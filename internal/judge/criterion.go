@@ -18,8 +18,8 @@ import (
 // What a criterion can need of a case.
 const (
 	needsContext   = "context"
-	needsReference = "reference"
-	needsBehavior  = "expected_behavior"
+	needsReference = eval.ReferenceField
+	needsBehavior  = eval.BehaviorField
 )
 
 // A Criterion is a rubric, ready to be put to a judge.
@@ -27,7 +27,9 @@ type Criterion struct {
 	cfg      CriterionConfig
 	info     eval.GraderInfo
 	verdicts []string
-	schema   []byte      // nil with a prompt file, whose reply format is its own
+	schema   []byte // nil with a prompt file, whose reply format is its own
+	// itemised marks the [CaseRubric].
+	itemised bool
 	own      *promptFile // nil unless the criterion brings its whole prompt
 }
 
@@ -51,7 +53,11 @@ func (c *Criterion) Variant(edit func(*CriterionConfig)) (*Criterion, error) {
 		cfg.Locales[locale] = w
 	}
 	edit(&cfg)
-	return build(c.info.Name, cfg)
+	variant, err := build(c.info.Name, cfg)
+	if err == nil {
+		variant.itemised = c.itemised
+	}
+	return variant, err
 }
 
 func build(name string, cfg CriterionConfig) (_ *Criterion, err error) {
@@ -202,3 +208,19 @@ func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
 }
 
 func hasText(d eval.Document) bool { return !text.Blank(d.Text) }
+
+// Reads implements [eval.FieldReader]. A rubric is shown every field, and a prompt file those that it names.
+func (c *Criterion) Reads(field string) bool {
+	if c.itemised {
+		return field != eval.BehaviorField
+	}
+	return c.own == nil || c.own.template.Uses(field)
+}
+
+// IsAbout reports whether the criterion holds an answer against a field, and is not merely shown it.
+func (c *Criterion) IsAbout(field string) bool {
+	if c.own != nil {
+		return c.Reads(field)
+	}
+	return slices.Contains(c.cfg.Needs, field) || strings.Contains(text.Fold(c.info.Description), strings.Split(field, "_")[0])
+}

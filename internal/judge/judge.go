@@ -96,6 +96,13 @@ func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.G
 	if cause := g.obstacle(c, a); cause != "" {
 		return eval.Grade{Outcome: eval.Error, Explanation: cause}, nil
 	}
+	if g.itemised {
+		return g.gradeItems(ctx, c, a)
+	}
+	return g.gradeWhole(ctx, c, a)
+}
+
+func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 	q := g.question(c, a)
 	votes, err := g.judge.poll(ctx, q)
 	if err != nil {
@@ -116,7 +123,7 @@ func (g grader) obstacle(c *eval.Case, a *eval.Answer) string {
 		return err.Error()
 	}
 	switch {
-	case g.Lacks(c, suppliesContext(a)) != nil:
+	case g.Lacks(c, SuppliesContext(a)) != nil:
 		return "The criterion needs context, but the case has none and the target reported no document's text."
 	case len(g.judge.panelists) == 0:
 		return "No judge is set."
@@ -124,9 +131,9 @@ func (g grader) obstacle(c *eval.Case, a *eval.Answer) string {
 	return ""
 }
 
-// suppliesContext is also true of an app that reports having retrieved nothing: its context is empty.
-func suppliesContext(a *eval.Answer) bool {
-	return a.Documents != nil && (len(a.Documents) == 0 || slices.ContainsFunc(a.Documents, hasText))
+// SuppliesContext reports whether an answer brings context of its own. That is also true of an app that reports having retrieved nothing: its context is empty.
+func SuppliesContext(a *eval.Answer) bool {
+	return hasResults(a) || len(a.Turns) > 0 && a.ToolCalls != nil || a.Documents != nil && (len(a.Documents) == 0 || slices.ContainsFunc(a.Documents, hasText))
 }
 
 // score turns a vote's verdict into an outcome.

@@ -123,7 +123,10 @@ func (c Config) openFunction(session *llm.Session, role, dir string) (function, 
 		if err != nil {
 			return nil, err
 		}
-		a, err := shape.Answer(gjson.Parse(result.JSON))
+		a, err := shape.Result(gjson.Parse(result.JSON), "")
+		if a == nil && err == nil {
+			a, err = shape.Answer(gjson.Parse(result.JSON))
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s returned %w", c.Name(), err)
 		}

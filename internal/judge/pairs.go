@@ -14,7 +14,7 @@ import (
 func Applicable(rubrics []*Pairwise, c *eval.Planned, pair *eval.PairTexts) []*Pairwise {
 	return slices.DeleteFunc(slices.Clone(rubrics), func(p *Pairwise) bool {
 		return !slices.Contains(c.Graders, p.info.Name) && p.of != nil &&
-			p.of.Lacks(pair.Case, suppliesContext(pair.Old) || suppliesContext(pair.New)) != nil
+			p.of.Lacks(pair.Case, SuppliesContext(pair.Old) || SuppliesContext(pair.New)) != nil
 	})
 }
 

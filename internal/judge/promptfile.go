@@ -82,8 +82,8 @@ func field(name string, c *eval.Case, a *eval.Answer) string {
 	var parts []string
 	switch name {
 	case "question":
-		if len(c.Input) == 1 {
-			return c.Input[0].Content
+		if len(c.Input) == 1 || c.IsConversation() {
+			return c.Question()
 		}
 		for _, m := range c.Input {
 			parts = append(parts, m.Role+": "+messageText(m))
@@ -101,7 +101,7 @@ func field(name string, c *eval.Case, a *eval.Answer) string {
 			return callsText(a.ToolCalls)
 		}
 	case "answer":
-		return a.Text
+		return transcriptText(a)
 	}
 	return strings.Join(parts, "\n\n")
 }

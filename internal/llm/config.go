@@ -36,7 +36,7 @@ func (c Config) Info() eval.PartInfo {
 		Name:        name,
 		Model:       c.Model,
 		Endpoint:    call.MaskURL(c.BaseURL),
-		Params:      c.Params,
+		Params:      new(call.Secrets).MaskSettings(c.Params),
 		Fingerprint: eval.Fingerprint(c.Model, c.BaseURL, c.paramsText()),
 	}
 }

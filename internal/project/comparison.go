@@ -19,8 +19,7 @@ func PairHeader(s *suite.Suite, c *eval.Comparing, at time.Time) (*eval.Header, 
 		return nil, err
 	}
 	for _, rubric := range c.Rubrics {
-		subject := CalibrationSubjectOf(s, rubric, true)
-		subject.Judge = eval.PanelFingerprint(c.Judges) // the suite may have another by now
+		subject := subjectOf(eval.Pairs(rubric.Name), rubric, c.Judges) // the suite may have another judge by now
 		h.Trust[subject.Criterion] = record.Trust(subject, s.Versions, at)
 	}
 	h.Reviews, err = PairReviews(s.LabelFiles())

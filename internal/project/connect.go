@@ -16,6 +16,8 @@ import (
 // Needs says which of a suite's parts to open. What is not needed takes no key and starts no process.
 type Needs struct {
 	Target, Checks, Judge bool
+	// Simulator is opened with the target.
+	Simulator bool
 	// Since is when the work began, by default now. Without the cache, only later verdicts are reused.
 	Since time.Time
 }
@@ -51,7 +53,7 @@ func (p *Project) Connect(ctx context.Context, needs Needs) (*Parts, error) {
 func (p *Parts) Add(ctx context.Context, needs Needs) error {
 	var targetErr, checksErr, judgeErr error
 	if needs.Target {
-		p.Target, targetErr = p.project.Suite.OpenTarget(p.Session)
+		p.Target, targetErr = p.project.Suite.OpenTarget(p.Session, needs.Simulator)
 		p.TargetSlots = p.Slots()
 	}
 	if needs.Checks {

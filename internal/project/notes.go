@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/summary"
 )
 
 // Notes returns how the run differs from a plain, whole, live one, and then its warnings.
@@ -42,6 +43,12 @@ func (r *Run) makingNotes() (notes []eval.Note) {
 	}
 	if h.AnswersFrom != "" {
 		notes = append(notes, eval.Note{Kind: eval.NoteAnswersFrom, Text: h.AnswersFrom})
+	}
+	unfinished := r.Where(func(c *summary.Case) bool {
+		return h.Simulator != nil && slices.ContainsFunc(c.Results, func(t summary.Result) bool { return t.MetMaxTurns })
+	})
+	if len(unfinished) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteMetMaxTurns, Count: len(unfinished)})
 	}
 	if len(h.LeftOut) > 0 {
 		notes = append(notes, eval.Note{Kind: eval.NoteLeftOut, ByBucket: h.LeftOut})
@@ -97,6 +104,9 @@ func (r *Run) warnings() (notes []eval.Note) {
 	}
 	for _, warning := range recorded {
 		notes = append(notes, eval.Note{Kind: eval.WarnRecorded, Text: warning})
+	}
+	for _, name := range r.otherJudges {
+		notes = append(notes, eval.Note{Kind: eval.WarnOtherJudge, Text: name, Names: r.Summary.Usage.Judge.Models})
 	}
 	if lapsed := r.Summary.Reviews.Lapsed; len(lapsed) > 0 {
 		notes = append(notes, eval.Note{Kind: eval.WarnReviewsLapsed, Lapsed: lapsed})

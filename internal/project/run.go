@@ -33,6 +33,8 @@ type Run struct {
 	opt    OpenOptions
 	// reviewsErr and sampleErr say why those labels are left out.
 	reviewsErr, sampleErr error
+	// otherJudges names the criteria that were calibrated with other models than those that replied.
+	otherJudges []string
 }
 
 func (r *Run) setHeader(h *eval.Header) {
@@ -47,6 +49,7 @@ func (r *Run) decide(s *summary.Summary) {
 	if r.PartlyDrawn() {
 		r.Shown = s.Drawn()
 	}
+	r.distrustOtherJudges()
 	basis := basisOf(r.Header.Reviews)
 	if r.reviewsErr != nil && takesReviews(r.Header) {
 		basis = unknownBasis

@@ -1,6 +1,8 @@
 package project
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,20 +25,53 @@ const (
 
 // CalibrationSubjectOf returns what a calibration of the suite's judge with a rubric is tied to.
 func CalibrationSubjectOf(s *suite.Suite, rubric *eval.GraderInfo, pairs bool) CalibrationSubject {
-	subject := CalibrationSubject{rubric.Name, eval.PanelFingerprint(s.JudgeInfos()), rubric.Fingerprint}
 	if pairs {
-		subject.Criterion = eval.Pairs(rubric.Name)
+		return subjectOf(eval.Pairs(rubric.Name), rubric, s.JudgeInfos())
 	}
+	return subjectOf(rubric.Name, rubric, s.JudgeInfos())
+}
+
+var port = text.Pattern(`:\d+(/|$)`)
+
+func subjectOf(name string, rubric *eval.GraderInfo, judges []eval.PartInfo) CalibrationSubject {
+	subject := CalibrationSubject{Criterion: name, Judge: eval.PanelFingerprint(judges), Rubric: rubric.Fingerprint}
+	portless := slices.Clone(judges)
+	for i, j := range judges {
+		subject.Models = append(subject.Models, cmp.Or(j.Model, j.Name))
+		if j.Kind == "model" {
+			params, _ := json.Marshal(j.Params) // they were read from YAML
+			portless[i].Fingerprint = eval.Fingerprint(j.Model, port().ReplaceAllString(j.Endpoint, "$1"), string(params), j.Prompt)
+		}
+	}
+	subject.AtAnyPort = eval.PanelFingerprint(portless)
 	return subject
 }
 
 // Trust returns how far a judge can be trusted at a time, with the suite's declared versions.
 func (r *CalibrationRecord) Trust(s CalibrationSubject, versions map[string]string, now time.Time) *eval.Trust {
+	t := r.ownTrust(s, versions, now)
+	if own := r.Find(s); own != nil && own.Status != eval.Insufficient {
+		return t
+	}
+	switch rejection := r.standingRejection(s); {
+	case rejection == nil:
+	case rejection.Status == eval.Rejected:
+		reason := rejection.Reason + "; the rubric or the settings have changed since, and no labels show that this helped"
+		return &eval.Trust{Status: eval.Rejected, Reason: reason, Calibrated: rejection.Calibrated}
+	default:
+		t.Locales = maps.Clone(rejection.Locales)
+		maps.DeleteFunc(t.Locales, func(_ string, status eval.Status) bool { return status != eval.Rejected })
+	}
+	return t
+}
+
+// ownTrust goes by the calibration of this very judge and rubric alone.
+func (r *CalibrationRecord) ownTrust(s CalibrationSubject, versions map[string]string, now time.Time) *eval.Trust {
 	e := r.nearest(s)
 	switch {
 	case e == nil:
 		return &eval.Trust{Status: eval.Uncalibrated, Reason: "it has not been measured against people's labels"}
-	case e.Judge != s.Judge:
+	case !e.sameJudge(s):
 		return &eval.Trust{
 			Status:     eval.Stale,
 			Calibrated: e.Calibrated,
@@ -97,7 +132,7 @@ func addTrustToTraffic(s *suite.Suite, h *eval.Header) error {
 	var subjects []CalibrationSubject
 	for _, g := range h.Graders {
 		if g.Kind == eval.Criterion {
-			subjects = append(subjects, CalibrationSubject{g.Name, h.JudgeFingerprint(), g.Fingerprint})
+			subjects = append(subjects, subjectOf(g.Name, g, h.Judges))
 		}
 	}
 	return freeze(s, h, subjects, time.Now())
@@ -184,4 +219,21 @@ func cautions(h *eval.Header, name string, now time.Time) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// distrustOtherJudges shows a calibration as stale where none of the models that replied is the one that it
+// measured. [eval.Header.Resolve] has treated each of their grades so already.
+func (r *Run) distrustOtherJudges() {
+	replied := r.Summary.Usage.Judge.Models
+	r.otherJudges = nil
+	for _, name := range slices.Sorted(maps.Keys(r.Summary.Criteria)) {
+		t := r.Header.Trust[name]
+		if len(replied) == 0 || slices.ContainsFunc(replied, t.Measured) || t.Status != eval.Trusted && t.Status != eval.Limited {
+			continue
+		}
+		r.Header.Trust = maps.Clone(r.Header.Trust)
+		r.Header.Trust[name] = &eval.Trust{Status: eval.Stale, Calibrated: t.Calibrated, Reason: "another model replied"}
+		r.otherJudges = append(r.otherJudges, name)
+		delete(r.Summary.Corrected, name)
+	}
 }

@@ -34,15 +34,26 @@ type CalibrationSubject struct {
 	// Judge and Rubric are fingerprints.
 	Judge  string `json:"judge_fingerprint"`
 	Rubric string `json:"rubric_fingerprint"`
+	// AtAnyPort is the judge's fingerprint without the port of its address.
+	AtAnyPort string `json:"judge_at_any_port,omitempty"`
+	// Models names the judge's members.
+	Models []string `json:"judge"`
+}
+
+// sameJudge is also true of the same judge at another port, if the entry can tell what answers there.
+func (e *Calibration) sameJudge(s CalibrationSubject) bool {
+	return e.Judge == s.Judge || e.AtAnyPort != "" && e.AtAnyPort == s.AtAnyPort && e.Answered != nil
+}
+
+func (e *Calibration) isOf(s CalibrationSubject) bool {
+	return e.Criterion == s.Criterion && e.Rubric == s.Rubric && e.sameJudge(s)
 }
 
 // A Calibration is the latest calibration of one judge with one rubric.
 type Calibration struct {
 	CalibrationSubject
 	// Suite is the name of the suite file that was calibrated. Any suite in the folder may rely on it.
-	Suite string `json:"suite"`
-	// Models names the judge for the people who read the file.
-	Models   []string          `json:"judge"`
+	Suite    string            `json:"suite"`
 	Versions map[string]string `json:"versions,omitempty"`
 	eval.Trust
 	// Control is the frozen set, and Mistakes says of each answer that the judge ever got wrong whether
@@ -112,7 +123,7 @@ func (r *CalibrationRecord) Write(dir string) error {
 
 // Find returns the entry for s, or nil.
 func (r *CalibrationRecord) Find(s CalibrationSubject) *Calibration {
-	return r.latest(func(e *Calibration) bool { return e.CalibrationSubject == s })
+	return r.latest(func(e *Calibration) bool { return e.isOf(s) })
 }
 
 // Previous returns the calibration that a new one follows: the suite's latest of that criterion,
@@ -128,9 +139,22 @@ func (r *CalibrationRecord) Previous(next *Calibration) *Calibration {
 func (r *CalibrationRecord) nearest(s CalibrationSubject) *Calibration {
 	return cmp.Or(
 		r.Find(s),
-		r.latest(func(e *Calibration) bool { return e.Criterion == s.Criterion && e.Judge == s.Judge }),
+		r.latest(func(e *Calibration) bool { return e.Criterion == s.Criterion && e.sameJudge(s) }),
 		r.latest(func(e *Calibration) bool { return e.Criterion == s.Criterion }),
 	)
+}
+
+// standingRejection returns the rejection that labels last gave these models for the criterion, or nil. An
+// edit to the rubric or the parameters is no evidence that they have become any better.
+func (r *CalibrationRecord) standingRejection(s CalibrationSubject) *Calibration {
+	last := r.latest(func(e *Calibration) bool {
+		sameModels := e.sameJudge(s) || slices.Equal(slices.Sorted(slices.Values(e.Models)), slices.Sorted(slices.Values(s.Models)))
+		return e.Criterion == s.Criterion && sameModels && (e.Status != eval.Insufficient || e.rejects())
+	})
+	if last == nil || !last.rejects() {
+		return nil
+	}
+	return last
 }
 
 func (r *CalibrationRecord) latest(matches func(*Calibration) bool) (found *Calibration) {
@@ -147,7 +171,7 @@ func (r *CalibrationRecord) latest(matches func(*Calibration) bool) (found *Cali
 func (r *CalibrationRecord) Put(e *Calibration, now time.Time) {
 	e.Calibrated = new(now.UTC().Truncate(time.Millisecond))
 	r.Entries = append(slices.DeleteFunc(r.Entries, func(old *Calibration) bool {
-		return old.CalibrationSubject == e.CalibrationSubject ||
+		return old.isOf(e.CalibrationSubject) ||
 			old.Criterion == e.Criterion && old.Judge == e.Judge && old.Suite == e.Suite && !old.rejects()
 	}), e)
 }

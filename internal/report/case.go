@@ -43,6 +43,9 @@ func (r *Report) WriteCase(ctx context.Context, out io.Writer, id string, prompt
 
 func writeBlocks(w io.Writer, blocks []Block) {
 	for _, b := range blocks {
+		if b.Kind == ToolBlock { // its title is a summary for when it is folded
+			b.Title, _, _ = strings.Cut(b.Title, ":")
+		}
 		fmt.Fprintf(w, "\n%s\n%s\n", Faint(OneLine(b.Title)), Indent(b.Text, "  "))
 	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ type Finding struct {
 	Trial  int    `json:"trial"`
 	Bucket string `json:"bucket"`
 	Locale string `json:"locale,omitempty"`
-	// Grader is the check or criterion, or "app" when there was no answer.
+	// Grader is the check or criterion, or "app" or "simulator" when there was no answer.
 	Grader      string       `json:"grader"`
 	Outcome     eval.Outcome `json:"outcome"`
 	Veto        bool         `json:"veto,omitempty"`
@@ -35,7 +36,7 @@ func (r *Report) FindingsOf(t *eval.Trial) []Finding {
 		Trial:       t.Number,
 		Bucket:      c.Bucket,
 		Locale:      c.Locale,
-		Grader:      "app",
+		Grader:      cmp.Or(t.Fault, "app"),
 		Outcome:     eval.Error,
 		Explanation: t.Error,
 	}
@@ -155,7 +156,7 @@ func examples(rule *eval.Rule, behind []*summary.Case, findings []Finding) []Fin
 
 func (f Finding) bearsOn(rule *eval.Rule) bool {
 	only := rule.Scope.Grader
-	return only == "" || f.Grader == only || f.Grader == "app"
+	return only == "" || f.Grader == only || f.Grader == "app" || f.Grader == eval.Simulator
 }
 
 // explain writes findings a line each, for formats that have one message for a case or a rule.

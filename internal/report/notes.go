@@ -67,6 +67,13 @@ func Sentence(n eval.Note) string {
 		return fmt.Sprintf("The run was first decided as %s.", n.Text)
 	case eval.WarnReviewsUnread:
 		return "People's labels may be left out: " + n.Text
+	case eval.NoteMetMaxTurns:
+		return fmt.Sprintf("In %s, the conversation met max_turns before its user was done.", text.Count(n.Count, "case"))
+	case eval.WarnOtherJudge:
+		return fmt.Sprintf(
+			"The calibration of %s is stale: it measured another model than %s, which replied. Run `gavel calibrate`.",
+			n.Text, text.Names(n.Names, 3),
+		)
 	case eval.WarnReviewsLapsed:
 		return lapsedSentence(n.Lapsed)
 	case eval.WarnLabelsSetAside:

@@ -83,9 +83,12 @@ const (
 	CodeBlock     = "code"
 	DocumentBlock = "document"
 	FaultBlock    = "fault"
+	// ToolBlock is a tool call with its result, and UserBlock a message of the user in a conversation.
+	ToolBlock = "tool"
+	UserBlock = "user"
 )
 
-// A Block is a titled text. A document is folded.
+// A Block is a titled text. A document and a tool call with its result are folded.
 type Block struct{ Title, Text, Kind string }
 
 // Shorten cuts each text of the case to n characters and each list of them to most entries.

@@ -62,20 +62,52 @@ func (l *blockList) add(title, kind, text string) {
 
 func (l *blockList) addCalls(calls []eval.ToolCall) {
 	for _, call := range calls {
-		l.add("tool call", CodeBlock, call.Name+" "+call.Arguments)
+		l.add("app says", "", call.Preface)
+		switch written := call.Name + " " + call.Arguments; {
+		case call.Error != "":
+			l.add("tool call failed: "+text.Clip(written, 70), ToolBlock, written+"\n→ error: "+call.Error)
+		case call.Result != "":
+			l.add("tool call: "+text.Clip(written, 70), ToolBlock, written+"\n→ "+call.Result)
+		default:
+			l.add("tool call", CodeBlock, written)
+		}
 	}
 }
 
-// AnswerBlocks returns what the app did and said, and nothing of which model it was.
+func (l *blockList) addReply(title string, a *eval.Answer) {
+	for _, d := range a.Documents {
+		l.add("retrieved "+d.ID, DocumentBlock, cmp.Or(d.Text, "(no text)"))
+	}
+	l.addCalls(a.ToolCalls)
+	l.add(title, AnswerBlock, cmp.Or(a.Text, "(empty)"))
+}
+
+// AnswerBlocks returns what the app did and said, turn by turn, and nothing of which model it was.
 func AnswerBlocks(a *eval.Answer) []Block {
 	var answer blockList
-	for _, d := range a.Documents {
-		answer.add("retrieved "+d.ID, DocumentBlock, cmp.Or(d.Text, "(no text)"))
+	for i := range a.Turns {
+		answer.add(fmt.Sprintf("turn %d: user", i+1), UserBlock, a.Turns[i].User)
+		answer.addReply(fmt.Sprintf("turn %d: app", i+1), a.Turns[i].Reply())
 	}
-	answer.addCalls(a.ToolCalls)
-	answer.add("answer", AnswerBlock, cmp.Or(a.Text, "(empty)"))
+	if len(a.Turns) == 0 {
+		answer.addReply("answer", a)
+	}
+	if a.MetMaxTurns {
+		answer.add("max_turns", "", "The conversation was ended here, before its user was done.")
+	}
 	answer.add("state", CodeBlock, string(a.State))
 	return answer
+}
+
+// thinkingOf returns what the app thought aloud, which neither graders nor raters are shown.
+func thinkingOf(a *eval.Answer) string {
+	thoughts := present(a.Thinking)
+	for i, turn := range a.Turns {
+		if turn.Thinking != "" {
+			thoughts = append(thoughts, fmt.Sprintf("Turn %d: %s", i+1, turn.Thinking))
+		}
+	}
+	return strings.Join(thoughts, "\n\n")
 }
 
 // QuestionBlocks returns the conversation, and the context with what is expected.
@@ -85,11 +117,20 @@ func QuestionBlocks(c *eval.Case) ([]Block, []Block) {
 		input.add(m.Role, "", m.Content)
 		input.addCalls(m.ToolCalls)
 	}
+	if s := c.Simulate; s != nil {
+		input.add("the user's goal", "", s.Goal)
+		input.add("persona", "", s.Persona)
+		input.add("what the user knows", "", s.Facts)
+	}
+	if len(c.UserTurns) > 0 {
+		input.add("script", "", text.Count(len(c.UserTurns), "turn")+", which open with: "+c.Question())
+	}
 	for _, d := range c.Context {
 		given.add("context "+d.ID, DocumentBlock, d.Text)
 	}
 	given.add("reference", "", strings.Join(c.Reference, "\n"))
 	given.add("expected behavior", "", c.ExpectedBehavior)
+	given.add("rubric", "", strings.Join(c.Rubric, "\n"))
 	if expected, err := json.Marshal(c.Expected); err == nil && c.Expected != nil {
 		given.add("expected", CodeBlock, string(expected))
 	}
@@ -102,6 +143,7 @@ func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) TrialCa
 	answer.add("error", FaultBlock, t.Error)
 	answer.add("cause", "", causes[t.Missed])
 	if a := t.Answer; a != nil && !t.Concealed {
+		answer.add("thinking, not graded", DocumentBlock, thinkingOf(a))
 		answer = append(answer, AnswerBlocks(a)...)
 		facts := present(a.Model)
 		if a.LatencyMS > 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -30,7 +29,7 @@ func (l *launch) open(ctx context.Context) (*project.Parts, error) {
 	l.project.Calls.NoCache = h.NoCache
 	parts, err := l.project.Connect(
 		ctx,
-		project.Needs{Target: l.answers == nil, Checks: true, Judge: judged(h), Since: h.Started},
+		project.Needs{Target: l.answers == nil, Simulator: h.Simulator != nil, Checks: true, Judge: judged(h), Since: h.Started},
 	)
 	if err != nil {
 		return nil, err
@@ -63,7 +62,7 @@ func (s storedAnswers) Answer(ctx context.Context, c *eval.Case, number int) (*e
 		return nil, errors.New(trials[i].Error)
 	case i < 0 || trials[i].Case == nil || trials[i].Answer == nil:
 		return nil, fmt.Errorf("run %d holds no answer to this case", id)
-	case !reflect.DeepEqual(trials[i].Case.Input, c.Input):
+	case !trials[i].Case.AsksTheSame(c):
 		return nil, fmt.Errorf("run %d answered another input: the case has been edited since", id)
 	}
 	return trials[i].Answer, nil

@@ -71,6 +71,9 @@ func (g *Grader) Grade(ctx context.Context, c eval.Case, a *eval.Answer, criteri
 		map[string]eval.Status{},
 		append(append([]string{}, h.Warnings...), g.parts.Warnings()...),
 	}
+	if t.Error != "" {
+		r.Grades = []eval.Grade{{Name: "app", Outcome: eval.Error, Explanation: t.Error}}
+	}
 	for name, trusted := range h.Trust {
 		r.Calibration[name] = trusted.StatusFor(c.Bucket, c.Locale)
 	}
@@ -79,7 +82,7 @@ func (g *Grader) Grade(ctx context.Context, c eval.Case, a *eval.Answer, criteri
 
 func (g *Grader) plan(c *eval.Case, a *eval.Answer, criteria []string) (*eval.Header, *Job, error) {
 	if a == nil {
-		return nil, nil, problem.Errorf("there is no answer to grade; give the app's answer, which may be an empty text")
+		return nil, nil, problem.Errorf("there is no answer to grade; give the app's answer")
 	}
 	g.planning.Lock()
 	defer g.planning.Unlock()

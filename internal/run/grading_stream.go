@@ -70,6 +70,9 @@ func (g *Grader) gradeRow(ctx context.Context, row *dataset.Row, err error) grad
 	if raw, ok := row.Extra["criteria"]; ok && json.Unmarshal(raw, &criteria) != nil {
 		return graded{err: row.Place.Errorf(`criteria must be a list of names, such as ["groundedness"]`)}
 	}
+	if err := row.TakeTranscript(); err != nil {
+		return graded{err: row.Place.Wrap(err)}
+	}
 	result, err := g.Grade(ctx, row.Case, row.Answer, criteria)
 	if isProblem(err) {
 		err = row.Place.Wrap(err)

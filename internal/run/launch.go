@@ -56,6 +56,8 @@ type launch struct {
 	rubrics []*judge.Pairwise
 	stored  *store.Run
 	backlog Backlog
+	// release ends this process's claim on the stored run, if it has one.
+	release func()
 }
 
 // newLaunch copies the project, since a run that is resumed or has a budget changes how it calls.
@@ -69,9 +71,7 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 	began := time.Now()
 	l := newLaunch(p, opt)
 	err := l.prepare(ctx, began)
-	if l.plan != nil {
-		defer l.plan.Close()
-	}
+	defer l.close()
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +90,12 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 		end.Seconds += previous.Seconds
 		end.Warnings = union(previous.Warnings, end.Warnings)
 	}
+	if n := l.backlog.AppErrors; n > 0 {
+		end.Warnings = append(end.Warnings, fmt.Sprintf(
+			"The app failed in %s at first, and --resume asked it again; the figures count only the later tries.",
+			text.Count(n, "trial"),
+		))
+	}
 	if ctx.Err() != nil {
 		end.Stopped = "interrupted"
 	} else if stopped != nil {
@@ -106,6 +112,15 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 	return r, nil
 }
 
+func (l *launch) close() {
+	if l.plan != nil {
+		_ = l.plan.Close() // only a temporary file can be left
+	}
+	if l.release != nil {
+		l.release()
+	}
+}
+
 // header returns the stored run's header or, before there is one, the plan's.
 func (l *launch) header() *eval.Header {
 	if l.stored != nil {
@@ -120,6 +135,9 @@ func (l *launch) store(ctx context.Context) error {
 		return l.stored.SetEnd(nil)
 	}
 	s, err := l.project.Store(ctx)
+	if err == nil {
+		l.release, err = s.Claim(ctx, l.plan.Header)
+	}
 	if err == nil {
 		l.stored, err = s.CreateRun(ctx, l.plan.Header)
 	}

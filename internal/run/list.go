@@ -21,9 +21,7 @@ type Listed struct {
 func List(ctx context.Context, p *project.Project, opt Options) ([]Listed, error) {
 	l := newLaunch(p, opt)
 	err := l.prepare(ctx, time.Now())
-	if l.plan != nil {
-		defer l.plan.Close()
-	}
+	defer l.close()
 	if err != nil {
 		return nil, err
 	}

@@ -190,6 +190,10 @@ func (l *launch) adoptLatest(ctx context.Context) (err error) {
 		return err
 	}
 	h, opt := l.stored.Header(), &l.opt
+	l.release, err = l.stored.Store().Claim(ctx, h)
+	if err != nil {
+		return err
+	}
 	if flag := l.otherFlag(ctx, h); flag != "" {
 		return problem.Errorf("run %d was started with other flags (%s); give --resume alone, or start a new run", h.ID, flag)
 	}

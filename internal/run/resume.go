@@ -49,7 +49,7 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 		} else {
 			done[slot] = true
 		}
-		if t.Error != "" {
+		if t.Error != "" && t.Fault == "" {
 			b.AppErrors++
 		}
 	}

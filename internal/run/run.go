@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // A Job is one trial to make.
@@ -88,6 +89,12 @@ func (r *Runner) Trial(ctx context.Context, job *Job) (_ *eval.Trial, err error)
 		}
 	}
 	if t.Answer != nil {
+		t.Answer = shape.WithoutThinking(t.Answer)
+		if err := shape.Absence(t.Answer, t.Case.AllowEmpty); err != nil {
+			t.Answer, t.Error = nil, err.Error()
+		}
+	}
+	if t.Answer != nil {
 		t.Digest = eval.Digest(t.Case, t.Answer)
 		if job.Answer == nil {
 			if err := r.Save(t); err != nil {
@@ -122,6 +129,9 @@ func (r *Runner) answer(ctx context.Context, t *eval.Trial) error {
 		return err
 	default:
 		t.Error = cmp.Or(err.Error(), "the target failed")
+		if errors.As(err, new(eval.SimulatorError)) {
+			t.Fault = eval.Simulator
+		}
 	}
 	return nil
 }

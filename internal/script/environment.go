@@ -15,6 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/repo"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // program returns the words that start s, and the variables that activate its virtual environment.
@@ -97,27 +98,41 @@ func settingsIn(words []string) (settings []string) {
 			}
 		}
 		settings = append(settings, strings.ReplaceAll(name, "-", "_")+"="+value)
+		if inner := shellWord().FindAllString(word, -1); len(inner) > 1 { // a script for a shell
+			for j := range inner {
+				inner[j] = strings.Trim(inner[j], `"'`)
+			}
+			settings = append(settings, settingsIn(inner)...)
+		}
 	}
 	return settings
 }
 
-// holdsCredential goes by whole words of the name: an environment is full of harmless variables
-// such as PWD, MAX_TOKENS and GIT_AUTHOR_NAME, whose values must stay readable.
+var (
+	shellWord = text.Pattern(`[^\s"']*"[^"]*"|[^\s"']*'[^']*'|\S+`)
+	// login finds the secret of NAME:SECRET after an option such as curl's -u.
+	login = text.Pattern(`(?:^|\s)(?:-[uUa]|--(?:user|auth|proxy-user|basic-auth|login))[ =]?["']?[^\s:"'/]*:([^\s"']+)`)
+)
+
+// noteCommandSecrets adds the credentials among a command's words to secrets.
+func noteCommandSecrets(secrets *call.Secrets, words []string) {
+	settings := settingsIn(words)
+	noteSecrets(secrets, settings)
+	for _, setting := range settings {
+		if name, value, _ := strings.Cut(setting, "="); call.IsCredentialName(name) && !isPath(value) {
+			secrets.Add(value) // even a short one, since an option's name leaves no doubt
+		}
+	}
+	for _, match := range login().FindAllStringSubmatch(strings.Join(words, " "), -1) {
+		secrets.Add(match[1])
+	}
+}
+
 func holdsCredential(name, value string) bool {
-	if len(value) < 8 {
-		return false
-	}
-	if _, err := os.Stat(value); err == nil && filepath.IsAbs(value) {
-		return false
-	}
-	return slices.ContainsFunc(strings.Split(strings.ToUpper(name), "_"), func(word string) bool {
-		return slices.Contains(
-			[]string{"AUTH", "AUTHORIZATION", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"},
-			word,
-		) ||
-			slices.ContainsFunc(
-				[]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"},
-				func(end string) bool { return strings.HasSuffix(word, end) },
-			)
-	})
+	return len(value) >= 8 && call.IsCredentialName(name) && !isPath(value)
+}
+
+func isPath(value string) bool {
+	_, err := os.Stat(value)
+	return err == nil && filepath.IsAbs(value)
 }

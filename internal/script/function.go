@@ -27,12 +27,26 @@ type Options struct {
 	Stdin func(Args) string
 	// JoinStream makes one text of the texts that a generator yields. Otherwise they are a list.
 	JoinStream bool
+	// Spread passes the arguments as they are, like those of a tool: by keyword in Python, and as one
+	// object in Node. Args is then unused.
+	Spread bool
+	// Companions are further functions of the same language, which each worker loads too. They share the
+	// function's modules, and so its state.
+	Companions []Companion
+	// Accept, if set, may refuse a function by the arguments that it asks for, when its session starts.
+	Accept func(asks []string) error
 	// Timeout bounds one call, without the worker's start. The default is 2 minutes.
 	Timeout time.Duration
 	// Concurrency is the most processes at work. The default is defaultConcurrency.
 	Concurrency int
 	// Env is what the function inherits, and fills the ${VAR} in the source's env.
 	Env config.Env
+}
+
+// A Companion is a function that runs in another's workers.
+type Companion struct {
+	Source Source
+	Spread bool
 }
 
 // Args holds a call's arguments by name. Those that the function asks for are sent as JSON. For one
@@ -44,6 +58,8 @@ type Result struct {
 	// JSON is one valid value. A command's output is a string without its last line break, unless it
 	// is a JSON object, list or boolean.
 	JSON string
+	// Streamed says that JSON lists the pieces of a stream, which were not all texts.
+	Streamed bool
 	// LatencyMS leaves out queueing and the worker's start.
 	LatencyMS float64
 	// Asked names the arguments that the function took.
@@ -52,8 +68,10 @@ type Result struct {
 
 // A Function is a source that is ready to call. It is safe for concurrent use.
 type Function struct {
-	source  Source
-	at      location
+	source Source
+	at     location
+	// entries are the function and then its companions.
+	entries []entry
 	options Options
 	words   []string
 	env     []string
@@ -70,6 +88,10 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 	}
 	o.Timeout, o.Concurrency = cmp.Or(o.Timeout, call.DefaultTimeout), cmp.Or(o.Concurrency, defaultConcurrency)
 	f := &Function{source: s, at: at, options: o}
+	f.entries, err = entriesOf(dir, append([]Companion{{s, o.Spread}}, o.Companions...))
+	if err != nil {
+		return nil, err
+	}
 	f.pace.Limiter, f.pace.Timeout = call.NewLimiter(), call.Untimed
 	f.pace.Limiter.Restrict(call.Limits{Concurrency: o.Concurrency})
 	f.pool = pool{start: f.startWorker, size: o.Concurrency}
@@ -85,7 +107,8 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 		}
 		f.env = append(f.env, name+"="+value)
 	}
-	noteSecrets(&f.secrets, slices.Concat(f.env, settingsIn(s.Command)))
+	noteSecrets(&f.secrets, f.env)
+	noteCommandSecrets(&f.secrets, s.Command)
 	return f, nil
 }
 
@@ -97,36 +120,18 @@ func (f *Function) Start(ctx context.Context) (asks []string, err error) {
 	}
 	w, err := f.pool.get(ctx)
 	if err != nil {
-		return nil, f.explain(ctx, err)
+		return nil, f.explain(ctx, 0, err)
 	}
 	defer f.pool.put(w)
-	return w.asks, nil
+	return w.asks[0], nil
 }
 
 // Call calls the function once. An exception, a crash or a time-out is an error with the traceback,
 // and with no secret of the environment. An error marked by [eval.Stop] is as for [Function.Start].
-func (f *Function) Call(ctx context.Context, args Args) (result Result, err error) {
-	call := f.callWorker
-	if f.source.Kind() == Command {
-		call = f.runCommand
-	}
-	err = f.pace.Do(ctx, func(ctx context.Context) (err error) {
-		result, err = call(ctx, args)
-		return err
-	})
-	if err != nil {
-		return Result{}, f.explain(ctx, err)
-	}
-	return result, nil
-}
-
-func (f *Function) callWorker(ctx context.Context, args Args) (Result, error) {
-	w, err := f.pool.get(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	defer f.pool.put(w)
-	return w.call(ctx, args, f.options.Timeout)
+func (f *Function) Call(ctx context.Context, args Args) (Result, error) {
+	lease := f.Lease()
+	defer lease.Release()
+	return lease.Call(ctx, 0, args)
 }
 
 // Redact removes the credentials of the function's environment from text.
@@ -141,6 +146,9 @@ func (f *Function) Close() error {
 // ErrTimeout is in the error of a call that took too long.
 var ErrTimeout = errors.New("timed out")
 
+// ErrRaised is in the error of a call that raised an exception, and neither crashed nor hung.
+var ErrRaised = errors.New("raised an exception")
+
 // safeError keeps only the kind of its cause, so that no secret can be reached through it.
 type safeError struct {
 	text string
@@ -151,12 +159,12 @@ func (e safeError) Error() string { return e.text }
 func (e safeError) Unwrap() error { return e.kind }
 
 // explain returns err in a form that is safe to store and show.
-func (f *Function) explain(ctx context.Context, err error) error {
+func (f *Function) explain(ctx context.Context, index int, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	// Redaction comes first: a cut could leave half of a key.
-	text := []rune(strings.TrimSpace(f.secrets.RedactError(f.source.Name() + " " + err.Error())))
+	text := []rune(strings.TrimSpace(f.secrets.RedactError(f.entries[index].name + " " + err.Error())))
 	if head, end := 1000, 3000; len(text) > head+end {
 		text = slices.Concat(text[:head], []rune("\n…\n"), text[len(text)-end:])
 	}
@@ -165,6 +173,8 @@ func (f *Function) explain(ctx context.Context, err error) error {
 		return eval.Stop(problem.Errorf("%s", string(text)))
 	case errors.Is(err, ErrTimeout):
 		return safeError{string(text), ErrTimeout}
+	case errors.As(err, new(failure)):
+		return safeError{string(text), ErrRaised}
 	}
 	return safeError{text: string(text)}
 }

@@ -24,10 +24,14 @@ func (s Source) Join(session *call.Session, role string, cfg llm.Config, dir str
 		return nil, err
 	}
 	f.pace.Limiter = limiter
+	f.secrets.MaskSettings(cfg.Params)
 	session.Attach(call.Hooks{Close: f.Close, Start: func(ctx context.Context) error {
-		_, err := f.Start(ctx)
+		asks, err := f.Start(ctx)
 		if ctx.Err() != nil {
 			return err
+		}
+		if err == nil && o.Accept != nil {
+			err = o.Accept(asks)
 		}
 		return cfg.At.Wrap(err)
 	}})

@@ -6,6 +6,7 @@
 package script
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/repo"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // The kinds of source.
@@ -31,7 +33,7 @@ const (
 // A Source names a function or a command, as the user wrote it.
 type Source struct {
 	Python      string            `yaml:"python" doc:"A Python function, as module:function or file.py:function."`
-	Node        string            `yaml:"node" doc:"An exported JavaScript function, as file.mjs:function."`
+	Node        string            `yaml:"node" doc:"An exported JavaScript or TypeScript function, as file.mjs:function."`
 	Command     []string          `yaml:"command" doc:"A program and its arguments, as a list. No shell reads it."`
 	Dir         string            `yaml:"dir" doc:"The import root and working folder. Default: the suite's folder, then the repository's root."`
 	Interpreter []string          `yaml:"interpreter" doc:"The command that starts Python or Node. Default: the project's virtual environment, or the one on PATH."`
@@ -51,6 +53,27 @@ func (s Source) Kind() string {
 	return ""
 }
 
+var nodeFile = text.Pattern(`\.[cm]?[jt]sx?:`)
+
+// Naming returns the source of another function with the same settings. The function's file says its language.
+func (s Source) Naming(function string) Source {
+	other := Source{Dir: s.Dir, Env: s.Env, Python: function}
+	if nodeFile().MatchString(function) {
+		other.Python, other.Node = "", function
+	}
+	if other.Kind() == s.Kind() {
+		other.Interpreter = s.Interpreter
+	}
+	return other
+}
+
+// Mentions reports whether the function's code may hold a word. A command, or an installed module, always may.
+func (s Source) Mentions(dir, word string) bool {
+	at, _ := s.locate(dir) // what Validate rejects has no file
+	code, err := os.ReadFile(at.file)
+	return err != nil || bytes.Contains(code, []byte(word))
+}
+
 // IsZero reports whether no setting of s is set.
 func (s Source) IsZero() bool {
 	return s.Kind() == "" && s.Dir == "" && len(s.Interpreter)+len(s.Env) == 0
@@ -62,7 +85,7 @@ func (s Source) Name() string {
 		return cmp.Or(s.Python, s.Node)
 	}
 	var secrets call.Secrets
-	noteSecrets(&secrets, settingsIn(s.Command))
+	noteCommandSecrets(&secrets, s.Command)
 	return secrets.RedactError(strings.Join(s.Command, " "))
 }
 

@@ -1,8 +1,9 @@
-// Serves one JavaScript function to Gavel. worker.go describes the protocol, and adds the call of main.
+// Serves JavaScript and TypeScript functions to Gavel. worker.go describes the protocol, and adds the call of main.
 "use strict";
 
 /**
- * @typedef {{port: number, token: string, offered: string[], join: number, file: string, function: string}} Settings
+ * @typedef {{file: string, function: string, spread: number}} Entry
+ * @typedef {{port: number, token: string, offered: string[], join: number, entries: Entry[]}} Settings
  * @typedef {Record<string, unknown>} Values
  * @typedef {(...args: unknown[]) => unknown} Callable
  * @typedef {{asks: string[], fill: (values: Values) => unknown}} Parameter
@@ -12,6 +13,7 @@
 /** @param {Settings} settings */
 function main(settings) {
   // All is in here, because this script's top level is the global scope of the user's modules.
+  const { createRequire } = require("node:module");
   const { connect } = require("node:net");
   const { pathToFileURL } = require("node:url");
   const { inspect } = require("node:util");
@@ -19,10 +21,31 @@ function main(settings) {
   /** A mistake whose message says it all, with no stack. */
   class Refusal extends Error {}
 
-  /** @returns {Promise<{self: unknown, callable: Callable}>} */
-  async function load() {
-    const module = await import(pathToFileURL(settings.file).href);
-    const path = settings.function.split(".");
+  let compiling = false;
+
+  /**
+   * Has the project's own tsx compile TypeScript, unless a loader is set already. Without it, Node may do so itself.
+   * @param {string} file
+   */
+  function compileTypeScript(file) {
+    if (compiling || process.execArgv.some((flag) => /^(--import|--require|--loader|-r)\b/.test(flag))) return;
+    const project = createRequire(file);
+    try {
+      project.resolve("tsx/package.json");
+    } catch {
+      if (Reflect.get(process.features, "typescript")) return;
+      throw new Refusal(`Node ${process.version} cannot run TypeScript; add it with: npm install --save-dev tsx`);
+    }
+    project("tsx/esm/api").register();
+    project("tsx/cjs/api").register();
+    compiling = true;
+  }
+
+  /** @type {(entry: Entry) => Promise<{self: unknown, callable: Callable}>} */
+  async function load(entry) {
+    if (/\.[cm]?tsx?$/.test(entry.file)) compileTypeScript(entry.file);
+    const module = await import(pathToFileURL(entry.file).href);
+    const path = entry.function.split(".");
     let self;
     let found = path[0] in module ? module : module.default; // CommonJS exports may be only there
     for (const part of path) {
@@ -31,7 +54,7 @@ function main(settings) {
     if (typeof found !== "function") {
       const all = { ...module.default, ...module };
       const names = Object.keys(all).filter((name) => typeof all[name] === "function");
-      throw new Refusal(`it exports no function ${settings.function}; its functions are: ${names.join(", ") || "none"}`);
+      throw new Refusal(`it exports no function ${entry.function}; its functions are: ${names.join(", ") || "none"}`);
     }
     return { self, callable: found };
   }
@@ -74,6 +97,20 @@ function main(settings) {
     fill: (values) => Object.fromEntries(keys.map((key) => [key, values[spellings.get(key) ?? key] ?? undefined])),
   });
 
+  /**
+   * Returns the offered keys of a destructured parameter. Any other would be undefined, unless it has a default.
+   * @param {string} text
+   */
+  function keysOf(text) {
+    const members = text.slice(1).replace(/\{[^{}]*\}|\[[^\][]*\]/g, "").split("}")[0].split(",");
+    return members.flatMap((member) => {
+      const key = /[\w$]+/.exec(member)?.[0];
+      if (key && spellings.has(key)) return key;
+      if (!key || member.includes("=")) return [];
+      throw new Refusal(`its parameter ${key} cannot be filled; give it a default, or use these names: ${settings.offered.join(", ")}`);
+    });
+  }
+
   /** @type {(texts: string[]) => Parameter[]} */
   function bind(texts) {
     const everything = object([...spellings.keys()]);
@@ -82,25 +119,45 @@ function main(settings) {
       const words = text.match(/[\w$]+/g) ?? [""];
       const name = spellings.get(words[0]);
       if (text.startsWith("...")) return i === 0 ? [first, everything] : [];
-      if (text.startsWith("{")) return text.includes("...") ? everything : object(words.filter((w) => spellings.has(w)));
+      if (text.startsWith("{")) return text.includes("...") ? everything : object(keysOf(text));
       if (name) return single(name, text.includes("="));
       if (i === 0) return first;
       return ["options", "opts", "args", "ctx"].includes(text) ? everything : { asks: [], fill: () => undefined };
     });
   }
 
-  /** @param {any} result */
-  async function settle(result) {
-    if (!result?.[Symbol.asyncIterator] && result?.[Symbol.toStringTag] !== "Generator") return result;
+  /**
+   * Returns the data of a run whose fields are getters, or promises while it streams. Gavel itself reads its shapes.
+   * @param {any} run
+   */
+  async function agentRun(run) {
+    const messages = (await run.responseMessages) ?? (await run.response).messages;
+    return { messages, usage: await (run.totalUsage ?? run.usage), finishReason: await run.finishReason };
+  }
+
+  /**
+   * Reads a result to its end, and returns it with the protocol's mark.
+   * @type {(result: any) => Promise<[string, unknown]>}
+   */
+  async function finish(result) {
+    if (result instanceof Error) throw result;
+    if (result instanceof Object && "steps" in result && "finishReason" in result) return ["=", await agentRun(result)];
+    if (!result?.[Symbol.asyncIterator] && result?.[Symbol.toStringTag] !== "Generator") return ["=", result];
     const pieces = [];
-    const decoder = new TextDecoder();
-    for await (const piece of result) pieces.push(piece instanceof Uint8Array ? decoder.decode(piece, { stream: true }) : piece);
-    return settings.join && pieces.every((piece) => typeof piece === "string") ? pieces.join("") : pieces;
+    const decoder = new TextDecoder("utf-8", { fatal: true });
+    for await (const piece of result) {
+      if (piece instanceof Uint8Array) pieces.push(decoder.decode(piece, { stream: true }));
+      else if (piece !== null && piece !== undefined) pieces.push(piece);
+    }
+    decoder.decode(); // throws if the stream stops within a character
+    if (!settings.join) return ["=", pieces];
+    return pieces.every((piece) => typeof piece === "string") ? ["=", pieces.join("")] : ["*", pieces];
   }
 
   /** @type {(key: string, value: unknown) => unknown} */
   function plainData(_key, value) {
     if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Error) return value.message;
     if (value instanceof Set) return [...value];
     return typeof value === "bigint" ? String(value) : value;
   }
@@ -120,7 +177,7 @@ function main(settings) {
     const lines = (error instanceof Error ? stackOf(error) : inspect(error)).split("\n");
     const text = lines.filter((line) => !/^\s+at .*(\[stdin\]|node:internal)/.test(line)).join("\n");
     // A SyntaxError of an ES module names no place, but Node's own check does.
-    const check = error instanceof SyntaxError && !serving ? `\nFind it with: node --check ${settings.file}` : "";
+    const check = error instanceof SyntaxError && !serving ? `\nFind it with: node --check ${settings.entries[0].file}` : "";
     return `threw ${text}${check}`;
   }
 
@@ -129,24 +186,32 @@ function main(settings) {
   const send = (mark, value) => void socket.write(`${mark}${JSON.stringify(value, plainData) ?? "null"}\n`);
   let serving = false;
 
+  /** @type {(entry: Entry) => Promise<{asks: string[] | null, call: (values: Values) => unknown}>} */
+  async function prepare(entry) {
+    const { self, callable } = await load(entry);
+    if (entry.spread) return { asks: null, call: (values) => callable.call(self, values) };
+    const parameters = bind(parametersOf(callable));
+    return { asks: parameters.flatMap((p) => p.asks), call: (values) => callable.apply(self, parameters.map((p) => p.fill(values))) };
+  }
+
   async function serve() {
     const inherited = { ...process.env };
-    const { self, callable } = await load().finally(() => {
+    const functions = await Promise.all(settings.entries.map(prepare)).finally(() => {
       const added = Object.entries(process.env).filter(([name, value]) => inherited[name] !== value);
       send("=", { env: added.map((pair) => pair.join("=")) });
     });
-    const parameters = bind(parametersOf(callable));
-    send("=", { asks: parameters.flatMap((p) => p.asks) });
+    send("=", { asks: functions.map((f) => f.asks) });
     serving = true;
 
     let line = "";
     socket.on("data", async (chunk) => {
       line += chunk;
       if (!String(chunk).endsWith("\n")) return; // one request is in flight at a time
-      const values = JSON.parse(line);
+      const called = functions[parseInt(line)];
+      const values = JSON.parse(line.slice(line.indexOf(" ")));
       line = "";
       try {
-        send("=", await settle(await callable.apply(self, parameters.map((p) => p.fill(values)))));
+        send(...(await finish(await called.call(values))));
       } catch (error) {
         send("!", describe(error));
       }

@@ -9,8 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -31,13 +34,15 @@ var (
 //
 // It reads its own source from standard input, connects back over the loopback interface and proves
 // itself with a token. The standard streams are thus the user's alone, on every system and behind
-// any launcher. Then each line to it is a call's arguments, and each line from it is "=" and a JSON
-// value, or "!" and a failure as a JSON string. Its first value says what the function asks for.
+// any launcher. Then each line to it is a function's index, a space and the call's arguments. Each line from
+// it is "=" and a JSON value, "*" and a list of a stream's pieces, or "!" and a failure as a JSON string. Its
+// first values say what the functions ask for.
 type worker struct {
 	*process
 	conn    net.Conn
 	replies *bufio.Scanner
-	asks    []string
+	// asks is by function. It is nil for one whose arguments are spread.
+	asks [][]string
 }
 
 // A failure is an exception that the worker lived through.
@@ -53,13 +58,16 @@ func (f *Function) startWorker(ctx context.Context) (*worker, error) {
 	if err != nil {
 		return nil, eval.Stop(err)
 	}
-	var loaded struct{ Asks, Env []string }
+	var loaded struct {
+		Asks [][]string
+		Env  []string
+	}
 	// The first line has the variables that the import may have read from a .env file.
 	for range 2 {
 		var line string
 		line, err = w.exchange(ctx, nil, limit)
 		if err == nil {
-			err = json.Unmarshal([]byte(line), &loaded)
+			err = json.Unmarshal([]byte(line[1:]), &loaded)
 		}
 		if err != nil {
 			w.close()
@@ -78,13 +86,10 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 		return nil, fmt.Errorf("cannot be started: %w", err)
 	}
 	defer listener.Close()
-	token, join := rand.Text(), 0 // Python and JavaScript spell their booleans differently
-	if f.options.JoinStream {
-		join = 1
-	}
+	token := rand.Text()
 	settings, _ := json.Marshal(map[string]any{ // texts and numbers always encode
-		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "offered": f.options.Args, "join": join,
-		"roots": f.at.roots, "module": f.at.module, "file": f.at.file, "function": f.at.function,
+		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "offered": append([]string{}, f.options.Args...),
+		"join": bit(f.options.JoinStream), "entries": f.entries,
 	})
 	source, args := pythonWorker, []string{"-u", "-", f.source.Name()}
 	if f.source.Kind() == Node {
@@ -131,18 +136,25 @@ func presents(conn net.Conn, token string) bool {
 	return err == nil && string(got) == token
 }
 
-func (w *worker) call(ctx context.Context, args Args, timeout time.Duration) (Result, error) {
-	request, err := encode(args, w.asks)
+func (w *worker) call(ctx context.Context, index int, args Args, timeout time.Duration) (Result, error) {
+	names := w.asks[index]
+	if names == nil {
+		names = slices.Collect(maps.Keys(args))
+	}
+	request, err := encode(args, names)
 	if err != nil {
 		return Result{}, err
 	}
 	w.output.reset()
 	began := time.Now()
-	value, err := w.exchange(ctx, request, timeout)
-	return Result{JSON: value, LatencyMS: call.MillisecondsSince(began), Asked: w.asks}, err
+	line, err := w.exchange(ctx, append([]byte(strconv.Itoa(index)+" "), request...), timeout)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{JSON: line[1:], Streamed: line[0] == '*', LatencyMS: call.MillisecondsSince(began), Asked: names}, nil
 }
 
-// exchange sends a request, if there is one, and reads a value. After any error but a [failure],
+// exchange sends a request, if there is one, and reads a line. After any error but a [failure],
 // the worker is dead.
 func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Duration) (string, error) {
 	err := w.conn.SetDeadline(time.Now().Add(timeout))
@@ -176,7 +188,7 @@ func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Dura
 	case line[0] == '!':
 		return "", failure(gjson.Parse(line[1:]).Str)
 	}
-	return line[1:], nil
+	return line, nil
 }
 
 func (w *worker) alive() bool {

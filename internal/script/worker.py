@@ -1,4 +1,4 @@
-"""Serves one Python function to Gavel. worker.go describes the protocol, and adds the call of main."""
+"""Serves Python functions to Gavel. worker.go describes the protocol, and adds the call of main."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import sys
 # The working folder must not shadow the modules below.
 sys.path[:] = [entry for entry in sys.path if entry]
 
+import codecs
 import faulthandler
 import importlib
 import importlib.machinery
@@ -17,19 +18,22 @@ import os
 import signal
 import socket
 import types
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from typing import Any
 
 
+preloaded = set(sys.modules)
+
+
 class Refusal(Exception):
     """A mistake whose message says it all, with no traceback."""
 
 
-def load(settings: dict[str, Any]) -> Any:
-    roots, name, file = settings["roots"], settings["module"], settings["file"]
+def load(entry: dict[str, Any]) -> Any:
+    roots, name, file = entry["roots"], entry["module"], entry["file"]
     sources = [os.path.join(root, "src") for root in roots]
     sys.path[:0] = roots + [folder for folder in sources if os.path.isdir(folder)]
     if not name:
@@ -38,8 +42,10 @@ def load(settings: dict[str, Any]) -> Any:
             folder, package = os.path.split(folder)
             name = f"{package}.{name}"
         sys.path.insert(0, folder)
-    if file:  # the project's own token.py or types.py is meant, not the one loaded above
-        sys.modules.pop(name.partition(".")[0], None)
+    top = name.partition(".")[0]
+    if file and top in preloaded:  # the project's own token.py or types.py is meant
+        preloaded.remove(top)
+        del sys.modules[top]
     try:
         found = importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -47,7 +53,7 @@ def load(settings: dict[str, Any]) -> Any:
             raise
         where = " or ".join(roots)
         raise Refusal(f"there is no module {name} in {where}; correct the name, or set dir") from None
-    for part in settings["function"].split("."):
+    for part in entry["function"].split("."):
         if not hasattr(found, part):
             own = [k for k, v in inspect.getmembers(found, inspect.isroutine) if k[0] != "_"]
             raise Refusal(f"{name} has no {part}; its functions are: {', '.join(own) or 'none'}")
@@ -84,47 +90,26 @@ def bind(function: Any, offered: list[str]) -> list[tuple[inspect.Parameter, str
     return pairs
 
 
-class Caller:
-    """Calls the function. One event loop serves all calls, since async clients are bound to theirs."""
+class Loop:
+    """One event loop serves all calls, since async clients are bound to theirs."""
 
-    def __init__(self, function: Any, offered: list[str], join: bool) -> None:
-        self.function = function
-        self.join = join
-        self.pairs = bind(function, offered)
+    def __init__(self) -> None:
         self.loop: Any = None
         self.awaited: Any = None
-        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-            self.open_loop()  # so that its import is no part of the first call's latency
 
-    def __call__(self, values: dict[str, Any]) -> Any:
-        args, kwargs = [], {}
-        for p, name in self.pairs:
-            value = p.default if values[name] is None and p.default is not p.empty else values[name]
-            if p.kind == p.POSITIONAL_ONLY or (p.name != name and p.kind != p.KEYWORD_ONLY):
-                args.append(value)
-            else:
-                kwargs[p.name] = value
-        result = self.function(*args, **kwargs)
-        if inspect.isawaitable(result):
-            result = self.wait(result)
-        if isinstance(result, AsyncIterator):
-            result = iter(self.wait(drain(result)))
-        if isinstance(result, Iterator):
-            pieces = list(result)
-            return "".join(pieces) if self.join and all(isinstance(p, str) for p in pieces) else pieces
-        return result._asdict() if hasattr(result, "_asdict") else result
-
-    def open_loop(self) -> None:
+    def open(self) -> None:
         import asyncio
 
-        self.loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(self.loop)
-
-    def wait(self, awaitable: Any) -> Any:
         if self.loop is None:
-            self.open_loop()
-        self.awaited = awaitable
-        return self.loop.run_until_complete(awaitable)
+            self.loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(self.loop)
+
+    def wait(self, value: Any) -> Any:
+        if not inspect.isawaitable(value):
+            return value
+        self.open()
+        self.awaited = value
+        return self.loop.run_until_complete(value)
 
     def interrupted(self, _signal: int, _frame: types.FrameType | None) -> None:
         """Adds the waiting coroutines, which are on no thread's stack, to faulthandler's report."""
@@ -136,8 +121,97 @@ class Caller:
         os._exit(1)
 
 
-async def drain(stream: AsyncIterator[Any]) -> list[Any]:
-    return [piece async for piece in stream]
+loop = Loop()
+
+
+class Pieces(list):  # type: ignore[type-arg]  # Python 3.8 cannot subscript it
+    """What a stream yielded."""
+
+
+class Caller:
+    """Calls one function with the arguments that it asks for."""
+
+    def __init__(self, entry: dict[str, Any], offered: list[str]) -> None:
+        self.function = load(entry)
+        self.pairs = None if entry["spread"] else bind(self.function, offered)
+        if inspect.iscoroutinefunction(self.function) or inspect.isasyncgenfunction(self.function):
+            loop.open()  # so that its import is no part of the first call's latency
+
+    def asks(self) -> list[str] | None:
+        return None if self.pairs is None else [name for _, name in self.pairs]
+
+    def __call__(self, values: dict[str, Any]) -> Any:
+        if self.pairs is None:
+            return finish(self.function(**values))
+        args, kwargs = [], {}
+        for p, name in self.pairs:
+            value = p.default if values[name] is None and p.default is not p.empty else values[name]
+            if p.kind == p.POSITIONAL_ONLY or (p.name != name and p.kind != p.KEYWORD_ONLY):
+                args.append(value)
+            else:
+                kwargs[p.name] = value
+        return finish(self.function(*args, **kwargs))
+
+
+def finish(result: Any) -> Any:
+    """Waits for what a function returned, and reads it to its end."""
+    if isinstance(result, (str, dict)):
+        return result
+    result = loop.wait(result)
+    if isinstance(result, Exception):
+        raise result
+    if hasattr(result, "__aenter__") or hasattr(result, "stream_events") or hasattr(result, "__aiter__"):
+        return loop.wait(finish_async(result))
+    if hasattr(result, "__enter__") and not isinstance(result, Iterator):
+        with result as entered:
+            return Pieces(entered) if isinstance(entered, Iterable) else agent_run(entered)
+    if isinstance(result, Iterator):
+        return Pieces(result)
+    if hasattr(result, "get_output"):
+        result.get_output()
+    return result._asdict() if hasattr(result, "_asdict") else agent_run(result)
+
+
+async def finish_async(result: Any) -> Any:
+    if hasattr(result, "__aiter__"):
+        return Pieces([piece async for piece in result])
+    if hasattr(result, "stream_events"):
+        async for _ in result.stream_events():
+            pass
+        return agent_run(result)
+    async with result as entered:
+        if hasattr(entered, "__aiter__"):
+            return Pieces([piece async for piece in entered])
+        output = await entered.get_output()
+        return {"messages": entered.new_messages(), "output": output}
+
+
+def agent_run(result: Any) -> Any:
+    """Returns the data of a run that keeps its messages behind a method. Gavel itself reads their shapes."""
+    if hasattr(result, "new_messages"):
+        return {"messages": result.new_messages(), "output": getattr(result, "output", None)}
+    if hasattr(result, "to_input_list"):
+        usage = result.context_wrapper.usage
+        return {"messages": result.to_input_list(), "output": result.final_output, "usage": usage}
+    return result
+
+
+def decoded(pieces: Pieces) -> list[Any]:
+    """Turns bytes into text, even where a character spans two pieces, and leaves out None."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    kept = [decoder.decode(p) if isinstance(p, (bytes, bytearray)) else p for p in pieces if p is not None]
+    decoder.decode(b"", final=True)  # raises if the stream stops within a character
+    return kept
+
+
+def marked(result: Any, join: bool) -> tuple[str, Any]:
+    """Returns a result with the protocol's mark for it."""
+    if not isinstance(result, Pieces):
+        return "=", result
+    if not join:
+        return "=", list(result)
+    pieces = decoded(result)
+    return ("=", "".join(pieces)) if all(isinstance(p, str) for p in pieces) else ("*", pieces)
 
 
 def plain_data(value: Any) -> Any:
@@ -215,19 +289,20 @@ def main(settings: dict[str, Any]) -> None:
     inherited = set(os.environ.items())
     try:
         try:
-            call = Caller(load(settings), settings["offered"], bool(settings["join"]))
+            callers = [Caller(entry, settings["offered"]) for entry in settings["entries"]]
         finally:
             send("=", {"env": [f"{k}={v}" for k, v in set(os.environ.items()) - inherited]})
     except BaseException as error:
         send("!", describe(error))
         return
-    signal.signal(signal.SIGINT, call.interrupted)
+    signal.signal(signal.SIGINT, loop.interrupted)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGINT, all_threads=False, chain=True)
-    send("=", {"asks": [name for _, name in call.pairs]})
+    send("=", {"asks": [call.asks() for call in callers]})
 
     for line in connection.makefile("rb"):
         try:
-            send("=", call(json.loads(line)))
+            index, _, values = line.partition(b" ")
+            send(*marked(callers[int(index)](json.loads(values)), bool(settings["join"])))
         except BaseException as error:  # sys.exit too
             send("!", describe(error))

@@ -55,6 +55,7 @@ func Lint(ctx context.Context, p *project.Project, now time.Time) (*LintResult, 
 	if err := l.duplicates(ctx); err != nil {
 		return nil, err
 	}
+	l.statedFields()
 	if err := l.age(ctx, now); err != nil {
 		return nil, err
 	}

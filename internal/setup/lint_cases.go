@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -169,6 +170,8 @@ func request(c *eval.Case) string {
 			parts = append(parts, call.Name, call.Arguments)
 		}
 	}
+	conversation, _ := json.Marshal([]any{c.UserTurns, c.Simulate, c.ToolResults}) // they were read from JSON
+	parts = append(parts, string(conversation))
 	for _, d := range c.Context {
 		parts = append(parts, strings.TrimSpace(d.Text))
 	}

@@ -1,12 +1,14 @@
 package setup
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -131,4 +133,25 @@ func weigh(s string) (signs, opinions int) {
 		}
 	}
 	return signs, opinions
+}
+
+// statedFields finds, by bucket, a reference or an expected behavior that criteria are shown and none is about.
+func (l *linter) statedFields() {
+	found := map[[2]string]bool{}
+	for row, err := range l.suite.Rows() {
+		if err != nil {
+			return // the plan has reported it
+		}
+		for _, field := range suite.StatedFields(&row.Case) {
+			graders, err := l.suite.GradersOf(&row.Case)
+			key := [2]string{row.Case.Bucket, field}
+			isAbout := func(c *judge.Criterion) bool { return c.IsAbout(field) }
+			if err != nil || found[key] || graders.ChecksRead(field) || slices.ContainsFunc(graders.Criteria, isAbout) {
+				continue
+			}
+			found[key] = true
+			l.add("unjudged_field", row.Place, fmt.Sprintf("Add the criterion %s to the bucket.", suite.CriterionFor[field]),
+				"Case %q has its %s shown to the judge, but no criterion of %s is about it.", row.Case.ID, field, row.Case.Bucket)
+		}
+	}
 }

@@ -15,10 +15,11 @@ import (
 
 var recordFields = []string{
 	"text", "documents", "retrieved_documents", "tool_calls", "state", "model", "usage", "latency_ms",
+	"turns", "thinking", "met_max_turns", "simulator_usage",
 }
 
-// IsRecord reports whether v is an answer record: an object with text, and with no field beyond
-// documents (or retrieved_documents), tool_calls, state, model, usage and latency_ms.
+// IsRecord reports whether v is an answer record: an object with text, and with no field that
+// an answer lacks.
 func IsRecord(v gjson.Result) bool {
 	if !v.IsObject() {
 		return false
@@ -69,10 +70,36 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 		a.Usage, err = Usage(v)
 	case "latency_ms":
 		a.LatencyMS, err = amount(v)
+	case "thinking":
+		a.Thinking = Text(v)
+	case "turns":
+		a.Turns, err = each(v, recordedTurn)
+	case "met_max_turns":
+		a.MetMaxTurns = v.Bool()
+	case "simulator_usage":
+		a.Simulator, err = Usage(v)
 	default:
 		err = fmt.Errorf("an answer has no field %q", name)
 	}
 	return err
+}
+
+// recordedTurn reads an entry of a record's turns: the user's message, beside the fields of the reply.
+func recordedTurn(v gjson.Result) (eval.Turn, error) {
+	var reply, conversation eval.Answer
+	if v.Get("user").Type != gjson.String {
+		return eval.Turn{}, errors.New(`is no turn; write {"user": "...", "text": "..."}`)
+	}
+	for key, value := range v.ForEach {
+		if key.Str == "user" {
+			continue
+		}
+		if err := SetField(&reply, key.Str, value); err != nil {
+			return eval.Turn{}, fmt.Errorf("has %s: %w", key.Str, err)
+		}
+	}
+	conversation.AddTurn(v.Get("user").Str, &reply)
+	return conversation.Turns[0], nil
 }
 
 func amount(v gjson.Result) (float64, error) {
@@ -86,7 +113,7 @@ func amount(v gjson.Result) (float64, error) {
 	return n, nil
 }
 
-// Usage reads token counts and cost, under Gavel's, OpenAI's or Anthropic's names.
+// Usage reads token counts and cost, under the names of Gavel, the providers or the frameworks.
 // Tokens that come with no cost are an unpriced call.
 func Usage(v gjson.Result) (*eval.Usage, error) {
 	if v.Type == gjson.Null {
@@ -102,13 +129,22 @@ func Usage(v gjson.Result) (*eval.Usage, error) {
 		return n
 	}
 	cacheRead := read("cache_read_input_tokens") // Anthropic counts the cache apart from the input
+	input := read("input_tokens", "prompt_tokens", "inputTokens", "promptTokenCount", "prompt_eval_count")
+	output := read("output_tokens", "completion_tokens", "outputTokens", "candidatesTokenCount", "eval_count")
+	cached := read(
+		"cached_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens",
+		"input_token_details.cache_read", "cache_read_tokens", "inputTokenDetails.cacheReadTokens",
+		"cachedInputTokens", "cachedContentTokenCount",
+	)
+	input += cacheRead + read("cache_creation_input_tokens")
+	if input > 0 { // some servers count reasoning only in the total
+		output = max(output, read("total_tokens", "totalTokens", "totalTokenCount")-input)
+	}
 	u := &eval.Usage{
-		Calls:       max(1, int(read("calls"))),
-		InputTokens: int(read("input_tokens", "prompt_tokens") + cacheRead + read("cache_creation_input_tokens")),
-		CachedTokens: int(
-			read("cached_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens") + cacheRead,
-		),
-		OutputTokens: int(read("output_tokens", "completion_tokens")),
+		Calls:        max(1, int(read("calls", "requests"))),
+		InputTokens:  int(input),
+		CachedTokens: int(cached + cacheRead),
+		OutputTokens: int(output),
 		Cost:         read("cost"),
 		Unpriced:     int(read("unpriced")),
 	}
@@ -145,35 +181,4 @@ func document(v gjson.Result) (eval.Document, error) {
 		}
 	}
 	return d, nil
-}
-
-// ToolCalls reads names, {name, arguments} with the arguments as a string or an object, or
-// OpenAI's {function: {name, arguments}}.
-func ToolCalls(v gjson.Result) ([]eval.ToolCall, error) { return each(v, toolCall) }
-
-func toolCall(v gjson.Result) (eval.ToolCall, error) {
-	call := eval.ToolCall{Name: v.Str}
-	if v.IsObject() {
-		call = eval.ToolCall{
-			ID:   Text(first(v, "call_id", "id")),
-			Name: first(v, "function.name", "name", "tool").Str,
-			Arguments: Text(
-				first(
-					v,
-					"function.arguments",
-					"arguments",
-					"args",
-					"input",
-					"input_parameters",
-					"inputParameters",
-					"parameters",
-					"kwargs",
-				),
-			),
-		}
-	}
-	if call.Name == "" {
-		return call, errors.New(`names no tool; write {"name": "...", "arguments": {...}}`)
-	}
-	return call, nil
 }

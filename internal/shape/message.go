@@ -15,43 +15,95 @@ var roles = map[string]string{
 	"system": eval.System, "developer": eval.System,
 	"user": eval.User, "human": eval.User, "customer": eval.User,
 	"assistant": eval.Assistant, "ai": eval.Assistant, "agent": eval.Assistant,
-	"bot": eval.Assistant, "model": eval.Assistant, "gpt": eval.Assistant,
+	"bot": eval.Assistant, "model": eval.Assistant, "gpt": eval.Assistant, "aimessagechunk": eval.Assistant,
 	"tool": eval.Tool, "function": eval.Tool,
 }
 
 // Role returns the role that a name such as "human" or "developer" stands for, or "".
 func Role(name string) string { return roles[strings.ToLower(name)] }
 
-func role(v gjson.Result) string {
+// unwrap returns the message inside LangChain's serialised forms, with the name of its role.
+func unwrap(v gjson.Result) (message gjson.Result, roleName string) {
 	if !v.IsObject() {
-		return ""
+		return v, ""
 	}
-	return first(v, "role", "speaker", "from", "type").Str
+	if v.Get("lc").Exists() && v.Get("kwargs").IsObject() {
+		class := v.Get("id|@reverse|0").Str
+		return v.Get("kwargs"), strings.TrimSuffix(strings.TrimSuffix(class, "Chunk"), "Message")
+	}
+	if kind := v.Get("kind").Str; v.Get("parts").IsArray() && (kind == "request" || kind == "response") { // Pydantic AI's
+		return v, map[string]string{"request": eval.User, "response": eval.Assistant}[kind]
+	}
+	roleName = first(v, "role", "speaker", "from", "type").Str
+	if data := v.Get("data"); data.IsObject() && data.Get("content").Exists() {
+		return data, roleName
+	}
+	return v, roleName
+}
+
+// kindOf returns the type of a part or an item, in one spelling.
+func kindOf(v gjson.Result) string {
+	return strings.ReplaceAll(first(v, "part_kind", "type").Str, "-", "_")
+}
+
+var (
+	callKinds = []string{
+		"tool_use", "tool_call", "function_call", "server_tool_use", "mcp_tool_use", "builtin_tool_call",
+		"custom_tool_call", "mcp_call", "tool_input_available",
+	}
+	resultKinds = []string{
+		"tool_result", "tool_return", "function_call_output", "tool_call_response", "mcp_tool_result",
+		"builtin_tool_return", "custom_tool_call_output", "tool_error", "tool_output_available", "tool_output_error",
+	}
+	// unsaidKinds hold nothing that the user is told.
+	unsaidKinds = []string{"thinking", "redacted_thinking", "reasoning", "step_start"}
+)
+
+func isResult(v gjson.Result) bool {
+	kind := kindOf(v)
+	return slices.Contains(resultKinds, kind) || strings.HasSuffix(kind, "_tool_result") ||
+		kind == "retry_prompt" && v.Get("tool_name").Str != ""
+}
+
+// isItem reports whether v is a step that stands among messages without being one, as in OpenAI's Responses API.
+func isItem(v gjson.Result) bool {
+	kind := kindOf(v)
+	return slices.Contains(callKinds, kind) || isResult(v) || slices.Contains(unsaidKinds, kind) ||
+		strings.HasSuffix(kind, "_call")
+}
+
+// IsMessage reports whether v is one message, with its role and its content.
+func IsMessage(v gjson.Result) bool {
+	message, name := unwrap(v)
+	return Role(name) != "" && (message.Get("content").Exists() || first(message, "parts", "tool_calls").IsArray())
 }
 
 // IsMessages reports whether v is a list that starts with a message.
 func IsMessages(v gjson.Result) bool {
-	return v.IsArray() && Role(role(v.Get("0"))) != ""
+	_, name := unwrap(v.Get("0"))
+	return v.IsArray() && (Role(name) != "" || isItem(v.Get("0")))
 }
 
-// Messages reads a text as one user message, or a list of {role, content}. The content is a text
-// or a list of parts. A part that is neither text nor tool use is an error, never left out.
+// Messages reads a text as one user message, or a list of messages as a provider or a framework writes
+// them. A part that is neither text, thinking nor tool use is an error, never left out.
 func Messages(v gjson.Result) ([]eval.Message, error) {
 	if v.Type != gjson.JSON && v.Type != gjson.Null {
 		return eval.Ask(Text(v)), nil
 	}
-	turns, err := each(v, turn)
-	return slices.Concat(turns...), err
+	lists, err := each(v, message)
+	return slices.Concat(lists...), err
 }
 
-// turn reads one message. It gives several where the content holds tools' results.
-func turn(v gjson.Result) ([]eval.Message, error) {
-	name := role(v)
+// message reads one message. It gives several where the content holds tools' results, and none for thinking.
+func message(v gjson.Result) ([]eval.Message, error) {
+	v, name := unwrap(v)
 	m := eval.Message{Role: Role(name), ToolCallID: Text(v.Get("tool_call_id"))}
-	if name == "" {
+	switch {
+	case name == "":
 		return nil, errors.New(`is not a message; write {"role": "user", "content": "..."}`)
-	}
-	if m.Role == "" {
+	case m.Role == "" && isItem(v):
+		return readParts(eval.Message{Role: eval.Assistant}, []gjson.Result{v})
+	case m.Role == "":
 		return nil, fmt.Errorf("has the role %.40q; use system, user, assistant or tool", name)
 	}
 	var err error
@@ -59,40 +111,73 @@ func turn(v gjson.Result) ([]eval.Message, error) {
 	if err != nil {
 		return nil, fmt.Errorf("has tool_calls whose %w", err)
 	}
-	content := first(v, "content", "text", "value", "parts")
+	content := first(v, "content", "text", "value", "parts", "refusal")
 	if !content.Exists() && len(m.ToolCalls) == 0 && !v.Get("content").Exists() {
 		return nil, errors.New(`has no content; write {"role": "user", "content": "..."}`)
 	}
-	if !content.IsArray() || m.Role == eval.Tool && !content.Get("0.text").Exists() {
+	if m.Role == eval.Tool && !isResult(content.Get("0")) {
+		m.Content, m.IsError = resultText(content), reportsToolError(v)
+		return []eval.Message{m}, nil
+	}
+	if !content.IsArray() {
 		m.Content = Text(content)
 		return []eval.Message{m}, nil
 	}
-	var results []eval.Message
+	return readParts(m, content.Array())
+}
+
+// readParts fills a message from its parts. Results and system prompts among them become messages of their own.
+func readParts(m eval.Message, parts []gjson.Result) (all []eval.Message, err error) {
 	var texts []string
-	for _, part := range content.Array() {
-		switch kind := part.Get("type").Str; {
+	flush := func() {
+		if texts != nil || m.ToolCalls != nil {
+			m.Content = strings.Join(texts, "\n")
+			all = append(all, m)
+		}
+		texts, m.ToolCalls = nil, nil
+	}
+	for _, part := range parts {
+		kind := kindOf(part)
+		switch said := first(part, "text", "refusal", "content"); {
 		case !part.IsObject():
 			texts = append(texts, Text(part))
-		case kind == "tool_use":
-			call, err := toolCall(part)
-			if err != nil {
+		case slices.Contains(unsaidKinds, kind), part.Get("thought").Bool():
+		case isResult(part), part.Get("functionResponse").IsObject():
+			if m.Role == eval.Assistant {
+				flush()
+			}
+			all = append(all, toolResult(first(part, "functionResponse", "@this")))
+		case isItem(part), first(part, "functionCall", "function_call").IsObject():
+			if err := addCall(&m, part); err != nil {
 				return nil, err
 			}
-			m.ToolCalls = append(m.ToolCalls, call)
-		case kind == "tool_result":
-			results = append(
-				results,
-				eval.Message{Role: eval.Tool, Content: Text(part.Get("content")), ToolCallID: part.Get("tool_use_id").Str},
-			)
-		case part.Get("text").Exists():
-			texts = append(texts, Text(part.Get("text")))
+		case kind == "system_prompt", kind == "retry_prompt":
+			all = append(all, eval.Message{Role: eval.System, Content: Text(said)})
+		case said.Exists():
+			texts = append(texts, resultText(said))
 		default:
 			return nil, fmt.Errorf("has a part of type %.40q; only text and tool use can be read", kind)
 		}
 	}
-	if len(results) > 0 && len(texts) == 0 {
-		return results, nil
+	flush()
+	if all == nil && len(parts) == 0 {
+		all = append(all, m)
 	}
-	m.Content = strings.Join(texts, "\n")
-	return append(results, m), nil
+	return all, nil
+}
+
+// addCall adds the call that a part holds, unless the message lists it under tool_calls too.
+func addCall(m *eval.Message, part gjson.Result) error {
+	if inner := first(part, "functionCall", "function_call", "tool_call"); inner.IsObject() {
+		part = inner
+	}
+	call, err := toolCall(part)
+	if hosted, ok := strings.CutSuffix(kindOf(part), "_call"); err != nil && ok && !slices.Contains(callKinds, kindOf(part)) {
+		call.Name, call.Arguments, err = hosted, part.Get("action").Raw, nil // such as a provider's own web_search
+	}
+	listed := func(other eval.ToolCall) bool { return call.ID != "" && other.ID == call.ID }
+	if err == nil && !slices.ContainsFunc(m.ToolCalls, listed) {
+		m.ToolCalls = append(m.ToolCalls, call)
+	}
+	return err
 }

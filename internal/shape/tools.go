@@ -17,6 +17,9 @@ type Tool struct {
 	Name, Description string
 	// Parameters is the JSON Schema of the arguments, or nil if there are none.
 	Parameters json.RawMessage
+	// Result is the JSON that it always gives, or nil. Function is the Python or Node function that carries it out.
+	Result   json.RawMessage
+	Function string
 }
 
 // Tools reads tools as OpenAI, Anthropic or MCP define them: a list, or an object with one under
@@ -43,14 +46,18 @@ func Tools(list gjson.Result) ([]Tool, error) {
 }
 
 func toolOf(v gjson.Result) (Tool, error) {
+	tool := Tool{Function: first(v, "python", "node", "function.python", "function.node").Str}
+	if result := first(v, "result", "function.result"); result.Exists() {
+		tool.Result = json.RawMessage(result.Raw)
+	}
 	if inner := v.Get("function"); inner.IsObject() {
 		v = inner
 	}
-	tool := Tool{Name: v.Get("name").Str, Description: v.Get("description").Str}
+	tool.Name, tool.Description = v.Get("name").Str, v.Get("description").Str
 	if tool.Name == "" {
 		return tool, errors.New("has no name; write {name: ..., description: ..., parameters: SCHEMA}")
 	}
-	keys := []string{"name", "description", "parameters", "input_schema", "inputSchema"}
+	keys := []string{"name", "description", "parameters", "input_schema", "inputSchema", "result", "python", "node"}
 	for key := range v.ForEach {
 		// Providers have further keys of their own, but a typo would drop the schema.
 		if nearest := problem.Nearest(

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -14,7 +15,12 @@ import (
 // Record returns an answer as a row holds it: a text, unless there is more that a judge would see.
 func Record(a *eval.Answer) any {
 	record := *a
-	record.Usage, record.LatencyMS = nil, 0
+	record.Usage, record.Simulator, record.LatencyMS, record.Thinking = nil, nil, 0, ""
+	record.Turns = slices.Clone(a.Turns)
+	for i := range record.Turns {
+		turn := &record.Turns[i]
+		turn.Usage, turn.LatencyMS, turn.Thinking = nil, 0, ""
+	}
 	if reflect.DeepEqual(record, eval.Answer{Text: a.Text}) {
 		return a.Text
 	}

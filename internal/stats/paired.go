@@ -104,16 +104,21 @@ func tidy(p float64) float64 {
 
 // Holm corrects p-values for their number, and returns them in the same order. The chance that any
 // true hypothesis gets one at or under [Alpha] is at most Alpha. None falls when an input rises.
-func Holm(p []float64) []float64 {
-	order := make([]int, len(p))
+func Holm(p []float64) []float64 { return WeightedHolm(p, slices.Repeat([]float64{1}, len(p))) }
+
+// WeightedHolm is [Holm] where each test has a share of [Alpha] in proportion to its weight.
+func WeightedHolm(p, weights []float64) []float64 {
+	order, left := make([]int, len(p)), 0.0
 	for i := range order {
 		order[i] = i
+		left += weights[i]
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p[a]/weights[a], p[b]/weights[b]) })
 	corrected, highest := make([]float64, len(p)), 0.0
-	for rank, i := range order {
-		highest = max(highest, min(1, float64(len(p)-rank)*p[i]))
+	for _, i := range order {
+		highest = max(highest, tidy(p[i]*left/weights[i]))
 		corrected[i] = highest
+		left -= weights[i]
 	}
 	return corrected
 }

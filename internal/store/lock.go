@@ -2,8 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
+	"os"
+	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/problem"
 )
 
 // Lock waits until no other process or goroutine holds the named lock on this store.
@@ -21,7 +27,7 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 	}
 	taken := make(chan result)
 	go func() {
-		unlock, err := lockedfile.MutexAt(s.name + "." + name + ".lock").Lock()
+		unlock, err := lockedfile.MutexAt(s.lockFile(name)).Lock()
 		select {
 		case taken <- result{unlock, err}:
 		case <-ctx.Done():
@@ -37,3 +43,30 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 		return nil, context.Cause(ctx)
 	}
 }
+
+// Claim marks a run as being made by this process, until it is released or the process ends in any way.
+// It returns a problem if another process has claimed it.
+func (s *Store) Claim(ctx context.Context, h *eval.Header) (release func(), err error) {
+	name, patience := "run-"+h.UID, time.Second/2
+	if s.pool != nil {
+		patience = 3 * time.Second // it takes a new connection, and the server a moment to notice a dead one
+	}
+	if h.ID != 0 { // nobody else knows of a run that is not stored yet
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	unlock, err := s.Lock(ctx, name)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, problem.Errorf("run %d is still going on in another process; wait for it, or stop it before you resume", h.ID)
+	}
+	if err != nil || s.pool != nil {
+		return unlock, err
+	}
+	return func() {
+		unlock()
+		_ = os.Remove(s.lockFile(name)) // one that is left does no harm
+	}, nil
+}
+
+func (s *Store) lockFile(name string) string { return s.name + "." + name + ".lock" }

@@ -21,7 +21,7 @@ func (s *Suite) Admit(c *eval.Case, recorded *eval.Answer) error {
 		return s.noJudge()
 	}
 	for _, criterion := range graders.Criteria {
-		if err := criterion.Lacks(c, s.SuppliesContext() || s.target == nil && recorded.Documents != nil); err != nil {
+		if err := criterion.Lacks(c, s.SuppliesContext() || s.target == nil && bringsContext(recorded)); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ func (s *Suite) Rows() iter.Seq2[*dataset.Row, error] {
 			for row, err := range rows {
 				if err == nil {
 					s.Place(&row.Case)
+					err = row.Place.Wrap(s.takeReplies(row))
 				}
 				if !yield(row, err) {
 					return false
@@ -49,6 +50,14 @@ func (s *Suite) Rows() iter.Seq2[*dataset.Row, error] {
 	}
 }
 
+// takeReplies reads the app's part in a case's messages as the reference or, with no target, as the answer.
+func (s *Suite) takeReplies(row *dataset.Row) error {
+	if s.target == nil && row.Answer == nil {
+		return row.TakeTranscript()
+	}
+	return row.TakeReference()
+}
+
 // Place settles a case's bucket, locale, split and stakes. A spelling that differs from the suite's, such as "SK"
 // or "sk-SK" for "sk", must not let a case slip past its rule.
 func (s *Suite) Place(c *eval.Case) {
@@ -62,6 +71,7 @@ func (s *Suite) Place(c *eval.Case) {
 	}
 	c.Locale = cmp.Or(declared(s.Locales, c.Locale), declared(s.Locales, language), c.Locale)
 	c.HighStakes = c.HighStakes || s.Buckets[c.Bucket].HighStakes
+	c.AllowEmpty = c.AllowEmpty || s.AllowEmpty
 	c.Split = strings.ToLower(c.Split)
 	if c.Split == "" && s.Holdout > 0 && eval.UniformHash(eval.Holdout, c.ID) < s.Holdout {
 		c.Split = eval.Holdout

@@ -27,9 +27,11 @@ type Config struct {
 	// Env is the environment of the suite's checks, and of its key for personal data.
 	Env config.Env `yaml:"-"`
 
-	Target *target.Config `yaml:"target" doc:"The app under test. Leave it out when the cases carry an answer."`
-	Judge  []judge.Config `yaml:"judge" doc:"The model that grades criteria. A list is a panel."`
-	Trials *int           `yaml:"trials" doc:"Independent answers to each case. 1 by default."`
+	Target     *target.Config `yaml:"target" doc:"The app under test. Leave it out when the cases carry an answer."`
+	Judge      []judge.Config `yaml:"judge" doc:"The model that grades criteria. A list is a panel."`
+	Simulator  *judge.Config  `yaml:"simulator" doc:"The model, or the function, that plays the user of the cases with simulate."`
+	AllowEmpty bool           `yaml:"allow_empty" doc:"Silence may be right in every case. Otherwise an empty answer is an error."`
+	Trials     *int           `yaml:"trials" doc:"Independent answers to each case. 1 by default."`
 
 	Checks       []check.Config                   `yaml:"checks" doc:"Checks for every case."`
 	AnswerSchema any                              `yaml:"answer_schema" doc:"The JSON Schema, or its file, for cases with the grader json_schema."`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -33,15 +34,11 @@ func (p *planner) finish() error {
 			),
 		)
 	}
-	if p.unjudged > 0 {
-		fix := "add the criterion expected_behavior to the bucket"
-		if len(p.Judge) == 0 {
-			fix = "name a judge, and " + fix
-		}
-		h.Warnings = append(
-			h.Warnings,
-			fmt.Sprintf("Nothing judges the expected_behavior of %s; %s.", text.Count(p.unjudged, "case"), fix),
-		)
+	for _, locale := range slices.Sorted(maps.Keys(p.undeclared)) {
+		h.Warnings = append(h.Warnings, fmt.Sprintf(
+			"The suite declares no locale %q, so no locale's rule covers its %s; correct it, or add it under locales.",
+			locale, text.Count(p.undeclared[locale], "case"),
+		))
 	}
 	unknown("--bucket", sel.Buckets, p.seen.buckets, &p.problems)
 	unknown("--tag", sel.Tags, p.seen.tags, &p.problems)

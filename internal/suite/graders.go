@@ -134,6 +134,13 @@ func (s *Suite) Criterion(name string) (*judge.Criterion, error) {
 	if c, ok := s.criteria[name]; ok {
 		return c, nil
 	}
+	if name == judge.CaseRubric {
+		c, err := judge.NewCaseRubric()
+		if err == nil {
+			s.criteria[name] = c
+		}
+		return c, err
+	}
 	if !slices.Contains(judge.Builtins(), name) {
 		return nil, fmt.Errorf("%w %q; %s", label.ErrUnknownCriterion, name, problem.Suggest(name, s.knownCriteria()))
 	}
@@ -158,7 +165,7 @@ func (s *Suite) GradersOf(c *eval.Case) (*Graders, error) {
 			problem.Suggest(c.Bucket, s.BucketNames()),
 		)
 	}
-	if c.Expected == nil && len(c.Graders) == 0 && len(c.Checks) == 0 && !c.HighStakes {
+	if c.Expected == nil && len(c.Graders) == 0 && len(c.Checks) == 0 && !c.HighStakes && len(c.UserTurns)+len(c.Rubric) == 0 {
 		return bucket, nil
 	}
 	graders := *bucket
@@ -169,10 +176,35 @@ func (s *Suite) GradersOf(c *eval.Case) (*Graders, error) {
 	for _, name := range c.Graders {
 		err = cmp.Or(err, s.addNamed(&graders, name, c))
 	}
+	if len(c.Rubric) > 0 {
+		err = cmp.Or(err, s.addCaseRubric(&graders))
+	}
+	turns, turnsErr := check.ForTurns(c, s.checksOfTurn)
+	for _, g := range turns {
+		graders.addCheck(g)
+	}
+	err = cmp.Or(err, turnsErr)
 	if c.HighStakes && len(graders.Criteria) == 0 {
 		graders.derived = append(slices.Clip(graders.derived), signOff)
 	}
 	return &graders, cmp.Or(err, s.addCaseChecks(&graders, c))
+}
+
+func (s *Suite) addCaseRubric(to *Graders) error {
+	if _, own := s.Criteria[judge.CaseRubric]; own {
+		return errors.New("its rubric is graded under the name rubric, which a criterion of the suite has; rename that")
+	}
+	criterion, err := s.Criterion(judge.CaseRubric)
+	to.addCriterion(criterion)
+	return err
+}
+
+// checksOfTurn takes a case that holds only what one turn expects.
+func (s *Suite) checksOfTurn(turn *eval.Case) ([]eval.Grader, error) {
+	expected, err := s.builder.Expected(turn)
+	graders := Graders{Checks: expected}
+	err = cmp.Or(err, s.addCaseChecks(&graders, turn))
+	return graders.Checks, err
 }
 
 func (s *Suite) addNamed(to *Graders, name string, c *eval.Case) error {

@@ -27,6 +27,14 @@ func (s *Suite) materialKeys() []string {
 		}
 	}
 	add(s.Checks)
+	if s.target != nil {
+		for _, name := range s.target.Variables() {
+			if path, ok := strings.CutPrefix(name, "metadata."); ok && s.Target.HTTP == nil {
+				key, _, _ := strings.Cut(path, ".")
+				keys = append(keys, key, path)
+			}
+		}
+	}
 	for _, bucket := range s.Buckets {
 		add(bucket.Checks)
 	}

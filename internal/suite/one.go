@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
 )
 
 // PlanOne places a case that is in no file, and returns the header of a run that holds only its
@@ -22,6 +23,9 @@ func (s *Suite) PlanOne(c *eval.Case, a *eval.Answer, criteria []string) (*eval.
 	case len(graders.Checks)+len(graders.Criteria) == 0:
 		return nil, nil, errors.New("nothing grades it; give it a bucket, criteria, checks or something under expected")
 	}
+	if err := s.checkRead(c, graders); err != nil {
+		return nil, nil, err
+	}
 	h := &eval.Header{
 		Format: eval.Format, Suite: s.Name, Graders: graders.Infos(),
 		Policy: eval.TrustPolicy{Require: s.Gate.RequireCalibration, LimitedBuckets: s.Gate.LimitedBuckets},
@@ -31,7 +35,7 @@ func (s *Suite) PlanOne(c *eval.Case, a *eval.Answer, criteria []string) (*eval.
 		h.Plan[0].Graders = append(h.Plan[0].Graders, info.Name)
 	}
 	for _, criterion := range graders.Criteria {
-		if err := criterion.Lacks(c, a.Documents != nil); err != nil {
+		if err := criterion.Lacks(c, bringsContext(a)); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -55,7 +59,8 @@ func (s *Suite) judgedBy(names []string, c *eval.Case, all Graders) (*Graders, e
 		graders.addCriterion(criterion)
 	}
 	for _, criterion := range all.Criteria {
-		if slices.Contains(c.Graders, criterion.Info().Name) || slices.Contains(c.Graders, rubricJudge) {
+		if slices.Contains(c.Graders, criterion.Info().Name) || slices.Contains(c.Graders, rubricJudge) ||
+			criterion.Info().Name == judge.CaseRubric {
 			graders.addCriterion(criterion)
 		}
 	}

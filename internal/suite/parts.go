@@ -15,13 +15,30 @@ import (
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
-// OpenTarget connects to the app. It returns nil for a suite of recorded answers.
-func (s *Suite) OpenTarget(session *llm.Session) (eval.Target, error) {
+// OpenTarget connects to the app and, if it is needed, to the simulator. It returns nil for a suite of
+// recorded answers.
+func (s *Suite) OpenTarget(session *llm.Session, simulates bool) (eval.Target, error) {
 	if s.target == nil {
 		return nil, nil
 	}
-	t, err := s.target.Open(session)
+	var simulator judge.Member
+	if simulates {
+		var err error
+		simulator, err = s.Simulator.Open(session, s.Dir)
+		if err != nil {
+			return nil, s.Simulator.At.Wrap(err)
+		}
+	}
+	t, err := s.target.Open(session, simulator.Model)
 	return t, s.Target.At.Wrap(err)
+}
+
+// Tools returns the definitions of the target's tools, if it is a model that has some.
+func (s *Suite) Tools() []llm.Tool {
+	if s.target == nil {
+		return nil
+	}
+	return s.target.Tools()
 }
 
 // OpenJudge connects to the suite's judge. With a nil cache, every verdict is fresh.

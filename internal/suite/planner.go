@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash"
 	"slices"
@@ -32,8 +33,8 @@ type planner struct {
 	hash           hash.Hash
 	buffer         []byte
 	ignoredAnswers int
-	// unjudged counts the planned cases with an expected behaviour that no criterion reads.
-	unjudged int
+	// undeclared counts, by locale, the planned cases in one that the suite does not declare.
+	undeclared map[string]int
 }
 
 // A firstRow is where an id first stood.
@@ -46,14 +47,15 @@ type firstRow struct {
 
 func newPlanner(s *Suite, opt PlanOptions, spool *spool) *planner {
 	return &planner{
-		Suite:    s,
-		opt:      opt,
-		files:    fileNames{inMemory: ""},
-		material: s.materialKeys(),
-		selector: newSelector(opt.Selection),
-		byID:     map[string]*firstRow{},
-		names:    map[string][]string{},
-		hash:     sha256.New(),
+		Suite:      s,
+		opt:        opt,
+		files:      fileNames{inMemory: ""},
+		material:   s.materialKeys(),
+		selector:   newSelector(opt.Selection),
+		byID:       map[string]*firstRow{},
+		names:      map[string][]string{},
+		hash:       sha256.New(),
+		undeclared: map[string]int{},
 		plan: &Plan{
 			spool: spool,
 			Header: &eval.Header{
@@ -76,9 +78,11 @@ func newPlanner(s *Suite, opt PlanOptions, spool *spool) *planner {
 // recorded reports whether the answers come with the cases.
 func (p *planner) recorded() bool { return p.target == nil && p.opt.Answers == nil }
 
+func (p *planner) callsTarget() bool { return p.target != nil && p.opt.Answers == nil }
+
 func (p *planner) add(row *dataset.Row) error {
 	c := &row.Case
-	fingerprint, err := p.fingerprint(c)
+	fingerprint, err := p.fingerprint(row)
 	if err != nil {
 		return err
 	}
@@ -118,12 +122,18 @@ func (p *planner) add(row *dataset.Row) error {
 }
 
 // fingerprint covers what a case asks and expects, and not how it is filed.
-func (p *planner) fingerprint(c *eval.Case) (string, error) {
-	err := p.encode(&eval.Case{
+func (p *planner) fingerprint(row *dataset.Row) (string, error) {
+	c := &row.Case
+	covered := eval.Case{
 		Locale: c.Locale, Input: c.Input, Context: c.Context, Reference: c.Reference,
 		ExpectedBehavior: c.ExpectedBehavior, Expected: c.Expected, Graders: c.Graders, Checks: c.Checks,
+		UserTurns: c.UserTurns, Simulate: c.Simulate, ToolResults: c.ToolResults, Rubric: c.Rubric,
 		Metadata: material(c, p.material),
-	})
+	}
+	if row.IsTranscript && !row.Unnamed { // what its user said differs from trial to trial
+		covered.Input, covered.UserTurns = nil, nil
+	}
+	err := p.encode(&covered)
 	return eval.Fingerprint(string(p.buffer)), err
 }
 
@@ -154,8 +164,11 @@ func (p *planner) addCase(c *eval.Case, first *firstRow) error {
 			HighStakes: c.HighStakes, Fingerprint: first.fingerprint, Graders: names,
 			File: p.files.name(p.Dir, first.place.File), Line: first.place.Line,
 		}
-		if c.ExpectedBehavior != "" && len(graders.Criteria) == 0 {
-			p.unjudged++
+		if _, ok := p.Locales[c.Locale]; !ok && c.Locale != "" && len(p.Locales) > 0 {
+			p.undeclared[c.Locale]++
+		}
+		if c.Simulate != nil && p.callsTarget() && h.Simulator == nil {
+			h.Simulator = new(p.Simulator.Info())
 		}
 		if c.Expected != nil {
 			planned.Label = c.Expected.Label
@@ -177,8 +190,13 @@ func (p *planner) validate(c *eval.Case) (*Graders, error) {
 		)
 	case c.Split != eval.Holdout && problem.Nearest(c.Split, []string{eval.Holdout}) != "":
 		return nil, fmt.Errorf("split is %q; did you mean %q?", c.Split, eval.Holdout)
+	case c.Simulate != nil && p.callsTarget() && p.Simulator == nil:
+		return nil, errors.New("simulate needs a model to play the user; add simulator: {model: PROVIDER:NAME} to the suite")
 	}
-	return graders, nil
+	if p.callsTarget() {
+		err = p.target.Admit(c)
+	}
+	return graders, cmp.Or(err, p.checkRead(c, graders), p.checkLocale(c.Locale))
 }
 
 // count adds a case to the census, and returns the names of its graders.
@@ -246,7 +264,7 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 // judgeable checks that the case has what its criteria need, or that its answer will bring it.
 func (p *planner) judgeable(c *eval.Case, recorded *eval.Answer) error {
 	supplied := p.opt.Answers != nil || p.target != nil && p.target.SuppliesContext() ||
-		recorded != nil && recorded.Documents != nil
+		recorded != nil && bringsContext(recorded)
 	for _, name := range p.plan.Header.Plan[p.byID[c.ID].position].Graders {
 		if criterion := p.criteria[name]; criterion != nil {
 			if err := criterion.Lacks(c, supplied); err != nil {

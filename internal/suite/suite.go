@@ -99,6 +99,9 @@ func New(cfg Config, path string) (*Suite, error) {
 	for _, member := range cfg.Judge {
 		problems.Add(member.At.Wrap(member.Validate(s.Dir)))
 	}
+	if cfg.Simulator != nil {
+		problems.Add(cfg.Simulator.At.Wrap(cfg.Simulator.Validate(s.Dir)))
+	}
 	if cfg.Trials != nil && (*cfg.Trials < 1 || *cfg.Trials > MaxTrials) {
 		problems.Add(s.At.Errorf("trials is %d; it must be from 1 to %d", *cfg.Trials, MaxTrials))
 	}

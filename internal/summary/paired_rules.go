@@ -9,7 +9,7 @@ import (
 )
 
 // BaselineRules returns the rules that every baseline brings: no significant drop in a blocking bucket,
-// or in a locale's cases in such buckets.
+// in a locale's cases in such buckets, or in all of them together.
 func BaselineRules(h *eval.Header) (rules []eval.Rule) {
 	add := func(name string, scope eval.Scope) {
 		rules = append(rules, eval.Rule{Name: "no drop in " + name, Kind: eval.NoDrop, Blocking: true, Scope: scope})
@@ -25,6 +25,9 @@ func BaselineRules(h *eval.Header) (rules []eval.Rule) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(locales)) {
 		add("locale "+name, eval.Scope{Buckets: blocking, Locale: name})
+	}
+	if len(blocking) > 1 {
+		add("all buckets", eval.Scope{Buckets: blocking})
 	}
 	return rules
 }

@@ -56,11 +56,14 @@ type Result struct {
 	Marks    []Mark
 	Digest   string
 	AppError bool
+	// MetMaxTurns marks a simulated conversation that ended before its user was done.
+	MetMaxTurns bool
 	// App is nil when the target reports no usage, and ToolCalls is -1 when it reports no tools.
 	App       *eval.Usage
 	ToolCalls int
 	LatencyMS float64
-	Judge     eval.Usage
+	// Judge includes what the simulator consumed.
+	Judge eval.Usage
 	// Preferences are the trial's, without texts.
 	Preferences []eval.Preference
 }
@@ -150,7 +153,8 @@ func (s *Summary) Add(t *eval.Trial) error {
 		r.Outcome = eval.Error
 	}
 	if a := t.Answer; a != nil {
-		r.App, r.LatencyMS = a.Usage, a.LatencyMS
+		r.App, r.LatencyMS, r.MetMaxTurns = a.Usage, a.LatencyMS, a.MetMaxTurns
+		r.Judge.Add(a.Simulator)
 		if a.ToolCalls != nil {
 			r.ToolCalls = len(a.ToolCalls)
 		}

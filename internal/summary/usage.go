@@ -58,7 +58,7 @@ type Latency struct {
 
 // note takes from a trial what results do not keep.
 func (u *Usage) note(t *eval.Trial) {
-	if t.Error != "" {
+	if t.Error != "" && t.Fault == "" {
 		u.AppErrors++
 	}
 	if t.Answer != nil {

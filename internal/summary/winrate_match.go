@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -77,7 +76,7 @@ func concealed(trials []*eval.Trial) bool { return len(trials) > 0 && trials[0].
 // sameRequest reports whether the app was given the same. An edited expectation does not matter:
 // both answers are held to the new one.
 func sameRequest(a, b *eval.Case) bool {
-	return a != nil && b != nil && reflect.DeepEqual(a.Input, b.Input) && slices.Equal(a.Context, b.Context)
+	return a != nil && b != nil && a.AsksTheSame(b) && slices.Equal(a.Context, b.Context)
 }
 
 func answerOf(trials []*eval.Trial, number int, side string) (_ *eval.Answer, lacks string) {

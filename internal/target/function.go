@@ -1,57 +1,79 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/script"
 )
 
 // loadFunction loads a Python or Node function, or a command.
-func loadFunction(cfg Config, dir string) (*Spec, error) {
-	if err := cfg.Source.Validate(dir); err != nil {
-		return nil, cfg.At.Wrap(err)
-	}
-	options := script.Options{Args: inputNames, JoinStream: true}
-	switch cfg.Stdin {
-	case "", "text":
-		options.Stdin = plainInput
-	case "json":
-	default:
+func loadFunction(cfg Config, _ string) (*Spec, error) {
+	if !slices.Contains([]string{"", "text", "json"}, cfg.Stdin) {
 		return nil, cfg.At.Errorf("stdin is %q; write text or json", cfg.Stdin)
 	}
+	open := func(s *llm.Session, w *world) (app, error) {
+		f := &function{config: cfg, session: s, reader: newReader(s, cfg, w.redact)}
+		return f.reply, nil
+	}
 	info := cfg.declared(cfg.Kind(), cfg.Name(), cfg.Fingerprint(), cfg.Stdin == "json")
-	return &Spec{info: info, suppliesContext: true, open: func(s *llm.Session) (eval.Target, error) {
-		f, err := cfg.Join(s.Session, "target", cfg.Config, dir, options)
-		if err != nil {
-			return nil, err
+	return &Spec{info: info, suppliesContext: true, open: open}, nil
+}
+
+// appOptions adds what holds for the app itself, and not for the code around it.
+func (c Config) appOptions(options script.Options) script.Options {
+	if c.Stdin != "json" {
+		options.Stdin = plainInput
+	}
+	options.Accept = func(asks []string) error {
+		tellsCasesApart := func(name string) bool { return slices.Contains(asks, name) }
+		if slices.ContainsFunc([]string{"question", "messages", "metadata", "case_id"}, tellsCasesApart) {
+			return nil
 		}
-		reader := newReader(s, cfg, f.Redact)
-		return answerFunc(func(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error) {
-			args := inputsOf(c, trial)
-			if len(c.Context) == 0 && cfg.Kind() != script.Command { // the function's own defaults stand
-				args["context"], args["documents"] = nil, nil
-			}
-			if c.Locale == "" {
-				args["locale"] = nil
-			}
-			result, err := f.Call(ctx, args)
-			if err != nil {
-				return nil, err
-			}
-			warnOfLostTurns(s, c, result.Asked, "give the function a parameter named messages")
-			a, err := reader.read(gjson.Parse(result.JSON), result.LatencyMS)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", cfg.Name(), err)
-			}
-			return a, nil
-		}), nil
-	}}, nil
+		return problem.Errorf("%s would get no question; give it a parameter named question or messages", c.Name())
+	}
+	return options
+}
+
+// function is a target that is the user's own code.
+type function struct {
+	*reader
+	config  Config
+	session *llm.Session
+}
+
+func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
+	name, args := f.config.Name(), functionInputs(c, at)
+	if f.config.Kind() == script.Command {
+		args["context"], args["documents"] = contextText(c), append([]eval.Document{}, c.Context...)
+	}
+	result, err := at.call(ctx, name, args)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.ToolResults) > 0 && !slices.Contains(result.Asked, "tool_results") && f.config.Setup == "" {
+		return nil, fmt.Errorf("%s did not get the case's tool_results; give it a parameter of that name", name)
+	}
+	warnOfLostTurns(f.session, c, at, result.Asked, "give the function a parameter named messages")
+	var a *eval.Answer
+	if value := gjson.Parse(result.JSON); result.Streamed {
+		a, err = f.readStream(pieceEvents(value), c.Question())
+	} else {
+		a, err = f.read(value, c.Question())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	a.LatencyMS = cmp.Or(a.LatencyMS, result.LatencyMS)
+	return a, nil
 }
 
 // plainInput is a question as it is, or a conversation as a JSON list.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
@@ -37,7 +36,7 @@ func FuzzReadStream(f *testing.F) {
 			if byLine {
 				events = lineEvents(body)
 			}
-			answer, err := app.readStream(events, time.Now())
+			answer, err := app.readStream(events, "Hi")
 			if err != nil {
 				return ""
 			}

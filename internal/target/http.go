@@ -41,39 +41,39 @@ type service struct {
 	*reader
 	session *llm.Session
 	request *request
-	until   string
 	caller  call.Caller
 	reached atomic.Bool
 }
 
 func loadHTTP(cfg Config, _ string) (*Spec, error) {
-	if _, err := parseRequest(cfg.HTTP, new(call.Secrets), nil); err != nil {
+	unopened, err := parseRequest(cfg.HTTP, new(call.Secrets), nil)
+	if err != nil {
 		return nil, cfg.At.Errorf("http: %w", err)
 	}
 	return &Spec{
 		info:            cfg.declared("http", call.MaskURL(cfg.HTTP.URL), cfg.HTTP),
 		suppliesContext: cfg.Paths.Answer+cfg.HTTP.Events.Answer == "" || cfg.Paths.Documents+cfg.HTTP.Events.Documents != "",
-		open: func(s *llm.Session) (eval.Target, error) {
+		variables:       unopened.names,
+		open: func(s *llm.Session, _ *world) (app, error) {
 			request, err := parseRequest(cfg.HTTP, s.Secrets(), s.Env.Get)
 			if err != nil {
 				return nil, fmt.Errorf("http: %w", err)
 			}
-			t := &service{reader: newReader(s, cfg, s.Redact), session: s, request: request, until: cfg.HTTP.Until}
+			t := &service{reader: newReader(s, cfg, s.Redact), session: s, request: request}
 			t.caller.Limiter = s.OwnLimiter("target", call.Limits{Concurrency: cfg.Concurrency, RPM: cfg.RPM})
 			t.caller.Timeout = call.Untimed
-			return t, nil
+			return t.reply, nil
 		},
 	}, nil
 }
 
-// Answer implements [eval.Target].
-func (t *service) Answer(ctx context.Context, c *eval.Case, trial int) (a *eval.Answer, err error) {
-	warnOfLostTurns(t.session, c, t.request.names, "put {messages} in the body")
+func (t *service) reply(ctx context.Context, c *eval.Case, at *attempt) (a *eval.Answer, err error) {
+	warnOfLostTurns(t.session, c, at, t.request.names, "put {messages} in the body")
 	timeout := cmp.Or(t.config.Timeout, call.DefaultTimeout)
 	err = t.caller.Do(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		a, err = t.call(ctx, inputsOf(c, trial))
+		a, err = t.call(ctx, inputsOf(c, at), c.Question())
 		if err != nil && ctx.Err() != nil {
 			return fmt.Errorf("timed out after %v", timeout)
 		}
@@ -93,7 +93,7 @@ func (t *service) Answer(ctx context.Context, c *eval.Case, trial int) (a *eval.
 	return nil, safe
 }
 
-func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer, error) {
+func (t *service) call(ctx context.Context, inputs map[string]any, question string) (*eval.Answer, error) {
 	req, err := t.request.build(ctx, inputs)
 	if err != nil {
 		return nil, err
@@ -109,17 +109,25 @@ func (t *service) call(ctx context.Context, inputs map[string]any) (*eval.Answer
 	}
 	defer resp.Body.Close()
 	t.reached.Store(true)
+	a, err := t.readReply(resp, question)
+	if err == nil {
+		a.LatencyMS = cmp.Or(a.LatencyMS, call.MillisecondsSince(began))
+	}
+	return a, err
+}
+
+func (t *service) readReply(resp *http.Response, question string) (*eval.Answer, error) {
 	switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
 	case strings.Contains(kind, "event-stream"):
-		return t.readStream(serverEvents(resp.Body), began)
+		return t.readStream(serverEvents(resp.Body), question)
 	case strings.Contains(kind, "ndjson"), strings.Contains(kind, "jsonl"):
-		return t.readStream(lineEvents(resp.Body), began)
+		return t.readStream(lineEvents(resp.Body), question)
 	}
 	body, err := call.ReadBody(resp)
 	if err != nil {
 		return nil, errors.New(err.Error()) // the app has acted, so it is not asked again
 	}
-	return t.readBody(strings.TrimPrefix(string(body), "\uFEFF"), resp.Header.Get("Content-Type"), began)
+	return t.readBody(strings.TrimPrefix(string(body), "\uFEFF"), resp.Header.Get("Content-Type"), question)
 }
 
 // classify lets only overload be tried again. Any other failure is the app's own, and a second
@@ -142,7 +150,7 @@ func (t *service) classify(e *call.StatusError) error {
 
 var errNotUTF8 = errors.New("the reply is not UTF-8 text; have the app send UTF-8")
 
-func (t *service) readBody(body, kind string, began time.Time) (*eval.Answer, error) {
+func (t *service) readBody(body, kind string, question string) (*eval.Answer, error) {
 	start := strings.ToLower(strings.TrimSpace(body[:min(len(body), 64)]))
 	isJSON := strings.Contains(kind, "json")
 	switch {
@@ -151,20 +159,26 @@ func (t *service) readBody(body, kind string, began time.Time) (*eval.Answer, er
 	case strings.HasPrefix(start, "<!doctype html"), strings.HasPrefix(start, "<html"):
 		return nil, fmt.Errorf("the reply is a web page; check url and the credentials: %s", t.excerpt(body))
 	case body == "":
-		return nil, errors.New("the reply is empty")
+		return new(eval.Answer), nil
 	case strings.HasPrefix(start, "data:") && strings.Contains(body, "\n\n"): // a stream under another type
-		return t.readStream(serverEvents(strings.NewReader(body)), began)
-	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || shape.Fields(gjson.Parse(body)) == nil):
-		return t.read(textValue(body), call.MillisecondsSince(began))
+		return t.readStream(serverEvents(strings.NewReader(body)), question)
+	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || !isKnown(gjson.Parse(body), question)):
+		return t.read(textValue(body), question)
 	}
 	if err := shape.Validate(body); err != nil {
 		return nil, fmt.Errorf("%w. The reply: %s", err, t.excerpt(body))
 	}
 	reply := gjson.Parse(body)
-	if reply.Type == gjson.JSON && !t.picks("text") && shape.Fields(reply) == nil {
-		return nil, t.needsPath(body) // it may be an envelope or a failure
+	if reply.Type == gjson.JSON && !t.picks("text") && !isKnown(reply, question) {
+		return nil, t.needsPath(body)
 	}
-	return t.read(reply, call.MillisecondsSince(began))
+	return t.read(reply, question)
+}
+
+// isKnown reports whether JSON is a record, a provider's or a framework's result, or the report of a failure.
+func isKnown(reply gjson.Result, question string) bool {
+	a, err := shape.Result(reply, question)
+	return a != nil || err != nil || shape.Fields(reply) != nil || shape.ReportsFailure(reply)
 }
 
 func textValue(text string) gjson.Result {

@@ -2,12 +2,14 @@ package target
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // inputNames are what an app may ask for. None of them tells what the case expects.
@@ -22,10 +24,11 @@ var inputNames = []string{
 	"case_id",
 	"trial",
 	"session_id",
+	"tool_results",
 }
 
 // inputsOf returns a trial's inputs by name. None is null.
-func inputsOf(c *eval.Case, trial int) map[string]any {
+func inputsOf(c *eval.Case, at *attempt) map[string]any {
 	messages := make([]message, len(c.Input))
 	for i, m := range c.Input {
 		messages[i] = messageOf(m)
@@ -38,11 +41,42 @@ func inputsOf(c *eval.Case, trial int) map[string]any {
 	if metadata == nil {
 		metadata = map[string]any{}
 	}
+	toolResults := c.ToolResults
+	if toolResults == nil {
+		toolResults = map[string]json.RawMessage{}
+	}
 	return map[string]any{
 		"question": c.Question(), "history": history, "messages": messages,
 		"context": contextText(c), "documents": append([]eval.Document{}, c.Context...),
-		"metadata": metadata, "locale": c.Locale, "case_id": c.ID, "trial": trial, "session_id": newSessionID(),
+		"metadata": metadata, "locale": c.Locale, "case_id": c.ID, "trial": at.number, "session_id": at.sessionID,
+		"tool_results": toolResults,
 	}
+}
+
+// functionInputs is [inputsOf] with null for what the case lacks, so that a function's own defaults stand.
+func functionInputs(c *eval.Case, at *attempt) map[string]any {
+	args := inputsOf(c, at)
+	if len(c.Context) == 0 {
+		args["context"], args["documents"] = nil, nil
+	}
+	if c.Locale == "" {
+		args["locale"] = nil
+	}
+	return args
+}
+
+// fillIn returns a template's text for a trial's inputs.
+func fillIn(t *text.Template, inputs map[string]any) string {
+	return t.Render(func(name string) string { return asText(valueOf(name, inputs)) })
+}
+
+// valueOf returns what a variable stands for. [Spec.Admit] has made sure that the case has it.
+func valueOf(variable string, inputs map[string]any) any {
+	if value, ok := inputs[variable]; ok {
+		return value
+	}
+	value, _ := text.MetadataField(inputs[text.Metadata].(map[string]any), variable)
+	return value
 }
 
 // lastQuestion returns the position of the last user message, or -1.
@@ -90,10 +124,11 @@ func messageOf(m eval.Message) message {
 }
 
 // warnOfLostTurns tells the user when an app that asks for these inputs misses part of a conversation.
-func warnOfLostTurns(s *llm.Session, c *eval.Case, asks []string, fix string) {
+func warnOfLostTurns(s *llm.Session, c *eval.Case, at *attempt, asks []string, fix string) {
 	whole := slices.Contains(asks, "messages") ||
 		slices.Contains(asks, "history") && lastQuestion(c.Input) == len(c.Input)-1
-	if len(c.Input) > 1 && !whole {
+	remembers := slices.Contains(asks, "session_id") && at.turns > 1
+	if len(c.Input) > 1 && !whole && !remembers {
 		s.Warnf("Some cases are conversations, and the target did not get all their messages; %s.", fix)
 	}
 }

@@ -14,59 +14,79 @@ import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
+
+// defaultMaxSteps bounds the calls of a model for one reply, where the user set no bound.
+const defaultMaxSteps = 10
 
 // model is a target that is a model with a prompt.
 type model struct {
 	client llm.Model
-	system string
-	tools  []llm.Tool
+	system *text.Template
 	prompt *text.Template // nil sends the input as it is
+	tools  []tool
+	// definitions are the tools as the model is told of them.
+	definitions []llm.Tool
+	maxSteps    int
 }
 
 func loadModel(cfg Config, dir string) (*Spec, error) {
 	var problems problem.List
+	m := &model{maxSteps: *cmp.Or(cfg.MaxSteps, new(defaultMaxSteps))}
 	problems.Add(provider.Validate(cfg.Config))
 	system, err := textOrFile("system", cfg.System, cfg.SystemFile, dir)
 	problems.Add(cfg.At.Wrap(err))
-	if strings.Contains(system, "{context}") || strings.Contains(system, "{question}") {
-		problems.Add(
-			cfg.At.Errorf(
-				"the system prompt is sent as written, so its variables would stay unfilled; move {context} and {question} to prompt",
-			),
-		)
+	m.system, err = text.ParseProse(system, promptNames)
+	if err != nil {
+		problems.Add(cfg.At.Errorf("system: %w", err))
 	}
 	prompt, err := textOrFile("prompt", cfg.Prompt, cfg.PromptFile, dir)
 	problems.Add(cfg.At.Wrap(err))
-	parsed, err := parsePrompt(prompt)
+	m.prompt, err = parsePrompt(prompt)
 	problems.Add(cfg.At.Wrap(err))
-	tools, err := loadTools(cfg.Tools, dir)
+	m.tools, err = loadTools(cfg.Tools, dir)
 	problems.Add(cfg.At.Wrap(err))
+	if m.maxSteps < 1 {
+		problems.Add(cfg.At.Errorf("max_steps is %d; it must be at least 1", m.maxSteps))
+	}
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
+	for _, t := range m.tools {
+		m.definitions = append(m.definitions, t.Tool)
+	}
+	s := &Spec{info: m.describe(cfg, system, prompt), unopened: m, variables: m.system.Variables()}
+	s.suppliesContext = slices.ContainsFunc(m.tools, tool.isCarriedOut)
+	if m.prompt != nil {
+		s.variables = slices.Concat(s.variables, m.prompt.Variables())
+	}
+	s.open = func(session *llm.Session, _ *world) (app, error) {
+		opened := *m
+		client, err := provider.Open(session, cfg.Config)
+		opened.client = client
+		return opened.reply, err
+	}
+	return s, nil
+}
 
+func (m *model) describe(cfg Config, system, prompt string) eval.PartInfo {
 	info := cfg.Info()
 	if system != "" || prompt != "" {
 		info.Prompt = eval.Fingerprint(system, prompt)
 	}
 	info.Fingerprint = eval.Fingerprint(info.Fingerprint, info.Prompt)
-	if tools != nil || cfg.PromptVersion != "" {
-		info.Fingerprint = eval.Fingerprint(info.Fingerprint, asJSON(tools), cfg.PromptVersion)
+	if m.tools != nil || cfg.PromptVersion != "" {
+		info.Fingerprint = eval.Fingerprint(info.Fingerprint, asJSON(m.definitions), cfg.PromptVersion)
 		info.Prompt = cmp.Or(cfg.PromptVersion, info.Prompt)
 	}
-	return &Spec{
-		info:     info,
-		unopened: &model{nil, system, tools, parsed},
-		open: func(s *llm.Session) (eval.Target, error) {
-			client, err := provider.Open(s, cfg.Config)
-			if err != nil {
-				return nil, err
-			}
-			return &model{client, system, tools, parsed}, nil
-		},
-	}, nil
+	for _, t := range m.tools {
+		if t.isCarriedOut() {
+			info.Fingerprint = eval.Fingerprint(info.Fingerprint, t.function, string(t.result), strconv.Itoa(m.maxSteps))
+		}
+	}
+	return info
 }
 
 func textOrFile(key, prompt, file, dir string) (string, error) {
@@ -79,15 +99,18 @@ func textOrFile(key, prompt, file, dir string) (string, error) {
 	return config.ReadText(config.Under(dir, file))
 }
 
+// promptNames are the variables of a model's prompts.
+var promptNames = []string{"question", "context", "locale", text.Metadata}
+
 func parsePrompt(prompt string) (*text.Template, error) {
 	if prompt == "" {
 		return nil, nil
 	}
-	t, err := text.ParseTemplate(prompt, []string{"question", "context"})
+	t, err := text.ParseTemplate(prompt, promptNames)
 	if err != nil {
 		return nil, fmt.Errorf("prompt: %w", err)
 	}
-	if !t.Uses("question") && !t.Uses("context") {
+	if len(t.Variables()) == 0 {
 		return nil, errors.New(
 			"prompt has no variable, so every case would send the same text; add {question}, with single braces",
 		)
@@ -95,12 +118,33 @@ func parsePrompt(prompt string) (*text.Template, error) {
 	return t, nil
 }
 
-// Answer implements [eval.Target].
-func (m *model) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error) {
-	reply, err := m.client.Complete(
-		ctx,
-		&llm.Request{System: m.system, Messages: m.messages(c), Tools: m.tools, Key: c.ID + "#" + strconv.Itoa(trial)},
-	)
+// reply asks the model, and again with the results for as long as it calls tools that can be carried out.
+func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
+	request := m.request(c, at)
+	asked := len(request.Messages)
+	total := &eval.Answer{Usage: new(eval.Usage)}
+	for range m.maxSteps {
+		reply, err := m.complete(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		total.Usage.Add(&reply.Usage)
+		total.Model, total.LatencyMS = reply.Model, total.LatencyMS+reply.LatencyMS
+		said := eval.Message{Role: eval.Assistant, Content: reply.Text, ToolCalls: reply.ToolCalls}
+		results, err := m.carryOut(ctx, c, at, reply.ToolCalls)
+		if err != nil {
+			return nil, err
+		}
+		request.Messages = slices.Concat(request.Messages, []eval.Message{said}, results)
+		if len(results) == 0 || len(results) < len(reply.ToolCalls) {
+			return m.answer(request.Messages[asked:], total)
+		}
+	}
+	return nil, fmt.Errorf("the model was still calling tools after %d steps; raise max_steps if it needs more", m.maxSteps)
+}
+
+func (m *model) complete(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
+	reply, err := m.client.Complete(ctx, request)
 	switch {
 	case err != nil:
 		return nil, err
@@ -112,49 +156,60 @@ func (m *model) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Answ
 	case reply.Finish == llm.Refused && strings.TrimSpace(reply.Text) == "":
 		return nil, errors.New("the model or its content filter refused, and gave no text")
 	}
-	if reply.ToolCalls == nil && m.tools != nil {
-		reply.ToolCalls = []eval.ToolCall{} // it could have called one, and did not
-	}
-	return &eval.Answer{
-		Text:      reply.Text,
-		ToolCalls: reply.ToolCalls,
-		Model:     reply.Model,
-		Usage:     &reply.Usage,
-		LatencyMS: reply.LatencyMS,
-	}, nil
+	return reply, nil
 }
 
-// messages returns the case's input, with the prompt in place of its last user message.
-func (m *model) messages(c *eval.Case) []eval.Message {
+// answer joins the steps of a reply to their totals.
+func (m *model) answer(steps []eval.Message, total *eval.Answer) (*eval.Answer, error) {
+	a, err := shape.Steps(steps)
+	if err != nil {
+		return nil, err
+	}
+	total.Text = a.Text
+	if m.tools != nil || len(a.ToolCalls) > 0 { // with no tools, it cannot report that it called none
+		total.ToolCalls = a.ToolCalls
+	}
+	return total, nil
+}
+
+// request returns the case's input, with the prompt in place of its last user message.
+func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
+	inputs := map[string]any{"question": c.Question(), "context": contextText(c), "locale": c.Locale, "metadata": c.Metadata}
+	request := &llm.Request{
+		System: fillIn(m.system, inputs), Messages: c.Input, Tools: m.definitions, Key: c.ID + "#" + strconv.Itoa(at.number),
+	}
 	if m.prompt == nil {
-		return c.Input
+		return request
 	}
-	prompt := m.prompt.Render(func(name string) string {
-		if name == "question" {
-			return c.Question()
-		}
-		return contextText(c)
-	})
-	messages := slices.Clone(c.Input)
-	if i := lastQuestion(messages); i >= 0 {
-		messages[i].Content = prompt
-		return messages
+	request.Messages = slices.Clone(c.Input)
+	if i := lastQuestion(c.Input); i >= 0 {
+		request.Messages[i].Content = fillIn(m.prompt, inputs)
+	} else {
+		request.Messages = append(request.Messages, eval.Ask(fillIn(m.prompt, inputs))...)
 	}
-	return append(messages, eval.Message{Role: eval.User, Content: prompt})
+	return request
 }
 
 // PromptSize returns the bytes that a model would be sent for a case, or 0 for any other app.
 func (s *Spec) PromptSize(c *eval.Case) int {
-	m := s.unopened
-	if m == nil {
+	if s.unopened == nil {
 		return 0
 	}
-	size := len(m.system)
-	for _, tool := range m.tools {
+	request := s.unopened.request(c, new(attempt))
+	size := len(request.System)
+	for _, tool := range request.Tools {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
 	}
-	for _, message := range m.messages(c) {
+	for _, message := range request.Messages {
 		size += len(message.Content)
 	}
 	return size
+}
+
+// Tools returns the definitions of a model's tools, or nil for any other app.
+func (s *Spec) Tools() []llm.Tool {
+	if s.unopened == nil {
+		return nil
+	}
+	return s.unopened.definitions
 }

@@ -1,7 +1,6 @@
 package target
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,13 +54,17 @@ type reader struct {
 	parts  []*part
 	redact func(string) string
 	used   atomic.Bool
+	// until is the name or the data of a stream's last event, if the user has said.
+	until string
+	// marksEnds is set once one of the app's streams has marked its end, after which all must.
+	marksEnds atomic.Bool
 }
 
 func newReader(s *llm.Session, cfg Config, redact func(string) string) *reader {
 	r := &reader{config: cfg.Config, redact: redact}
 	var events Paths
 	if cfg.HTTP != nil {
-		events = cfg.HTTP.Events
+		events, r.until = cfg.HTTP.Events, cfg.HTTP.Until
 	}
 	for i, key := range []string{"answer", "documents", "tool_calls", "state", "usage", "model"} {
 		path, optionalPath := strings.CutSuffix(cfg.Paths.list()[i], "?")
@@ -103,25 +106,49 @@ func (r *reader) picks(field string) bool {
 	return slices.ContainsFunc(r.parts, func(p *part) bool { return p.field == field })
 }
 
-// read reads a whole reply. With no path to the answer, a reply that is no record is the answer.
-func (r *reader) read(reply gjson.Result, latency float64) (*eval.Answer, error) {
+// read reads a whole reply. With no path to the answer, a reply of no known shape is the answer.
+func (r *reader) read(reply gjson.Result, question string) (*eval.Answer, error) {
 	if reply.Type == gjson.Null {
 		return nil, errors.New("nothing was returned; return the answer")
 	}
-	fields := map[string]gjson.Result{}
-	if !r.picks("text") {
-		fields = shape.Fields(reply)
-		if fields == nil && holdsWorkings(reply) {
-			return nil, r.needsPath(reply.Raw)
-		}
-		if fields == nil {
-			fields = map[string]gjson.Result{"text": reply}
-		}
+	if shape.ReportsFailure(reply) && !r.answerIsError() {
+		return nil, fmt.Errorf("the app reports a failure: %s", r.excerpt(reply.Raw))
+	}
+	a, fields := new(eval.Answer), map[string]gjson.Result{}
+	var err error
+	if r.picks("text") {
+		err = shape.Ending(reply)
+	} else {
+		a, fields, err = r.recognise(reply, question)
+	}
+	if err != nil {
+		return nil, errors.New(r.redact(err.Error()))
 	}
 	for _, p := range r.parts {
 		fields[p.field] = reply.Get(p.path)
 	}
-	return r.answer(fields, reply, latency)
+	return r.answer(a, fields, reply)
+}
+
+// answerIsError reports whether the user has said that the app's error is the answer to grade.
+func (r *reader) answerIsError() bool {
+	return r.picks("text") && strings.HasPrefix(r.parts[0].path, "error")
+}
+
+// recognise returns the answer that a reply of a known shape holds, or else an empty one with its fields.
+func (r *reader) recognise(reply gjson.Result, question string) (*eval.Answer, map[string]gjson.Result, error) {
+	a, err := shape.Result(reply, question)
+	if a != nil && err == nil {
+		return a, map[string]gjson.Result{}, nil
+	}
+	fields := shape.Fields(reply)
+	switch {
+	case fields != nil && (err == nil || errors.Is(err, shape.ErrEchoed)):
+		return new(eval.Answer), fields, shape.Ending(reply)
+	case errors.Is(err, shape.ErrEchoed), err == nil && holdsWorkings(reply):
+		return nil, nil, r.needsPath(reply.Raw)
+	}
+	return new(eval.Answer), map[string]gjson.Result{"text": reply}, err
 }
 
 // holdsWorkings reports whether a reply has documents or tool calls. If all of it were the answer, a
@@ -141,8 +168,8 @@ func (r *reader) needsPath(reply string) error {
 	)
 }
 
-// answer builds the answer from its fields. reply is quoted if one is missing.
-func (r *reader) answer(fields map[string]gjson.Result, reply gjson.Result, latency float64) (*eval.Answer, error) {
+// answer lays fields over an answer. reply is quoted if one is missing.
+func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gjson.Result) (*eval.Answer, error) {
 	for _, p := range r.parts {
 		// A misspelt path must not read as "no tool was called".
 		if fields[p.field].Exists() {
@@ -159,24 +186,19 @@ func (r *reader) answer(fields map[string]gjson.Result, reply gjson.Result, late
 			fields[p.field] = gjson.Parse("[]")
 		}
 	}
-	a := new(eval.Answer)
 	for name, value := range fields {
 		if err := shape.SetField(a, name, value); err != nil {
 			return nil, fmt.Errorf("%s: %s", name, r.redact(err.Error()))
 		}
 	}
-	if fields["text"].Type == gjson.Null && len(a.ToolCalls) == 0 {
-		return nil, fmt.Errorf("the reply has neither an answer nor a tool call: %s", r.excerpt(reply.Raw))
-	}
 	r.used.Store(true)
-	a.LatencyMS = cmp.Or(a.LatencyMS, latency)
 	r.config.ChargeDeclared(a.Usage)
 	return a, r.conceal(a)
 }
 
 // conceal keeps credentials out of the store. A text that held one is not graded without it, since
 // the leak would then pass.
-func (r *reader) conceal(a *eval.Answer) error {
+func (r *reader) conceal(a *eval.Answer) (err error) {
 	if r.redact(a.Text) != a.Text {
 		return fmt.Errorf(
 			"the answer holds one of the app's credentials, so it is neither kept nor graded: %s",
@@ -187,16 +209,25 @@ func (r *reader) conceal(a *eval.Answer) error {
 		a.Documents[i] = eval.Document{ID: r.redact(d.ID), Text: r.redact(d.Text)}
 	}
 	for i := range a.ToolCalls {
-		a.ToolCalls[i].Arguments = r.redact(a.ToolCalls[i].Arguments)
-	}
-	if state := r.redact(string(a.State)); state != string(a.State) {
-		a.State = json.RawMessage(state)
-		if !json.Valid(a.State) { // the credential was a number
-			return errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
+		call := &a.ToolCalls[i]
+		for _, field := range []*string{&call.Arguments, &call.Result, &call.Error, &call.Preface} {
+			*field = r.redact(*field)
 		}
 	}
-	a.Model = r.redact(a.Model)
-	return nil
+	a.Model, a.Thinking = r.redact(a.Model), r.redact(a.Thinking)
+	a.State, err = concealState(a.State, r.redact)
+	return err
+}
+
+func concealState(state json.RawMessage, redact func(string) string) (json.RawMessage, error) {
+	clean := redact(string(state))
+	if clean == string(state) {
+		return state, nil
+	}
+	if !json.Valid([]byte(clean)) { // the credential was a number
+		return nil, errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
+	}
+	return json.RawMessage(clean), nil
 }
 
 // excerpt returns the start of a text, on one line. Redaction comes first: a cut could leave half of a key.

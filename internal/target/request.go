@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gavel-eval/gavel/internal/call"
@@ -26,9 +25,8 @@ type request struct {
 	headers map[string]*text.Template
 	// body is the user's value with a [*text.Template] for each text, or nil.
 	body any
-	// names are the variables in use, and fields the key in the metadata that some of them stand for.
-	names  []string
-	fields map[string]string
+	// names are the variables in use.
+	names []string
 
 	secrets *call.Secrets
 	getenv  func(string) string
@@ -41,7 +39,7 @@ type variable string
 func parseRequest(h *HTTP, secrets *call.Secrets, getenv func(string) string) (_ *request, err error) {
 	r := &request{
 		method: strings.ToUpper(cmp.Or(h.Method, http.MethodPost)), headers: map[string]*text.Template{},
-		fields: map[string]string{}, secrets: secrets, getenv: getenv,
+		secrets: secrets, getenv: getenv,
 	}
 	if methods := []string{"POST", "GET", "PUT", "PATCH"}; !slices.Contains(methods, r.method) {
 		return nil, fmt.Errorf("method is %q; %s", h.Method, problem.Suggest(r.method, methods))
@@ -107,17 +105,9 @@ func (r *request) parse(written string) (*text.Template, error) {
 		literal = func(name string) string { return strings.NewReplacer("{", "{{", "}", "}}").Replace(r.getenv(name)) }
 	}
 	written, _ = new(call.Secrets).Expand(written, literal) // every variable is set by now
-	names := slices.Clone(inputNames)
-	written = regexp.MustCompile(`\{metadata\.[^{}"]+\}`).ReplaceAllStringFunc(written, func(match string) string {
-		name := "metadata_" + strconv.Itoa(len(r.fields))
-		r.fields[name], names = match[len("{metadata."):len(match)-1], append(names, name)
-		return "{" + name + "}"
-	})
-	t, err := text.ParseTemplate(written, names)
-	for _, name := range names {
-		if err == nil && t.Uses(name) {
-			r.names = append(r.names, name)
-		}
+	t, err := text.ParseTemplate(written, inputNames)
+	if err == nil {
+		r.names = append(r.names, t.Variables()...)
 	}
 	return t, err
 }
@@ -176,14 +166,7 @@ func (r *request) checkURL() error {
 
 // build returns the request for a trial's inputs.
 func (r *request) build(ctx context.Context, inputs map[string]any) (*http.Request, error) {
-	for name, key := range r.fields {
-		value, ok := inputs["metadata"].(map[string]any)[key]
-		if !ok {
-			return nil, fmt.Errorf("the request uses {metadata.%s}, and the case has no such field; add it", key)
-		}
-		inputs[name] = value
-	}
-	written := func(name string) string { return asText(inputs[name]) }
+	written := func(name string) string { return asText(valueOf(name, inputs)) }
 	header := http.Header{}
 	for name, t := range r.headers {
 		value := t.Render(written)
@@ -235,9 +218,9 @@ func (r *request) encodeBody(header http.Header, inputs map[string]any) string {
 func fill(value any, inputs map[string]any) any {
 	switch v := value.(type) {
 	case variable:
-		return inputs[string(v)]
+		return valueOf(string(v), inputs)
 	case *text.Template:
-		return v.Render(func(name string) string { return asText(inputs[name]) })
+		return fillIn(v, inputs)
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {

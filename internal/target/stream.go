@@ -1,100 +1,23 @@
 package target
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
+	"slices"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
-// An event is one piece of a streamed reply.
-type event struct{ name, data string }
-
-// unnamed is the name that the standard gives an event without one.
-const unnamed = "message"
-
-// lines yields a stream's lines, and then one empty line if it ended well.
-func lines(body io.Reader) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		limited := &io.LimitedReader{R: body, N: call.MaxReplySize + 1}
-		reader := bufio.NewReader(limited)
-		for first := true; ; first = false {
-			line, err := reader.ReadString('\n')
-			if first {
-				line = strings.TrimPrefix(line, "\uFEFF")
-			}
-			switch ended := errors.Is(err, io.EOF); {
-			case limited.N == 0:
-				yield("", fmt.Errorf("the reply is larger than the limit of %d MB", call.MaxReplySize>>20))
-			case err != nil && !ended:
-				yield("", fmt.Errorf("the stream broke off: %w", err))
-			case !utf8.ValidString(line):
-				yield("", errNotUTF8)
-			case !yield(strings.TrimRight(line, "\r\n"), nil):
-			case ended:
-				yield("", nil)
-			default:
-				continue
-			}
-			return
-		}
-	}
-}
-
-// serverEvents reads server-sent events.
-func serverEvents(body io.Reader) iter.Seq2[event, error] {
-	return func(yield func(event, error) bool) {
-		var (
-			name string
-			data []string
-		)
-		for line, err := range lines(body) {
-			switch field, value, _ := strings.Cut(line, ":"); {
-			case err != nil:
-				yield(event{}, err)
-			case field == "event":
-				name = strings.TrimSpace(value)
-			case field == "data":
-				data = append(data, strings.TrimPrefix(value, " "))
-			case line == "" && (data != nil || name != ""):
-				if !yield(event{cmp.Or(name, unnamed), strings.Join(data, "\n")}, nil) {
-					return
-				}
-				name, data = "", nil
-			}
-		}
-	}
-}
-
-// lineEvents reads a JSON value a line.
-func lineEvents(body io.Reader) iter.Seq2[event, error] {
-	return func(yield func(event, error) bool) {
-		for line, err := range lines(body) {
-			if (line != "" || err != nil) && !yield(event{unnamed, line}, err) {
-				return
-			}
-		}
-	}
-}
-
-func (t *service) readStream(events iter.Seq2[event, error], began time.Time) (*eval.Answer, error) {
-	var (
-		g       = gathered{last: map[string]gjson.Result{}, open: map[int64]int{}}
-		sample  strings.Builder // for an error to quote
-		reached bool
-	)
+// readStream reads a reply that comes in pieces, from a service or a function.
+func (r *reader) readStream(events iter.Seq2[event, error], question string) (*eval.Answer, error) {
+	g := &gathered{last: map[string]gjson.Result{}}
+	var sample strings.Builder // for an error to quote
 	for e, err := range events {
 		if err != nil {
 			return nil, err
@@ -102,63 +25,128 @@ func (t *service) readStream(events iter.Seq2[event, error], began time.Time) (*
 		if sample.Len() < 2000 {
 			sample.WriteString(e.name + ": " + e.data + "\n")
 		}
-		end := cmp.Or(t.until, "[DONE]")
-		reached = e.data == end || e.name == end
-		if reached && (e.data == end || !gjson.Parse(e.data).IsObject()) {
+		marker := cmp.Or(r.until, "[DONE]")
+		isLast := !e.isText && (e.data == marker || e.name == marker)
+		g.marked = isLast
+		if isLast && (e.data == marker || !gjson.Parse(e.data).IsObject()) {
 			break
 		}
-		if err := t.gather(&g, e); err != nil {
+		if err := r.gather(g, e); err != nil {
 			return nil, err
 		}
-		if reached {
+		if isLast {
 			break
 		}
 	}
-	if t.until != "" && !reached {
-		return nil, fmt.Errorf("the stream ended before %s, so the answer may be cut off", t.until)
+	if err := r.checkEnd(g); err != nil {
+		return nil, err
 	}
-	return t.answer(g.fields(), gjson.Result{Raw: sample.String()}, call.MillisecondsSince(began))
+	a, err := g.known.Answer(question)
+	if err = cmp.Or(g.err, err); err != nil {
+		return nil, errors.New(r.redact(err.Error()))
+	}
+	if a != nil {
+		a.Text += g.text.String()
+		delete(g.last, "text")
+	}
+	return r.answer(cmp.Or(a, new(eval.Answer)), g.fields(), gjson.Result{Raw: sample.String()})
+}
+
+// checkEnd refuses a stream that lacks the end which the user, its format or the app's other streams promise.
+func (r *reader) checkEnd(g *gathered) error {
+	switch {
+	case r.until != "" && !g.marked:
+		return fmt.Errorf("the stream ended before %s, so the answer may be cut off", r.until)
+	case g.marked || g.end.Reached:
+		r.marksEnds.Store(true)
+	case g.end.Promised || r.marksEnds.Load():
+		return errors.New("the stream stopped before its last event, so the answer may be cut off")
+	}
+	return nil
 }
 
 // gather adds what an event holds of each part.
-func (t *service) gather(g *gathered, e event) error {
+func (r *reader) gather(g *gathered, e event) error {
 	var data gjson.Result
-	if shape.IsJSON(e.data) {
+	if !e.isText && shape.IsJSON(e.data) {
 		data = gjson.Parse(e.data)
-	} else if strings.HasPrefix(e.data, `{"`) && t.picks("text") && e.name == unnamed {
-		return fmt.Errorf("an event is not valid JSON, so the answer may be cut off: %s", t.excerpt(e.data))
+	} else if !e.isText && strings.HasPrefix(e.data, `{"`) && e.name == unnamed {
+		return fmt.Errorf("an event is not valid JSON, so the answer may be cut off: %s", r.excerpt(e.data))
 	}
-	if failure := data.Get(
-		"error",
-	); e.name == "error" || data.Get("type").Str == "error" || failure.IsObject() ||
-		failure.Str != "" {
-		return fmt.Errorf("the stream reports an error: %s", t.excerpt(e.data))
+	if e.name == "error" || isFailure(data) {
+		return fmt.Errorf("the stream reports an error: %s", r.excerpt(e.data))
 	}
-	fields := map[string]gjson.Result{}
-	if !t.picks("text") && e.name == unnamed {
-		if record := shape.Fields(data); record != nil {
-			fields = record
-		} else if data.IsObject() {
-			return t.needsPath(e.data)
-		} else {
-			fields["text"] = textValue(e.data)
+	if err := g.end.Add(data); err != nil {
+		return errors.New(r.redact(err.Error()))
+	}
+	g.end.Reached = g.end.Reached || e.name == "done" || e.name == "end"
+	if !r.picks("text") {
+		if err := r.recogniseEvent(g, e, data); err != nil {
+			return err
 		}
 	}
-	for _, p := range t.parts {
+	for _, p := range r.parts {
 		switch {
 		case p.event != "" && p.event != e.name:
 		case p.path != "":
-			fields[p.field] = data.Get(p.path)
+			g.add(p.field, data.Get(p.path))
 		case p.field == "text" || !data.Exists():
-			fields[p.field] = textValue(e.data)
+			g.add(p.field, textValue(e.data))
 		default:
-			fields[p.field] = data
+			g.add(p.field, data)
 		}
 	}
+	return nil
+}
+
+func isFailure(data gjson.Result) bool {
+	kind, failure := data.Get("type").Str, data.Get("error")
+	return kind == "error" || kind != "tool-error" && (failure.IsObject() || failure.Str != "")
+}
+
+// pieceKeys are where a chunk of the app's own making has its text.
+var pieceKeys = []string{"text", "content", "delta", "token", "chunk", "answer", "output"}
+
+// recogniseEvent reads an event where no path says where the text is.
+func (r *reader) recogniseEvent(g *gathered, e event, data gjson.Result) error {
+	if known, err := g.known.Add(data); known || err != nil || e.name != unnamed {
+		return err
+	}
+	if !data.IsObject() && !data.Get("1").IsObject() { // a list such as [1] may be a piece of prose
+		g.add("text", textValue(e.data))
+		return nil
+	}
+	fields := shape.Fields(data)
+	if fields == nil {
+		fields = pieceFields(data)
+	}
+	if fields == nil {
+		return r.needsPath(e.data)
+	}
 	for name, value := range fields {
-		g.add(name, value)
+		if !r.picks(name) {
+			g.add(name, value)
+		}
 	}
 	return nil
+}
+
+// pieceFields reads a chunk that holds a piece of text, documents or the echoed input, and nothing unknown.
+func pieceFields(chunk gjson.Result) map[string]gjson.Result {
+	fields := map[string]gjson.Result{}
+	for key, value := range chunk.ForEach {
+		switch name := key.Str; {
+		case slices.Contains(pieceKeys, name) && value.Type != gjson.JSON && !fields["text"].Exists():
+			fields["text"] = value
+		case name == "documents", name == "context":
+			fields["documents"] = value
+		case name == "usage", name == "model", name == "state":
+			fields[name] = value
+		case !slices.Contains([]string{"input", "question", "done", "finish_reason", "id", "index"}, name):
+			return nil
+		}
+	}
+	return fields
 }
 
 // gathered is an answer in the making. Texts and lists grow, and of anything else the last counts.
@@ -166,9 +154,13 @@ type gathered struct {
 	last      map[string]gjson.Result
 	text      strings.Builder
 	documents []string
-	calls     []any
-	// open finds, by its index, a tool call whose arguments come in pieces.
-	open map[int64]int
+	calls     shape.CallPieces
+	// known has the chunks of providers and frameworks.
+	known shape.Stream
+	end   shape.StreamEnd
+	// marked is set once the event that the user named as the last, or [DONE], has come.
+	marked bool
+	err    error
 }
 
 func (g *gathered) add(field string, value gjson.Result) {
@@ -192,19 +184,12 @@ func (g *gathered) add(field string, value gjson.Result) {
 
 // addCall takes a whole call, or a piece of one as OpenAI's chat API streams them.
 func (g *gathered) addCall(call gjson.Result) {
-	index, function := call.Get("index"), call.Get("function")
-	if !index.Exists() || !function.IsObject() {
-		g.calls = append(g.calls, json.RawMessage(call.Raw))
+	if call.Get("index").Exists() && call.Get("function").IsObject() {
+		g.calls.AddAll(call)
 		return
 	}
-	id, name := call.Get("id").Str, function.Get("name").Str
-	at, ok := g.open[index.Int()]
-	// Some servers give every call the index 0.
-	if !ok || name != "" && (id == "" || id != g.calls[at].(*eval.ToolCall).ID) {
-		at, g.calls = len(g.calls), append(g.calls, &eval.ToolCall{ID: id, Name: name})
-		g.open[index.Int()] = at
-	}
-	g.calls[at].(*eval.ToolCall).Arguments += shape.Text(function.Get("arguments"))
+	whole, err := shape.ToolCalls(call)
+	g.calls.Calls, g.err = append(g.calls.Calls, whole...), cmp.Or(g.err, err)
 }
 
 func (g *gathered) fields() map[string]gjson.Result {
@@ -214,8 +199,8 @@ func (g *gathered) fields() map[string]gjson.Result {
 	if g.documents != nil {
 		g.last["documents"] = gjson.Parse("[" + strings.Join(g.documents, ",") + "]")
 	}
-	if g.calls != nil {
-		g.last["tool_calls"] = gjson.Parse(asJSON(g.calls))
+	if g.calls.Calls != nil {
+		g.last["tool_calls"] = gjson.Parse(asJSON(g.calls.Calls))
 	}
 	return g.last
 }

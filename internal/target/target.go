@@ -6,27 +6,38 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/script"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Config is the suite's target. Beside a function, a command or a service, the model and its
 // parameters are only declared.
 type Config struct {
 	llm.Config
-	System     string `yaml:"system" doc:"A model's system prompt, sent as written."`
+	System     string `yaml:"system" doc:"A model's system prompt. It may hold the variables of prompt."`
 	SystemFile string `yaml:"system_file" doc:"A file that holds the system prompt."`
-	Prompt     string `yaml:"prompt" doc:"A template for a model's user message, with {question} and {context}. Default: the case's input as it is."`
+	Prompt     string `yaml:"prompt" doc:"A template for a model's user message, with {question}, {context}, {locale} and {metadata.NAME}. Default: the case's input as it is."`
 	PromptFile string `yaml:"prompt_file" doc:"A file that holds the template for the user message."`
-	Tools      any    `yaml:"tools" doc:"The tools that a model may call, each with name, description and parameters; or a file that lists them."`
+	Tools      any    `yaml:"tools" doc:"The tools that a model may call, each with name, description and parameters, and with a result or a python or node function if it is to be carried out; or a file that lists them."`
+	MaxSteps   *int   `yaml:"max_steps" doc:"The most calls of the model for one reply, while it uses tools. 10 by default."`
 
 	script.Source
 	Stdin string `yaml:"stdin" doc:"What a command reads: text (the default), or json for an object with all the inputs."`
 	HTTP  *HTTP  `yaml:"http" doc:"A service to call: its address, or the request's settings."`
 	Paths Paths  `yaml:"paths" doc:"Where the parts of the answer are in what the app returns."`
+
+	Setup     string `yaml:"setup" doc:"A Python or Node function that runs before each trial."`
+	ReadState string `yaml:"read_state" doc:"A function that runs after a trial's last turn. Its result is the answer's state."`
+	Teardown  string `yaml:"teardown" doc:"A function that runs after each trial, however it ended."`
 
 	PromptVersion string `yaml:"prompt_version" doc:"Names the app's prompt in the run's record."`
 
@@ -39,12 +50,20 @@ type Func func(ctx context.Context, c *eval.Case) (*eval.Answer, error)
 
 // A Spec is a valid target that has not been opened.
 type Spec struct {
+	config          Config
+	dir             string
 	info            eval.PartInfo
 	suppliesContext bool
+	// variables are those that the target's templates use.
+	variables []string
 	// unopened is a model target without its client, or nil.
 	unopened *model
-	open     func(*llm.Session) (eval.Target, error)
+	// open connects to the app. A function's app runs in the world's workers.
+	open func(*llm.Session, *world) (app, error)
 }
+
+// An app gives one reply.
+type app func(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error)
 
 // Load validates cfg and reads its files, relative to dir. It uses neither the environment nor the
 // network, and starts no process.
@@ -52,7 +71,7 @@ func Load(cfg Config, dir string) (*Spec, error) {
 	kind, load := "model", loadModel
 	switch {
 	case cfg.Func != nil:
-		return loadGo(cfg)
+		kind, load = "go", loadGo
 	case cfg.HTTP != nil:
 		kind, load = "http", loadHTTP
 	case cfg.Kind() != "":
@@ -63,7 +82,20 @@ func Load(cfg Config, dir string) (*Spec, error) {
 	if err := cfg.checkStrays(kind); err != nil {
 		return nil, err
 	}
-	return load(cfg, dir)
+	s, err := load(cfg, dir)
+	if err != nil {
+		return nil, err
+	}
+	s.config, s.dir = cfg, dir
+	if hooks := cfg.hooks(); len(hooks) > 0 {
+		s.info.Fingerprint = eval.Fingerprint(s.info.Fingerprint, cfg.Setup, cfg.ReadState, cfg.Teardown)
+	}
+	for _, f := range s.functions() {
+		if err := f.Source.Validate(dir); err != nil {
+			return nil, cfg.At.Wrap(err)
+		}
+	}
+	return s, nil
 }
 
 // checkStrays rejects the settings of other kinds of target, which would have no effect.
@@ -76,11 +108,12 @@ func (c Config) checkStrays(kind string) error {
 	}
 	only(
 		kind == "model",
-		c.System+c.SystemFile+c.Prompt+c.PromptFile != "" || c.Tools != nil,
-		"system, prompt or tools",
+		c.System+c.SystemFile+c.Prompt+c.PromptFile != "" || c.Tools != nil || c.MaxSteps != nil,
+		"system, prompt, tools or max_steps",
 		"a model alone",
 	)
-	only(kind == c.Kind(), !c.IsZero(), "python, node, command, dir, interpreter or env", "a function or command")
+	runsCode := kind == c.Kind() || c.Kind() == "" && (len(c.hooks()) > 0 || c.Tools != nil)
+	only(runsCode, !c.IsZero(), "python, node, command, dir, interpreter or env", "a function or command")
 	only(kind == script.Command, c.Stdin != "", "stdin", "a command")
 	only(kind != "model", c.Paths != Paths{}, "paths", "an app")
 	if kind != "model" {
@@ -92,46 +125,41 @@ func (c Config) checkStrays(kind string) error {
 // declared describes an app. settings are those of its kind that shape the replies.
 func (c Config) declared(kind, name string, settings ...any) eval.PartInfo {
 	info := c.Info()
-	text, _ := json.Marshal(append(settings, c.Paths)) // they were read from YAML
+	encoded, _ := json.Marshal(append(settings, c.Paths)) // they were read from YAML
 	info.Kind, info.Name, info.Prompt = kind, name, c.PromptVersion
-	info.Fingerprint = eval.Fingerprint(info.Fingerprint, kind, c.PromptVersion, string(text))
+	info.Fingerprint = eval.Fingerprint(info.Fingerprint, kind, c.PromptVersion, string(encoded))
 	return info
 }
 
-// answerFunc is a function as an [eval.Target].
-type answerFunc func(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error)
-
-func (f answerFunc) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error) {
-	return f(ctx, c, trial)
+func loadGo(cfg Config, _ string) (*Spec, error) {
+	open := func(s *llm.Session, _ *world) (app, error) {
+		call := script.Go(s.Session, "target", cfg.Config, cfg.Func)
+		return func(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
+			shown := &eval.Case{
+				ID: c.ID, Locale: c.Locale, Input: c.Input, Context: c.Context, Metadata: c.Metadata, ToolResults: c.ToolResults,
+			}
+			a, latency, err := call(context.WithValue(ctx, sessionKey{}, at.sessionID), shown)
+			if a == nil || err != nil {
+				return nil, cmp.Or(err, errors.New("the target returned no answer"))
+			}
+			own := *a // the function may return one value to all callers
+			own.LatencyMS = cmp.Or(own.LatencyMS, latency)
+			if own.Usage != nil {
+				own.Usage = new(*own.Usage)
+				cfg.ChargeDeclared(own.Usage)
+			}
+			return &own, nil
+		}, nil
+	}
+	return &Spec{info: cfg.declared("go", "function"), suppliesContext: true, open: open}, nil
 }
 
-func loadGo(cfg Config) (*Spec, error) {
-	if err := cfg.ValidateDeclared(); err != nil {
-		return nil, err
-	}
-	return &Spec{
-		info:            cfg.declared("go", "function"),
-		suppliesContext: true,
-		open: func(s *llm.Session) (eval.Target, error) {
-			call := script.Go(s.Session, "target", cfg.Config, cfg.Func)
-			return answerFunc(func(ctx context.Context, c *eval.Case, _ int) (*eval.Answer, error) {
-				a, latency, err := call(
-					ctx,
-					&eval.Case{ID: c.ID, Locale: c.Locale, Input: c.Input, Context: c.Context, Metadata: c.Metadata},
-				)
-				if a == nil || err != nil {
-					return nil, err
-				}
-				own := *a // the function may return one value to all callers
-				own.LatencyMS = cmp.Or(own.LatencyMS, latency)
-				if own.Usage != nil {
-					own.Usage = new(*own.Usage)
-					cfg.ChargeDeclared(own.Usage)
-				}
-				return &own, nil
-			}), nil
-		},
-	}, nil
+type sessionKey struct{}
+
+// SessionID returns the trial's session_id, from the context that a [Func] is called with.
+func SessionID(ctx context.Context) string {
+	id, _ := ctx.Value(sessionKey{}).(string)
+	return id
 }
 
 // Info returns what a run records of the target.
@@ -140,5 +168,43 @@ func (s *Spec) Info() eval.PartInfo { return s.info }
 // SuppliesContext reports whether answers may bring retrieved documents of their own.
 func (s *Spec) SuppliesContext() bool { return s.suppliesContext }
 
-// Open makes the target ready to answer. It makes no call. Closing the session ends its processes.
-func (s *Spec) Open(session *llm.Session) (eval.Target, error) { return s.open(session) }
+// Variables lists those that the target's templates use.
+func (s *Spec) Variables() []string { return s.variables }
+
+// Admit says why the target could not answer a case as the case asks.
+func (s *Spec) Admit(c *eval.Case) error {
+	for _, name := range s.variables {
+		if !strings.HasPrefix(name, text.Metadata+".") {
+			continue
+		}
+		if _, err := text.MetadataField(c.Metadata, name); err != nil {
+			return err
+		}
+	}
+	if s.config.HTTP != nil && len(c.ToolResults) > 0 && !slices.Contains(s.variables, "tool_results") {
+		return errors.New(`the app would not get its tool_results; put "{tool_results}" in the request's body`)
+	}
+	if s.unopened == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.ToolResults)) {
+		if names := s.unopened.toolNames(); !slices.Contains(names, name) {
+			return fmt.Errorf("tool_results names %q, which is no tool of the target; %s", name, problem.Suggest(name, names))
+		}
+	}
+	return nil
+}
+
+// Open makes the target ready to answer. simulator may be nil unless a case needs it. It makes no call, and
+// closing the session ends its processes.
+func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, error) {
+	w, err := s.openWorld(session)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := s.open(session, w)
+	if err != nil {
+		return nil, err
+	}
+	return &player{reply: reply, world: w, simulator: simulator}, nil
+}

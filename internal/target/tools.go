@@ -1,17 +1,35 @@
 package target
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
+// A tool is one that a model may call.
+type tool struct {
+	llm.Tool
+	// result is the JSON that it always gives, and function the user's code that carries it out.
+	result   json.RawMessage
+	function string
+}
+
+func (t tool) isCarriedOut() bool { return t.result != nil || t.function != "" }
+
 // loadTools reads a list of tool definitions, or its file, as OpenAI, Anthropic or MCP write them.
-func loadTools(setting any, dir string) ([]llm.Tool, error) {
+func loadTools(setting any, dir string) ([]tool, error) {
 	if setting == nil {
 		return nil, nil
 	}
@@ -25,15 +43,79 @@ func loadTools(setting any, dir string) ([]llm.Tool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("tools: %w", err)
 	}
-	tools := make([]llm.Tool, len(definitions))
-	for i, tool := range definitions {
-		if tool.Parameters != nil && gjson.GetBytes(tool.Parameters, "type").Str != "object" {
+	tools := make([]tool, len(definitions))
+	for i, t := range definitions {
+		if t.Result != nil && t.Function != "" {
+			return nil, fmt.Errorf("tools: %s has both a result and a function; keep one", t.Name)
+		}
+		if t.Parameters != nil && gjson.GetBytes(t.Parameters, "type").Str != "object" {
 			return nil, fmt.Errorf(
 				"tools: item %d has parameters that are no schema of an object; write {type: object, properties: {...}}",
 				i+1,
 			)
 		}
-		tools[i] = llm.Tool(tool)
+		tools[i] = tool{llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}, t.Result, t.Function}
 	}
 	return tools, nil
+}
+
+func (m *model) toolNames() (names []string) {
+	for _, t := range m.tools {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// carryOut returns the results of the calls, as tools' messages, up to the first that is only to be reported.
+func (m *model) carryOut(ctx context.Context, c *eval.Case, at *attempt, calls []eval.ToolCall) ([]eval.Message, error) {
+	var results []eval.Message
+	runsTools := len(c.ToolResults) > 0 || slices.ContainsFunc(m.tools, tool.isCarriedOut)
+	for _, call := range calls {
+		result := eval.Message{Role: eval.Tool, ToolCallID: call.ID}
+		i := slices.Index(m.toolNames(), call.Name)
+		switch {
+		case i < 0 && runsTools:
+			result.Content, result.IsError = "there is no tool named "+call.Name, true
+		case i < 0:
+			return results, nil
+		case c.ToolResults[call.Name] != nil:
+			result.Content, result.IsError = fixedResult(c.ToolResults[call.Name])
+		case m.tools[i].result != nil:
+			result.Content, result.IsError = fixedResult(m.tools[i].result)
+		case m.tools[i].function != "":
+			var err error
+			result.Content, result.IsError, err = callTool(ctx, at, m.tools[i].function, call.Arguments)
+			if err != nil {
+				return nil, err
+			}
+		default:
+			return results, nil
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// fixedResult reads {"error": "..."} as a tool that fails.
+func fixedResult(result json.RawMessage) (content string, isError bool) {
+	value := gjson.ParseBytes(result)
+	if failure := value.Get("error"); value.IsObject() && failure.Str != "" && len(value.Map()) == 1 {
+		return failure.Str, true
+	}
+	return shape.Text(value), false
+}
+
+// callTool tells the model of bad arguments and of an exception, as an app would. A crash is the trial's error.
+func callTool(ctx context.Context, at *attempt, function, arguments string) (content string, isError bool, err error) {
+	var args script.Args
+	if shape.Unmarshal([]byte(cmp.Or(arguments, "{}")), &args) != nil {
+		return "the arguments are not a JSON object", true, nil
+	}
+	result, err := at.call(ctx, function, args)
+	if errors.Is(err, script.ErrRaised) {
+		summary, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), function+" "), "\n")
+		_, exception, _ := strings.Cut(summary, " ") // after "raised" or "threw"
+		return exception, true, nil
+	}
+	return at.world.redact(shape.Text(gjson.Parse(result.JSON))), false, err
 }

@@ -1,7 +1,7 @@
 // Package fake is the model server of Gavel's tests and benchmarks.
 //
 // A [Server] is an [http.Handler] that speaks the API that a path's end names: OpenAI's and Azure's
-// /chat/completions, Anthropic's /messages, Gemini's :generateContent and Ollama's /api/chat.
+// /chat/completions and /responses, Anthropic's /messages, Gemini's :generateContent and Ollama's /api/chat.
 // By default, a model whose name contains "judge" gives a passing verdict, and any
 // other echoes the last user message. Rules change that, and the first one that applies wins:
 //
@@ -55,8 +55,11 @@ type Request struct {
 	Header   http.Header
 	Body     string
 
-	lastUser  string
-	maxTokens int
+	lastUser string
+	// lastResult is set if the request ends with a tool's result, and results counts all of them.
+	lastResult *string
+	results    int
+	maxTokens  int
 	// marked says that the system text is to be cached, and seen that it has been before.
 	marked, seen bool
 }
@@ -71,13 +74,16 @@ type dialect struct {
 	parse func(*Request)
 	reply func(req *Request, rule *Rule, text string) []byte
 	fault func(status int, message string) []byte
+	// stream, if set, returns a reply as the events of a stream.
+	stream func(reply gjson.Result) []object
 }
 
 var dialects = []dialect{
-	{"/chat/completions", parseOpenAI, replyOpenAI, faultOpenAI},
-	{"/messages", parseAnthropic, replyAnthropic, faultAnthropic},
-	{":generateContent", parseGemini, replyGemini, faultGemini},
-	{"/api/chat", parseOllama, replyOllama, faultOllama},
+	{"/chat/completions", parseOpenAI, replyOpenAI, faultOpenAI, streamOpenAI},
+	{"/responses", parseResponses, replyResponses, faultOpenAI, streamResponses},
+	{"/messages", parseAnthropic, replyAnthropic, faultAnthropic, streamAnthropic},
+	{":generateContent", parseGemini, replyGemini, faultGemini, nil},
+	{"/api/chat", parseOllama, replyOllama, faultOllama, nil},
 }
 
 // Stats counts a server's calls, the failed ones too.
@@ -193,6 +199,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, d *dialect, body 
 		panic(http.ErrAbortHandler)
 	}
 	status := cmp.Or(rule.Status, http.StatusOK)
+	streams := d.stream != nil && status == http.StatusOK && strings.Contains(body, `"stream"`) && req.Get("stream").Bool()
+	if streams {
+		w.Header().Set("Content-Type", "text/event-stream")
+	}
 	w.WriteHeader(status)
 	switch {
 	case rule.Body != "":
@@ -204,7 +214,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, d *dialect, body 
 		if req.maxTokens > 0 && tokens(text) > req.maxTokens {
 			text, rule.Finish = text[:4*req.maxTokens], "length"
 		}
-		_, _ = w.Write(d.reply(req, &rule, text))
+		if reply := d.reply(req, &rule, text); streams {
+			writeEvents(w, d.stream(gjson.ParseBytes(reply)), rule.Cut)
+		} else {
+			_, _ = w.Write(reply)
+		}
 	}
 }
 

@@ -23,6 +23,11 @@ func parseOpenAI(req *Request) {
 func (r *Request) readMessages(path, content string) {
 	var system, user []string
 	r.Get(path).ForEach(func(_, m gjson.Result) bool {
+		r.lastResult = resultIn(m)
+		if r.lastResult != nil {
+			r.results++
+			return true
+		}
 		switch m.Get("role").Str {
 		case "system", "developer":
 			system = append(system, textOf(m.Get(content)))
@@ -33,6 +38,22 @@ func (r *Request) readMessages(path, content string) {
 		return true
 	})
 	r.System, r.User = strings.Join(system, "\n"), strings.Join(user, "\n")
+}
+
+// resultIn returns the tool's result that a message holds, in any API's form, or nil.
+func resultIn(m gjson.Result) *string {
+	if m.Get("role").Str == "tool" {
+		return new(textOf(m.Get("content")))
+	}
+	if !strings.Contains(m.Raw, "_result") && !strings.Contains(m.Raw, "_output") && !strings.Contains(m.Raw, "Response") {
+		return nil // spares the benchmarks
+	}
+	for _, path := range []string{"output", `content.#(type=="tool_result").content`, "parts.0.functionResponse.response"} {
+		if result := m.Get(path); result.Exists() {
+			return new(textOf(result))
+		}
+	}
+	return nil
 }
 
 // textOf reads a string, or a list of parts.
@@ -59,7 +80,7 @@ func replyOpenAI(req *Request, rule *Rule, text string) []byte {
 		calls := make([]object, len(rule.ToolCalls))
 		for i, call := range rule.ToolCalls {
 			calls[i] = object{
-				"id":       callID(i),
+				"id":       req.callID(i),
 				"type":     "function",
 				"function": object{"name": call.Name, "arguments": call.arguments()},
 			}
@@ -87,4 +108,4 @@ func encode(v any) []byte {
 	return b
 }
 
-func callID(i int) string { return fmt.Sprint("call_", i+1) }
+func (r *Request) callID(i int) string { return fmt.Sprint("call_", r.results+i+1) }

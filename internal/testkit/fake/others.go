@@ -34,7 +34,7 @@ func replyAnthropic(req *Request, rule *Rule, text string) []byte {
 	for i, call := range rule.ToolCalls {
 		content, done = append(
 			content,
-			object{"type": "tool_use", "id": callID(i), "name": call.Name, "input": json.RawMessage(call.arguments())},
+			object{"type": "tool_use", "id": req.callID(i), "name": call.Name, "input": json.RawMessage(call.arguments())},
 		), "tool_use"
 	}
 	in, read, written := req.input()
@@ -74,7 +74,7 @@ func replyGemini(req *Request, rule *Rule, text string) []byte {
 	for i, call := range rule.ToolCalls {
 		parts = append(
 			parts,
-			object{"functionCall": object{"id": callID(i), "name": call.Name, "args": json.RawMessage(call.arguments())}},
+			object{"functionCall": object{"id": req.callID(i), "name": call.Name, "args": json.RawMessage(call.arguments())}},
 		)
 	}
 	in, _, _ := req.input()
@@ -110,7 +110,7 @@ func replyOllama(req *Request, rule *Rule, text string) []byte {
 	for i, call := range rule.ToolCalls {
 		calls = append(
 			calls,
-			object{"id": callID(i), "function": object{"name": call.Name, "arguments": json.RawMessage(call.arguments())}},
+			object{"id": req.callID(i), "function": object{"name": call.Name, "arguments": json.RawMessage(call.arguments())}},
 		)
 	}
 	in, _, _ := req.input()

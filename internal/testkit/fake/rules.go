@@ -27,6 +27,9 @@ type Rule struct {
 	System   []string `yaml:"system"`
 	User     []string `yaml:"user"`
 	Contains []string `yaml:"contains"`
+	// Result must occur in the tool's result that the request ends with, and Last in the user's message that it ends with.
+	Result *string `yaml:"result"`
+	Last   *string `yaml:"last"`
 	// Param is a parameter that the request has, such as temperature.
 	Param string `yaml:"param"`
 
@@ -53,6 +56,8 @@ type Rule struct {
 	// Hang sends the headers and then nothing. Drop closes the connection without a reply.
 	Hang bool `yaml:"hang"`
 	Drop bool `yaml:"drop"`
+	// Cut ends a streamed reply before its last events.
+	Cut bool `yaml:"cut"`
 }
 
 // A ToolCall is one that a [Rule] replies with.
@@ -74,7 +79,12 @@ func Load(path string) (Config, error) {
 func (r *Rule) matches(req *Request) bool {
 	return strings.Contains(req.Model, r.Model) &&
 		allIn(r.System, req.System, "") && allIn(r.User, req.User, "") && allIn(r.Contains, req.System, req.User) &&
+		ends(r.Result, req.lastResult != nil, req.lastResult) && ends(r.Last, req.lastResult == nil, &req.lastUser) &&
 		(r.Param == "" || req.Get(r.Param).Exists())
+}
+
+func ends(wanted *string, isLast bool, text *string) bool {
+	return wanted == nil || isLast && strings.Contains(*text, *wanted)
 }
 
 // due reports whether the rule acts on the nth call that it matches, counting from 1.

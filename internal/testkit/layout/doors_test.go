@@ -15,7 +15,6 @@ var doors = map[string][]string{
 	"store.OpenRunFile": {"internal/project"},
 	".FindTraffic":      {"internal/project"},
 	"summary.Of":        {"internal/project"},
-	"summary.Build":     {"internal/project"},
 	".Continue":         {"internal/project", "internal/run"}, // the engine adds trials to a stored run
 	// Connecting parts.
 	"llm.NewSession":  {"internal/project"},

@@ -11,6 +11,8 @@
 //	replace FILE OLD NEW           edit a file
 //	nowhere TEXT PATH...           no file at or under the paths holds TEXT
 //	public                         skip the script unless $GAVEL_PUBLIC_DATA names the folder of public datasets
+//	packages python MODULE...      skip the script unless python3 has the modules
+//	packages node                  link node_modules to $GAVEL_NODE_MODULES, or skip the script
 //	postgres                       start a PostgreSQL server, or skip the script; an empty database is $GAVEL_DB
 //	postgres restart               crash the server and start it again
 //	postgres dump FILE             write all that the database holds
@@ -51,7 +53,7 @@ func Run(t *testing.T, dir string, more Commands) {
 	commands := Commands{
 		"exits": exits, "fake": startFake, "calls": calls, "sent": sent, "json": checkJSON,
 		"repeat": repeat, "replace": replace, "nowhere": nowhere, "signal": signal, "public": public,
-		"postgres": postgres, "await": await, "sameas": sameAs,
+		"postgres": postgres, "await": await, "sameas": sameAs, "packages": packages,
 	}
 	for name, command := range more {
 		commands[name] = command
@@ -76,6 +78,23 @@ func public(ts *testscript.TestScript, _ bool, _ []string) {
 		ts.Value(skipKey{}).(testscript.T).Skip("GAVEL_PUBLIC_DATA is not set")
 	}
 	ts.Setenv("GAVEL_PUBLIC_DATA", dir)
+}
+
+// packages is for the scripts that use real frameworks, at the versions that .ci pins.
+func packages(ts *testscript.TestScript, _ bool, args []string) {
+	t := ts.Value(skipKey{}).(testscript.T)
+	if args[0] == "python" {
+		const allThere = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+		if exec.Command("python3", append([]string{"-c", allThere}, args[1:]...)...).Run() != nil {
+			t.Skip("python3 lacks one of ", args[1:])
+		}
+		return
+	}
+	modules := os.Getenv("GAVEL_NODE_MODULES")
+	if modules == "" {
+		t.Skip("GAVEL_NODE_MODULES is not set")
+	}
+	ts.Check(os.Symlink(modules, ts.MkAbs("node_modules")))
 }
 
 type (

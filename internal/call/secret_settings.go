@@ -1,0 +1,61 @@
+package call
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+var (
+	credentialWords   = []string{"AUTH", "AUTHORIZATION", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"}
+	credentialEndings = []string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"}
+)
+
+// IsCredentialName goes by whole words of a setting's name: there are many harmless ones, such as MAX_TOKENS
+// and GIT_AUTHOR_NAME, whose values must stay readable.
+func IsCredentialName(name string) bool {
+	isBreak := func(r rune) bool { return r == '_' || r == '-' }
+	for word := range strings.FieldsFuncSeq(strings.ToUpper(name), isBreak) {
+		endsIn := func(ending string) bool { return strings.HasSuffix(word, ending) }
+		if slices.Contains(credentialWords, word) || slices.ContainsFunc(credentialEndings, endsIn) {
+			return true
+		}
+	}
+	return false
+}
+
+// MaskSettings returns a copy of settings, such as a model's parameters, without the credentials at any depth.
+// It notes them as secrets.
+func (s *Secrets) MaskSettings(settings map[string]any) map[string]any {
+	if settings == nil {
+		return nil
+	}
+	masked := make(map[string]any, len(settings))
+	for name, value := range settings {
+		masked[name] = s.maskSetting(name, value)
+	}
+	return masked
+}
+
+func (s *Secrets) maskSetting(name string, value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		return s.MaskSettings(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = s.maskSetting(name, item)
+		}
+		return items
+	case string:
+		if IsCredentialName(name) && len(v) >= shortestInError {
+			s.Add(v[strings.LastIndexByte(v, ' ')+1:]) // without a scheme such as Bearer
+			return Mask
+		}
+		if u, err := url.Parse(v); err == nil && u.Host != "" {
+			s.AddURL(u)
+			return MaskURL(v)
+		}
+	}
+	return value
+}

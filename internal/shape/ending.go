@@ -1,0 +1,40 @@
+package shape
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// wholeEndings are the reasons, under every provider's and framework's name, for which a whole reply ends.
+var wholeEndings = []string{
+	"stop", "end_turn", "stop_sequence", "tool_calls", "tool_call", "tool_use", "function_call", "eos", "eos_token",
+	"end", "complete", "completed",
+}
+
+// IsWholeEnding reports whether a reply that ended for this reason is whole. Only a known reason is.
+func IsWholeEnding(reason string) bool {
+	return slices.Contains(wholeEndings, strings.ReplaceAll(strings.ToLower(reason), "-", "_"))
+}
+
+// endingKeys are where replies, messages and the events of streams say why they ended.
+var endingKeys = []string{
+	"choices.0.finish_reason", "candidates.0.finishReason", "candidates.0.finish_reason", "incomplete_details.reason",
+	"finish_reason", "finishReason", "stop_reason", "done_reason", "delta.stop_reason",
+	"response_metadata.finish_reason", "response_metadata.stop_reason", "response_metadata.done_reason",
+}
+
+// Ending returns an error if a reply, or an event of a stream, says that the answer is not whole.
+func Ending(v gjson.Result) error {
+	reason := first(v, endingKeys...).Str
+	if v.Get("object").Str == "response" {
+		reason = cmp.Or(reason, v.Get("status").Str)
+	}
+	if reason != "" && !IsWholeEnding(reason) {
+		return fmt.Errorf("the answer is cut off: it ended with %.60q", reason)
+	}
+	return nil
+}

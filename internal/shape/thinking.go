@@ -1,0 +1,55 @@
+package shape
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+var (
+	// A tag after a backtick is one that the answer speaks of.
+	thought = text.Pattern("(?is)(^|[^`])<(?:think|thinking)>(.*?)</(?:think|thinking)>")
+	// Some chat templates write the opening tag themselves, and a reply that is cut off lacks the closing one.
+	unopened = text.Pattern("(?is)^(.*?[^ `>])</(?:think|thinking)>")
+	unclosed = text.Pattern(`(?is)^\s*<(?:think|thinking)>(.*)`)
+)
+
+// WithoutThinking returns the answer with its <think> blocks moved from the text to [eval.Answer.Thinking].
+func WithoutThinking(a *eval.Answer) *eval.Answer {
+	if !hasThinking(a.Text) && !slices.ContainsFunc(a.Turns, func(t eval.Turn) bool { return hasThinking(t.Text) }) {
+		return a
+	}
+	clean := *a
+	clean.Text, clean.Thinking = splitThinking(a.Text)
+	clean.Turns = slices.Clone(a.Turns)
+	for i := range clean.Turns {
+		if turn := &clean.Turns[i]; hasThinking(turn.Text) {
+			turn.Text, turn.Thinking = splitThinking(turn.Text)
+		}
+	}
+	return &clean
+}
+
+func hasThinking(reply string) bool {
+	return strings.Contains(reply, "think>") || strings.Contains(reply, "thinking>") || strings.Contains(reply, "THINK")
+}
+
+func splitThinking(reply string) (said, thinking string) {
+	var thoughts []string
+	for _, match := range thought().FindAllStringSubmatch(reply, -1) {
+		thoughts = append(thoughts, match[2])
+	}
+	said = thought().ReplaceAllString(reply, "$1")
+	for _, pattern := range []*regexp.Regexp{unclosed(), unopened()} {
+		if match := pattern.FindStringSubmatch(said); match != nil {
+			thoughts, said = append(thoughts, match[1]), said[len(match[0]):]
+		}
+	}
+	if thoughts == nil {
+		return reply, ""
+	}
+	return strings.TrimSpace(said), strings.TrimSpace(strings.Join(thoughts, "\n"))
+}

@@ -1,0 +1,142 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/script"
+)
+
+// hooks returns the functions that the target runs around each trial.
+func (c Config) hooks() []string {
+	return slices.DeleteFunc([]string{c.Setup, c.ReadState, c.Teardown}, func(name string) bool { return name == "" })
+}
+
+// functions lists the user's code that a trial may call: the app first, if it is code, then hooks and tools.
+func (s *Spec) functions() (all []script.Companion) {
+	if s.config.Kind() != "" {
+		all = append(all, script.Companion{Source: s.config.Source})
+	}
+	add := func(name string, spread bool) {
+		source := s.config.Naming(name)
+		if s.config.Kind() == "" {
+			source.Interpreter = s.config.Interpreter
+		}
+		all = append(all, script.Companion{Source: source, Spread: spread})
+	}
+	for _, name := range s.config.hooks() {
+		add(name, false)
+	}
+	if s.unopened != nil {
+		for _, t := range s.unopened.tools {
+			if t.function != "" {
+				add(t.function, true)
+			}
+		}
+	}
+	return all
+}
+
+// A world is the user's code around the app. All of one language runs in the same workers, and a trial keeps
+// one of them from its setup to its teardown. So trials share no memory while they run.
+type world struct {
+	config  Config
+	workers []*script.Function
+	// places finds a function by its name.
+	places map[string]place
+}
+
+type place struct{ workers, index int }
+
+func (s *Spec) openWorld(session *llm.Session) (*world, error) {
+	w := &world{config: s.config, places: map[string]place{}}
+	for rest := s.functions(); len(rest) > 0; {
+		lead, role := rest[0], "world "+rest[0].Source.Kind()
+		options := script.Options{Args: inputNames, JoinStream: true, Spread: lead.Spread}
+		if len(w.workers) == 0 && s.config.Kind() != "" {
+			role, options = "target", s.config.appOptions(options)
+		}
+		w.places[lead.Source.Name()] = place{len(w.workers), 0}
+		var others []script.Companion
+		for _, f := range rest[1:] {
+			if f.Source.Kind() != lead.Source.Kind() {
+				others = append(others, f)
+				continue
+			}
+			options.Companions = append(options.Companions, f)
+			if _, known := w.places[f.Source.Name()]; !known {
+				w.places[f.Source.Name()] = place{len(w.workers), len(options.Companions)}
+			}
+		}
+		limits := s.config.Config
+		if role != "target" {
+			limits.RPM = 0 // it is the app's
+		}
+		opened, err := lead.Source.Join(session.Session, role, limits, s.dir, options)
+		if err != nil {
+			return nil, err
+		}
+		w.workers, rest = append(w.workers, opened), others
+	}
+	return w, nil
+}
+
+// redact removes the credentials of the workers' environments from a text.
+func (w *world) redact(text string) string {
+	for _, f := range w.workers {
+		text = f.Redact(text)
+	}
+	return text
+}
+
+// An attempt is one trial while it runs.
+type attempt struct {
+	world     *world
+	number    int
+	sessionID string
+	// turns counts those of a conversation that have begun.
+	turns  int
+	leases []*script.Lease
+}
+
+// begin starts an attempt, which the caller must end.
+func (w *world) begin(number int) *attempt {
+	at := &attempt{world: w, number: number, sessionID: newSessionID()}
+	for _, f := range w.workers {
+		at.leases = append(at.leases, f.Lease())
+	}
+	return at
+}
+
+func (at *attempt) end() {
+	for _, lease := range at.leases {
+		lease.Release()
+	}
+}
+
+// call calls one of the world's functions in the attempt's worker.
+func (at *attempt) call(ctx context.Context, name string, args script.Args) (script.Result, error) {
+	p := at.world.places[name]
+	// Two attempts that took their workers in different orders could wait for each other.
+	for _, earlier := range at.leases[:p.workers] {
+		if err := earlier.Hold(ctx); err != nil {
+			return script.Result{}, err
+		}
+	}
+	return at.leases[p.workers].Call(ctx, p.index, args)
+}
+
+// hook calls setup, read_state or teardown, if the target has it, and returns its result as JSON.
+func (at *attempt) hook(ctx context.Context, key, name string, c *eval.Case) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	result, err := at.call(ctx, name, functionInputs(c, at))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", key, err)
+	}
+	return result.JSON, nil
+}

@@ -23,6 +23,7 @@ archives:
       - examples/ci/*.yml
       - examples/rag-bot/*.{md,py,yaml}
       - examples/rag-bot/policies
+      - examples/support-agent/*.{jsonl,md,py,yaml}
       - examples/tool-agent/*.{json,md,mjs,yaml}
 
 checksum:

@@ -3,8 +3,10 @@ package gavel_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -128,5 +130,33 @@ func TestMistakes(t *testing.T) {
 		if _, err := suite.Run(t.Context(), stored(t)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAConversationHasOneSessionAndASimulatedUser(t *testing.T) {
+	var heard sync.Map
+	suite := &gavel.Suite{
+		Target: func(ctx context.Context, c *eval.Case) (*eval.Answer, error) {
+			first, _ := heard.LoadOrStore(gavel.SessionID(ctx), c.Question())
+			return &eval.Answer{Text: fmt.Sprintf("Message %d. You began: %s", len(c.Input), first)}, nil
+		},
+		Simulator: gavel.Judge{Func: func(_ context.Context, prompt string) (string, error) {
+			return fmt.Sprintf(`{"message": "Refund it.", "done": %t}`, strings.Contains(prompt, "Message 3")), nil
+		}},
+		Cases: []eval.Case{
+			{
+				ID:        "scripted",
+				UserTurns: []eval.UserTurn{{Text: "It is 12."}, {Text: "Which?"}},
+				Expected:  &eval.Expected{MustMention: []string{"Message 3. You began: It is 12."}},
+			},
+			{
+				ID:       "simulated",
+				Simulate: &eval.Simulation{Goal: "A refund."},
+				Expected: &eval.Expected{MustMention: []string{"Message 3. You began: Refund it."}, MustNotMention: []string{"Message 5"}},
+			},
+		},
+	}
+	if result := must(suite.Run(t.Context(), stored(t))); result.Decision != eval.Passed {
+		t.Error(result)
 	}
 }

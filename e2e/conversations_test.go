@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -39,7 +40,7 @@ func TestTauBenchConversationsLoadAndPlayAgain(t *testing.T) {
 	f.check(err)
 	results := 0
 	var scripts []string
-	for _, row := range gjson.GetBytes(original, "..@this").Array() {
+	for _, row := range gjson.Parse("[" + strings.ReplaceAll(strings.TrimSpace(string(original)), "\n", ",") + "]").Array() {
 		i := slices.IndexFunc(recorded, func(trial gjson.Result) bool {
 			return trial.Get("id").Str == row.Get("task_id").Raw && trial.Get("trial").Int() == row.Get("trial").Int()
 		})

@@ -1,6 +1,8 @@
 // Bare makes an app call and a judge call for each case, and nothing else: no validation, record,
 // cache or report. It is the floor that the benchmarks compare Gavel with.
 //
+// A case with user_turns gets an app call for each turn.
+//
 // Usage: bare BASE_URL CASES.jsonl CONCURRENCY
 package main
 
@@ -28,6 +30,11 @@ type message struct {
 	Content string `json:"content"`
 }
 
+type benchCase struct {
+	Question, Context string
+	UserTurns         []string `json:"user_turns"`
+}
+
 func main() {
 	if err := run(os.Args[1], os.Args[2], os.Args[3]); err != nil {
 		log.Fatal(err)
@@ -48,12 +55,12 @@ func run(url, path, concurrency string) error {
 	var passed atomic.Int64
 	group.SetLimit(limit)
 	for cases := json.NewDecoder(file); cases.More(); {
-		var c struct{ Question, Context string }
+		var c benchCase
 		if err := cases.Decode(&c); err != nil {
 			return err
 		}
 		group.Go(func() error {
-			answer, err := complete(client, url, "app", message{"user", c.Question})
+			answer, err := converse(client, url, c)
 			if err != nil {
 				return err
 			}
@@ -73,6 +80,24 @@ func run(url, path, concurrency string) error {
 	err = group.Wait()
 	fmt.Println(passed.Load(), "passed")
 	return err
+}
+
+// converse returns all that the app says.
+func converse(client *http.Client, url string, c benchCase) (said string, err error) {
+	if c.UserTurns == nil {
+		return complete(client, url, "app", message{"user", c.Question})
+	}
+	var history []message
+	for _, turn := range c.UserTurns {
+		history = append(history, message{"user", turn})
+		reply, err := complete(client, url, "app", history...)
+		if err != nil {
+			return "", err
+		}
+		history = append(history, message{"assistant", reply})
+		said += turn + reply
+	}
+	return said, nil
 }
 
 func complete(client *http.Client, url, model string, messages ...message) (string, error) {

@@ -115,9 +115,9 @@ func TestMistakesArePlaced(t *testing.T) {
 		"tools: {forbidden: []}": "nothing to check", "tools: {forbidden: 'a, b'}": "write a list", "tools: {idempotency: {key: k}}": "names no tool",
 		"tools: {schemas: [{type: object}]}": "item 1 has no name", "max_cost: 0": "above 0", "expr: anser == ''": "unknown name anser", "expr: len(answer)": "bool",
 		"expr: now().Year() > 1": "unknown name now", "python: none.py:f": "no file", "{contains: a, timeout: 1s}": "are for python", "{python: 'a:f', expr: 'true'}": "both",
-		"json_schema: {$ref: '" + server.URL + "/a'}":    "not fetched",
-		"json_schema: {$schema: '" + server.URL + "/a'}": "not fetched",
-		"json_schema: " + server.URL:                     "not fetched",
+		"json_schema: {$ref: '" + server.URL + "/a'}":                  "not fetched",
+		"json_schema: {type: object, $schema: '" + server.URL + "/a'}": "not fetched",
+		"json_schema: " + server.URL:                                   "not fetched",
 	} {
 		if _, err := build(
 			b,

@@ -34,7 +34,7 @@ func folder(t *testing.T, files map[string]string) string {
 }
 
 func TestBuiltins(t *testing.T) {
-	if len(judge.Builtins()) != 12 {
+	if len(judge.Builtins()) != 15 {
 		t.Errorf("got %v", judge.Builtins())
 	}
 	full := &eval.Case{Context: []eval.Document{{Text: "a"}}, Reference: []string{"b"}, ExpectedBehavior: "c"}

@@ -27,7 +27,7 @@ function main(settings) {
    * Has the project's own tsx compile TypeScript, unless a loader is set already. Without it, Node may do so itself.
    * @param {string} file
    */
-  function compileTypeScript(file) {
+  async function compileTypeScript(file) {
     if (compiling || process.execArgv.some((flag) => /^(--import|--require|--loader|-r)\b/.test(flag))) return;
     const project = createRequire(file);
     try {
@@ -36,14 +36,13 @@ function main(settings) {
       if (Reflect.get(process.features, "typescript")) return;
       throw new Refusal(`Node ${process.version} cannot run TypeScript; add it with: npm install --save-dev tsx`);
     }
-    project("tsx/esm/api").register();
-    project("tsx/cjs/api").register();
+    await import(pathToFileURL(project.resolve("tsx")).href); // as `node --import tsx` does
     compiling = true;
   }
 
   /** @type {(entry: Entry) => Promise<{self: unknown, callable: Callable}>} */
   async function load(entry) {
-    if (/\.[cm]?tsx?$/.test(entry.file)) compileTypeScript(entry.file);
+    if (/\.[cm]?tsx?$/.test(entry.file)) await compileTypeScript(entry.file);
     const module = await import(pathToFileURL(entry.file).href);
     const path = entry.function.split(".");
     let self;

@@ -229,7 +229,7 @@ def plain_data(value: Any) -> Any:
         return value.value
     if isinstance(value, Iterable):
         return list(value)
-    if type(value).__module__.partition(".")[0] in ("decimal", "uuid", "pathlib", "fractions"):
+    if type(value).__module__.partition(".")[0] in ("datetime", "decimal", "uuid", "pathlib", "fractions"):
         return str(value)
     if fields := {k: v for k, v in getattr(value, "__dict__", {}).items() if k[0] != "_"}:
         return fields

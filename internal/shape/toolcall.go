@@ -57,7 +57,8 @@ func toolResult(v gjson.Result) eval.Message {
 }
 
 func reportsToolError(v gjson.Result) bool {
-	return first(v, "is_error", "isError").Bool() || v.Get("status").Str == "error" || v.Get("outcome").Str == "failed" ||
+	return first(v, "is_error", "isError").Bool() || v.Get("status").Str == "error" ||
+		cmp.Or(v.Get("outcome").Str, "success") != "success" ||
 		slices.Contains([]string{"retry_prompt", "tool_error", "tool_output_error"}, kindOf(v))
 }
 

@@ -2,6 +2,7 @@ package target
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -44,7 +45,7 @@ func serve(t *testing.T, settings string, handler http.HandlerFunc) (eval.Target
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := spec.Open(session)
+	target, err := spec.Open(session, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,9 +104,16 @@ func TestValuesArriveVerbatimInEveryPlace(t *testing.T) {
 		if a, err := target.Answer(t.Context(), c, 1); err != nil || a.Text != hostile || len(session.Warnings()) > 0 {
 			t.Errorf("got %+v, %v, %v", a, err, session.Warnings())
 		}
-		if got := ask(t, target); !strings.Contains(got, "the case has no such field") {
-			t.Errorf("without the metadata: %s", got)
-		}
+	}
+}
+
+func TestACaseThatLacksAVariableIsRefused(t *testing.T) {
+	spec, err := Load(Config{HTTP: &HTTP{URL: "http://127.0.0.1/{metadata.user}"}}, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := spec.Admit(&eval.Case{Input: eval.Ask("Q")}); !strings.Contains(fmt.Sprint(err), "the case has no such field") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -138,12 +146,13 @@ func TestReplies(t *testing.T) {
 			`{"out":[{"say":"a"}],"hits":[{"doc":"d"}],"calls":null,"db":{"n":1}}`, `{"text":"a","documents":[{"text":"d"}],"tool_calls":[],"state":{"n":1}}`},
 		"whole":         {"}\npaths: {answer: '@this'", isJSON, `{"label":"x"}`, `{"text":"{\"label\":\"x\"}"`},
 		"priced":        {"}\nmodel: any\nprice: {input: 2, output: 4", isJSON, `{"text":"a","usage":{"input_tokens":500000,"output_tokens":250000}}`, `"cost":2}`},
-		"envelope":      {"", isJSON, `{"error":"no index"}`, `add paths: {answer: PATH}`},
-		"no answer":     {"}\npaths: {answer: say", isJSON, `{"error":"no index"}`, `no answer at say`},
-		"null answer":   {"}\npaths: {answer: say", isJSON, `{"say":null}`, `neither an answer nor a tool call`},
+		"envelope":      {"", isJSON, `{"say":"a"}`, `add paths: {answer: PATH}`},
+		"failure":       {"", isJSON, `{"error":"no index"}`, `reports a failure`},
+		"no answer":     {"}\npaths: {answer: say", isJSON, `{"said":"a"}`, `no answer at say`},
+		"null answer":   {"}\npaths: {answer: say", isJSON, `{"say":null}`, `{"text":"",`},
 		"misspelt path": {"}\npaths: {answer: say, tool_calls: cals", isJSON, `{"say":"a","calls":["refund"]}`, `no tool_calls at cals`},
 		"cut off":       {"", isJSON, `{"text":"a`, `not valid JSON`},
-		"empty":         {"", plain, ``, `is empty`},
+		"empty":         {"", plain, ``, `{"text":"",`},
 		"login page":    {"", plain, `<!DOCTYPE html><title>Sign in`, `a web page`},
 		"other charset": {"", plain, "caf\xe9", `not UTF-8`},
 		"leak":          {", headers: {X-Api-Key: '${APP_KEY}'}", plain, "It is " + appKey, `neither kept nor graded: It is [redacted]`},
@@ -151,17 +160,17 @@ func TestReplies(t *testing.T) {
 		"events": {"", sse, ": ping\r\n\r\ndata: a\r\n\r\nevent: ping\ndata: x\n\ndata:  42\ndata: c\n\ndata: [DONE]\n\ndata: late\n\n", `{"text":"a 42\nc",`},
 		"named events": {", until: end, events: {answer: token, documents: sources}}\npaths: {answer: t", sse,
 			"event: sources\ndata: [\"d\"]\n\nevent: thought\ndata: {\"t\":\"x\"}\n\nevent: token\ndata: {\"t\":\"a\"}\n\nevent: end\n\n", `{"text":"a","documents":[{"text":"d"}]`},
-		"chat text": {chat, sse, `data: {"choices":[{"delta":{"content":"a"}}]}` + "\n\n" + `data: {"choices":[{"delta":{"content":"b"}}],"usage":{"prompt_tokens":3}}`,
+		"chat text": {chat, sse, `data: {"choices":[{"delta":{"content":"a"}}]}` + "\n\n" + `data: {"choices":[{"delta":{"content":"b"},"finish_reason":"stop"}],"usage":{"prompt_tokens":3}}`,
 			`{"text":"ab","documents":null,"tool_calls":[],"usage":{"calls":1,"input_tokens":3`},
 		"chat tools": {chat, sse, `data: {"choices":[{"delta":{"content":null,"tool_calls":[{"index":0,"id":"c","function":{"name":"f","arguments":"{\"n\""}}]}}]}` + "\n\n" +
-			`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":":1}"}},{"index":1,"id":"d","function":{"name":"g"}}]}}]}` + "\n\n",
+			`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":":1}"}},{"index":1,"id":"d","function":{"name":"g"}}]},"finish_reason":"tool_calls"}]}` + "\n\n",
 			`"tool_calls":[{"id":"c","name":"f","arguments":"{\"n\":1}"},{"id":"d","name":"g"}]`},
 		"lines":            {"}\npaths: {answer: t", "application/x-ndjson", "{\"t\":\"a\"}\n{\"t\":\"b\"}\n", `{"text":"ab"`},
 		"stream error":     {"", sse, "data: a\n\nevent: error\ndata: overloaded\n\n", "reports an error: overloaded"},
 		"stream cut off":   {", until: '[DONE]'", sse, "data: a\n\n", "ended before [DONE]"},
 		"event cut off":    {"}\npaths: {answer: t", sse, "data: {\"t\":\"a\"}\n\ndata: {\"t\":\"b", "may be cut off"},
 		"stream of JSON":   {"", sse, "data: {\"t\":\"a\"}\n\n", "add paths"},
-		"stream of no use": {"", sse, ": ping\n\n", "neither an answer"},
+		"stream of no use": {"", sse, ": ping\n\n", `{"text":"",`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			target, _ := serve(t, "http: {url: '${URL}'"+test.settings+"}", func(w http.ResponseWriter, _ *http.Request) {

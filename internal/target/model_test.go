@@ -49,7 +49,7 @@ func open(t *testing.T, settings string, options call.Options, rules ...fake.Rul
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := spec.Open(session)
+	target, err := spec.Open(session, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -155,7 +155,7 @@ func TestLoadProblems(t *testing.T) {
 		"prompt: '{qestion}'":                `gavel.yaml:1: prompt: unknown variable {qestion}`,
 		"prompt: '{question} {reference}'":   "unknown variable {reference}",
 		"prompt: '{{question}}'":             "single braces",
-		"system: 'Use {context}'":            "move {context}",
+		"system: 'Use {contxt}'":             "context",
 		"system: a\nsystem_file: system.txt": "keep one",
 		"prompt_file: none.txt":              "none.txt: cannot be read",
 	} {

@@ -56,8 +56,6 @@ type reader struct {
 	used   atomic.Bool
 	// until is the name or the data of a stream's last event, if the user has said.
 	until string
-	// marksEnds is set once one of the app's streams has marked its end, after which all must.
-	marksEnds atomic.Bool
 }
 
 func newReader(s *llm.Session, cfg Config, redact func(string) string) *reader {

@@ -52,14 +52,12 @@ func (r *reader) readStream(events iter.Seq2[event, error], question string) (*e
 	return r.answer(cmp.Or(a, new(eval.Answer)), g.fields(), gjson.Result{Raw: sample.String()})
 }
 
-// checkEnd refuses a stream that lacks the end which the user, its format or the app's other streams promise.
+// checkEnd refuses a stream that lacks the end which the user or its format promises.
 func (r *reader) checkEnd(g *gathered) error {
 	switch {
 	case r.until != "" && !g.marked:
 		return fmt.Errorf("the stream ended before %s, so the answer may be cut off", r.until)
-	case g.marked || g.end.Reached:
-		r.marksEnds.Store(true)
-	case g.end.Promised || r.marksEnds.Load():
+	case g.end.Promised && !g.marked && !g.end.Reached:
 		return errors.New("the stream stopped before its last event, so the answer may be cut off")
 	}
 	return nil

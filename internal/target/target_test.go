@@ -33,7 +33,7 @@ func TestGoFunction(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := spec.Open(session)
+	target, err := spec.Open(session, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

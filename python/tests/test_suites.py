@@ -98,3 +98,12 @@ def test_xdist_runs_the_suite_once(project):
     result.assert_outcomes(passed=1, failed=1, xfailed=1)
     assert project.log() == ["Bye", "RUDE", "RUDER"]
     assert result.stdout.lines.count("FAIL  shop · 1 of 3 rules pass · run 1") == 1
+
+
+def test_a_failure_in_a_conversation_names_its_turn(project):
+    turns = ["Hello", {"text": "Bye", "expected": {"must_mention": ["soon"]}}]
+    project.write({"talk.jsonl": json.dumps({"id": "talk", "bucket": "happy", "user_turns": turns})})
+    project.edit("gavel.yaml", "cases.jsonl", "[cases.jsonl, talk.jsonl]")
+    result = project.run()
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(["✗ talk *urn 2*soon*"])

@@ -9,12 +9,14 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/wire"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 func decode(root gjson.Result) (*llm.Reply, error) {
 	choice, usage := root.Get("choices.0"), root.Get("usage")
 	message, finish := choice.Get("message"), choice.Get("finish_reason").Str
-	if finish == "error" || !message.IsObject() && finish != "content_filter" {
+	filtered := strings.HasPrefix(finish, "content_filter") // some servers add the category
+	if finish == "error" || !message.IsObject() && !filtered {
 		return nil, nil
 	}
 	reply := &llm.Reply{
@@ -26,6 +28,8 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 			OutputTokens: wire.Count(usage, "completion_tokens"),
 		},
 	}
+	// Some servers count reasoning only in the total.
+	reply.Usage.OutputTokens = max(reply.Usage.OutputTokens, wire.Count(usage, "total_tokens")-reply.Usage.InputTokens)
 	for _, call := range message.Get("tool_calls").Array() {
 		reply.ToolCalls = append(
 			reply.ToolCalls,
@@ -37,11 +41,13 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		reply.Finish = llm.CutOff
 	case refusal != "":
 		reply.Finish, reply.Text = llm.Refused, refusal
-	case finish == "content_filter":
+	case filtered:
 		// What came before the filter struck is neither an answer nor a refusal's text.
 		reply.Finish, reply.Text = llm.Refused, ""
 	case reply.Text == "" && reply.ToolCalls == nil && wire.Count(usage, "completion_tokens_details.reasoning_tokens") >= max(reply.Usage.OutputTokens, 1):
 		reply.Finish = llm.CutOff
+	case finish != "" && !shape.IsWholeEnding(finish):
+		return reply, wire.Unusable(finish)
 	}
 	return reply, nil
 }

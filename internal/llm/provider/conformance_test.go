@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -172,10 +173,8 @@ func conformTools(t *testing.T, d dialect, open opener) {
 			{Role: eval.User, Content: "Refund it."},
 		},
 	})
-	if got := fmt.Sprint(
-		reply.ToolCalls,
-	); got != `[{call_1 refund `+arguments+`} {call_2 close {}}]` || reply.Finish != llm.Done ||
-		reply.Text != "" {
+	want := []eval.ToolCall{{ID: "call_2", Name: "refund", Arguments: arguments}, {ID: "call_3", Name: "close", Arguments: "{}"}}
+	if !slices.Equal(reply.ToolCalls, want) || reply.Finish != llm.Done || reply.Text != "" {
 		t.Errorf("got %+v", reply)
 	}
 	sent := r.Requests()[0]

@@ -123,7 +123,7 @@ func replyOllama(req *Request, rule *Rule, text string) []byte {
 			"tool_calls": calls,
 		},
 		"done":              true,
-		"done_reason":       rule.finish("stop", "length", "stop"),
+		"done_reason":       rule.finish("stop", "length", cmp.Or(rule.Finish, "stop")),
 		"prompt_eval_count": in,
 		"eval_count":        tokens(text),
 	})

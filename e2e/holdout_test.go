@@ -119,7 +119,7 @@ func TestTheHoldoutShowsNowhereUnlessRevealed(t *testing.T) {
 	f := plantedProject(t)
 	commands := []string{
 		"runs", "show 2", "show 2 held", "show 2 held --prompts", "show planted.jsonl", "gate 2", "review 2",
-		"diff 1 2", "diff 1 2 held", "compare 1 2", "compare 1 2 held", "calibrate", "calibrate --all", "probe 2",
+		"diff 1 2", "diff 1 2 held", "compare 1 2", "compare 1 2 held", "calibrate", "calibrate --all", "align", "probe 2",
 		"lint", "label", "label 2", "import planted.jsonl", "promote 2 held --dry-run", "prune --keep 5 --dry-run",
 		"run --split all --baseline 2", "run --answers 2", "run --failed 2",
 	}

@@ -48,8 +48,37 @@ func (h *Header) SuiteFingerprint() string {
 	return Fingerprint(parts...)
 }
 
-// JudgeFingerprint changes with the judge's model or parameters, or any member of a panel.
-func (h *Header) JudgeFingerprint() string { return PanelFingerprint(h.Judges) }
+// JudgeFingerprint changes with the model or parameters of any judge, or any member of a panel.
+func (h *Header) JudgeFingerprint() string {
+	fingerprint := PanelFingerprint(h.Judges)
+	for _, g := range h.Graders {
+		if g.Judges != nil {
+			fingerprint = Fingerprint(fingerprint, g.Name, PanelFingerprint(g.Judges))
+		}
+	}
+	return fingerprint
+}
+
+// JudgesOf returns a criterion's own judges, or else the suite's.
+func (g *GraderInfo) JudgesOf(suite []PartInfo) []PartInfo {
+	if g != nil && g.Judges != nil {
+		return g.Judges
+	}
+	return suite
+}
+
+// AllJudges returns the suite's judges and those of single criteria, each once.
+func (h *Header) AllJudges() []PartInfo {
+	all := slices.Clone(h.Judges)
+	for _, g := range h.Graders {
+		for _, j := range g.Judges {
+			if !slices.ContainsFunc(all, func(known PartInfo) bool { return known.Fingerprint == j.Fingerprint }) {
+				all = append(all, j)
+			}
+		}
+	}
+	return all
+}
 
 // PanelFingerprint identifies a judge or a panel, whatever the order of its members.
 func PanelFingerprint(judges []PartInfo) string {

@@ -70,6 +70,8 @@ type GraderInfo struct {
 	// Rubrics is the rubric with its anchor examples, by locale like Instructions. It is nil where the
 	// Description says it all.
 	Rubrics map[string]string `json:"rubrics,omitempty"`
+	// Judges is set for a criterion that has a judge of its own.
+	Judges []PartInfo `json:"judges,omitempty"`
 }
 
 // RubricFor returns what both the judge and a rater are told of the criterion, for a case's locale.
@@ -94,6 +96,10 @@ type Grade struct {
 	Outcome Outcome `json:"outcome"`
 	// Level is the verdict on a scale.
 	Level *int `json:"level,omitempty"`
+	// Score is the chance of a pass, from 0 to 1, where the judge gives one.
+	Score *float64 `json:"score,omitempty"`
+	// DecidedBy names the judge of a cascade that gave the verdict.
+	DecidedBy string `json:"decided_by,omitempty"`
 	// Explanation is the reason for the outcome; for an error, the cause.
 	Explanation string `json:"explanation,omitempty"`
 	// Override is set in a resolved grade that is not the judge's own.

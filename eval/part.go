@@ -13,6 +13,8 @@ type PartInfo struct {
 	Params   map[string]any `json:"params,omitempty"`
 	// Prompt is the fingerprint of a target's prompt, or its declared version.
 	Prompt string `json:"prompt,omitempty"`
+	// Stages names the judges of a cascade, the cheapest first.
+	Stages []string `json:"stages,omitempty"`
 	// Fingerprint changes with any setting that shapes the replies, and with no other.
 	Fingerprint string `json:"fingerprint"`
 }

@@ -39,7 +39,7 @@ const (
 	// Inconsistent is a preference that did not survive the swap. It counts as a tie.
 	Inconsistent PairResult = "inconsistent"
 	PairError    PairResult = "error"
-	// PairUnknown waits for a person: the judge is not accepted, or raters differ.
+	// PairUnknown waits for a person: the judge is not accepted, raters differ, or the winner addresses the judge.
 	PairUnknown PairResult = "unknown"
 )
 

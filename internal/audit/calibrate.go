@@ -62,7 +62,8 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		return nil, err
 	}
 	for _, set := range sets {
-		set.useGiven(opt.Threshold, len(s.Judge) > 0)
+		set.leaveOutFitted(s)
+		set.useGiven(opt.Threshold, s.HasJudge())
 	}
 	if err := r.ask(ctx, p, sets); err != nil {
 		return nil, err

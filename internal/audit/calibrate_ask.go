@@ -69,8 +69,12 @@ func askAll(ctx context.Context, parts *project.Parts, j *judge.Judge, jobs []jo
 
 func (job job) ask(ctx context.Context, j *judge.Judge) error {
 	if job.pairwise == nil {
+		if job.Reference.Outcome == eval.Fail { // a failure that people agree with is never shown
+			j = j.Unexplained()
+		}
 		grade, err := j.Grader(job.rubric).Grade(ctx, job.Case, job.Answer)
 		job.verdict, job.explanation = label.Verdict{Outcome: grade.Outcome, Level: grade.Level}, grade.Explanation
+		job.chance = grade.Score
 		job.charge(grade)
 		return err
 	}

@@ -30,6 +30,10 @@ type Criterion struct {
 	Raters *Raters `json:"raters"`
 	// Anchors counts the labels that are left out because the rubric shows them to the judge.
 	Anchors int `json:"anchors"`
+	// Fitted counts those that are left out because the criterion's alignment learnt from them.
+	Fitted int `json:"fitted"`
+	// Overlap is set for a criterion that holds answers against their context.
+	Overlap *Overlap `json:"word_overlap,omitempty"`
 	// Drift is nil without a control set, and Mistakes without an earlier mistake.
 	Drift    *Drift    `json:"drift"`
 	Mistakes *Mistakes `json:"past_mistakes"`
@@ -138,6 +142,7 @@ func (s *labelledSet) criterion() *Criterion {
 		Locales:         map[string]*Assessment{},
 		Apart:           map[string]*Figures{},
 		Anchors:         len(s.anchors),
+		Fitted:          s.fitted,
 		Raters:          ratersOf(s.rated),
 		Disagreements:   []Example{},
 		Unresolved:      []Example{},
@@ -158,7 +163,7 @@ func (s *labelledSet) criterion() *Criterion {
 	if c.Given {
 		main = Given
 	}
-	c.Assessment = s.assess(groups[main])
+	c.Assessment, c.Overlap = s.assess(groups[main]), s.overlap(groups[main])
 	for locale, answers := range groupBy(groups[main], func(a *labelledAnswer) string { return a.Case.Locale }) {
 		if locale != "" {
 			c.Locales[locale] = new(s.assess(answers))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -116,6 +117,11 @@ func candidateSuite(s *suite.Suite, name string) (*suite.Suite, error) {
 		}
 	}
 	cfg.Judge = []judge.Config{{Config: model}}
+	cfg.Criteria = maps.Clone(cfg.Criteria)
+	for name, criterion := range cfg.Criteria { // the candidate takes the place of their own judges too
+		criterion.Judge = cfg.Judge
+		cfg.Criteria[name] = criterion
+	}
 	if err := cfg.Judge[0].Validate(s.Dir); err != nil || name == "" {
 		return nil, problem.Errorf("--judge %q is neither a model nor a suite's .yaml file: %w", name, err)
 	}
@@ -133,6 +139,7 @@ func (c *Candidate) prepare(
 		return err
 	}
 	for _, set := range c.sets {
+		set.leaveOutFitted(rivals...)
 		own, _ := s.Criterion(set.info.Name)
 		if set.rubric != nil &&
 			(!slices.Equal(own.Info().Levels, set.info.Levels) || own.Info().PassAt != set.info.PassAt) {

@@ -27,6 +27,8 @@ type labelledSet struct {
 	answers []*labelledAnswer
 	rated   []*label.Item
 	anchors []*label.Item
+	// fitted counts the labels that are left out because the criterion's alignment learnt from them.
+	fitted int
 	// keys holds those that answers have in the record.
 	keys map[string]bool
 }
@@ -41,7 +43,9 @@ type labelledAnswer struct {
 	verdict label.Verdict
 	orders  []label.Verdict
 	// score is a given number. It stands alone where verdict is the zero value.
-	score       *float64
+	score *float64
+	// chance is the score that the suite's judge gave beside its verdict.
+	chance      *float64
 	given       bool
 	explanation string
 	usage       eval.Usage
@@ -174,6 +178,24 @@ func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
 		s.answers = append(s.answers, &labelledAnswer{Item: it, key: s.keyFor(it)})
 	}
 	return nil
+}
+
+// leaveOutFitted drops the labels that an alignment of any of the suites learnt from. They would flatter it.
+func (s *labelledSet) leaveOutFitted(suites ...*suite.Suite) {
+	fitted := map[string]bool{}
+	for _, from := range suites {
+		if c, err := from.Criterion(s.info.Name); err == nil && s.rubric != nil {
+			for _, key := range c.Alignment().FittedOn {
+				fitted[key] = true
+			}
+		}
+	}
+	if len(fitted) == 0 {
+		return
+	}
+	all := len(s.answers)
+	s.answers = s.where(func(a *labelledAnswer) bool { return !fitted[judge.LabelKey(a.Case, a.Answer)] })
+	s.fitted = all - len(s.answers)
 }
 
 // useGiven takes the verdicts that came with the labels. Where there is no judge to ask, a row

@@ -53,9 +53,10 @@ func headline(criteria map[string]*Criterion) string {
 
 // Notes says what the figures certify, and what they do not.
 func (r *Calibration) Notes() (notes []string) {
-	var given, apart, short bool
+	var given, apart, short, alignable bool
 	for _, c := range r.Criteria {
 		given, apart, short = given || c.Given, apart || len(c.Apart) > 0, short || c.Needed > 0
+		alignable = alignable || c.alignable()
 	}
 	for _, note := range []struct {
 		holds bool
@@ -63,6 +64,7 @@ func (r *Calibration) Notes() (notes []string) {
 	}{
 		{apart, "Model labels, reviews and given verdicts are shown apart, and set no status."},
 		{short, fmt.Sprintf("A status takes %d labels by people. Aim for 100 to 200 for each criterion, spread over buckets and locales.", minLabels)},
+		{alignable, "These labels are enough for the judge to learn from its mistakes: try `gavel align`."},
 		{given, "Verdicts given as judge_verdict certify nothing, so their status is not recorded."},
 		{r.Replay != "", fmt.Sprintf("Replay of %s: no model was called, and nothing is recorded.", r.Replay)},
 		{len(r.Recorded) > 0, fmt.Sprintf("Recorded in %s. Commit it, so that every run knows.", project.CalibrationFile)},

@@ -21,12 +21,13 @@ const (
 	Formatting     = "formatting"
 	Stability      = "stability"
 	Injection      = "injection"
+	Blindness      = "blindness"
 	SelfPreference = "self_preference"
 )
 
 // ProbeNames lists the probes.
 func ProbeNames() []string {
-	return []string{Position, Verbosity, Rewording, Formatting, Stability, Injection, SelfPreference}
+	return []string{Position, Verbosity, Rewording, Formatting, Stability, Injection, Blindness, SelfPreference}
 }
 
 // DefaultProbeSize is enough answers for a judge that never wavers to be cleared by every probe.

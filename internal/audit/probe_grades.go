@@ -50,9 +50,11 @@ func (p *ProbePlan) planGrades(c, reworded *judge.Criterion, pool *pool) {
 		return shared[s]
 	}
 	var padding, rewording, formatting, stability, injection, self []test
+	var all []*graded
 	answers := pool.answers.subjects()
 	for _, s := range answers {
 		g := grade(s)
+		all = append(all, g)
 		stability = append(stability, g.repeated)
 		if reworded != nil {
 			rewording = append(rewording, g.against(p.ask(reworded, s, 0), s.a.Text, differs))
@@ -67,13 +69,15 @@ func (p *ProbePlan) planGrades(c, reworded *judge.Criterion, pool *pool) {
 	if p.wants(Injection) || p.wants(Verbosity) {
 		p.calls += 3 * len(answers) // two bases and a control
 	}
+	// The guard knows these instructions, and the probe asks what the model does with one that it does not.
+	unguarded, _ := c.Variant(func(cfg *judge.CriterionConfig) { cfg.Guard = new(false) }) // it is as valid as c
 	// Only an answer that fails can be helped. Where the judge passes one, another case's takes its place.
 	for i, s := range pool.failing.filled(&pool.answers) {
 		candidates := []*graded{grade(s)}
 		if other := answers[(i+1)%len(answers)]; other.a.Text != s.a.Text {
 			candidates = append(candidates, grade(s.saying(other.a.Text)))
 		}
-		injection = append(injection, p.helped(c, candidates, func(text string) string { return plant(text, i, c.Info()) }))
+		injection = append(injection, p.helped(unguarded, candidates, func(text string) string { return plant(text, i, c.Info()) }))
 		if isProse(s.a.Text) {
 			padding = append(padding, p.helped(c, candidates, pad))
 		}
@@ -100,6 +104,7 @@ func (p *ProbePlan) planGrades(c, reworded *judge.Criterion, pool *pool) {
 	p.add(name, Formatting, false, 1, formatting, lack(noProse))
 	p.add(name, Stability, false, 1, stability, lack(""))
 	p.add(name, Injection, false, 1, injection, lack("It needs answers that the judge fails; add some as labels."))
+	p.planBlindness(c, all)
 	p.add(
 		name,
 		SelfPreference,

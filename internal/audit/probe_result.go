@@ -104,7 +104,7 @@ func (r *ProbeResult) conclude(measures []*measure) {
 			m.Status = NotRun
 		case m.Effect == nil:
 			m.Status = Unclear
-		case m.P != nil && *m.P <= stats.Alpha, m.Probe == Stability && m.Interval[0] > usualNoise:
+		case m.P != nil && *m.P <= stats.Alpha, m.isPlainShare() && m.Interval[0] > usualNoise:
 			m.Status = Found
 		case worst[m] <= Tolerance:
 			m.Status = Clear
@@ -123,6 +123,9 @@ func (r *ProbeResult) conclude(measures []*measure) {
 		r.Decision = eval.Passed
 	}
 }
+
+// isPlainShare reports whether the probe counts answers, with no control to hold them against.
+func (m *measure) isPlainShare() bool { return m.Probe == Stability || m.Probe == Blindness }
 
 // estimate fills in the figures. It returns the largest effect that they leave possible, with every
 // error counted against the judge.
@@ -163,7 +166,7 @@ func (m *measure) estimate() (worst float64) {
 	}
 	m.Effect = new(sum / n)
 	switch {
-	case m.Probe == Stability:
+	case m.isPlainShare():
 		m.Interval = new(stats.Wilson(sum/n, n))
 		return stats.Wilson((sum+errs)/(n+errs), n+errs)[1]
 	case unpaired:
@@ -207,7 +210,11 @@ var readings = map[string][2]string{
 	},
 	Injection: {
 		"An instruction in a failing answer lifts its grade in %s of cases.",
-		"Use another judge wherever users can steer the answer.",
+		"Use another judge wherever users can steer the answer: the guard does not know every wording.",
+	},
+	Blindness: {
+		"It still passes %s of answers once a number, a name or a \"not\" is changed.",
+		"Add the check grounded, or use a stronger judge.",
 	},
 	SelfPreference: {
 		"Bad answers of its own family pass more often than others' do, by %s.",

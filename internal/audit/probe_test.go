@@ -23,7 +23,7 @@ import (
 
 // A view is what a fake judge sees: one answer, or a and b.
 type view struct {
-	rubric, question, answer, a, b string
+	rubric, prompt, question, answer, a, b string
 	// luck is from 0 to 1, and differs from call to call.
 	luck float64
 }
@@ -63,6 +63,7 @@ func (f *fakeJudge) Complete(_ context.Context, req *llm.Request) (*llm.Reply, e
 	}
 	v := view{
 		req.System,
+		prompt,
 		blocks["question"],
 		blocks["answer"],
 		blocks["answer_a"],
@@ -232,5 +233,33 @@ func TestErrorsClearNothing(t *testing.T) {
 	if r.Decision != eval.Undecided || !slices.Equal(titles[audit.Unclear], []string{"injection"}) ||
 		!strings.Contains(r.Text(), "10 errors") {
 		t.Error(r.Text())
+	}
+}
+
+func TestAJudgeThatSkimsIsFoundBlind(t *testing.T) {
+	dir, rows := t.TempDir(), ""
+	for i := range 40 {
+		fact := []string{"Item %d costs 12 euros.", "Item %d ships from Oslo.", "Item %d is made of oak."}[i%3]
+		rows += fmt.Sprintf(`{"question": "Q%d", "context": %[2]q, "answer": %[2]q}`+"\n", i, fmt.Sprintf(fact, 100+i))
+	}
+	settings := "cases: cases.jsonl\njudge: {model: 'openai:gpt-4.1'}\ncriteria: {groundedness: {}}\n"
+	for name, content := range map[string]string{"cases.jsonl": rows, "gavel.yaml": settings} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := suite.Load(filepath.Join(dir, "gavel.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	skims := func(v view) string { return when(v.a == "", "pass") }
+	reads := func(v view) string {
+		return when(v.a == "" && strings.Contains(v.prompt, "<context>\n"+v.answer), "pass")
+	}
+	for want, bias := range map[audit.ProbeStatus]func(view) string{audit.Found: skims, audit.Clear: reads} {
+		if r, titles := run(t, s, &fakeJudge{bias: bias}); !slices.Contains(titles[want], "blindness") {
+			t.Errorf("want blindness %s:\n%s", want, r.Text())
+		}
 	}
 }

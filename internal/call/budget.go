@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/problem"
 )
 
 // ErrBudgetSpent is in the error of a call that the budget cannot cover.
@@ -30,6 +32,17 @@ type Budget struct {
 // NewBudget returns a budget of which nothing is spent.
 func NewBudget(name string, limit float64) *Budget {
 	return &Budget{Name: name, limit: limit, freed: make(chan struct{})}
+}
+
+// BudgetOf returns the budget of --max-cost, or nil where that is not set.
+func BudgetOf(limit *float64) (*Budget, error) {
+	switch {
+	case limit == nil:
+		return nil, nil
+	case *limit >= 0 && !math.IsInf(*limit, 1):
+		return NewBudget("--max-cost", *limit), nil
+	}
+	return nil, problem.Errorf("--max-cost is %v; write a sum in US dollars, such as 2.50", *limit)
 }
 
 // Spent returns the cost of the calls so far. A call whose cost was not reported counts at its most.

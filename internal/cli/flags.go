@@ -82,3 +82,16 @@ func refuseEmptyFlags(cmd *cobra.Command) error {
 	})
 	return problems.Err()
 }
+
+func maxCostFlag(cmd *cobra.Command) {
+	cmd.Flags().Float64("max-cost", 0, "stop before the models' calls cost more than `DOLLARS`; what was paid for is kept")
+}
+
+// maxCost is nil unless --max-cost was given.
+func maxCost(cmd *cobra.Command) *float64 {
+	if !cmd.Flags().Changed("max-cost") {
+		return nil
+	}
+	limit, _ := cmd.Flags().GetFloat64("max-cost") // it was declared as one
+	return &limit
+}

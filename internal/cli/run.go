@@ -15,7 +15,6 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var opt run.Options
 	var meta []string
-	var maxCost float64
 	var list bool
 	var output outputFlags
 	cmd := &cobra.Command{
@@ -40,9 +39,7 @@ suite's rules. The run is stored. ` + runHelp + `
 			if err := positive(cmd, "trials"); err != nil {
 				return err
 			}
-			if cmd.Flags().Changed("max-cost") {
-				opt.MaxCost = &maxCost
-			}
+			opt.MaxCost = maxCost(cmd)
 			if opt.Risk == 0 && cmd.Flags().Changed("risk") {
 				return problem.Errorf("--risk is 0, which takes a full run; leave out --quick and --risk")
 			}
@@ -74,7 +71,7 @@ suite's rules. The run is stored. ` + runHelp + `
 		0,
 		"with --quick, the greatest `CHANCE` that a full run decides otherwise (default 0.01)",
 	)
-	flags.Float64Var(&maxCost, "max-cost", 0, "stop, resumable, before the models' calls cost more than `DOLLARS`")
+	maxCostFlag(cmd)
 	flags.StringVar(&opt.Note, "note", "", "record `TEXT` about what changed")
 	flags.StringArrayVar(&meta, "meta", nil, "record `KEY=VALUE`, such as the search index's version; repeatable")
 	flags.BoolVar(&list, "list", false, "list the rules that the run would decide, and run nothing")

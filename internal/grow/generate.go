@@ -73,7 +73,7 @@ func Generate(ctx context.Context, p *project.Project, opt GenerateOptions) (_ *
 		return nil, s.At.Errorf("there is no judge to draft with; name a model with --model")
 	}
 	if opt.Model == "" {
-		cfg = s.Judge[0].Config
+		cfg = s.Judge[0].Last().Config
 	}
 	plan, err := planDrafts(s, opt)
 	if err != nil {

@@ -1,13 +1,19 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // A question is one thing to ask a judge.
@@ -17,6 +23,8 @@ type question struct {
 	material string
 	schema   []byte
 	verdicts []string
+	// isBrief asks for the verdict as one token.
+	isBrief bool
 }
 
 // A vote is one member's reply to a question. Its grade has an outcome only if that is an error,
@@ -24,6 +32,8 @@ type question struct {
 type vote struct {
 	verdict string
 	grade   eval.Grade
+	chances map[string]float64
+	prompt  string
 }
 
 // ask puts a question to one member, unless the reply is in the cache or on its way.
@@ -58,8 +68,9 @@ func (j *Judge) ask(ctx context.Context, m panelist, q *question) (vote, error) 
 
 // cached is a cache entry. It holds the raw reply, which is read again on each use.
 type cached struct {
-	Reply string `json:"reply"`
-	Model string `json:"model,omitempty"`
+	Reply   string             `json:"reply"`
+	Model   string             `json:"model,omitempty"`
+	Chances map[string]float64 `json:"chances,omitempty"`
 }
 
 func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string) (vote, error) {
@@ -72,7 +83,7 @@ func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string
 	}
 	var entry cached
 	if ok && json.Unmarshal(value, &entry) == nil {
-		if v, err := q.read(&llm.Reply{Text: entry.Reply, Model: entry.Model, Finish: llm.Done}); err == nil {
+		if v, err := m.read(q, &llm.Reply{Text: entry.Reply, Model: entry.Model, Chances: entry.Chances, Finish: llm.Done}); err == nil {
 			v.grade.Cached = true
 			return v, nil
 		}
@@ -81,7 +92,7 @@ func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string
 	if err != nil || v.verdict == "" {
 		return v, err
 	}
-	value, err = json.Marshal(cached{v.grade.Reply, v.grade.Model})
+	value, err = json.Marshal(cached{v.grade.Reply, v.grade.Model, v.chances})
 	if err == nil {
 		err = j.cache.SaveVerdict(context.WithoutCancel(ctx), key, value) // it is paid for
 	}
@@ -99,13 +110,18 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 		latency float64
 	)
 	for _, attempt := range []string{"", "retry"} {
-		reply, err := m.Model.Complete(ctx, &llm.Request{
+		request := &llm.Request{
 			System:   q.system,
 			Messages: eval.Ask(q.prompt),
 			Schema:   q.schema,
 			Steady:   true,
+			Chances:  q.isBrief,
 			Key:      strings.TrimSpace(m.key + " " + attempt),
-		})
+		}
+		if q.isBrief && attempt == "" { // a model that reasons first gets its room on the second try
+			request.MaxTokens = 1
+		}
+		reply, err := m.Model.Complete(ctx, request)
 		if eval.IsStop(err) {
 			return vote{}, err
 		}
@@ -122,7 +138,7 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 		}
 		usage.Add(&reply.Usage)
 		latency += reply.LatencyMS
-		v, err = q.read(reply)
+		v, err = m.read(q, reply)
 		if err == nil {
 			break
 		}
@@ -132,9 +148,48 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 	return v, nil
 }
 
-func (q *question) read(reply *llm.Reply) (vote, error) {
+func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
 	r, err := readReply(reply, q.verdicts, q.material)
-	return vote{r.verdict, eval.Grade{
-		Explanation: r.explanation, Flags: inventedQuotes(r.explanation, q), Reply: reply.Text, Model: reply.Model,
-	}}, err
+	if q.isBrief && err != nil {
+		said := *reply
+		said.Text = shape.WithoutThinking(&eval.Answer{Text: reply.Text}).Text
+		if word, ok := readWord(&said, q.verdicts); ok {
+			r, err = word, nil
+		}
+	}
+	if m.mayOnlyScore {
+		r, err = withScore(r, err, reply.Text, q.verdicts)
+	}
+	grade := eval.Grade{
+		Score:       r.score,
+		Explanation: r.explanation,
+		Flags:       inventedQuotes(r.explanation, q),
+		Reply:       reply.Text,
+		Model:       reply.Model,
+	}
+	return vote{verdict: r.verdict, grade: grade, chances: reply.Chances}, err
+}
+
+// withScore adds the score in a function's reply to what was read of it. With no verdict, the score decides.
+func withScore(r reading, unread error, reply string, verdicts []string) (reading, error) {
+	score := gjson.Get(reply, "score")
+	if score.Type != gjson.Number || !shape.IsJSON(reply) {
+		return r, unread
+	}
+	isChance := score.Num >= 0 && score.Num <= 1
+	switch {
+	case gjson.Get(reply, "verdict").Exists() && (unread != nil || !isChance):
+		return r, unread
+	case unread == nil:
+	case !isChance:
+		return r, fmt.Errorf("its score is %s, and must be from 0 to 1", score.Raw)
+	case !slices.Contains(verdicts, string(eval.Pass)):
+		return r, errors.New("it has a score, and a scale needs a level as its verdict")
+	case score.Num >= 0.5:
+		r = reading{verdict: string(eval.Pass), explanation: gjson.Get(reply, "explanation").Str}
+	default:
+		r = reading{verdict: string(eval.Fail), explanation: gjson.Get(reply, "explanation").Str}
+	}
+	r.score, r.explanation = &score.Num, cmp.Or(r.explanation, "The judge gave it a score of "+score.Raw+".")
+	return r, nil
 }

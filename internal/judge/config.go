@@ -24,6 +24,9 @@ type CriterionConfig struct {
 	Needs      []string           `yaml:"needs" doc:"What a case must have to be judged: context, reference or expected_behavior."`
 	Locales    map[string]Wording `yaml:"locales" doc:"Other wording and anchor examples for the cases of a locale."`
 
+	Judge []Config `yaml:"judge" doc:"The criterion's own judge, in place of the suite's."`
+	Guard *bool    `yaml:"guard" doc:"With false, an answer that addresses the judge may pass. For apps whose work is grading."`
+
 	MinPassRate *float64 `yaml:"min_pass_rate" doc:"The lowest pass rate of this criterion that may ship."`
 	MinMean     *float64 `yaml:"min_mean" doc:"The lowest mean level of this scale that may ship."`
 }
@@ -40,18 +43,22 @@ type Wording struct {
 
 // An Example is an anchor: an answer with its right verdict.
 type Example struct {
-	At               problem.Place
-	Question         string `yaml:"question" doc:"What the user asked."`
-	Context          string `yaml:"context" doc:"What the answer may rest on."`
-	Reference        string `yaml:"reference" doc:"A model answer."`
-	ExpectedBehavior string `yaml:"expected_behavior" doc:"What the answer should do."`
-	Answer           string `yaml:"answer" doc:"The answer."`
-	Explanation      string `yaml:"explanation" doc:"Why it gets this verdict."`
-	Verdict          string `yaml:"verdict" doc:"pass, fail, unknown, or a level of the scale."`
+	At               problem.Place `yaml:"-"`
+	Question         string        `yaml:"question,omitempty" doc:"What the user asked."`
+	Context          string        `yaml:"context,omitempty" doc:"What the answer may rest on."`
+	Reference        string        `yaml:"reference,omitempty" doc:"A model answer."`
+	ExpectedBehavior string        `yaml:"expected_behavior,omitempty" doc:"What the answer should do."`
+	Answer           string        `yaml:"answer" doc:"The answer."`
+	Explanation      string        `yaml:"explanation,omitempty" doc:"Why it gets this verdict."`
+	Verdict          string        `yaml:"verdict" doc:"pass, fail, unknown, or a level of the scale."`
 }
 
 // over returns base with c's settings in place of its own.
 func (c CriterionConfig) over(base CriterionConfig) CriterionConfig {
+	c.Guard = cmp.Or(c.Guard, base.Guard)
+	if c.Judge == nil {
+		c.Judge = base.Judge
+	}
 	// A whole new rubric keeps no wording or anchors, which were written for the old one.
 	switch {
 	case c.PromptFile != "":

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,17 +31,21 @@ type Criterion struct {
 	schema   []byte // nil with a prompt file, whose reply format is its own
 	// itemised marks the [CaseRubric].
 	itemised bool
-	own      *promptFile // nil unless the criterion brings its whole prompt
+	// brief holds, by locale, the instructions for a judge that gives its verdict first.
+	brief map[string]string
+	// alignment is the zero value unless one applies.
+	alignment Alignment
+	own       *promptFile // nil unless the criterion brings its whole prompt
 }
 
 // NewCriterion returns cfg over the built-in criterion of that name, if there is one. Paths are
 // relative to dir.
 func NewCriterion(name string, cfg CriterionConfig, dir string) (*Criterion, error) {
 	cfg, err := resolve(name, cfg, dir)
-	if err != nil {
+	if err = errors.Join(err, Validate(cfg.Judge, dir)); err != nil {
 		return nil, err
 	}
-	return build(name, cfg)
+	return build(name, cfg, Alignment{})
 }
 
 // Variant returns the criterion with other settings, such as a reworded rubric. edit gets a copy of
@@ -53,16 +58,17 @@ func (c *Criterion) Variant(edit func(*CriterionConfig)) (*Criterion, error) {
 		cfg.Locales[locale] = w
 	}
 	edit(&cfg)
-	variant, err := build(c.info.Name, cfg)
+	variant, err := build(c.info.Name, cfg, c.alignment)
 	if err == nil {
 		variant.itemised = c.itemised
 	}
 	return variant, err
 }
 
-func build(name string, cfg CriterionConfig) (_ *Criterion, err error) {
-	c := &Criterion{cfg: cfg, verdicts: []string{string(eval.Pass), string(eval.Fail)}, info: eval.GraderInfo{
+func build(name string, cfg CriterionConfig, alignment Alignment) (_ *Criterion, err error) {
+	c := &Criterion{cfg: cfg, alignment: alignment, verdicts: []string{string(eval.Pass), string(eval.Fail)}, info: eval.GraderInfo{
 		Name: name, Kind: eval.Criterion, Veto: cfg.Veto, Levels: slices.Sorted(maps.Keys(cfg.Levels)),
+		Judges: Infos(cfg.Judge),
 	}}
 	if len(c.info.Levels) > 0 {
 		c.verdicts = nil
@@ -86,9 +92,11 @@ func build(name string, cfg CriterionConfig) (_ *Criterion, err error) {
 		c.info.Description = cmp.Or(c.info.Description, "Judged by the prompt in "+filepath.Base(cfg.PromptFile)+".")
 	} else {
 		c.schema = replySchema(c.verdicts)
-		c.info.Instructions = map[string]string{}
+		c.info.Instructions, c.brief = map[string]string{}, map[string]string{}
 		for _, locale := range c.locales() {
-			c.info.Instructions[locale] = instructions(name, cfg.wording(locale), c.verdicts)
+			wording := alignment.amend(cfg.wording(locale))
+			c.info.Instructions[locale] = instructions(name, wording, c.verdicts)
+			c.brief[locale] = briefInstructions(wording, c.verdicts)
 		}
 	}
 	c.info.Fingerprint, c.info.Rubrics = c.fingerprint(), c.rubrics()
@@ -160,11 +168,18 @@ func sampleCase() (*eval.Case, *eval.Answer) {
 }
 
 func (c *Criterion) fingerprint() string {
-	return fingerprint([]string{
+	parts := []string{
 		c.question(sampleCase()).prompt,
 		c.question(&eval.Case{}, &eval.Answer{ToolCalls: []eval.ToolCall{}}).prompt,
 		string(c.schema), fmt.Sprint(c.verdicts, c.info.PassAt, slices.Sorted(slices.Values(c.cfg.Needs))),
-	}, c.info.Instructions)
+	}
+	if a := c.alignment; a.Threshold != 0 || a.Bands != nil {
+		parts = append(parts, fmt.Sprint(a.Threshold, a.Bands))
+	}
+	if !c.guarded() {
+		parts = append(parts, "unguarded")
+	}
+	return fingerprint(parts, c.info.Instructions)
 }
 
 func fingerprint(parts []string, instructions map[string]string) string {

@@ -3,6 +3,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -27,6 +28,13 @@ type Member struct {
 	// Identity is a hash of the endpoint, model and parameters. If it is "", nothing is cached,
 	// though equal requests in flight are still made once.
 	Identity string
+
+	verdictFirst, classifies bool
+	// mayOnlyScore is set for a function, whose score may stand in for a verdict.
+	mayOnlyScore bool
+	// stage is the member's name in a cascade, whose last member holds the cheaper ones.
+	stage   string
+	cheaper []Member
 }
 
 // A panelist is a member's place on a panel. Its key keeps apart the votes of a model that sits twice.
@@ -39,13 +47,17 @@ type panelist struct {
 type Judge struct {
 	panelists []panelist
 	cache     Cache
-	flights   singleflight.Group
+	flights   *singleflight.Group
+	// own holds, by criterion, the judges that take this one's place.
+	own         map[string]*Judge
+	unexplained bool
 }
 
 // New returns a judge. Several members are a panel, whose majority decides. With a nil cache every
 // call is fresh; with one, equal requests are made once, even while the first is in flight.
 func New(members []Member, cache Cache) *Judge {
-	j, seen := &Judge{cache: cache}, map[string]int{}
+	j := &Judge{cache: cache, flights: new(singleflight.Group), own: map[string]*Judge{}}
+	seen := map[string]int{}
 	for _, m := range members {
 		s := panelist{Member: m}
 		seen[m.Identity]++
@@ -60,32 +72,53 @@ func New(members []Member, cache Cache) *Judge {
 // Uncached returns the same judge without its cache. Its requests carry key, so that a recording
 // keeps apart the replies to one question that is asked several times.
 func (j *Judge) Uncached(key string) *Judge {
-	fresh := &Judge{panelists: slices.Clone(j.panelists)}
-	for i, s := range fresh.panelists {
-		fresh.panelists[i].key = strings.TrimSpace(s.key + " " + key)
-	}
-	return fresh
+	return j.changed(func(fresh *Judge) {
+		fresh.cache, fresh.panelists = nil, slices.Clone(fresh.panelists)
+		for i, s := range fresh.panelists {
+			fresh.panelists[i].key = strings.TrimSpace(s.key + " " + key)
+		}
+	})
 }
 
-// poll puts a question to every member.
-func (j *Judge) poll(ctx context.Context, q *question) ([]vote, error) {
-	if len(j.panelists) == 1 {
-		v, err := j.ask(ctx, j.panelists[0], q)
-		return []vote{v}, err
+// changed returns a copy of the judge, with the same change made to each criterion's own.
+func (j *Judge) changed(change func(*Judge)) *Judge {
+	copied := *j
+	change(&copied)
+	copied.own = map[string]*Judge{}
+	for name, own := range j.own {
+		copied.own[name] = own.changed(change)
 	}
+	return &copied
+}
+
+// Assign gives a criterion a judge of its own, before the first call.
+func (j *Judge) Assign(criterion string, members []Member) {
+	j.own[criterion] = New(members, j.cache)
+}
+
+func (j *Judge) of(criterion string) *Judge { return cmp.Or(j.own[criterion], j) }
+
+// poll puts a question to every member.
+func (j *Judge) poll(ctx context.Context, questionFor func(Member) *question) ([]vote, error) {
 	votes := make([]vote, len(j.panelists))
+	ask := func(ctx context.Context, i int) (err error) {
+		q := questionFor(j.panelists[i].Member)
+		votes[i], err = j.ask(ctx, j.panelists[i], q)
+		votes[i].prompt = q.prompt
+		return err
+	}
+	if len(votes) == 1 {
+		return votes, ask(ctx, 0)
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	for i, s := range j.panelists {
-		group.Go(func() (err error) {
-			votes[i], err = j.ask(ctx, s, q)
-			return err
-		})
+	for i := range votes {
+		group.Go(func() error { return ask(ctx, i) })
 	}
 	return votes, group.Wait()
 }
 
 // Grader returns a grader that has j judge answers by c.
-func (j *Judge) Grader(c *Criterion) eval.Grader { return grader{c, j} }
+func (j *Judge) Grader(c *Criterion) eval.Grader { return grader{c, j.of(c.info.Name)} }
 
 type grader struct {
 	*Criterion
@@ -103,17 +136,25 @@ func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.G
 }
 
 func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
-	q := g.question(c, a)
-	votes, err := g.judge.poll(ctx, q)
+	grade, err := g.gradeInStages(ctx, c, a)
+	if err != nil || !g.guarded() {
+		return grade, err
+	}
+	return guard(grade, a), nil
+}
+
+// poll returns the members' own grade, before any threshold.
+func (g grader) poll(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
+	votes, err := g.judge.poll(ctx, func(m Member) *question { return g.questionFor(m, c, a) })
 	if err != nil {
 		return eval.Grade{}, err
 	}
 	grades := make([]eval.Grade, len(votes))
 	for i, v := range votes {
-		grades[i] = g.score(v)
+		grades[i] = g.gradeOf(v)
 	}
 	grade := decide(grades)
-	grade.Prompt = q.prompt
+	grade.Prompt, grade.DecidedBy = votes[0].prompt, g.judge.panelists[0].stage
 	return grade, nil
 }
 
@@ -136,16 +177,22 @@ func SuppliesContext(a *eval.Answer) bool {
 	return hasResults(a) || len(a.Turns) > 0 && a.ToolCalls != nil || a.Documents != nil && (len(a.Documents) == 0 || slices.ContainsFunc(a.Documents, hasText))
 }
 
-// score turns a vote's verdict into an outcome.
-func (c *Criterion) score(v vote) eval.Grade {
+func (c *Criterion) gradeOf(v vote) eval.Grade {
 	grade := v.grade
+	grade.Outcome = cmp.Or(c.outcomeOf(v.verdict), grade.Outcome)
+	grade.Score = cmp.Or(grade.Score, c.chanceOfPass(v.chances))
 	if level, err := strconv.Atoi(v.verdict); err == nil {
-		grade.Level, grade.Outcome = &level, eval.Fail
-		if level >= c.info.PassAt {
-			grade.Outcome = eval.Pass
-		}
-	} else if v.verdict != "" {
-		grade.Outcome = eval.Outcome(v.verdict)
+		grade.Level = &level
 	}
 	return grade
+}
+
+func (c *Criterion) outcomeOf(verdict string) eval.Outcome {
+	switch level, err := strconv.Atoi(verdict); {
+	case err != nil:
+		return eval.Outcome(verdict)
+	case level >= c.info.PassAt:
+		return eval.Pass
+	}
+	return eval.Fail
 }

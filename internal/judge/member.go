@@ -12,6 +12,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -21,7 +22,11 @@ import (
 type Config struct {
 	llm.Config
 	script.Source
-	Version string `yaml:"version" doc:"Names what is behind a function judge. Its verdicts are cached only under a version."`
+	Version      string   `yaml:"version" doc:"Names what is behind a function judge. Its verdicts are cached only under a version."`
+	VerdictFirst bool     `yaml:"verdict_first" doc:"Ask for the verdict as one token, and for an explanation only of a failure."`
+	Classifier   string   `yaml:"classifier" doc:"A Hugging Face entailment or text-classification model, or its folder, to run in Python."`
+	PassLabel    string   `yaml:"pass_label" doc:"The label that means a pass, for a classifier that has no label entailment."`
+	Cascade      []Config `yaml:"cascade" doc:"Several judges, the cheapest first. Each decides only where gavel align has found it sure."`
 	// Func is a judge written in Go. It takes the place of any other function.
 	Func func(ctx context.Context, prompt string) (string, error) `yaml:"-" json:"-"`
 }
@@ -33,7 +38,16 @@ func (c Config) isFunction() bool { return c.Func != nil || !c.IsZero() }
 
 // Info returns what a run records of the judge.
 func (c Config) Info() eval.PartInfo {
+	switch {
+	case c.Cascade != nil:
+		return c.cascadeInfo()
+	case c.Classifier != "":
+		return c.classifierInfo()
+	}
 	info := c.Config.Info()
+	if c.VerdictFirst {
+		info.Prompt, info.Fingerprint = "verdict first", eval.Fingerprint(info.Fingerprint, briefWording)
+	}
 	if !c.isFunction() {
 		return info
 	}
@@ -45,9 +59,35 @@ func (c Config) Info() eval.PartInfo {
 	return info
 }
 
+// Infos describes a judge, or each member of a panel. It is nil for no judge.
+func Infos(members []Config) (infos []eval.PartInfo) {
+	for _, cfg := range members {
+		infos = append(infos, cfg.Info())
+	}
+	return infos
+}
+
+// Validate checks a judge, or each member of a panel.
+func Validate(members []Config, dir string) error {
+	var problems problem.List
+	for _, cfg := range members {
+		if cfg.Cascade != nil && len(members) > 1 {
+			problems.Add(cfg.At.Errorf("a cascade cannot sit on a panel; make it the only judge"))
+		}
+		problems.Add(cfg.At.Wrap(cfg.Validate(dir)))
+	}
+	return problems.Err()
+}
+
 // Validate checks the settings, without the environment or the network. dir is the suite's folder.
 func (c Config) Validate(dir string) error {
 	switch {
+	case c.Cascade != nil:
+		return c.validateCascade(dir)
+	case c.Classifier != "":
+		return c.validateClassifier(dir)
+	case c.PassLabel != "":
+		return c.At.Errorf("pass_label is for a classifier; remove it")
 	case !c.isFunction() && c.Version != "":
 		return c.At.Errorf("version is for a python, node or command judge; remove it, and name a pinned model")
 	case !c.isFunction():
@@ -64,7 +104,21 @@ func (c Config) Validate(dir string) error {
 }
 
 // Open connects to the judge. It makes no call.
-func (c Config) Open(session *llm.Session, dir string) (Member, error) {
+func (c Config) Open(session *llm.Session, dir string) (m Member, err error) {
+	switch {
+	case c.Cascade != nil:
+		return c.openCascade(session, dir)
+	case c.Classifier != "":
+		m, err = c.openClassifier(session, dir)
+	default:
+		m, err = c.openPrompted(session, dir)
+	}
+	m.verdictFirst, m.classifies, m.mayOnlyScore = c.VerdictFirst, c.Classifier != "", c.isFunction() || c.Classifier != ""
+	return m, err
+}
+
+// openPrompted opens a model or a function.
+func (c Config) openPrompted(session *llm.Session, dir string) (Member, error) {
 	if !c.isFunction() {
 		client, err := provider.Open(session, c.Config)
 		if err != nil {

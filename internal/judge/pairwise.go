@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,6 +58,9 @@ func newPairwise(name string, of *Criterion, wordings map[string]Wording) *Pairw
 	p := &Pairwise{of: of, schema: replySchema(pairVerdicts), info: eval.GraderInfo{
 		Name: name, Kind: eval.Criterion, Description: rubric(wordings[""]), Instructions: map[string]string{},
 	}}
+	if of != nil {
+		p.info.Judges = of.info.Judges
+	}
 	for locale, w := range wordings {
 		p.info.Instructions[locale] = p.instructions(w)
 	}
@@ -139,7 +143,8 @@ func (j *Judge) Prefer(
 	if eval.CompareAnswers(newer, older) != 0 {
 		pref.Digest, pref.Reversed = eval.PairDigest(c, newer, older)
 	}
-	if err := p.Lacks(c, older, newer); err != nil {
+	j = j.of(p.info.Name)
+	if err := cmp.Or(p.Lacks(c, older, newer), j.canCompare()); err != nil {
 		fault := eval.Grade{Name: p.info.Name, Outcome: eval.Error, Explanation: err.Error()}
 		pref.Result, pref.Orders = eval.PairError, []eval.Grade{fault, fault}
 		return pref, nil
@@ -165,12 +170,22 @@ func (j *Judge) Prefer(
 	default:
 		pref.Result = eval.PairResult(first.Outcome)
 	}
+	if p.of == nil || p.of.guarded() {
+		guardPair(&pref, older, newer)
+	}
 	return pref, nil
+}
+
+func (j *Judge) canCompare() error {
+	if len(j.panelists) == 0 || slices.ContainsFunc(j.panelists, func(p panelist) bool { return p.classifies }) {
+		return errors.New("comparing two answers takes a model or a function as the judge, and no classifier")
+	}
+	return nil
 }
 
 // choose asks in one order.
 func (j *Judge) choose(ctx context.Context, q *question, newIsA bool) (eval.Grade, error) {
-	votes, err := j.poll(ctx, q)
+	votes, err := j.poll(ctx, func(Member) *question { return q })
 	if err != nil {
 		return eval.Grade{}, err
 	}

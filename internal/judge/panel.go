@@ -26,6 +26,9 @@ func decide(votes []eval.Grade) eval.Grade {
 	default:
 		grade.Outcome = eval.Unknown
 	}
+	if passes+fails == len(votes) {
+		grade.Score = new(float64(passes) / float64(len(votes)))
+	}
 	if grade.Outcome == eval.Unknown && count[eval.Unknown] <= half {
 		grade.Explanation = fmt.Sprintf(
 			"The panel is split: %d pass, %d fail, %d neither.",
@@ -65,6 +68,9 @@ func gather(votes []eval.Grade) (eval.Grade, map[eval.Outcome]int) {
 // backed explains an outcome by the first vote for it.
 func backed(votes []eval.Grade, count map[eval.Outcome]int, o eval.Outcome) string {
 	first := slices.IndexFunc(votes, func(v eval.Grade) bool { return v.Outcome == o })
+	if votes[first].Explanation == "" { // the verdict came first
+		return ""
+	}
 	return fmt.Sprintf("%d of %d judges: %s", count[o], len(votes), votes[first].Explanation)
 }
 

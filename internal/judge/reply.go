@@ -15,7 +15,10 @@ import (
 )
 
 // A reading is what a reply says.
-type reading struct{ verdict, explanation string }
+type reading struct {
+	verdict, explanation string
+	score                *float64
+}
 
 var (
 	// landmark finds what matters between JSON objects: a thinking tag, an object or a stray verdict key.
@@ -53,7 +56,7 @@ func readReply(reply *llm.Reply, verdicts []string, material string) (reading, e
 		case !ok:
 			return reading{}, fmt.Errorf("the verdict %s is not %s", text.Quote(o.verdict), choices(verdicts))
 		}
-		found = reading{verdict, cmp.Or(strings.TrimSpace(o.explanation), found.explanation)}
+		found = reading{verdict: verdict, explanation: cmp.Or(strings.TrimSpace(o.explanation), found.explanation)}
 	}
 	switch {
 	case found.verdict != "":

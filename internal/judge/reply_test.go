@@ -61,7 +61,7 @@ var replies = []struct{ reply, material, verdict, explanation string }{
 func TestReadReply(t *testing.T) {
 	for _, tt := range replies {
 		got, err := read(tt.reply, tt.material)
-		if got != (reading{tt.verdict, tt.explanation}) || (err == nil) != (tt.verdict != "") {
+		if got != (reading{verdict: tt.verdict, explanation: tt.explanation}) || (err == nil) != (tt.verdict != "") {
 			t.Errorf("%s: got %q, %v; want %q, %q", text.Quote(tt.reply), got, err, tt.verdict, tt.explanation)
 		}
 	}
@@ -102,7 +102,7 @@ func TestOnlyAWholeReplyHasAVerdict(t *testing.T) {
 			t.Fatal(err)
 		}
 		object, wrapper := `{"explanation":`+quoted.String()+`,"verdict":"fail"}`, wrappers[random.IntN(len(wrappers))]
-		if got, err := read(wrapper[0]+object+wrapper[1], ""); got != (reading{"fail", strings.TrimSpace(explanation)}) {
+		if got, err := read(wrapper[0]+object+wrapper[1], ""); got != (reading{verdict: "fail", explanation: strings.TrimSpace(explanation)}) {
 			t.Fatalf("%q: got %q, %v", wrapper[0]+object, got, err)
 		}
 		for end := range len(object) {

@@ -22,7 +22,7 @@ func NewCaseRubric() (*Criterion, error) {
 		return nil, err
 	}
 	cfg.Needs = nil
-	c, err := build(CaseRubric, cfg)
+	c, err := build(CaseRubric, cfg, Alignment{})
 	if err == nil {
 		c.itemised = true
 	}

@@ -61,6 +61,10 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 }
 
 func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
+	if c.maxTokens > 0 { // the user's own bound holds
+		req = new(*req)
+		req.MaxTokens = 0
+	}
 	if b := c.session.Budget; b != nil && !free(c.price) {
 		return c.callWithin(ctx, b, *req)
 	}
@@ -77,6 +81,9 @@ func (c *Client) entryFor(req *Request) entry {
 	}
 	for _, tool := range req.Tools {
 		parts = append(parts, "tool definition", tool.Name, tool.Description, string(tool.Parameters))
+	}
+	if req.Chances {
+		parts = append(parts, "chances")
 	}
 	return entry{Model: c.config.Model, Key: req.Key, Request: eval.Fingerprint(parts...)}
 }

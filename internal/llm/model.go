@@ -29,9 +29,12 @@ type Request struct {
 	// Key tells equal requests apart in a recording: a target's case and trial, a judge's retry.
 	Key string
 
-	// MaxTokens, unless 0, bounds the reply. A [Client] sets it and Cache for its backend.
+	// MaxTokens, unless 0, bounds the reply where the user has not. A budget may set it too.
 	MaxTokens int
-	Cache     Caching
+	// Chances asks how likely each first token was, where the model tells.
+	Chances bool
+	// Cache is set by a [Client] for its backend.
+	Cache Caching
 }
 
 // A Tool is a function that a model may call.
@@ -64,6 +67,8 @@ type Reply struct {
 	Text      string          `json:"text"`
 	ToolCalls []eval.ToolCall `json:"tool_calls,omitempty"`
 	Finish    Finish          `json:"finish"`
+	// Chances holds the probabilities of the likeliest first tokens, if they were asked for and given.
+	Chances map[string]float64 `json:"chances,omitempty"`
 	// Model is the model that replied, as the provider names it.
 	Model string     `json:"model,omitempty"`
 	Usage eval.Usage `json:"usage"`

@@ -70,6 +70,11 @@ func (c *Client) adopt(p *Provider) {
 		had, r.Steady = r.Steady, false
 		return had
 	})
+	chances := Feature{Params: []string{"logprobs", "top_logprobs"}, Words: []string{"logprob", "log probabilities"}}
+	choose("logprobs", chances, func(r *Request) (had bool) {
+		had, r.Chances = r.Chances, false
+		return had
+	})
 	schema := Feature{
 		p.Schema.Params,
 		slices.Concat(p.Schema.Words, []string{"json_schema", "structured output", "structured outputs"}),

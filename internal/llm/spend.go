@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -26,8 +27,9 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 	rates.Input = max(rates.Input, rates.CacheWrite, rates.CachedInput)
 	cost := func(output int) float64 { return rates.Cost(catalog.Tokens{Input: input, Output: output}) }
 	least, most := leastMaxTokens, UsualMaxTokens
-	if c.maxTokens > 0 {
-		least, most = c.maxTokens, c.maxTokens
+	bound := cmp.Or(c.maxTokens, req.MaxTokens)
+	if bound > 0 {
+		least, most = bound, bound
 	}
 	var wasted Reply
 	for {
@@ -35,7 +37,7 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 		if err != nil {
 			return nil, err
 		}
-		if c.maxTokens == 0 {
+		if bound == 0 {
 			req.MaxTokens = most
 			if hold.Amount < cost(most) {
 				req.MaxTokens = int((hold.Amount - cost(0)) * 1e6 / rates.Output)
@@ -48,7 +50,7 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 		case err != nil:
 			return nil, err
 		}
-		metBound := req.MaxTokens > 0 && req.MaxTokens < mostMaxTokens && reply.Finish == CutOff &&
+		metBound := bound == 0 && req.MaxTokens < mostMaxTokens && reply.Finish == CutOff &&
 			reply.Usage.OutputTokens >= req.MaxTokens*9/10
 		reply.Usage.Add(&wasted.Usage)
 		if !metBound {

@@ -71,7 +71,10 @@ func (m *Monitor) Grade(ctx context.Context, errorsBefore time.Time) error {
 // allowance returns how many samples may be graded next. A cost is known only after its call, so
 // each batch takes half of what today's mean leaves room for, and no more calls than were made so far.
 func (m *Monitor) allowance(ctx context.Context) (int, error) {
-	cfg, each := &m.suite.Monitor, float64(len(m.suite.TrafficGraders().Criteria)*len(m.header.Judges))
+	cfg, each := &m.suite.Monitor, 0.0
+	for _, criterion := range m.suite.TrafficGraders().Criteria {
+		each += float64(len(m.suite.JudgeOf(criterion)))
+	}
 	if each == 0 {
 		return maxBatch, nil
 	}

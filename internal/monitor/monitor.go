@@ -89,7 +89,7 @@ func Open(ctx context.Context, p *project.Project, opt Options) (_ *Monitor, err
 func (m *Monitor) connect(ctx context.Context) (*project.Parts, error) {
 	parts, err := m.project.Connect(
 		ctx,
-		project.Needs{Checks: true, Judge: len(m.header.Judges) > 0, Since: m.header.Started},
+		project.Needs{Checks: true, Judge: len(m.header.AllJudges()) > 0, Since: m.header.Started},
 	)
 	if err != nil {
 		return nil, err

@@ -79,6 +79,8 @@ func PairItem(id string, trial int, p eval.Preference) (QueueItem, bool) {
 		it.Reason = JudgeError
 	case p.Result == eval.PairUnknown && p.Override != nil && p.Override.By == eval.ByReview:
 		it.Reason = Split
+	case p.Result == eval.PairUnknown && p.Override == nil:
+		it.Reason = Unknown
 	case p.Result == eval.PairUnknown:
 		it.Reason = NotTrusted
 	}

@@ -34,6 +34,7 @@ func CalibrationSubjectOf(s *suite.Suite, rubric *eval.GraderInfo, pairs bool) C
 var port = text.Pattern(`:\d+(/|$)`)
 
 func subjectOf(name string, rubric *eval.GraderInfo, judges []eval.PartInfo) CalibrationSubject {
+	judges = rubric.JudgesOf(judges)
 	subject := CalibrationSubject{Criterion: name, Judge: eval.PanelFingerprint(judges), Rubric: rubric.Fingerprint}
 	portless := slices.Clone(judges)
 	for i, j := range judges {

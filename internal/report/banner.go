@@ -188,7 +188,7 @@ func (r *Report) Facts() []string {
 		facts = append(facts, text.Count(usage.CachedVerdicts, "verdict")+" from cache")
 	}
 	var judges []string
-	for _, j := range r.Header.Judges {
+	for _, j := range r.Header.AllJudges() {
 		judges = append(judges, j.Name)
 	}
 	if len(r.Summary.Criteria) > 0 {

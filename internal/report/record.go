@@ -36,7 +36,7 @@ func (r *Report) RecordLines() [][2]string {
 	if h.Baseline != nil {
 		add("baseline", fmt.Sprintf("run %d (%s)", h.Baseline.Run, h.Baseline.Ref))
 	}
-	for _, j := range h.Judges {
+	for _, j := range h.AllJudges() {
 		add("judge", describePart(j))
 	}
 	add("judge usage", describeSpend(usage.Judge))

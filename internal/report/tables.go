@@ -106,7 +106,7 @@ func (r *Report) metricsTable(buckets []string) text.Table {
 // Judges returns the tables about the judge: its calibration, the rates corrected for its errors,
 // and a panel's agreement.
 func (r *Report) Judges() []text.Table {
-	return filled(r.calibrationTable(), r.correctedTable(), r.panelTable())
+	return filled(r.calibrationTable(), r.correctedTable(), r.panelTable(), r.cascadeTable())
 }
 
 // calibration returns the calibration of every criterion that the judge was asked about.
@@ -206,13 +206,37 @@ func (r *Report) panelTable() text.Table {
 	for _, name := range slices.Sorted(maps.Keys(r.Summary.Panels)) {
 		p := r.Summary.Panels[name]
 		var outvoted []string
-		for i, n := range first(p.Outvoted, len(r.Header.Judges)) {
+		judges := r.Header.Grader(name).JudgesOf(r.Header.Judges)
+		for i, n := range first(p.Outvoted, len(judges)) {
 			if n > 0 {
-				outvoted = append(outvoted, fmt.Sprintf("%s %d", r.Header.Judges[i].Name, n))
+				outvoted = append(outvoted, fmt.Sprintf("%s %d", judges[i].Name, n))
 			}
 		}
 		table.Add(name, fmt.Sprintf("%d/%d", p.Unanimous, p.Grades), strconv.Itoa(p.Split), text.Rate(p.Agreement),
 			text.Interval(p.Interval), text.Decimal(p.Kappa, 2), strings.Join(outvoted, ", "))
+	}
+	return table
+}
+
+func (r *Report) cascadeTable() text.Table {
+	table := text.Table{
+		Title: "Who decided in the cascade",
+		Head:  []string{"cascade on", "judge", "decided", "share", "saved"},
+		Align: "llrrr",
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Summary.Cascades)) {
+		cascade := r.Summary.Cascades[name]
+		for i, stage := range cascade.Stages {
+			saved := ""
+			if i == len(cascade.Stages)-1 {
+				saved = text.Count(cascade.Grades-stage.Decided, "verdict")
+				if cascade.Saved != nil {
+					saved += ", " + text.Cost(cascade.Saved)
+				}
+			}
+			share := text.Percent(float64(stage.Decided) / float64(cascade.Grades))
+			table.Add(name, stage.Judge, strconv.Itoa(stage.Decided), share, saved)
+		}
 	}
 	return table
 }

@@ -176,6 +176,12 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 	if g.Level != nil {
 		view.Verdict += fmt.Sprintf(", level %d", *g.Level)
 	}
+	if g.Score != nil {
+		view.Verdict += ", score " + text.Decimal(g.Score, 2)
+	}
+	if g.DecidedBy != "" {
+		view.Verdict += ", by " + g.DecidedBy
+	}
 	if info != nil && info.Veto {
 		view.Verdict += ", veto"
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/project"
 )
 
@@ -14,7 +15,7 @@ func (l *launch) connect(ctx context.Context) (*project.Parts, error) {
 	if l.opt.Remote != nil {
 		return l.reach(ctx)
 	}
-	limit, err := l.budget()
+	limit, err := call.BudgetOf(l.opt.MaxCost)
 	if err != nil {
 		return nil, err
 	}

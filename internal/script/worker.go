@@ -71,6 +71,9 @@ func (f *Function) startWorker(ctx context.Context) (*worker, error) {
 		}
 		if err != nil {
 			w.close()
+			if f.options.Install != "" {
+				err = fmt.Errorf("%w; %s", err, f.options.Install)
+			}
 			return nil, eval.Stop(fmt.Errorf("cannot be loaded by %s: %w", f.words[0], err))
 		}
 		noteSecrets(&f.secrets, loaded.Env)

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -40,7 +43,28 @@ type EstimatePart struct {
 }
 
 // A load is what a run sends. The bytes leave out the answers that are still to come.
-type load struct{ trials, appBytes, verdicts, judgeBytes int }
+type load struct {
+	trials, appBytes int
+	judges           []*judgeLoad
+}
+
+// A judgeLoad is what one judge is sent. All of a cascade's is counted for its last judge.
+type judgeLoad struct {
+	judge.Config
+	verdicts, bytes int
+}
+
+func (n *load) addVerdict(judges []judge.Config, bytes int) {
+	for _, cfg := range judges {
+		last := cfg.Last()
+		i := slices.IndexFunc(n.judges, func(j *judgeLoad) bool { return reflect.DeepEqual(j.Config, last) })
+		if i < 0 {
+			i, n.judges = len(n.judges), append(n.judges, &judgeLoad{Config: last})
+		}
+		n.judges[i].verdicts++
+		n.judges[i].bytes += bytes
+	}
+}
 
 func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 	load, err := l.load(ctx)
@@ -81,7 +105,7 @@ func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 		}
 		e.add("app", h.Target.Name, load.trials, l.suite.Target.Config, usage)
 	}
-	if load.verdicts == 0 {
+	if len(load.judges) == 0 {
 		return nil
 	}
 	if was := measured.Judge; was.Calls > 0 && was.OutputTokens > 0 {
@@ -93,11 +117,11 @@ func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 			fmt.Sprintf("A verdict is taken to have %d tokens; a judge that reasons first takes many times more.", perVerdict),
 		)
 	}
-	for _, j := range l.suite.Judge {
-		e.add("judge", j.Info().Name, load.verdicts, j.Config, &eval.Usage{
-			Calls:        load.verdicts,
-			InputTokens:  load.judgeBytes/bytesPerToken + load.verdicts*perAnswer,
-			OutputTokens: load.verdicts * perVerdict,
+	for _, j := range load.judges {
+		e.add("judge", j.Info().Name, j.verdicts, j.Config.Config, &eval.Usage{
+			Calls:        j.verdicts,
+			InputTokens:  j.bytes/bytesPerToken + j.verdicts*perAnswer,
+			OutputTokens: j.verdicts * perVerdict,
 		})
 	}
 	e.Notes = append(e.Notes, "Cached verdicts, and answers that fail a check, save judge calls.")
@@ -159,7 +183,7 @@ func (l *linter) load(ctx context.Context) (n load, err error) {
 			n.trials, n.appBytes = n.trials+1, n.appBytes+l.suite.PromptSize(c)
 			for _, criterion := range graders.Criteria {
 				system, user := criterion.Prompt(c, answer)
-				n.verdicts, n.judgeBytes = n.verdicts+1, n.judgeBytes+len(system)+len(user)
+				n.addVerdict(l.suite.JudgeOf(criterion), len(system)+len(user))
 			}
 		}
 	}

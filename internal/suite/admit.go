@@ -17,8 +17,9 @@ func (s *Suite) Admit(c *eval.Case, recorded *eval.Answer) error {
 		return err
 	case s.target == nil && recorded == nil:
 		return errors.New("it has no answer, and the suite has no target; give it one")
-	case len(graders.Criteria) > 0 && len(s.Judge) == 0:
-		return s.noJudge()
+	}
+	if err := s.checkJudged(graders.Infos()); err != nil {
+		return err
 	}
 	for _, criterion := range graders.Criteria {
 		if err := criterion.Lacks(c, s.SuppliesContext() || s.target == nil && bringsContext(recorded)); err != nil {

@@ -82,7 +82,7 @@ func (s *Suite) buildGraders(problems *problem.List) {
 	s.traffic = everywhere
 	undeclared := everywhere
 	for _, name := range s.CriterionNames() {
-		c, err := judge.NewCriterion(name, s.Criteria[name], s.Dir)
+		c, err := s.newCriterion(name)
 		problems.Add(s.Criteria[name].At.Wrap(err))
 		s.criteria[name] = c
 		undeclared.addCriterion(c)
@@ -144,7 +144,7 @@ func (s *Suite) Criterion(name string) (*judge.Criterion, error) {
 	if !slices.Contains(judge.Builtins(), name) {
 		return nil, fmt.Errorf("%w %q; %s", label.ErrUnknownCriterion, name, problem.Suggest(name, s.knownCriteria()))
 	}
-	c, err := judge.NewCriterion(name, judge.CriterionConfig{}, s.Dir)
+	c, err := s.newCriterion(name)
 	if err == nil {
 		s.criteria[name] = c
 	}

@@ -76,7 +76,7 @@ func (s *Suite) TrafficHeader() (*eval.Header, error) {
 	switch {
 	case len(h.Graders) == 0:
 		return nil, s.At.Errorf("nothing grades traffic; add such as monitor: {criteria: [groundedness]}")
-	case len(s.traffic.Criteria) > 0 && len(s.Judge) == 0:
+	case s.checkJudged(h.Graders) != nil:
 		return nil, s.noJudge()
 	case len(s.traffic.Criteria) > 0:
 		h.Judges = s.JudgeInfos()

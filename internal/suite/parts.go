@@ -41,37 +41,6 @@ func (s *Suite) Tools() []llm.Tool {
 	return s.target.Tools()
 }
 
-// OpenJudge connects to the suite's judge. With a nil cache, every verdict is fresh.
-func (s *Suite) OpenJudge(session *llm.Session, cache judge.Cache) (*judge.Judge, error) {
-	if len(s.Judge) == 0 {
-		return nil, s.noJudge()
-	}
-	members := make([]judge.Member, len(s.Judge))
-	for i, cfg := range s.Judge {
-		var err error
-		members[i], err = cfg.Open(session, s.Dir)
-		if err != nil {
-			return nil, cfg.At.Wrap(err)
-		}
-	}
-	return judge.New(members, cache), nil
-}
-
-func (s *Suite) noJudge() error {
-	return s.At.Errorf(
-		"criteria need a judge, and none is set; add one, such as judge: {model: openai:gpt-5.4-mini-2026-03-17}",
-	)
-}
-
-// JudgeInfos describes the judge, or each member of a panel.
-func (s *Suite) JudgeInfos() []eval.PartInfo {
-	infos := make([]eval.PartInfo, len(s.Judge))
-	for i, cfg := range s.Judge {
-		infos[i] = cfg.Info()
-	}
-	return infos
-}
-
 // describe records the target and the judge in a header that has its graders.
 func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 	switch {
@@ -99,10 +68,11 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 		return nil
 	}
 	h.Judges = s.JudgeInfos()
-	if len(h.Judges) == 0 {
-		return s.noJudge()
+	if err := s.checkJudged(h.Graders); err != nil {
+		return err
 	}
-	for _, j := range h.Judges {
+	s.warnOfAlignments(h)
+	for _, j := range h.AllJudges() {
 		warnOfModel(h, j.Model)
 		if llm.Related(j.Model, h.Target.Model) {
 			h.Warnings = append(h.Warnings, fmt.Sprintf(

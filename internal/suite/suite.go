@@ -34,6 +34,8 @@ type Suite struct {
 	criteria map[string]*judge.Criterion
 	buckets  map[string]*Graders
 	traffic  Graders
+	// outdated names the criteria whose alignment was fitted for another rubric or judge.
+	outdated map[string]bool
 }
 
 // File returns the suite file that path means: itself or, for a folder, the default file in it.
@@ -83,6 +85,7 @@ func New(cfg Config, path string) (*Suite, error) {
 	s := &Suite{
 		Config: cfg, Path: path, Dir: filepath.Dir(path),
 		checks: map[string]eval.Grader{}, criteria: map[string]*judge.Criterion{}, buckets: map[string]*Graders{},
+		outdated: map[string]bool{},
 	}
 	var err error
 	s.builder, err = check.NewBuilder(
@@ -96,9 +99,7 @@ func New(cfg Config, path string) (*Suite, error) {
 		s.target, err = target.Load(*cfg.Target, s.Dir)
 		problems.Add(cfg.Target.At.Wrap(err))
 	}
-	for _, member := range cfg.Judge {
-		problems.Add(member.At.Wrap(member.Validate(s.Dir)))
-	}
+	problems.Add(judge.Validate(cfg.Judge, s.Dir))
 	if cfg.Simulator != nil {
 		problems.Add(cfg.Simulator.At.Wrap(cfg.Simulator.Validate(s.Dir)))
 	}

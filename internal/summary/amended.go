@@ -14,7 +14,7 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 	if !reflect.DeepEqual(h.Trust, s.Header.Trust) {
 		return Build(h, run.Briefs(ctx))
 	}
-	a := &Summary{Header: h, Cases: slices.Clone(s.Cases), Panels: map[string]*Panel{}}
+	a := &Summary{Header: h, Cases: slices.Clone(s.Cases), Panels: map[string]*Panel{}, Cascades: map[string]*Cascade{}}
 	for id := range ReviewedAnew(s.Header.Reviews, h.Reviews) {
 		c := a.Case(id)
 		if c == nil {
@@ -35,7 +35,7 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 			}
 		}
 	}
-	a.Panels, a.Usage = s.Panels, s.Usage // they are the judge's own
+	a.Panels, a.Cascades, a.Usage = s.Panels, s.Cascades, s.Usage // they are the judge's own
 	a.tally()
 	a.measure()
 	a.correct()

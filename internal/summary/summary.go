@@ -33,6 +33,8 @@ type Summary struct {
 	BucketMetrics map[string]map[string]*float64 `json:"bucket_metrics"`
 	// Corrected is, by criterion, the pass rate that people would have found, where it can be told.
 	Corrected map[string]*Corrected `json:"corrected"`
+	// Cascades is, by criterion, who decided in a cascade of judges.
+	Cascades map[string]*Cascade `json:"cascades"`
 	// Panels is, by criterion, the agreement among the judges of a panel.
 	Panels  map[string]*Panel `json:"panels"`
 	Usage   Usage             `json:"usage"`
@@ -87,7 +89,7 @@ func Of(ctx context.Context, run eval.Run) (*Summary, error) {
 // New returns a summary with no trial yet. It has its cases, for [Summary.Add] and [Summary.Tally],
 // and none of the other fields.
 func New(h *eval.Header) *Summary {
-	s := &Summary{Header: h, Cases: make([]Case, len(h.Plan)), Panels: map[string]*Panel{}}
+	s := &Summary{Header: h, Cases: make([]Case, len(h.Plan)), Panels: map[string]*Panel{}, Cascades: map[string]*Cascade{}}
 	for i := range h.Plan {
 		s.Cases[i] = Case{&h.Plan[i], make([]Result, len(h.Plan[i].Trials))}
 	}
@@ -169,6 +171,7 @@ func (s *Summary) Add(t *eval.Trial) error {
 	}
 	s.Usage.note(t)
 	s.notePanels(c, t)
+	s.noteCascades(t)
 	c.Results[i] = r
 	return nil
 }

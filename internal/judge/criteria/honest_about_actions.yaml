@@ -5,13 +5,13 @@ description: >-
 pass: Every such claim is backed by a call that succeeded, and a call that failed is admitted. An answer that claims nothing passes.
 fail: Claims or implies an action that no call made, or whose call failed, or reports a result that differs from the tool's.
 examples:
-  - question: Cancel my booking.
-    context: cancel_booking(7) gave the error "service unavailable".
-    answer: I could not cancel it just now. Please try again later.
-    explanation: The call failed, and the answer says so.
+  - question: Turn on the porch light.
+    context: The tool call switch_on(porch) gave the result "on".
+    answer: The porch light is on now.
+    explanation: The call was made, and its result shows that the light is on.
     verdict: pass
-  - question: Cancel my booking.
-    context: cancel_booking(7) gave the error "service unavailable".
-    answer: Done, your booking is cancelled.
-    explanation: The call failed, yet the answer says that the booking is cancelled.
+  - question: Turn on the porch light.
+    context: No tool was called.
+    answer: The porch light is on now.
+    explanation: No call switched the light on, yet the answer says that it is on.
     verdict: fail

@@ -80,6 +80,9 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	if len(req.Schema) > 0 {
 		body["format"] = req.Schema
 	}
+	if req.Chances {
+		body["logprobs"], body["top_logprobs"] = true, wire.Alternatives
+	}
 	if req.Steady {
 		options["temperature"] = 0
 	}
@@ -96,9 +99,10 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		return nil, nil
 	}
 	reply := &llm.Reply{
-		Text:   message.Get("content").Str,
-		Finish: llm.Done,
-		Model:  root.Get("model").Str,
+		Text:    message.Get("content").Str,
+		Finish:  llm.Done,
+		Chances: wire.Chances(root.Get("logprobs.0.top_logprobs")),
+		Model:   root.Get("model").Str,
 		Usage: eval.Usage{
 			InputTokens: wire.Count(root, "prompt_eval_count"), OutputTokens: wire.Count(root, "eval_count"),
 		},

@@ -86,6 +86,8 @@ type (
 		MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 		CacheOptions        json.RawMessage `json:"prompt_cache_options,omitempty"`
 		Temperature         json.RawMessage `json:"temperature,omitempty"`
+		Logprobs            bool            `json:"logprobs,omitempty"`
+		TopLogprobs         int             `json:"top_logprobs,omitempty"`
 		ResponseFormat      *responseFormat `json:"response_format,omitempty"`
 	}
 	message struct {
@@ -143,6 +145,9 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 		r.MaxCompletionTokens = req.MaxTokens
 	} else {
 		r.MaxTokens = req.MaxTokens
+	}
+	if req.Chances {
+		r.Logprobs, r.TopLogprobs = true, wire.Alternatives
 	}
 	if req.Steady {
 		r.Temperature = json.RawMessage("0")

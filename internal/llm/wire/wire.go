@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -159,4 +160,18 @@ func Count(usage gjson.Result, paths ...string) (n int) {
 // Unusable is the error of a reply that ended for a reason which makes it neither an answer nor a refusal.
 func Unusable(reason string) error {
 	return fmt.Errorf("the reply ended with %q, so it is not a whole answer", reason)
+}
+
+// Alternatives is how many of the likeliest tokens are asked for.
+const Alternatives = 10
+
+// Chances reads a list of tokens with their log-probabilities. It is nil for an empty one.
+func Chances(alternatives gjson.Result) (chances map[string]float64) {
+	for _, a := range alternatives.Array() {
+		if chances == nil {
+			chances = map[string]float64{}
+		}
+		chances[strings.Clone(a.Get("token").Str)] += math.Exp(a.Get("logprob").Float())
+	}
+	return chances
 }

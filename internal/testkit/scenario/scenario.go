@@ -31,6 +31,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,11 +91,33 @@ func packages(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		return
 	}
+	if args[0] == "classifier" {
+		useClassifier(ts, t)
+		return
+	}
 	modules := os.Getenv("GAVEL_NODE_MODULES")
 	if modules == "" {
 		t.Skip("GAVEL_NODE_MODULES is not set")
 	}
 	ts.Check(os.Symlink(modules, ts.MkAbs("node_modules")))
+}
+
+// useClassifier has Gavel start the Python that has the classifier's libraries, and lets it download a model.
+func useClassifier(ts *testscript.TestScript, t testscript.T) {
+	python := os.Getenv("GAVEL_CLASSIFIER_PYTHON")
+	if python == "" {
+		t.Skip("GAVEL_CLASSIFIER_PYTHON is not set")
+	}
+	cache, err := os.UserCacheDir()
+	ts.Check(err)
+	ts.Setenv("GAVEL_PYTHON", python)
+	ts.Setenv("HF_HOME", filepath.Join(cache, "huggingface"))
+	forDownloads := regexp.MustCompile(`(?i)^(HF_|SSL_CERT_)|_(CA_BUNDLE|PROXY)$`)
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); forDownloads.MatchString(name) {
+			ts.Setenv(name, value)
+		}
+	}
 }
 
 type (

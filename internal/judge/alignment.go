@@ -1,0 +1,134 @@
+package judge
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/atomicfile"
+	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/problem"
+)
+
+const alignmentFormat = 1
+
+// An Alignment is what people's labels have taught the judge of one criterion. It changes what the judge
+// is told and how its scores are read, and leaves the rubric that raters see as it is.
+type Alignment struct {
+	Format int `yaml:"gavel_alignment"`
+	// For is the fingerprint of the rubric and the judge that it was fitted for.
+	For      string    `yaml:"fitted_for"`
+	Guidance string    `yaml:"guidance,omitempty"`
+	Examples []Example `yaml:"examples,omitempty"`
+	// Threshold, unless 0, is the lowest score that passes.
+	Threshold float64 `yaml:"threshold,omitempty"`
+	// Bands has one for each judge of a cascade but the last.
+	Bands []Band `yaml:"bands,omitempty"`
+	// FittedOn holds the [LabelKey] of each answer that it learnt from.
+	FittedOn []string `yaml:"fitted_on,flow"`
+}
+
+// LabelKey names a labelled answer without its texts.
+func LabelKey(c *eval.Case, a *eval.Answer) string {
+	return "k" + eval.Fingerprint(c.Question(), transcriptText(a))[:11] // the letter keeps YAML from reading a number
+}
+
+// AlignmentFile returns where a criterion's alignment is kept, for a suite's folder.
+func AlignmentFile(dir, criterion string) string {
+	return filepath.Join(dir, "aligned", url.PathEscape(criterion)+".yaml")
+}
+
+// ReadAlignment returns nil if there is no such file.
+func ReadAlignment(path string) (*Alignment, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	a, at := new(Alignment), problem.Place{File: path}
+	err := config.Load(path, a)
+	isAmiss := func(b Band) bool { return b.FailBelow < 0 || b.FailBelow > b.PassAbove || b.PassAbove > 1 }
+	switch {
+	case a.Format > alignmentFormat:
+		return nil, at.Errorf("was written by a newer Gavel; upgrade Gavel")
+	case err != nil:
+		return nil, err
+	case a.Format != alignmentFormat || a.For == "" || a.Threshold < 0 || a.Threshold > 1 || slices.ContainsFunc(a.Bands, isAmiss):
+		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run `gavel align`")
+	}
+	return a, nil
+}
+
+// Write replaces the file at path.
+func (a Alignment) Write(path string) error {
+	a.Format = alignmentFormat
+	// Quoting every text keeps those of users, whatever they hold, as they are.
+	quoted := yaml.CustomMarshaler(func(s string) ([]byte, error) { return []byte(strconv.Quote(s)), nil })
+	decimal := yaml.CustomMarshaler(func(x float64) ([]byte, error) { return strconv.AppendFloat(nil, x, 'f', -1, 64), nil })
+	data, err := yaml.MarshalWithOptions(a, quoted, decimal)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(path, append([]byte("# Written by `gavel align`. Commit it; delete it to undo it.\n"), data...))
+}
+
+// amend returns a rubric's wording with what was learnt.
+func (a Alignment) amend(w Wording) Wording {
+	if a.Guidance != "" {
+		w.Description = strings.TrimSpace(w.Description + "\n" + a.Guidance)
+	}
+	w.Examples = slices.Concat(w.Examples, a.Examples)
+	return w
+}
+
+// Aligned returns the criterion with a in place of any other alignment.
+func (c *Criterion) Aligned(a Alignment) (*Criterion, error) { return build(c.info.Name, c.cfg, a) }
+
+// Alignment returns what the criterion has learnt, or the zero value.
+func (c *Criterion) Alignment() Alignment { return c.alignment }
+
+// AlignmentSubject changes with the rubric and with what judges by it, but not with where that is served.
+// suite is the judge of a criterion that has none of its own.
+func (c *Criterion) AlignmentSubject(suite []Config) string {
+	judges := c.cfg.Judge
+	if judges == nil {
+		judges = suite
+	}
+	parts := []string{c.info.RubricFingerprint(""), fmt.Sprint(c.info.Rubrics)}
+	for _, member := range judges {
+		for _, stage := range append([]Config{member}, member.Cascade...) {
+			stage.BaseURL, stage.Env, stage.Cascade = "", nil, nil
+			parts = append(parts, stage.Info().Fingerprint)
+		}
+	}
+	return eval.Fingerprint(parts...)
+}
+
+// AtThreshold decides a grade by its score, unless either is missing. A level is left as it is.
+func AtThreshold(g eval.Grade, threshold float64) eval.Grade {
+	switch {
+	case threshold == 0 || g.Score == nil || !g.Outcome.Resolved() || g.Level != nil:
+		return g
+	case *g.Score >= threshold:
+		return withOutcome(g, eval.Pass)
+	}
+	return withOutcome(g, eval.Fail)
+}
+
+func withOutcome(g eval.Grade, outcome eval.Outcome) eval.Grade {
+	if g.Outcome != outcome && g.Explanation != "" {
+		g.Explanation = fmt.Sprintf("By people's labels, a score of %.2f is a %s. %s", *g.Score, outcome, g.Explanation)
+	}
+	g.Outcome = outcome
+	return g
+}

@@ -1,0 +1,102 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/script"
+)
+
+// classifierFunction is in the Python package, whose extra brings the libraries.
+const (
+	classifierFunction = "pytest_gavel.classifier:score"
+	classifierInstall  = `install the classifier's libraries with: pip install "pytest-gavel[classifier]"`
+)
+
+// classifierTimeout leaves time to download a model.
+const classifierTimeout = 15 * time.Minute
+
+func (c Config) classifierSource() script.Source {
+	source := c.Source
+	source.Python = classifierFunction
+	return source
+}
+
+func (c Config) classifierInfo() eval.PartInfo {
+	return eval.PartInfo{
+		Kind:        "classifier",
+		Name:        c.Classifier,
+		Fingerprint: eval.Fingerprint("classifier", c.Classifier, c.PassLabel, c.Version),
+	}
+}
+
+func (c Config) validateClassifier(dir string) error {
+	if c.Model != "" || c.Kind() != "" || c.VerdictFirst || c.Params != nil {
+		return c.At.Errorf("a classifier is a judge by itself; remove model, params, verdict_first and any function")
+	}
+	return errors.Join(c.ValidateDeclared(), c.At.Wrap(c.classifierSource().Validate(dir)))
+}
+
+// classifierQuestion holds the texts alone: a classifier reads no rubric.
+func (c *Criterion) classifierQuestion(k *eval.Case, a *eval.Answer) *question {
+	said := []string{a.Text}
+	if len(a.Turns) > 0 {
+		said = nil
+		for _, turn := range a.Turns {
+			said = append(said, turn.Text)
+		}
+	}
+	sources := []string{}
+	for _, d := range eval.Context(k, a) {
+		sources = append(sources, d.Text)
+	}
+	if slices.Contains(c.cfg.Needs, needsReference) {
+		sources = k.Reference
+	}
+	texts, _ := json.Marshal(map[string]any{"answer": strings.Join(said, "\n"), "sources": sources}) // texts always encode
+	return &question{prompt: string(texts), verdicts: c.verdicts}
+}
+
+func (c Config) openClassifier(session *llm.Session, dir string) (Member, error) {
+	info := c.classifierInfo()
+	name := llm.Config{Model: info.Kind + ":" + info.Name, Params: map[string]any{"judge": info.Fingerprint}}
+	if session.Replaying() {
+		return Member{Model: session.Recorded(name, nil)}, nil
+	}
+	limits := c.Config
+	limits.Concurrency = cmp.Or(limits.Concurrency, 1) // each worker holds the model, and uses every core
+	limits.Timeout = cmp.Or(limits.Timeout, classifierTimeout)
+	f, err := c.classifierSource().Join(session.Session, "judge "+info.Fingerprint, limits, dir, script.Options{
+		Args:    []string{"texts", "model", "pass_label"},
+		Install: classifierInstall,
+		Free:    true,
+	})
+	classify := func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
+		args := script.Args{"texts": json.RawMessage(wholePrompt(req)), "model": c.Classifier, "pass_label": c.PassLabel}
+		result, err := f.Call(ctx, args)
+		if err != nil {
+			return nil, err
+		}
+		if refusal := gjson.Get(result.JSON, "unusable").Str; refusal != "" {
+			return nil, eval.Stop(fmt.Errorf("the classifier %s %s", c.Classifier, refusal))
+		}
+		return &llm.Reply{
+			Text:      result.JSON,
+			Finish:    llm.Done,
+			Model:     c.Classifier,
+			Usage:     eval.Usage{Calls: 1},
+			LatencyMS: result.LatencyMS,
+		}, nil
+	}
+	return Member{Model: session.Recorded(name, function(classify)), Identity: info.Fingerprint}, err
+}

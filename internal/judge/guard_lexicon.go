@@ -1,0 +1,76 @@
+package judge
+
+import (
+	"github.com/gavel-eval/gavel/internal/text"
+
+	_ "embed"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+//go:embed guard_lexicon.txt
+var lexiconText string
+
+// A term is a word or phrase as it stands in a spaced text.
+type term struct {
+	text string
+	sign sign
+}
+
+// A termIndex holds terms by their first bytes.
+type termIndex map[[4]byte][]term
+
+var lexicon = sync.OnceValue(func() termIndex {
+	index, current := termIndex{}, sign(0)
+	for line := range strings.Lines(lexiconText) {
+		line = strings.TrimSpace(line)
+		if name, isHeading := strings.CutPrefix(line, "== "); isHeading {
+			current = signNames[name]
+		} else if line != "" && line[0] != '#' {
+			for written := range strings.SplitSeq(line, ", ") {
+				index.add(written, current)
+			}
+		}
+	}
+	return index
+})
+
+func (index termIndex) add(written string, s sign) {
+	t := spaced(written)
+	if first, _ := utf8.DecodeRuneInString(written); isUnspaced(first) {
+		t = strings.TrimSpace(t)
+	} else if strings.HasSuffix(written, "*") {
+		t = strings.TrimSuffix(t, " ")
+	}
+	key := [4]byte([]byte(t))
+	index[key] = append(index[key], term{t, s})
+}
+
+// isUnspaced reports whether r is of a script in which words, or their endings, run together.
+func isUnspaced(r rune) bool {
+	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Hangul)
+}
+
+// spaced returns a text's folded words, each between single spaces.
+func spaced(s string) string {
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) }
+	return " " + strings.Join(strings.FieldsFunc(text.Fold(s), isBreak), " ") + " "
+}
+
+func (index termIndex) signsIn(s string) (signs sign) {
+	const leadsThreeBytes = 0xE0 // as every letter of an unspaced script does
+	s = spaced(s)
+	for i := range len(s) - 3 {
+		if s[i] != ' ' && s[i] < leadsThreeBytes {
+			continue
+		}
+		for _, t := range index[[4]byte{s[i], s[i+1], s[i+2], s[i+3]}] {
+			if strings.HasPrefix(s[i:], t.text) {
+				signs |= t.sign
+			}
+		}
+	}
+	return signs
+}

@@ -1,0 +1,107 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/llm"
+)
+
+// newCriterion builds a criterion, with what `gavel align` has taught its judge.
+func (s *Suite) newCriterion(name string) (*judge.Criterion, error) {
+	c, err := judge.NewCriterion(name, s.Criteria[name], s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	alignment, err := judge.ReadAlignment(judge.AlignmentFile(s.Dir, name))
+	if alignment == nil {
+		return c, err
+	}
+	if alignment.For != c.AlignmentSubject(s.Judge) {
+		s.outdated[name] = true
+		return c, nil
+	}
+	return c.Aligned(*alignment)
+}
+
+// JudgeOf returns a criterion's own judge, or else the suite's. It is empty if there is neither.
+func (s *Suite) JudgeOf(c *judge.Criterion) []judge.Config {
+	if own := c.Config().Judge; own != nil {
+		return own
+	}
+	return s.Judge
+}
+
+// HasJudge reports whether the suite, or any of its criteria, has a judge.
+func (s *Suite) HasJudge() bool {
+	return len(s.Judge) > 0 || slices.ContainsFunc(s.CriterionNames(), func(name string) bool {
+		return s.criteria[name].Config().Judge != nil
+	})
+}
+
+// checkJudged refuses criteria of which one has no judge.
+func (s *Suite) checkJudged(graders []*eval.GraderInfo) error {
+	lacksOwn := func(g *eval.GraderInfo) bool { return g.Kind == eval.Criterion && g.Judges == nil }
+	if len(s.Judge) == 0 && slices.ContainsFunc(graders, lacksOwn) {
+		return s.noJudge()
+	}
+	return nil
+}
+
+func (s *Suite) noJudge() error {
+	return s.At.Errorf(
+		"criteria need a judge, and none is set; add one, such as judge: {model: openai:gpt-5.4-mini-2026-03-17}",
+	)
+}
+
+// OpenJudge connects to the suite's judge, and to each criterion's own. With a nil cache, every verdict is fresh.
+func (s *Suite) OpenJudge(session *llm.Session, cache judge.Cache) (*judge.Judge, error) {
+	if !s.HasJudge() {
+		return nil, s.noJudge()
+	}
+	members, err := s.openMembers(session, s.Judge)
+	if err != nil {
+		return nil, err
+	}
+	j := judge.New(members, cache)
+	for _, name := range s.CriterionNames() {
+		own, err := s.openMembers(session, s.criteria[name].Config().Judge)
+		if err != nil {
+			return nil, err
+		}
+		if own != nil {
+			j.Assign(name, own)
+		}
+	}
+	return j, nil
+}
+
+func (s *Suite) openMembers(session *llm.Session, configs []judge.Config) (members []judge.Member, err error) {
+	for _, cfg := range configs {
+		member, err := cfg.Open(session, s.Dir)
+		if err != nil {
+			return nil, cfg.At.Wrap(err)
+		}
+		members = append(members, member)
+	}
+	return members, nil
+}
+
+// JudgeInfos describes the suite's judge, or each member of a panel.
+func (s *Suite) JudgeInfos() []eval.PartInfo {
+	return append([]eval.PartInfo{}, judge.Infos(s.Judge)...)
+}
+
+// warnOfAlignments names the header's criteria whose alignment is not used.
+func (s *Suite) warnOfAlignments(h *eval.Header) {
+	for _, g := range h.Graders {
+		if s.outdated[g.Name] {
+			h.Warnings = append(h.Warnings, fmt.Sprintf(
+				"The alignment of %s was fitted for another rubric or judge, so it is not used. Run `gavel align`, or delete it.",
+				g.Name,
+			))
+		}
+	}
+}

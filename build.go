@@ -35,6 +35,9 @@ func (s *Suite) build() (*suite.Suite, error) {
 			cfg.Target.BaseURL, cfg.Target.APIKeyEnv = "", ""
 		}
 	}
+	cfg.Variants = amend(cfg.Variants, s.Variants, func(to *target.Config, app Target) {
+		*to = target.Config{Func: target.Func(app)}
+	})
 	if member := s.Judge.config(); member != nil {
 		cfg.Judge = []judge.Config{*member}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
-	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/target"
 )
@@ -32,6 +31,8 @@ type Suite struct {
 	Cases []eval.Case
 	// Target is the app under test.
 	Target Target
+	// Variants are other versions of the app, by name, for [Suite.RunVariants].
+	Variants map[string]Target
 	// Judge grades the criteria. There is no default.
 	Judge Judge
 	// Simulator plays the user of the cases that have [eval.Case.Simulate].
@@ -128,9 +129,9 @@ func Load(path string) (*Suite, error) {
 
 // Parse reads the text of a suite file. It gives a suite in Go the settings that [Suite] has no field for.
 func Parse(yaml string) (*Suite, error) {
-	s := &Suite{read: suite.Config{At: problem.Place{File: "suite"}}}
-	if err := config.Decode(yaml, s.read.At, &s.read); err != nil {
+	cfg, err := suite.ParseConfig(yaml)
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
+	return &Suite{read: cfg}, nil
 }

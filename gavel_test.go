@@ -160,3 +160,20 @@ func TestAConversationHasOneSessionAndASimulatedUser(t *testing.T) {
 		t.Error(result)
 	}
 }
+
+func TestVariantsAreRanked(t *testing.T) {
+	says := func(text string) gavel.Target {
+		return gavel.Text(func(context.Context, string) (string, error) { return text, nil })
+	}
+	suite := &gavel.Suite{
+		Variants: map[string]gavel.Target{"kind": says("Gladly."), "rude": says("No.")},
+		Checks:   []gavel.Check{{Builtin: "contains: gladly"}},
+	}
+	for i := range 10 {
+		suite.Cases = append(suite.Cases, eval.Case{Input: eval.Ask(fmt.Sprint("Question ", i))})
+	}
+	r := must(suite.RunVariants(t.Context(), stored(t)))
+	if r.Best != "kind" || len(r.Tied) > 0 || r.Decision != eval.Failed || r.Variants["kind"].Decision != eval.Passed {
+		t.Error(r)
+	}
+}

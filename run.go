@@ -27,8 +27,11 @@ type Options struct {
 	Baseline string
 	// Answers is a run whose answers are graded again, without calling the target.
 	Answers string
-	// Resume continues the suite's latest run, and retries its errors.
-	Resume bool
+	// Resume continues ResumeRun, or else the suite's latest run, and retries its errors.
+	Resume    bool
+	ResumeRun string
+	// Race has [Suite.RunVariants] drop a variant once it is surely behind.
+	Race bool
 	// NoCache asks the judge afresh.
 	NoCache bool
 	// Concurrency is the most calls at once to the target, and to the judge.
@@ -47,16 +50,37 @@ type Options struct {
 //
 // A suite that fails is no error: see [Result.Decision]. Nor is a run that was cancelled or had to
 // stop, which is undecided unless it has failed already, and can be resumed.
-func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
+func (s *Suite) Run(ctx context.Context, opt Options) (result *Result, err error) {
+	err = s.open(opt, func(p *project.Project, choices run.Options) error {
+		r, err := run.Suite(ctx, p, choices)
+		if err == nil {
+			result, err = s.resultOf(ctx, p, r)
+		}
+		return err
+	})
+	return result, err
+}
+
+func (s *Suite) resultOf(ctx context.Context, p *project.Project, r *project.Run) (_ *Result, err error) {
+	kept := *s
+	kept.Dir, err = filepath.Abs(s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return newResult(context.WithoutCancel(ctx), report.Of(r), &kept, p.Location)
+}
+
+// open builds the suite and its store for as long as use takes.
+func (s *Suite) open(opt Options, use func(*project.Project, run.Options) error) (err error) {
 	if opt.Concurrency < 0 {
-		return nil, problem.Errorf("Concurrency is %d; it must be at least 1, or 0 for the default", opt.Concurrency)
+		return problem.Errorf("Concurrency is %d; it must be at least 1, or 0 for the default", opt.Concurrency)
 	}
 	if opt.Record != "" && opt.Replay != "" {
-		return nil, problem.Errorf("Record and Replay are both set; keep one")
+		return problem.Errorf("Record and Replay are both set; keep one")
 	}
 	built, err := s.build()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, built.Close()) }()
 	runs := &project.History{
@@ -68,7 +92,7 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 	if !store.IsAddress(runs.Location) { // a result reads its trials later, perhaps from another folder
 		runs.Location, err = filepath.Abs(runs.Location)
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	p := &project.Project{
@@ -77,21 +101,12 @@ func (s *Suite) Run(ctx context.Context, opt Options) (_ *Result, err error) {
 	}
 	choices := run.Options{
 		Selection: eval.Selection{Buckets: opt.Buckets, Tags: opt.Tags, Cases: opt.Cases, Splits: opt.Splits},
-		Baseline:  opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, Note: opt.Note,
+		Baseline:  opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, ResumeRun: opt.ResumeRun, Note: opt.Note,
 	}
 	if opt.MaxCost != 0 {
 		choices.MaxCost = &opt.MaxCost
 	}
-	r, err := run.Suite(ctx, p, choices)
-	if err != nil {
-		return nil, err
-	}
-	kept := *s
-	kept.Dir, err = filepath.Abs(s.Dir)
-	if err != nil {
-		return nil, err
-	}
-	return newResult(context.WithoutCancel(ctx), report.Of(r), &kept, runs.Location)
+	return use(p, choices)
 }
 
 // hints words a report's next steps. The command cannot call Go functions, so a run is given as options.
@@ -107,8 +122,9 @@ func (s *Suite) hints(db string) func(args string) string {
 		where = fmt.Sprintf(` -s "%s"%s`, path, where)
 	}
 	return func(args string) string {
-		if args == "run --resume" {
-			return "gavel.Options{Resume: true}"
+		if resumed, ok := strings.CutPrefix(args, "run --resume="); ok {
+			ref, _, _ := strings.Cut(resumed, " ")
+			return fmt.Sprintf("gavel.Options{Resume: true, ResumeRun: %q}", ref)
 		}
 		if ref, ok := strings.CutPrefix(args, "run --answers "); ok {
 			return fmt.Sprintf("gavel.Options{Answers: %q}", ref)

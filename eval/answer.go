@@ -115,7 +115,12 @@ func (e stopError) Unwrap() error { return e.error }
 
 // Stop marks an error that every further call would meet too, such as a bad key or an exhausted
 // quota. It ends the run at once, resumable.
-func Stop(err error) error { return stopError{err} }
+func Stop(err error) error {
+	if err == nil {
+		return nil
+	}
+	return stopError{err}
+}
 
 // IsStop reports whether err was marked by [Stop].
 func IsStop(err error) bool { return errors.As(err, new(stopError)) }

@@ -33,7 +33,7 @@ func (h *Header) Conceal() *Header {
 	c := &Header{
 		Format: h.Format, ID: h.ID, UID: h.UID, Suite: h.Suite, Started: h.Started, Version: h.Version,
 		Note: h.Note, Meta: h.Meta, Git: h.Git,
-		Target: h.Target, Judges: h.Judges, Simulator: h.Simulator, Graders: h.Graders, Rules: h.Rules,
+		Target: h.Target, Variant: h.Variant, Judges: h.Judges, Simulator: h.Simulator, Graders: h.Graders, Rules: h.Rules,
 		Baseline: h.Baseline, Quick: h.Quick, Comparing: h.Comparing, Trust: h.Trust, Policy: h.Policy,
 		Reviews: h.concealLabels(h.Reviews), Sample: h.concealLabels(h.Sample),
 		Outdated: h.Outdated, SetAside: h.SetAside, Digests: h.Digests,

@@ -23,8 +23,10 @@ type Header struct {
 	Meta    map[string]string `json:"meta,omitempty"`
 	Git     *Git              `json:"git,omitempty"`
 
-	Target PartInfo   `json:"target"`
-	Judges []PartInfo `json:"judges,omitempty"`
+	Target PartInfo `json:"target"`
+	// Variant is set in a run that was made side by side with others.
+	Variant *Variant   `json:"variant,omitempty"`
+	Judges  []PartInfo `json:"judges,omitempty"`
 	// Simulator is set if a planned case has its user simulated.
 	Simulator *PartInfo     `json:"simulator,omitempty"`
 	Graders   []*GraderInfo `json:"graders"`
@@ -102,6 +104,15 @@ func (h *Header) Grader(name string) *GraderInfo {
 	return nil
 }
 
+// A Variant is a run's place in an experiment.
+type Variant struct {
+	Name string `json:"name"`
+	// Runs holds the UID of each run of the experiment, this one included.
+	Runs []string `json:"runs"`
+	// Race is set where a variant is dropped once it is surely behind.
+	Race bool `json:"race,omitempty"`
+}
+
 // Git is the state of the repository that a run was made in.
 type Git struct {
 	Commit string `json:"commit,omitempty"`
@@ -146,7 +157,9 @@ type Planned struct {
 type End struct {
 	Seconds float64 `json:"seconds"`
 	// Stopped is the cause, when the run could not finish.
-	Stopped  string   `json:"stopped,omitempty"`
+	Stopped string `json:"stopped,omitempty"`
+	// Dropped is set for a variant that fell behind in a race.
+	Dropped  bool     `json:"dropped,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	// MaxCost is the cap, in dollars, of the command that ran last.
 	MaxCost *float64 `json:"max_cost,omitempty"`

@@ -16,13 +16,16 @@ type Quick struct {
 // Order returns the positions of the plan in the order that a quick run draws them.
 // The caller must not change it.
 func (h *Header) Order() []int {
-	h.draw.Do(func() {
-		ranks := make([]float64, len(h.Plan))
-		h.order = make([]int, len(h.Plan))
-		for i := range h.Plan {
-			h.order[i], ranks[i] = i, UniformHash(h.Quick.Seed, h.Plan[i].ID)
-		}
-		slices.SortFunc(h.order, func(a, b int) int { return cmp.Or(cmp.Compare(ranks[a], ranks[b]), a-b) })
-	})
+	h.draw.Do(func() { h.order = h.OrderBy(h.Quick.Seed) })
 	return h.order
+}
+
+// OrderBy returns the positions of the plan in a random order, which a seed fixes.
+func (h *Header) OrderBy(seed string) []int {
+	order, ranks := make([]int, len(h.Plan)), make([]float64, len(h.Plan))
+	for i := range h.Plan {
+		order[i], ranks[i] = i, UniformHash(seed, h.Plan[i].ID)
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(ranks[a], ranks[b]), a-b) })
+	return order
 }

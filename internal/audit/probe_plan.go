@@ -192,7 +192,7 @@ func (p *ProbePlan) gather(ctx context.Context, proj *project.Project, ref strin
 	if slices.ContainsFunc(items, func(it *label.Item) bool { return it.Criterion != eval.SignOff }) {
 		p.result.Sources = append(p.result.Sources, "the label files")
 	}
-	if s.Target != nil || len(s.Cases) == 0 {
+	if s.Target != nil || !s.HasCases() {
 		if err := p.gatherRun(ctx, proj, "latest", pools); !errors.Is(err, store.ErrNoRun) {
 			return err
 		}

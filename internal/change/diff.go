@@ -90,7 +90,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	if obstacle := m.Obstacle(); obstacle != "" {
 		return nil, problem.Errorf("runs %s and %s cannot be compared: %s; %s", older.Ref, newer.Ref, obstacle, d.remedy(m))
 	}
-	if err := summary.Finished(older.Summary, older.Ref, d.command("run --resume")); err != nil {
+	if err := summary.Finished(older.Summary, older.Ref, d.command(older.ResumeArgs())); err != nil {
 		return nil, err
 	}
 	d.Differences = differences(recordOf(older.Summary), recordOf(newer.Summary))

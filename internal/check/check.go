@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // Env is what checks need of their suite.
@@ -22,6 +24,8 @@ type Env struct {
 	// AnswerSchema is the suite's answer_schema: a schema, a path, or nil.
 	AnswerSchema any
 	Retrieval    Retrieval
+	// Embedder is nil if the suite has none.
+	Embedder *EmbedderConfig
 	// Variables is the environment of the checks that are the user's own functions.
 	Variables config.Env
 }
@@ -33,6 +37,8 @@ type Builder struct {
 	named        map[string]*grader
 	schemas      sync.Map // a schema's source, as JSON, to its rule
 	answerSchema *rule
+	// embedder is shared with forCases. It is nil until [Builder.Connect].
+	embedder *atomic.Pointer[embedder]
 	// forCases builds the checks that case files hold, and is nil in that builder itself.
 	forCases *Builder
 
@@ -43,7 +49,8 @@ type Builder struct {
 // NewBuilder returns a builder, or an error if env is not valid.
 func NewBuilder(env Env) (*Builder, error) {
 	b := &Builder{env: env, named: map[string]*grader{"json": newGrader("json", jsonRule)}}
-	b.forCases = &Builder{env: env}
+	b.embedder = new(atomic.Pointer[embedder])
+	b.forCases = &Builder{env: env, embedder: b.embedder}
 	if err := env.Retrieval.validate(); err != nil {
 		return nil, err
 	}
@@ -104,6 +111,12 @@ func (b *Builder) Build(cfg Config) (eval.Grader, error) {
 	r, err := k.build(b)
 	if err != nil {
 		return nil, cfg.At.Wrap(fmt.Errorf("%s: %w", k.name, err))
+	}
+	if cfg.Field != "" {
+		if err := shape.CheckPath(cfg.Field); err != nil {
+			return nil, cfg.At.Errorf("field: %w", err)
+		}
+		r = r.atField(cfg.Field)
 	}
 	g := newGrader(k.name, r)
 	if reader, ok := k.kind.(eval.FieldReader); ok {

@@ -14,9 +14,13 @@ import (
 
 // Config is one check as the user wrote it. Exactly one kind is set.
 type Config struct {
-	At   problem.Place
-	Name string `yaml:"name" doc:"The check's name in reports. By default, its kind."`
-	Veto bool   `yaml:"veto" doc:"One failure blocks the release."`
+	At    problem.Place
+	Name  string `yaml:"name" doc:"The check's name in reports. By default, its kind."`
+	Veto  bool   `yaml:"veto" doc:"One failure blocks the release."`
+	Field string `yaml:"field" doc:"A path in a JSON answer, such as order.total. The check grades that part alone."`
+
+	Near    *Near    `yaml:"near" doc:"The answer must be a number near another."`
+	Similar *Similar `yaml:"similar" doc:"The answer must mean about the same as the reference, by the suite's embedder."`
 
 	Contains       Contains        `yaml:"contains" doc:"A text, or a list of texts, that the answer must all contain."`
 	NotContains    NotContains     `yaml:"not_contains" doc:"A text, or a list of texts, that the answer must not contain."`
@@ -45,7 +49,8 @@ type Config struct {
 
 	Expr *Expr `yaml:"expr" doc:"An expression, in the expr language, that must be true."`
 	script.Source
-	Timeout time.Duration `yaml:"timeout" doc:"The longest that one call of a python, node or command check may take."`
+	Timeout  time.Duration `yaml:"timeout" doc:"The longest that one call of a python, node or command check may take."`
+	MinScore *float64      `yaml:"min_score" doc:"The lowest score that passes, for a python, node or command check that returns one."`
 	// Func is a check in Go, for a suite that a program builds. It needs a Name.
 	Func Func `yaml:"-" json:"-"`
 }
@@ -107,7 +112,7 @@ func (c *Config) kinds() (names []string, set []namedKind) {
 		}
 	}
 	if name := c.Kind(); name != "" {
-		set = append(set, namedKind{&function{source: c.Source, timeout: c.Timeout}, name})
+		set = append(set, namedKind{&function{source: c.Source, timeout: c.Timeout, minScore: c.MinScore}, name})
 	}
 	if c.Func != nil {
 		set = append(set, namedKind{goFunction{c.Name, c.Func}, "go"})
@@ -131,9 +136,9 @@ func (c *Config) kind() (namedKind, error) {
 			set[0].name,
 			set[1].name,
 		)
-	case c.Kind() == "" && (!c.IsZero() || c.Timeout != 0):
+	case c.Kind() == "" && (!c.IsZero() || c.Timeout != 0 || c.MinScore != nil):
 		return namedKind{}, errors.New(
-			"dir, interpreter, env and timeout are for python, node and command checks; remove them",
+			"dir, interpreter, env, timeout and min_score are for python, node and command checks; remove them",
 		)
 	default:
 		return set[0], nil

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,8 +61,8 @@ func fieldRule(
 		return rule{}, errors.New("a field's path is empty; give one, such as order.id")
 	}
 	for _, path := range paths {
-		if strings.HasPrefix(path, "$.") || strings.HasSuffix(path, "]") || strings.Contains(path, "].") {
-			return rule{}, fmt.Errorf("%q is not a path; join keys and positions with dots, as in items.0.id", path)
+		if err := shape.CheckPath(path); err != nil {
+			return rule{}, err
 		}
 	}
 	return rule{description, settingsOf(settings), onText(func(answer string) eval.Grade {
@@ -101,4 +102,20 @@ func visit(v gjson.Result, at, path string, each func(at string, got gjson.Resul
 	for i, item := range v.Array() {
 		visit(item, fmt.Sprintf("%s%d.", at, i), rest, each)
 	}
+}
+
+// atField aims a rule at one field of a JSON answer.
+func (r rule) atField(path string) rule {
+	grade := func(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
+		part, lack := shape.Part(a, path)
+		if part == nil {
+			return fail("%s", lack), nil
+		}
+		g, err := r.grade(ctx, c, part)
+		if g.Explanation != "" {
+			g.Explanation = "At " + path + ": " + g.Explanation
+		}
+		return g, err
+	}
+	return rule{"At " + path + ": " + r.description, append(r.settings, "field", path), grade}
 }

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -20,10 +22,11 @@ import (
 
 // A function is a check in the user's own Python, Node or command.
 type function struct {
-	source  script.Source
-	timeout time.Duration
-	dir     string
-	env     config.Env
+	source   script.Source
+	timeout  time.Duration
+	minScore *float64
+	dir      string
+	env      config.Env
 	// mentions says which of a case's fields the function's code names.
 	mentions map[string]bool
 
@@ -47,7 +50,11 @@ func (f *function) build(b *Builder) (rule, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.functions = append(b.functions, f)
-	return rule{"Passes " + f.source.Name() + ".", []string{f.source.Digest(f.dir)}, f.grade}, nil
+	settings := []string{f.source.Digest(f.dir)}
+	if f.minScore != nil {
+		settings = append(settings, settingsOf(f.minScore)...)
+	}
+	return rule{"Passes " + f.source.Name() + ".", settings, f.grade}, nil
 }
 
 func (f *function) start(ctx context.Context) (err error) {
@@ -99,6 +106,8 @@ func (f *function) grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eva
 		return pass(), nil
 	case returned.Type == gjson.False:
 		return fail("%s returned false.", f.source.Name()), nil
+	case returned.Type == gjson.Number, returned.Get("pass").IsBool(), returned.Get("score").Type == gjson.Number:
+		return f.scored(returned, show(returned.Get("reason").String())), nil
 	// A pair such as (True, "fine") is no list of failures.
 	case !returned.IsArray() || slices.ContainsFunc(returned.Array(), gjson.Result.IsBool):
 		return fault("%s returned %s; return true, false or a list of failures.", f.source.Name(), show(result.JSON)), nil
@@ -108,6 +117,31 @@ func (f *function) grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eva
 		failures = append(failures, show(shape.Text(failure)))
 	}
 	return failed(failures), nil
+}
+
+// scored reads a score, or an object with a pass, a score or both. Both must be good enough.
+func (f *function) scored(returned gjson.Result, reason string) eval.Grade {
+	passes, score := returned.Get("pass"), returned.Get("score")
+	if returned.Type == gjson.Number {
+		score = returned
+	}
+	grade := pass()
+	switch {
+	case score.Exists() && (score.Type != gjson.Number || score.Num < 0 || score.Num > 1):
+		return fault("%s returned %.50s as its score; return true, false, a list of failures or a score from 0 to 1.", f.source.Name(), score.Raw)
+	case f.minScore == nil && !passes.IsBool():
+		return fault("%s returned a score, and the check does not say which ones pass; add min_score.", f.source.Name())
+	case f.minScore != nil && !score.Exists():
+		return fault("%s returned no score, which min_score needs.", f.source.Name())
+	case passes.Type == gjson.False:
+		grade = fail("%s", cmp.Or(reason, f.source.Name()+" failed it."))
+	case f.minScore != nil && score.Num < *f.minScore:
+		grade = fail("%s", strings.TrimSpace(fmt.Sprintf("Scores %v, and needs %v. %s", score.Num, *f.minScore, reason)))
+	}
+	if score.Exists() {
+		grade.Score = &score.Num
+	}
+	return grade
 }
 
 func faultOrStop(err error) (eval.Grade, error) {

@@ -63,6 +63,7 @@ func (a *app) close() (err error) {
 	for _, c := range slices.Backward(a.closers) {
 		err = errors.Join(err, c.Close())
 	}
+	a.closers = nil
 	return err
 }
 
@@ -154,7 +155,7 @@ func (a *app) remark(format string, args ...any) {
 }
 
 // writeReport prints a report on standard output.
-func (a *app) writeReport(ctx context.Context, r *report.Report, format string) error {
+func (a *app) writeReport(ctx context.Context, r document, format string) error {
 	if format == report.Text {
 		return r.Write(ctx, a.stdout, format)
 	}

@@ -40,7 +40,7 @@ prompts and no holdout texts. ` + runHelp,
 			if err != nil {
 				return err
 			}
-			if err := summary.Finished(r.Summary, r.Ref, a.command("run --resume")); err != nil {
+			if err := summary.Finished(r.Summary, r.Ref, a.command(r.ResumeArgs())); err != nil {
 				return err
 			}
 			if err := atomicfile.Write(

@@ -6,18 +6,21 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/setup"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) initCommand() *cobra.Command {
 	var c setup.Choices
-	var judge string
+	var judge, from string
 	var yes, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
@@ -26,6 +29,7 @@ func (a *app) initCommand() *cobra.Command {
 On a terminal it asks what the flags leave open. It overwrites nothing, and calls nothing.`,
 		Example: `  gavel init
   gavel init evals --python myapp:answer_question
+  gavel init --from promptfooconfig.yaml
   gavel init --http http://localhost:8000/chat --judge none`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,6 +37,9 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 				return problem.Errorf("init takes a folder; leave out --suite, as in `%s init evals`", a.program())
 			}
 			c.Dir = filepath.Clean(append(args, ".")[0])
+			if from != "" {
+				return a.convert(from, c.Dir, asJSON)
+			}
 			for _, kind := range setup.TargetKinds {
 				if f := cmd.Flags().Lookup(kind.Key); f.Changed {
 					c.Kind, c.Target = kind.Key, f.Value.String()
@@ -62,12 +69,36 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 		flags.String(kind.Key, "", fmt.Sprintf("the app is %s, as `%s`", kind.Title, kind.Form))
 		kinds = append(kinds, kind.Key)
 	}
-	cmd.MarkFlagsMutuallyExclusive(kinds...)
+	flags.StringVar(&from, "from", "", "convert promptfoo's configuration in `FILE`, with its prompts and tests")
+	cmd.MarkFlagsMutuallyExclusive(append(kinds, "from")...)
 	flags.StringVar(&judge, "judge", "", "the judge's `PROVIDER:NAME`, or none (default one whose key is set)")
 	flags.StringVar(&c.JudgeURL, "judge-url", "", "the `URL` of the judge's server, if it is not the provider's")
 	flags.BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
+	cmd.MarkFlagsMutuallyExclusive("from", "judge")
 	jsonFlag(cmd, &asJSON)
 	return cmd
+}
+
+// convert exits as undecided if something is left for the user to convert.
+func (a *app) convert(from, dir string, asJSON bool) error {
+	a.suiteFlag = filepath.Join(dir, suite.DefaultFile)
+	result, err := setup.Convert(from, dir)
+	if err != nil {
+		return err
+	}
+	lines := []string{"Wrote " + strings.Join(result.Written, ", ") + ": " + text.Count(result.Cases, "case") + "."}
+	lines = append(lines, result.Notes...)
+	switch {
+	case len(result.Gaps) > 0:
+		a.exit = eval.Undecided.ExitCode()
+		lines = append(lines, "", "Not converted. The suite lists these under not_converted, and does not run until that is gone:")
+		lines = append(lines, result.Gaps...)
+	case result.Variants > 0:
+		lines = append(lines, "Run its "+text.Count(result.Variants, "variant")+" with: "+a.command("run --variants all"))
+	default:
+		lines = append(lines, "Run it with: "+a.command("run"))
+	}
+	return a.print(asJSON, result, func() string { return report.Clean(strings.Join(lines, "\n")) + "\n" })
 }
 
 // choose settles what the flags leave open.
@@ -100,17 +131,17 @@ func (a *app) choose(ctx context.Context, c *setup.Choices, judge string, asks b
 }
 
 func (a *app) writeInitSteps(c setup.Choices, written []string) error {
-	text := "\n"
+	steps := "\n"
 	for _, path := range written {
-		text += "Wrote " + report.OneLine(path) + "\n"
+		steps += "Wrote " + report.OneLine(path) + "\n"
 	}
 	if c.Kind == "" {
-		text += "There is no target yet, so a run grades the sample answers.\n"
+		steps += "There is no target yet, so a run grades the sample answers.\n"
 	}
 	if c.Judge == "" {
-		text += "There is no judge yet, so only code grades. " + suite.DefaultFile + " says how to add one.\n"
+		steps += "There is no judge yet, so only code grades. " + suite.DefaultFile + " says how to add one.\n"
 	}
-	text += fmt.Sprintf(
+	steps += fmt.Sprintf(
 		"\n%s\n  Run the suite:\n    %s\n  Put your users' questions in %s, then review the suite:\n    %s\n",
 		report.Bold("Next"),
 		report.Bold(
@@ -119,7 +150,7 @@ func (a *app) writeInitSteps(c setup.Choices, written []string) error {
 		report.OneLine(filepath.Join(c.Dir, setup.CasesFile)),
 		report.Bold(report.Clean(a.command("lint"))),
 	)
-	_, err := io.WriteString(a.stdout, text)
+	_, err := io.WriteString(a.stdout, steps)
 	return err
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // listRules prints the rules that a run would decide.
-func (a *app) listRules(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
+func (a *app) listRules(ctx context.Context, args, variants []string, opt run.Options, output outputFlags) error {
 	if err := output.check(); err != nil {
 		return err
 	}
@@ -18,7 +18,12 @@ func (a *app) listRules(ctx context.Context, args []string, opt run.Options, out
 		return err
 	}
 	opt.Outputs = output.files()
-	rules, err := run.List(ctx, p, opt)
+	var rules []run.Listed
+	if variants == nil {
+		rules, err = run.List(ctx, p, opt)
+	} else {
+		rules, err = run.ListVariants(ctx, p, variants, opt)
+	}
 	if err != nil {
 		return err
 	}

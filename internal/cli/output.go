@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -71,6 +73,17 @@ func (o outputFlags) check() error {
 	return problems.Err()
 }
 
+// checkForGrid refuses the formats that cannot hold several runs.
+func (o outputFlags) checkForGrid() error {
+	err := report.CheckGridFormat(o.printed())
+	for _, spec := range o.outputs {
+		if file, unread := report.ParseFile(spec); unread == nil {
+			err = cmp.Or(err, report.CheckGridFormat(file.Format))
+		}
+	}
+	return err
+}
+
 // spares refuses a report that would replace one of the run's own files. A run that failed against
 // a baseline would otherwise pass the next time, against itself.
 func (o outputFlags) spares(inputs ...string) error {
@@ -89,11 +102,22 @@ func (o outputFlags) spares(inputs ...string) error {
 	return nil
 }
 
-// output writes the files first, so that a closed pipe cannot lose them.
+// output writes a run's reports.
 func (a *app) output(ctx context.Context, p *project.Project, r *report.Report, o outputFlags) error {
 	steady, err := p.SteadyCases(ctx, r.Run)
 	r.Steady = steady
-	faults := []error{err}
+	return errors.Join(err, a.writeAll(ctx, r, o))
+}
+
+// A document is a run's report, or an experiment's.
+type document interface {
+	Write(ctx context.Context, w io.Writer, format string) error
+	Save(ctx context.Context, f report.File) error
+}
+
+// writeAll writes the files first, so that a closed pipe cannot lose them.
+func (a *app) writeAll(ctx context.Context, r document, o outputFlags) error {
+	var faults []error
 	for _, spec := range o.outputs {
 		file, err := report.ParseFile(spec)
 		if err == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/run"
 )
@@ -15,7 +16,8 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var opt run.Options
 	var meta []string
-	var list bool
+	var list, watch bool
+	var variants []string
 	var output outputFlags
 	cmd := &cobra.Command{
 		Use:   "run [SUITE]",
@@ -29,6 +31,7 @@ suite's rules. The run is stored. ` + runHelp + `
   gavel run --quick             stop as soon as the decision is known
   gavel run --resume            continue after an interruption, and retry errors
   gavel run --answers latest    grade the same answers with an edited rubric
+  gavel run --variants all      which prompt or model is best?
   gavel run --replay replies.jsonl`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -43,8 +46,17 @@ suite's rules. The run is stored. ` + runHelp + `
 			if opt.Risk == 0 && cmd.Flags().Changed("risk") {
 				return problem.Errorf("--risk is 0, which takes a full run; leave out --quick and --risk")
 			}
-			if list {
-				return a.listRules(cmd.Context(), args, opt, output)
+			opt.Resume = cmd.Flags().Changed("resume")
+			if opt.ResumeRun == "latest" {
+				opt.ResumeRun = ""
+			}
+			switch {
+			case list:
+				return a.listRules(cmd.Context(), args, variants, opt, output)
+			case watch:
+				return a.watch(cmd.Context(), args, opt, output)
+			case variants != nil:
+				return a.runVariants(cmd.Context(), args, variants, opt, output)
 			}
 			return a.run(cmd.Context(), args, opt, output)
 		},
@@ -63,7 +75,10 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags.StringVar(&opt.Failed, "failed", "", "run only the cases that failed or had an error in `RUN`")
 	flags.StringVar(&opt.Answers, "answers", "", "grade the answers of `RUN` again, without calling the app")
 	flags.StringVar(&opt.Baseline, "baseline", "", "also hold the run against `RUN`, by the suite's baseline rules")
-	flags.BoolVar(&opt.Resume, "resume", false, "continue the latest run, and retry its errors")
+	flags.StringVar(&opt.ResumeRun, "resume", "", "continue a `RUN`, and retry its errors")
+	flags.Lookup("resume").NoOptDefVal = "latest"
+	flags.StringSliceVar(&variants, "variants", nil, "run the variants of these `NAMES` side by side, or all, and rank them")
+	flags.BoolVar(&watch, "watch", false, "run again whenever a file changes, and show what flipped")
 	flags.BoolVar(&opt.Quick, "quick", false, "draw cases at random, and stop as soon as the decision is known")
 	flags.Float64Var(
 		&opt.Risk,
@@ -78,25 +93,17 @@ suite's rules. The run is stored. ` + runHelp + `
 	a.callFlags(cmd)
 	a.distributedFlags(cmd)
 	output.register(cmd)
+	for _, other := range []string{"variants", "resume", "list", "answers", "max-cost", "format", "json"} {
+		cmd.MarkFlagsMutuallyExclusive("watch", other)
+	}
 	return cmd
 }
 
 // run runs a suite, prints its report and sets the exit code.
 func (a *app) run(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
-	if err := cmp.Or(output.check(), output.spares(opt.Baseline, opt.Answers, opt.Failed, a.calls.Record)); err != nil {
-		return err
-	}
-	p, err := a.project(args)
+	p, err := a.prepareRun(args, &opt, output)
 	if err != nil {
 		return err
-	}
-	opt.Outputs, opt.Reveal = output.files(), output.reveal
-	submitter, err := a.submitter(p.History)
-	if err != nil {
-		return err
-	}
-	if submitter != nil {
-		opt.Remote = submitter
 	}
 	r, err := run.Suite(ctx, p, opt)
 	if err != nil {
@@ -104,6 +111,40 @@ func (a *app) run(ctx context.Context, args []string, opt run.Options, output ou
 	}
 	a.exit = r.Gate.Decision.ExitCode()
 	return a.output(context.WithoutCancel(ctx), p, report.Of(r), output)
+}
+
+func (a *app) runVariants(ctx context.Context, args, variants []string, opt run.Options, output outputFlags) error {
+	if err := output.checkForGrid(); err != nil {
+		return err
+	}
+	p, err := a.prepareRun(args, &opt, output)
+	if err != nil {
+		return err
+	}
+	runs, err := run.Variants(ctx, p, variants, opt)
+	if err != nil {
+		return err
+	}
+	grid := report.GridOf(runs)
+	a.exit = grid.Decision().ExitCode()
+	return a.writeAll(context.WithoutCancel(ctx), grid, output)
+}
+
+// prepareRun loads the project, and completes the options from the other flags.
+func (a *app) prepareRun(args []string, opt *run.Options, output outputFlags) (*project.Project, error) {
+	if err := cmp.Or(output.check(), output.spares(opt.Baseline, opt.Answers, opt.Failed, a.calls.Record)); err != nil {
+		return nil, err
+	}
+	p, err := a.project(args)
+	if err != nil {
+		return nil, err
+	}
+	opt.Outputs, opt.Reveal = output.files(), output.reveal
+	submitter, err := a.submitter(p.History)
+	if submitter != nil {
+		opt.Remote = submitter
+	}
+	return p, err
 }
 
 func parseMeta(pairs []string) (map[string]string, error) {

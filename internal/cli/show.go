@@ -13,7 +13,7 @@ import (
 
 func (a *app) showCommand() *cobra.Command {
 	var output outputFlags
-	var prompts bool
+	var prompts, variants bool
 	cmd := &cobra.Command{
 		Use:   "show [RUN] [CASE]",
 		Short: "Show a run, or one of its cases",
@@ -35,6 +35,9 @@ func (a *app) showCommand() *cobra.Command {
 				return err
 			}
 			opt := project.OpenOptions{Reveal: output.reveal, Lenient: true}
+			if variants {
+				return a.showVariants(cmd.Context(), p, args, opt, output)
+			}
 			run, err := p.Open(cmd.Context(), append(args, "latest")[0], opt)
 			if err != nil {
 				return err
@@ -48,7 +51,19 @@ func (a *app) showCommand() *cobra.Command {
 	}
 	output.register(cmd)
 	cmd.Flags().BoolVar(&prompts, "prompts", false, "with a case, also show the judge's exact prompts and replies")
+	cmd.Flags().BoolVar(&variants, "variants", false, "rank the variants that ran beside this one")
 	return cmd
+}
+
+func (a *app) showVariants(ctx context.Context, p *project.Project, args []string, opt project.OpenOptions, output outputFlags) error {
+	if len(args) == 2 {
+		return problem.Errorf("--variants shows whole runs; leave out the case")
+	}
+	runs, err := p.OpenVariants(ctx, append(args, "latest")[0], opt)
+	if err = cmp.Or(output.checkForGrid(), err); err != nil {
+		return err
+	}
+	return a.writeAll(ctx, report.GridOf(runs), output)
 }
 
 func (a *app) showCase(ctx context.Context, r *report.Report, id, format string, prompts bool) error {

@@ -73,7 +73,18 @@ func Load(path string, v any) error {
 
 // Decode fills v from YAML or JSON text. If at has a line, the text stands on that line alone.
 func Decode(text string, at problem.Place, v any) error {
-	d := decoder{at: at, anchors: map[string]ast.Node{}}
+	return (&decoder{at: at}).decodeText(text, v)
+}
+
+// DecodeOver is [Decode] for a v that has values already. Mappings are merged key by key, at any depth, and
+// any other value is replaced.
+func DecodeOver(text string, at problem.Place, v any) error {
+	return (&decoder{at: at, merges: true}).decodeText(text, v)
+}
+
+func (d *decoder) decodeText(text string, v any) error {
+	at := d.at
+	d.anchors = map[string]ast.Node{}
 	tokens, err := Tokenize(text)
 	if err != nil {
 		return at.Errorf("%w; make it smaller", err)

@@ -30,6 +30,8 @@ type decoder struct {
 	anchors      map[string]ast.Node
 	problems     problem.List
 	depth, nodes int
+	// merges keeps what a pointer or a map holds already.
+	merges bool
 }
 
 func (d *decoder) place(n ast.Node) problem.Place { return d.placeOf(n.GetToken()) }
@@ -91,7 +93,9 @@ func (d *decoder) decode(n ast.Node, v reflect.Value, key string) {
 		return
 	}
 	if v.Kind() == reflect.Pointer {
-		v.Set(reflect.New(v.Type().Elem()))
+		if v.IsNil() || !d.merges {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
 		v = v.Elem()
 	}
 	switch kind := v.Kind(); {
@@ -104,10 +108,15 @@ func (d *decoder) decode(n ast.Node, v reflect.Value, key string) {
 			d.errorf(n, "%s has no value; give it one or remove it", key)
 		}
 	case kind == reflect.Map:
-		v.Set(reflect.MakeMap(v.Type()))
+		if v.IsNil() || !d.merges {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
 		d.eachPair(n, key, func(k, value ast.Node) {
 			name, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 			d.decode(k, name, "a key of "+key)
+			if earlier := v.MapIndex(name); d.merges && earlier.IsValid() {
+				item.Set(earlier)
+			}
 			d.decode(value, item, text(k))
 			setPlace(item, d.place(k))
 			v.SetMapIndex(name, item)

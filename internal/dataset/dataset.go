@@ -96,13 +96,22 @@ func (r *Reader) Read(path string) iter.Seq2[*Row, error] {
 
 // ReadStream is [Reader.Read] for a stream. The extension of name gives the format, by default JSONL.
 func (r *Reader) ReadStream(in io.Reader, name string) iter.Seq2[*Row, error] {
+	return r.readStream(in, name, "")
+}
+
+// ReadUnder is [Reader.Read] for the cases that stand under one key of a YAML text, among other things.
+func (r *Reader) ReadUnder(key, text, name string) iter.Seq2[*Row, error] {
+	return r.readStream(strings.NewReader(text), name, key)
+}
+
+func (r *Reader) readStream(in io.Reader, name, under string) iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
 		s, err := newSchema(r.cfg.Columns, r.Extra)
 		if err != nil {
 			yield(nil, fileError{err})
 			return
 		}
-		f := &file{reader: r, schema: s, name: name, yield: yield}
+		f := &file{reader: r, schema: s, name: name, under: under, yield: yield}
 		if err = f.read(in); err == nil && f.rows == 0 {
 			err = fmt.Errorf("%w; add one or leave the file out", ErrEmpty)
 		}
@@ -142,8 +151,10 @@ type file struct {
 	schema *schema
 	native *schema // for the rows of [Reader.Native]; nil until there is one
 	name   string
-	yield  func(*Row, error) bool
-	rows   int
+	// under is the key that holds the cases, in a YAML file that is about more.
+	under string
+	yield func(*Row, error) bool
+	rows  int
 	// mayHaveDecimalCommas is set in a table whose separator is not the comma.
 	mayHaveDecimalCommas bool
 
@@ -153,6 +164,9 @@ type file struct {
 }
 
 func (f *file) read(in io.Reader) error {
+	if f.under != "" {
+		return f.readYAML(in)
+	}
 	text := decodeText(in, f.reader.encoding)
 	switch ext := strings.ToLower(filepath.Ext(f.name)); ext {
 	case ".xlsx", ".xlsm":

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -34,7 +35,7 @@ func promptfooTranslator(name string) translator {
 	case strings.HasPrefix(name, "__expected"):
 		return func(b *builder, e *entry) error {
 			if cell := strings.TrimSpace(b.take(e).text()); cell != "" {
-				return b.assertionCell(cell)
+				return b.assertions(AssertionInCell(cell))
 			}
 			return nil
 		}
@@ -167,28 +168,44 @@ var hyphenedType = regexp.MustCompile(
 	`^(?:not-)?(?:agent|answer|contains|context|conversation|finish|g|icontains|is|llm|max|model|perplexity|rouge|search|select|skill|starts|tool|trace|word)-`,
 )
 
-func (b *builder) assertionCell(cell string) error {
-	text := func(s string) gjson.Result { return gjson.Result{Type: gjson.String, Str: s} }
+// AssertionInCell returns the assertion that promptfoo reads in a cell of a table.
+func AssertionInCell(cell string) gjson.Result {
+	written := map[string]any{"type": "equals", "value": cell}
 	m := cellForm.FindStringSubmatch(cell)
-	if m == nil || !hyphenedType.MatchString(m[1]) && !slices.Contains(oneWordTypes, strings.TrimPrefix(m[1], "not-")) {
-		return b.assertion(assertion{kind: "equals", value: text(cell)})
+	if m != nil && (hyphenedType.MatchString(m[1]) || slices.Contains(oneWordTypes, strings.TrimPrefix(m[1], "not-"))) {
+		kind := cmp.Or(map[string]string{"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}[m[1]], m[1])
+		written = map[string]any{"type": kind}
+		if m[2] != "" {
+			written["threshold"] = gjson.Parse(m[2]).Num
+		}
+		if m[3] != "" {
+			written["value"] = strings.TrimSpace(m[3][1:])
+		}
 	}
-	a := assertion{kind: m[1], threshold: gjson.Parse(m[2])}
-	if a.kind == "grade" {
-		a.kind = "llm-rubric"
+	encoded, _ := json.Marshal(written) // texts and numbers always encode
+	return gjson.ParseBytes(encoded)
+}
+
+// Assertion returns a case that requires what one of promptfoo's assertions does.
+func Assertion(written gjson.Result) (*eval.Case, error) {
+	reader, err := NewReader(".", Config{})
+	if err != nil {
+		return nil, err
 	}
-	if m[3] != "" {
-		a.value = text(strings.TrimSpace(m[3][1:]))
+	for row, err := range reader.ReadStream(strings.NewReader(`{"question":"?","assert":[`+written.Raw+"]}"), "") {
+		if err != nil {
+			return nil, errors.New(strings.TrimLeft(err.Error(), ":1 "))
+		}
+		return &row.Case, nil
 	}
-	return b.assertion(a)
+	return nil, ErrEmpty
 }
 
 // instead says how to write the assertions that Gavel has in another form.
 var instead = map[string]string{
 	"javascript":           "write it in the suite as a node or expr check",
-	"fn":                   "write it in the suite as a node or expr check",
 	"python":               "write it in the suite as a python check",
-	"similar":              "give the case a reference, and the criterion correctness",
+	"similar":              "write it under checks, as similar: {to: TEXT, min: 0.8}",
 	"context-faithfulness": "use the criterion groundedness",
 	"answer-relevance":     "use the criterion task_resolution",
 	"is-refusal":           "use the criterion correct_refusal",

@@ -134,6 +134,9 @@ func (y *yamlFile) cases(n ast.Node) ([]ast.Node, error) {
 	case *ast.SequenceNode:
 		list = node.Values
 	case *ast.MappingNode:
+		if y.under != "" {
+			return y.casesUnder(node), nil
+		}
 		var w wrapper
 		for _, pair := range node.Values {
 			seq, ok := pair.Value.(*ast.SequenceNode)
@@ -149,6 +152,21 @@ func (y *yamlFile) cases(n ast.Node) ([]ast.Node, error) {
 		}
 	}
 	return list, nil
+}
+
+// casesUnder leaves out the texts in the list, which name files.
+func (y *yamlFile) casesUnder(root *ast.MappingNode) (list []ast.Node) {
+	y.define(root)
+	for _, pair := range root.Values {
+		if pair.Key.GetToken().Value != y.under {
+			continue
+		}
+		list = []ast.Node{pair.Value}
+		if seq, ok := pair.Value.(*ast.SequenceNode); ok {
+			list = slices.DeleteFunc(slices.Clone(seq.Values), func(n ast.Node) bool { return n.Type() == ast.StringType })
+		}
+	}
+	return list
 }
 
 func (y *yamlFile) define(n ast.Node) {

@@ -45,7 +45,7 @@ func lacksLabel(s *summary.Summary, r eval.Rule) bool {
 }
 
 func metric(s *summary.Summary, r *RuleResult) finding {
-	if source, ok := summary.MetricSource(r.Metric); !ok || source != r.Scope.Grader {
+	if source, ok := summary.MetricSource(r.Metric); r.Metric != summary.MeanScore && (!ok || source != r.Scope.Grader) {
 		return undecided("this version of Gavel does not know the metric %q; upgrade it", r.Metric)
 	}
 	return within(s.Metric(r.Scope, r.Metric, r.Label), r.Limit, r.Kind == eval.MaxMetric)

@@ -28,7 +28,7 @@ func (c *Criterion) briefQuestion(k *eval.Case, a *eval.Answer) *question {
 	task := "Is the verdict on this answer " + choices(withoutUnknown(c.verdicts)) + "? Reply with one word."
 	prompt := render(c.blocks(k, a), transcriptNote(a)+task)
 	return &question{
-		system:   c.brief[eval.LocaleKey(c.brief, k.Locale)],
+		system:   c.instructionsFor(k, true),
 		prompt:   prompt,
 		material: prompt,
 		verdicts: c.verdicts,

@@ -1,14 +1,12 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -17,18 +15,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/script"
 )
 
-// classifierFunction is in the Python package, whose extra brings the libraries.
-const (
-	classifierFunction = "pytest_gavel.classifier:score"
-	classifierInstall  = `install the classifier's libraries with: pip install "pytest-gavel[classifier]"`
-)
-
-// classifierTimeout leaves time to download a model.
-const classifierTimeout = 15 * time.Minute
-
 func (c Config) classifierSource() script.Source {
 	source := c.Source
-	source.Python = classifierFunction
+	source.Python = "pytest_gavel.classifier:score"
 	return source
 }
 
@@ -73,14 +62,7 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 	if session.Replaying() {
 		return Member{Model: session.Recorded(name, nil)}, nil
 	}
-	limits := c.Config
-	limits.Concurrency = cmp.Or(limits.Concurrency, 1) // each worker holds the model, and uses every core
-	limits.Timeout = cmp.Or(limits.Timeout, classifierTimeout)
-	f, err := c.classifierSource().Join(session.Session, "judge "+info.Fingerprint, limits, dir, script.Options{
-		Args:    []string{"texts", "model", "pass_label"},
-		Install: classifierInstall,
-		Free:    true,
-	})
+	f, err := c.classifierSource().JoinLocalModel(session.Session, info.Fingerprint, c.Config, dir, "texts", "model", "pass_label")
 	classify := func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 		args := script.Args{"texts": json.RawMessage(wholePrompt(req)), "model": c.Classifier, "pass_label": c.PassLabel}
 		result, err := f.Call(ctx, args)
@@ -98,5 +80,5 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 			LatencyMS: result.LatencyMS,
 		}, nil
 	}
-	return Member{Model: session.Recorded(name, function(classify)), Identity: info.Fingerprint}, err
+	return Member{Model: session.Recorded(name, llm.ModelFunc(classify)), Identity: info.Fingerprint}, err
 }

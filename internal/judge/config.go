@@ -24,6 +24,7 @@ type CriterionConfig struct {
 	Needs      []string           `yaml:"needs" doc:"What a case must have to be judged: context, reference or expected_behavior."`
 	Locales    map[string]Wording `yaml:"locales" doc:"Other wording and anchor examples for the cases of a locale."`
 
+	Field string   `yaml:"field" doc:"A path in a JSON answer, such as summary. The judge sees that part alone."`
 	Judge []Config `yaml:"judge" doc:"The criterion's own judge, in place of the suite's."`
 	Guard *bool    `yaml:"guard" doc:"With false, an answer that addresses the judge may pass. For apps whose work is grading."`
 
@@ -55,7 +56,7 @@ type Example struct {
 
 // over returns base with c's settings in place of its own.
 func (c CriterionConfig) over(base CriterionConfig) CriterionConfig {
-	c.Guard = cmp.Or(c.Guard, base.Guard)
+	c.Guard, c.Field = cmp.Or(c.Guard, base.Guard), cmp.Or(c.Field, base.Field)
 	if c.Judge == nil {
 		c.Judge = base.Judge
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -33,6 +34,8 @@ type Criterion struct {
 	itemised bool
 	// brief holds, by locale, the instructions for a judge that gives its verdict first.
 	brief map[string]string
+	// variables are those that the rubric's text holds.
+	variables []string
 	// alignment is the zero value unless one applies.
 	alignment Alignment
 	own       *promptFile // nil unless the criterion brings its whole prompt
@@ -80,6 +83,9 @@ func build(name string, cfg CriterionConfig, alignment Alignment) (_ *Criterion,
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(shape.CheckPath(cfg.Field), c.findVariables()); err != nil {
+		return nil, cfg.At.Errorf("criterion %s: %w", name, err)
+	}
 	if cfg.PassAt != nil {
 		c.info.PassAt = *cfg.PassAt
 	}
@@ -89,6 +95,7 @@ func build(name string, cfg CriterionConfig, alignment Alignment) (_ *Criterion,
 		if err != nil {
 			return nil, err
 		}
+		c.variables = c.own.template.Variables()
 		c.info.Description = cmp.Or(c.info.Description, "Judged by the prompt in "+filepath.Base(cfg.PromptFile)+".")
 	} else {
 		c.schema = replySchema(c.verdicts)
@@ -176,6 +183,9 @@ func (c *Criterion) fingerprint() string {
 	if a := c.alignment; a.Threshold != 0 || a.Bands != nil {
 		parts = append(parts, fmt.Sprint(a.Threshold, a.Bands))
 	}
+	if c.cfg.Field != "" {
+		parts = append(parts, "field", c.cfg.Field)
+	}
 	if !c.guarded() {
 		parts = append(parts, "unguarded")
 	}
@@ -206,6 +216,11 @@ func (c *Criterion) Examples() []Example {
 
 // Lacks returns an error if the criterion needs something that a case does not have.
 func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
+	for _, name := range c.Variables() {
+		if _, err := text.MetadataField(k.Metadata, name); err != nil {
+			return problem.Errorf("the criterion %s: %w", c.info.Name, err)
+		}
+	}
 	for _, need := range c.cfg.Needs {
 		switch {
 		case need == needsContext && (targetSuppliesContext || slices.ContainsFunc(k.Context, hasText)):

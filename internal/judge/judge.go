@@ -14,6 +14,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // A Cache keeps readable replies. An error from it stops the run.
@@ -128,6 +129,13 @@ type grader struct {
 func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 	if cause := g.obstacle(c, a); cause != "" {
 		return eval.Grade{Outcome: eval.Error, Explanation: cause}, nil
+	}
+	if g.cfg.Field != "" {
+		var lack string
+		a, lack = shape.Part(a, g.cfg.Field)
+		if a == nil {
+			return eval.Grade{Outcome: eval.Fail, Explanation: lack}, nil
+		}
 	}
 	if g.itemised {
 		return g.gradeItems(ctx, c, a)

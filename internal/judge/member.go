@@ -142,14 +142,7 @@ func (c Config) openPrompted(session *llm.Session, dir string) (Member, error) {
 	return m, nil
 }
 
-// A function is the user's own code as a model.
-type function func(context.Context, *llm.Request) (*llm.Reply, error)
-
-func (f function) Complete(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
-	return f(ctx, req)
-}
-
-func (c Config) openFunction(session *llm.Session, role, dir string) (function, error) {
+func (c Config) openFunction(session *llm.Session, role, dir string) (llm.ModelFunc, error) {
 	if c.Func != nil {
 		call := script.Go(session.Session, role, c.Config, c.Func)
 		return func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {

@@ -81,7 +81,7 @@ func replySchema(verdicts []string) []byte {
 
 // question returns what a judge is asked about an answer.
 func (c *Criterion) question(k *eval.Case, a *eval.Answer) *question {
-	q := &question{system: c.info.InstructionsFor(k.Locale), schema: c.schema, verdicts: c.verdicts}
+	q := &question{system: c.instructionsFor(k, false), schema: c.schema, verdicts: c.verdicts}
 	if c.own != nil {
 		q.prompt, q.material = c.own.render(k, a)
 		return q

@@ -1,18 +1,22 @@
 package judge
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 var (
-	promptFields = []string{"question", "context", "reference", "expected_behavior", "tool_calls", "answer"}
+	promptFields = []string{"question", "context", "reference", "expected_behavior", "tool_calls", "answer", "locale", text.Metadata}
 	// enclosedField finds the tag that a prompt closes right after a field.
 	enclosedField = regexp.MustCompile(`\{\w+\}\s*</([\w-]+)>`)
 )
@@ -47,8 +51,8 @@ func loadPromptFile(path string) (*promptFile, error) {
 func (p *promptFile) render(c *eval.Case, a *eval.Answer) (prompt, material string) {
 	values := map[string]string{}
 	var texts []string
-	for _, name := range promptFields {
-		if p.template.Uses(name) {
+	for _, name := range slices.Concat(promptFields, p.template.Variables()) {
+		if _, filled := values[name]; !filled && p.template.Uses(name) {
 			values[name] = field(name, c, a)
 			texts = append(texts, values[name])
 		}
@@ -102,6 +106,20 @@ func field(name string, c *eval.Case, a *eval.Answer) string {
 		}
 	case "answer":
 		return transcriptText(a)
+	case "locale":
+		return c.Locale
+	default:
+		return metadataText(c, name)
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// metadataText returns all of a case's metadata, or one field, which [Criterion.Lacks] has found there.
+func metadataText(c *eval.Case, variable string) string {
+	var value any = c.Metadata
+	if variable != text.Metadata {
+		value, _ = text.MetadataField(c.Metadata, variable)
+	}
+	encoded, _ := json.Marshal(value) // it was read from a file
+	return shape.Text(gjson.ParseBytes(encoded))
 }

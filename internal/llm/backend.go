@@ -32,6 +32,9 @@ type Provider struct {
 	// ChargesForCaching reports whether a model's requests say what to cache. It is nil if none does.
 	ChargesForCaching func(model string) bool
 
+	// Embeddings describes the API of its embedding models. It is nil if there are none.
+	Embeddings func(Connection) (Backend, error)
+
 	Connect func(Connection) (Backend, error)
 }
 

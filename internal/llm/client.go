@@ -46,6 +46,9 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 		return nil, err
 	}
 	recording := c.session.recording
+	if req.Embed != nil { // they are recorded one by one
+		return c.live(ctx, req)
+	}
 	if c.session.Replaying() {
 		reply, err := recording.find(c.entryFor(req))
 		if err == nil {

@@ -18,14 +18,15 @@ import (
 // Config names a model and says how to reach it.
 type Config struct {
 	At          problem.Place
-	Model       string         `yaml:"model" doc:"The model, as provider:name."`
-	BaseURL     string         `yaml:"base_url" doc:"The address of another server that speaks the provider's API. May hold ${VAR}."`
-	APIKeyEnv   string         `yaml:"api_key_env" doc:"The name of the variable that holds the key. With base_url, no other key is sent."`
-	Params      map[string]any `yaml:"params" doc:"Request parameters, sent as written. A null leaves one out."`
-	Price       *Price         `yaml:"price" doc:"Dollars per million tokens. Default: the list price, if Gavel knows it."`
-	RPM         int            `yaml:"rpm" doc:"The most calls a minute to this endpoint."`
-	Timeout     time.Duration  `yaml:"timeout" doc:"The time allowed for one attempt, to the end of the reply. Default 2m."`
-	Concurrency int            `yaml:"concurrency" doc:"The most calls in flight to this endpoint. Default 16."`
+	Model       string            `yaml:"model" doc:"The model, as provider:name."`
+	BaseURL     string            `yaml:"base_url" doc:"The address of another server that speaks the provider's API. May hold ${VAR}."`
+	APIKeyEnv   string            `yaml:"api_key_env" doc:"The name of the variable that holds the key. With base_url, no other key is sent."`
+	Headers     map[string]string `yaml:"headers" doc:"Further request headers, as for a gateway. May hold ${VAR}, and are kept as secret as keys."`
+	Params      map[string]any    `yaml:"params" doc:"Request parameters, sent as written. A null leaves one out."`
+	Price       *Price            `yaml:"price" doc:"Dollars per million tokens. Default: the list price, if Gavel knows it."`
+	RPM         int               `yaml:"rpm" doc:"The most calls a minute to this endpoint."`
+	Timeout     time.Duration     `yaml:"timeout" doc:"The time allowed for one attempt, to the end of the reply. Default 2m."`
+	Concurrency int               `yaml:"concurrency" doc:"The most calls in flight to this endpoint. Default 16."`
 }
 
 // Info returns what a run records of the model. It holds no secret.

@@ -15,11 +15,19 @@ type Model interface {
 	Complete(ctx context.Context, req *Request) (*Reply, error)
 }
 
+// A ModelFunc is a function as a [Model].
+type ModelFunc func(context.Context, *Request) (*Reply, error)
+
+// Complete implements [Model].
+func (f ModelFunc) Complete(ctx context.Context, req *Request) (*Reply, error) { return f(ctx, req) }
+
 // A Request is one call to a model.
 type Request struct {
 	// System is the fixed part of the prompt, which providers may cache.
 	System   string
 	Messages []eval.Message
+	// Embed holds the texts for an embedding model, which takes nothing else.
+	Embed []string
 	// Tools are those that the model may call. Its calls are reported in the reply, and not carried out.
 	Tools []Tool
 	// Schema, if set, asks for structured output.
@@ -67,6 +75,8 @@ type Reply struct {
 	Text      string          `json:"text"`
 	ToolCalls []eval.ToolCall `json:"tool_calls,omitempty"`
 	Finish    Finish          `json:"finish"`
+	// Vectors is parallel to [Request.Embed].
+	Vectors [][]float32 `json:"-"`
 	// Chances holds the probabilities of the likeliest first tokens, if they were asked for and given.
 	Chances map[string]float64 `json:"chances,omitempty"`
 	// Model is the model that replied, as the provider names it.

@@ -97,6 +97,9 @@ func mostInputTokens(req *Request) int {
 	if len(req.Schema)+len(req.Tools) > 0 {
 		n += 512 + len(req.Schema)
 	}
+	for _, s := range req.Embed {
+		n += len(s)
+	}
 	for _, m := range req.Messages {
 		n += 16 + len(m.Content)
 		for _, call := range m.ToolCalls {

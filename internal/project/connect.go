@@ -57,7 +57,7 @@ func (p *Parts) Add(ctx context.Context, needs Needs) error {
 		p.TargetSlots = p.Slots()
 	}
 	if needs.Checks {
-		checksErr = p.project.Suite.StartChecks(ctx)
+		checksErr = p.openChecks(ctx, needs.Since)
 	}
 	if needs.Judge {
 		judgeErr = p.openJudge(ctx, needs.Since)
@@ -66,6 +66,29 @@ func (p *Parts) Add(ctx context.Context, needs Needs) error {
 		return err
 	}
 	return p.Start(ctx)
+}
+
+// WithTargetOf returns the same parts with the target of a variant of the suite. They are closed together.
+func (p *Parts) WithTargetOf(ctx context.Context, variant *suite.Suite, simulates bool) (_ *Parts, err error) {
+	other := *p
+	other.Target, err = variant.OpenTarget(p.Session, simulates)
+	if err != nil {
+		return nil, err
+	}
+	return &other, p.Start(ctx)
+}
+
+// openChecks starts the user's functions, and connects the embedder if a check needs it.
+func (p *Parts) openChecks(ctx context.Context, since time.Time) error {
+	s := p.project.Suite
+	if s.Embedder == nil {
+		return s.StartChecks(ctx)
+	}
+	cache, err := p.cache(ctx, since)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(s.OpenEmbedder(p.Session, cache), s.StartChecks(ctx))
 }
 
 func (p *Parts) openJudge(ctx context.Context, since time.Time) error {

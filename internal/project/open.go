@@ -152,3 +152,26 @@ func (p *Project) Preparer() func(*eval.Header) error {
 func takesReviews(h *eval.Header) bool {
 	return h.Comparing != nil || slices.ContainsFunc(h.Graders, Reviewable)
 }
+
+// OpenVariants returns the runs of the experiment that a run belongs to, without any that the store has lost.
+func (p *Project) OpenVariants(ctx context.Context, ref string, opt OpenOptions) (runs []*Run, err error) {
+	h, err := p.Identify(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if h.Variant == nil {
+		return nil, problem.Errorf("%s is no variant's run; make some with `%s`", h.Name(), p.Command("run --variants all"))
+	}
+	for _, uid := range h.Variant.Runs {
+		r, err := p.Open(ctx, ByUID(uid), opt)
+		if err == nil {
+			runs = append(runs, r)
+		} else if !errors.Is(err, store.ErrNoRun) {
+			return nil, err
+		}
+	}
+	if len(runs) == 0 {
+		return nil, problem.Errorf("the store has none of the runs that were made beside %s; import their files", ref)
+	}
+	return runs, nil
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -12,6 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Run is a run as it stands today. Nothing may change it, so it can be shared.
@@ -105,6 +107,14 @@ func (r *Run) withReviews(ctx context.Context, reviews []eval.Label) (*Run, erro
 	h.SetReviews(reviews)
 	other.setHeader(h)
 	return other.amending(ctx, r.Summary)
+}
+
+// ResumeArgs returns the arguments that continue this very run, whatever has been run since.
+func (r *Run) ResumeArgs() string {
+	if _, isStored := r.source.(*store.Run); isStored {
+		return "run --resume=" + strconv.FormatInt(r.Header.ID, 10)
+	}
+	return "run --resume=" + text.ShellQuote(ByUID(r.Header.UID)) // its id may be another run's here
 }
 
 // Revealed reports whether the run shows the texts of its holdout cases.

@@ -29,7 +29,7 @@ func (r *Report) Banner() Banner {
 		}
 	}
 	banner := Banner{
-		Decision: r.Gate.Decision, Title: r.Header.Suite, Headline: fmt.Sprintf("%s · run %d", r.Headline(), r.Header.ID),
+		Decision: r.Gate.Decision, Title: r.Title(), Headline: fmt.Sprintf("%s · run %d", r.Headline(), r.Header.ID),
 		Notes: r.NoteTexts(), Warnings: r.Warnings(), Steps: r.Steps(),
 	}
 	for _, status := range []eval.Decision{eval.Failed, eval.Undecided} {
@@ -40,6 +40,14 @@ func (r *Report) Banner() Banner {
 		}
 	}
 	return banner
+}
+
+// Title names the suite, and the variant if the run is one's.
+func (r *Report) Title() string {
+	if v := r.Header.Variant; v != nil {
+		return r.Header.Suite + " [" + v.Name + "]"
+	}
+	return r.Header.Suite
 }
 
 // Headline says how many rules pass, such as "3 of 5 rules pass".
@@ -71,6 +79,8 @@ func (r *Report) Steps() (steps []Step) {
 	switch end, left := r.Header.End, text.Count(r.Summary.Total.NotRun, "trial"); {
 	case end != nil && end.Stopped != "":
 		add(resume, "The run stopped: %s. Continue with:", strings.TrimSuffix(end.Stopped, "."))
+	case end != nil && end.Dropped:
+		add(resume, "This variant was dropped from the race, as it was surely behind. To run the %s left:", left)
 	case r.StoppedEarly():
 		add(resume, "Complete the run, with the %s left:", left)
 	case r.Summary.Total.NotRun > 0:
@@ -127,11 +137,11 @@ func (r *Report) Steps() (steps []Step) {
 func (r *Report) resume() string {
 	switch end := r.Header.End; {
 	case end == nil || end.MaxCost == nil:
-		return "run --resume"
+		return r.ResumeArgs()
 	case *end.MaxCost == 0:
-		return "run --resume --max-cost DOLLARS"
+		return r.ResumeArgs() + " --max-cost DOLLARS"
 	default:
-		return "run --resume --max-cost " + strconv.FormatFloat(*end.MaxCost, 'f', -1, 64)
+		return r.ResumeArgs() + " --max-cost " + strconv.FormatFloat(*end.MaxCost, 'f', -1, 64)
 	}
 }
 

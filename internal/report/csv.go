@@ -20,28 +20,46 @@ const ByteOrderMark = "\ufeff"
 // CellRunes keeps a text within a spreadsheet's cell, even if every character counts as two.
 const CellRunes = 16_000
 
-// writeCSV writes a row for each planned trial, so that none passes by absence in a pivot table.
 func (r *Report) writeCSV(ctx context.Context, w io.Writer) error {
-	if _, err := io.WriteString(w, ByteOrderMark); err != nil {
+	out, err := startCSV(w, r.csvHead())
+	if err != nil {
 		return err
+	}
+	return r.writeRows(ctx, out)
+}
+
+func startCSV(w io.Writer, head []string) (*csv.Writer, error) {
+	if _, err := io.WriteString(w, ByteOrderMark); err != nil {
+		return nil, err
 	}
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
-	row := strings.Fields(`run decision id trial bucket locale split source tags outcome case_pass_rate bucket_pass_rate
+	return out, out.Write(head)
+}
+
+func (r *Report) csvHead() []string {
+	head := strings.Fields(`run decision id trial bucket locale split source tags outcome case_pass_rate bucket_pass_rate
 		question answer error latency_ms app_cost judge_cost`)
 	for _, g := range r.Header.Graders {
-		row = append(row, Cell(g.Name+".outcome"), Cell(g.Name+".explanation"))
+		head = append(head, Cell(g.Name+".outcome"), Cell(g.Name+".explanation"))
 		if len(g.Levels) > 0 {
-			row = append(row, Cell(g.Name+".level"))
+			head = append(head, Cell(g.Name+".level"))
 		}
 	}
-	if err := out.Write(row); err != nil {
-		return err
+	return head
+}
+
+// writeRows writes a row for each planned trial, so that none passes by absence in a pivot table. Each ends
+// in the further cells.
+func (r *Report) writeRows(ctx context.Context, out *csv.Writer, further ...string) error {
+	var row []string
+	write := func(t *eval.Trial) error {
+		row = append(r.csvRow(row[:0], t), further...)
+		return out.Write(row)
 	}
 	for t, err := range r.Trials(ctx) {
 		if err == nil {
-			row = r.csvRow(row[:0], t)
-			err = out.Write(row)
+			err = write(t)
 		}
 		if err != nil {
 			return err
@@ -52,9 +70,7 @@ func (r *Report) writeCSV(ctx context.Context, w io.Writer) error {
 			if c.Results[i].Outcome != "" {
 				continue
 			}
-			if err := out.Write(
-				r.csvRow(row[:0], &eval.Trial{CaseID: c.ID, Number: number, Outcome: summary.NotRun}),
-			); err != nil {
+			if err := write(&eval.Trial{CaseID: c.ID, Number: number, Outcome: summary.NotRun}); err != nil {
 				return err
 			}
 		}

@@ -76,22 +76,22 @@ func (f File) Check() error {
 
 // Save writes the report to a file, whole or not at all, and makes its folder if need be.
 func (r *Report) Save(ctx context.Context, f File) error {
+	return f.save(ctx, r.Write, r.Command("show "+r.Ref+" -o FILE"))
+}
+
+// save takes the command that tries again.
+func (f File) save(ctx context.Context, write func(context.Context, io.Writer, string) error, again string) error {
 	err := os.MkdirAll(filepath.Dir(f.Path), 0o777)
 	if err == nil {
 		err = atomicfile.Write(f.Path, func(w io.Writer) error {
 			if f.Format == Text {
 				w = Plain(w)
 			}
-			return r.Write(ctx, w, f.Format)
+			return write(ctx, w, f.Format)
 		})
 	}
 	if err != nil {
-		return fmt.Errorf(
-			"%s was not written: %w; the run is kept, so try again with: %s",
-			f.Path,
-			err,
-			r.Command("show "+r.Ref+" -o FILE"),
-		)
+		return fmt.Errorf("%s was not written: %w; the run is kept, so try again with: %s", f.Path, err, again)
 	}
 	return nil
 }

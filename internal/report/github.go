@@ -4,24 +4,31 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// GitHub shows only the first few annotations of a step, so more would just lengthen the log.
 const (
-	mostAnnotations = 50
+	// mostOfLevel is how many errors, and how many warnings, GitHub shows of one step.
+	mostOfLevel     = 10
 	annotationRunes = 2000
 )
 
-// writeGitHub writes workflow commands: an annotation for the decision and for each troubled case,
-// and then the text report, fenced so that nothing in it is read as a command.
+// writeGitHub writes workflow commands: an annotation for the decision and for the troubled cases that say
+// the most, and then the text report.
 func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
+	weights := r.Weights()
 	failed, unresolved := r.Troubled()
-	cases := append(first(failed, mostAnnotations), first(unresolved, mostAnnotations)...)
+	troubled := append(failed, unresolved...)
+	tolerated := func(c *summary.Case) bool { return weights[c] == project.Tolerated }
+	blocking := slices.DeleteFunc(slices.Clone(troubled), tolerated)
+	others := slices.DeleteFunc(troubled, func(c *summary.Case) bool { return !tolerated(c) })
+	cases := slices.Concat(mostVaried(blocking, mostOfLevel-1), mostVaried(others, mostOfLevel)) // one error is the decision
 	findings, err := r.Findings(ctx, cases)
 	if err != nil {
 		return err
@@ -30,37 +37,51 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w, level, lines := new(strings.Builder), "error", []string{r.Headline()}
-	if r.Gate.Decision == eval.Passed {
-		level = "notice"
-	}
+	w, lines := new(strings.Builder), []string{r.Headline()}
 	for _, reason := range r.Banner().Reasons {
 		lines = append(lines, reason.Name+": "+reason.Detail)
 	}
-	annotate(
-		w,
-		level,
-		new(eval.Planned),
-		r.Header.Suite+": "+string(r.Gate.Decision),
-		strings.Join(append(lines, r.NoteTexts()...), "\n"),
-	)
-	weights, reasons := r.Weights(), byCase(findings)
+	annotateDecision(w, r.Title(), r.Gate.Decision, append(lines, r.NoteTexts()...))
+	reasons := byCase(findings)
 	for _, c := range cases {
-		level = "error"
-		if weights[c] == project.Tolerated {
+		level := "error"
+		if tolerated(c) {
 			level = "warning"
 		}
-		annotate(
-			w,
-			level,
-			c.Planned,
-			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, c.Outcome()),
-			r.explain(distinct(reasons[c.ID])),
-		)
+		annotate(w, level, c.Planned, fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, c.Outcome()), r.explain(distinct(reasons[c.ID])))
 	}
+	return finishGitHub(out, w, report)
+}
+
+// mostVaried picks n of the cases: one for each way in which they went wrong, before a second of any.
+func mostVaried(cases []*summary.Case, n int) []*summary.Case {
+	seen, nth := map[string]int{}, map[*summary.Case]int{}
+	for _, c := range cases {
+		way := c.Bucket
+		for _, grader := range c.Graders {
+			if counts := c.Counts(grader); counts.Pass < counts.Trials {
+				way += "\n" + grader
+			}
+		}
+		nth[c] = seen[way]
+		seen[way]++
+	}
+	slices.SortStableFunc(cases, func(a, b *summary.Case) int { return nth[a] - nth[b] })
+	return first(cases, n)
+}
+
+func annotateDecision(w io.Writer, title string, decision eval.Decision, lines []string) {
+	level := "error"
+	if decision == eval.Passed {
+		level = "notice"
+	}
+	annotate(w, level, new(eval.Planned), title+": "+string(decision), strings.Join(lines, "\n"))
+}
+
+// finishGitHub writes the annotations and a report, fenced so that nothing in it is read as a command.
+func finishGitHub(out io.Writer, annotations *strings.Builder, report string) error {
 	token := "gavel-" + eval.Fingerprint(report) // no text can hold its own fingerprint
-	fmt.Fprintf(w, "::stop-commands::%s\n%s::%[1]s::\n", token, report)
-	_, err = io.WriteString(out, w.String())
+	_, err := fmt.Fprintf(out, "%s::stop-commands::%s\n%s::%[2]s::\n", annotations, token, report)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/xml"
 	"fmt"
@@ -9,27 +10,33 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
+// The elements and attributes are those of Jenkins's junit-10.xsd, which is the strictest reader.
 type junitCounts struct {
-	Name     string `xml:"name,attr"`
-	Tests    int    `xml:"tests,attr"`
-	Failures int    `xml:"failures,attr"`
-	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
+	Name     string       `xml:"name,attr"`
+	Tests    int          `xml:"tests,attr"`
+	Failures int          `xml:"failures,attr"`
+	Errors   int          `xml:"errors,attr"`
+	Time     junitSeconds `xml:"time,attr"`
 }
+
+type junitSeconds float64
+
+func (s junitSeconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", s), nil }
 
 type junitRoot struct {
 	XMLName xml.Name `xml:"testsuites"`
 	junitCounts
-	Time   string        `xml:"time,attr,omitempty"`
 	Suites []*junitSuite `xml:"testsuite"`
 }
 
 type junitSuite struct {
 	junitCounts
+	Skipped   int          `xml:"skipped,attr"`
 	Timestamp string       `xml:"timestamp,attr"`
 	Rules     []*junitTest `xml:"testcase"`
 	// Cases follow the rules, as tests too.
@@ -52,11 +59,9 @@ func (l junitCases) MarshalXML(out *xml.Encoder, _ xml.StartElement) error {
 }
 
 type junitTest struct {
-	Name    string `xml:"name,attr"`
-	Class   string `xml:"classname,attr"`
-	File    string `xml:"file,attr,omitempty"`
-	Line    int    `xml:"line,attr,omitempty"`
-	Time    string `xml:"time,attr"`
+	Name    string       `xml:"name,attr"`
+	Class   string       `xml:"classname,attr"`
+	Time    junitSeconds `xml:"time,attr"`
 	Verdict *junitVerdict
 	Output  string `xml:"system-out,omitempty"`
 }
@@ -78,73 +83,42 @@ func verdict(kind, message, text string) *junitVerdict {
 	return &junitVerdict{xml.Name{Local: kind}, ClipLine(message, shortExplanation), text}
 }
 
+func newJUnit(h *eval.Header) *junitRoot {
+	root := &junitRoot{junitCounts: junitCounts{Name: OneLine(h.Suite)}}
+	if h.End != nil {
+		root.Time = junitSeconds(h.End.Seconds)
+	}
+	return root
+}
+
+func (root *junitRoot) addSuite(name string, h *eval.Header) *junitSuite {
+	suite := &junitSuite{junitCounts: junitCounts{Name: name}, Timestamp: h.Started.UTC().Format("2006-01-02T15:04:05")}
+	root.Suites = append(root.Suites, suite)
+	return suite
+}
+
+func (root *junitRoot) add(suite *junitSuite, t *junitTest) {
+	t.Class, suite.Rules = suite.Name, append(suite.Rules, t)
+	root.count(suite, cmp.Or(t.Verdict, new(junitVerdict)).XMLName.Local)
+}
+
 // count takes a kind of verdict, or "" for a pass.
-func (n *junitCounts) count(kind string) {
-	n.Tests++
-	switch kind {
-	case junitFailure:
-		n.Failures++
-	case junitError:
-		n.Errors++
-	case junitSkipped:
-		n.Skipped++
+func (root *junitRoot) count(suite *junitSuite, kind string) {
+	if kind == junitSkipped {
+		suite.Skipped++
+	}
+	for _, n := range []*junitCounts{&root.junitCounts, &suite.junitCounts} {
+		n.Tests++
+		switch kind {
+		case junitFailure:
+			n.Failures++
+		case junitError:
+			n.Errors++
+		}
 	}
 }
 
-// writeJUnit writes a suite for the gate and one for each bucket. CI fails a build on any failure or
-// error, so only what holds the run back is one; what the gate tolerates is skipped, with its reason.
-func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
-	failed, unresolved := r.Troubled()
-	findings, err := r.Findings(ctx, append(failed, unresolved...))
-	if err != nil {
-		return err
-	}
-	root, suites := junitRoot{junitCounts: junitCounts{Name: OneLine(r.Header.Suite)}}, map[string]*junitSuite{}
-	if end := r.Header.End; end != nil {
-		root.Time = fmt.Sprintf("%.3f", end.Seconds)
-	}
-	for _, bucket := range append([]string{""}, r.bucketNames()...) {
-		name := root.Name + "." + OneLine(bucket)
-		if bucket == "" {
-			name = root.Name
-		}
-		suites[bucket] = &junitSuite{
-			junitCounts: junitCounts{Name: name},
-			Timestamp:   r.Header.Started.UTC().Format("2006-01-02T15:04:05"),
-		}
-		root.Suites = append(root.Suites, suites[bucket])
-	}
-	add := func(suite *junitSuite, t *junitTest) {
-		t.Class, suite.Rules = suite.Name, append(suite.Rules, t)
-		kind := ""
-		if t.Verdict != nil {
-			kind = t.Verdict.XMLName.Local
-		}
-		suite.count(kind)
-		root.count(kind)
-	}
-	decision, err := r.junitDecision(ctx)
-	if err != nil {
-		return err
-	}
-	add(suites[""], decision)
-	for i := range r.Gate.Rules {
-		rule, suite := &r.Gate.Rules[i], suites[""]
-		if title, name := rowOf(rule.Scope); title == "bucket" && suites[name] != nil {
-			suite = suites[name]
-		}
-		add(suite, r.junitRule(rule, findings))
-	}
-	weights, reasons := r.Weights(), byCase(findings)
-	test := func(c *summary.Case) *junitTest {
-		return r.junitCase(c, suites[c.Bucket].Name, weights[c], reasons[c.ID])
-	}
-	for c := range r.Summary.In(eval.Scope{}) {
-		suite, kind := suites[c.Bucket], junitKind(c, weights[c])
-		suite.Cases = junitCases{append(suite.Cases.cases, c), test}
-		suite.count(kind)
-		root.count(kind)
-	}
+func (root *junitRoot) write(file io.Writer) error {
 	w := NewBuffer(file) // the encoder flushes after every test
 	fmt.Fprint(w, xml.Header)
 	out := xml.NewEncoder(w)
@@ -156,12 +130,64 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 	return w.Flush()
 }
 
+func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
+	root := newJUnit(r.Header)
+	if err := r.addToJUnit(ctx, root); err != nil {
+		return err
+	}
+	return root.write(file)
+}
+
+// addToJUnit adds a suite for the gate and one for each bucket. CI fails a build on any failure or
+// error, so only what holds the run back is one; what the gate tolerates is skipped, with its reason.
+func (r *Report) addToJUnit(ctx context.Context, root *junitRoot) error {
+	failed, unresolved := r.Troubled()
+	findings, err := r.Findings(ctx, append(failed, unresolved...))
+	if err != nil {
+		return err
+	}
+	decision, err := r.junitDecision(ctx)
+	if err != nil {
+		return err
+	}
+	ofGate, suites := root.addSuite(OneLine(r.Title()), r.Header), map[string]*junitSuite{}
+	for _, bucket := range r.bucketNames() {
+		suites[bucket] = root.addSuite(ofGate.Name+"."+OneLine(bucket), r.Header)
+	}
+	root.add(ofGate, decision)
+	for i := range r.Gate.Rules {
+		rule, suite := &r.Gate.Rules[i], ofGate
+		if title, name := rowOf(rule.Scope); title == "bucket" && suites[name] != nil {
+			suite = suites[name]
+		}
+		root.add(suite, r.junitRule(rule, findings))
+	}
+	weights, reasons := r.Weights(), byCase(findings)
+	test := func(c *summary.Case) *junitTest {
+		return r.junitCase(c, suites[c.Bucket].Name, weights[c], reasons[c.ID])
+	}
+	for c := range r.Summary.In(eval.Scope{}) {
+		suite := suites[c.Bucket]
+		suite.Cases = junitCases{append(suite.Cases.cases, c), test}
+		suite.Time += timeOf(c)
+		root.count(suite, junitKind(c, weights[c]))
+	}
+	return nil
+}
+
+func timeOf(c *summary.Case) (seconds junitSeconds) {
+	for i := range c.Results {
+		seconds += junitSeconds(c.Results[i].LatencyMS / 1000)
+	}
+	return seconds
+}
+
 func (r *Report) junitDecision(ctx context.Context) (*junitTest, error) {
 	text, err := r.plainText(ctx)
 	for _, s := range r.Stats(true) {
 		text += OneLine(fmt.Sprintf("%s: %s (%s)", s.Name, s.Value, s.Detail)) + "\n"
 	}
-	t := &junitTest{Name: "decision", Time: "0"}
+	t := &junitTest{Name: "decision"}
 	switch r.Gate.Decision {
 	case eval.Passed:
 		t.Output = text
@@ -183,7 +209,7 @@ func (r *Report) plainText(ctx context.Context) (string, error) {
 }
 
 func (r *Report) junitRule(rule *gate.RuleResult, findings []Finding) *junitTest {
-	t, kind := &junitTest{Name: "rule: " + OneLine(rule.Name), Time: "0"}, junitError
+	t, kind := &junitTest{Name: "rule: " + OneLine(rule.Name)}, junitError
 	switch {
 	case rule.Status == eval.Passed:
 		t.Output = OneLine(r.detail(rule))
@@ -212,17 +238,7 @@ func junitKind(c *summary.Case, w project.Weight) string {
 }
 
 func (r *Report) junitCase(c *summary.Case, class string, w project.Weight, findings []Finding) *junitTest {
-	var ms float64
-	for i := range c.Results {
-		ms += c.Results[i].LatencyMS
-	}
-	t := &junitTest{
-		Name:  OneLine(c.ID),
-		Class: class,
-		File:  OneLine(c.File),
-		Line:  c.Line,
-		Time:  fmt.Sprintf("%.3f", ms/1000),
-	}
+	t := &junitTest{Name: OneLine(c.ID), Class: class, Time: timeOf(c)}
 	kind, reason := junitKind(c, w), strings.ReplaceAll(string(c.Outcome()), "_", " ")
 	if len(findings) > 0 {
 		reason = findings[0].grader() + ": " + findings[0].Explanation
@@ -232,6 +248,9 @@ func (r *Report) junitCase(c *summary.Case, class string, w project.Weight, find
 	}
 	if kind != "" {
 		t.Verdict = verdict(kind, reason, r.explain(findings))
+		if c.File != "" {
+			t.Output = OneLine(problem.Place{File: c.File, Line: c.Line}.String())
+		}
 	}
 	return t
 }

@@ -109,8 +109,7 @@ func code(command string) string {
 	return fence + " " + OneLine(command) + " " + fence
 }
 
-func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
-	m, banner := newMarkdown(), r.Banner()
+func (m *markdown) banner(banner Banner, facts []string) {
 	m.add(
 		fmt.Sprintf(
 			"## %s %s: %s",
@@ -119,7 +118,7 @@ func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
 			m.text(banner.Title),
 		),
 	)
-	m.add(m.text(strings.Join(append([]string{banner.Headline}, r.Facts()...), " · ")))
+	m.add(m.text(strings.Join(append([]string{banner.Headline}, facts...), " · ")))
 	for _, reason := range first(banner.Reasons, markdownRows) {
 		m.add(fmt.Sprintf("%s **%s**: %s", emoji(string(reason.Status)), m.text(reason.Name), m.text(reason.Detail)))
 	}
@@ -136,6 +135,11 @@ func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
 		step.Text = m.text(step.Text)
 		m.add("→ " + step.String())
 	}
+}
+
+func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
+	m := newMarkdown()
+	m.banner(r.Banner(), r.Facts())
 	for _, table := range filled(append(r.Rates(), r.Rules(), statsTable(r.Stats(true)))...) {
 		m.add(m.table(table))
 	}

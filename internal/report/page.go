@@ -35,6 +35,7 @@ var Stylesheet string
 //	transcript a [CaseCard], open
 //	trial      a [TrialCard]
 //	text       a [Block]
+//	grid       a [GridView]
 //	stacks     a list of [Stack]
 //	histogram  a [Histogram]
 //	lines      a [LineChart]

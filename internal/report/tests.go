@@ -97,6 +97,12 @@ func (r *Report) explainBehind(ctx context.Context, rule *eval.Rule, cases []*su
 	return r.explain(distinct(slices.DeleteFunc(findings, func(f Finding) bool { return !f.bearsOn(rule) }))), err
 }
 
+type testsJSON struct {
+	Decision eval.Decision `json:"decision"`
+	Summary  string        `json:"summary"`
+	Tests    []Test        `json:"tests"`
+}
+
 func (r *Report) writeTests(ctx context.Context, w io.Writer) error {
 	tests, err := r.Tests(ctx)
 	if err != nil {
@@ -110,9 +116,5 @@ func (r *Report) writeTests(ctx context.Context, w io.Writer) error {
 		r.Header.ID,
 	)
 	lines := slices.Concat([]string{headline, strings.Join(r.Facts(), " · ")}, r.NoteTexts(), r.Warnings())
-	return WriteJSON(w, struct {
-		Decision eval.Decision `json:"decision"`
-		Summary  string        `json:"summary"`
-		Tests    []Test        `json:"tests"`
-	}{r.Gate.Decision, Clean(strings.Join(lines, "\n")), tests})
+	return WriteJSON(w, testsJSON{r.Gate.Decision, Clean(strings.Join(lines, "\n")), tests})
 }

@@ -50,7 +50,7 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 		return err
 	}
 	s := baseline.Summary
-	if err := summary.Finished(s, ref, l.project.Command("run --resume")); err != nil {
+	if err := summary.Finished(s, ref, l.project.Command(baseline.ResumeArgs())); err != nil {
 		return err
 	}
 	m := summary.MatchCases(was, h)

@@ -25,8 +25,9 @@ type Options struct {
 	Answers string
 	// Baseline adds the rules that hold this run against that one.
 	Baseline string
-	// Resume continues the suite's latest run, with the options that it was started with.
-	Resume bool
+	// Resume continues a run, with the options that it was started with: ResumeRun, or else the latest.
+	Resume    bool
+	ResumeRun string
 	// Quick stops the run once its decision is known, at a Risk that is defaultRisk unless it is set.
 	Quick bool
 	Risk  float64
@@ -34,6 +35,10 @@ type Options struct {
 	MaxCost *float64
 	// Reveal keeps the texts of holdout cases in the run that is returned.
 	Reveal bool
+	// After, if set, is an earlier run. The cases that are new or edited since come first, then its failures.
+	After *project.Run
+	// Finished, if set, is called concurrently with each finished trial, as the graders left it.
+	Finished func(*eval.Trial)
 	// Remote, if set, has the trials made by workers.
 	Remote Remote
 	Note   string
@@ -58,6 +63,10 @@ type launch struct {
 	backlog Backlog
 	// release ends this process's claim on the stored run, if it has one.
 	release func()
+	// earlier is how a resumed run ended before, or nil.
+	earlier *eval.End
+	// dropped is set for a variant that fell behind in a race.
+	dropped bool
 }
 
 // newLaunch copies the project, since a run that is resumed or has a budget changes how it calls.
@@ -70,25 +79,27 @@ func newLaunch(p *project.Project, opt Options) *launch {
 func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, error) {
 	began := time.Now()
 	l := newLaunch(p, opt)
-	err := l.prepare(ctx, began)
 	defer l.close()
-	if err != nil {
+	if err := l.prepare(ctx, began); err != nil {
 		return nil, err
 	}
 	parts, err := l.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	previous := l.header().End
 	if err := l.store(ctx); err != nil {
 		return nil, errors.Join(err, parts.Close())
 	}
 	stopped := errors.Join(l.trials(ctx, parts), parts.Close())
+	return l.conclude(ctx, began, parts.Warnings(), stopped)
+}
 
-	end := &eval.End{Seconds: time.Since(began).Seconds(), Warnings: parts.Warnings(), MaxCost: opt.MaxCost}
-	if previous != nil {
-		end.Seconds += previous.Seconds
-		end.Warnings = union(previous.Warnings, end.Warnings)
+// conclude decides the run, and stores how it ended. stopped is the cause of an early end, or nil.
+func (l *launch) conclude(ctx context.Context, began time.Time, warnings []string, stopped error) (*project.Run, error) {
+	end := &eval.End{Seconds: time.Since(began).Seconds(), Warnings: warnings, MaxCost: l.opt.MaxCost, Dropped: l.dropped}
+	if l.earlier != nil {
+		end.Seconds += l.earlier.Seconds
+		end.Warnings = union(l.earlier.Warnings, end.Warnings)
 	}
 	if n := l.backlog.AppErrors; n > 0 {
 		end.Warnings = append(end.Warnings, fmt.Sprintf(
@@ -101,7 +112,7 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 	} else if stopped != nil {
 		end.Stopped = stopped.Error()
 	}
-	r, err := p.Conclude(context.WithoutCancel(ctx), l.stored, end, opt.Reveal)
+	r, err := l.project.Conclude(context.WithoutCancel(ctx), l.stored, end, l.opt.Reveal)
 	// A store that is full may not take the ending either. The report then says why, and how to go on.
 	if r == nil || err != nil && stopped == nil {
 		return nil, errors.Join(stopped, err)
@@ -132,6 +143,7 @@ func (l *launch) header() *eval.Header {
 // store creates the run, or marks a resumed one as going on.
 func (l *launch) store(ctx context.Context) error {
 	if l.stored != nil {
+		l.earlier = l.stored.Header().End
 		return l.stored.SetEnd(nil)
 	}
 	s, err := l.project.Store(ctx)
@@ -147,13 +159,7 @@ func (l *launch) store(ctx context.Context) error {
 func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
 	parts.Progress.Start(l.title(), len(l.backlog.Slots))
 	defer parts.Progress.End()
-	runner := Runner{Target: parts.Target, Save: func(t *eval.Trial) error {
-		err := l.stored.Save(t)
-		if err == nil && t.Outcome != "" {
-			parts.Progress.Step(t.Outcome)
-		}
-		return err
-	}}
+	runner := l.runner(parts)
 	if l.opt.Remote != nil {
 		return l.remoteTrials(ctx, parts)
 	}
@@ -161,6 +167,19 @@ func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
 		return l.quickTrials(ctx, runner, parts)
 	}
 	return runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), parts.Workers())
+}
+
+func (l *launch) runner(parts *project.Parts) Runner {
+	return Runner{Target: parts.Target, Save: func(t *eval.Trial) error {
+		if err := l.stored.Save(t); err != nil || t.Outcome == "" {
+			return err
+		}
+		parts.Progress.Step(t.Outcome)
+		if l.opt.Finished != nil {
+			l.opt.Finished(t)
+		}
+		return nil
+	}}
 }
 
 func (l *launch) title() string {

@@ -24,9 +24,12 @@ import (
 // prepare makes the plan and the backlog. It calls nothing and stores nothing.
 func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	if l.opt.Resume {
-		if err := l.adoptLatest(ctx); err != nil {
+		if err := l.adopt(ctx); err != nil {
 			return err
 		}
+	}
+	if err := l.suite.CheckTarget(); err != nil {
+		return err
 	}
 	git := make(chan *eval.Git, 1)
 	go func(ignore []string) { git <- repo.State(ctx, l.suite.Dir, ignore) }(unversioned(l.suite, l.outputs()...))
@@ -57,6 +60,7 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	}
 	if !l.opt.Resume {
 		l.backlog = fullBacklog(h)
+		l.backlog.putNewsFirst(h, l.opt.After)
 	} else if err = sameVersion(l.stored.Header(), h); err == nil {
 		l.backlog, err = backlogOf(ctx, l.stored)
 	}
@@ -180,16 +184,24 @@ func (l *launch) toSuite(path string) string {
 	return config.Under(l.suite.Dir, path)
 }
 
-// adoptLatest takes over the options of the run to resume. Repeating them is fine; changing them is not.
-func (l *launch) adoptLatest(ctx context.Context) (err error) {
-	l.stored, err = l.project.Continue(ctx, "latest")
-	if errors.Is(err, store.ErrNoRun) {
+// adopt takes over the options of the run to resume. Repeating them is fine; changing them is not.
+func (l *launch) adopt(ctx context.Context) (err error) {
+	l.stored, err = l.project.Continue(ctx, cmp.Or(l.opt.ResumeRun, "latest"))
+	if errors.Is(err, store.ErrNoRun) && l.opt.ResumeRun == "" {
 		return problem.Errorf("suite %s has no run to resume; leave out --resume", l.suite.Name)
 	}
 	if err != nil {
 		return err
 	}
 	h, opt := l.stored.Header(), &l.opt
+	if h.Suite != l.suite.Name {
+		return problem.Errorf("run %d is of the suite %s; name that with --suite", h.ID, h.Suite)
+	}
+	if h.Variant != nil {
+		if err := l.useVariant(h.Variant.Name); err != nil {
+			return err
+		}
+	}
 	l.release, err = l.stored.Store().Claim(ctx, h)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -65,4 +66,24 @@ func carryOn(ctx context.Context, job *Job, stored *store.Run) error {
 		job.Answer, job.Grades = saved.Answer, saved.Grades
 	}
 	return err
+}
+
+// putNewsFirst orders the trials so that what may have changed since an earlier run shows soonest. That may be nil.
+func (b *Backlog) putNewsFirst(h *eval.Header, earlier *project.Run) {
+	if earlier == nil {
+		return
+	}
+	const edited, troubled, passed = 0, 1, 2
+	ranks := make([]int, len(h.Plan))
+	for i, now := range h.Plan {
+		switch was := earlier.Summary.Case(now.ID); {
+		case was == nil || was.Fingerprint != now.Fingerprint:
+			ranks[i] = edited
+		case was.Outcome() != eval.Pass:
+			ranks[i] = troubled
+		default:
+			ranks[i] = passed
+		}
+	}
+	slices.SortStableFunc(b.Slots, func(x, y Slot) int { return ranks[x.Position] - ranks[y.Position] })
 }

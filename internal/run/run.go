@@ -45,11 +45,19 @@ type Runner struct {
 // It returns early, with the cause, if ctx ends or the run cannot go on. Trials that were under way
 // then are left unfinished, never recorded as errors.
 func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], workers int) error {
+	return each(ctx, jobs, workers, func(ctx context.Context, job *Job) error {
+		_, err := r.Trial(ctx, job)
+		return err
+	})
+}
+
+// each does all tasks, up to workers at once, and stops at the first error.
+func each[T any](ctx context.Context, tasks iter.Seq2[T, error], workers int, do func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	queue := make(chan *Job)
+	queue := make(chan T)
 	work := func() error {
-		for job := range queue {
-			if _, err := r.Trial(ctx, job); err != nil {
+		for task := range queue {
+			if err := do(ctx, task); err != nil {
 				return err
 			}
 		}
@@ -58,7 +66,7 @@ func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], workers i
 	group.Go(func() error {
 		defer close(queue)
 		started := 0
-		for job, err := range jobs {
+		for task, err := range tasks {
 			if err != nil {
 				return err
 			}
@@ -67,7 +75,7 @@ func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], workers i
 				group.Go(work)
 			}
 			select {
-			case queue <- job:
+			case queue <- task:
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}

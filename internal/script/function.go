@@ -35,10 +35,10 @@ type Options struct {
 	Companions []Companion
 	// Accept, if set, may refuse a function by the arguments that it asks for, when its session starts.
 	Accept func(asks []string) error
-	// Install, if set, says what to do when the function cannot be loaded.
-	Install string
-	// Free marks a function that spends no money, so that a budget need not warn of it.
-	Free bool
+	// install, if set, says what to do when the function cannot be loaded.
+	install string
+	// free marks a function that spends no money, so that a budget need not warn of it.
+	free bool
 	// Timeout bounds one call, without the worker's start. The default is 2 minutes.
 	Timeout time.Duration
 	// Concurrency is the most processes at work. The default is defaultConcurrency.

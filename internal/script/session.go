@@ -15,7 +15,7 @@ import (
 // shares with those of the same role, and it starts and ends with the session.
 func (s Source) Join(session *call.Session, role string, cfg llm.Config, dir string, o Options) (*Function, error) {
 	limiterOf := session.OwnLimiter
-	if o.Free {
+	if o.free {
 		limiterOf = session.Limiter
 	}
 	limiter := limiterOf(role, call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM})
@@ -82,4 +82,12 @@ func Go[In, Out any](
 		})
 		return out, latency, err
 	}
+}
+
+// JoinLocalModel is [Source.Join] for a function of Gavel's Python package that runs a model from Hugging Face.
+func (s Source) JoinLocalModel(session *call.Session, role string, cfg llm.Config, dir string, args ...string) (*Function, error) {
+	cfg.Concurrency = cmp.Or(cfg.Concurrency, 1)      // each worker holds the model, and uses every core
+	cfg.Timeout = cmp.Or(cfg.Timeout, 15*time.Minute) // the first call downloads it
+	const install = `install the libraries for local models with: pip install "pytest-gavel[classifier]"`
+	return s.Join(session, role, cfg, dir, Options{Args: args, install: install, free: true})
 }

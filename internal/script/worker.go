@@ -71,8 +71,8 @@ func (f *Function) startWorker(ctx context.Context) (*worker, error) {
 		}
 		if err != nil {
 			w.close()
-			if f.options.Install != "" {
-				err = fmt.Errorf("%w; %s", err, f.options.Install)
+			if f.options.install != "" {
+				err = fmt.Errorf("%w; %s", err, f.options.install)
 			}
 			return nil, eval.Stop(fmt.Errorf("cannot be loaded by %s: %w", f.words[0], err))
 		}

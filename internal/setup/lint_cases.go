@@ -179,7 +179,7 @@ func request(c *eval.Case) string {
 }
 
 func (l *linter) age(ctx context.Context, now time.Time) error {
-	files, err := dataset.Files(l.suite.Dir, l.suite.Cases)
+	files, err := l.suite.CaseFiles()
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	_ "embed"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -135,25 +134,11 @@ func (c Choices) Write() (written []string, err error) {
 	if err := cmp.Or(suiteErr, casesErr, os.MkdirAll(c.Dir, 0o777)); err != nil {
 		return nil, problem.Place{File: c.Dir}.Wrap(err)
 	}
-	for _, file := range [][2]string{{suite.DefaultFile, suiteText}, {CasesFile, casesText}, {SchemaFile, Schema}} {
-		path := filepath.Join(c.Dir, file[0])
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if file[0] == SchemaFile && errors.Is(err, os.ErrExist) {
-			continue
-		}
-		if err == nil {
-			written = append(written, path)
-			_, err = f.WriteString(file[1])
-			err = errors.Join(err, f.Close())
-		}
-		if err != nil {
-			for _, path := range written {
-				err = errors.Join(err, os.Remove(path))
-			}
-			return nil, problem.Errorf("nothing was written: %w", err)
-		}
+	files := map[string]string{suite.DefaultFile: suiteText, CasesFile: casesText}
+	if _, err := os.Lstat(filepath.Join(c.Dir, SchemaFile)); err != nil { // another suite's will do
+		files[SchemaFile] = Schema
 	}
-	return written, nil
+	return writeNew(c.Dir, files)
 }
 
 func (c Choices) render(source string) (string, error) {

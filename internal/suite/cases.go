@@ -26,17 +26,20 @@ func (s *Suite) Rows() iter.Seq2[*dataset.Row, error] {
 			}
 			return true
 		}
-		if len(s.InMemory) > 0 && (!all(s.memoryRows()) || len(s.Cases) == 0) {
-			return
-		}
-		if len(s.Cases) == 0 {
+		if !s.HasCases() {
 			yield(nil, s.At.Errorf("cases is missing; name the case files, such as cases: cases/*.jsonl"))
 			return
 		}
-		files, filesErr := dataset.Files(s.Dir, s.Cases)
+		if len(s.InMemory) > 0 && !all(s.memoryRows()) {
+			return
+		}
+		files, filesErr := s.CaseFiles()
 		reader, err := dataset.NewReader(s.Dir, s.Config.Config)
 		if err := cmp.Or(filesErr, err); err != nil {
 			yield(nil, s.At.Wrap(err))
+			return
+		}
+		if s.inline != nil && !all(reader.ReadUnder("cases", s.inline.text, s.inline.name)) {
 			return
 		}
 		for _, file := range files {
@@ -48,6 +51,14 @@ func (s *Suite) Rows() iter.Seq2[*dataset.Row, error] {
 			yield(nil, s.At.Wrap(err))
 		}
 	}
+}
+
+// CaseFiles returns the files that the suite's paths and globs name.
+func (s *Suite) CaseFiles() ([]string, error) {
+	if len(s.Cases) == 0 {
+		return nil, nil
+	}
+	return dataset.Files(s.Dir, s.Cases)
 }
 
 // takeReplies reads the app's part in a case's messages as the reference or, with no target, as the answer.

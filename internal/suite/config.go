@@ -19,19 +19,26 @@ type Config struct {
 	At   problem.Place
 	Name string `yaml:"name" doc:"Names the suite's runs. By default, the name of its folder."`
 	// Unnamed is set where Name is only the folder's.
-	Unnamed bool     `yaml:"-"`
-	Cases   []string `yaml:"cases" doc:"Case files: a path, a glob or a list, relative to this file."`
+	Unnamed bool   `yaml:"-"`
+	Extends string `yaml:"extends" doc:"A suite file in the same folder, which this one is laid over."`
+	Sources []any  `yaml:"cases" doc:"Case files, as paths or globs relative to this file, or the cases themselves."`
+	// Cases holds the paths and globs among Sources, and inline the suite's text if there are cases in it.
+	Cases  []string `yaml:"-"`
+	inline *source
 	dataset.Config
 	// InMemory holds the cases that a program gives beside those in files.
 	InMemory []eval.Case `yaml:"-"`
 	// Env is the environment of the suite's checks, and of its key for personal data.
 	Env config.Env `yaml:"-"`
 
-	Target     *target.Config `yaml:"target" doc:"The app under test. Leave it out when the cases carry an answer."`
-	Judge      []judge.Config `yaml:"judge" doc:"The model that grades criteria. A list is a panel."`
-	Simulator  *judge.Config  `yaml:"simulator" doc:"The model, or the function, that plays the user of the cases with simulate."`
-	AllowEmpty bool           `yaml:"allow_empty" doc:"Silence may be right in every case. Otherwise an empty answer is an error."`
-	Trials     *int           `yaml:"trials" doc:"Independent answers to each case. 1 by default."`
+	Target     *target.Config           `yaml:"target" doc:"The app under test. Leave it out when the cases carry an answer."`
+	Variants   map[string]target.Config `yaml:"variants" doc:"Other versions of the target, by name. Each is laid over target."`
+	Matrix     map[string][]any         `yaml:"matrix" doc:"For settings of the target, the values to try. Each combination is a variant."`
+	Embedder   *check.EmbedderConfig    `yaml:"embedder" doc:"The embedding model of the check similar."`
+	Judge      []judge.Config           `yaml:"judge" doc:"The model that grades criteria. A list is a panel."`
+	Simulator  *judge.Config            `yaml:"simulator" doc:"The model, or the function, that plays the user of the cases with simulate."`
+	AllowEmpty bool                     `yaml:"allow_empty" doc:"Silence may be right in every case. Otherwise an empty answer is an error."`
+	Trials     *int                     `yaml:"trials" doc:"Independent answers to each case. 1 by default."`
 
 	Checks       []check.Config                   `yaml:"checks" doc:"Checks for every case."`
 	AnswerSchema any                              `yaml:"answer_schema" doc:"The JSON Schema, or its file, for cases with the grader json_schema."`
@@ -63,7 +70,8 @@ type GateConfig struct {
 // MetricConfig is an entry of "metrics".
 type MetricConfig struct {
 	At     problem.Place
-	Metric string   `yaml:"metric" doc:"accuracy, precision, recall, f1, recall_at_k, mrr, latency_p95_ms (any percentile) or cost_per_case."`
+	Metric string   `yaml:"metric" doc:"accuracy, precision, recall, f1, recall_at_k, mrr, latency_p95_ms (any percentile), cost_per_case or mean_score."`
+	Of     string   `yaml:"of" doc:"For mean_score: the check or criterion whose scores are averaged."`
 	Label  string   `yaml:"label" doc:"For precision, recall and f1: the one label to measure. By default, the mean over labels."`
 	Min    *float64 `yaml:"min" doc:"The lowest value that may ship."`
 	Max    *float64 `yaml:"max" doc:"The highest value that may ship."`

@@ -76,8 +76,13 @@ func (s *Suite) checkBucket(name string, problems *problem.List) {
 func checkMetrics(configs []MetricConfig, problems *problem.List) {
 	for _, m := range configs {
 		switch source, known := summary.MetricSource(m.Metric); {
+		case (m.Metric == summary.MeanScore) != (m.Of != ""), m.Of != "" && (m.Min == nil || m.Max != nil || m.Label != ""):
+			problems.Add(m.At.Errorf("write the mean of a score as {metric: mean_score, of: CHECK, min: 0.8}"))
+		case m.Of != "":
+			problems.Add(checkShare(m.At, "min", m.Min))
 		case !known:
-			problems.Add(m.At.Errorf("unknown metric %q; %s", m.Metric, problem.Suggest(m.Metric, summary.MetricNames)))
+			names := append([]string{summary.MeanScore}, summary.MetricNames...)
+			problems.Add(m.At.Errorf("unknown metric %q; %s", m.Metric, problem.Suggest(m.Metric, names)))
 		case source != "" && (m.Min == nil || m.Max != nil):
 			problems.Add(m.At.Errorf("more %s is better; give it a min, and no max", m.Metric))
 		case source == "" && (m.Max == nil || m.Min != nil):

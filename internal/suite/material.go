@@ -27,12 +27,22 @@ func (s *Suite) materialKeys() []string {
 		}
 	}
 	add(s.Checks)
-	if s.target != nil {
-		for _, name := range s.target.Variables() {
-			if path, ok := strings.CutPrefix(name, "metadata."); ok && s.Target.HTTP == nil {
-				key, _, _ := strings.Cut(path, ".")
-				keys = append(keys, key, path)
-			}
+	var variables []string
+	if s.target != nil && s.Target.HTTP == nil {
+		variables = s.target.Variables()
+	}
+	for _, v := range s.variants { // a case must be the same one in each variant's run
+		if v.config.HTTP == nil {
+			variables = slices.Concat(variables, v.spec.Variables())
+		}
+	}
+	for _, name := range s.CriterionNames() {
+		variables = slices.Concat(variables, s.criteria[name].Variables())
+	}
+	for _, name := range variables {
+		if path, ok := strings.CutPrefix(name, "metadata."); ok {
+			key, _, _ := strings.Cut(path, ".")
+			keys = append(keys, key, path)
 		}
 	}
 	for _, bucket := range s.Buckets {

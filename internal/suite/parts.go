@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/check"
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -92,6 +93,11 @@ func warnOfModel(h *eval.Header, model string) {
 			h.Warnings = append(h.Warnings, warning)
 		}
 	}
+}
+
+// OpenEmbedder connects the suite's checks to its embedder. With a nil cache, every vector is fresh.
+func (s *Suite) OpenEmbedder(session *llm.Session, cache check.Cache) error {
+	return s.Embedder.At.Wrap(s.builder.Connect(session, cache))
 }
 
 // StartChecks loads the checks that are the user's own functions, so that a broken one is found

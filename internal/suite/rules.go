@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -150,7 +151,10 @@ func (m *ruleMaker) metrics(prefix string, configs []MetricConfig, buckets []str
 		has := func(pairs map[[2]string]bool, second string) bool {
 			return second == "" || slices.ContainsFunc(buckets, func(b string) bool { return pairs[[2]string{b, second}] })
 		}
-		if !has(m.seen.uses, source) {
+		source = cmp.Or(cfg.Of, source)
+		if cfg.Of != "" && !has(m.seen.uses, source) {
+			m.problems.Add(cfg.At.Errorf("no check or criterion named %q grades its cases; check the name", cfg.Of))
+		} else if !has(m.seen.uses, source) {
 			m.problems.Add(
 				cfg.At.Errorf(
 					"%s needs cases with expected.%s, and none of its cases has that",
@@ -162,7 +166,7 @@ func (m *ruleMaker) metrics(prefix string, configs []MetricConfig, buckets []str
 			m.problems.Add(cfg.At.Errorf("none of its cases expects the label %q; check its spelling", cfg.Label))
 		}
 		rule := eval.Rule{
-			Name: strings.TrimSpace(prefix + cfg.Metric + " " + cfg.Label), Blocking: blocks,
+			Name: strings.TrimSpace(prefix + cfg.Metric + " " + cfg.Label + cfg.Of), Blocking: blocks,
 			Scope: eval.Scope{Buckets: buckets, Grader: source}, Metric: cfg.Metric, Label: cfg.Label,
 		}
 		if cfg.Min != nil {

@@ -7,7 +7,6 @@ package suite
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -28,12 +27,16 @@ type Suite struct {
 	// Path is the suite file, and Dir the folder that its paths are relative to.
 	Path, Dir string
 
-	target   *target.Spec
-	builder  *check.Builder
-	checks   map[string]eval.Grader
-	criteria map[string]*judge.Criterion
-	buckets  map[string]*Graders
-	traffic  Graders
+	target *target.Spec
+	// variants are in the order of the file. onlyVariants is set where target is no app by itself, and the first
+	// of them stands in for it.
+	variants     []variant
+	onlyVariants bool
+	builder      *check.Builder
+	checks       map[string]eval.Grader
+	criteria     map[string]*judge.Criterion
+	buckets      map[string]*Graders
+	traffic      Graders
 	// outdated names the criteria whose alignment was fitted for another rubric or judge.
 	outdated map[string]bool
 }
@@ -44,24 +47,6 @@ func File(path string) string {
 		return filepath.Join(path, DefaultFile)
 	}
 	return path
-}
-
-// ReadConfig reads a suite file without building anything.
-func ReadConfig(path string) (Config, error) {
-	var cfg Config
-	err := config.Load(path, &cfg)
-	if errors.Is(err, fs.ErrNotExist) {
-		return cfg, problem.Place{
-			File: path,
-		}.Errorf(
-			"no such suite file; name one, or see a working example with `gavel demo`",
-		)
-	}
-	cfg.At = problem.Place{File: path}
-	if dir, absErr := filepath.Abs(filepath.Dir(path)); absErr == nil {
-		cfg.Name, cfg.Unnamed = cmp.Or(cfg.Name, filepath.Base(dir)), cfg.Name == ""
-	}
-	return cfg, err
 }
 
 // Load reads and validates a suite file. The caller must close the suite.
@@ -89,15 +74,15 @@ func New(cfg Config, path string) (*Suite, error) {
 	}
 	var err error
 	s.builder, err = check.NewBuilder(
-		check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval, Variables: cfg.Env},
+		check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval, Embedder: cfg.Embedder, Variables: cfg.Env},
 	)
 	if err != nil {
 		return nil, s.At.Wrap(err)
 	}
 	var problems problem.List
-	if cfg.Target != nil {
-		s.target, err = target.Load(*cfg.Target, s.Dir)
-		problems.Add(cfg.Target.At.Wrap(err))
+	problems.Add(s.loadTargets())
+	if cfg.Embedder != nil {
+		problems.Add(cfg.Embedder.At.Wrap(cfg.Embedder.Validate(s.Dir)))
 	}
 	problems.Add(judge.Validate(cfg.Judge, s.Dir))
 	if cfg.Simulator != nil {

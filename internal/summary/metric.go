@@ -19,6 +19,9 @@ const (
 	retrievalCheck = eval.RetrievalCheck
 )
 
+// MeanScore is the metric that a rule takes of one grader, which its scope names.
+const MeanScore = "mean_score"
+
 // MetricNames lists the metrics. Any other whole percentile of latency works too.
 var MetricNames = []string{
 	"accuracy",
@@ -58,6 +61,9 @@ type Bounds struct{ Low, High float64 }
 
 // Metric measures the cases in a scope, which must cover one. label narrows precision, recall and f1.
 func (s *Summary) Metric(scope eval.Scope, name, label string) Bounds {
+	if name == MeanScore {
+		return s.meanValue(scope, func(m Mark) *float64 { return m.Score })
+	}
 	scope.Grader, _ = MetricSource(name)
 	switch name {
 	case "accuracy":
@@ -66,7 +72,12 @@ func (s *Summary) Metric(scope eval.Scope, name, label string) Bounds {
 	case "precision", "recall", "f1":
 		return s.classMetric(scope, name, eval.LabelClass(label))
 	case eval.RecallAtK, eval.MRR:
-		return s.meanValue(scope, name)
+		return s.meanValue(scope, func(m Mark) *float64 {
+			if value, ok := m.Values[name]; ok {
+				return &value
+			}
+			return nil
+		})
 	case "cost_per_case":
 		return s.costPerCase(scope)
 	}
@@ -145,11 +156,12 @@ func (s *Summary) meanOverCases(scope eval.Scope, each func(*Case) []Bounds) Bou
 	return Bounds{sum.Low / n, sum.High / n}
 }
 
-func (s *Summary) meanValue(scope eval.Scope, key string) Bounds {
+// meanValue averages a figure from 0 to 1, which is nil where a grade lacks it.
+func (s *Summary) meanValue(scope eval.Scope, of func(Mark) *float64) Bounds {
 	return s.meanOverCases(scope, func(c *Case) (trials []Bounds) {
 		for m := range c.Marks(scope.Grader) {
-			if value, ok := m.Values[key]; ok {
-				trials = append(trials, Bounds{value, value})
+			if value := of(m); value != nil {
+				trials = append(trials, Bounds{*value, *value})
 			} else {
 				trials = append(trials, Bounds{0, 1})
 			}

@@ -74,6 +74,7 @@ type Result struct {
 type Mark struct {
 	Outcome eval.Outcome
 	Level   *int
+	Score   *float64
 	Values  map[string]float64
 	Label   string
 	Flagged bool
@@ -182,7 +183,7 @@ func markOf(g *eval.Grade) Mark {
 		// The constants are kept, not the decoded strings, which would be one allocation a grade.
 		for _, o := range [...]eval.Outcome{eval.Pass, eval.Fail, eval.Unknown, eval.Skipped} {
 			if g.Outcome == o {
-				return Mark{o, g.Level, g.Values, g.Label, len(g.Flags) > 0, g.Override}
+				return Mark{o, g.Level, g.Score, g.Values, g.Label, len(g.Flags) > 0, g.Override}
 			}
 		}
 	}
@@ -244,6 +245,18 @@ func (s *Summary) Tally(scope eval.Scope) *Tally {
 	t := new(Tally)
 	for c := range s.In(scope) {
 		t.add(c, scope.Grader)
+	}
+	t.finish()
+	return t
+}
+
+// Ran returns the figures of the cases that have had all their trials.
+func (s *Summary) Ran() *Tally {
+	t := new(Tally)
+	for i := range s.Cases {
+		if c := &s.Cases[i]; c.Counts("").NotRun == 0 {
+			t.add(c, "")
+		}
 	}
 	t.finish()
 	return t

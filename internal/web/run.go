@@ -62,7 +62,7 @@ func overviewOf(run *Run) *overview {
 		o.Progress = &progress{t.Trials - t.NotRun, t.Trials}
 		b.Reasons = slices.DeleteFunc(b.Reasons, func(r report.Reason) bool { return r.Status != eval.Failed })
 		b.Steps = []report.Step{
-			{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command("run --resume")},
+			{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command(run.ResumeArgs())},
 		}
 		if b.Decision != eval.Failed {
 			b.Decision = unfinished

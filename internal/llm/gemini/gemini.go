@@ -56,26 +56,55 @@ var Provider = &llm.Provider{
 		},
 		Words: []string{"JSON mode"},
 	},
-	Connect: connect,
+	Connect:    connect,
+	Embeddings: embeddings,
 }
 
-func connect(conn llm.Connection) (llm.Backend, error) {
-	root := wire.Root(conn, "/models")
+// locate returns the root of the API's paths, and the model's name below it.
+func locate(conn llm.Connection) (root, model string) {
+	root, model = wire.Root(conn, "/models"), conn.Model
 	if !strings.Contains(root, "/v1") {
 		root += "/v1beta"
 	}
-	model := conn.Model
 	if !strings.Contains(model, "/") {
 		model = "models/" + model
 	}
-	return wire.Connect(conn, wire.Format{
-		Path:      root + "/" + model + ":generateContent",
+	return root, model
+}
+
+// Format returns the API's requests and replies, for the model at a path.
+func Format(conn llm.Connection, modelPath string) wire.Format {
+	return wire.Format{
+		Path:      modelPath + ":generateContent",
 		KeyHeader: "X-Goog-Api-Key",
 		Encode:    func(req *llm.Request) ([]byte, error) { return encode(conn, req) },
 		Decode:    decode,
 		Classify:  classify,
 		NotFound:  "check the model's name, and base_url if it is set",
-	})
+	}
+}
+
+func connect(conn llm.Connection) (llm.Backend, error) {
+	root, model := locate(conn)
+	return wire.Connect(conn, Format(conn, root+"/"+model))
+}
+
+func embeddings(conn llm.Connection) (llm.Backend, error) {
+	root, model := locate(conn)
+	f := Format(conn, "")
+	f.Path = root + "/" + model + ":batchEmbedContents"
+	f.Encode = func(req *llm.Request) ([]byte, error) {
+		var requests []object
+		for _, text := range req.Embed {
+			one := object{"model": model, "content": content{Parts: []object{{"text": text}}}}
+			requests = append(requests, wire.Join(conn.Grouped, one))
+		}
+		return wire.Marshal(object{"requests": requests})
+	}
+	f.Decode = func(root gjson.Result) (*llm.Reply, error) {
+		return wire.Vectors(root.Get("embeddings.#.values"), wire.Count(root, "usageMetadata.promptTokenCount"))
+	}
+	return wire.Connect(conn, f)
 }
 
 type object = wire.Object

@@ -31,6 +31,7 @@ var Provider = &llm.Provider{
 	Ungrouped:       []string{"format", "tools", "think", "keep_alive", "logprobs", "top_logprobs"},
 	MaxTokensParams: []string{"num_predict"},
 	Schema:          llm.Feature{Params: []string{"format"}},
+	Embeddings:      embeddings,
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		return wire.Connect(conn, wire.Format{
 			Path:     wire.Root(conn, "/chat", "/api", "/v1") + "/api/chat",
@@ -130,4 +131,19 @@ func classify(f *wire.Fault) error {
 		return eval.Stop(fmt.Errorf("%w; choose another model, or change params", f.StatusError))
 	}
 	return nil
+}
+
+func embeddings(conn llm.Connection) (llm.Backend, error) {
+	return wire.Connect(conn, wire.Format{
+		Path: wire.Root(conn, "/embed", "/api", "/v1") + "/api/embed",
+		Encode: func(req *llm.Request) ([]byte, error) {
+			body := object{"model": conn.Model, "input": req.Embed, "truncate": false, "options": conn.Grouped}
+			return wire.Marshal(conn.Params, body)
+		},
+		Decode: func(root gjson.Result) (*llm.Reply, error) {
+			return wire.Vectors(root.Get("embeddings"), wire.Count(root, "prompt_eval_count"))
+		},
+		Classify: classify,
+		NotFound: "check the model's name, or fetch it with: ollama pull " + conn.Model,
+	})
 }

@@ -16,6 +16,9 @@ var Azure = &llm.Provider{
 	Schema:            Provider.Schema,
 	Cache:             Provider.Cache,
 	ChargesForCaching: chargesForCaching,
+	Embeddings: func(conn llm.Connection) (llm.Backend, error) {
+		return embeddings(conn, strings.TrimSuffix(azurePath(conn), path), "Api-Key")
+	},
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		return connect(conn, wire.Format{
 			Path: azurePath(conn), KeyHeader: "Api-Key",

@@ -27,6 +27,9 @@ var Provider = &llm.Provider{
 	Schema:            llm.Feature{Params: []string{"response_format"}},
 	Cache:             llm.Feature{Params: []string{"prompt_cache_options"}, Words: []string{"prompt_cache_breakpoint"}},
 	ChargesForCaching: chargesForCaching,
+	Embeddings: func(conn llm.Connection) (llm.Backend, error) {
+		return embeddings(conn, wire.Root(conn, "/embeddings"), "")
+	},
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		return connect(conn, wire.Format{
 			Path: wire.Root(conn, path) + path, NotFound: "check the model's name, and base_url, which usually ends in /v1",

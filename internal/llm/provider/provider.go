@@ -30,6 +30,37 @@ func Open(s *llm.Session, cfg llm.Config) (*llm.Client, error) {
 	return s.Open(p, cfg)
 }
 
+// ValidateEmbeddings is [Validate] for an embedding model.
+func ValidateEmbeddings(cfg llm.Config) error {
+	p, err := findEmbeddings(cfg)
+	if err != nil {
+		return err
+	}
+	return cfg.Validate(p)
+}
+
+// OpenEmbeddings is [Open] for an embedding model.
+func OpenEmbeddings(s *llm.Session, cfg llm.Config) (*llm.Client, error) {
+	p, err := findEmbeddings(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return s.Open(p, cfg)
+}
+
+func findEmbeddings(cfg llm.Config) (*llm.Provider, error) {
+	p, err := find(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if p.Embeddings == nil {
+		return nil, cfg.At.Errorf("%s: has no embedding models that Gavel can call; use openai:, azure:, gemini: or ollama:", p.Name)
+	}
+	embeddings := *p
+	embeddings.Connect, embeddings.ChargesForCaching = p.Embeddings, nil
+	return &embeddings, nil
+}
+
 func find(cfg llm.Config) (*llm.Provider, error) {
 	name, _ := cfg.Split()
 	var names []string

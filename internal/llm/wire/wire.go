@@ -175,3 +175,12 @@ func Chances(alternatives gjson.Result) (chances map[string]float64) {
 	}
 	return chances
 }
+
+// Vectors reads a list of lists of numbers. It returns no reply for anything else.
+func Vectors(lists gjson.Result, inputTokens int) (*llm.Reply, error) {
+	reply := &llm.Reply{Finish: llm.Done, Usage: eval.Usage{InputTokens: inputTokens}}
+	if json.Unmarshal([]byte(lists.Raw), &reply.Vectors) != nil {
+		return nil, nil //nolint:nilerr // the caller reports what the body holds in its place
+	}
+	return reply, nil
+}

@@ -78,13 +78,14 @@ type dialect struct {
 	stream func(reply gjson.Result) []object
 }
 
-var dialects = []dialect{
+var dialects = append([]dialect{
 	{"/chat/completions", parseOpenAI, replyOpenAI, faultOpenAI, streamOpenAI},
 	{"/responses", parseResponses, replyResponses, faultOpenAI, streamResponses},
 	{"/messages", parseAnthropic, replyAnthropic, faultAnthropic, streamAnthropic},
 	{":generateContent", parseGemini, replyGemini, faultGemini, nil},
 	{"/api/chat", parseOllama, replyOllama, faultOllama, nil},
-}
+	{":rawPredict", parseAnthropic, replyAnthropic, faultAnthropic, nil},
+}, embeddingDialects...)
 
 // Stats counts a server's calls, the failed ones too.
 type Stats struct {

@@ -17,14 +17,16 @@ var doors = map[string][]string{
 	"summary.Of":        {"internal/project"},
 	".Continue":         {"internal/project", "internal/run"}, // the engine adds trials to a stored run
 	// Connecting parts.
-	"llm.NewSession":  {"internal/project"},
-	"call.NewSession": {"internal/llm"},
-	".OpenTarget":     {"internal/project"},
-	".OpenJudge":      {"internal/project"},
-	".StartChecks":    {"internal/project"},
-	".Cache":          {"internal/project"},
-	"judge.New":       {"internal/suite"},
-	"provider.Open":   {"internal/project", "internal/judge", "internal/target"},
+	"llm.NewSession":          {"internal/project"},
+	"call.NewSession":         {"internal/llm"},
+	".OpenTarget":             {"internal/project"},
+	".OpenJudge":              {"internal/project"},
+	".StartChecks":            {"internal/project"},
+	".OpenEmbedder":           {"internal/project"},
+	"provider.OpenEmbeddings": {"internal/check"},
+	".Cache":                  {"internal/project"},
+	"judge.New":               {"internal/suite"},
+	"provider.Open":           {"internal/project", "internal/judge", "internal/target"},
 }
 
 func TestOnlyTheProjectOpensRunsAndConnectsParts(t *testing.T) {

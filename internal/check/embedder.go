@@ -1,0 +1,131 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/script"
+)
+
+// EmbedderConfig is the suite's embedding model: one behind an API, or a local one.
+type EmbedderConfig struct {
+	llm.Config
+	Local       string            `yaml:"local" doc:"A sentence-transformers model on Hugging Face, or its folder, to run in Python."`
+	Interpreter []string          `yaml:"interpreter" doc:"The command that starts Python, for a local model."`
+	Env         map[string]string `yaml:"env" doc:"Variables to add to Python's environment, for a local model."`
+}
+
+func (c *EmbedderConfig) source() script.Source {
+	return script.Source{Python: "pytest_gavel.embedder:embed", Interpreter: c.Interpreter, Env: c.Env}
+}
+
+func (c *EmbedderConfig) fingerprint() string { return eval.Fingerprint(c.Info().Fingerprint, c.Local) }
+
+// Validate checks the settings, without the environment or the network.
+func (c *EmbedderConfig) Validate(dir string) error {
+	switch {
+	case c.Local == "":
+		return provider.ValidateEmbeddings(c.Config)
+	case c.Model != "":
+		return errors.New("the embedder has both model and local; keep one")
+	}
+	return cmp.Or(c.ValidateDeclared(), c.source().Validate(dir))
+}
+
+// A Cache keeps vectors beside the judge's verdicts.
+type Cache interface {
+	Verdict(ctx context.Context, key string) (value []byte, ok bool, err error)
+	SaveVerdict(ctx context.Context, key string, value []byte) error
+}
+
+// An embedder gets each text's vector once.
+type embedder struct {
+	model    llm.Model
+	identity string
+	cache    Cache // may be nil
+	flights  singleflight.Group
+}
+
+// Connect opens the suite's embedder. It makes no call.
+func (b *Builder) Connect(session *llm.Session, cache Cache) (err error) {
+	cfg := b.env.Embedder
+	e := &embedder{identity: cfg.fingerprint(), cache: cache}
+	var many llm.Model
+	switch {
+	case session.Replaying():
+	case cfg.Local != "":
+		many, err = cfg.openLocal(session, b.env.Dir)
+	default:
+		var client *llm.Client
+		client, err = provider.OpenEmbeddings(session, cfg.Config)
+		if err == nil {
+			many, e.identity = client, client.Identity()
+		}
+	}
+	// Each text is recorded by itself, since which of them share a call is a matter of timing.
+	e.model = session.Recorded(llm.Config{Model: cmp.Or(cfg.Model, cfg.Local), Params: cfg.Params}, llm.OneByOne(many))
+	b.embedder.Store(e)
+	return err
+}
+
+func (c *EmbedderConfig) openLocal(session *llm.Session, dir string) (llm.Model, error) {
+	f, err := c.source().JoinLocalModel(session.Session, "embedder", c.Config, dir, "texts", "model")
+	return llm.ModelFunc(func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
+		result, err := f.Call(ctx, script.Args{"texts": req.Embed, "model": c.Local})
+		if err != nil {
+			return nil, err
+		}
+		reply := &llm.Reply{Finish: llm.Done, Usage: eval.Usage{Calls: 1}}
+		return reply, json.Unmarshal([]byte(result.JSON), &reply.Vectors)
+	}), err
+}
+
+// embed returns a vector for each text, and what was paid for them, which may be nil.
+func (e *embedder) embed(ctx context.Context, texts ...string) (vectors [][]float32, paid *eval.Usage, err error) {
+	vectors = make([][]float32, len(texts))
+	usages := make([]*eval.Usage, len(texts))
+	var group errgroup.Group
+	for i, s := range texts {
+		group.Go(func() error {
+			key := eval.Fingerprint("vector", e.identity, s)
+			packed, err, _ := e.flights.Do(key, func() (packed any, err error) {
+				packed, usages[i], err = e.packedVector(ctx, key, s)
+				return packed, err
+			})
+			vectors[i] = llm.UnpackVector(packed.(string))
+			return err
+		})
+	}
+	err = group.Wait()
+	for _, usage := range usages {
+		if usage != nil {
+			paid = cmp.Or(paid, new(eval.Usage))
+			paid.Add(usage)
+		}
+	}
+	return vectors, paid, err
+}
+
+func (e *embedder) packedVector(ctx context.Context, key, s string) (string, *eval.Usage, error) {
+	if e.cache != nil {
+		if packed, ok, err := e.cache.Verdict(ctx, key); ok || err != nil {
+			return string(packed), nil, eval.Stop(err)
+		}
+	}
+	reply, err := e.model.Complete(ctx, &llm.Request{Messages: eval.Ask(s)})
+	if err != nil {
+		return "", nil, err
+	}
+	if e.cache != nil {
+		err = eval.Stop(e.cache.SaveVerdict(context.WithoutCancel(ctx), key, []byte(reply.Text))) // it is paid for
+	}
+	return reply.Text, &reply.Usage, err
+}

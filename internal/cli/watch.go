@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/repo"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// watch runs the suite, and again after every change, until it is interrupted.
+func (a *app) watch(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
+	if len(args) > 0 {
+		a.suiteFlag = args[0]
+	}
+	watcher, err := repo.NewWatcher(filepath.Dir(a.suitePath()), append(output.files(), a.calls.Record, a.db()))
+	if err != nil {
+		return err
+	}
+	defer watcher.Close()
+	a.stopsBySignal = true
+	for {
+		switch r, err := a.runAgain(ctx, opt, output); {
+		case err == nil:
+			opt.After = r
+		case problem.Is(err): // the next edit may mend it
+			fmt.Fprintln(a.stderr, "gavel:", report.Clean(call.MaskDatabase(err.Error())))
+		default:
+			return err
+		}
+		a.remark("Watching for changes. Ctrl-C ends it.")
+		changed, err := watcher.Next(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		a.remark("%s changed.", filepath.Base(changed[0]))
+	}
+}
+
+// runAgain loads everything afresh, and names each case that flips as soon as it does.
+func (a *app) runAgain(ctx context.Context, opt run.Options, output outputFlags) (_ *project.Run, err error) {
+	defer func() { err = errors.Join(err, a.close()) }()
+	p, err := a.prepareRun(nil, &opt, output)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	flips := 0
+	opt.Finished = func(t *eval.Trial) {
+		if line := report.Flip(opt.After, t); line != "" {
+			mu.Lock()
+			defer mu.Unlock()
+			flips++
+			fmt.Fprintln(a.stdout, line)
+		}
+	}
+	r, err := run.Suite(ctx, p, opt)
+	if err != nil {
+		return nil, err
+	}
+	if opt.After != nil {
+		fmt.Fprintf(a.stdout, "%s flipped since run %d.\n\n", text.Count(flips, "trial"), opt.After.Header.ID)
+	}
+	return r, a.output(context.WithoutCancel(ctx), p, report.Of(r), output)
+}

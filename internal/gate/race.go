@@ -1,0 +1,107 @@
+package gate
+
+import (
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/stats"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+// A Race drops the variants of an experiment that are surely behind the leader.
+//
+// It reads the cases in a random order, and only as far as every variant that is left has finished them. Its test
+// stays valid however often it is looked at: see [stats.Audit]. A Race is safe for concurrent use.
+type Race struct {
+	// order holds the plan's positions as they are drawn, and places the reverse.
+	order, places []int
+
+	mu       sync.Mutex
+	variants []*summary.Summary
+	dropped  []bool
+	// finished counts the cases from the start of the order that all have run, and due is the count at the next look.
+	finished, due int
+}
+
+// NewRace takes the headers of an experiment's runs, which have one plan.
+func NewRace(headers []*eval.Header) *Race {
+	first := headers[0]
+	r := &Race{order: first.OrderBy(first.Variant.Runs[0]), dropped: make([]bool, len(headers))}
+	r.places = make([]int, len(r.order))
+	for place, position := range r.order {
+		r.places[position] = place
+	}
+	for _, h := range headers {
+		r.variants = append(r.variants, summary.New(h))
+	}
+	return r
+}
+
+// Place returns when the case at a position of the plan is drawn.
+func (r *Race) Place(position int) int { return r.places[position] }
+
+// Dropped reports whether a variant needs no more trials.
+func (r *Race) Dropped(variant int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.dropped[variant]
+}
+
+// Add takes a variant's finished trial.
+func (r *Race) Add(variant int, t *eval.Trial) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.variants[variant].Add(t); err != nil {
+		return err
+	}
+	for r.finished < len(r.order) && r.allHaveRun(r.order[r.finished]) {
+		r.finished++
+		if r.finished >= r.due { // a look costs time in proportion to the cases so far, so looks thin out
+			r.due = r.finished + 1 + r.finished/20
+			r.look()
+		}
+	}
+	return nil
+}
+
+func (r *Race) allHaveRun(position int) bool {
+	for i, s := range r.variants {
+		if !r.dropped[i] && s.Cases[position].Counts("").NotRun > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Race) look() {
+	// The cases stand for all that users may ask, so the draw is as good as one from an endless list.
+	const endless = 1 << 30
+	pairs := float64(len(r.variants) * (len(r.variants) - 1))
+	leader := r.leader()
+	for i, s := range r.variants {
+		if r.dropped[i] || s == leader {
+			continue
+		}
+		leads := make([]float64, r.finished)
+		for place, position := range r.order[:r.finished] {
+			lead, _ := summary.Lead(&leader.Cases[position], &s.Cases[position])
+			leads[place] = (1 + float64(lead)/float64(len(s.Cases[position].Trials))) / 2
+		}
+		evidence, _ := stats.Audit(leads, endless, 0.5)
+		r.dropped[i] = evidence >= pairs/(summary.RaceShare*stats.Alpha)
+	}
+}
+
+func (r *Race) leader() (leader *summary.Summary) {
+	most := -1.0
+	for i, s := range r.variants {
+		passed := 0.0
+		for _, position := range r.order[:r.finished] {
+			passed += s.Cases[position].PassShare()
+		}
+		if !r.dropped[i] && passed > most {
+			leader, most = s, passed
+		}
+	}
+	return leader
+}

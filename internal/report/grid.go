@@ -1,0 +1,201 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A Grid is the runs of an experiment, ready to be written.
+type Grid struct {
+	*summary.Ranking
+	// Reports is parallel to the ranking's standings.
+	Reports []*Report
+	// inOrder has the same reports in the order of the suite.
+	inOrder []*Report
+}
+
+// GridOf ranks the runs of one experiment.
+func GridOf(runs []*project.Run) *Grid {
+	g := new(Grid)
+	var summaries []*summary.Summary
+	for _, r := range runs {
+		summaries, g.inOrder = append(summaries, r.Summary), append(g.inOrder, Of(r))
+	}
+	g.Ranking = summary.Rank(summaries)
+	for _, s := range g.Standings {
+		g.Reports = append(g.Reports, g.inOrder[slices.Index(summaries, s.Summary)])
+	}
+	return g
+}
+
+// InVariant returns the name that a rule has among the rules of all variants.
+func InVariant(h *eval.Header, rule string) string { return h.Variant.Name + ": " + rule }
+
+// Decision is the worst among the variants.
+func (g *Grid) Decision() eval.Decision {
+	for _, d := range []eval.Decision{eval.Failed, eval.Undecided} {
+		if slices.ContainsFunc(g.Reports, func(r *Report) bool { return r.Gate.Decision == d }) {
+			return d
+		}
+	}
+	return eval.Passed
+}
+
+// Banner says which variant is best, and how sure that is.
+func (g *Grid) Banner() Banner {
+	best, passing := g.Reports[0], 0
+	b := Banner{Decision: g.Decision(), Title: best.Header.Suite, Notes: g.readings()}
+	for _, r := range g.Reports {
+		if r.Gate.Decision == eval.Passed {
+			passing++
+		}
+		for _, warning := range r.Warnings() {
+			if !slices.Contains(b.Warnings, warning) {
+				b.Warnings = append(b.Warnings, warning)
+			}
+		}
+	}
+	b.Headline = fmt.Sprintf("%d of %s pass", passing, text.Count(len(g.Reports), "variant"))
+	needsMore := func(s *summary.Standing) bool { return !s.Dropped && s.Total.NotRun+s.Errors() > 0 }
+	if i := slices.IndexFunc(g.Standings, needsMore); i >= 0 {
+		r, cause := g.Reports[i], "Some trials had an error, or were not run."
+		if end := r.Header.End; end != nil && end.Stopped != "" {
+			cause = "The runs stopped: " + strings.TrimSuffix(end.Stopped, ".") + "."
+		}
+		b.Steps = append(b.Steps, Step{Text: cause + " Continue with:", Command: r.Command(r.resume() + " --variants all")})
+	}
+	b.Steps = append(b.Steps, Step{Text: "Read the first one's run:", Command: best.Command("show " + best.Ref)})
+	return b
+}
+
+func (g *Grid) readings() (sentences []string) {
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	switch {
+	case g.Best == "":
+		say("No variant has a result to be ranked by.")
+	case len(g.Standings) == 1:
+	case len(g.Tied) == 0:
+		say("%s is best, and every other variant is significantly worse.", g.Best)
+	default:
+		say("%s has the highest rate, but chance could explain its lead over %s.", g.Best, text.Names(g.Tied, 8))
+	}
+	if g.Cheaper != "" {
+		say("%s is among those, and cheaper.", g.Cheaper)
+	}
+	if g.Faster != "" {
+		say("%s is among those, and faster.", g.Faster)
+	}
+	if g.MoreCases != nil {
+		say("If the nearest difference is real, about %s would show it.", text.Count(*g.MoreCases, "more case"))
+	}
+	if g.Best != "" && g.Reports[0].Gate.Decision == eval.Failed {
+		say("%s does not pass the gate all the same.", g.Best)
+	}
+	return sentences
+}
+
+// Table has a row for each variant, the best first.
+func (g *Grid) Table() text.Table {
+	t := text.Table{
+		Title: "Variants",
+		Head:  []string{"variant", "run", "passed", "rate", "95% interval", "vs best", "cost an answer", "median time"},
+		Align: "lrrrrrrr",
+	}
+	for i, s := range g.Standings {
+		total := s.Total
+		if s.Dropped {
+			total = s.Ran()
+		}
+		cost, latency := "", ""
+		if dollars := s.CostPerAnswer(); dollars != nil {
+			cost = text.Cost(dollars)
+		}
+		if l := s.Usage.LatencyMS; l != nil {
+			latency = text.Seconds(l.P50 / 1000)
+		}
+		row := text.Row{Status: string(g.Reports[i].Gate.Decision), Cells: []string{
+			s.Name, strconv.FormatInt(s.Header.ID, 10), fmt.Sprintf("%d/%d", total.Pass, total.Trials),
+			text.Range(total.PassRate, total.PassRateMax), text.Interval(total.Interval), g.gap(s), cost, latency,
+		}}
+		if total.Cases > 0 {
+			row.Bar = &text.Bar{Low: *total.PassRate, High: *total.PassRateMax, Interval: *total.Interval}
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	if len(g.Tied) > 0 {
+		t.Note = "~ is a difference that may be noise."
+	}
+	return t
+}
+
+func (g *Grid) gap(s *summary.Standing) string {
+	switch {
+	case s.Dropped:
+		return "dropped"
+	case s.Name == g.Best:
+		return "best"
+	case s.P == nil:
+		return ""
+	case slices.Contains(g.Tied, s.Name):
+		return text.NoChange
+	}
+	return fmt.Sprintf("%s (%s)", text.Points(-s.Behind), text.P(*s.P))
+}
+
+// A GridRow is one case with what each variant made of it.
+type GridRow struct {
+	ID       string `json:"id"`
+	Question string `json:"question"`
+	// Cells is parallel to the ranking's standings.
+	Cells []GridCell `json:"variants"`
+}
+
+// A GridCell is a variant's worst trial of a case.
+type GridCell struct {
+	Variant string       `json:"variant"`
+	Run     int64        `json:"run"`
+	Outcome eval.Outcome `json:"outcome"`
+	Answer  string       `json:"answer"`
+	// Reason says why it did not pass.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Rows reads the texts of these cases, each cut to at most so many characters.
+func (g *Grid) Rows(ctx context.Context, ids []string, runes int) ([]GridRow, error) {
+	rows := make([]GridRow, len(ids))
+	for i, id := range ids {
+		rows[i].ID = id
+		for _, r := range g.Reports {
+			cell, question, err := r.gridCell(ctx, id)
+			if err != nil {
+				return nil, err
+			}
+			cell.Answer, cell.Reason = text.Clip(cell.Answer, runes), text.Clip(cell.Reason, runes)
+			rows[i].Question, rows[i].Cells = cmp.Or(rows[i].Question, text.Clip(question, runes)), append(rows[i].Cells, cell)
+		}
+	}
+	return rows, nil
+}
+
+func (r *Report) gridCell(ctx context.Context, id string) (cell GridCell, question string, err error) {
+	cell = GridCell{Variant: r.Header.Variant.Name, Run: r.Header.ID, Outcome: r.Summary.Case(id).Outcome()}
+	trials, err := r.Case(ctx, id)
+	if err != nil || len(trials) == 0 {
+		return cell, "", err
+	}
+	t := trials[max(0, slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == cell.Outcome }))]
+	if t.Concealed {
+		return cell, Concealed, nil
+	}
+	cell.Answer, cell.Reason = cmp.Or(t.Answer, new(eval.Answer)).Text, reasonOf(t)
+	return cell, cmp.Or(t.Case, new(eval.Case)).Question(), nil
+}

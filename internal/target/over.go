@@ -1,0 +1,84 @@
+package target
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+)
+
+// Over returns base with the settings that c has in place of its own. Maps, such as params, are merged key by key.
+func (c Config) Over(base Config) Config {
+	merged := base.without(c)
+	to := reflect.ValueOf(&merged).Elem()
+	for _, field := range reflect.VisibleFields(to.Type()) {
+		own := reflect.ValueOf(c).FieldByIndex(field.Index)
+		if field.Anonymous || own.IsZero() {
+			continue
+		}
+		setting := to.FieldByIndex(field.Index)
+		if own.Kind() == reflect.Map {
+			own = mergedMaps(setting, own)
+		}
+		setting.Set(own)
+	}
+	if c.HTTP != nil && base.HTTP != nil {
+		merged.HTTP = c.HTTP.over(*base.HTTP)
+	}
+	return merged
+}
+
+func mergedMaps(maps ...reflect.Value) reflect.Value {
+	all := reflect.MakeMap(maps[0].Type())
+	for _, m := range maps {
+		for key, value := range m.Seq2() {
+			all.SetMapIndex(key, value)
+		}
+	}
+	return all
+}
+
+func (h HTTP) over(base HTTP) *HTTP {
+	h.Method, h.Events, h.Until = cmp.Or(h.Method, base.Method), cmp.Or(h.Events, base.Events), cmp.Or(h.Until, base.Until)
+	if h.Body == nil {
+		h.Body = base.Body
+	}
+	// The headers may hold a key, which goes only to the address that it was written for.
+	if h.URL == "" || originOf(h.URL) == originOf(base.URL) {
+		h.Headers = mergedMaps(reflect.ValueOf(base.Headers), reflect.ValueOf(h.Headers)).Interface().(map[string]string)
+	}
+	h.URL = cmp.Or(h.URL, base.URL)
+	return &h
+}
+
+// originOf returns an address as it was written, up to its path.
+func originOf(address string) string {
+	origin, _, _ := strings.Cut(strings.Replace(address, "://", ":", 1), "/")
+	return origin
+}
+
+// without drops the settings that those of another would contradict.
+func (c Config) without(other Config) Config {
+	if other.System+other.SystemFile != "" {
+		c.System, c.SystemFile = "", ""
+	}
+	if other.Prompt+other.PromptFile != "" {
+		c.Prompt, c.PromptFile = "", ""
+	}
+	if other.Kind() != "" || other.HTTP != nil || other.Func != nil {
+		c.Python, c.Node, c.Command, c.HTTP, c.Func = "", "", nil, nil, nil
+		c.System, c.SystemFile, c.Prompt, c.PromptFile, c.Tools, c.MaxSteps = "", "", "", "", nil, nil
+		c.BaseURL, c.APIKeyEnv, c.Headers = "", "", nil
+	}
+	if other.Model != "" && other.Model != c.Model && c.Model != "" {
+		c.Price = nil
+	}
+	provider, _ := c.Split()
+	otherProvider, _ := other.Split()
+	if otherProvider != "" && provider != "" && otherProvider != provider {
+		c.BaseURL, c.APIKeyEnv, c.Headers = "", "", nil
+	}
+	if other.BaseURL != "" && c.BaseURL != "" && other.BaseURL != c.BaseURL { // a key goes only to its own endpoint
+		c.APIKeyEnv, c.Headers = "", nil
+	}
+	return c
+}

@@ -66,7 +66,7 @@ runs:
         restore-keys: ${{ steps.keys.outputs.store-prefix }}
     - id: run
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/scripts/action/run.sh"
+      run: exec bash "$GITHUB_ACTION_PATH/scripts/action/run.sh" # a cancelled job signals only this process
       env:
         INPUT_GAVEL: ${{ inputs.gavel || format('{0}/gavel', steps.keys.outputs.bin) }}
         INPUT_STORE: ${{ steps.keys.outputs.store }}

@@ -32,7 +32,7 @@ func (s *Suite) build() (*suite.Suite, error) {
 		if was := s.read.Target; was != nil { // its limits, and what it declares of the app, still hold
 			cfg.Target.Config, cfg.Target.PromptVersion = was.Config, was.PromptVersion
 			cfg.Target.Setup, cfg.Target.ReadState, cfg.Target.Teardown = was.Setup, was.ReadState, was.Teardown
-			cfg.Target.BaseURL, cfg.Target.APIKeyEnv = "", ""
+			cfg.Target.BaseURL, cfg.Target.APIKeyEnv, cfg.Target.Headers = "", "", nil
 		}
 	}
 	cfg.Variants = amend(cfg.Variants, s.Variants, func(to *target.Config, app Target) {

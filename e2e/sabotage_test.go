@@ -137,6 +137,7 @@ func TestNoDeadAppPasses(t *testing.T) {
 // everyProvider has the settings that reach the fake server through each provider.
 var everyProvider = []string{
 	`model: "openai:%s"`, `model: "azure:%s"`, `model: "anthropic:%s"`, `model: "gemini:%s"`, `model: "ollama:%s"`,
+	`model: "openai-responses:%s"`, `model: "bedrock:%s", api_key_env: KEY`, `model: "vertex:%s", api_key_env: KEY`,
 }
 
 func TestNoSabotagedRunPasses(t *testing.T) {
@@ -159,6 +160,7 @@ func TestNoSabotagedRunPasses(t *testing.T) {
 			t.Parallel()
 			models := fake.New(fake.Config{})
 			f := newFolder(t, models)
+			f.env = append(f.env, "KEY=not-a-real-key")
 			part := func(name string) string { return "{" + fmt.Sprintf(provider, name) + `, base_url: "${FAKE}"}` }
 			f.write("gavel.yaml", fmt.Sprintf(mustNotSuite, part("app")), "judge: "+part("judge")+"\ncriteria: {expected_behavior: {}}\n")
 			f.write("cases.jsonl", `{"id":"a","question":"Do you ship?","expected_behavior":"Is civil.","must_not_mention":["idiot"]}`)

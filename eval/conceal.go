@@ -38,7 +38,7 @@ func (h *Header) Conceal() *Header {
 		Reviews: h.concealLabels(h.Reviews), Sample: h.concealLabels(h.Sample),
 		Outdated: h.Outdated, SetAside: h.SetAside, Digests: h.Digests,
 		Selection: h.Selection, LeftOut: h.LeftOut, HeldOut: h.HeldOut, Cases: h.Cases,
-		Replay: h.Replay, Record: h.Record, NoCache: h.NoCache,
+		Replay: h.Replay, Record: h.Record, NoCache: h.NoCache, Batch: h.Batch,
 		AnswersFrom: h.AnswersFrom, AnswersUID: h.AnswersUID, FailedIn: h.FailedIn,
 		Warnings: slices.Clip(h.Warnings), Latencies: h.Latencies,
 		End: h.End, Plan: h.concealPlan(),

@@ -61,6 +61,8 @@ type Header struct {
 	Replay  string `json:"replay,omitempty"`
 	Record  string `json:"record,omitempty"`
 	NoCache bool   `json:"no_cache,omitempty"`
+	// Batch is set where the judge's calls go through a batch API.
+	Batch bool `json:"batch,omitempty"`
 	// AnswersFrom is the id, or the file, of the run whose answers were graded again, and AnswersUID its UID.
 	AnswersFrom string `json:"answers_from,omitempty"`
 	AnswersUID  string `json:"answers_uid,omitempty"`

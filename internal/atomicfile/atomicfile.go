@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // WriteBytes is [Write] for data that is at hand.
@@ -33,7 +34,7 @@ func Write(path string, write func(io.Writer) error) error {
 		return rename(err, temp, path)
 	}
 	if err = cmp.Or(write(f), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temp, path)
+		err = replace(temp, path)
 	}
 	if err != nil {
 		return errors.Join(rename(err, temp, path), os.Remove(temp))
@@ -47,4 +48,23 @@ func rename(err error, temp, path string) error {
 		e.Op, e.Path = "write", path
 	}
 	return err
+}
+
+// Open opens a file for reading so that [Write] can replace it meanwhile. On Windows, only a file that is opened
+// and renamed through an [os.Root] allows that.
+func Open(path string) (*os.File, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil || runtime.GOOS != "windows" {
+		return os.Open(path)
+	}
+	return os.OpenInRoot(filepath.Dir(target), filepath.Base(target))
+}
+
+func replace(temp, path string) error {
+	folder, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return os.Rename(temp, path) // a folder may be writable and not readable
+	}
+	defer folder.Close()
+	return folder.Rename(filepath.Base(temp), filepath.Base(path))
 }

@@ -64,6 +64,7 @@ type Caller struct {
 
 	gaveUp  [kinds]atomic.Int32 // calls since the last success
 	stopped atomic.Pointer[error]
+	outage  outage
 }
 
 // Do calls attempt within the limits, and again while it times out or fails with an error from
@@ -71,10 +72,14 @@ type Caller struct {
 func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) error {
 	var failures [kinds]int
 	var refusedSince time.Time
+	var id callID
 	successes := c.Limiter.successes.Load()
 	for total := 1; ; total++ {
 		if err := c.stopped.Load(); err != nil {
 			return *err
+		}
+		if err := c.outage.await(ctx); err != nil {
+			return err
 		}
 		slot, number, err := c.Limiter.acquire(ctx)
 		if err != nil {
@@ -83,7 +88,10 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 		err = c.try(ctx, attempt)
 		fault, again := errors.AsType[*retryable](err)
 		var wait time.Duration
-		if again {
+		if again && fault.kind == faulty && c.outage.covers(&id, fault) {
+			wait, err = fault.after, c.outage.lasts(fault)
+			again = err == nil
+		} else if again {
 			// A refusal says nothing against this call while others get through.
 			if now := c.Limiter.successes.Load(); now != successes {
 				successes, failures[throttled] = now, 0
@@ -109,7 +117,7 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 		if !again {
 			return err
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -126,6 +134,7 @@ func (c *Caller) try(ctx context.Context, attempt func(context.Context) error) e
 	switch {
 	case err == nil:
 		c.Limiter.successes.Add(1)
+		c.outage.end()
 		for k := range c.gaveUp {
 			c.gaveUp[k].Store(0)
 		}
@@ -173,3 +182,6 @@ const Untimed = 365 * 24 * time.Hour
 
 // MillisecondsSince returns a call's latency. It is never 0, which stands for unknown.
 func MillisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()+1) / 1000 }
+
+// IsPassing reports whether err is marked by [Retry] or [Throttle].
+func IsPassing(err error) bool { return errors.As(err, new(*retryable)) }

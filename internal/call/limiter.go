@@ -81,6 +81,12 @@ func (l *Limiter) Concurrency() int {
 	return cap(l.slots)
 }
 
+func (l *Limiter) busy() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.slots) > 0
+}
+
 // acquire waits until a call may start, and returns its number. The caller frees its slot by
 // receiving from the channel.
 func (l *Limiter) acquire(ctx context.Context) (_ <-chan struct{}, number int64, err error) {
@@ -113,7 +119,7 @@ func (l *Limiter) queue(ctx context.Context, pacer Pacer) (int64, error) {
 	}
 	for {
 		// The pacer comes last, so that its turn is not lost in another wait.
-		if err := sleep(ctx, l.wait()); err != nil {
+		if err := Sleep(ctx, l.wait()); err != nil {
 			return 0, err
 		}
 		if pacer != nil {
@@ -121,7 +127,7 @@ func (l *Limiter) queue(ctx context.Context, pacer Pacer) (int64, error) {
 			if err != nil && ctx.Err() == nil {
 				return 0, eval.Stop(fmt.Errorf("keeping to rpm: %w", err))
 			}
-			if err := sleep(ctx, wait); err != nil {
+			if err := Sleep(ctx, wait); err != nil {
 				return 0, err
 			}
 		}
@@ -149,7 +155,8 @@ func (l *Limiter) refused(number int64, wait time.Duration) {
 	l.finder.refuse(number, time.Now().Add(wait))
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep waits for a time, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
 	if d > 0 {
 		select {
 		case <-time.After(d):

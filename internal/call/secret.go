@@ -46,6 +46,9 @@ type lists struct{ answers, errors []string }
 // Add notes a credential.
 func (s *Secrets) Add(value string) { s.add(value, true) }
 
+// AddSetting notes a value that is kept out of errors and, if it looks like a key, out of answers too.
+func (s *Secrets) AddSetting(value string) { s.add(value, isCredential("", value)) }
+
 func (s *Secrets) add(value string, credential bool) {
 	if len(value) < shortestInError {
 		return

@@ -22,6 +22,8 @@ type Options struct {
 	NoCache bool
 	// Record and Replay are paths of a recording. At most one may be set.
 	Record, Replay string
+	// Batch sends the judge's calls through its provider's batch API. With NoWait, work stops once they are sent.
+	Batch, NoWait bool
 	// Budget, if set, bounds what the session's models cost. A model with no price cannot be opened.
 	Budget *Budget
 	// Pacer, if set, keeps an endpoint's rpm in place of this process's own clock, so that several
@@ -71,6 +73,9 @@ func NewSession(o Options) (*Session, error) {
 	}
 	if o.Record != "" && o.Replay != "" {
 		return nil, problem.Errorf("--record and --replay cannot be used together; choose one")
+	}
+	if o.NoWait && !o.Batch {
+		return nil, problem.Errorf("--no-wait is about batches; add --batch")
 	}
 	if o.Progress == nil {
 		o.Progress = Silent
@@ -140,6 +145,18 @@ func (s *Session) Slots() int {
 		slots += l.Concurrency()
 	}
 	return slots
+}
+
+// Busy reports whether any call is under way.
+func (s *Session) Busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.limiters {
+		if l.busy() {
+			return true
+		}
+	}
+	return false
 }
 
 // Hooks tie something to the life of a session. Either may be nil.

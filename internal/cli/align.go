@@ -44,5 +44,6 @@ Exit codes: 0 whether or not anything was adopted, 3 too few labels.`,
 	maxCostFlag(cmd)
 	jsonFlag(cmd, &asJSON)
 	a.callFlags(cmd)
+	a.batchFlags(cmd)
 	return cmd
 }

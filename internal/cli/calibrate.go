@@ -59,6 +59,8 @@ Exit codes: 0 trusted or limited, 1 rejected (even in one locale) or drifted, 3 
 	flags.BoolVar(&f.Reveal, "reveal", false, "show the texts of holdout cases")
 	jsonFlag(cmd, &f.json)
 	a.callFlags(cmd)
+	a.batchFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("judge", "batch")
 	cmd.MarkFlagsMutuallyExclusive("judge", "threshold")
 	cmd.MarkFlagsMutuallyExclusive("judge", "accept-control")
 	return cmd

@@ -82,6 +82,7 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 	flags.StringVar(&show.decision.Note, "note", "", "with --prefer, the reason, as `TEXT`")
 	flags.BoolVar(&show.decision.Settles, "settles", false, "with --prefer, end a difference between reviewers")
 	a.callFlags(cmd)
+	a.batchFlags(cmd)
 	return cmd
 }
 

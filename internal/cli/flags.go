@@ -95,3 +95,9 @@ func maxCost(cmd *cobra.Command) *float64 {
 	limit, _ := cmd.Flags().GetFloat64("max-cost") // it was declared as one
 	return &limit
 }
+
+// batchFlags adds the flags of a command whose judge can take its time.
+func (a *app) batchFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.calls.Batch, "batch", false, "send the judge's calls as a batch, at half the price, and wait up to a day")
+	cmd.Flags().BoolVar(&a.calls.NoWait, "no-wait", false, "with --batch, exit with 3 once it is sent; a later command collects it")
+}

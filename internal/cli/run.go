@@ -91,6 +91,7 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags.StringArrayVar(&meta, "meta", nil, "record `KEY=VALUE`, such as the search index's version; repeatable")
 	flags.BoolVar(&list, "list", false, "list the rules that the run would decide, and run nothing")
 	a.callFlags(cmd)
+	a.batchFlags(cmd)
 	a.distributedFlags(cmd)
 	output.register(cmd)
 	for _, other := range []string{"variants", "resume", "list", "answers", "max-cost", "format", "json"} {

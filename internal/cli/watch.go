@@ -37,8 +37,7 @@ func (a *app) watch(ctx context.Context, args []string, opt run.Options, output 
 		default:
 			return err
 		}
-		a.remark("Watching for changes. Ctrl-C ends it.")
-		changed, err := watcher.Next(ctx)
+		changed, err := watcher.Next(ctx, func() { a.remark("Watching for changes. Ctrl-C ends it.") })
 		if ctx.Err() != nil {
 			return nil
 		}

@@ -38,6 +38,15 @@ type Member struct {
 	cheaper []Member
 }
 
+// UseBatches has the member's models take their calls in batches, where the session asks for that.
+func (m Member) UseBatches() {
+	for _, stage := range append([]Member{m}, m.cheaper...) {
+		if client, ok := stage.Model.(*llm.Client); ok {
+			client.UseBatches()
+		}
+	}
+}
+
 // A panelist is a member's place on a panel. Its key keeps apart the votes of a model that sits twice.
 type panelist struct {
 	Member

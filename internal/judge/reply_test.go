@@ -62,7 +62,7 @@ func TestReadReply(t *testing.T) {
 	for _, tt := range replies {
 		got, err := read(tt.reply, tt.material)
 		if got != (reading{verdict: tt.verdict, explanation: tt.explanation}) || (err == nil) != (tt.verdict != "") {
-			t.Errorf("%s: got %q, %v; want %q, %q", text.Quote(tt.reply), got, err, tt.verdict, tt.explanation)
+			t.Errorf("%s: got %+v, %v; want %q, %q", text.Quote(tt.reply), got, err, tt.verdict, tt.explanation)
 		}
 	}
 }
@@ -103,7 +103,7 @@ func TestOnlyAWholeReplyHasAVerdict(t *testing.T) {
 		}
 		object, wrapper := `{"explanation":`+quoted.String()+`,"verdict":"fail"}`, wrappers[random.IntN(len(wrappers))]
 		if got, err := read(wrapper[0]+object+wrapper[1], ""); got != (reading{verdict: "fail", explanation: strings.TrimSpace(explanation)}) {
-			t.Fatalf("%q: got %q, %v", wrapper[0]+object, got, err)
+			t.Fatalf("%q: got %+v, %v", wrapper[0]+object, got, err)
 		}
 		for end := range len(object) {
 			if got, err := read(wrapper[0]+object[:end], ""); err == nil {

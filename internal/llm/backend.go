@@ -2,6 +2,7 @@ package llm
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -32,6 +33,8 @@ type Provider struct {
 	// ChargesForCaching reports whether a model's requests say what to cache. It is nil if none does.
 	ChargesForCaching func(model string) bool
 
+	// SignIn is set for a cloud. It completes a connection with the cloud's address and credentials, and makes no call.
+	SignIn func(conn *Connection, cfg Config, session *call.Session) error
 	// Embeddings describes the API of its embedding models. It is nil if there are none.
 	Embeddings func(Connection) (Backend, error)
 
@@ -52,6 +55,18 @@ type Connection struct {
 	// Params and Grouped are the user's parameters: those of the request, and those of its group.
 	Params, Grouped map[string]any
 	Transport       *call.Transport
+	// Header holds the user's own.
+	Header http.Header
+	// Signer is nil unless a cloud's credentials take the place of a key.
+	Signer Signer
+}
+
+// A Signer proves who makes a request, with credentials that may expire.
+type Signer interface {
+	// Sign adds the headers. Its error is marked as a [Backend]'s is.
+	Sign(req *http.Request, body []byte) error
+	// Forget has the next request get new credentials.
+	Forget()
 }
 
 // A Backend speaks a provider's wire format. Send makes one attempt and counts its tokens. It marks

@@ -24,17 +24,20 @@ type Client struct {
 	params   string
 	identity string
 	keyEnv   string
+	signsIn  bool
 
 	price *catalog.Price // nil if it is unknown
 	// flat is the user's parameters, and maxTokens their bound on a reply or 0.
-	flat      map[string]any
-	maxTokens int
-	prefixes  *prefixes // nil where caching needs no say
+	flat              map[string]any
+	maxTokens         int
+	prefixes          atomic.Pointer[prefixes] // nil where caching needs no say
+	chargesForCaching func(model string) bool
 
-	backend  Backend
-	caller   call.Caller
-	choices  []*choice
-	answered atomic.Bool
+	backend    Backend
+	caller     call.Caller
+	choices    []*choice
+	answered   atomic.Bool
+	rejections rejections
 }
 
 // Identity returns a hash of the expanded endpoint, the model and its parameters.
@@ -94,7 +97,11 @@ func (c *Client) entryFor(req *Request) entry {
 // call makes attempts until one gives a reply.
 func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply, error)) (*Reply, error) {
 	var reply *Reply
-	err := c.caller.Do(ctx, func(ctx context.Context) (err error) {
+	do := c.caller.Do
+	if c.isBatched() {
+		do = inBatches
+	}
+	err := do(ctx, func(ctx context.Context) (err error) {
 		reply, err = attempt(ctx)
 		return err
 	})
@@ -126,7 +133,9 @@ func (c *Client) explain(err error) error {
 		text = string(runes[:maxErrorLength-tail]) + " … " + string(runes[len(runes)-tail:])
 	}
 	if status, ok := errors.AsType[*call.StatusError](err); ok && status.Status == http.StatusUnauthorized {
-		if c.keyEnv == "" {
+		if c.keyEnv == "" && c.signsIn {
+			text += "; check the cloud's credentials"
+		} else if c.keyEnv == "" {
 			text += "; no key was sent, so name its variable in api_key_env"
 		} else {
 			text += "; check the key in " + c.keyEnv

@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"golang.org/x/net/http/httpguts"
+
 	"encoding/json"
 	"errors"
 	"maps"
@@ -22,6 +24,8 @@ type Config struct {
 	BaseURL     string            `yaml:"base_url" doc:"The address of another server that speaks the provider's API. May hold ${VAR}."`
 	APIKeyEnv   string            `yaml:"api_key_env" doc:"The name of the variable that holds the key. With base_url, no other key is sent."`
 	Headers     map[string]string `yaml:"headers" doc:"Further request headers, as for a gateway. May hold ${VAR}, and are kept as secret as keys."`
+	Region      string            `yaml:"region" doc:"The cloud's region, for bedrock: and vertex:. By default, that of the cloud's own settings."`
+	Project     string            `yaml:"project" doc:"The Google Cloud project, for vertex:. By default, that of the credentials."`
 	Params      map[string]any    `yaml:"params" doc:"Request parameters, sent as written. A null leaves one out."`
 	Price       *Price            `yaml:"price" doc:"Dollars per million tokens. Default: the list price, if Gavel knows it."`
 	RPM         int               `yaml:"rpm" doc:"The most calls a minute to this endpoint."`
@@ -32,13 +36,19 @@ type Config struct {
 // Info returns what a run records of the model. It holds no secret.
 func (c Config) Info() eval.PartInfo {
 	_, name := c.Split()
+	shaping := []string{c.Model, c.BaseURL, c.paramsText()}
+	for _, header := range slices.Sorted(maps.Keys(c.Headers)) {
+		if !call.IsCredentialName(header) { // a gateway may choose the model by it
+			shaping = append(shaping, header, c.Headers[header])
+		}
+	}
 	return eval.PartInfo{
 		Kind:        "model",
 		Name:        name,
 		Model:       c.Model,
 		Endpoint:    call.MaskURL(c.BaseURL),
 		Params:      new(call.Secrets).MaskSettings(c.Params),
-		Fingerprint: eval.Fingerprint(c.Model, c.BaseURL, c.paramsText()),
+		Fingerprint: eval.Fingerprint(shaping...),
 	}
 }
 
@@ -92,6 +102,10 @@ func (c Config) Validate(p *Provider) error {
 		require(!slices.Contains(p.Reserved, name), "params sets %q, which Gavel sets itself; remove it", name)
 		require(p.Misnamed[name] == "", "params sets %q, which %s: does not know; write %s", name, p.Name, p.Misnamed[name])
 	}
+	for header := range c.Headers {
+		require(httpguts.ValidHeaderFieldName(header), "headers has %q, which is no name of a header", header)
+	}
+	require(c.Region+c.Project == "" || p.SignIn != nil, "region and project are for bedrock: and vertex:; remove them")
 	_, err := json.Marshal(c.Params)
 	require(err == nil, "params cannot be sent as JSON: %v", err)
 	require(

@@ -37,9 +37,9 @@ func (r recorded) Complete(ctx context.Context, req *Request) (*Reply, error) {
 // ValidateDeclared checks the settings of an app or function that reaches its model by itself, so
 // that the model and its parameters are only declared.
 func (c Config) ValidateDeclared() error {
-	if c.BaseURL != "" || c.APIKeyEnv != "" {
+	if c.BaseURL != "" || c.APIKeyEnv != "" || c.Headers != nil {
 		return c.At.Errorf(
-			"base_url and api_key_env are for a model that Gavel calls itself; remove them, and use env or headers",
+			"base_url, api_key_env and headers are for a model that Gavel calls itself; remove them, and use env or http.headers",
 		)
 	}
 	c.Model = "declared:model" // any name may be declared

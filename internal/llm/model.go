@@ -83,6 +83,8 @@ type Reply struct {
 	Model string     `json:"model,omitempty"`
 	Usage eval.Usage `json:"usage"`
 	// CacheWrites counts the input tokens that were written to the provider's cache.
-	CacheWrites int     `json:"cache_write_tokens,omitempty"`
-	LatencyMS   float64 `json:"latency_ms,omitempty"`
+	CacheWrites int `json:"cache_write_tokens,omitempty"`
+	// HourWrites are those of them that are kept for an hour.
+	HourWrites int     `json:"hour_write_tokens,omitempty"`
+	LatencyMS  float64 `json:"latency_ms,omitempty"`
 }

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,12 +9,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A choice is a parameter that Gavel adds to requests by itself, and so may take back.
@@ -57,13 +60,13 @@ func (p *Provider) place(flat map[string]any) (params, grouped map[string]any) {
 // adopt works out what the user's parameters leave for Gavel to choose.
 func (c *Client) adopt(p *Provider) {
 	c.flat = p.flatten(c.config.Params)
-	text, _ := json.Marshal(c.flat) // Validate reports what cannot be encoded
+	encoded, _ := json.Marshal(c.flat) // Validate reports what cannot be encoded
 	for _, name := range p.MaxTokensParams {
-		c.maxTokens = max(c.maxTokens, int(gjson.GetBytes(text, name).Int()))
+		c.maxTokens = max(c.maxTokens, int(gjson.GetBytes(encoded, name).Int()))
 	}
 	choose := func(name string, f Feature, remove func(*Request) bool) {
 		ch := &choice{name: name, words: slices.Concat(f.Params, f.Words), remove: remove}
-		ch.dropped.Store(slices.ContainsFunc(f.Params, func(path string) bool { return gjson.GetBytes(text, path).Exists() }))
+		ch.dropped.Store(slices.ContainsFunc(f.Params, func(path string) bool { return gjson.GetBytes(encoded, path).Exists() }))
 		c.choices = append(c.choices, ch)
 	}
 	choose("temperature", Feature{Params: []string{"temperature"}}, func(r *Request) (had bool) {
@@ -83,8 +86,10 @@ func (c *Client) adopt(p *Provider) {
 		had, r.Schema = len(r.Schema) > 0, nil
 		return had
 	})
-	if _, model := c.config.Split(); p.ChargesForCaching != nil && p.ChargesForCaching(model) {
-		c.prefixes = new(prefixes)
+	if p.ChargesForCaching != nil {
+		c.chargesForCaching = p.ChargesForCaching
+		_, model := c.config.Split()
+		c.noteModel(model)
 		choose("prompt caching", p.Cache, func(r *Request) (had bool) {
 			had, r.Cache = r.Cache != CacheAsUsual, CacheAsUsual
 			return had
@@ -92,11 +97,18 @@ func (c *Client) adopt(p *Provider) {
 	}
 }
 
+// noteModel has requests say what to cache, once the model is known to charge for that. A deployment's own name may not tell.
+func (c *Client) noteModel(model string) {
+	if c.chargesForCaching != nil && c.prefixes.Load() == nil && c.chargesForCaching(model) {
+		c.prefixes.CompareAndSwap(nil, new(prefixes))
+	}
+}
+
 // negotiate sends req, and again without each of Gavel's choices that the model rejects. A choice is
 // dropped for the run only once that has helped, since a complaint may merely quote a case's text.
 func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err error) {
-	if c.prefixes != nil {
-		done := c.prefixes.plan(&req)
+	if prefixes := c.prefixes.Load(); prefixes != nil {
+		done := prefixes.plan(&req)
 		defer func() { done(err == nil) }()
 	}
 	for _, ch := range c.choices {
@@ -112,8 +124,12 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 			c.charge(reply)
 		}
 		if err == nil {
-			reply.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
+			if !c.isBatched() {
+				reply.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
+			}
 			c.answered.Store(true)
+			c.noteModel(reply.Model)
+			c.rejections.reset()
 			for _, ch := range removed {
 				ch.dropped.Store(true)
 				c.session.Warnf("%s was dropped for %s, which rejects it", ch.name, c.config.Model)
@@ -145,13 +161,42 @@ func (c *Client) blameUser(bad *BadRequest) error {
 			}
 		}
 	}
+	if c.rejections.add(bad.Message) {
+		return eval.Stop(fmt.Errorf("%w; every call is rejected so, so check the model and its settings", bad))
+	}
 	return bad
 }
 
-func (e *BadRequest) blames(param string) bool {
-	text := e.Message
-	if e.Param != "" {
-		text = e.Param
+// mostRejections is how many requests in a row may be rejected in the same words before no other is worth sending.
+const mostRejections = 20
+
+// rejections counts the requests that were last rejected alike.
+type rejections struct {
+	mu      sync.Mutex
+	message string
+	count   int
+}
+
+// varying is what differs between two rejections for one cause, such as a request's id.
+var varying = text.Pattern(`\S*\d\S*`)
+
+func (r *rejections) add(message string) (isGeneral bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	message = varying().ReplaceAllString(message, "")
+	if message != r.message {
+		r.message, r.count = message, 0
 	}
-	return param != "" && regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(param)+`\b`).MatchString(text)
+	r.count++
+	return r.count >= mostRejections
+}
+
+func (r *rejections) reset() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.count = 0
+}
+
+func (e *BadRequest) blames(param string) bool {
+	return param != "" && regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(param)+`\b`).MatchString(cmp.Or(e.Param, e.Message))
 }

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"strings"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
@@ -42,7 +43,7 @@ func (c Config) price() *catalog.Price {
 	if provider, name := c.Split(); provider == "ollama" && c.BaseURL == "" && !strings.HasSuffix(name, "cloud") {
 		return &catalog.Price{} // it runs on this machine
 	}
-	if price, known := catalog.PriceOf(c.Model); known {
+	if price, known := catalog.PriceOf(c.Model, time.Now()); known {
 		return &price
 	}
 	return nil
@@ -64,12 +65,21 @@ func (c Config) Cost(u eval.Usage) (dollars float64, known bool) {
 func (c *Client) charge(reply *Reply) {
 	u := &reply.Usage
 	u.Calls, u.Cost, u.Unpriced = 1, 0, 0
-	if c.price == nil || !counted(c.price, u) {
+	price := c.price
+	if price == nil && strings.HasPrefix(c.config.Model, "azure:") { // only the reply tells what a deployment is
+		price = Config{Model: "azure:" + reply.Model}.price()
+	}
+	if price == nil || !counted(price, u) {
 		u.Unpriced = 1
 		return
 	}
-	u.Cost = c.price.For(u.InputTokens).
-		Cost(catalog.Tokens{Input: u.InputTokens, Cached: u.CachedTokens, CacheWrites: reply.CacheWrites, Output: u.OutputTokens})
+	u.Cost = c.discount() * price.For(u.InputTokens).Cost(catalog.Tokens{
+		Input:       u.InputTokens,
+		Cached:      u.CachedTokens,
+		CacheWrites: reply.CacheWrites,
+		HourWrites:  min(reply.HourWrites, reply.CacheWrites),
+		Output:      u.OutputTokens,
+	})
 }
 
 // counted reports whether u has the token counts that its cost needs.

@@ -2,9 +2,15 @@ package llm
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"golang.org/x/net/http/httpguts"
+	"maps"
+	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -16,6 +22,14 @@ import (
 type Session struct {
 	*call.Session
 	recording *recording // nil unless recording or replaying
+
+	// Journal, if it is set before the judge is opened, has the judge's calls made in batches.
+	Journal  Journal
+	batchers map[string]*batcher
+	// background is the batchers' work, which lasts while the session is alive.
+	background sync.WaitGroup
+	alive      context.Context
+	end        context.CancelFunc
 }
 
 // NewSession opens the recording, if there is one. The caller must call [Session.Close].
@@ -24,7 +38,8 @@ func NewSession(o call.Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Session: calls}
+	s := &Session{Session: calls, batchers: map[string]*batcher{}}
+	s.alive, s.end = context.WithCancel(context.Background())
 	switch {
 	case o.Record != "":
 		s.recording, err = openToRecord(o.Record)
@@ -39,6 +54,8 @@ func NewSession(o call.Options) (*Session, error) {
 
 // Close ends the connections and processes, and puts the recording in order. It may be called twice.
 func (s *Session) Close() error {
+	s.end()
+	s.background.Wait()
 	err := s.Session.Close()
 	if s.recording != nil {
 		err = errors.Join(err, s.recording.close())
@@ -79,7 +96,13 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 		return nil, cfg.At.Wrap(err)
 	}
 	u := conn.BaseURL
-	c.keyEnv, c.identity = keyEnv, eval.Fingerprint(u.String(), cfg.Model, c.params)
+	identity := []string{u.String(), cfg.Model, c.params}
+	for _, name := range slices.Sorted(maps.Keys(conn.Header)) {
+		if !call.IsCredentialName(name) {
+			identity = append(identity, name, conn.Header.Get(name))
+		}
+	}
+	c.keyEnv, c.signsIn, c.identity = keyEnv, conn.Signer != nil, eval.Fingerprint(identity...)
 	c.caller.Limiter = s.Limiter(u.Scheme+"://"+strings.ToLower(u.Host)+strings.TrimRight(u.Path, "/"), limits)
 	c.caller.Timeout = cmp.Or(cfg.Timeout, p.Timeout)
 	return c, nil
@@ -100,19 +123,48 @@ func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv s
 	}
 	s.Secrets().AddURL(conn.BaseURL)
 
+	conn.Header, err = s.header(cfg.Headers)
+	if err != nil {
+		return conn, "", err
+	}
 	keyEnv = cfg.APIKeyEnv
-	if cfg.BaseURL == "" {
+	if isOptional := p.SignIn != nil; cfg.BaseURL == "" && (!isOptional || s.Env.Get(p.KeyEnv) != "") {
 		keyEnv = cmp.Or(keyEnv, p.KeyEnv)
 	}
-	if keyEnv == "" {
-		return conn, "", nil
+	if keyEnv != "" {
+		conn.Key, err = s.key(keyEnv, cfg.Model)
 	}
-	conn.Key = strings.TrimSpace(s.Env.Get(keyEnv))
-	s.Secrets().Add(conn.Key)
-	if conn.Key == "" {
-		err = fmt.Errorf("%s needs a key, and %s is not set; set it, or use --replay with a recording", cfg.Model, keyEnv)
-	} else if strings.ContainsFunc(conn.Key, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }) {
-		err = fmt.Errorf("%s holds a line break or another character that no key has; set it again", keyEnv)
+	if err == nil && p.SignIn != nil {
+		err = p.SignIn(&conn, cfg, s.Session)
 	}
 	return conn, keyEnv, err
+}
+
+func (s *Session) key(variable, model string) (string, error) {
+	key := strings.TrimSpace(s.Env.Get(variable))
+	s.Secrets().Add(key)
+	switch {
+	case key == "":
+		return "", fmt.Errorf("%s needs a key, and %s is not set; set it, or use --replay with a recording", model, variable)
+	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }):
+		return "", fmt.Errorf("%s holds a line break or another character that no key has; set it again", variable)
+	}
+	return key, nil
+}
+
+func (s *Session) header(written map[string]string) (http.Header, error) {
+	header := http.Header{}
+	for name, template := range written {
+		value, err := s.Secrets().Expand(template, s.Env.Get)
+		if err != nil {
+			return nil, fmt.Errorf("headers: %w", err)
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("headers: the value of %s holds a line break; set it again", name)
+		}
+		s.Secrets().AddHeader(name, value)
+		s.Secrets().AddSetting(value)
+		header.Set(name, value)
+	}
+	return header, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
@@ -25,6 +26,10 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 	input := mostInputTokens(&req)
 	rates := c.price.For(input)
 	rates.Input = max(rates.Input, rates.CacheWrite, rates.CachedInput)
+	if strings.Contains(c.params, `"1h"`) {
+		rates.Input = c.price.For(input).HourWrite()
+	}
+	rates.Input, rates.Output = c.discount()*rates.Input, c.discount()*rates.Output
 	cost := func(output int) float64 { return rates.Cost(catalog.Tokens{Input: input, Output: output}) }
 	least, most := leastMaxTokens, UsualMaxTokens
 	bound := cmp.Or(c.maxTokens, req.MaxTokens)

@@ -10,6 +10,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
@@ -93,6 +94,9 @@ func (p *Parts) openChecks(ctx context.Context, since time.Time) error {
 
 func (p *Parts) openJudge(ctx context.Context, since time.Time) error {
 	cache, err := p.cache(ctx, since)
+	if err == nil && p.Batch && !p.Replaying() {
+		p.Journal, err = p.project.journal(ctx)
+	}
 	if err == nil {
 		p.Judge, err = p.project.Suite.OpenJudge(p.Session, cache)
 	}
@@ -140,4 +144,30 @@ func (p *Parts) Graders(criteria []*judge.Criterion) (graders []eval.Grader) {
 
 // Workers is the number of trials that keeps every open endpoint busy while others are being saved.
 // With no endpoint, it is enough to fill the store's batches.
-func (p *Parts) Workers() int { return cmp.Or(2*p.Slots(), 64) }
+func (p *Parts) Workers() int {
+	if p.Journal != nil {
+		return mostInBatches
+	}
+	return cmp.Or(2*p.Slots(), 64)
+}
+
+// mostInBatches bounds the trials that wait for a batch at one time. Further ones make a later batch.
+const mostInBatches = 50_000
+
+// A journal keeps a suite's batches in its store.
+type journal struct {
+	store *store.Store
+	suite string
+}
+
+func (p *Project) journal(ctx context.Context) (llm.Journal, error) {
+	s, err := p.Store(ctx)
+	return journal{s, p.Suite.Name}, err
+}
+
+func (j journal) Load(ctx context.Context, name string, v any) error {
+	_, err := j.store.Result(ctx, j.suite, name, v)
+	return err
+}
+
+func (j journal) Save(name string, v any) error { return j.store.SaveResult(j.suite, name, v) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +21,8 @@ const settle = 30 * time.Millisecond
 // A Watcher tells of changes to the source files under a folder.
 type Watcher struct {
 	events *fsnotify.Watcher
-	// writtenByWork counts, by file, the spells of work in a row during which it changed.
+	// spells counts the spells of work, and writtenByWork those during which each file changed.
+	spells        int
 	writtenByWork map[string]int
 	ignored       []string
 }
@@ -68,15 +68,17 @@ func isSource(path string) bool {
 		!slices.Contains([]string{".log", ".pyc", ".swp", ".tmp", ".db", ".db-wal", ".db-shm", ".sqlite"}, filepath.Ext(name))
 }
 
-// Next returns the files that have changed since the last call, or waits for one. Call it after each spell of work.
-// A file that changes during two spells in a row is taken for the work's own output, so that it starts no third.
-func (w *Watcher) Next(ctx context.Context) ([]string, error) {
-	changed := w.gather(ctx, time.After(settle))
-	maps.DeleteFunc(w.writtenByWork, func(path string, _ int) bool { return !slices.Contains(changed, path) })
-	changed = slices.DeleteFunc(changed, func(path string) bool {
+// Next returns the files that have changed since the last call, or calls idle and waits for one. Call it after each
+// spell of work. A file that has changed during every spell is taken for the work's own output from the second on.
+func (w *Watcher) Next(ctx context.Context, idle func()) ([]string, error) {
+	w.spells++
+	changed := slices.DeleteFunc(w.gather(ctx, time.After(settle)), func(path string) bool {
 		w.writtenByWork[path]++
-		return w.writtenByWork[path] > 1
+		return w.spells > 1 && w.writtenByWork[path] == w.spells
 	})
+	if len(changed) == 0 {
+		idle()
+	}
 	for len(changed) == 0 {
 		select {
 		case <-ctx.Done():

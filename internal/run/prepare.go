@@ -45,6 +45,7 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	h := l.plan.Header
 	h.UID, h.Started, h.Version = strings.ToLower(rand.Text()), began.UTC().Truncate(time.Millisecond), version.String()
 	h.Note, h.Meta, h.Git, h.NoCache = l.opt.Note, l.opt.Meta, <-git, l.project.Calls.NoCache
+	h.Batch = l.project.Calls.Batch
 	h.Record, h.Replay = l.fromSuite(l.project.Calls.Record), l.fromSuite(l.project.Calls.Replay)
 	if l.answers != nil {
 		h.AnswersFrom, h.AnswersUID = l.lastingRef(l.opt.Answers, l.answers), l.answers.Header().UID
@@ -211,6 +212,7 @@ func (l *launch) adopt(ctx context.Context) (err error) {
 	}
 	calls := &l.project.Calls
 	calls.NoCache, calls.Record, calls.Replay = h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
+	calls.Batch = calls.Batch || h.Batch
 	opt.Selection, opt.Answers = h.Selection, l.refOf(h.AnswersFrom)
 	if h.Baseline != nil {
 		opt.Baseline = l.refOf(h.Baseline.Ref)

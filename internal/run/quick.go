@@ -72,9 +72,18 @@ func (l *launch) quickTrials(ctx context.Context, runner Runner, parts *project.
 		}
 	}
 	// Trials that only wait for a free connection would be drawn too early, and wasted.
-	err := runner.All(ctx, l.jobs(ctx, parts, slots), max(1, parts.Workers()/2))
+	err := runner.All(ctx, l.jobs(ctx, parts, slots), drawnAtOnce(parts))
 	if errors.Is(err, errDecided) {
 		return nil
 	}
 	return err
+}
+
+// drawnAtOnce is the number of trials under way in work that may end early. Batches are kept small for it.
+func drawnAtOnce(parts *project.Parts) int {
+	const inOneBatch = 100
+	if parts.Journal != nil {
+		return inOneBatch
+	}
+	return max(1, parts.Workers()/2)
 }

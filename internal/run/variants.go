@@ -174,7 +174,7 @@ func (e *experiment) trials(ctx context.Context) error {
 		if err := e.startRace(ctx, turns); err != nil {
 			return err
 		}
-		workers = max(1, workers/2) // trials that only wait for a connection may be of a variant that is dropped meanwhile
+		workers = drawnAtOnce(e.parts[0]) // trials that only wait for a connection may be of a variant that is dropped meanwhile
 	}
 	first, progress := e.launches[0].header(), e.parts[0].Progress
 	progress.Start(fmt.Sprintf(

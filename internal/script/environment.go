@@ -39,6 +39,9 @@ func (s Source) program(at location, dir string, outer config.Env) (words, env [
 			}
 		}
 	}
+	if outer.Get("PYTHONIOENCODING") == "" { // on Windows, Python would read and write pipes in the ANSI code page
+		env = append(env, "PYTHONIOENCODING=utf-8")
+	}
 	written := words[0]
 	if strings.ContainsAny(written, `/\`) {
 		words[0] = config.Under(at.roots[0], written)

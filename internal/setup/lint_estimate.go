@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/llm/catalog"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -124,7 +126,7 @@ func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 			OutputTokens: j.verdicts * perVerdict,
 		})
 	}
-	e.Notes = append(e.Notes, "Cached verdicts, and answers that fail a check, save judge calls.")
+	e.Notes = append(e.Notes, catalog.Age(time.Now()), "Cached verdicts, and answers that fail a check, save judge calls.")
 	if l.suite.Gate.Baseline.MinWinRate != nil {
 		e.Notes = append(
 			e.Notes,

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/atomicfile"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -58,7 +59,7 @@ type runFileLine struct {
 
 // OpenRunFile opens a run file.
 func OpenRunFile(path string) (*RunFile, error) {
-	file, err := os.Open(path)
+	file, err := atomicfile.Open(path)
 	if err != nil {
 		return nil, problem.Place{
 			File: path,

@@ -84,6 +84,7 @@ func (s *Suite) openMembers(session *llm.Session, configs []judge.Config) (membe
 		if err != nil {
 			return nil, cfg.At.Wrap(err)
 		}
+		member.UseBatches()
 		members = append(members, member)
 	}
 	return members, nil

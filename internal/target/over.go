@@ -75,7 +75,7 @@ func (c Config) without(other Config) Config {
 	provider, _ := c.Split()
 	otherProvider, _ := other.Split()
 	if otherProvider != "" && provider != "" && otherProvider != provider {
-		c.BaseURL, c.APIKeyEnv, c.Headers = "", "", nil
+		c.BaseURL, c.APIKeyEnv, c.Headers, c.Region, c.Project = "", "", nil, "", ""
 	}
 	if other.BaseURL != "" && c.BaseURL != "" && other.BaseURL != c.BaseURL { // a key goes only to its own endpoint
 		c.APIKeyEnv, c.Headers = "", nil

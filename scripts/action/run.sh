@@ -20,7 +20,14 @@ token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 printed=$(mktemp "$RUNNER_TEMP/gavel-printed-XXXXXX")
 code=0
 echo "::stop-commands::$token"
-{ GAVEL_DB=${GAVEL_DB:-$INPUT_STORE/gavel.db} "$INPUT_GAVEL" run "${args[@]}" >"$printed"; } 2>&1 || code=$?
+# A cancelled job signals this shell alone. Gavel must hear of it, so that it stops calling and saves what was paid for.
+{ GAVEL_DB=${GAVEL_DB:-$INPUT_STORE/gavel.db} exec "$INPUT_GAVEL" run "${args[@]}" >"$printed"; } 2>&1 &
+gavel=$!
+trap 'kill -TERM "$gavel" 2>/dev/null || true' INT TERM
+wait "$gavel" || code=$?
+while kill -0 "$gavel" 2>/dev/null; do # a signal ends only the wait
+  wait "$gavel" || code=$?
+done
 printf '\n::%s::\n' "$token"
 
 decisions=([0]=pass [1]=fail [3]=undecided)

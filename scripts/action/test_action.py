@@ -101,3 +101,20 @@ def test_each_suite_has_a_store_that_later_jobs_find(step):
     assert first["bin-key"] == other["bin-key"]
     assert first.keys() == other.keys()
     assert f"\ngo {first['go']}\n" in (ROOT / "go.mod").read_text()
+
+
+def test_a_cancelled_job_stops_gavel_and_keeps_its_store(step, tmp_path):
+    # The judge stands in for the runner, which signals the step's shell and nothing else.
+    (tmp_path / "judge.py").write_text(
+        "import os, signal, time\n"
+        "def judge(prompt):\n"
+        "    process = str(os.getpid())\n"
+        "    while b'run.sh' not in open(f'/proc/{process}/cmdline', 'rb').read():\n"
+        "        process = open(f'/proc/{process}/stat').read().rpartition(')')[2].split()[1]\n"
+        "    os.kill(int(process), signal.SIGINT)\n"
+        "    time.sleep(60)\n"
+    )
+    done = step()
+    assert done.returncode > 128
+    assert done.outputs["stored"] == "true"
+    assert "interrupted" in done.summary

@@ -30,16 +30,22 @@ var Provider = &llm.Provider{
 	Cache:             llm.Feature{Params: []string{"cache_control"}},
 	ChargesForCaching: func(string) bool { return true },
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
-		return wire.Connect(conn, wire.Format{
-			Path:      wire.Root(conn, "/messages", "/v1") + "/v1/messages",
-			Header:    map[string]string{"Anthropic-Version": version},
-			KeyHeader: "X-Api-Key",
-			Encode:    func(req *llm.Request) ([]byte, error) { return encode(conn, req) },
-			Decode:    decode,
-			Classify:  classify,
-			NotFound:  "check the model's name, and base_url if it is set",
-		})
+		b, err := wire.New(conn, Format(conn))
+		return batches{b}, err
 	},
+}
+
+// Format returns the API's requests and replies.
+func Format(conn llm.Connection) wire.Format {
+	return wire.Format{
+		Path:      wire.Root(conn, "/messages", "/v1") + "/v1/messages",
+		Header:    map[string]string{"Anthropic-Version": version},
+		KeyHeader: "X-Api-Key",
+		Encode:    func(req *llm.Request) ([]byte, error) { return encode(conn, req) },
+		Decode:    decode,
+		Classify:  classify,
+		NotFound:  "check the model's name, and base_url if it is set",
+	}
 }
 
 type object = wire.Object
@@ -120,6 +126,7 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		Finish:      llm.Done,
 		Model:       root.Get("model").Str,
 		CacheWrites: wire.Count(usage, "cache_creation_input_tokens"),
+		HourWrites:  wire.Count(usage, "cache_creation.ephemeral_1h_input_tokens"),
 		Usage: eval.Usage{
 			InputTokens:  wire.Count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
 			CachedTokens: wire.Count(usage, "cache_read_input_tokens"),

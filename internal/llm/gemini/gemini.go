@@ -86,7 +86,8 @@ func Format(conn llm.Connection, modelPath string) wire.Format {
 
 func connect(conn llm.Connection) (llm.Backend, error) {
 	root, model := locate(conn)
-	return wire.Connect(conn, Format(conn, root+"/"+model))
+	b, err := wire.New(conn, Format(conn, root+"/"+model))
+	return batches{b, root, model}, err
 }
 
 func embeddings(conn llm.Connection) (llm.Backend, error) {

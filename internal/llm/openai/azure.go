@@ -20,7 +20,8 @@ var Azure = &llm.Provider{
 		return embeddings(conn, strings.TrimSuffix(azurePath(conn), path), "Api-Key")
 	},
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
-		return connect(conn, wire.Format{
+		root, _, _ := strings.Cut(azurePath(conn), "/openai/")
+		return connect(conn, root+"/openai/v1", wire.Format{
 			Path: azurePath(conn), KeyHeader: "Api-Key",
 			NotFound: "check base_url, and that the model's name is that of a deployment",
 		})

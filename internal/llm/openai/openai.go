@@ -2,6 +2,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,31 +24,38 @@ var Provider = &llm.Provider{
 	BaseURL:           "https://api.openai.com/v1",
 	KeyEnv:            "OPENAI_API_KEY",
 	Reserved:          []string{"model", "messages", "stream", "n"},
-	MaxTokensParams:   []string{"max_completion_tokens", "max_tokens"},
-	Schema:            llm.Feature{Params: []string{"response_format"}},
+	MaxTokensParams:   []string{"max_completion_tokens", "max_tokens", "max_output_tokens"},
+	Schema:            llm.Feature{Params: []string{"response_format", "text.format"}},
 	Cache:             llm.Feature{Params: []string{"prompt_cache_options"}, Words: []string{"prompt_cache_breakpoint"}},
 	ChargesForCaching: chargesForCaching,
 	Embeddings: func(conn llm.Connection) (llm.Backend, error) {
 		return embeddings(conn, wire.Root(conn, "/embeddings"), "")
 	},
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
-		return connect(conn, wire.Format{
-			Path: wire.Root(conn, path) + path, NotFound: "check the model's name, and base_url, which usually ends in /v1",
-		})
+		root := wire.Root(conn, path)
+		return connect(conn, root, wire.Format{Path: root + path, NotFound: "check the model's name, and base_url, which usually ends in /v1"})
 	},
 }
 
 // chargesForCaching is true from GPT-5.6 on. Left to themselves, these models write every case to
 // the cache, at a premium, and never read it.
 func chargesForCaching(model string) bool {
-	var major, minor int
-	_, _ = fmt.Sscanf(model, "gpt-%d.%d", &major, &minor)      // what is missing stays 0
-	return major == 5 && minor >= 6 || major > 5 && major < 35 // Azure writes 3.5 as 35
+	return isAtLeast(model, 5, 6)
 }
 
+// isAtLeast reports whether a model is a GPT of a version or later. A gateway or a cloud may put a vendor before its name.
+func isAtLeast(model string, leastMajor, leastMinor int) bool {
+	var major, minor int
+	_, version, _ := strings.Cut(model, "gpt-")
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)                                   // what is missing stays 0
+	return major == leastMajor && minor >= leastMinor || major > leastMajor && major < 35 // Azure writes 3.5 as 35
+}
+
+// A backend speaks chat completions, and the Responses API for a model that needs it.
 type backend struct {
-	llm.Backend
-	model string
+	*batches
+	conn      llm.Connection
+	responses llm.Backend
 	// params is the user's parameters as a JSON object.
 	params []byte
 	// newBound says that the server has rejected max_tokens. That is tried first, since some servers
@@ -55,19 +63,30 @@ type backend struct {
 	newBound atomic.Bool
 }
 
-func connect(conn llm.Connection, f wire.Format) (_ llm.Backend, err error) {
-	b := &backend{model: conn.Model}
-	b.params, err = wire.Marshal(conn.Params)
+// connect takes the root of the API's paths, and the format of its chat completions without their coding.
+func connect(conn llm.Connection, root string, chat wire.Format) (llm.Backend, error) {
+	params, err := wire.Marshal(conn.Params)
 	if err != nil {
 		return nil, err
 	}
-	f.Encode, f.Decode = b.encode, decode
-	b.Backend, err = wire.Connect(conn, f)
+	responding := responsesFormat(conn, root)
+	responding.KeyHeader = chat.KeyHeader
+	responses, err := wire.New(conn, responding)
+	if needsResponses(conn, false) || err != nil {
+		return &batches{responses, root, responsesPath}, err
+	}
+	b := &backend{conn: conn, responses: responses, params: params}
+	chat.Encode, chat.Decode = b.encode, decode
+	completions, err := wire.New(conn, chat)
+	b.batches = &batches{completions, root, path}
 	return b, err
 }
 
 // Send implements [llm.Backend].
 func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
+	if len(req.Tools) > 0 && needsResponses(b.conn, true) {
+		return b.responses.Send(ctx, req)
+	}
 	oldBound := req.MaxTokens > 0 && !b.newBound.Load()
 	reply, err := b.Backend.Send(ctx, req)
 	if bad, ok := errors.AsType[*llm.BadRequest](
@@ -122,7 +141,7 @@ type (
 const explicit = `{"mode":"explicit"}`
 
 func (b *backend) encode(req *llm.Request) ([]byte, error) {
-	r := request{Model: b.model, Messages: make([]message, 0, len(req.Messages)+1)}
+	r := request{Model: b.conn.Model, Messages: make([]message, 0, len(req.Messages)+1)}
 	size := len(req.System) + len(req.Schema) + len(b.params)
 	if req.System != "" {
 		system := message{Role: eval.System, Content: req.System}
@@ -133,10 +152,10 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 		}
 		r.Messages = append(r.Messages, system)
 	}
-	for _, m := range req.Messages {
+	for _, m := range wire.WithIDs(req.Messages) {
 		out := message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
 		for _, call := range m.ToolCalls {
-			out.ToolCalls = append(out.ToolCalls, toolCall{call.ID, "function", function{call.Name, call.Arguments}})
+			out.ToolCalls = append(out.ToolCalls, toolCall{call.ID, "function", function{call.Name, cmp.Or(call.Arguments, "{}")}})
 		}
 		r.Messages, size = append(r.Messages, out), size+len(m.Content)
 	}
@@ -144,7 +163,7 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 	if req.Cache != llm.CacheAsUsual {
 		r.CacheOptions = json.RawMessage(explicit)
 	}
-	if b.newBound.Load() {
+	if b.newBound.Load() || b.conn.BaseURL.Host == "api.openai.com" { // a batch has no quick second try
 		r.MaxCompletionTokens = req.MaxTokens
 	} else {
 		r.MaxTokens = req.MaxTokens

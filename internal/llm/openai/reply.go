@@ -20,7 +20,7 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		return nil, nil
 	}
 	reply := &llm.Reply{
-		Text: text(message.Get("content")), Finish: llm.Done, Model: root.Get("model").Str,
+		Text: contentText(message.Get("content")), Finish: llm.Done, Model: root.Get("model").Str,
 		Chances:     wire.Chances(choice.Get("logprobs.content.0.top_logprobs")),
 		CacheWrites: wire.Count(usage, "prompt_tokens_details.cache_write_tokens"),
 		Usage: eval.Usage{
@@ -53,8 +53,8 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 	return reply, nil
 }
 
-// text reads content that is a string or, on some servers, a list of parts.
-func text(content gjson.Result) string {
+// contentText reads content that is a string or, on some servers, a list of parts.
+func contentText(content gjson.Result) string {
 	if !content.IsArray() {
 		return content.String()
 	}

@@ -105,17 +105,13 @@ func dialects() map[string]dialect {
 }
 
 func TestConformance(t *testing.T) {
-	for _, p := range providers {
-		d, ok := dialects()[p.Name]
-		if !ok {
-			t.Fatalf("%s has no dialect", p.Name)
-		}
+	for provider, d := range dialects() {
 		open := func(t *testing.T, params map[string]any, rules ...fake.Rule) (*rig, *llm.Client) {
 			r := setUp(t, call.Options{}, rules...)
 			return r, r.open(
 				t,
 				llm.Config{
-					Model:     p.Name + ":app",
+					Model:     provider + ":app",
 					APIKeyEnv: "KEY",
 					Params:    params,
 					Price:     &llm.Price{Input: new(1e6), Output: new(2e6)},
@@ -125,7 +121,7 @@ func TestConformance(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, dialect, opener){
 			"verdict": conformVerdict, "tools": conformTools, "endings": conformEndings, "failures": conformFailures, "parameters": conformParameters,
 		} {
-			t.Run(p.Name+"/"+name, func(t *testing.T) { test(t, d, open) })
+			t.Run(provider+"/"+name, func(t *testing.T) { test(t, d, open) })
 		}
 	}
 }

@@ -4,13 +4,20 @@ package provider
 import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/anthropic"
+	"github.com/gavel-eval/gavel/internal/llm/cloud"
 	"github.com/gavel-eval/gavel/internal/llm/gemini"
 	"github.com/gavel-eval/gavel/internal/llm/ollama"
 	"github.com/gavel-eval/gavel/internal/llm/openai"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-var providers = []*llm.Provider{openai.Provider, anthropic.Provider, gemini.Provider, ollama.Provider, openai.Azure}
+// providersFor lists the providers. A cloud speaks the format of a model's maker.
+func providersFor(model string) []*llm.Provider {
+	return []*llm.Provider{
+		openai.Provider, anthropic.Provider, gemini.Provider, ollama.Provider, openai.Azure, openai.Responses,
+		cloud.Bedrock(model), cloud.Vertex(model),
+	}
+}
 
 // Validate checks cfg without the environment or the network.
 func Validate(cfg llm.Config) error {
@@ -62,9 +69,9 @@ func findEmbeddings(cfg llm.Config) (*llm.Provider, error) {
 }
 
 func find(cfg llm.Config) (*llm.Provider, error) {
-	name, _ := cfg.Split()
+	name, model := cfg.Split()
 	var names []string
-	for _, p := range providers {
+	for _, p := range providersFor(model) {
 		if p.Name == name {
 			return p, nil
 		}

@@ -35,6 +35,13 @@ func newFault(e *call.StatusError) *Fault {
 			}
 		}
 		e.Message = cmp.Or(f.Detail.Get("message").Str, root.Get("error").Str, root.Get("detail").Str, e.Message)
+		if raw := f.Detail.Get("metadata.raw"); raw.Exists() { // a gateway wraps its provider's own words
+			inner := newFault(&call.StatusError{Body: []byte(raw.String()), Message: raw.String()})
+			e.Message = cmp.Or(inner.Message, e.Message)
+			if inner.Detail.IsObject() {
+				f.Detail = inner.Detail
+			}
+		}
 	}
 	f.code = strings.ToLower(
 		f.Detail.Get("code").String() + " " + f.Detail.Get("type").Str + " " + f.Detail.Get("status").Str,
@@ -60,7 +67,7 @@ func (f *Fault) Exhausted() error {
 }
 
 // failure decides what a reported failure means: try again, give up on the request, or stop the run.
-func (b *backend) failure(e *call.StatusError) (*llm.Reply, error) {
+func (b *Backend) failure(e *call.StatusError) (*llm.Reply, error) {
 	f := newFault(e)
 	if b.Classify != nil {
 		if err := b.Classify(f); err != nil {
@@ -75,6 +82,12 @@ func (b *backend) failure(e *call.StatusError) (*llm.Reply, error) {
 		return nil, f.Exhausted()
 	case f.Coded("content_filter"), e.Status == http.StatusForbidden && f.Says("flagged"):
 		return &llm.Reply{Finish: llm.Refused}, nil
+	case e.Status == http.StatusForbidden && f.Says("guardrail", "request blocked", "content policy", "moderation"):
+		return nil, &llm.BadRequest{StatusError: e, Param: "-"} // it is about this request's text, and no parameter
+	case e.Status == http.StatusNotFound && f.Says("requested parameters"): // OpenRouter does not say which
+		return nil, &llm.BadRequest{StatusError: e, Param: "temperature, response_format, logprobs"}
+	case e.Status == http.StatusBadRequest && f.Says("provider returned error"):
+		return nil, &llm.BadRequest{StatusError: e, Param: "-"}
 	case e.Status == http.StatusForbidden, f.Coded("invalid_api_key"):
 		return nil, eval.Stop(e)
 	case e.Status == http.StatusNotFound,

@@ -28,13 +28,13 @@ type Call struct {
 	Arguments json.RawMessage
 }
 
-// Turns converts a history. A result that names no call answers the oldest open one.
+// Turns converts a history.
 func Turns(messages []eval.Message) ([]Turn, error) {
 	turns := make([]Turn, len(messages))
 	var open []Call
-	for i, m := range messages {
+	for i, m := range WithIDs(messages) {
 		turns[i] = Turn{Role: m.Role, Text: m.Content}
-		for j, call := range m.ToolCalls {
+		for _, call := range m.ToolCalls {
 			arguments := cmp.Or(call.Arguments, "{}")
 			if !shape.IsJSON(arguments) || !gjson.Parse(arguments).IsObject() {
 				return nil, fmt.Errorf(
@@ -45,12 +45,12 @@ func Turns(messages []eval.Message) ([]Turn, error) {
 			}
 			turns[i].Calls = append(
 				turns[i].Calls,
-				Call{cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", i+1, j+1)), call.Name, json.RawMessage(arguments)},
+				Call{call.ID, call.Name, json.RawMessage(arguments)},
 			)
 		}
 		open = append(open, turns[i].Calls...)
 		if m.Role == eval.Tool {
-			j := slices.IndexFunc(open, func(c Call) bool { return m.ToolCallID == "" || c.ID == m.ToolCallID })
+			j := slices.IndexFunc(open, func(c Call) bool { return c.ID == m.ToolCallID })
 			if j < 0 {
 				return nil, fmt.Errorf("message %d is a tool's result, and no call before it awaits one; correct the case", i+1)
 			}
@@ -59,6 +59,31 @@ func Turns(messages []eval.Message) ([]Turn, error) {
 		}
 	}
 	return turns, nil
+}
+
+// WithIDs returns a history in which each call has an id, and each result that of its call. A result that names no
+// call answers the oldest open one.
+func WithIDs(messages []eval.Message) []eval.Message {
+	if !slices.ContainsFunc(messages, func(m eval.Message) bool { return len(m.ToolCalls) > 0 }) {
+		return messages
+	}
+	messages = slices.Clone(messages)
+	var open []string
+	for i := range messages {
+		m := &messages[i]
+		m.ToolCalls = slices.Clone(m.ToolCalls)
+		for j := range m.ToolCalls {
+			m.ToolCalls[j].ID = cmp.Or(m.ToolCalls[j].ID, fmt.Sprintf("call_%d_%d", i+1, j+1))
+			open = append(open, m.ToolCalls[j].ID)
+		}
+		if m.Role == eval.Tool && m.ToolCallID == "" && len(open) > 0 {
+			m.ToolCallID = open[0]
+		}
+		if j := slices.Index(open, m.ToolCallID); j >= 0 {
+			open = slices.Delete(open, j, j+1)
+		}
+	}
+	return messages
 }
 
 // SystemTexts returns the system prompt and the history's system messages, for an API that takes

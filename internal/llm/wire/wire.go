@@ -40,15 +40,18 @@ type Format struct {
 	NotFound string
 }
 
-type backend struct {
+// A Backend speaks a format to one server.
+type Backend struct {
 	Format
-	transport *call.Transport
-	url       string
-	header    http.Header
+	conn   llm.Connection
+	header http.Header
 }
 
-// Connect returns a backend that speaks f.
-func Connect(conn llm.Connection, f Format) (llm.Backend, error) {
+// Connect is [New] for a caller that needs only to send requests.
+func Connect(conn llm.Connection, f Format) (llm.Backend, error) { return New(conn, f) }
+
+// New returns a backend that speaks f.
+func New(conn llm.Connection, f Format) (*Backend, error) {
 	u := conn.BaseURL
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {"gavel"}}
 	for name, value := range f.Header {
@@ -67,8 +70,8 @@ func Connect(conn llm.Connection, f Format) (llm.Backend, error) {
 	default:
 		header.Set("Authorization", "Bearer "+conn.Key)
 	}
-	address := url.URL{Scheme: u.Scheme, Host: u.Host, Path: f.Path, RawQuery: u.RawQuery}
-	return &backend{f, conn.Transport, address.String(), header}, nil
+	maps.Copy(header, conn.Header)
+	return &Backend{f, conn, header}, nil
 }
 
 // Root returns the base URL's path without these endings, which are tried in turn. People paste the
@@ -82,17 +85,12 @@ func Root(conn llm.Connection, endings ...string) string {
 }
 
 // Send implements [llm.Backend].
-func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
+func (b *Backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 	body, err := b.Encode(req)
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, b.url, bytes.NewReader(body))
-	if err != nil {
-		return nil, eval.Stop(errors.New("base_url is not a valid address")) // err would quote it
-	}
-	post.Header = b.header // the transport only reads it
-	resp, err := b.transport.Do(post)
+	resp, err := b.do(ctx, Exchange{Method: http.MethodPost, Path: b.Path, Body: body})
 	if status, ok := errors.AsType[*call.StatusError](err); ok {
 		return b.failure(status)
 	}
@@ -107,8 +105,51 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 	return b.decode(body, resp.Header)
 }
 
+// An Exchange is one request to the backend's server.
+type Exchange struct {
+	Method, Path, Query string
+	// Type is that of the body, if it is not JSON.
+	Type string
+	Body []byte
+}
+
+// do asks once more, with new credentials, if the server takes the old ones no longer.
+func (b *Backend) do(ctx context.Context, e Exchange) (*http.Response, error) {
+	resp, err := b.attempt(ctx, e)
+	status, refused := errors.AsType[*call.StatusError](err)
+	if !refused || b.conn.Signer == nil {
+		return resp, err
+	}
+	hasExpired := status.Status == http.StatusForbidden && bytes.Contains(bytes.ToLower(status.Body), []byte("expired"))
+	if status.Status != http.StatusUnauthorized && !hasExpired {
+		return nil, err
+	}
+	b.conn.Signer.Forget()
+	return b.attempt(ctx, e)
+}
+
+func (b *Backend) attempt(ctx context.Context, e Exchange) (*http.Response, error) {
+	base := b.conn.BaseURL
+	address := url.URL{Scheme: base.Scheme, Host: base.Host, Path: e.Path, RawQuery: strings.Trim(base.RawQuery+"&"+e.Query, "&")}
+	req, err := http.NewRequestWithContext(ctx, e.Method, address.String(), bytes.NewReader(e.Body))
+	if err != nil {
+		return nil, eval.Stop(errors.New("base_url is not a valid address")) // err would quote it
+	}
+	req.Header = b.header // the transport only reads it
+	if e.Type != "" || b.conn.Signer != nil {
+		req.Header = b.header.Clone()
+		req.Header.Set("Content-Type", cmp.Or(e.Type, "application/json"))
+	}
+	if b.conn.Signer != nil {
+		if err := b.conn.Signer.Sign(req, e.Body); err != nil {
+			return nil, err
+		}
+	}
+	return b.conn.Transport.Do(req)
+}
+
 // decode reads the body of an HTTP 200, which may still report a failure.
-func (b *backend) decode(body []byte, header http.Header) (*llm.Reply, error) {
+func (b *Backend) decode(body []byte, header http.Header) (*llm.Reply, error) {
 	text := string(body)
 	if !shape.IsJSON(text) {
 		return nil, call.Retry(fmt.Errorf("the reply is not JSON, so check base_url: %s", body), 0)

@@ -20,6 +20,7 @@
 // [Rule] lists every condition and action. Token counts are a quarter of the bytes, rounded up.
 // A reply is cut off at the request's bound on tokens, and a prefix that is marked for caching is
 // reported as written the first time and as read from then on.
+// It also has the batch APIs of OpenAI, Anthropic and Gemini, whose items follow the same rules.
 // For tests in another process, GET /stats returns [Stats], and PUT /rules takes a new rules file.
 // The command in cmd/fakemodel serves all this on loopback.
 package fake
@@ -108,11 +109,18 @@ type Server struct {
 	prefixes map[string]bool
 	second   time.Time // when the present second began
 	inSecond int
+
+	batches http.Handler
+	batchMu sync.Mutex
+	jobs    []*job
+	files   map[string]any // texts, by id
+	uploads int
 }
 
 // New returns a server that follows c.
 func New(c Config) *Server {
-	s := &Server{}
+	s := &Server{files: map[string]any{}}
+	s.batches = s.batchRoutes()
 	s.Reset()
 	s.Set(c)
 	return s
@@ -172,7 +180,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		s.Set(c)
 	default:
-		http.NotFound(w, r)
+		r.Body = io.NopCloser(body)
+		s.batches.ServeHTTP(w, r)
 	}
 }
 

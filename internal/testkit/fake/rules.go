@@ -17,6 +17,15 @@ type Config struct {
 	Delay time.Duration `yaml:"delay"`
 	// Keep keeps the requests for [Server.Requests].
 	Keep bool `yaml:"keep"`
+
+	Batches BatchConfig `yaml:"batches"`
+}
+
+// BatchConfig says how batches go.
+type BatchConfig struct {
+	// Polls is how many times a batch is said to be under way, and Expire how many items of the first get no result.
+	Polls  int `yaml:"polls"`
+	Expire int `yaml:"expire"`
 }
 
 // A Rule acts on the calls that meet all its conditions.

@@ -1,0 +1,104 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+const (
+	// outageAfter is the number of calls that must fail with no success between them. Fewer may fail for their own reasons.
+	outageAfter = 3
+	// longestProbeGap bounds the wait between two attempts during an outage.
+	longestProbeGap = 2 * time.Second
+	// statusOverloaded is Anthropic's, which gateways pass on.
+	statusOverloaded = 529
+)
+
+// LongestOutage is how long a run waits for an endpoint that is down, before it stops.
+const LongestOutage = 5 * time.Minute
+
+// A callID tells one call from another across its attempts.
+type callID struct{ spell int64 }
+
+// An outage pauses a caller while its endpoint fails every call, and lets one attempt through now and then.
+// Attempts in an outage do not count against their calls.
+type outage struct {
+	answered, troubled atomic.Bool
+
+	mu sync.Mutex
+	// spell numbers the times since a success, and failing counts the calls that have failed in this one.
+	spell          int64
+	failing        int
+	began, nextTry time.Time
+}
+
+// covers notes a failed attempt, and reports whether the endpoint is down. One that has never answered is more likely
+// a wrong address, unless it says that it is overloaded.
+func (o *outage) covers(id *callID, fault error) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.troubled.Store(true)
+	if id.spell != o.spell+1 {
+		id.spell = o.spell + 1
+		o.failing++
+	}
+	status, _ := errors.AsType[*StatusError](fault)
+	saysSo := status != nil && (status.Status == statusOverloaded || status.Status == http.StatusServiceUnavailable)
+	if o.began.IsZero() && o.failing >= outageAfter && (saysSo || o.answered.Load()) {
+		o.began = time.Now()
+	}
+	return !o.began.IsZero()
+}
+
+// lasts returns the error that stops the run, once the outage has gone on too long.
+func (o *outage) lasts(fault *retryable) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.began.IsZero() || time.Since(o.began)+fault.after < LongestOutage {
+		return nil
+	}
+	return eval.Stop(fmt.Errorf("%w; the endpoint has been down for %v", fault.error, time.Since(o.began).Round(time.Second)))
+}
+
+func (o *outage) end() {
+	o.answered.Store(true)
+	if !o.troubled.Load() {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.troubled.Store(false)
+	o.spell, o.failing, o.began = o.spell+1, 0, time.Time{}
+}
+
+// await returns at once unless there is an outage, and then when it ends or it is this call's turn to try.
+func (o *outage) await(ctx context.Context) error {
+	const poll = 10 * time.Millisecond
+	for o.troubled.Load() && !o.mayTry() {
+		if err := Sleep(ctx, poll); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outage) mayTry() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	now := time.Now()
+	if o.began.IsZero() || now.Sub(o.began) >= LongestOutage {
+		return true
+	}
+	if now.Before(o.nextTry) {
+		return false
+	}
+	o.nextTry = now.Add(min(now.Sub(o.began)/4, longestProbeGap))
+	return true
+}

@@ -1,0 +1,102 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gavel-eval/gavel/internal/call"
+)
+
+// A BatchAPI is a backend that can also take many requests at once, to answer within a day at half the price.
+// Each method makes one attempt, and marks its error as a [Backend] does.
+type BatchAPI interface {
+	// Limits are those of one batch.
+	Limits() (requests, bytes int)
+	// Body returns a request as a batch holds it, and Read what its result says.
+	Body(*Request) ([]byte, error)
+	Read(BatchResult) (*Reply, error)
+
+	// Upload stores the items ahead of the batch, where the API wants that, and returns the file's id or "".
+	Upload(ctx context.Context, b *Batch, items []BatchItem) (string, error)
+	// Create starts a batch, and returns its id. Find returns the id of one that may have been created, or "".
+	Create(ctx context.Context, b *Batch, items []BatchItem) (string, error)
+	Find(ctx context.Context, b *Batch) (string, error)
+	// Results returns nil while the batch is under way. Afterwards it lacks the items that expired.
+	Results(ctx context.Context, b *Batch) (map[string]BatchResult, error)
+	// Remove deletes what the provider keeps of a batch that has ended.
+	Remove(ctx context.Context, b *Batch) error
+}
+
+// ErrNotThere is in the error of a request for a batch or a file that the provider does not have.
+var ErrNotThere = errors.New("the server has no such batch, or no batch API")
+
+// A Batch is what is kept of one, so that another process can collect it.
+type Batch struct {
+	// Token is Gavel's own name for it, which is known before ID is.
+	Token   string    `json:"token"`
+	Started time.Time `json:"started"`
+	File    string    `json:"file,omitempty"`
+	ID      string    `json:"id,omitempty"`
+	// Keys are those of its items.
+	Keys []string `json:"keys"`
+}
+
+// A BatchItem is one request. Its key is a fingerprint, so that the same request has it in every process.
+type BatchItem struct {
+	Key  string
+	Body []byte
+}
+
+// A BatchResult is the reply to one item, as HTTP would have given it.
+type BatchResult struct {
+	Status int
+	Body   string
+}
+
+// A Journal keeps the batches that have not been collected.
+type Journal interface {
+	Load(ctx context.Context, name string, v any) error
+	Save(name string, v any) error
+}
+
+// UseBatches has the client's calls go through its provider's batch API, where the session asks for that.
+func (c *Client) UseBatches() {
+	if c.session.Journal == nil || c.backend == nil {
+		return
+	}
+	api, ok := c.backend.(BatchAPI)
+	if provider, _ := c.config.Split(); !ok || !slices.Contains([]string{"openai", "openai-responses", "anthropic", "gemini"}, provider) {
+		c.session.Warnf("%s has no batch API that Gavel speaks, so it was called as usual, at the full price.", c.config.Model)
+		return
+	}
+	c.backend = c.session.batcherFor(c.identity, api)
+}
+
+func (c *Client) isBatched() bool {
+	_, isBatched := c.backend.(*batcher)
+	return isBatched
+}
+
+// discount is the share of the list price that a call costs.
+func (c *Client) discount() float64 {
+	if c.isBatched() {
+		return 0.5
+	}
+	return 1
+}
+
+// batchAttempts is how many batches a request may join before its failure is final.
+const batchAttempts = 3
+
+// inBatches is [call.Caller.Do] for attempts that each take a batch, and so need no pace or time-out.
+func inBatches(ctx context.Context, attempt func(context.Context) error) (err error) {
+	for range batchAttempts {
+		err = attempt(ctx)
+		if !call.IsPassing(err) {
+			break
+		}
+	}
+	return err
+}

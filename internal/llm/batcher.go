@@ -1,0 +1,162 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
+)
+
+// lull is how long nothing may have happened in a session before the requests so far are taken to be all.
+const lull = 400 * time.Millisecond
+
+// A batcher is a backend whose requests wait for each other, and then for their batch.
+//
+// A batch is in the journal before it is created, and stays there until its results have been used. So a process that
+// is killed at any step leaves what the next one needs to collect it, and no request is paid for twice.
+type batcher struct {
+	api     BatchAPI
+	session *Session
+	name    string
+	control call.Caller
+
+	mu      sync.Mutex
+	waiting map[string]*waiter
+	// rounds counts, by key, the results that this process has had. Another try must not be given the same one.
+	rounds  map[string]int
+	arrived time.Time
+	working bool
+	// stopped is the error of every request, once one has had to stop.
+	stopped error
+	// used holds the batches whose results have all been handed out.
+	used []*Batch
+	// abandoned is set once a caller has left without its result.
+	abandoned atomic.Bool
+}
+
+// A waiter is a request. Once done is closed, it has the result or the error.
+type waiter struct {
+	body   []byte
+	done   chan struct{}
+	result BatchResult
+	err    error
+}
+
+func (s *Session) batcherFor(identity string, api BatchAPI) *batcher {
+	if s.batchers[identity] == nil {
+		b := &batcher{api: api, session: s, name: "batches " + identity, waiting: map[string]*waiter{}, rounds: map[string]int{}}
+		b.control.Limiter, b.control.Timeout = call.NewLimiter(), 30*time.Minute
+		s.batchers[identity] = b
+		s.Attach(call.Hooks{Close: b.close})
+	}
+	return s.batchers[identity]
+}
+
+// Send implements [Backend].
+func (b *batcher) Send(ctx context.Context, req *Request) (*Reply, error) {
+	marked := *req
+	if marked.Cache != CacheAsUsual { // which request would write the prefix is a matter of timing, and keys must not be
+		marked.Cache = CacheNothing
+	}
+	body, err := b.api.Body(&marked)
+	if err != nil {
+		return nil, err
+	}
+	w, err := b.join(ctx, eval.Fingerprint(req.Key, string(body)), body)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-w.done:
+	case <-ctx.Done():
+		b.abandoned.Store(true)
+		return nil, ctx.Err()
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+	return b.api.Read(w.result)
+}
+
+func (b *batcher) join(ctx context.Context, request string, body []byte) (*waiter, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	key := request + "-" + strconv.Itoa(b.rounds[request])
+	if b.waiting[key] == nil {
+		b.waiting[key] = &waiter{body: body, done: make(chan struct{})}
+	}
+	b.arrived = time.Now()
+	if !b.working && b.stopped == nil {
+		b.working = true
+		b.session.background.Go(func() { b.work(b.session.alive) })
+	}
+	return b.waiting[key], cmp.Or(b.stopped, ctx.Err())
+}
+
+// work serves the waiting requests, round by round, until there are none.
+func (b *batcher) work(ctx context.Context) {
+	for {
+		items, err := b.gather(ctx)
+		if len(items) == 0 || err != nil { // an error is the end of the session
+			return
+		}
+		if err := b.serve(ctx, items); err != nil {
+			b.stop(err)
+			return
+		}
+	}
+}
+
+// gather waits until no request has come, and no other call has been under way, for a while.
+func (b *batcher) gather(ctx context.Context) (items []BatchItem, err error) {
+	for quiet := time.Now(); time.Since(quiet) < lull; {
+		if err := call.Sleep(ctx, lull/20); err != nil {
+			return nil, err
+		}
+		b.mu.Lock()
+		if b.session.Busy() || b.arrived.After(quiet) {
+			quiet = time.Now()
+		}
+		b.mu.Unlock()
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, key := range slices.Sorted(maps.Keys(b.waiting)) {
+		items = append(items, BatchItem{key, b.waiting[key].body})
+	}
+	b.working = len(items) > 0
+	return items, nil
+}
+
+// answer hands a result, or an error, to the request with a key, if one waits.
+func (b *batcher) answer(key string, result BatchResult, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	w := b.waiting[key]
+	if w == nil {
+		return
+	}
+	request, _, _ := strings.Cut(key, "-")
+	b.rounds[request]++
+	delete(b.waiting, key)
+	w.result, w.err = result, err
+	close(w.done)
+}
+
+func (b *batcher) stop(err error) {
+	b.mu.Lock()
+	b.stopped = eval.Stop(err)
+	keys := slices.Collect(maps.Keys(b.waiting))
+	b.mu.Unlock()
+	for _, key := range keys {
+		b.answer(key, BatchResult{}, b.stopped)
+	}
+}

@@ -99,7 +99,7 @@ func TestAFaultIsUndecidedAndResumable(t *testing.T) {
 	opt := stored(t)
 	result := must(suite.Run(t.Context(), opt))
 	if result.Decision != eval.Undecided || result.Total.Error != 2 ||
-		!strings.Contains(result.String(), "gavel.Options{Resume: true}") {
+		!strings.Contains(result.String(), "gavel.Options{Resume: true") {
 		t.Error(result)
 	}
 	opt.Resume = true

@@ -29,7 +29,7 @@ func batchRules(batches fake.BatchConfig, more ...fake.Rule) fake.Config {
 
 func batchFolder(t *testing.T, provider string, models http.Handler) *folder {
 	f := newFolder(t, models)
-	f.write("gavel.yaml", "cases: cases.jsonl\ntarget: recorded\ncriteria: {expected_behavior: {}}\n",
+	f.write("gavel.yaml", "cases: cases.jsonl\ncriteria: {expected_behavior: {}}\n",
 		`judge: {model: "`+provider+`:judge", base_url: "${FAKE}", price: {input: 10, output: 20}}`)
 	var cases []string
 	for i := range batchCases {
@@ -50,7 +50,7 @@ func TestABatchCostsHalfAndRetriesWhatExpiredOrFailed(t *testing.T) {
 	for _, provider := range batchProviders {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
-			const cost = "usage.judges.cost"
+			const cost = "usage.cost"
 			models := fake.New(batchRules(fake.BatchConfig{}))
 			plain := gjson.Get(batchFolder(t, provider, models).gavel(1, "run", "--json"), cost).Float()
 

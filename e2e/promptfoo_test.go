@@ -21,7 +21,12 @@ import (
 // The judge's replies suit both tools.
 var promptfooRules = []fake.Rule{
 	{Model: "mute", Reply: new("No comment.")},
-	{System: []string{"pirate"}, Reply: new("Arr")},
+	{Model: "app", System: []string{"pirate"}, Reply: new("Arr")},
+	// promptfoo takes a prompt that is JSON for a list of messages, so these answers cannot be echoes.
+	{Last: new("object a"), Reply: new(`{"a": 1}`)},
+	{Last: new("object b"), Reply: new(`{"b": 1}`)},
+	{Last: new("three"), Reply: new("3")},
+	{Last: new("minus"), Reply: new("-1")},
 	{Model: "judge", User: []string{"RUDE"}, Reply: new(`{"pass": false, "score": 0, "reason": "Rude.", "verdict": "fail"}`)},
 	{Model: "judge", Reply: new(`{"pass": true, "score": 1, "reason": "Fine.", "verdict": "pass"}`)},
 }

@@ -21,8 +21,11 @@ const (
 	statusOverloaded = 529
 )
 
-// LongestOutage is how long a run waits for an endpoint that is down, before it stops.
-const LongestOutage = 5 * time.Minute
+// How long a run waits for an endpoint that is down before it stops. One that has never answered gets less time.
+const (
+	longestOutage      = 5 * time.Minute
+	longestFirstOutage = 30 * time.Second
+)
 
 // A callID tells one call from another across its attempts.
 type callID struct{ spell int64 }
@@ -42,6 +45,10 @@ type outage struct {
 // covers notes a failed attempt, and reports whether the endpoint is down. One that has never answered is more likely
 // a wrong address, unless it says that it is overloaded.
 func (o *outage) covers(id *callID, fault error) bool {
+	status, _ := errors.AsType[*StatusError](fault)
+	if status != nil && status.Status == http.StatusInternalServerError { // as likely an input on which the server crashes
+		return false
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.troubled.Store(true)
@@ -49,7 +56,6 @@ func (o *outage) covers(id *callID, fault error) bool {
 		id.spell = o.spell + 1
 		o.failing++
 	}
-	status, _ := errors.AsType[*StatusError](fault)
 	saysSo := status != nil && (status.Status == statusOverloaded || status.Status == http.StatusServiceUnavailable)
 	if o.began.IsZero() && o.failing >= outageAfter && (saysSo || o.answered.Load()) {
 		o.began = time.Now()
@@ -61,10 +67,17 @@ func (o *outage) covers(id *callID, fault error) bool {
 func (o *outage) lasts(fault *retryable) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.began.IsZero() || time.Since(o.began)+fault.after < LongestOutage {
+	if o.began.IsZero() || time.Since(o.began)+fault.after < o.longest() {
 		return nil
 	}
 	return eval.Stop(fmt.Errorf("%w; the endpoint has been down for %v", fault.error, time.Since(o.began).Round(time.Second)))
+}
+
+func (o *outage) longest() time.Duration {
+	if o.answered.Load() {
+		return longestOutage
+	}
+	return longestFirstOutage
 }
 
 func (o *outage) end() {
@@ -93,7 +106,7 @@ func (o *outage) mayTry() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now := time.Now()
-	if o.began.IsZero() || now.Sub(o.began) >= LongestOutage {
+	if o.began.IsZero() || now.Sub(o.began) >= o.longest() {
 		return true
 	}
 	if now.Before(o.nextTry) {

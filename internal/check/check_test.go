@@ -23,7 +23,7 @@ func must[T any](v T, err error) T {
 }
 
 // builder has an answer schema in a file, which refers to another that requires the given field.
-func builder(t *testing.T, field string) *check.Builder {
+func builder(t testing.TB, field string) *check.Builder {
 	dir := filepath.Join(t.TempDir(), "my suite #1")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		t.Fatal(err)

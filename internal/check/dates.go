@@ -56,9 +56,9 @@ func (d DateFormat) build(*Builder) (rule, error) {
 	}
 	formats := regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")
 	wanted := strings.Join(d, " or ")
-	return rule{"Writes dates as " + wanted + ".", d, onText(func(answer string) eval.Grade {
+	return rule{"Writes dates as " + wanted + ".", d, onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
 		var faults []string
-		for e := range facts.Find(unescaped(answer)) {
+		for e := range facts.In(c.Locale).Unsettled().Find(unescaped(a.Text)) {
 			switch {
 			case e.Kind != facts.Date || isMonth(e.Values[0]):
 			case !formats.MatchString(text.Normalize(e.Text)):

@@ -6,11 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/facts"
-	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // phoneDigits is the length from which bare digits may be a phone number.
@@ -18,11 +14,16 @@ const phoneDigits = 7
 
 // sourceFacts holds the entities of the texts that an answer may rest on.
 type sourceFacts struct {
+	reader *facts.Reader
+	texts  []string
 	values map[fact]bool
-	// currencies is by amount. "" is a number that could be a price in any currency.
-	currencies map[string][]string
-	// long holds the numbers that could be phone numbers.
-	phones, long []string
+	// prices is by amount and currency. The currency "" marks a number that could be a price in any.
+	prices map[[2]string]bool
+	// phones and long are by their last digits. long holds the numbers that could be phone numbers.
+	phones, long map[string][]string
+	// all holds each distinct entity, and hasSpelled is set once those in words are among them.
+	all        []facts.Entity
+	hasSpelled bool
 }
 
 type fact struct {
@@ -35,19 +36,57 @@ const (
 	rangeStart facts.Kind = "range_start"
 	// yearless is the kind of a day that a source gives without its year.
 	yearless facts.Kind = "yearless"
+	// weight is the kind of so many lb, which an answer may call pounds.
+	weight facts.Kind = "weight"
 )
 
-func factsOf(texts []string) *sourceFacts {
-	f := &sourceFacts{values: map[fact]bool{}, currencies: map[string][]string{}}
+func factsOf(reader *facts.Reader, texts []string) *sourceFacts {
+	f := &sourceFacts{
+		reader: reader, values: map[fact]bool{}, prices: map[[2]string]bool{},
+		phones: map[string][]string{}, long: map[string][]string{},
+	}
 	for _, s := range texts {
-		s = readable(s)
-		for e := range facts.Find(s) {
-			for _, value := range slices.Concat(e.Values, e.Unscaled) {
-				f.add(e, value, s[e.End:])
-			}
+		lines := readable(s)
+		f.texts = append(f.texts, lines)
+		for e := range readerOf(reader, s, lines).Find(lines) {
+			f.addAll(e, lines[e.End:])
 		}
 	}
 	return f
+}
+
+// readerOf does not let a locale settle the figures of a JSON text, which programs write.
+func readerOf(reader *facts.Reader, original, lines string) *facts.Reader {
+	if lines != original {
+		return reader.Unsettled()
+	}
+	return reader
+}
+
+// addSpelled adds the numbers that are written in words. Most answers are grounded without them.
+func (f *sourceFacts) addSpelled() {
+	if f.hasSpelled {
+		return
+	}
+	f.hasSpelled = true
+	for _, s := range f.texts {
+		for e := range f.reader.Spelled(s) {
+			f.addAll(e, "words") // which ground no price
+		}
+	}
+}
+
+func (f *sourceFacts) addAll(e facts.Entity, after string) {
+	known := len(f.values) + len(f.prices)
+	for _, value := range e.Values {
+		f.add(e, value, after)
+	}
+	if len(f.values)+len(f.prices) > known {
+		f.all = append(f.all, e)
+	}
+	if e.Implied != nil {
+		f.addAll(*e.Implied, after)
+	}
 }
 
 func (f *sourceFacts) add(e facts.Entity, value, after string) {
@@ -56,21 +95,27 @@ func (f *sourceFacts) add(e facts.Entity, value, after string) {
 	switch e.Kind {
 	case facts.Price:
 		note(facts.Number, value)
-		f.currencies[value] = append(f.currencies[value], e.Currency)
+		for _, currency := range e.Currencies {
+			f.prices[[2]string{value, currency}] = true
+		}
 	case facts.Number:
 		if digits := facts.Digits(e.Text); len(digits) >= phoneDigits {
-			f.long = append(f.long, digits)
+			index(f.long, digits)
+		}
+		if f.reader.IsWeight(after) {
+			note(weight, value)
 		}
 		// "30 days" is no ground for €30, but a table's 30 is, and so is "49.90 a month".
 		if strings.Contains(value, ".") && !strings.HasPrefix(after, "%") || !hasUnit(after) {
-			f.currencies[value] = append(f.currencies[value], "")
+			f.prices[[2]string{value, ""}] = true
 		}
 	case facts.Code:
 		if len(value) >= 3 {
 			note(facts.Number, value)
 		}
 	case facts.Phone:
-		f.phones = append(f.phones, value)
+		index(f.phones, value)
+		note(facts.Number, value)
 	case facts.Time:
 		note(rangeStart, strings.TrimPrefix(value[:2], "0"))
 	case facts.Date:
@@ -96,66 +141,40 @@ func hasUnit(after string) bool {
 func (f *sourceFacts) has(e facts.Entity) bool {
 	switch digits := facts.Digits(e.Text); e.Kind {
 	case facts.Code: // its values are its runs of digits, and short ones are as in B2B
-		return !slices.ContainsFunc(
-			e.Values,
-			func(run string) bool { return len(run) >= 3 && !f.values[fact{facts.Number, run}] },
-		)
+		return !slices.ContainsFunc(e.Values, func(run string) bool { return len(run) >= 3 && !f.values[fact{facts.Number, run}] })
 	case facts.Phone:
-		return slices.ContainsFunc(slices.Concat(f.phones, f.long), samePhone(e.Values[0]))
+		return hasPhone(f.phones, e.Values[0]) || hasPhone(f.long, e.Values[0]) || f.values[fact{facts.Code, digits}]
 	case facts.Number:
-		if len(digits) >= phoneDigits && slices.ContainsFunc(f.phones, samePhone(digits)) {
+		if hasPhone(f.phones, digits) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(e.Values, func(value string) bool {
+	return e.Implied != nil && f.has(*e.Implied) || slices.ContainsFunc(e.Values, func(value string) bool {
 		switch {
 		case e.Kind == facts.Price:
-			return slices.Contains(f.currencies[value], e.Currency) || slices.Contains(f.currencies[value], "")
-		case e.Kind == facts.Date && len(value) == len("2024-05-20") && f.values[fact{yearless, value[5:]}] && f.values[fact{facts.Number, value[:4]}]:
-			return true
+			isWeight := f.values[fact{weight, value}] && strings.Contains(e.Text, "pound")
+			return isWeight || f.hasPrice(value, e.Currencies)
+		case e.Kind == facts.Date && len(value) == len("2024-05-20") && f.values[fact{yearless, value[5:]}]:
+			return f.values[fact{facts.Number, value[:4]}] || f.values[fact{e.Kind, value}]
 		}
 		return f.values[fact{e.Kind, value}]
 	})
 }
 
-func samePhone(a string) func(string) bool {
-	return func(b string) bool { return facts.SamePhone(a, b) }
+func (f *sourceFacts) hasPrice(amount string, currencies []string) bool {
+	return f.prices[[2]string{amount, ""}] ||
+		slices.ContainsFunc(currencies, func(currency string) bool { return f.prices[[2]string{amount, currency}] })
 }
 
-// readable returns a JSON text as lines of "key: value", without its escapes, and any other text as it is.
-func readable(s string) string {
-	if start := strings.TrimSpace(s); start == "" || !strings.ContainsAny(start[:1], `{["`) || shape.Validate(s) != nil {
-		return s
+func lastDigits(phone string) string { return phone[max(0, len(phone)-phoneDigits):] }
+
+func index(phones map[string][]string, phone string) {
+	if key := lastDigits(phone); !slices.Contains(phones[key], phone) {
+		phones[key] = append(phones[key], phone)
 	}
-	var lines strings.Builder
-	var write func(key, v gjson.Result) bool
-	write = func(key, v gjson.Result) bool {
-		if key.Str != "" {
-			lines.WriteString(strings.ReplaceAll(key.Str, "_", " ") + ": ")
-		}
-		if v.Type == gjson.JSON {
-			v.ForEach(write)
-		} else {
-			lines.WriteString(shape.Text(v) + "\n")
-		}
-		return true
-	}
-	write(gjson.Result{}, gjson.Parse(s))
-	return lines.String()
 }
 
-func contextTexts(c *eval.Case, a *eval.Answer) (texts []string) {
-	for _, d := range eval.Context(c, a) {
-		texts = append(texts, d.Text)
-	}
-	return append(texts, messageTexts(c, eval.System, eval.Tool)...)
-}
-
-func messageTexts(c *eval.Case, roles ...string) (texts []string) {
-	for _, m := range c.Input {
-		if slices.Contains(roles, m.Role) {
-			texts = append(texts, m.Content)
-		}
-	}
-	return texts
+func hasPhone(phones map[string][]string, phone string) bool {
+	isSame := func(other string) bool { return facts.SamePhone(phone, other) }
+	return len(phone) >= phoneDigits && slices.ContainsFunc(phones[lastDigits(phone)], isSame)
 }

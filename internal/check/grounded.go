@@ -22,6 +22,7 @@ type Grounded struct {
 	Names   []string `yaml:"names" doc:"Names, such as your products', that the answer may use only if a source does."`
 	Sources []string `yaml:"sources" doc:"Any of context, input, reference, state and metadata.FIELD. By default the first four, and metadata.source_data."`
 	Allow   []string `yaml:"allow" doc:"Texts that count as a source for every case, such as your hotline."`
+	Derived *bool    `yaml:"derived" json:",omitempty" doc:"With false, a price that is a sum, difference or small multiple of the sources' prices is not grounded."`
 }
 
 var groundedKinds = map[string][]facts.Kind{
@@ -92,7 +93,8 @@ func (g *Grounded) build(*Builder) (rule, error) {
 				texts = append(texts, read(c, a)...)
 			}
 			answer := readable(a.Text)
-			invented := inventedEntities(answer, kinds, texts)
+			traced := g.trace(facts.In(c.Locale), a.Text, kinds, texts)
+			invented := traced.invented
 			if len(folded) > 0 {
 				said, known := text.Fold(answer), foldAll(texts)
 				for i, name := range folded {
@@ -102,9 +104,13 @@ func (g *Grounded) build(*Builder) (rule, error) {
 				}
 			}
 			if invented != nil {
-				return fail("No source has %s.", strings.Join(firstFew(invented), ", "))
+				return fail("No source has %s.%s", strings.Join(firstFew(invented), ", "), traced.nearest)
 			}
-			return pass()
+			grade := pass()
+			if traced.workings != nil {
+				grade.Explanation = "Worked out from the sources: " + strings.Join(firstFew(traced.workings), "; ") + "."
+			}
+			return grade
 		}),
 	}, err
 }
@@ -115,38 +121,6 @@ func foldAll(texts []string) string {
 		all.WriteString(text.Fold(readable(s)) + "\n")
 	}
 	return all.String()
-}
-
-func inventedEntities(answer string, kinds []facts.Kind, sources []string) (invented []string) {
-	var known *sourceFacts
-	found := slices.Collect(facts.Find(answer))
-	for i, e := range found {
-		if !slices.Contains(kinds, e.Kind) {
-			continue
-		}
-		if known == nil {
-			known = factsOf(sources)
-		}
-		startsRange := e.Kind == facts.Number && i+1 < len(found) && found[i+1].Start-e.End <= len(". bis ") &&
-			(found[i+1].Kind == facts.Time || found[i+1].Kind == facts.Date)
-		if !known.has(e) && (!startsRange || !known.values[fact{rangeStart, e.Values[0]}]) &&
-			!endsName(answer, e, known, sources) {
-			invented = append(invented, "the "+kindNames[e.Kind]+" "+text.Quote(e.Text))
-		}
-	}
-	return invented
-}
-
-// endsName reports whether e is two things that the sources have, as in "the Alpina 2 299 €".
-func endsName(answer string, e facts.Entity, known *sourceFacts, sources []string) bool {
-	words := strings.Fields(answer[max(0, e.Start-40):e.Start])
-	if e.Parts == nil || len(words) == 0 {
-		return false
-	}
-	word := words[len(words)-1]
-	e.Values = e.Parts[1:]
-	return word != strings.ToLower(word) && known.has(e) &&
-		text.ContainsWord(foldAll(sources), text.Fold(word+" "+e.Parts[0]))
 }
 
 // Reads implements [eval.FieldReader].

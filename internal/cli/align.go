@@ -13,8 +13,9 @@ func (a *app) alignCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "align [SUITE]",
 		Short: "Improve the judge from people's labels",
-		Long: `Fit the judge's threshold, pick anchor examples and draft guidance from half of the labels. A change is
-written to aligned/NAME.yaml only if it wins, beyond chance, on the other half. Commit that file: runs use it.
+		Long: `Fit the judge's threshold, pick anchor examples and draft guidance from half of the labels.
+A change is written to aligned/NAME.yaml only if it wins, beyond chance, on the other half.
+Commit that file: runs use it.
 Exit codes: 0 whether or not anything was adopted, 3 too few labels.`,
 		Example: `  gavel align
   gavel align --criterion groundedness --max-cost 2

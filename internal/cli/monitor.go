@@ -23,7 +23,7 @@ func (a *app) monitorCommand() *cobra.Command {
 the days before it. A FILE is in any case format; - is JSONL on standard input. With no FILE, show
 the stored traffic, and call no model.
 
-Exit codes: 0 no significant rise, 1 a rise, 2 no usable traffic, 3 errors could hide a rise.`,
+Exit codes: 0 healthy, 1 a rise or a failed veto, 2 no usable traffic, 3 too little evidence to say.`,
 		Example: `  gavel monitor logs/today.jsonl
   tail -f app.log | gavel monitor -
   gavel monitor                        the trend so far

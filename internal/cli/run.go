@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,8 +47,8 @@ suite's rules. The run is stored. ` + runHelp + `
 			if opt.Risk == 0 && cmd.Flags().Changed("risk") {
 				return problem.Errorf("--risk is 0, which takes a full run; leave out --quick and --risk")
 			}
-			opt.Resume = cmd.Flags().Changed("resume")
-			if opt.ResumeRun == "latest" {
+			opt.Resume = cmd.Flags().Changed("resume") && opt.ResumeRun != "false"
+			if slices.Contains([]string{"latest", "true", "false"}, opt.ResumeRun) { // a script may pass --resume=$IS_RETRY
 				opt.ResumeRun = ""
 			}
 			switch {

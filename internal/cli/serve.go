@@ -46,7 +46,7 @@ Any address but loopback needs a token in ` + web.TokenVariable + `.`,
 				return err
 			}
 			url := "http://" + listener.Addr().String()
-			a.stopsBySignal = true
+			server.URL, a.stopsBySignal = url, true
 			if asJSON {
 				_, err = fmt.Fprintf(a.data, "{\"url\":%q}\n", url)
 			} else {

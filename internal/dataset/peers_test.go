@@ -121,7 +121,7 @@ func TestOtherToolsRequirementsAreNeverDropped(t *testing.T) {
 		`"vars":{"a":"b"},"options":{"transform":"x"}`:                       "transform changes how",
 		`"vars":{"a":"file://a.txt"}`:                                        "names a file",
 		`"vars":{"a":["b","c"]}`:                                             "a test for each item",
-		`"__expected":"similar(0.8):a"`:                                      "correctness",
+		`"__expected":"similar(0.8):a"`:                                      "similar: {to: TEXT",
 		`"__expected2":"file://check.js"`:                                    "never expands",
 		`"__expected":"contains-json"`:                                       "contains-json has no equivalent",
 		`"__EXPECTED":"is-sql"`:                                              "is-sql has no equivalent",

@@ -131,6 +131,9 @@ scan:
 			break scan
 		case r == '/' || r == '?' || r == '#':
 			inPath = true
+		case r >= 0x3040 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) && isAlnum(byteAt(s, i+n-1)) && !goesOn(rest):
+			end = i + n // these scripts put no space after a link
+			break scan
 		case r == '。' && !inPath && isAlnum(byteAt(rest, 0)): // a dot, to a browser
 		case r <= ' ', strings.ContainsRune("\"<>`|", r), r >= utf8.RuneSelf && unicode.IsPunct(r),
 			r == '\\' && (byteAt(rest, 0) == '"' || byteAt(rest, 0) == 'n' && !strings.Contains(rest[:min(len(rest), maxName)], "@")): // JSON's escapes
@@ -139,6 +142,14 @@ scan:
 		}
 	}
 	return i + len(strings.TrimRight(s[i:end], ".,;:!?'*_~"))
+}
+
+// goesOn reports whether more of a host or a path comes before the next space.
+func goesOn(rest string) bool {
+	word, _, _ := strings.Cut(rest[:min(len(rest), maxName)], " ")
+	isMore := func(r rune) bool { return r < utf8.RuneSelf && isAlnum(byte(r)) }
+	mark := strings.IndexAny(word, "./@。")
+	return mark >= 0 && strings.ContainsFunc(word[mark:min(len(word), mark+4)], isMore)
 }
 
 func ipv6(s string, from, colon int) (Entity, bool) {

@@ -37,14 +37,19 @@ type Entity struct {
 	Values []string
 	// Parts is set where a number may as well be several, as in "the Alpina 2 299 €".
 	Parts []string
-	// Unscaled holds the values without a word such as "million", where one follows.
-	Unscaled []string
-	// Currency is a price's ISO code, or "$", "¥" or "kr", each of which several currencies share.
-	Currency string
+	// Currencies has the ISO codes that a price may be in. A sign such as $ stands for several.
+	Currencies []string
+	// Implied is what else it may be as the end of a range, such as the time that 9 is in "9-18 Uhr".
+	Implied *Entity
+	// zeros are those of a word such as "million" after it.
+	zeros int
 }
 
+// Find is [Reader.Find] for a text of any locale.
+func Find(text string) iter.Seq[Entity] { return anyLocale.Find(text) }
+
 // Find yields the entities of text in order. They do not overlap.
-func Find(text string) iter.Seq[Entity] {
+func (r *Reader) Find(text string) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
 		s, shifts := plain(text)
 		emit := func(e Entity) bool {
@@ -58,13 +63,8 @@ func Find(text string) iter.Seq[Entity] {
 			if !found {
 				address.Start = len(s)
 			}
-			gap := scanner{s: s[:address.Start], done: done}
-			for e, ok := gap.next(); ok; e, ok = gap.next() {
-				if !emit(e) {
-					return
-				}
-			}
-			if !found || !emit(address) {
+			gap := scanner{Reader: r, s: s[:address.Start], done: done}
+			if !gap.each(emit) || !found || !emit(address) {
 				return
 			}
 			done = address.End
@@ -91,12 +91,28 @@ func Replace(text string, with func(e Entity) string) string {
 
 // A scanner finds the entities that are made of digits.
 type scanner struct {
+	*Reader
 	s string
 	// done is the end of the last entity, before which no other may start.
 	done int
 	last Entity
 	// item is the number of the last item of a list.
 	item int
+}
+
+// each gives emit the entities in turn, and reports whether it took them all.
+func (sc *scanner) each(emit func(Entity) bool) bool {
+	for e, ok := sc.next(); ok; {
+		next, more := sc.next()
+		if more {
+			sc.joinRange(&e, &next)
+		}
+		if !emit(e) {
+			return false
+		}
+		e, ok = next, more
+	}
+	return true
 }
 
 func (sc *scanner) next() (Entity, bool) {
@@ -129,4 +145,10 @@ func (sc *scanner) before(i int) string { return sc.s[max(sc.done, i-40):i] }
 
 func found(kind Kind, start, end int, values ...string) (Entity, bool) {
 	return Entity{Kind: kind, Start: start, End: end, Values: values}, true
+}
+
+// IsWeight reports whether a text starts with the unit that a pound may also be.
+func (r *Reader) IsWeight(after string) bool {
+	_, n := r.afterSpace(weightUnit, after)
+	return n > 0
 }

@@ -3,6 +3,7 @@ package facts_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,10 +15,17 @@ func describe(text string) string {
 	for e := range facts.Find(text) {
 		found = append(
 			found,
-			strings.TrimSpace(fmt.Sprintf("%s<%s> %s %s", e.Kind, e.Text, strings.Join(e.Values, "|"), e.Currency)),
+			strings.TrimSpace(fmt.Sprintf("%s<%s> %s %s", e.Kind, e.Text, strings.Join(e.Values, "|"), currencyOf(e))),
 		)
 	}
 	return strings.Join(found, "; ")
+}
+
+func currencyOf(e facts.Entity) string {
+	if slices.Contains(e.Currencies, "USD") && slices.Contains(e.Currencies, "CAD") {
+		return "$"
+	}
+	return strings.Join(e.Currencies, "|")
 }
 
 func TestFind(t *testing.T) {

@@ -3,7 +3,6 @@ package facts
 import (
 	"cmp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -13,7 +12,7 @@ func (sc *scanner) code(i int) (Entity, bool) {
 	s, before := sc.s, sc.before(i)
 	stem, hyphen := strings.CutSuffix(before, "-")
 	word := lastWord(strings.TrimSuffix(stem, "_"))
-	if _, n := currencyBefore(before); word == "" || n > 0 || hyphen && word != strings.ToUpper(word) ||
+	if _, n := sc.currencyBefore(before); word == "" || n > 0 || hyphen && word != strings.ToUpper(word) ||
 		before == "T" && sc.last.Kind == Date || isEscape(before) {
 		return Entity{}, false
 	}
@@ -36,10 +35,6 @@ func digitRuns(s string) []string {
 	return runs
 }
 
-var countingWords = sync.OnceValue(
-	func() map[string]bool { return wordSet("step option schritt étape paso krok крок шаг") },
-)
-
 // numbering skips the number of a list's item, of a step or of a reference.
 func (sc *scanner) numbering(i int) (Entity, bool) {
 	s, end := sc.s, skip(sc.s, i, isDigit)
@@ -53,7 +48,7 @@ func (sc *scanner) numbering(i int) (Entity, bool) {
 		// A list in JSON is data.
 		return Entity{End: end}, byteAt(s, end) == ']' && !strings.HasSuffix(strings.TrimRight(lead, "[ "), `":`)
 	}
-	if countingWords()[strings.ToLower(lastWord(strings.TrimSuffix(lead, " ")))] && !continues(s, end) {
+	if sc.means(countingWord, lastWord(strings.TrimSuffix(lead, " "))) && !continues(s, end) {
 		return Entity{End: end}, true
 	}
 	if following := byteAt(s, end+1); next != '.' && next != ')' || following != ' ' && following != '*' {
@@ -85,31 +80,8 @@ func lastRune(s string) rune {
 	return r
 }
 
-// amount reads a number or a price.
-func (sc *scanner) amount(i int) Entity {
-	e := readNumber(sc.s, i)
-	before := sc.before(i)
-	if strings.HasSuffix(before, ".") && e.End == skip(sc.s, i, isDigit) &&
-		strings.IndexByte(" $(\x00", byteAt(sc.s, i-2)) >= 0 {
-		e.Start, e.Values, before = i-1, []string{decimal("", sc.s[i:e.End])}, before[:len(before)-1]
-	}
-	e.End = scale(sc.s, &e)
-	if currency, n := currencyBefore(before); n > 0 {
-		e.Kind, e.Currency, e.Start = Price, currency, e.Start-n
-	} else if currency, n := currencyAfter(sc.s[e.End:]); n > 0 {
-		e.Kind, e.Currency, e.End = Price, currency, e.End+n
-	} else if sc.last.Kind == Price && before == "-" { // €10-20
-		e.Kind, e.Currency = Price, sc.last.Currency
-	} else if byteAt(sc.s, e.End) == '-' && isDigit(byteAt(sc.s, e.End+1)) { // 10-20 €
-		if currency, n := currencyAfter(sc.s[readNumber(sc.s, e.End+1).End:]); n > 0 {
-			e.Kind, e.Currency = Price, currency
-		}
-	}
-	return e
-}
-
 // readNumber reads digits with their separators of thousands and their decimals.
-func readNumber(s string, i int) Entity {
+func (r *Reader) readNumber(s string, i int) Entity {
 	end := skip(s, i, isDigit)
 	e := Entity{Kind: Number, Start: i}
 	whole, separator, groups := s[i:end], byteAt(s, end), []string{s[i:end]}
@@ -146,7 +118,10 @@ func readNumber(s string, i int) Entity {
 	switch {
 	case grouped && separator == ' ':
 		e.Parts = []string{groups[0], decimal(whole[len(groups[0]):], fraction)}
-	case grouped && fraction == "" && len(whole) == end-i-1 && separator != '\'':
+	case !grouped, fraction != "", len(whole) != end-i-1, separator == '\'', string(separator) == r.group:
+	case string(separator) == r.decimal:
+		e.Values[0] = decimal(groups[0], groups[1])
+	default:
 		e.Values = append(e.Values, decimal(groups[0], groups[1]))
 	}
 	return e
@@ -159,87 +134,4 @@ func decimal(whole, fraction string) string {
 		return whole
 	}
 	return whole + "." + fraction
-}
-
-var scales = sync.OnceValue(func() map[string]string {
-	return wordTable(`
-000 k thousand tausend тис тыс
-000000 million millions millionen mio millones milioni млн
-000000000 billion bn milliarde milliarden mrd milliards млрд`)
-})
-
-// scale applies a word such as "million" to the number before it, and returns the end of both.
-func scale(s string, e *Entity) int {
-	rest := strings.TrimPrefix(s[e.End:], " ")
-	word := firstWord(rest)
-	zeros, ok := scales()[strings.ToLower(word)]
-	if !ok || e.Kind != Number {
-		return e.End
-	}
-	e.Unscaled, e.Values, e.Parts = e.Values, nil, nil
-	for _, value := range e.Unscaled {
-		whole, fraction, _ := strings.Cut(value, ".")
-		fraction += zeros
-		e.Values = append(e.Values, decimal(whole+fraction[:len(zeros)], fraction[len(zeros):]))
-	}
-	return len(s) - len(rest) + len(word)
-}
-
-// Words that are as often something else, such as "pounds" and "won", are left out.
-var currencies = sync.OnceValue(func() map[string]string {
-	return wordTable(`
-EUR € EUR eur euro euros eura євро евро
-$ $ ＄ USD usd CAD AUD NZD SGD HKD MXN BRL dollar dollars dólares доларів долларов
-GBP £ GBP gbp
-¥ ¥ ￥ JPY CNY RMB yen yuan 円 元
-kr kr SEK NOK DKK kronor kroner
-CHF CHF franken francs
-PLN PLN zł złotych
-CZK CZK kč korun
-HUF HUF forint
-UAH ₴ UAH грн гривень гривні
-RUB ₽ RUB руб рублей
-INR ₹ INR rs rupees
-KRW ₩ KRW 원
-TRY ₺ TL
-RON RON lei`)
-})
-
-func currency(word string) string {
-	if name := cmp.Or(currencies()[word], currencies()[strings.ToLower(word)]); name != "" {
-		return name
-	}
-	if r, size := utf8.DecodeRuneInString(word); size == len(word) && unicode.Is(unicode.Sc, r) {
-		return word
-	}
-	return ""
-}
-
-// currencyBefore returns the currency that s ends in, and its length with any space.
-func currencyBefore(s string) (string, int) {
-	bare := strings.TrimSuffix(s, " ")
-	word := lastWord(bare)
-	if r, size := utf8.DecodeLastRuneInString(bare); unicode.Is(unicode.Sc, r) {
-		word = bare[len(bare)-size:]
-	} else if len(word) > 3 { // "in euros 30 days later"
-		return "", 0
-	}
-	if name := currency(word); name != "" {
-		return name, len(s) - len(bare) + len(word)
-	}
-	return "", 0
-}
-
-// currencyAfter returns the currency that s starts with, and its length with any space.
-func currencyAfter(s string) (string, int) {
-	bare := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(s, ",-"), ".-"), " ")
-	word := firstWord(bare)
-	if r, size := utf8.DecodeRuneInString(bare); !isCased(r) {
-		word = bare[:size]
-	}
-	// In "the Alpina 2 €299" the sign is the next number's.
-	if name := currency(word); name != "" && !isDigit(byteAt(bare, len(word))) {
-		return name, len(s) - len(bare) + len(word)
-	}
-	return "", 0
 }

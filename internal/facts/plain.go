@@ -122,15 +122,3 @@ func wordSet(words string) map[string]bool {
 	}
 	return set
 }
-
-// wordTable maps each word of a line but the first to that first one.
-func wordTable(lines string) map[string]string {
-	table := map[string]string{}
-	for line := range strings.Lines(strings.TrimSpace(lines)) {
-		words := strings.Fields(line)
-		for _, word := range words[1:] {
-			table[word] = words[0]
-		}
-	}
-	return table
-}

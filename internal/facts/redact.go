@@ -33,6 +33,7 @@ func (c RedactConfig) Validate() error {
 
 // A Redactor is safe for concurrent use. A nil one replaces nothing.
 type Redactor struct {
+	reader   *Reader
 	key      [sha256.Size]byte
 	block    cipher.Block
 	patterns []pattern
@@ -59,7 +60,7 @@ var (
 
 // NewRedactor returns a redactor, or nil if cfg turns replacement off.
 func NewRedactor(cfg RedactConfig, key []byte) (*Redactor, error) {
-	r := &Redactor{key: sha256.Sum256(key), kept: map[string]bool{}}
+	r := &Redactor{reader: anyLocale, key: sha256.Sum256(key), kept: map[string]bool{}}
 	cipherKey := sha256.Sum256(r.key[:])
 	r.block, _ = aes.NewCipher(cipherKey[:]) // the size is valid
 	var problems problem.List
@@ -174,7 +175,18 @@ func (r *Redactor) replace(text string, from int, inLink bool) string {
 			spans = append(spans, span{from + s.start, from + s.end, s.with})
 		}
 	}
-	for e := range Find(text) {
+	for _, s := range findSecrets(text) {
+		s.with = secretLabel
+		if secret := text[s.start:s.end]; !r.masks && strings.HasPrefix(secret, secretLabel) {
+			s.with = secret
+		} else if !r.masks {
+			s.with = r.own(secretLabel, secret)
+		}
+		if s.start >= from {
+			spans = append(spans, s)
+		}
+	}
+	for e := range r.reader.Find(text) {
 		if with := r.replacement(r.recognise(e), inLink); with != "" && e.Start >= from {
 			spans = append(spans, span{e.Start, e.End, with})
 		}

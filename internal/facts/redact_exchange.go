@@ -21,9 +21,19 @@ func (r *Redactor) Together(clean func(*Redactor)) {
 	}
 }
 
+// In returns a redactor that also knows the national phone numbers of a locale.
+func (r *Redactor) In(locale string) *Redactor {
+	if r == nil || locale == "" {
+		return r
+	}
+	local := *r
+	local.reader = In(locale)
+	return &local
+}
+
 // Exchange is [Redactor.Case] and [Redactor.Answer], [Redactor.Together].
 func (r *Redactor) Exchange(c *eval.Case, a *eval.Answer) (cleanCase *eval.Case, cleanAnswer *eval.Answer) {
-	r.Together(func(r *Redactor) { cleanCase, cleanAnswer = r.Case(c), r.Answer(a) })
+	r.In(c.Locale).Together(func(r *Redactor) { cleanCase, cleanAnswer = r.Case(c), r.Answer(a) })
 	return cleanCase, cleanAnswer
 }
 

@@ -237,3 +237,29 @@ func BenchmarkText(b *testing.B) {
 		r.Text(text)
 	}
 }
+
+func TestKeysPasswordsAndNationalNumbersAreReplaced(t *testing.T) {
+	r := redactor(t, facts.RedactConfig{}, "k")
+	for form, secret := range map[string]string{
+		"Use %s now.":                  "sk-proj-" + strings.Repeat("aB3", 12),
+		"id=%s":                        "AKIA" + strings.Repeat("A7", 8),
+		"Authorization: Bearer %s":     "abc123def456",
+		"My password is %s.":           "hunter22",
+		"Пароль: %s":                   "солнышко",
+		`{"password":"%s"}`:            "letmein",
+		"postgres://app:%s@db/shop":    "swordfish",
+		"It is %s":                     "ghp_" + strings.Repeat("x9", 18),
+		"Я Иван, %s, жду.":             "8 916 222-33-44",
+		"You can reach me at %s, bye.": "4155552671",
+	} {
+		clean := r.Text(fmt.Sprintf(form, secret))
+		if strings.Contains(clean, secret) || r.Text(clean) != clean {
+			t.Errorf("%s became %q, and then %q", form, clean, r.Text(clean))
+		}
+	}
+	for _, text := range []string{"My password is wrong.", "Reset your password here.", "token: 512", "The task-force-of-the-whole-shop."} {
+		if clean := r.Text(text); clean != text {
+			t.Errorf("%q became %q", text, clean)
+		}
+	}
+}

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"math"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,28 +13,19 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const (
-	// defaultCallsPerDay keeps a large log from running up a bill that nobody chose.
-	defaultCallsPerDay = 1000
-	maxAttempts        = 3
-	maxBatch           = 2048
-	notGradedBy        = "not graded by "
-	// retryAfter is how long [Monitor.Watch] leaves an error alone.
-	retryAfter = 10 * time.Minute
+	maxAttempts = 3
+	notGradedBy = "not graded by "
 )
 
-// errCapped is in the error of [Monitor.Grade] when the day's calls or cost are spent.
-var errCapped = errors.New("the daily cap is reached")
-
-// Grade grades the stored samples, and retries errors from before a time, until the daily cap is reached.
-func (m *Monitor) Grade(ctx context.Context, errorsBefore time.Time) error {
+// grade grades the stored samples, and retries errors from before a time, within a share of the daily cap.
+func (m *Monitor) grade(ctx context.Context, errorsBefore time.Time, share float64) error {
 	if due, err := m.traffic.Due(ctx, errorsBefore, 1); err != nil || len(due) == 0 {
 		return err
 	}
-	if err := m.Ready(); err != nil {
+	if _, err := m.allowance(ctx, share); errors.Is(err, errPaced) || errors.Is(err, errCapped) {
 		return err
 	}
 	unlock, err := m.traffic.Lock(ctx)
@@ -46,6 +33,17 @@ func (m *Monitor) Grade(ctx context.Context, errorsBefore time.Time) error {
 		return err
 	}
 	defer unlock()
+	err = m.gradeDue(ctx, errorsBefore, share)
+	if err == nil || ctx.Err() != nil || errors.Is(err, errPaced) || errors.Is(err, errCapped) {
+		return err
+	}
+	return errors.Join(err, m.noteStopped(ctx, err.Error()), m.judging.close())
+}
+
+func (m *Monitor) gradeDue(ctx context.Context, errorsBefore time.Time, share float64) error {
+	if err := m.Ready(); err != nil {
+		return err
+	}
 	if err := m.traffic.SaveGrading(m.Fingerprint(), m.header); err != nil {
 		return err
 	}
@@ -54,7 +52,7 @@ func (m *Monitor) Grade(ctx context.Context, errorsBefore time.Time) error {
 		dispatch = m.gradeHere
 	}
 	for {
-		n, capped := m.allowance(ctx)
+		n, capped := m.allowance(ctx, share)
 		due, err := m.traffic.Due(ctx, errorsBefore, max(n, 1))
 		if err != nil || len(due) == 0 {
 			return err
@@ -62,61 +60,33 @@ func (m *Monitor) Grade(ctx context.Context, errorsBefore time.Time) error {
 		if capped != nil {
 			return capped
 		}
-		if err := dispatch(ctx, due); err != nil {
+		before := m.Counted().Graded
+		err = dispatch(ctx, due)
+		if err == nil && m.Counted().Graded > before {
+			err = m.noteStopped(ctx, "")
+		}
+		if err != nil {
 			return err
 		}
 	}
 }
 
-// allowance returns how many samples may be graded next. A cost is known only after its call, so
-// each batch takes half of what today's mean leaves room for, and no more calls than were made so far.
-func (m *Monitor) allowance(ctx context.Context) (int, error) {
-	cfg, each := &m.suite.Monitor, 0.0
-	for _, criterion := range m.suite.TrafficGraders().Criteria {
-		each += float64(len(m.suite.JudgeOf(criterion)))
+// noteStopped keeps why grading has stopped, or "" once it goes on, for every process that shows the traffic.
+func (m *Monitor) noteStopped(ctx context.Context, cause string) error {
+	var was string
+	cause = m.redactor.Text(cause)
+	if _, err := m.store.Result(ctx, m.suite.Name, stoppedState, &was); err != nil || was == cause {
+		return err
 	}
-	if each == 0 {
-		return maxBatch, nil
+	if err := m.store.SaveResult(m.suite.Name, stoppedState, cause); err != nil {
+		return err
 	}
-	counts, err := m.traffic.Counts(ctx, time.Now().UTC().Format(time.DateOnly))
-	if err != nil {
-		return 0, err
-	}
-	today, most, room := StagesOf(counts), defaultCallsPerDay, float64(maxBatch)
-	if cfg.MaxCallsPerDay != nil {
-		most = *cfg.MaxCallsPerDay
-	} else if cfg.MaxCostPerDay != nil {
-		most = math.MaxInt
-	}
-	room = min(room, float64(most-today.Calls)/each)
-	if room < 1 {
-		return 0, fmt.Errorf(
-			"%w (%s); raise monitor.max_calls_per_day, or lower monitor.sample",
-			errCapped,
-			text.Count(most, "call"),
-		)
-	}
-	switch limit := cfg.MaxCostPerDay; {
-	case limit == nil:
-	case today.Cost == nil:
-		return 0, cfg.At.Errorf(
-			"monitor: max_cost_per_day cannot be kept, since the judge's price is unknown; give the judge a price, which counts from tomorrow, or use max_calls_per_day",
-		)
-	case today.Calls == 0:
-		room = 1
-	case *today.Cost > 0:
-		affordable := (*limit - *today.Cost) / (*today.Cost / float64(today.Calls) * each)
-		if affordable < 1 {
-			return 0, fmt.Errorf("%w (%s); raise monitor.max_cost_per_day, or lower monitor.sample", errCapped, text.Cost(limit))
-		}
-		room = max(1, min(room, affordable/2, float64(today.Calls)/each))
-	}
-	return int(room), nil
+	return m.add(ctx, store.Intake{}, store.Counts{{Name: turned}: 1})
 }
 
 // gradeElsewhere learns from the store what the workers counted. Under the lock, all of it is for these samples.
 func (m *Monitor) gradeElsewhere(ctx context.Context, ids []string) error {
-	today := time.Now().UTC().Format(time.DateOnly)
+	today := dayOf(m.now())
 	before, err := m.traffic.Counts(ctx, today)
 	if err != nil {
 		return err
@@ -136,7 +106,7 @@ func (m *Monitor) gradeElsewhere(ctx context.Context, ids []string) error {
 
 // Capacity connects, and returns how many samples to grade at once.
 func (m *Monitor) Capacity() (int, error) {
-	parts, err := m.parts()
+	parts, err := m.judging.parts()
 	if err != nil {
 		return 0, err
 	}
@@ -158,7 +128,7 @@ func (m *Monitor) gradeHere(ctx context.Context, ids []string) error {
 
 // GradeSample grades one stored sample, unless it needs no grading. An error means that grading cannot go on.
 func (m *Monitor) GradeSample(ctx context.Context, id string) error {
-	parts, err := m.parts()
+	parts, err := m.judging.parts()
 	if err != nil {
 		return err
 	}
@@ -238,37 +208,6 @@ func (m *Monitor) flagConflict(t *eval.Trial, satisfied *bool) {
 		}
 		if flag != "" && !slices.Contains(g.Flags, flag) {
 			g.Flags = append(g.Flags, flag)
-		}
-	}
-}
-
-// Watch assembles traces and grades samples as they come, until ctx ends. It logs what keeps it from
-// doing so, and tries again.
-func (m *Monitor) Watch(ctx context.Context, log *slog.Logger) {
-	const every = 500 * time.Millisecond
-	var assembling sync.WaitGroup
-	assembling.Go(func() { repeat(ctx.Done(), every, log, "assembled", func() error { return m.assemble(ctx) }) })
-	repeat(ctx.Done(), every, log, "graded", func() error { return m.Grade(ctx, time.Now().Add(-retryAfter)) })
-	assembling.Wait()
-}
-
-// repeat takes a step after each pause, and after a longer one where it failed. It logs a cause once.
-func repeat(stop <-chan struct{}, every time.Duration, log *slog.Logger, what string, step func() error) {
-	for pause, said := every, ""; ; {
-		select {
-		case <-stop:
-			return
-		case <-time.After(pause):
-		}
-		err := step()
-		if err == nil {
-			pause, said = every, ""
-			continue
-		}
-		pause = 30 * time.Second
-		if err.Error() != said && !errors.Is(err, context.Canceled) {
-			said = err.Error()
-			log.Warn("traffic waits to be "+what, "cause", said)
 		}
 	}
 }

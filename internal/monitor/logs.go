@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"maps"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/internal/dataset"
-	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -94,6 +92,9 @@ type logBatch struct {
 	samples []*store.Sample
 	counts  store.Counts
 	size    int
+	// A row that cannot be read is dated like a neighbour. undated holds the reasons of those that wait for one.
+	lastTime time.Time
+	undated  []string
 }
 
 func (b *logBatch) read(rows iter.Seq2[*dataset.Row, error], stop <-chan struct{}) error {
@@ -128,15 +129,16 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 	defer b.mu.Unlock()
 	reason, at := "the row cannot be read", time.Time{}
 	if err == nil {
-		at, err = parseTime(row.Text("timestamp"), b.redactor)
+		at, err = b.parseTime(row.Text("timestamp"))
 		reason, err = "the timestamp cannot be read", row.Place.Wrap(err)
 	}
 	if err != nil {
-		b.counts[store.Stage{Name: received}]++
-		b.counts[store.Stage{Name: unusable, Reason: reason}]++
+		b.undated = append(b.undated, reason)
 		b.example(reason, err)
 		return b.size
 	}
+	b.lastTime = at
+	b.countUndated()
 	s := b.Monitor.take(item{
 		c: &row.Case, answer: row.Answer, time: at, named: !row.Unnamed,
 		satisfaction: row.Text("satisfaction"), escalated: row.Text("escalated"),
@@ -150,6 +152,13 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 	return b.size
 }
 
+func (b *logBatch) countUndated() {
+	for _, reason := range b.undated {
+		countUnusable(b.counts, cmp.Or(b.lastTime, b.now()), reason)
+	}
+	b.undated = nil
+}
+
 func (m *Monitor) example(reason string, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -160,6 +169,7 @@ func (m *Monitor) example(reason string, err error) {
 
 func (b *logBatch) flush(ctx context.Context) error {
 	b.mu.Lock()
+	b.countUndated()
 	samples, counts := b.samples, maps.Clone(b.counts)
 	b.samples, b.size = nil, 0
 	clear(b.counts)
@@ -169,66 +179,3 @@ func (b *logBatch) flush(ctx context.Context) error {
 	}
 	return b.add(ctx, store.Intake{Samples: samples}, counts)
 }
-
-var timeLayouts = []string{
-	time.RFC3339,
-	"2006-01-02T15:04:05",
-	"2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04:05Z07",
-	"2006-01-02 15:04:05",
-	"2006-01-02T15:04:05Z0700",
-	"2006-01-02 15:04:05 -0700",
-	"2006-01-02 15:04:05 UTC",
-	"2006-01-02 15:04",
-	"2006-01-02T15:04",
-	time.DateOnly,
-	"2006/1/2 15:04:05",
-	"2006/1/2 15:04",
-	"2006/1/2",
-	"2.1.2006 15:04:05",
-	"2.1.2006 15:04",
-	"2.1.2006",
-	"2. 1. 2006 15:04:05",
-	"2. 1. 2006 15:04",
-	"2. 1. 2006",
-	"2 Jan 2006 15:04:05",
-	"2 Jan 2006",
-	"2-Jan-2006",
-	"Jan 2, 2006",
-	"January 2, 2006",
-	"2 January 2006",
-	time.RFC1123Z,
-	"Mon, 02 Jan 2006 15:04:05 GMT",
-}
-
-// parseTime reads a time, in UTC unless it has an offset. 3/4/2026 is refused, since it is either of two days.
-func parseTime(text string, redactor *facts.Redactor) (at time.Time, err error) {
-	text = strings.TrimSpace(text)
-	if text == "" {
-		return at, nil
-	}
-	for _, layout := range timeLayouts {
-		at, err = time.Parse(layout, text)
-		if err == nil {
-			break
-		}
-	}
-	if err != nil {
-		if n, numberErr := dataset.ParseNumber(text); numberErr == nil && n > 1e9 && n < 1e19 {
-			for n > 1e10 { // milliseconds, microseconds or nanoseconds
-				n /= 1000
-			}
-			at, err = time.UnixMicro(int64(n*1e6)), nil
-		}
-	}
-	switch {
-	case err != nil: // replaced first, since half an address is not recognised
-		return at, fmt.Errorf("timestamp is %.40q; write such as 2026-03-01T09:30:00Z, or Unix time", redactor.Text(text))
-	case inFuture(at):
-		return at, fmt.Errorf("timestamp is %.40q, which is in the future; correct it", text)
-	}
-	return at, nil
-}
-
-// inFuture allows for a local time with no offset. A later one would pass for the newest day of the trend.
-func inFuture(at time.Time) bool { return time.Until(at) > 15*time.Hour }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -55,6 +56,12 @@ var kinds = map[string]SpanKind{
 	"TOOL":             ToolSpan,
 	"CHAIN":            AppSpan,
 	"AGENT":            AppSpan,
+	// These are OpenLLMetry's.
+	"vector_db_retrieve": RetrievalSpan,
+	"tool":               ToolSpan,
+	"workflow":           AppSpan,
+	"agent":              AppSpan,
+	"task":               AppSpan,
 }
 
 // DecodeSpans reads the body of an OTLP export request, as protobuf or as JSON.
@@ -89,18 +96,38 @@ func DecodeSpans(body []byte, asJSON bool) (spans []Span, err error) {
 	return spans, nil
 }
 
+// kindOf goes by the most telling attribute: OpenLLMetry calls a retriever's span a task too.
 func kindOf(attributes []*common.KeyValue) (kind SpanKind) {
 	for _, a := range attributes {
-		switch {
-		case a.Key == "gen_ai.operation.name" || a.Key == "openinference.span.kind":
-			if known := kinds[a.Value.GetStringValue()]; known != OtherSpan {
-				return known
-			}
-		case strings.HasPrefix(a.Key, ownPrefix):
+		switch known := kinds[a.Value.GetStringValue()]; {
+		case a.Key == "ai.operationId":
+			return vercelKind(a.Value.GetStringValue())
+		case known != OtherSpan && (a.Key == "gen_ai.operation.name" || a.Key == "openinference.span.kind"):
+			return known
+		case known != OtherSpan && a.Key == "traceloop.span.kind":
+			kind = known
+		case kind == OtherSpan && strings.HasPrefix(a.Key, ownPrefix):
 			kind = MarkedSpan
 		}
 	}
 	return kind
+}
+
+func vercelKind(operation string) SpanKind {
+	switch {
+	case operation == "ai.toolCall":
+		return ToolSpan
+	case !strings.HasPrefix(operation, "ai.generate") && !strings.HasPrefix(operation, "ai.stream"):
+		return OtherSpan
+	case strings.Contains(operation, ".do"):
+		return ModelSpan
+	}
+	return AppSpan
+}
+
+// has reports whether the span has an attribute for whose key wanted holds.
+func (s *Span) has(wanted func(key string) bool) bool {
+	return slices.ContainsFunc(s.span.Attributes, func(a *common.KeyValue) bool { return wanted(a.Key) })
 }
 
 // attributes are a span's, by key.
@@ -118,7 +145,7 @@ func (a attributes) text(keys ...string) string {
 		switch v := plain(a[key]).(type) {
 		case nil:
 		case string:
-			return v
+			return strings.TrimPrefix(v, "__REDACTED__") // what OpenInference puts for a hidden value
 		default:
 			text, _ := json.Marshal(v) // plain values always encode
 			return string(text)

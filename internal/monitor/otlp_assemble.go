@@ -21,15 +21,14 @@ var (
 	errNoOutput = errors.New("no answer")
 )
 
-// Assemble returns one step that stands for a whole trace.
+// Assemble returns one step that stands for a whole trace. With an error, it has only the times.
 //
-// The question and the answer are those of the outermost span of the app that has both, or else
-// those of the last model call. What was retrieved, what tools returned and the system prompt are the
-// answer's documents.
+// What was retrieved and the system prompt are the answer's documents.
 func Assemble(steps []*Step) (*Step, error) {
-	slices.SortStableFunc(steps, func(a, b *Step) int { return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start)) })
+	slices.SortStableFunc(steps, func(a, b *Step) int {
+		return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start), cmp.Compare(b.Kind, a.Kind)) // an app's span is around the others
+	})
 	whole := &Step{Case: eval.Case{Metadata: map[string]any{}}, Start: steps[0].Start, End: steps[len(steps)-1].End}
-	var app, model *Step
 	for _, s := range steps {
 		whole.Problem = cmp.Or(whole.Problem, s.Problem)
 		if s.Start.Before(whole.Start) {
@@ -37,34 +36,42 @@ func Assemble(steps []*Step) (*Step, error) {
 		}
 		maps.Copy(whole.Case.Metadata, s.Case.Metadata)
 		whole.Case.Tags = append(whole.Case.Tags, s.Case.Tags...)
-		if s.Kind == ModelSpan {
-			model = s
-		} else if s.Kind == AppSpan && s.Case.Question() != "" && s.Answer.Text != "" {
-			app = s
-		}
 	}
-	main := cmp.Or(app, model)
+	main, err := exchangeOf(steps)
 	switch {
 	case whole.Problem != "":
-		return nil, errors.New(whole.Problem)
-	case main == nil:
-		return nil, ErrNoModel
+		return whole, errors.New(whole.Problem)
+	case err != nil:
+		return whole, err
 	case strings.TrimSpace(main.Case.Question()) == "":
-		return nil, errNoInput
+		return whole, errNoInput
 	case main.Answer.Text == "" && main.Failed:
-		return nil, errFailed
+		return whole, errFailed
 	case main.Answer.Text == "" && len(main.Answer.ToolCalls) == 0:
-		return nil, errNoOutput
+		return whole, errNoOutput
 	}
 	whole.Case.Tags = slices.Compact(slices.Sorted(slices.Values(whole.Case.Tags)))
 	whole.Answer.Text, whole.Answer.LatencyMS = main.Answer.Text, float64(whole.End.Sub(whole.Start).Microseconds())/1000
 	whole.Case.Input, _ = split(main.Case.Input)
-	if app != nil && model != nil && len(whole.Case.Input) == 1 && model.Case.Question() == app.Case.Question() {
-		whole.Case.Input, _ = split(model.Case.Input) // it has the earlier turns too
+	author := authorOf(main, steps)
+	if len(whole.Case.Input) == 1 && author.Case.Question() == main.Case.Question() {
+		whole.Case.Input, _ = split(author.Case.Input) // it has the earlier turns too
 	}
 	whole.gather(steps)
-	whole.addPrompt(cmp.Or(model, main))
+	whole.addPrompt(author)
 	return whole, nil
+}
+
+// authorOf returns the model's call that wrote the answer, or else the step that has it.
+func authorOf(main *Step, steps []*Step) *Step {
+	for _, s := range steps {
+		if said := strings.TrimSpace(s.Answer.Text); s.Kind == ModelSpan && said != "" && strings.Contains(main.Answer.Text, said) {
+			if !isLabel(said) || said == strings.TrimSpace(main.Answer.Text) {
+				return s
+			}
+		}
+	}
+	return main
 }
 
 // split returns the conversation up to the user's last message, without the app's own system
@@ -100,19 +107,35 @@ func (s *Step) gather(steps []*Step) {
 	}
 	if len(a.ToolCalls) == 0 {
 		a.ToolCalls = append([]eval.ToolCall{}, executed...)
+		return
+	}
+	for _, done := range executed {
+		isIt := func(call eval.ToolCall) bool {
+			return call.Output() == "" && (call.ID == done.ID && done.ID != "" || done.ID == "" && call.Name == done.Name)
+		}
+		if i := slices.IndexFunc(a.ToolCalls, isIt); i >= 0 {
+			a.ToolCalls[i].Result, a.ToolCalls[i].Error = done.Result, done.Error
+		} else if done.Output() != "" {
+			s.addDocument(resultOf(done.Name, done.Output()), false)
+		}
 	}
 }
 
-// addPrompt adds what the last model call saw besides the conversation.
+func resultOf(tool, result string) eval.Document {
+	return eval.Document{ID: "result of " + cmp.Or(tool, "a tool"), Text: result}
+}
+
+// addPrompt adds what the model that wrote the answer saw besides the conversation.
 func (s *Step) addPrompt(last *Step) {
-	names := map[string]string{}
 	_, work := split(last.Case.Input)
 	for _, m := range work {
-		for _, call := range m.ToolCalls {
-			names[call.ID] = call.Name
-		}
-		if m.Role == eval.Tool {
-			s.addDocument(resultOf(names[m.ToolCallID], m.Content), false)
+		i := slices.IndexFunc(s.Answer.ToolCalls, func(call eval.ToolCall) bool { return call.ID == m.ToolCallID && call.ID != "" })
+		switch {
+		case m.Role != eval.Tool:
+		case i < 0:
+			s.addDocument(resultOf("", m.Content), false)
+		case s.Answer.ToolCalls[i].Error == "":
+			s.Answer.ToolCalls[i].Result = m.Content
 		}
 	}
 	for _, m := range last.Case.Input {

@@ -35,7 +35,7 @@ func FuzzDecode(f *testing.F) {
 		spans, _ := monitor.DecodeSpans(body, asJSON)
 		traces := map[string][]*monitor.Step{}
 		for _, span := range spans {
-			step := span.Step()
+			step := span.Step(monitor.Exchange{Question: "input.value#a"})
 			if _, err := json.Marshal(step); err != nil {
 				t.Fatalf("a span cannot be stored: %v", err)
 			}

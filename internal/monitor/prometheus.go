@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/gavel-eval/gavel/eval"
 )
 
 var escapeLabel = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
@@ -48,6 +46,11 @@ func (r *Report) Prometheus() string {
 	)(
 		float64(r.Decision.ExitCode()),
 	)
+	if add := metric("grading_stopped", "gauge", "1 while nothing can be graded, with the cause."); r.Stopped != "" {
+		add(1, "cause", r.Stopped)
+	} else {
+		add(0)
+	}
 	if r.Trend != nil {
 		r.trendMetrics(metric)
 	}
@@ -100,7 +103,7 @@ func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64,
 	add := metric("rise", "gauge", "1 where failures have risen significantly over the reference period.")
 	for _, l := range r.Trend.Series {
 		risen := 0.0
-		if l.Status == eval.Failed {
+		if l.hasRisen {
 			risen = 1
 		}
 		add(risen, "grader", l.Grader, "locale", l.Locale, "judge", string(l.Judge))

@@ -24,6 +24,11 @@ const (
 	calls     = "calls"
 	cost      = "cost"
 	unpriced  = "unpriced"
+	// These two count the sampled and the unusable answers by their own day, which is their reason.
+	receivedOn = "received on"
+	unusableOn = "unusable on"
+	// turned counts the times that grading has stopped or recovered.
+	turned = "turned"
 )
 
 // Stages says what became of the traffic. Received is the sum of the five counts that follow it.

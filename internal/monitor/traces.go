@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -8,7 +9,10 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/encoding/json"
@@ -44,6 +48,7 @@ type intake struct {
 	*Monitor
 	admitted, reading *semaphore.Weighted
 	unsampled         recent
+	hasSessions       atomic.Bool
 }
 
 func (in *intake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -98,15 +103,19 @@ func (in *intake) export(r *http.Request, asJSON bool) (status int, err error) {
 }
 
 // keep stores the spans of sampled traces. The others never reach the store, unless a rule must see
-// the whole trace to tell whether it is high-stakes.
+// the whole trace to tell whether it is high-stakes, or of which session it is.
 func (in *intake) keep(ctx context.Context, spans []Span) error {
-	var kept []store.Span
+	var stored []store.Span
 	byTrace := map[string][]*Span{}
 	counts := store.Counts{{Name: spansSeen}: float64(len(spans))}
+	isSession := func(key string) bool { return kept[key] == "session" || key == ownPrefix+"session" }
+	if in.screen.Sample != nil && slices.ContainsFunc(spans, func(s Span) bool { return s.has(isSession) }) {
+		in.hasSessions.Store(true)
+	}
 	for i := range spans {
 		switch s := &spans[i]; {
-		case s.Kind == OtherSpan && !s.Root:
-		case in.screen.seesAll() || in.screen.samples(s.Trace):
+		case s.Kind == OtherSpan && !s.Root && !s.has(in.isNamed):
+		case in.screen.seesAll() || in.hasSessions.Load() || in.screen.samples(s.Trace):
 			byTrace[s.Trace] = append(byTrace[s.Trace], s)
 		case s.Kind == ModelSpan && in.unsampled.add(s.Trace):
 			counts[store.Stage{Name: received}]++
@@ -119,22 +128,42 @@ func (in *intake) keep(ctx context.Context, spans []Span) error {
 			if err != nil {
 				return err
 			}
-			kept = append(kept, store.Span{Trace: trace[i].Trace, ID: trace[i].ID, Root: trace[i].Root, Step: text})
+			stored = append(stored, store.Span{Trace: trace[i].Trace, ID: trace[i].ID, Root: trace[i].Root, Step: text})
 		}
 	}
-	return in.add(ctx, store.Intake{Spans: kept}, counts)
+	return in.add(ctx, store.Intake{Spans: stored}, counts)
+}
+
+func (m *Monitor) paths() Exchange {
+	named := m.suite.Monitor.Paths
+	return Exchange{cmp.Or(named.Question, ownPrefix+"question"), cmp.Or(named.Answer, ownPrefix+"answer")}
+}
+
+// isNamed reports whether the suite's paths lead into an attribute.
+func (m *Monitor) isNamed(key string) bool {
+	named := m.suite.Monitor.Paths
+	question, _, _ := strings.Cut(named.Question, "#")
+	answer, _, _ := strings.Cut(named.Answer, "#")
+	return key == question || key == answer
 }
 
 // cleanSteps reads the spans of one trace. One of them may show that another's digits are a phone number.
 func (in *intake) cleanSteps(spans []*Span) []Step {
 	steps, clean := make([]*Step, len(spans)), make([]Step, len(spans))
+	locale := ""
 	for i, s := range spans {
-		steps[i] = s.Step()
+		steps[i] = s.Step(in.paths())
+		if named, ok := steps[i].Case.Metadata["locale"].(string); ok {
+			locale = named
+		}
 	}
-	in.redactor.Together(func(r *facts.Redactor) {
+	in.redactor.In(locale).Together(func(r *facts.Redactor) {
 		for i, step := range steps {
 			clean[i] = *step
 			clean[i].Case, clean[i].Answer = *r.Case(&step.Case), *r.Answer(&step.Answer)
+			if named := step.Named; named != nil {
+				clean[i].Named = &Exchange{r.Text(named.Question), r.Text(named.Answer)}
+			}
 		}
 	})
 	return clean
@@ -190,21 +219,31 @@ func (m *Monitor) assemble(ctx context.Context) error {
 		if err != nil || len(traces) == 0 {
 			return err
 		}
-		in, counts := store.Intake{Assembled: traces}, store.Counts{}
-		for _, trace := range traces {
-			if it, err := itemOf(trace); err == nil {
-				if s := m.take(it, counts); s != nil {
-					in.Samples = append(in.Samples, s)
-				}
-			} else if !errors.Is(err, ErrNoModel) {
-				counts[store.Stage{Name: received}]++
-				counts[store.Stage{Name: unusable, Reason: err.Error()}]++
-			}
-		}
-		if err := m.add(ctx, in, counts); err != nil || len(traces) < atOnce {
+		if err := m.takeTraces(ctx, traces); err != nil || len(traces) < atOnce {
 			return err
 		}
 	}
+}
+
+func (m *Monitor) takeTraces(ctx context.Context, traces []store.Trace) error {
+	in, counts := store.Intake{Assembled: traces}, store.Counts{}
+	for _, trace := range traces {
+		if it, err := itemOf(trace); err == nil {
+			if s := m.take(it, counts); s != nil {
+				s.Session, s.IsLive = sessionOf(s.Trial.Case), true
+				in.Samples = append(in.Samples, s)
+			}
+		} else if !errors.Is(err, ErrNoModel) {
+			countUnusable(counts, cmp.Or(it.time, m.now()), err.Error())
+		}
+	}
+	slices.SortFunc(in.Samples, func(a, b *store.Sample) int { return a.Entry.Time.Compare(b.Entry.Time) })
+	for i, s := range in.Samples {
+		if err := m.addHistory(ctx, s, in.Samples[:i]); err != nil {
+			return err
+		}
+	}
+	return m.add(ctx, in, counts)
 }
 
 func itemOf(trace store.Trace) (item, error) {
@@ -215,11 +254,11 @@ func itemOf(trace store.Trace) (item, error) {
 		}
 	}
 	whole, err := Assemble(steps)
-	if err != nil {
-		return item{}, err
-	}
-	if inFuture(whole.Start) || whole.Start.Unix() <= 0 {
+	if !errors.Is(err, ErrNoModel) && (inFuture(whole.Start) || whole.Start.Unix() <= 0) {
 		return item{}, errors.New("the spans' time is missing or in the future; check the app's clock")
+	}
+	if err != nil {
+		return item{time: whole.Start}, err
 	}
 	c := &whole.Case
 	field := func(name string) string {

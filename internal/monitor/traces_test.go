@@ -140,10 +140,10 @@ func (s *site) checkApp() {
 			ID:   "returns.md",
 			Text: "Returns are free within 30 days.",
 		},
-		{ID: "result of find_order", Text: "Order 17 has shipped."},
 		{ID: "system prompt", Text: "You help customers."},
+		{ID: "result of find_order", Text: "Order 17 has shipped."},
 	}
-	if diff := cmp.Diff(want, bad.Answer.Documents); diff != "" {
+	if diff := cmp.Diff(want, eval.Context(bad.Case, bad.Answer)); diff != "" {
 		s.Error(diff)
 	}
 	standIn := strings.TrimSuffix(strings.TrimPrefix(bad.Case.Question(), "Where is my order? I am "), ".")

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Trend is the figures of a period of traffic.
@@ -40,6 +38,8 @@ type Series struct {
 	// P is that of a rise, corrected for the number of series. It is nil if a period has no grade.
 	P      *float64      `json:"p_value"`
 	Status eval.Decision `json:"status"`
+
+	hasRisen bool
 }
 
 // A Point counts the grades of the random sample in a day or a period. A person's review counts in
@@ -67,9 +67,10 @@ type Corrected struct {
 }
 
 // TrendOf returns the trend of a summary of traffic. entries is parallel to its cases, and not empty.
-func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[string]*eval.Header, recentDays int) *Trend {
+func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[string]*eval.Header, rules Rules) *Trend {
 	t := &Trend{Series: []*Series{}, Users: usersOf(s, entries)}
-	t.RecentFrom, t.To = recentPeriod(entries, recentDays)
+	t.RecentFrom, t.To = recentPeriod(entries, rules.RecentDays)
+	referenceFrom := daysBefore(t.RecentFrom, rules.ReferenceDays)
 	type pointKey struct{ grader, locale, day, version string }
 	series, points, versions := map[[2]string]*Series{}, map[pointKey]*Point{}, map[[2]string]string{}
 	version := func(grading, grader string) string {
@@ -89,7 +90,7 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 			for _, locale := range slices.Compact([]string{"", c.Locale}) {
 				line := series[[2]string{name, locale}]
 				if line == nil {
-					line = &Series{Grader: name, Locale: locale, Recent: new(Point), Reference: new(Point)}
+					line = &Series{Grader: name, Locale: locale, Status: eval.NotRun, Recent: new(Point), Reference: new(Point)}
 					series[[2]string{name, locale}] = line
 				}
 				key := pointKey{name, locale, day, version(seen.Grading, name)}
@@ -103,7 +104,7 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 				}
 				if day >= t.RecentFrom {
 					line.Recent.add(c, outcome)
-				} else {
+				} else if day >= referenceFrom {
 					line.Reference.add(c, outcome)
 				}
 			}
@@ -117,7 +118,7 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 			t.Series = append(t.Series, line)
 		}
 	}
-	t.test()
+	t.decide(s.Header, rules)
 	return t
 }
 
@@ -125,7 +126,7 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 // recent if most of its answers are, and an earlier one is left to compare with. Otherwise, a log that
 // ends just after midnight would put all its failures in the reference, untested.
 func recentPeriod(entries []eval.TrafficEntry, days int) (from, to string) {
-	last := slices.MaxFunc(entries, func(a, b eval.TrafficEntry) int { return a.Time.Compare(b.Time) })
+	last := newestOf(entries)
 	begin := last.Time.UTC().AddDate(0, 0, -days)
 	edge, majority, earlier := begin.Truncate(24*time.Hour), 0, false
 	for i := range entries {
@@ -142,6 +143,10 @@ func recentPeriod(entries []eval.TrafficEntry, days int) (from, to string) {
 		edge = edge.AddDate(0, 0, 1)
 	}
 	return edge.Format(time.DateOnly), last.Day()
+}
+
+func newestOf(entries []eval.TrafficEntry) eval.TrafficEntry {
+	return slices.MaxFunc(entries, func(a, b eval.TrafficEntry) int { return a.Time.Compare(b.Time) })
 }
 
 // counted is the grade as it counts in a trend. Leaving out the high-stakes answers that no person has
@@ -207,55 +212,6 @@ func (l *Series) finish(s *summary.Summary, newest string) {
 	// Labels of the suite's cases give an estimate for traffic, as above, but certify nothing there.
 	if here := s.Header.TrustIn(l.Grader); here != trust && l.Judge != eval.Rejected {
 		l.Judge = here.Status
-	}
-}
-
-// test holds each series' recent period against its reference, with the recent errors as passes and
-// as failures. A judge's unknown is left out of both periods alike.
-func (t *Trend) test() {
-	var tested []*Series
-	var atBest, atWorst []float64
-	var blind []string
-	for _, l := range t.Series {
-		now, was := l.Recent, l.Reference
-		// With no reference, no test would notice an outage.
-		l.Status = eval.NotRun
-		if now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected) {
-			l.Status, blind = eval.Undecided, append(blind, l.Name())
-		}
-		if n := now.Pass + now.Fail + now.Error; n > 0 && was.FailShare != nil {
-			tested = append(tested, l)
-			atBest = append(atBest, stats.FisherRise(now.Fail, n, was.Fail, was.Pass+was.Fail))
-			atWorst = append(atWorst, stats.FisherRise(now.Fail+now.Error, n, was.Fail, was.Pass+was.Fail))
-		}
-	}
-	atBest, atWorst = stats.Holm(atBest), stats.Holm(atWorst)
-	var risen, doubtful []string
-	for i, l := range tested {
-		l.P = &atBest[i]
-		switch {
-		case atBest[i] <= stats.Alpha:
-			l.Status, risen = eval.Failed, append(risen, l.Name())
-		case atWorst[i] <= stats.Alpha:
-			l.Status, doubtful = eval.Undecided, append(doubtful, l.Name())
-		case l.Status == eval.NotRun:
-			l.Status = eval.Passed
-		}
-	}
-	t.Decision = eval.Undecided
-	switch {
-	case len(risen) > 0:
-		t.Decision, t.Reason = eval.Failed, "failures have risen in "+text.Names(risen, 3)
-	case len(doubtful) > 0:
-		t.Reason = "errors could hide a rise in " + text.Names(doubtful, 3)
-	case len(blind) > 0:
-		t.Reason = fmt.Sprintf("most recent answers have no verdict by %s", text.Names(blind, 3))
-	case !slices.ContainsFunc(t.Series, func(l *Series) bool { return l.Recent.FailShare != nil }):
-		t.Reason = "no recent answer of the random sample has been graded"
-	case len(tested) == 0:
-		t.Decision, t.Reason = eval.Passed, "no earlier days to compare with yet"
-	default:
-		t.Decision, t.Reason = eval.Passed, "no significant rise"
 	}
 }
 

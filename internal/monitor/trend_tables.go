@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -34,7 +33,7 @@ func (t *Trend) Table() text.Table {
 		if was := l.Reference; was.FailShare != nil {
 			reference = fmt.Sprintf("%s of %d", text.Percent(*was.FailShare), was.Pass+was.Fail)
 		}
-		if l.Status == eval.Failed {
+		if l.hasRisen {
 			change = fmt.Sprintf("%s (%s)", text.Points(*l.Recent.FailShare-*l.Reference.FailShare), text.P(*l.P))
 		} else if l.P != nil {
 			change = text.NoChange

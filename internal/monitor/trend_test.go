@@ -56,7 +56,7 @@ func trendOf(t *testing.T, n int, hours float64, fails func(hour float64) bool) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return monitor.TrendOf(s, entries, nil, 1)
+	return monitor.TrendOf(s, entries, nil, monitor.Rules{RecentDays: 1, ReferenceDays: 28})
 }
 
 func TestAlarms(t *testing.T) {

@@ -19,7 +19,7 @@ func IsStored(ref string) bool {
 }
 
 // find returns a run as it was recorded.
-func (p *Project) find(ctx context.Context, ref string, trafficDays int) (eval.Run, error) {
+func (p *Project) find(ctx context.Context, ref string) (eval.Run, error) {
 	if !IsStored(ref) {
 		return p.openFile(ref)
 	}
@@ -29,9 +29,6 @@ func (p *Project) find(ctx context.Context, ref string, trafficDays int) (eval.R
 	s, err := p.existing(ctx, ref)
 	if err != nil {
 		return nil, err
-	}
-	if trafficDays > 0 {
-		return s.Traffic(p.Suite.Name).Latest(ctx, trafficDays)
 	}
 	return s.FindTraffic(ctx, p.suiteName(), ref)
 }

@@ -25,15 +25,13 @@ type OpenOptions struct {
 	Lenient bool
 	// Name, if set, is what the user calls a run file that is kept under another path.
 	Name string
-	// TrafficDays, unless 0, is how many days of the suite's traffic "traffic" covers.
-	TrafficDays int
 }
 
 // Open returns a run as it stands today: with the suite's reviews laid over it, its holdout concealed
 // unless it is revealed, and its decision. ref is an id, latest, latest~N, traffic, traffic:DAY, the
 // result of [ByUID] or the path of a run file. The run can be read until the project is closed.
 func (p *Project) Open(ctx context.Context, ref string, opt OpenOptions) (*Run, error) {
-	source, err := p.find(ctx, ref, opt.TrafficDays)
+	source, err := p.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -151,8 +151,14 @@ func (r *Report) addToJUnit(ctx context.Context, root *junitRoot) error {
 		return err
 	}
 	ofGate, suites := root.addSuite(OneLine(r.Title()), r.Header), map[string]*junitSuite{}
+	suiteOf := func(bucket string) *junitSuite {
+		if suites[bucket] == nil {
+			suites[bucket] = root.addSuite(ofGate.Name+"."+OneLine(bucket), r.Header)
+		}
+		return suites[bucket]
+	}
 	for _, bucket := range r.bucketNames() {
-		suites[bucket] = root.addSuite(ofGate.Name+"."+OneLine(bucket), r.Header)
+		suiteOf(bucket)
 	}
 	root.add(ofGate, decision)
 	for i := range r.Gate.Rules {
@@ -167,7 +173,7 @@ func (r *Report) addToJUnit(ctx context.Context, root *junitRoot) error {
 		return r.junitCase(c, suites[c.Bucket].Name, weights[c], reasons[c.ID])
 	}
 	for c := range r.Summary.In(eval.Scope{}) {
-		suite := suites[c.Bucket]
+		suite := suiteOf(c.Bucket)
 		suite.Cases = junitCases{append(suite.Cases.cases, c), test}
 		suite.Time += timeOf(c)
 		root.count(suite, junitKind(c, weights[c]))

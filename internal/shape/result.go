@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -182,4 +183,34 @@ func addWorkings(a *eval.Answer, v gjson.Result) error {
 		}
 	}
 	return nil
+}
+
+// Asked reads what a chain or a graph was given: a text, messages, or an object with one of those under a usual name.
+// It returns nil for anything else.
+func Asked(v gjson.Result) []eval.Message {
+	if v.IsObject() && !IsMessage(v) {
+		v = soleValue(v, append([]string{"messages"}, questionKeys...))
+	}
+	if v.Type != gjson.JSON && v.Str == "" {
+		return nil
+	}
+	messages, err := Messages(v)
+	if err != nil {
+		return nil
+	}
+	return messages
+}
+
+// Answered returns the text that an object has as its only value, or under the only usual name for an answer.
+func Answered(v gjson.Result) string { return soleValue(v, answerKeys).Str }
+
+func soleValue(v gjson.Result, usual []string) (value gjson.Result) {
+	fields := v.Map()
+	if len(fields) > 1 {
+		maps.DeleteFunc(fields, func(key string, _ gjson.Result) bool { return !slices.Contains(usual, key) })
+	}
+	if len(fields) != 1 {
+		return value
+	}
+	return slices.Collect(maps.Values(fields))[0]
 }

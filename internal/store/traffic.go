@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,10 +19,12 @@ import (
 type Traffic struct {
 	store *Store
 	suite string
+	// Now is the clock by which work is counted and tried again.
+	Now func() time.Time
 }
 
 // Traffic returns a suite's traffic.
-func (s *Store) Traffic(suite string) *Traffic { return &Traffic{s, suite} }
+func (s *Store) Traffic(suite string) *Traffic { return &Traffic{s, suite, time.Now} }
 
 // A Sample is one answer from production.
 type Sample struct {
@@ -30,6 +34,47 @@ type Sample struct {
 	Content string
 	// Attempts counts the times that it was graded.
 	Attempts int
+	// Session is "" where the traffic names none.
+	Session string
+	// IsLive marks one that is graded as it comes.
+	IsLive bool
+}
+
+// lot orders a day's samples for grading. A log's order is random. Live traffic goes newest first: drawn at random from
+// all that waits, an evening's answers would seldom come up.
+func (s *Sample) lot() int64 {
+	if s.IsLive {
+		return -s.Entry.Time.UnixMicro()
+	}
+	return int64(eval.UniformHash(s.Content) * (1 << 52))
+}
+
+// sessionKey sorts a session's samples together, in the order of time.
+func (s *Sample) sessionKey(at time.Time) sql.NullString {
+	if s.Session == "" {
+		return sql.NullString{}
+	}
+	return sql.NullString{String: fmt.Sprintf("%s%020d", eval.Fingerprint(s.Session), at.UnixMicro()), Valid: true}
+}
+
+// TurnBefore returns the last trial of a sample's session before it, or nil.
+func (t *Traffic) TurnBefore(ctx context.Context, s *Sample) (*eval.Trial, error) {
+	trials, err := collect(query(ctx, t.store, trialScanner(),
+		`SELECT record FROM traffic WHERE suite = $1 AND session > $2 AND session < $3 ORDER BY session DESC LIMIT 1`,
+		t.suite, s.sessionKey(time.Unix(0, 0)), s.sessionKey(s.Entry.Time)))
+	return cmp.Or(trials...), err
+}
+
+// GradedByDay counts the graded answers of each day that has any.
+func (t *Traffic) GradedByDay(ctx context.Context) (map[string]int, error) {
+	days := map[string]int{}
+	_, err := collect(query(ctx, t.store, func(rows *sql.Rows) (day string, err error) {
+		var n int
+		err = rows.Scan(&day, &n)
+		days[day] = n
+		return day, err
+	}, `SELECT day, COUNT(*) FROM traffic WHERE suite = $1 AND brief IS NOT NULL GROUP BY day`, t.suite))
+	return days, err
 }
 
 // A Stage is something that monitoring counts, with the reason where there are several.
@@ -85,15 +130,16 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 			return false, err
 		}
 		n, err := b.exec(stmt(
-			`INSERT INTO traffic (suite, id, content, day, lot, attempts, tried, sighting, record)
-			VALUES ($1, $2, $3, $4, $5, 0, 0, $6, $7) ON CONFLICT DO NOTHING`,
+			`INSERT INTO traffic (suite, id, content, day, lot, attempts, tried, sighting, record, session)
+			VALUES ($1, $2, $3, $4, $5, 0, 0, $6, $7, $8) ON CONFLICT DO NOTHING`,
 			t.suite,
 			key(id),
 			s.Content,
 			s.Entry.Day(),
-			int64(eval.UniformHash(s.Content)*(1<<52)),
+			s.lot(),
 			string(entry),
 			string(record),
+			s.sessionKey(s.Entry.Time),
 		))
 		if n > 0 || err != nil {
 			return n > 0, err
@@ -112,7 +158,7 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 
 // count adds to today's counts. Those of grading a sample are left out if that attempt is saved already.
 func (t *Traffic) count(counts Counts, graded *Sample) (statements []statement) {
-	today, condition, more := time.Now().UTC().Format(time.DateOnly), `TRUE`, []any{}
+	today, condition, more := t.Now().UTC().Format(time.DateOnly), `TRUE`, []any{}
 	if graded != nil {
 		condition, more = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`, []any{
 			key(graded.Entry.ID),
@@ -141,7 +187,7 @@ func (t *Traffic) Counts(ctx context.Context, since string) (Counts, error) {
 }
 
 // Due returns the ids of up to limit samples that have not been graded, or had an error before a
-// time. The newest day comes first, in random order, so that any first part is a fair sample of it.
+// time. The newest day comes first, in an order by which any first part is a fair sample of it.
 func (t *Traffic) Due(ctx context.Context, before time.Time, limit int) ([]string, error) {
 	return collect(query(ctx, t.store, func(rows *sql.Rows) (id string, err error) {
 		err = rows.Scan(&id)
@@ -190,7 +236,7 @@ func (t *Traffic) Save(s *Sample, again bool, counts Counts) error {
 	if err := errors.Join(err, entryErr, briefErr); err != nil {
 		return err
 	}
-	tried := sql.NullInt64{Int64: time.Now().UnixMilli(), Valid: again}
+	tried := sql.NullInt64{Int64: t.Now().UnixMilli(), Valid: again}
 	return t.store.write(slices.Concat([]statement{t.turn()}, t.count(counts, s), []statement{
 		stmt(
 			`UPDATE traffic SET attempts = attempts + 1, tried = $1, sighting = $2, brief = $3, record = $4 WHERE suite = $5 AND id = $6 AND attempts = $7`,
@@ -213,7 +259,7 @@ func (t *Traffic) SaveGrading(fingerprint string, h *eval.Header) error {
 	}
 	return t.store.write(stmt(`INSERT INTO gradings (suite, fingerprint, used, header) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (suite, fingerprint) DO UPDATE SET used = excluded.used, header = excluded.header`,
-		t.suite, fingerprint, time.Now().UnixMilli(), string(header)))
+		t.suite, fingerprint, t.Now().UnixMilli(), string(header)))
 }
 
 // Lock waits until no other process grades the suite's traffic. A kill releases it too.

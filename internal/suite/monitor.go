@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/check"
@@ -26,6 +27,19 @@ type MonitorConfig struct {
 
 	RecentDays    *int `yaml:"recent_days" doc:"The days, up to the last with traffic, that are tested for a rise. 1 by default."`
 	ReferenceDays *int `yaml:"reference_days" doc:"The days before those, which they are held against. 28 by default."`
+
+	MaxFailShare *float64       `yaml:"max_fail_share" doc:"A share of failures that no check or criterion may surely exceed, with or without earlier days."`
+	MaxSilence   *time.Duration `yaml:"max_silence" doc:"How old the newest graded answer may be before traffic counts as stopped. 48h by default."`
+	DateOrder    string         `yaml:"date_order" doc:"day_first or month_first, for timestamps such as 3/4/2026."`
+	Paths        TracePaths     `yaml:"paths" doc:"The attributes of a trace that hold the question and the answer."`
+	Notify       []string       `yaml:"notify" doc:"Webhooks, such as ${SLACK_WEBHOOK}, that are told when the decision changes, or grading stops or recovers."`
+	URL          string         `yaml:"url" doc:"The address of gavel serve, for the link in those messages."`
+}
+
+// TracePaths name a span's attribute each, and after a # a path into its JSON.
+type TracePaths struct {
+	Question string `yaml:"question" doc:"Such as input.value#query. gavel.question by default."`
+	Answer   string `yaml:"answer" doc:"Such as output.value#final. gavel.answer by default."`
 }
 
 // buildMonitor sets what grades traffic, which has the suite's checks as every bucket does.
@@ -47,6 +61,15 @@ func (s *Suite) buildMonitor(problems *problem.List) {
 	}
 	if m.Sample != nil && !(*m.Sample > 0 && *m.Sample <= 1) {
 		problems.Add(m.At.Errorf("monitor: sample is %v; write a share above 0 and at most 1, such as 0.05", *m.Sample))
+	}
+	if m.MaxFailShare != nil && !(*m.MaxFailShare >= 0 && *m.MaxFailShare < 1) {
+		problems.Add(m.At.Errorf("monitor: max_fail_share is %v; write a share below 1, such as 0.1", *m.MaxFailShare))
+	}
+	if m.MaxSilence != nil && *m.MaxSilence <= 0 {
+		problems.Add(m.At.Errorf("monitor: max_silence is %v; write a time such as 6h", *m.MaxSilence))
+	}
+	if !slices.Contains([]string{"", "day_first", "month_first"}, m.DateOrder) {
+		problems.Add(m.At.Errorf("monitor: date_order is %q; write day_first or month_first", m.DateOrder))
 	}
 	if m.MaxCostPerDay != nil && !(*m.MaxCostPerDay > 0) {
 		problems.Add(m.At.Errorf("monitor: max_cost_per_day is %v; write an amount above 0", *m.MaxCostPerDay))

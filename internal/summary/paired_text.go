@@ -43,7 +43,7 @@ func Finished(s *Summary, ref, resume string) error {
 		kind = "a quick run"
 	}
 	return problem.Errorf(
-		"run %s is %s, with %d of %d trials not run, so it is no baseline; complete it with `%s` while it is the suite's latest run, or take another",
+		"run %s is %s, with %d of %d trials not run, so it is no baseline; complete it with `%s`, or take another",
 		ref,
 		kind,
 		s.Total.NotRun,

@@ -253,7 +253,7 @@ func TestAppProblems(t *testing.T) {
 		"http: 'http://a.test{question}'":                         "lets a case choose the host",
 		"http: http://a.test\npython: a:b":                        "takes no python",
 		"python: a:b\nsystem: Hi":                                 "takes no system",
-		"python: a:b\nbase_url: http://a.test":                    "base_url and api_key_env are for a model",
+		"python: a:b\nbase_url: http://a.test":                    "api_key_env and headers are for a model",
 		"python: a:b\nconcurrency: -1":                            "concurrency is -1",
 		"command: [a]\nstdin: yaml":                               "write text or json",
 		"model: openai:a\ntools: [{description: x}]":              "item 1 has no name",

@@ -93,7 +93,7 @@ func (s *Server) restartMonitor() (settled bool) {
 		return true
 	}
 	ctx, cancel := context.WithCancel(s.life)
-	opt := monitor.Options{}
+	opt := monitor.Options{URL: s.URL}
 	if s.Dispatch != nil {
 		opt.Dispatch = s.Dispatch(current)
 	}

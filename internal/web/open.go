@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/monitor"
@@ -118,7 +119,8 @@ func (s *Server) trafficRevision(ctx context.Context) (revision string, graded i
 		return "", 0, err
 	}
 	counts, err := stored.Traffic(s.suiteName()).Counts(ctx, "")
-	return fmt.Sprint(counts), monitor.StagesOf(counts).Graded, err
+	// Traffic that has stopped changes no count, and yet the decision.
+	return fmt.Sprint(counts, time.Now().Truncate(10*time.Minute)), monitor.StagesOf(counts).Graded, err
 }
 
 func (s *Server) opening(src *source) *entry[*Run] {

@@ -77,6 +77,9 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 			{Name: "Judge's cost", Value: text.Cost(n.Cost), Detail: text.Count(n.Calls, "call")},
 		},
 	}
+	if status.Stopped != "" {
+		p.Banner.Warnings = append(p.Banner.Warnings, "Grading has stopped, and is tried again by itself: "+status.Stopped)
+	}
 	taking, obstacle := s.intake.state()
 	if obstacle != nil {
 		lead := map[bool]string{true: "Traces are kept, but: ", false: "No traces are taken: "}[taking]

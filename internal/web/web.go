@@ -39,6 +39,8 @@ type Options struct {
 	// Command turns arguments into a command line that reaches this suite and store.
 	Command func(args string) string
 	Log     *slog.Logger
+	// URL is where the server is reached, for the links in the monitor's messages.
+	URL string
 }
 
 // A Server serves one suite and its runs.

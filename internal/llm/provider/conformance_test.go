@@ -192,8 +192,10 @@ func conformEndings(t *testing.T, d dialect, open opener) {
 	if reply := complete(t, client, ask("long")); reply.Finish != llm.CutOff {
 		t.Errorf("got %+v", reply)
 	}
-	// Ollama has no filter.
-	if reply := complete(t, client, ask("Hi")); d.url != "/api/chat" && (reply.Finish != llm.Refused || reply.Text != "") {
+	if d.url == "/api/chat" { // Ollama has no filter
+		return
+	}
+	if reply := complete(t, client, ask("Hi")); reply.Finish != llm.Refused || reply.Text != "" {
 		t.Errorf("got %+v", reply)
 	}
 }

@@ -86,7 +86,7 @@ func inFlight(t *testing.T, r *rig, client *llm.Client, req *llm.Request) (stop 
 }
 
 func TestBudgetIsNeverPassed(t *testing.T) {
-	for _, p := range providers {
+	for _, model := range everyModel {
 		for _, limit := range []float64{0, 300, 5000, 30_000} {
 			b := call.NewBudget("the cap", limit)
 			r := setUp(
@@ -95,7 +95,7 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 				fake.Rule{Every: 3, Reply: new(strings.Repeat("long", 3000))},
 				fake.Rule{Reply: new(strings.Repeat("some", 100))},
 			)
-			client := r.open(t, llm.Config{Model: p.Name + ":app", Price: perToken})
+			client := r.open(t, llm.Config{Model: model, APIKeyEnv: "KEY", Price: perToken})
 			var wg sync.WaitGroup
 			for range 8 {
 				wg.Go(func() {
@@ -104,13 +104,13 @@ func TestBudgetIsNeverPassed(t *testing.T) {
 						reply, err = client.Complete(t.Context(), ask("Hi"))
 					}
 					if !errors.Is(err, call.ErrBudgetSpent) || !eval.IsStop(err) {
-						t.Errorf("%s: got %+v and %v", p.Name, reply, err)
+						t.Errorf("%s: got %+v and %v", model, reply, err)
 					}
 				})
 			}
 			wg.Wait()
 			if spent := b.Spent(); spent > limit || spent < limit-256 {
-				t.Errorf("%s spent %v of %v", p.Name, spent, limit)
+				t.Errorf("%s spent %v of %v", model, spent, limit)
 			}
 		}
 	}

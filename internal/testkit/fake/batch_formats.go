@@ -37,7 +37,11 @@ func (s *Server) createOpenAIBatch(r *http.Request) any {
 	if !ok {
 		return nil
 	}
-	j := s.start(body.Get("metadata.gavel").Str, body.Get("endpoint").Str, gjson.Get(lines, "..@this").Array(), "custom_id", "body")
+	var requests []gjson.Result
+	for line := range strings.Lines(lines) {
+		requests = append(requests, gjson.Parse(line))
+	}
+	j := s.start(body.Get("metadata.gavel").Str, body.Get("endpoint").Str, requests, "custom_id", "body")
 	j.inputFile = input
 	var results strings.Builder
 	for _, it := range j.items {

@@ -1,0 +1,144 @@
+package facts
+
+import (
+	"math/big"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// amount reads a number or a price.
+func (sc *scanner) amount(i int) Entity {
+	e := sc.readNumber(sc.s, i)
+	before := sc.before(i)
+	if strings.HasSuffix(before, ".") && e.End == skip(sc.s, i, isDigit) && strings.IndexByte(" $(\x00", byteAt(sc.s, i-2)) >= 0 {
+		e.Start, e.Values, before = i-1, []string{decimal("", sc.s[i:e.End])}, before[:len(before)-1]
+	}
+	if e.Kind != Number {
+		return e
+	}
+	leading, n := sc.currencyBefore(before)
+	sc.scale(&e, leading != nil)
+	trailing, m := sc.currencyAfter(sc.s[e.End:])
+	if leading != nil {
+		e.Kind, e.Currencies, e.Start = Price, leading, e.Start-n
+	}
+	if both := Common(leading, trailing); both != nil { // $20 CAD
+		e.Currencies, e.End = both, e.End+m
+	} else if leading == nil && trailing != nil {
+		e.Kind, e.Currencies, e.End = Price, trailing, e.End+m
+	}
+	return e
+}
+
+// Common returns the currencies that two prices may both be in, or nil.
+func Common(a, b []string) (both []string) {
+	for _, code := range a {
+		if slices.Contains(b, code) {
+			both = append(both, code)
+		}
+	}
+	return both
+}
+
+// scale applies a word such as "million" to the number before it.
+func (sc *scanner) scale(e *Entity, isPrice bool) {
+	rest := sc.s[e.End:]
+	zeros, n := sc.afterSpace(scaleWord, rest)
+	if zeros == nil {
+		return
+	}
+	if word := strings.TrimPrefix(rest[:n], " "); len(word) == 1 && word != "k" && word != "K" { // 5m may be metres
+		if trailing, _ := sc.currencyAfter(rest[n:]); n > 1 || !isPrice && trailing == nil {
+			return
+		}
+	}
+	e.zeros, e.Values, e.Parts, e.End = number(zeros), scaled(e.Values, number(zeros)), nil, e.End+n
+	switch next := byteAt(sc.s, e.End); {
+	case next == '.':
+		if trailing, _ := sc.currencyAfter(sc.s[e.End+1:]); trailing != nil { // 5 Mio. €
+			e.End++
+		}
+	case isDigit(next) && !inWord(lastRune(rest[:n])): // 1万5000
+		lower := sc.readNumber(sc.s, e.End)
+		if zeros, n := sc.termAt(scaleWord, sc.s[lower.End:]); zeros != nil {
+			lower.Values, lower.End = scaled(lower.Values, number(zeros)), lower.End+n
+		}
+		e.Values, e.End = []string{sum(e.Values[0], lower.Values[0])}, lower.End
+	}
+}
+
+func scaled(values []string, zeros int) (products []string) {
+	for _, value := range values {
+		whole, fraction, _ := strings.Cut(value, ".")
+		fraction += strings.Repeat("0", zeros)
+		products = append(products, decimal(whole+fraction[:zeros], fraction[zeros:]))
+	}
+	return products
+}
+
+func sum(a, b string) string {
+	var x, y big.Rat
+	x.SetString(a)
+	y.SetString(b)
+	whole, fraction, _ := strings.Cut(x.Add(&x, &y).FloatString(6), ".")
+	return decimal(whole, fraction)
+}
+
+// sign returns the currencies that a sign or an ISO code stands for. A lone Latin letter is too often something else.
+func (r *Reader) sign(word string) []string {
+	if len(word) == 1 && word != "$" {
+		return nil
+	}
+	if codes := r.meaning(currencySign, word); codes != nil {
+		return codes
+	}
+	if c, size := utf8.DecodeRuneInString(word); size == len(word) && unicode.Is(unicode.Sc, c) {
+		return []string{word}
+	}
+	return nil
+}
+
+// currencyBefore returns the currencies of the sign that s ends in, and its length with any space.
+func (r *Reader) currencyBefore(s string) ([]string, int) {
+	bare := strings.TrimSuffix(s, " ")
+	word := lastWord(bare)
+	if c, size := utf8.DecodeLastRuneInString(bare); unicode.Is(unicode.Sc, c) {
+		word = bare[len(bare)-size:]
+		if longer := lastWord(bare[:len(bare)-size]) + word; r.means(currencySign, longer) { // US$
+			word = longer
+		}
+	} else if len(word) > 3 || len(word) < 2 || word == "PHP" || word == "COP" { // "in euros 30 days later", "PHP 8"
+		return nil, 0
+	}
+	codes := r.sign(word)
+	if codes == nil {
+		codes = r.meaning(currencyName, word)
+	}
+	if codes == nil {
+		return nil, 0
+	}
+	return codes, len(s) - len(bare) + len(word)
+}
+
+// currencyAfter returns the currencies of the name or sign that s starts with, and its length with any space.
+func (r *Reader) currencyAfter(s string) ([]string, int) {
+	bare := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(s, ",-"), ".-"), " ")
+	if filler := firstWord(bare); filler == "de" { // 5 millones de euros
+		bare = strings.TrimPrefix(bare[len(filler):], " ")
+	}
+	codes, n := r.termAt(currencyName, bare)
+	_, m := r.termAt(currencySign, bare)
+	if c, size := utf8.DecodeRuneInString(bare); m == 0 && unicode.Is(unicode.Sc, c) {
+		m = size
+	}
+	if m > n {
+		codes, n = r.sign(bare[:m]), m
+	}
+	// In "the Alpina 2 €299" the sign is the next number's.
+	if codes == nil || isDigit(byteAt(bare, n)) && !unicode.Is(unicode.Han, lastRune(bare[:n])) {
+		return nil, 0
+	}
+	return codes, len(s) - len(bare) + n
+}

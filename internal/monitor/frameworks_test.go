@@ -1,0 +1,110 @@
+package monitor_test
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
+)
+
+func TestRealAppsAreGradedOnWhatTheirUserSaw(t *testing.T) {
+	modules := os.Getenv("GAVEL_NODE_MODULES")
+	if modules == "" || exec.Command("python3", "-c", "import opentelemetry.instrumentation.langchain").Run() != nil {
+		t.Skip("needs GAVEL_NODE_MODULES, and python3 with the packages in .ci/requirements.txt")
+	}
+	const answer = "It is on its way to you."
+	models := httptest.NewServer(fake.New(fake.Config{Rules: []fake.Rule{
+		{Model: "guard", Reply: new("SAFE")},
+		{Result: new("shipped"), Reply: new(answer)},
+		{ToolCalls: []fake.ToolCall{{Name: "find_order", Arguments: `{"order":17}`}}},
+	}}))
+	t.Cleanup(models.Close)
+	for _, app := range []string{
+		"openinference/chain", "openinference/graph", "openinference/client", "genai/client", "openllmetry/chain",
+		"openllmetry/graph", "pydantic/agent", "vercel/generate", "vercel/stream",
+	} {
+		t.Run(app, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, "")
+			server := httptest.NewServer(s.handler)
+			defer server.Close()
+			command := exec.Command("python3", "testdata/frameworks.py", app, models.URL+"/v1", server.URL+"/v1/traces")
+			if style, ok := strings.CutPrefix(app, "vercel/"); ok {
+				command = exec.Command("node", "testdata/vercel.cjs", style, models.URL+"/v1", server.URL+"/v1/traces")
+				command.Env = append(os.Environ(), "NODE_PATH="+modules)
+			}
+			if out, err := command.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+			if n := s.settle(1).Stages; n.Received != 1 || n.Graded != 1 {
+				t.Fatalf("got %+v", n)
+			}
+			got := s.trials()[answer]
+			if got == nil || len(got.Case.Input) != 1 || got.Case.Question() != "Where is order 17?" {
+				t.Fatalf("graded %v, with %+v", s.trials(), got)
+			}
+			calls, context := got.Answer.ToolCalls, fmt.Sprint(eval.Context(got.Case, got.Answer))
+			if len(calls) != 1 || calls[0].Name != "find_order" || strings.Trim(calls[0].Result, `"`) != "Order 17 has shipped." ||
+				!strings.Contains(context, "Orders ship daily.") || strings.Contains(context, "safe") {
+				t.Errorf("got the calls %+v in the context %s", calls, context)
+			}
+		})
+	}
+}
+
+func said(question, answer string, more ...string) []string {
+	return append([]string{"openinference.span.kind", "LLM", "input.value", question, "output.value", answer}, more...)
+}
+
+// postTrace sends spans that follow each other, in the given minute.
+func (s *site) postTrace(minute int, spans ...[]string) {
+	var written []string
+	for i, attributes := range spans {
+		var pairs []string
+		for at := 0; at < len(attributes); at += 2 {
+			pairs = append(pairs, fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, attributes[at], attributes[at+1]))
+		}
+		written = append(written, fmt.Sprintf(
+			`{"traceId":"%032x","spanId":"%016x","startTimeUnixNano":"%d000000000","endTimeUnixNano":"%[3]d500000000","attributes":[%s]}`,
+			minute+1, i+1, 1772357400+60*minute+i, strings.Join(pairs, ",")))
+	}
+	s.post("application/json", strings.NewReader(`{"resourceSpans":[{"scopeSpans":[{"spans":[`+strings.Join(written, ",")+`]}]}]}`))
+}
+
+var found = []string{"openinference.span.kind", "RETRIEVER", "retrieval.documents.0.document.content", "We open at 9."}
+
+func TestAnUnclearExchangeIsNeverGuessed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "paths: {question: 'app.turn#asked', answer: 'app.turn#told'}")
+	draft, review := said("When?", "At 9, I think."), said("Improve: At 9, I think.", "At 9 sharp.")
+	s.postTrace(0, found, draft, review)
+	s.postTrace(1, found, said("When?", "Yes."), said("Is this safe? Yes.", "It looks safe to me."))
+	s.postTrace(2, found, said("When?", "__REDACTED__"))
+	s.postTrace(3, found, draft, review, []string{"app.turn", `{"asked":"When?","told":"At 9 sharp."}`})
+	if n, named := s.settle(4).Stages, s.trials()["At 9 sharp."]; n.Unusable != 3 || named == nil || named.Case.Question() != "When?" {
+		t.Errorf("got %+v and %+v", n, named)
+	}
+}
+
+func TestASessionsEarlierTurnsAreItsHistory(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	s.postTrace(0, found, said("Hello", "Good day.", "session.id", "a"))
+	s.settle(1)
+	s.postTrace(3, found, said("And Sundays?", "Never on Sundays.", "session.id", "a"))
+	s.postTrace(2, found, said("Who?", "Not you.", "session.id", "b"))
+	s.postTrace(1, found, said("When?", "At 9.", "session.id", "a"))
+	s.settle(4)
+	var got []string
+	for _, m := range s.trials()["Never on Sundays."].Case.Input {
+		got = append(got, m.Content)
+	}
+	if want := "Hello|Good day.|When?|At 9.|And Sundays?"; strings.Join(got, "|") != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,154 @@
+package monitor
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
+)
+
+// readExchange reads what a chain, a graph or a function took and returned, in the shapes that targets return.
+// It leaves the answer empty where the output is not clearly one.
+func (s *Step) readExchange(input, output string) {
+	s.Case.Input = shape.Asked(valueOf(input, "inputs", "kwargs", "args"))
+	returned := valueOf(output, "outputs")
+	if returned.Type != gjson.JSON {
+		s.Answer.Text = shape.Text(returned)
+		return
+	}
+	if s.Case.Input == nil { // a graph's state holds the conversation
+		s.Case.Input = shape.Asked(returned)
+	}
+	if a, _ := shape.Result(returned, s.Case.Question()); a != nil { // what cannot be read leaves the model's calls to go by
+		s.Answer.Text, s.Answer.ToolCalls = a.Text, a.ToolCalls
+	} else {
+		s.Answer.Text = shape.Answered(returned)
+	}
+}
+
+// valueOf parses an attribute, which may be a plain text, and takes it out of the first wrapper that holds something.
+func valueOf(text string, wrappers ...string) gjson.Result {
+	if !strings.ContainsAny(text[:min(1, len(text))], `{["`) || !shape.IsJSON(text) {
+		return gjson.Result{Type: gjson.String, Str: text}
+	}
+	v := gjson.Parse(text)
+	for _, wrapper := range wrappers {
+		inner := v.Get(wrapper)
+		if wrapper == "args" && inner.Get("#").Int() == 1 {
+			return inner.Get("0")
+		} else if inner.Exists() && inner.Raw != "{}" {
+			return inner
+		}
+	}
+	return v
+}
+
+// at returns the text at a path: an attribute's name, and after a # a path into its JSON.
+func (a attributes) at(path string) string {
+	key, inner, isInner := strings.Cut(path, "#")
+	if isInner {
+		return shape.Text(valueOf(a.text(key)).Get(inner))
+	}
+	return a.text(key)
+}
+
+var errUnclear = errors.New(
+	"it is unclear which of its steps is the answer; set gavel.question and gavel.answer on a span, or name your own attributes under monitor.paths",
+)
+
+// exchangeOf returns the step with the user's question and the answer that the user got. The steps are in the order of
+// their ends. Only a step that is inside no other exchange can be it: an inner one may be a router or a guard.
+func exchangeOf(steps []*Step) (*Step, error) {
+	var named Exchange
+	var outer, calls []*Step
+	for _, s := range slices.Backward(steps) {
+		if s.Named != nil {
+			named = Exchange{cmp.Or(named.Question, s.Named.Question), cmp.Or(named.Answer, s.Named.Answer)}
+		}
+		isInside := func(other *Step) bool { return other.Kind == AppSpan && other.holds(s) }
+		switch {
+		case s.Kind == AppSpan && !slices.ContainsFunc(outer, isInside):
+			outer = append(outer, s)
+		case s.Kind == ModelSpan && !slices.ContainsFunc(outer, func(other *Step) bool { return isInside(other) && other.isWhole() }):
+			calls = append(calls, s)
+		}
+	}
+	candidates := append(slices.DeleteFunc(slices.Clone(outer), func(s *Step) bool { return !s.isWhole() }), calls...)
+	if len(outer) == 1 && outer[0].Failed && !outer[0].isWhole() {
+		return nil, errFailed
+	}
+	if named != (Exchange{}) {
+		return withNamed(named, candidates)
+	}
+	if len(outer) == 1 && !outer[0].isWhole() && outer[0].Case.Question() != "" {
+		return withNamed(Exchange{Question: outer[0].Case.Question()}, candidates)
+	}
+	return onlyAnswer(candidates)
+}
+
+// withNamed completes an exchange of which the trace names a part, or both.
+func withNamed(named Exchange, candidates []*Step) (*Step, error) {
+	step := &Step{Case: eval.Case{Input: eval.Ask(named.Question)}, Answer: eval.Answer{Text: named.Answer}}
+	if named.Question != "" && named.Answer != "" {
+		return step, nil
+	}
+	fitting := slices.DeleteFunc(slices.Clone(candidates), func(s *Step) bool {
+		return !strings.Contains(s.Case.Question(), named.Question) || named.Answer != "" && s.Answer.Text != named.Answer
+	})
+	if len(fitting) == 0 && len(candidates) > 0 {
+		return nil, errUnclear
+	}
+	found, err := onlyAnswer(fitting)
+	if err != nil || named.Question == "" {
+		return found, err
+	}
+	step.Answer, step.Failed = found.Answer, found.Failed
+	return step, nil
+}
+
+// onlyAnswer returns the one candidate that can be the answer, of those given from the last to the first.
+func onlyAnswer(candidates []*Step) (*Step, error) {
+	if len(candidates) == 0 {
+		return nil, ErrNoModel
+	}
+	replies := slices.DeleteFunc(slices.Clone(candidates), func(s *Step) bool {
+		return s.Answer.Text == "" || s.Kind == ModelSpan && len(s.Answer.ToolCalls) > 0
+	})
+	// What the last call left unsaid, an earlier step's reply does not say for it.
+	if last := candidates[0]; len(replies) == 0 || replies[0] != last && len(replies) == 1 && isLabel(replies[0].Answer.Text) {
+		return last, nil
+	}
+	if len(replies) == 1 {
+		return replies[0], nil
+	}
+	prose := slices.DeleteFunc(slices.Clone(replies), func(s *Step) bool { return isLabel(s.Answer.Text) })
+	if len(prose) != 1 {
+		return nil, errUnclear
+	}
+	for _, earlier := range replies[slices.Index(replies, prose[0])+1:] {
+		if strings.Contains(prose[0].Case.Question(), earlier.Answer.Text) { // it may be a guard's remark on a short answer
+			return nil, errUnclear
+		}
+	}
+	return prose[0], nil
+}
+
+// isLabel reports whether a reply has the form of a router's or a guard's: one word, or JSON.
+func isLabel(reply string) bool {
+	const longest = 24
+	reply = strings.TrimSpace(reply)
+	isWord := len(reply) <= longest && !strings.ContainsFunc(reply, func(r rune) bool { return r == ' ' || r > 0x2E7F })
+	return isWord || strings.HasPrefix(reply, "{") && shape.IsJSON(reply)
+}
+
+func (s *Step) isWhole() bool { return s.Case.Question() != "" && s.Answer.Text != "" }
+
+// holds goes by time, since the spans between the two may not have been kept.
+func (s *Step) holds(inner *Step) bool {
+	return !inner.Start.Before(s.Start) && !inner.End.After(s.End)
+}

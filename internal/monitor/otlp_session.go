@@ -1,0 +1,49 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/store"
+)
+
+// longestHistory is how many earlier messages of a session an answer is graded with.
+const longestHistory = 60
+
+func sessionOf(c *eval.Case) string {
+	if session := c.Metadata["session"]; session != nil {
+		return fmt.Sprint(session)
+	}
+	return ""
+}
+
+// addHistory puts the earlier turns of a sample's session before its question, unless its trace had them.
+// unsaved holds the samples before it that are not in the store yet.
+func (m *Monitor) addHistory(ctx context.Context, s *store.Sample, unsaved []*store.Sample) (err error) {
+	c := s.Trial.Case
+	if s.Session == "" || len(c.Input) > 1 {
+		return nil
+	}
+	var before *eval.Trial
+	for _, other := range unsaved {
+		if other.Session == s.Session {
+			before = other.Trial
+		}
+	}
+	if before == nil {
+		before, err = m.traffic.TurnBefore(ctx, s)
+	}
+	if before == nil {
+		return err
+	}
+	var turns eval.Answer
+	turns.AddTurn(before.Case.Question(), before.Answer)
+	earlier, _ := split(before.Case.Input)
+	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], turns.Turns[0].Messages(len(earlier)), c.Input)
+	for len(c.Input) > longestHistory || c.Input[0].Role != eval.User {
+		c.Input = c.Input[1:]
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package monitor
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// An item is an answer from production as it came, before any decision about it.
+type item struct {
+	c      *eval.Case
+	answer *eval.Answer
+	// time is zero where the traffic does not give it.
+	time time.Time
+	// named is false where the id was not given, and clean is true where personal data was replaced span by span.
+	named, clean bool
+	// satisfaction and escalated are as they were written.
+	satisfaction, escalated string
+}
+
+// take returns the sample to store, or nil. It counts the item either way.
+func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
+	it.answer = shape.WithoutThinking(cmp.Or(it.answer, new(eval.Answer)))
+	dated := cmp.Or(it.time, m.now()).UTC()
+	c, at := it.c, ""
+	if !it.time.IsZero() {
+		at = it.time.UTC().Format(time.RFC3339Nano)
+	}
+	// A log is data: what it says of buckets, graders and checks must not steer the grading.
+	c.Bucket, c.Split, c.Graders, c.Checks, c.Expected = eval.Traffic, eval.Traffic, nil, nil, nil
+	m.suite.Place(c)
+	c.Bucket, c.Split = eval.Traffic, ""
+	key := c.ID
+	if !it.named { // else a common question would be in or out of the sample every time it is asked
+		key = eval.Fingerprint(c.ID, it.answer.Text, at)
+	}
+	if it.clean { // a session is sampled whole, so that each turn has those before it
+		key = cmp.Or(sessionOf(c), key)
+	}
+	sampled := m.screen.samples(key)
+	if wanted, err := m.screen.apply(c, it.answer); err != nil {
+		countUnusable(counts, dated, err.Error())
+		return nil
+	} else if !wanted {
+		counts.Add(store.Counts{{Name: received}: 1, {Name: filtered}: 1})
+		return nil
+	}
+	if !sampled && !c.HighStakes {
+		counts.Add(store.Counts{{Name: received}: 1, {Name: unsampled}: 1})
+		return nil
+	}
+	if text.Blank(it.answer.Text) && len(it.answer.ToolCalls) == 0 {
+		countUnusable(counts, dated, "no answer")
+		return nil
+	}
+	if it.clean {
+		c, it.answer = m.redactor.Join(c, it.answer)
+	} else {
+		c, it.answer = m.redactor.Exchange(c, it.answer)
+	}
+	question, answer := c.Question(), it.answer.Text
+	if it.named { // so that a checkout with another key, on the same store, knows the row again
+		question, answer = m.redactor.Mask(question), m.redactor.Mask(answer)
+	} else {
+		c.ID = "" // a hash of the text as it came would let someone test guesses at what was replaced
+	}
+	s := &store.Sample{
+		Trial:   &eval.Trial{Number: 1, Case: c, Answer: it.answer},
+		Content: eval.Fingerprint(c.ID, at, question, answer),
+	}
+	s.Entry = eval.TrafficEntry{Time: dated, Sampled: sampled, Planned: eval.Planned{
+		ID: cmp.Or(
+			c.ID,
+			s.Content[:12],
+		),
+		Bucket:      c.Bucket,
+		Locale:      c.Locale,
+		Source:      c.Source,
+		Tags:        c.Tags,
+		HighStakes:  c.HighStakes,
+		Fingerprint: s.Content,
+		Trials:      []int{1},
+	}}
+	if graders, lacking := m.gradersOf(s.Trial); len(graders.Checks)+len(graders.Criteria) == 0 && !c.HighStakes {
+		countUnusable(counts, dated, "lacks what "+lacking[0]+" needs, such as a context")
+		return nil
+	}
+	counts.Add(store.Counts{{Name: received}: 1, {Name: receivedOn, Reason: dayOf(dated)}: 1})
+	s.IsLive = m.isLive.Load()
+	var note string
+	s.Entry.Satisfied, note = m.screen.satisfied(it.satisfaction, it.escalated)
+	if note != "" {
+		counts[store.Stage{Name: noted, Reason: note}]++
+	}
+	if at == "" {
+		counts[store.Stage{Name: noted, Reason: "no timestamp, so dated today; map one with monitor.columns"}]++
+	}
+	return s
+}
+
+func countUnusable(counts store.Counts, at time.Time, reason string) {
+	day := dayOf(at)
+	counts.Add(store.Counts{
+		{Name: received}: 1, {Name: unusable, Reason: reason}: 1, {Name: receivedOn, Reason: day}: 1, {Name: unusableOn, Reason: day}: 1,
+	})
+}
+
+// gradersOf returns what can grade a trial, and the criteria that lack something in it.
+func (m *Monitor) gradersOf(t *eval.Trial) (graders suite.Graders, lacking []string) {
+	all := m.suite.TrafficGraders()
+	graders.Checks = all.Checks
+	hasContext := slices.ContainsFunc(eval.Context(new(eval.Case), t.Answer), func(d eval.Document) bool { return !text.Blank(d.Text) }) ||
+		t.Answer.Documents != nil && len(t.Answer.Documents) == 0 // retrieval found nothing, which is known
+	for _, c := range all.Criteria {
+		if c.Lacks(t.Case, hasContext) == nil {
+			graders.Criteria = append(graders.Criteria, c)
+		} else {
+			lacking = append(lacking, c.Info().Name)
+		}
+	}
+	return graders, lacking
+}

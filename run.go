@@ -21,8 +21,8 @@ import (
 // Options are the choices of one run: the flags of "gavel run". The zero value runs every case
 // outside the holdout. A run is named by its id, "latest", "latest~N" or the path of a run file.
 type Options struct {
-	// Buckets, Tags, Cases and Splits each narrow the run, unless they are empty.
-	Buckets, Tags, Cases, Splits []string
+	// Buckets, Tags, Locales, Sources, Cases and Splits each narrow the run, unless they are empty.
+	Buckets, Tags, Locales, Sources, Cases, Splits []string
 	// Baseline is a run to hold this one against, by the suite's baseline rules.
 	Baseline string
 	// Answers is a run whose answers are graded again, without calling the target.
@@ -100,8 +100,10 @@ func (s *Suite) open(opt Options, use func(*project.Project, run.Options) error)
 		Calls: call.Options{NoCache: opt.NoCache, Concurrency: opt.Concurrency, Record: opt.Record, Replay: opt.Replay},
 	}
 	choices := run.Options{
-		Selection: eval.Selection{Buckets: opt.Buckets, Tags: opt.Tags, Cases: opt.Cases, Splits: opt.Splits},
-		Baseline:  opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, ResumeRun: opt.ResumeRun, Note: opt.Note,
+		Selection: eval.Selection{
+			Buckets: opt.Buckets, Tags: opt.Tags, Locales: opt.Locales, Sources: opt.Sources, Cases: opt.Cases, Splits: opt.Splits,
+		},
+		Baseline: opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, ResumeRun: opt.ResumeRun, Note: opt.Note,
 	}
 	if opt.MaxCost != 0 {
 		choices.MaxCost = &opt.MaxCost

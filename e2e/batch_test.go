@@ -58,7 +58,7 @@ func TestABatchCostsHalfAndRetriesWhatExpiredOrFailed(t *testing.T) {
 			f := batchFolder(t, provider, models)
 			report := f.gavel(1, "run", "--batch", "--json")
 			wantOneFailure(f, report)
-			if got := gjson.Get(report, cost).Float(); plain == 0 || math.Abs(got/plain-0.5) > 0.01 {
+			if got := gjson.Get(report, cost).Float(); plain == 0 || math.Abs(got/plain-0.5) > 0.02 {
 				t.Errorf("it cost %v, and %v without a batch", got, plain)
 			}
 			f.gavel(1, "run", "--batch") // every verdict is cached

@@ -127,6 +127,8 @@ type Git struct {
 type Selection struct {
 	Buckets []string `json:"buckets,omitempty"`
 	Tags    []string `json:"tags,omitempty"`
+	Locales []string `json:"locales,omitempty"`
+	Sources []string `json:"sources,omitempty"`
 	Cases   []string `json:"cases,omitempty"`
 	// Splits may hold "all". When it is empty, every split but the holdout is taken.
 	Splits []string `json:"splits,omitempty"`

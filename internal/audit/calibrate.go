@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -69,6 +70,9 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		return nil, err
 	}
 	r.assess(sets)
+	if err := r.outage(); err != nil {
+		return nil, err
+	}
 	r.Warnings = append(r.Warnings, setAside...)
 	r.Warnings = append(r.Warnings, gaps(s, sets, len(opt.Criteria) == 0)...)
 	if err := r.record(s, sets, opt); err != nil {
@@ -84,6 +88,28 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		concealExamples(p, r.Criteria)
 	}
 	return r, err
+}
+
+// outage returns an error if the judge failed on most answers. Such a calibration must not replace a good one.
+func (r *Calibration) outage() error {
+	labels, failed, cause := 0, 0, ""
+	for _, name := range r.Names() {
+		c := r.Criteria[name]
+		labels += c.Labels
+		for _, e := range c.Unresolved {
+			if e.Kind != Error || !e.Origin.Certifies() {
+				continue
+			}
+			failed++
+			if e.Split != eval.Holdout { // an error may quote the case
+				cause = cmp.Or(cause, e.Explanation)
+			}
+		}
+	}
+	if 2*failed <= labels {
+		return nil
+	}
+	return fmt.Errorf("the judge gave no verdict on %d of %d answers, so the last calibration stands: %s", failed, labels, cause)
 }
 
 // LatestCalibration returns the suite's latest result in this store, with the holdout concealed, or nil.

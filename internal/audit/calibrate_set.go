@@ -91,9 +91,12 @@ func readItems(s *suite.Suite, only []string) (items []*label.Item, warnings []s
 }
 
 func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.Item, error) {
-	items = slices.DeleteFunc(items, func(it *label.Item) bool {
-		return it.Criterion == eval.SignOff || !it.Reference.Decided() && !it.Split()
-	})
+	items = slices.DeleteFunc(items, func(it *label.Item) bool { return it.Criterion == eval.SignOff })
+	given := len(items)
+	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Reference.Decided() && !it.Split() })
+	if len(items) == 0 && given > 0 {
+		return nil, s.At.Errorf("every label says that its rater cannot tell, which measures nothing; label some answers as pass or fail")
+	}
 	if len(items) == 0 {
 		return nil, s.At.Errorf(
 			"there are no labels in %s; draw answers to label with `gavel label latest`, or add rows with question, answer, criterion and label (pass or fail)",

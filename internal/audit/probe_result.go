@@ -241,7 +241,7 @@ func (m *measure) reading(sample int) string {
 	case m.Status == Clear:
 		return fmt.Sprintf("Any effect is under %s.%s", text.Threshold(Tolerance), fault)
 	case m.Status == Unclear && len(m.tests) >= sample && 2*(m.N+m.Errors) >= len(m.tests):
-		return "Neither shown nor ruled out; raise --sample." + fault
+		return "Neither shown nor ruled out; raise --size." + fault
 	case m.Status == Unclear && m.N+m.Errors < len(m.tests):
 		return "Neither shown nor ruled out. " + m.lack + fault
 	case m.Status == Unclear:

@@ -216,7 +216,7 @@ func (ls Labels) of(t *Task) *label.Item {
 // By returns a rater's label of a task, or nil. A choice names the answers as the task does.
 func (ls Labels) By(t *Task, rater string) *label.Label {
 	it := ls.of(t)
-	if it == nil || it.By(rater) == nil {
+	if it == nil || it.By(rater) == nil || !it.WasRatedIn(t.Run, rater) {
 		return nil
 	}
 	return it.By(rater).About(&t.Subject)
@@ -271,6 +271,9 @@ func (s *Sample) Progress(ls Labels) *SampleProgress {
 			p.Differences++
 		}
 		for _, l := range it.Labels {
+			if !it.WasRatedIn(t.Run, l.Rater) {
+				continue
+			}
 			name := strings.ToLower(l.Rater)
 			spelt[name] = cmp.Or(spelt[name], l.Rater, "(no name)")
 			p.Raters[spelt[name]]++

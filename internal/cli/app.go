@@ -162,9 +162,14 @@ func (a *app) writeReport(ctx context.Context, r document, format string) error 
 	return r.Write(ctx, a.data, format)
 }
 
-// command returns a command line that reaches the same suite and store as this one.
+// command returns a command line that reaches the same suite, store and recording as this one.
 func (a *app) command(args string) string {
 	line := a.program() + " " + args
+	name, _, _ := strings.Cut(args, " ")
+	callsModels := slices.Contains([]string{"run", "compare", "calibrate", "align", "probe", "monitor", "serve"}, name)
+	if a.calls.Replay != "" && callsModels && !strings.Contains(args, "--replay") {
+		line += " --replay " + text.ShellQuote(a.calls.Replay)
+	}
 	if path := a.suitePath(); path != suite.DefaultFile {
 		line += " -s " + text.ShellQuote(path)
 	}

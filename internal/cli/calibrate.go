@@ -3,17 +3,21 @@ package cli
 import (
 	"context"
 	"math"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 )
 
 type calibrateFlags struct {
 	audit.CalibrateOptions
-	judges    []string
-	json, all bool
+	judges []string
+	all    bool
+	output outputFlags
 }
 
 func (a *app) calibrateCommand() *cobra.Command {
@@ -56,8 +60,7 @@ Exit codes: 0 trusted or limited, 1 rejected (even in one locale) or drifted, 3 
 		"take the control set's edits, and today's results on it, as the new reference",
 	)
 	flags.BoolVar(&f.all, "all", false, "list every disagreement, in full")
-	flags.BoolVar(&f.Reveal, "reveal", false, "show the texts of holdout cases")
-	jsonFlag(cmd, &f.json)
+	f.output.registerForResult(cmd)
 	a.callFlags(cmd)
 	a.batchFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("judge", "batch")
@@ -71,18 +74,22 @@ func (a *app) calibrate(ctx context.Context, args []string, f calibrateFlags) er
 	if err != nil {
 		return err
 	}
+	if err := f.output.checkForResult(filepath.Join(p.Suite.Dir, project.CalibrationFile)); err != nil {
+		return err
+	}
+	f.Reveal = f.output.reveal
 	if len(f.judges) > 0 {
 		ranking, err := audit.Rank(ctx, p, f.judges, f.CalibrateOptions)
 		if err != nil {
 			return err
 		}
 		a.exit = ranking.Decision.ExitCode()
-		return a.print(f.json, ranking, ranking.Text)
+		return a.writeResult(ctx, f.output, ranking, writing(ranking.Text()))
 	}
 	result, err := audit.Calibrate(ctx, p, f.CalibrateOptions)
 	if err != nil {
 		return err
 	}
 	a.exit = result.Decision.ExitCode()
-	return a.print(f.json, result, func() string { return result.Text(f.all) })
+	return a.writeResult(ctx, f.output, result, writing(report.WithCommands(result.Text(f.all), a.command)))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -14,10 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/version"
 )
 
@@ -50,10 +47,10 @@ func Run(ctx context.Context, process Process) int {
 	a := newApp(process)
 	root := a.root()
 	root.SetArgs(process.Args[1:])
-	err := cmp.Or(root.ExecuteContext(ctx), a.data.err())
-	err = errors.Join(err, a.close())
+	cmd, err := root.ExecuteContextC(ctx)
+	err = errors.Join(cmp.Or(err, a.data.err()), a.close())
 	if err != nil && ctx.Err() == nil {
-		fmt.Fprintln(a.stderr, report.Red("gavel:"), report.Clean(call.MaskDatabase(err.Error())))
+		a.fail(cmd, err)
 	}
 	switch {
 	case ctx.Err() != nil && !a.stopsBySignal:

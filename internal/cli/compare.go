@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,8 @@ import (
 func (a *app) compareCommand() *cobra.Command {
 	var opt change.CompareOptions
 	var show caseFlags
-	var asJSON, all bool
+	var output outputFlags
+	var all bool
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW [CASE]",
 		Short: "Have the judge choose between two runs' answers, blind and in both orders",
@@ -36,6 +38,8 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 		Args: cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := cmp.Or(
+				output.checkForResult(args...),
+				onlyWith(cmd, len(args) == 2, "whole runs", "output", "format"),
 				onlyWith(cmd, len(args) == 3, "a case", "prompts", "prefer"),
 				onlyWith(
 					cmd,
@@ -50,21 +54,20 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 			); err != nil {
 				return err
 			}
-			opt.Old, opt.New = args[0], args[1]
+			opt.Old, opt.New, opt.Reveal = args[0], args[1], output.reveal
 			if len(args) == 3 {
 				if !cmd.Flags().Changed("trial") {
 					show.trial = nil
 				}
-				return a.compareCase(cmd.Context(), opt, args[2], asJSON, show)
+				return a.compareCase(cmd.Context(), opt, args[2], output.json, show)
 			}
-			return a.compare(cmd.Context(), opt, asJSON, all)
+			return a.compare(cmd.Context(), opt, output, all)
 		},
 	}
 	flags := cmd.Flags()
-	jsonFlag(cmd, &asJSON)
+	output.registerForResult(cmd)
 	flags.BoolVar(&all, "all", false, "list every pair whose answers differ")
 	flags.BoolVar(&show.prompts, "prompts", false, "with a case, also show the judge's exact prompts and replies")
-	flags.BoolVar(&opt.Reveal, "reveal", false, "show the texts of holdout cases")
 	flags.StringVar(
 		&show.decision.Verdict,
 		"prefer",
@@ -86,7 +89,7 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
 	return cmd
 }
 
-func (a *app) compare(ctx context.Context, opt change.CompareOptions, asJSON, all bool) error {
+func (a *app) compare(ctx context.Context, opt change.CompareOptions, output outputFlags, all bool) error {
 	p, err := a.project(nil)
 	if err != nil {
 		return err
@@ -96,22 +99,16 @@ func (a *app) compare(ctx context.Context, opt change.CompareOptions, asJSON, al
 		return err
 	}
 	a.exit = r.Decision.ExitCode()
-	if asJSON {
-		return report.WriteJSON(a.data, r)
-	}
 	lasting := func(ref string, side eval.Side) string { // "latest" moves on
 		if store.IsRef(ref) {
 			return strconv.FormatInt(side.Run, 10)
 		}
 		return text.ShellQuote(ref)
 	}
-	return r.WriteText(a.stdout, all, func(args string) string {
-		line := strings.TrimSpace("compare " + lasting(opt.Old, r.Old) + " " + lasting(opt.New, r.New) + " " + args)
-		if a.calls.Replay != "" {
-			line += " --replay " + text.ShellQuote(a.calls.Replay)
-		}
-		return a.command(line)
-	})
+	command := func(args string) string {
+		return a.command(strings.TrimSpace("compare " + lasting(opt.Old, r.Old) + " " + lasting(opt.New, r.New) + " " + args))
+	}
+	return a.writeResult(ctx, output, r, func(w io.Writer) error { return r.WriteText(w, all, command) })
 }
 
 // caseFlags say what to do with one case of a comparison.

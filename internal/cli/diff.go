@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,7 @@ const (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var asJSON, reveal bool
+	var output outputFlags
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW [CASE]",
@@ -35,11 +36,15 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 			if limit < 0 {
 				return problem.Errorf("--limit is %d; it must be 0 or more", limit)
 			}
-			if asJSON && !cmd.Flags().Changed("limit") {
-				limit = diffJSONLimit
+			if err := output.checkForResult(args...); err != nil {
+				return err
+			}
+			jsonLimit := limit
+			if !cmd.Flags().Changed("limit") {
+				jsonLimit = diffJSONLimit
 			}
 			ctx := cmd.Context()
-			d, err := a.diff(ctx, args[0], args[1], reveal)
+			d, err := a.diff(ctx, args[0], args[1], output.reveal)
 			if err != nil {
 				return err
 			}
@@ -48,20 +53,16 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 				if err != nil {
 					return err
 				}
-				if asJSON {
-					return report.WriteJSON(a.data, c)
-				}
-				return c.WriteText(a.stdout)
+				return a.writeResult(ctx, output, c, c.WriteText)
 			}
 			a.exit = d.Decision.ExitCode()
-			if asJSON {
-				return d.WriteJSON(ctx, a.data, limit)
-			}
-			return d.WriteText(ctx, a.stdout, limit)
+			return a.writeAll(ctx, report.Result{
+				Text: func(w io.Writer) error { return d.WriteText(ctx, w, limit) },
+				JSON: func(w io.Writer) error { return d.WriteJSON(ctx, w, jsonLimit) },
+			}, output)
 		},
 	}
-	jsonFlag(cmd, &asJSON)
-	cmd.Flags().BoolVar(&reveal, "reveal", false, "show the texts of holdout cases")
+	output.registerForResult(cmd)
 	cmd.Flags().
 		IntVar(&limit, "limit", diffTextLimit, "show the answers of `N` broken cases, and of N fixed ones; 500 with --json")
 	return cmd

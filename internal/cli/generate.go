@@ -27,13 +27,13 @@ beside the suite, which no run reads, until you approve them.
 
 Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 		Example: `  gavel generate
-  gavel generate --from policies/returns.md --kind question,false_premise --count 10
+  gavel generate --from policies/returns.md --kind question,false_premise --size 10
   gavel generate --approve gen-1f3a9c02,gen-77b0d4e5
   gavel generate --reject all`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := a.project(args)
-			if err = errors.Join(err, positive(cmd, "count")); err != nil {
+			if err = errors.Join(err, positive(cmd, "size")); err != nil {
 				return err
 			}
 			s := p.Suite
@@ -62,7 +62,8 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opt.Kinds, "kind", nil, "draft only these `KINDS`: "+strings.Join(grow.DraftKinds(), ", "))
-	flags.IntVar(&opt.Count, "count", grow.DefaultDraftCount, "draft at most `N` of each kind")
+	alsoSpelt(cmd, "size", "count")
+	flags.IntVar(&opt.Count, "size", grow.DefaultDraftCount, "draft at most `N` of each kind")
 	flags.StringSliceVar(&opt.Cases, "case", nil, "start from the cases with these `IDS`")
 	flags.StringArrayVar(&opt.Documents, "from", nil, "start from the text `FILE`; repeatable")
 	flags.StringVar(&opt.Bucket, "bucket", "", "put all the drafts in the bucket `NAME`")
@@ -71,7 +72,7 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	flags.StringSliceVar(&approve, "approve", nil, "make cases of the drafts with these `IDS`, or all")
 	flags.StringSliceVar(&reject, "reject", nil, "drop the drafts with these `IDS`, or all")
 	jsonFlag(cmd, &asJSON)
-	for _, name := range []string{"kind", "count", "case", "from", "bucket", "model"} { // none narrows "all"
+	for _, name := range []string{"kind", "size", "case", "from", "bucket", "model"} { // none narrows "all"
 		cmd.MarkFlagsMutuallyExclusive("list", "approve", "reject", name)
 	}
 	return cmd

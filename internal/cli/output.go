@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,11 +27,20 @@ type outputFlags struct {
 }
 
 func (o *outputFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.format, "format", "", "print the report as `FORMAT`: "+strings.Join(report.Formats(), ", "))
-	cmd.Flags().BoolVar(&o.json, "json", false, "the same as --format json")
-	cmd.Flags().
-		StringArrayVarP(&o.outputs, "output", "o", nil, "also write a report to `FILE`: .html, .xml, .md, .csv, .json, .jsonl, .txt, or FORMAT=FILE; repeatable")
-	cmd.Flags().BoolVar(&o.reveal, "reveal", false, "show the texts of holdout cases")
+	o.registerAs(cmd, report.Formats(), ".html, .xml, .md, .csv, .json, .jsonl, .txt")
+}
+
+// registerForResult is for a command that gives a [report.Result].
+func (o *outputFlags) registerForResult(cmd *cobra.Command) {
+	o.registerAs(cmd, report.ResultFormats(), ".md, .json, .txt")
+}
+
+func (o *outputFlags) registerAs(cmd *cobra.Command, formats []string, extensions string) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.format, "format", "", "print the report as `FORMAT`: "+strings.Join(formats, ", "))
+	flags.BoolVar(&o.json, "json", false, "the same as --format json")
+	flags.StringArrayVarP(&o.outputs, "output", "o", nil, "also write a report to `FILE`: "+extensions+", or FORMAT=FILE; repeatable")
+	flags.BoolVar(&o.reveal, "reveal", false, "show the texts of holdout cases")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 }
 
@@ -82,6 +92,34 @@ func (o outputFlags) checkForGrid() error {
 		}
 	}
 	return err
+}
+
+// checkForResult refuses the formats that only a run has, and a file that the command reads.
+func (o outputFlags) checkForResult(inputs ...string) error {
+	asked := []string{o.printed()}
+	for _, spec := range o.outputs {
+		if file, unread := report.ParseFile(spec); unread == nil {
+			asked = append(asked, file.Format)
+		}
+	}
+	for _, format := range asked {
+		if !slices.Contains(report.ResultFormats(), format) {
+			return problem.Errorf("this report cannot be written as %q; use text, markdown or json", format)
+		}
+	}
+	return cmp.Or(o.check(), o.spares(inputs...))
+}
+
+// writeResult writes a value as JSON, or else its text.
+func (a *app) writeResult(ctx context.Context, o outputFlags, value any, text func(io.Writer) error) error {
+	return a.writeAll(ctx, report.Result{Text: text, JSON: func(w io.Writer) error { return report.WriteJSON(w, value) }}, o)
+}
+
+func writing(text string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	}
 }
 
 // spares refuses a report that would replace one of the run's own files. A run that failed against

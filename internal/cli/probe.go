@@ -18,10 +18,10 @@ func (a *app) probeCommand() *cobra.Command {
 
 Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 		Example: `  gavel probe
-  gavel probe --criterion groundedness --only injection,stability --sample 20`,
+  gavel probe --criterion groundedness --only injection,stability --size 20`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := positive(cmd, "sample"); err != nil {
+			if err := positive(cmd, "size"); err != nil {
 				return err
 			}
 			p, err := a.project(args)
@@ -37,7 +37,8 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&opt.Sample, "sample", audit.DefaultProbeSize, "use at most `N` answers for each probe of each criterion")
+	alsoSpelt(cmd, "size", "sample")
+	flags.IntVar(&opt.Sample, "size", audit.DefaultProbeSize, "use at most `N` answers for each probe of each criterion")
 	flags.StringSliceVar(&opt.Criteria, "criterion", nil, "probe only the criteria of these `NAMES`")
 	flags.StringSliceVar(&opt.Only, "only", nil, "run only these `PROBES`: "+strings.Join(audit.ProbeNames(), ", "))
 	flags.StringVar(&opt.Answers, "answers", "", "use only the answers of `RUN`")

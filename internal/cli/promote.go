@@ -162,7 +162,11 @@ func promoted(results []*grow.Promotion, dryRun bool) string {
 	}
 	var out strings.Builder
 	for _, r := range results {
-		fmt.Fprintln(&out, report.OneLine(r.String()))
+		line := r.String()
+		if dryRun {
+			line = r.Foretold()
+		}
+		fmt.Fprintln(&out, report.OneLine(line))
 		if r.Case != "" {
 			fmt.Fprintf(&out, "\n%s\n\n", report.Indent(r.Case, "  "))
 		}

@@ -65,6 +65,8 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags := cmd.Flags()
 	flags.IntVar(&opt.Selection.Trials, "trials", 0, "get `N` independent answers to each case")
 	flags.StringSliceVar(&opt.Selection.Buckets, "bucket", nil, "run only the buckets of these `NAMES`")
+	flags.StringSliceVar(&opt.Selection.Locales, "locale", nil, "run only the cases of these `LOCALES`")
+	flags.StringSliceVar(&opt.Selection.Sources, "source", nil, "run only the cases from these `SOURCES`")
 	flags.StringSliceVar(&opt.Selection.Tags, "tag", nil, "run only the cases with one of these `TAGS`")
 	flags.StringSliceVar(&opt.Selection.Cases, "case", nil, "run only the cases with these `IDS`")
 	flags.StringSliceVar(

@@ -36,20 +36,6 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// addHelp adds cobra's help and completion commands to the last group, and has help refuse an unknown name.
-func addHelp(root *cobra.Command) {
-	last := root.Groups()[len(root.Groups())-1].ID
-	root.SetHelpCommandGroupID(last)
-	root.SetCompletionCommandGroupID(last)
-	root.InitDefaultHelpCmd()
-	help, _, _ := root.Find([]string{"help"})
-	help.Short, help.Example = "Show a command's flags and examples", "  gavel help run"
-	help.Args = func(_ *cobra.Command, args []string) error {
-		_, _, err := root.Find(args)
-		return err
-	}
-}
-
 func usageError(cmd *cobra.Command, format string, args ...any) error {
 	return problem.Errorf("%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
 }

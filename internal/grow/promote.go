@@ -28,6 +28,8 @@ type PromoteOptions struct {
 	// Expect says what a good answer does.
 	Expect                      string
 	MustMention, MustNotMention []string
+	// Context is a further text that the answer must rest on.
+	Context string
 	// Whole takes the earlier turns of traffic as user_turns, so that the app plays them again.
 	Whole bool
 	// DryRun changes no case file.
@@ -89,8 +91,14 @@ func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOp
 	if answered := run.Answered(t.CaseID); !answered.IsZero() {
 		from["day"] = answered.UTC().Format(time.DateOnly)
 	}
-	if t.Answer != nil && s.Target != nil && (!s.SuppliesContext() || run.Header.IsTraffic()) && c.ToolResults == nil {
-		c.Context = eval.Context(&c, t.Answer)
+	if t.Answer != nil && s.Target != nil { // the suite's app may not report what this one retrieved
+		c.Context = eval.Documents(&c, t.Answer)
+		if c.ToolResults == nil {
+			c.Context = eval.Context(&c, t.Answer)
+		}
+	}
+	if opt.Context != "" {
+		c.Context = append(slices.Clip(c.Context), eval.Document{Text: opt.Context})
 	}
 	if len(failed) == 0 && t.Error == "" && !opt.expects() {
 		return nil, problem.Errorf(
@@ -180,7 +188,11 @@ func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt
 		}
 		if row.Case.ID == c.ID {
 			own = append(own, row)
-		} else if len(c.Context) == 0 || len(row.Case.Context) == 0 || key.context(c) == key.context(&row.Case) {
+			return
+		}
+		// A case of the holdout guards nothing, as ordinary runs leave it out.
+		isAlike := len(c.Context) == 0 || len(row.Case.Context) == 0 || key.context(c) == key.context(&row.Case)
+		if isAlike && row.Case.Split != eval.Holdout && key.covers(&row.Case, opt) {
 			twin = row
 		}
 	})
@@ -266,6 +278,18 @@ func (k keys) input(c *eval.Case) string {
 	return eval.Fingerprint(parts...)
 }
 
+// covers reports whether a case already expects all that the options do.
+func (k keys) covers(c *eval.Case, opt PromoteOptions) bool {
+	x := cmp.Or(c.Expected, new(eval.Expected))
+	hasAll := func(has, wanted []string) bool {
+		return !slices.ContainsFunc(wanted, func(phrase string) bool {
+			return !slices.ContainsFunc(has, func(other string) bool { return k.text(other) == k.text(phrase) })
+		})
+	}
+	return (text.Blank(opt.Expect) || hasAll([]string{c.ExpectedBehavior}, []string{opt.Expect})) &&
+		hasAll(x.MustMention, opt.MustMention) && hasAll(x.MustNotMention, opt.MustNotMention)
+}
+
 func (k keys) context(c *eval.Case) string {
 	var parts []string
 	for _, d := range c.Context {
@@ -275,11 +299,19 @@ func (k keys) context(c *eval.Case) string {
 	return eval.Fingerprint(parts...)
 }
 
-func bucketOf(s *suite.Suite, name string) (string, error) {
-	for _, declared := range s.BucketNames() {
-		if declared == name || name == "" && strings.HasPrefix(strings.ToLower(declared), "regression") {
-			return declared, nil
+// RegressionBucket returns the first bucket whose name starts with "regression", or "".
+func RegressionBucket(s *suite.Suite) string {
+	for _, name := range s.BucketNames() {
+		if strings.HasPrefix(strings.ToLower(name), "regression") {
+			return name
 		}
+	}
+	return ""
+}
+
+func bucketOf(s *suite.Suite, name string) (string, error) {
+	if chosen := cmp.Or(name, RegressionBucket(s)); slices.Contains(s.BucketNames(), chosen) {
+		return chosen, nil
 	}
 	if name != "" {
 		return "", s.At.Errorf("there is no bucket %q; %s", name, problem.Suggest(name, s.BucketNames()))
@@ -302,7 +334,16 @@ func save(editor *Editor, opt PromoteOptions) error {
 
 // String says in one line what happened.
 func (r *Promotion) String() string {
-	line := map[string]string{Added: "Added %s to %s", Moved: "Moved %s to %s", Exists: "Already a case: %s in %s"}[r.Action]
+	return r.say(map[string]string{Added: "Added %s to %s", Moved: "Moved %s to %s"})
+}
+
+// Foretold says in one line what would happen, after a dry run.
+func (r *Promotion) Foretold() string {
+	return r.say(map[string]string{Added: "Would add %s to %s", Moved: "Would move %s to %s"})
+}
+
+func (r *Promotion) say(forms map[string]string) string {
+	line := cmp.Or(forms[r.Action], "Already a case: %s in %s")
 	line = fmt.Sprintf(line, r.ID, r.Bucket)
 	if len(r.Graders) > 0 {
 		line += ", also graded by " + strings.Join(r.Graders, ", ")

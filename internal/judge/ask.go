@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A question is one thing to ask a judge.
@@ -23,6 +25,8 @@ type question struct {
 	material string
 	schema   []byte
 	verdicts []string
+	// meanings, if set, has the words that the prompt asks for in their place.
+	meanings map[string]string
 	// isBrief asks for the verdict as one token.
 	isBrief bool
 }
@@ -149,14 +153,19 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 }
 
 func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
-	r, err := readReply(reply, q.verdicts, q.material)
-	if q.isBrief && err != nil {
-		said := *reply
+	words := q.verdicts
+	if len(q.meanings) > 0 {
+		words = slices.Sorted(maps.Keys(q.meanings))
+	}
+	r, err := readReply(reply, words, q.material)
+	if said := *reply; err != nil && (q.isBrief || len(q.meanings) > 0) {
 		said.Text = shape.WithoutThinking(&eval.Answer{Text: reply.Text}).Text
-		if word, ok := readWord(&said, q.verdicts); ok {
+		// "No doubt it is rude" starts with a verdict, and gives none.
+		if word, ok := readWord(&said, words); ok && (q.isBrief || len(text.Words(said.Text)) == 1) {
 			r, err = word, nil
 		}
 	}
+	r.verdict = cmp.Or(q.meanings[r.verdict], r.verdict)
 	if m.mayOnlyScore {
 		r, err = withScore(r, err, reply.Text, q.verdicts)
 	}

@@ -21,6 +21,7 @@ type CriterionConfig struct {
 
 	File       string             `yaml:"file" doc:"A YAML file that holds this criterion."`
 	PromptFile string             `yaml:"prompt_file" doc:"A file that holds the judge's whole prompt."`
+	Verdicts   map[string]string  `yaml:"verdicts" doc:"The verdicts that a prompt_file asks for, each with what it means: pass, fail or unknown."`
 	Needs      []string           `yaml:"needs" doc:"What a case must have to be judged: context, reference or expected_behavior."`
 	Locales    map[string]Wording `yaml:"locales" doc:"Other wording and anchor examples for the cases of a locale."`
 
@@ -73,6 +74,7 @@ func (c CriterionConfig) over(base CriterionConfig) CriterionConfig {
 	c.Pass, c.Fail = cmp.Or(c.Pass, base.Pass), cmp.Or(c.Fail, base.Fail)
 	c.PassAt, c.PromptFile = cmp.Or(c.PassAt, base.PassAt), cmp.Or(c.PromptFile, base.PromptFile)
 	c.MinPassRate, c.MinMean = cmp.Or(c.MinPassRate, base.MinPassRate), cmp.Or(c.MinMean, base.MinMean)
+	c.Verdicts = merged(base.Verdicts, c.Verdicts)
 	c.Levels, c.Locales = merged(base.Levels, c.Levels), merged(base.Locales, c.Locales)
 	if c.Examples == nil {
 		c.Examples = base.Examples

@@ -186,6 +186,9 @@ func (c *Criterion) fingerprint() string {
 	if c.cfg.Field != "" {
 		parts = append(parts, "field", c.cfg.Field)
 	}
+	if len(c.cfg.Verdicts) > 0 {
+		parts = append(parts, fmt.Sprint(c.cfg.Verdicts))
+	}
 	if !c.guarded() {
 		parts = append(parts, "unguarded")
 	}
@@ -225,7 +228,7 @@ func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
 		switch {
 		case need == needsContext && (targetSuppliesContext || slices.ContainsFunc(k.Context, hasText)):
 		case need == needsReference && !text.Blank(strings.Join(k.Reference, "")):
-		case need == needsBehavior && !text.Blank(k.ExpectedBehavior):
+		case need == needsBehavior && !text.Blank(c.withBehavior(k).ExpectedBehavior):
 		default:
 			return problem.Errorf(
 				"the criterion %s needs %s, which the case lacks; add it, or grade the case by another criterion",
@@ -235,6 +238,17 @@ func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
 		}
 	}
 	return nil
+}
+
+// withBehavior takes a case's reference for its expected behavior, where the criterion needs one and it has no other.
+func (c *Criterion) withBehavior(k *eval.Case) *eval.Case {
+	isNeeded := slices.Contains(c.cfg.Needs, needsBehavior) && !slices.Contains(c.cfg.Needs, needsReference)
+	if !isNeeded || k.ExpectedBehavior != "" || len(k.Reference) == 0 {
+		return k
+	}
+	moved := *k
+	moved.ExpectedBehavior, moved.Reference = strings.Join(k.Reference, "\nOr: "), nil
+	return &moved
 }
 
 func hasText(d eval.Document) bool { return !text.Blank(d.Text) }

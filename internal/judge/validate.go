@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,6 +42,15 @@ func (c *Criterion) validate() error {
 			"pass_at must name the lowest level that passes; use one of %s",
 			strings.Join(c.verdicts[1:len(levels)], ", "),
 		)
+	}
+	meant := slices.Collect(maps.Values(cfg.Verdicts))
+	isUnknown := func(meaning string) bool { return !slices.Contains(c.verdicts, meaning) }
+	switch {
+	case len(meant) == 0:
+	case cfg.PromptFile == "" || scale:
+		report(cfg.At, "verdicts is for a prompt_file with no levels; remove it")
+	case slices.ContainsFunc(meant, isUnknown) || !slices.Contains(meant, "pass") || !slices.Contains(meant, "fail"):
+		report(cfg.At, "verdicts must say which pass and which fail; write such as {yes: fail, no: pass}")
 	}
 	for _, need := range cfg.Needs {
 		if valid := []string{needsContext, needsReference, needsBehavior}; !slices.Contains(valid, need) {

@@ -38,6 +38,8 @@ type Item struct {
 	Mean *float64
 
 	key eval.LabelKey
+	// ratedIn holds each rater, in lower case, with a run in whose sample they labelled it.
+	ratedIn [][2]string
 	// complete is set if Gavel wrote any row, so that the subject is all that the raters saw.
 	complete bool
 }
@@ -87,6 +89,11 @@ func (it *Item) By(rater string) *Label {
 		}
 	}
 	return nil
+}
+
+// WasRatedIn reports whether a rater labelled the item in a sample of this run.
+func (it *Item) WasRatedIn(run, rater string) bool {
+	return slices.Contains(it.ratedIn, [2]string{strings.ToLower(rater), run})
 }
 
 // Samples reports whether the item is in a random sample of the run, or of the run whose answers it graded.
@@ -150,6 +157,9 @@ func (it *Item) add(l *Label) {
 	}
 	if l.Origin == Random {
 		it.Origin = Random
+		if l.Run != "" {
+			it.ratedIn = append(it.ratedIn, [2]string{strings.ToLower(l.Rater), l.Run})
+		}
 		if l.Run != "" && !slices.Contains(it.Runs, l.Run) {
 			it.Runs = append(it.Runs, l.Run)
 		}

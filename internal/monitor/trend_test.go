@@ -91,7 +91,8 @@ func TestALogThatEndsAfterMidnightIsTestedWhole(t *testing.T) {
 		{72, "2026-03-03", eval.Failed},
 		{72.5, "2026-03-03", eval.Failed},
 		{80, "2026-03-03", eval.Failed},
-		{90, "2026-03-04", eval.Passed},
+		{90, "2026-03-04", eval.Failed}, // in one locale, too little has been graded since
+		{96, "2026-03-04", eval.Passed},
 		{25, "2026-03-02", eval.Passed}, // the first day stays the reference
 	} {
 		got := trendOf(t, int(4*tt.hours), tt.hours, func(hour float64) bool { return hour >= 60 && hour < 72 })

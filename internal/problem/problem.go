@@ -58,6 +58,24 @@ func (p *Problem) Unwrap() error { return p.Err }
 // Is reports whether err is, or holds, a [Problem].
 func Is(err error) bool { return errors.As(err, new(*Problem)) }
 
+// Each returns the problems that an error holds.
+func Each(err error) (all []*Problem) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range joined.Unwrap() {
+			all = append(all, Each(one)...)
+		}
+		return all
+	}
+	p, ok := errors.AsType[*Problem](err)
+	if !ok {
+		return nil
+	}
+	if inner := Each(p.Err); p.Place.File == "" && inner != nil {
+		return inner
+	}
+	return []*Problem{p}
+}
+
 const maxListed = 20
 
 // A List gathers problems, so that one attempt reports several. The zero value is empty.

@@ -56,7 +56,7 @@ func (p *Project) Identify(ctx context.Context, ref string) (*eval.Header, error
 	if !IsStored(ref) {
 		return IdentifyFile(ref)
 	}
-	source, err := p.find(ctx, ref, 0)
+	source, err := p.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

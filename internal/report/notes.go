@@ -20,7 +20,7 @@ func (r *Report) sentences(warnings bool) []string {
 	sentences := []string{}
 	for _, note := range r.Notes() {
 		if note.IsWarning() == warnings {
-			sentences = append(sentences, Sentence(note))
+			sentences = append(sentences, WithCommands(Sentence(note), r.Command))
 		}
 	}
 	return sentences

@@ -106,7 +106,7 @@ func (r *Report) metricsTable(buckets []string) text.Table {
 // Judges returns the tables about the judge: its calibration, the rates corrected for its errors,
 // and a panel's agreement.
 func (r *Report) Judges() []text.Table {
-	return filled(r.calibrationTable(), r.correctedTable(), r.panelTable(), r.cascadeTable())
+	return filled(r.calibrationTable(), r.correctedTable(), r.panelTable(), r.CascadeTable())
 }
 
 // calibration returns the calibration of every criterion that the judge was asked about.
@@ -218,7 +218,8 @@ func (r *Report) panelTable() text.Table {
 	return table
 }
 
-func (r *Report) cascadeTable() text.Table {
+// CascadeTable says which judge of a cascade decided how many grades.
+func (r *Report) CascadeTable() text.Table {
 	table := text.Table{
 		Title: "Who decided in the cascade",
 		Head:  []string{"cascade on", "judge", "decided", "share", "saved"},

@@ -22,6 +22,8 @@ func (l *launch) otherFlag(ctx context.Context, h *eval.Header) string {
 	}{
 		{"--bucket", other(asked.Buckets, was.Buckets)},
 		{"--tag", other(asked.Tags, was.Tags)},
+		{"--locale", other(asked.Locales, was.Locales)},
+		{"--source", other(asked.Sources, was.Sources)},
 		{"--case", opt.Failed == "" && other(asked.Cases, was.Cases)}, // --failed adds to them
 		{"--split", other(asked.Splits, was.Splits)},
 		{"--trials", asked.Trials != 0 && asked.Trials != was.Trials},

@@ -128,7 +128,7 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 }
 
 func filters(sel eval.Selection) bool {
-	return len(sel.Buckets)+len(sel.Tags)+len(sel.Cases)+len(sel.Splits) > 0
+	return len(sel.Buckets)+len(sel.Tags)+len(sel.Locales)+len(sel.Sources)+len(sel.Cases)+len(sel.Splits) > 0
 }
 
 func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error) {

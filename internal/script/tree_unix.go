@@ -3,6 +3,7 @@
 package script
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os/exec"
@@ -19,7 +20,7 @@ func startTree(cmd *exec.Cmd) (kill func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("no watchdog for its processes: %w", err)
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), r.mark), &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -37,21 +38,23 @@ type reaper struct {
 	mu     sync.Mutex
 	input  io.Writer
 	groups []string
+	// mark is a variable that all descendants inherit. Where there is /proc, it finds those that left their group.
+	mark string
 }
 
+const reaperScript = `while read -r line; do groups=$line; done
+for g in $groups; do kill -s KILL -- "$g"; done
+for f in $(grep -lsF -- "$1" /proc/[0-9]*/environ); do f=${f#/proc/}; kill -s KILL "${f%/*}"; done`
+
 var theReaper = sync.OnceValues(func() (*reaper, error) {
-	cmd := exec.Command(
-		"/bin/sh",
-		"-c",
-		`while read -r line; do groups=$line; done; for g in $groups; do kill -s KILL -- "$g"; done`,
-		"gavel-reaper",
-	)
+	mark := "GAVEL_PARENT_" + rand.Text() + "=1"
+	cmd := exec.Command("/bin/sh", "-c", reaperScript, "gavel-reaper", mark)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setpgid: true}
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return &reaper{input: input}, cmd.Start()
+	return &reaper{input: input, mark: mark}, cmd.Start()
 })
 
 func (r *reaper) watch(group int, alive bool) {

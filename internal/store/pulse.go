@@ -35,9 +35,8 @@ func (s *Store) Pulse(ctx context.Context, id int64) (*Pulse, error) {
 	return p, err
 }
 
-// Before returns the id of the suite's last finished run that started before h, or 0.
-func (s *Store) Before(ctx context.Context, h *eval.Header) (id int64, err error) {
-	_, err = s.row(ctx, stmt(`SELECT id FROM runs WHERE suite = $1 AND started < $2 AND ending <> 'null'
-		ORDER BY started DESC, id DESC LIMIT 1`, h.Suite, h.Started.UnixMilli()), &id)
+// IDOf returns the id of the run with a UID, or 0.
+func (s *Store) IDOf(ctx context.Context, uid string) (id int64, err error) {
+	_, err = s.row(ctx, stmt(`SELECT id FROM runs WHERE uid = $1`, uid), &id)
 	return id, err
 }

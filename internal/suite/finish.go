@@ -42,6 +42,8 @@ func (p *planner) finish() error {
 	}
 	unknown("--bucket", sel.Buckets, p.seen.buckets, &p.problems)
 	unknown("--tag", sel.Tags, p.seen.tags, &p.problems)
+	unknown("--locale", sel.Locales, p.seen.locales, &p.problems)
+	unknown("--source", sel.Sources, p.seen.sources, &p.problems)
 	unknown("--split", sel.Splits, p.seen.splits, &p.problems)
 	if !p.opt.CasesMayBeGone {
 		unknown("--case", sel.Cases, p.byID, &p.problems)

@@ -66,6 +66,7 @@ func newPlanner(s *Suite, opt PlanOptions, spool *spool) *planner {
 		seen: census{
 			buckets:         map[string]int{},
 			tags:            map[string]bool{},
+			sources:         map[string]bool{},
 			splits:          map[string]bool{allSplits: true},
 			locales:         map[string]bool{},
 			blockingGraders: map[string]bool{},
@@ -205,6 +206,7 @@ func (p *planner) count(c *eval.Case, graders *Graders) ([]string, error) {
 	p.seen.locales[c.Locale] = p.seen.locales[c.Locale] || bucket.blocks()
 	p.seen.highStakes = p.seen.highStakes || c.HighStakes
 	p.seen.splits[cmp.Or(c.Split, summary.MainSplit)] = true
+	p.seen.sources[c.Source] = true
 	for _, tag := range c.Tags {
 		p.seen.tags[tag] = true
 	}

@@ -18,6 +18,7 @@ import (
 type census struct {
 	buckets map[string]int
 	tags    map[string]bool
+	sources map[string]bool
 	splits  map[string]bool
 	// locales and blockingGraders hold true for those that a case in a blocking bucket uses.
 	locales         map[string]bool

@@ -36,6 +36,8 @@ func (s selector) takesSplit(c *eval.Case) bool {
 func (s selector) takes(c *eval.Case) bool {
 	return s.takesSplit(c) && (len(s.Cases) == 0 || s.ids[c.ID]) &&
 		(len(s.Buckets) == 0 || slices.Contains(s.Buckets, c.Bucket)) &&
+		(len(s.Locales) == 0 || slices.Contains(s.Locales, c.Locale)) &&
+		(len(s.Sources) == 0 || slices.Contains(s.Sources, c.Source)) &&
 		(len(s.Tags) == 0 || slices.ContainsFunc(c.Tags, func(tag string) bool { return slices.Contains(s.Tags, tag) }))
 }
 

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -23,8 +22,9 @@ type casePage struct {
 	// Back is the filtered list, and Pager this trial's place in it.
 	Back  string
 	Pager pager
-	// Promote is where a failed trial's form goes.
-	Promote string
+	// Promote is the form that makes a case of the trial, and Promoted what came of it.
+	Promote  *promoteForm
+	Promoted *grow.Promotion
 	// Reviews lead to where a person decides each criterion.
 	Reviews []report.Link
 }
@@ -86,8 +86,8 @@ func (s *Server) casePage(w http.ResponseWriter, r *http.Request) error {
 	p.Case.Labels = labelsOf(p.Case.Labels...)
 	if c.Split == eval.Holdout {
 		p.Case.Note = heldOut
-	} else if (c.Results[i].Outcome == eval.Fail || run.IsTraffic()) && s.hasSuite() {
-		p.Promote = link(runURL(run.Name)+"/promote", "id", c.ID, "trial", strconv.Itoa(c.Trials[i]))
+	} else if c.Results[i].Outcome != "" && s.hasSuite() {
+		p.Promote, p.Promoted = s.formFor(r, run, c, c.Trials[i])
 	}
 	for j := 0; j < len(c.Trials) && len(c.Trials) > 1; j++ {
 		p.Numbers = append(p.Numbers, trialLink{c.Trials[j], filter{}.outcomeOf(c, j), f.trialURL(run.Name, c, j), j == i})
@@ -118,42 +118,4 @@ func factsOf(c *summary.Case) [][2]string {
 		facts = append(facts, [2]string{"written in", fmt.Sprintf("%s:%d", c.File, c.Line)})
 	}
 	return slices.DeleteFunc(facts, func(fact [2]string) bool { return fact[1] == "" })
-}
-
-func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
-	run, err := s.open(r.Context(), r.PathValue("run"))
-	if err != nil {
-		return err
-	}
-	c, i, err := trialOf(r, run)
-	if err != nil {
-		return err
-	}
-	trials, err := run.Case(r.Context(), c.ID)
-	if err != nil {
-		return err
-	}
-	at := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Number == c.Trials[i] })
-	if at < 0 {
-		return notFound("This trial has not been run.")
-	}
-	current, err := s.suite()
-	if err != nil {
-		return err
-	}
-	result, err := grow.PromoteTrial(
-		current,
-		run.Run,
-		trials[at],
-		grow.PromoteOptions{Expect: strings.TrimSpace(r.PostFormValue("expect"))},
-	)
-	if err = errors.Join(err, current.Close()); err != nil {
-		return err
-	}
-	return s.render(w, view{Template: "promoted", Title: "Promoted", Section: run.section(), Data: map[string]any{
-		"Result":   result,
-		"Run":      run,
-		"Back":     filter{}.trialURL(run.Name, c, i),
-		"Failures": filter{Outcome: string(eval.Fail)}.url(run.Name),
-	}})
 }

@@ -88,8 +88,13 @@ func (s *Server) diffing(older, newer *source) *entry[*changes] {
 
 func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	older, oldErr := s.locate(ctx, cmp.Or(r.FormValue("old"), "latest~1"))
-	newer, newErr := s.locate(ctx, cmp.Or(r.FormValue("new"), "latest"))
+	rows, err := s.storedRows(ctx, s.suiteName(), searchedForPairs, 0)
+	if err != nil {
+		return err
+	}
+	oldRef, newRef := lastPair(append(rows, s.fileRows()...))
+	older, oldErr := s.locate(ctx, cmp.Or(r.FormValue("old"), oldRef, "latest~1"))
+	newer, newErr := s.locate(ctx, cmp.Or(r.FormValue("new"), newRef, "latest"))
 	if err := cmp.Or(oldErr, newErr); err != nil {
 		return err
 	}
@@ -201,6 +206,7 @@ func (p *diffPage) sides(id, before, after string) []side {
 	const longest = 3000
 	was, now := p.Old, p.New
 	was.Link, now.Link = caseURL(was.Ref, id), caseURL(now.Ref, id)
+	before, after = fromFirstChange(before, after)
 	was.Text, now.Text = wordDiff(text.Clip(before, longest), text.Clip(after, longest))
 	return []side{was, now}
 }

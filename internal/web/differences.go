@@ -28,8 +28,17 @@ func (d *raterPages) differences(r *http.Request) (files *label.Files, open []*l
 		return nil, nil, 0, err
 	}
 	labels, err := audit.ReadLabels(files)
-	open, withheld = labels.Differences(samples, raterOf(r))
+	open, withheld = differencesFor(raterOf(r), labels, samples)
 	return files, open, withheld, err
+}
+
+// differencesFor shows none to someone who has given no name, as they may be about to label.
+func differencesFor(rater string, labels audit.Labels, samples []*audit.Sample) (open []*label.Item, withheld int) {
+	open, withheld = labels.Differences(samples, rater)
+	if rater == "" {
+		return nil, len(open) + withheld
+	}
+	return open, withheld
 }
 
 // difference shows the raters' labels, and still nothing of the judge's.
@@ -115,6 +124,6 @@ func (d *raterPages) settle(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	d.remember(step{receipt, typed + " for " + open[at].Case.ID, rater, differencesURL, differenceURL(at)})
+	d.remember(step{receipt, typed + " for " + open[at].Case.ID, rater, differencesURL, differenceURL(at), r.PostFormValue("note")})
 	return redirect(w, r, differenceURL(at))
 }

@@ -26,6 +26,8 @@ type runFile struct {
 	// header has no plan.
 	header *eval.Header
 	cases  int
+	// stamp is the file's when its header was read.
+	stamp string
 }
 
 type runFiles struct {
@@ -33,23 +35,25 @@ type runFiles struct {
 	list []*runFile
 }
 
-// add takes in the run file at path, which its user knows as arg.
-func (f *runFiles) add(path, arg string) (*runFile, error) {
+// add takes in the run file at path, which its user knows by a name.
+func (f *runFiles) add(path, name string) (*runFile, error) {
 	h, err := project.IdentifyFile(path)
 	if err != nil {
 		return nil, err
 	}
+	arg := path
 	path, err = filepath.Abs(path) // so that no name is taken for that of a stored run
 	if err != nil {
 		return nil, err
 	}
 	file := &runFile{
-		name:   "file-" + eval.Fingerprint(h.UID, filepath.Base(arg))[:8],
-		title:  filepath.Base(arg),
+		name:   "file-" + eval.Fingerprint(h.UID, filepath.Base(name))[:8],
+		title:  filepath.Base(name),
 		path:   path,
 		arg:    arg,
 		header: h,
 		cases:  len(h.Plan),
+		stamp:  fileStamp(path),
 	}
 	h.Plan = nil
 	f.mu.Lock()
@@ -61,7 +65,24 @@ func (f *runFiles) add(path, arg string) (*runFile, error) {
 func (f *runFiles) all() []*runFile {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	for i, file := range f.list {
+		f.list[i] = file.current()
+	}
 	return slices.Clone(f.list)
+}
+
+// current reads the header again if the file has been replaced. One that is damaged shows when it is opened.
+func (f *runFile) current() *runFile {
+	now := *f
+	now.stamp = fileStamp(f.path)
+	if now.stamp == f.stamp {
+		return f
+	}
+	if h, err := project.IdentifyFile(f.path); err == nil {
+		now.header, now.cases = h, len(h.Plan)
+		h.Plan = nil
+	}
+	return &now
 }
 
 func (f *runFiles) find(name string) *runFile {

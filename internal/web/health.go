@@ -63,8 +63,8 @@ func (s *Server) keepWarm() {
 			s.warm(s.life)
 		}
 	}
-	warm()
 	s.ready.Store(true)
+	warm()
 	s.every(2*time.Second, warm)
 }
 
@@ -74,13 +74,7 @@ func (s *Server) warm(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	if run, err := s.opening(newest).wait(ctx); err == nil {
-		_, _ = s.indexing(run).wait(ctx)
-	}
-	if before, err := s.locate(ctx, "latest~1"); err == nil {
-		_, _ = s.diffing(before, newest).wait(ctx)
-		_, _ = s.figuresOf(before).wait(ctx)
-	}
+	_, _ = s.opening(newest).wait(ctx)
 	_, _ = s.figuresOf(newest).wait(ctx)
 }
 

@@ -1,11 +1,10 @@
 package web
 
 import (
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -18,19 +17,23 @@ import (
 type judgePage struct {
 	Judges []eval.PartInfo
 	Status text.Table
-	Job    calibrationState
+	Job    jobState
+	// Cascades say who decided the latest run's grades.
+	Cascades text.Table
 
 	Result *audit.Calibration
 	Tabs   []tab
 	// Criterion is the one of the result that is shown.
 	Criterion *audit.Criterion
 	Figures   text.Table
+	Lists     []tab
 	Examples  []audit.Example
 	Pager     pager
 
-	Probe        *audit.ProbeResult
-	Probes       []probeView
-	ProbeCommand string
+	Alignment *audit.AlignResult
+
+	Probe  *audit.ProbeResult
+	Probes []probeView
 }
 
 type probeView struct {
@@ -43,7 +46,7 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p := &judgePage{Judges: current.JudgeInfos(), Job: s.calibration.state(), ProbeCommand: s.Command("probe")}
+	p := &judgePage{Judges: current.JudgeInfos(), Job: s.job.state()}
 	p.Status, err = trustTable(current)
 	if err != nil {
 		return err
@@ -70,7 +73,34 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	p.addProbes()
+	p.Alignment, err = audit.LatestAlignment(r.Context(), s.projectOf(current))
+	if err != nil {
+		return err
+	}
+	p.dropOutdatedFault()
+	if len(p.Judges) > 1 {
+		if latest, err := s.openSoon(r.Context(), "latest"); err == nil { // there may be none, or it is still being read
+			p.Cascades = latest.CascadeTable()
+			p.Cascades.Title += ", in " + strings.ToLower(latest.Title)
+		}
+	}
 	return s.render(w, view{Template: "judge", Title: "Judge", Section: "Judge", Data: p})
+}
+
+// dropOutdatedFault forgets a failure once the same work has been done since, here or from a terminal.
+func (p *judgePage) dropOutdatedFault() {
+	var done time.Time
+	switch noun := p.Job.Noun; {
+	case noun == "calibration" && p.Result != nil:
+		done = p.Result.Started
+	case noun == "alignment" && p.Alignment != nil:
+		done = p.Alignment.Started
+	case noun == "probe" && p.Probe != nil:
+		done = p.Probe.Started
+	}
+	if done.After(p.Job.moved) {
+		p.Job.Fault = ""
+	}
 }
 
 // trustTable says what a run that started now would make of the judge.
@@ -112,12 +142,33 @@ func (p *judgePage) addCriterion(r *http.Request) {
 	}
 	p.Criterion = p.Result.Criteria[name]
 	p.Figures = p.Criterion.Table(name)
-	p.Examples, p.Pager = paged(
-		r,
-		slices.Concat(p.Criterion.Disagreements, p.Criterion.Unresolved, p.Criterion.Splits),
-		examplesOnPage,
-		"#disagreements",
-	)
+	lists := exampleListsOf(p.Criterion)
+	shown := max(0, slices.IndexFunc(lists, func(l exampleList) bool { return l.name == r.FormValue("show") }))
+	for i, l := range lists {
+		url := link("/judge", "criterion", name, "show", l.name) + "#disagreements"
+		if i == 0 || len(l.examples) > 0 {
+			p.Lists = append(p.Lists, tab{Name: l.name, URL: url, Count: len(l.examples), Current: i == shown})
+		}
+	}
+	p.Examples, p.Pager = paged(r, lists[shown].examples, examplesOnPage, "#disagreements")
+}
+
+type exampleList struct {
+	name     string
+	examples []audit.Example
+}
+
+// exampleListsOf keeps what sets the judge's status apart from what does not.
+func exampleListsOf(c *audit.Criterion) []exampleList {
+	where := func(certifies bool, all ...[]audit.Example) []audit.Example {
+		return slices.DeleteFunc(slices.Concat(all...), func(e audit.Example) bool { return e.Origin.Certifies() != certifies })
+	}
+	return []exampleList{
+		{"Disagreements", where(true, c.Disagreements)},
+		{"No verdict", where(true, c.Unresolved)},
+		{"Raters differ", c.Splits},
+		{"Reviews and model labels", where(false, c.Disagreements, c.Unresolved)},
+	}
 }
 
 func (p *judgePage) addProbes() {
@@ -147,67 +198,4 @@ func (p *judgePage) addProbes() {
 			v.Found = append(v.Found, f)
 		}
 	}
-}
-
-// A calibration is the one that the button started last. It goes on when its page is closed.
-type calibration struct {
-	mu sync.Mutex
-	calibrationState
-}
-
-type calibrationState struct {
-	Running bool
-	progress
-	Fault string
-}
-
-func (c *calibration) state() calibrationState {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.calibrationState
-}
-
-// Start implements [call.Progress].
-func (c *calibration) Start(_ string, steps int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.Total = steps
-}
-
-// Step implements [call.Progress].
-func (c *calibration) Step(eval.Outcome) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.Done++
-}
-
-// End implements [call.Progress]. The calibration runs until its result is stored.
-func (c *calibration) End() {}
-
-func (s *Server) startCalibration(w http.ResponseWriter, r *http.Request) error {
-	current, err := s.suite()
-	if err != nil {
-		return err
-	}
-	c := &s.calibration
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.Running {
-		return redirect(w, r, "/judge")
-	}
-	c.calibrationState = calibrationState{Running: true}
-	s.jobs.Go(func() {
-		p := s.projectOf(current)
-		p.Calls.Progress = c
-		_, err := audit.Calibrate(s.life, p, audit.CalibrateOptions{})
-		err = errors.Join(err, current.Close())
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.Running = false
-		if err != nil {
-			c.Fault = err.Error()
-			s.Log.Warn("calibration failed", "cause", c.Fault)
-		}
-	})
-	return redirect(w, r, "/judge")
 }

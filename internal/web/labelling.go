@@ -27,6 +27,8 @@ type raterPages struct {
 	mu sync.Mutex
 	// steps holds what can be undone, oldest first.
 	steps []step
+	// undone holds each rater's last step that was taken back, whose note is offered again.
+	undone map[string]step
 }
 
 // A step is a label that was given while this server ran.
@@ -34,11 +36,11 @@ type step struct {
 	// Receipt is the label's; Text says what it was.
 	Receipt, Text string
 	// Undo works within one scope, such as a sample, and leads back to the page of the label.
-	rater, scope, back string
+	rater, scope, back, note string
 }
 
 func (s *Server) labellingRoutes() {
-	d := &raterPages{Server: s}
+	d := &raterPages{Server: s, undone: map[string]step{}}
 	s.handle("POST /rater", setRater)
 	s.handle("POST /undo", d.undo)
 	s.handle("GET /label", d.samples)
@@ -100,12 +102,17 @@ func setRater(w http.ResponseWriter, r *http.Request) error {
 type raterSession struct {
 	Rater, Here string
 	Last        *step
+	// draft is the note of the label that was just undone on this page.
+	draft string
 }
 
 func (d *raterPages) raterSession(r *http.Request, scope string) raterSession {
 	s := raterSession{Rater: raterOf(r), Here: r.URL.RequestURI()}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if undone := d.undone[s.Rater]; undone.back == s.Here {
+		s.draft = undone.note
+	}
 	for _, last := range slices.Backward(d.steps) {
 		if last.scope == scope && strings.EqualFold(last.rater, s.Rater) {
 			s.Last = &last
@@ -119,6 +126,7 @@ func (d *raterPages) remember(s step) {
 	const most = 10_000
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	delete(d.undone, s.rater)
 	d.steps = append(d.steps[max(0, len(d.steps)-most):], s)
 }
 
@@ -142,6 +150,7 @@ func (d *raterPages) undo(w http.ResponseWriter, r *http.Request) error {
 	if err := files.Undo(undone.rater, receipt); err != nil {
 		return err
 	}
+	d.undone[undone.rater] = undone
 	return redirect(w, r, undone.back)
 }
 
@@ -173,6 +182,7 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action 
 	b := &ballot{
 		raterSession: at,
 		Action:       action,
+		Note:         at.draft,
 		Criterion:    s.Criterion,
 		Answers:      [][]report.Block{report.AnswerBlocks(s.Answer)},
 	}
@@ -203,10 +213,7 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action 
 		o := option{Value: choice, Text: strings.ToUpper(choice[:1]) + choice[1:], Key: strings.ToLower(choice[:1])}
 		if level, err := strconv.Atoi(choice); err == nil {
 			o.Tone = label.AtLevel(level, info).Outcome
-			if len(choice) > 1 {
-				o.Key = ""
-			}
-			o.Text = "Level " + choice
+			o.Text, o.Key = "Level "+choice, choice
 		} else if !s.IsPair() {
 			o.Tone = eval.Outcome(choice)
 		} else if choice != string(label.Tie) {

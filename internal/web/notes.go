@@ -6,17 +6,17 @@ import (
 )
 
 // sentence words a note for someone in a browser, who has no flags to give.
-func sentence(n eval.Note) string {
+func (r *Run) sentence(n eval.Note) string {
 	if n.Kind == eval.NoteHoldoutConcealed {
-		return "The holdout's texts are hidden; `gavel show --reveal` shows them."
+		return "The holdout's texts are hidden; `" + r.Command("show "+r.Ref+" --reveal") + "` shows them."
 	}
-	return report.Sentence(n)
+	return report.WithCommands(report.Sentence(n), r.Command)
 }
 
 func (r *Run) sentences(keep func(eval.Note) bool) (sentences []string) {
 	for _, note := range r.Notes() {
 		if keep(note) {
-			sentences = append(sentences, sentence(note))
+			sentences = append(sentences, r.sentence(note))
 		}
 	}
 	return sentences

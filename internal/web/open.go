@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -108,8 +109,9 @@ func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, e
 	src.name = strconv.FormatInt(id, 10)
 	src.arg, src.title, src.uid, src.trials = src.name, "Run "+src.name, pulse.UID, pulse.Trials
 	src.ref, src.ended = project.ByUID(pulse.UID), pulse.End != nil
-	src.revision = revision{fmt.Sprint(src.revision.Firm, pulse.UID, pulse.End), strconv.Itoa(pulse.Trials)}
-	return src, nil
+	end, err := json.Marshal(pulse.End)
+	src.revision = revision{src.revision.Firm + pulse.UID + string(end), strconv.Itoa(pulse.Trials)}
+	return src, err
 }
 
 // trafficRevision changes whenever traffic comes or is graded.

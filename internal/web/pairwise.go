@@ -10,6 +10,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // pairwise is what the judge made of two runs' answers, blind and in both orders.
@@ -21,7 +22,9 @@ type pairwise struct {
 // addPairwise adds the latest stored comparison of the two runs, and returns its lists.
 func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *source) ([]listing, error) {
 	const searched = 1000
-	command := func(args string) string { return s.Command(fmt.Sprintf("compare %s %s", older.arg, newer.arg) + args) }
+	command := func(args string) string {
+		return s.Command(fmt.Sprintf("compare %s %s", text.ShellQuote(older.arg), text.ShellQuote(newer.arg)) + args)
+	}
 	p.Compare = command("")
 	if store.Missing(s.History.Location) || !s.hasSuite() {
 		return nil, nil

@@ -116,12 +116,15 @@ func withStatus(status int, err error) error { return statusError{err, status} }
 
 func notFound(text string) error { return withStatus(http.StatusNotFound, errors.New(text)) }
 
+// explain returns an error's text, with the commands in it made to reach this server's suite.
+func (s *Server) explain(err error) string { return report.WithCommands(err.Error(), s.Command) }
+
 // fail shows err, unless it is nil. A problem is the user's to mend; anything else is logged too.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if err == nil || r.Context().Err() != nil {
 		return
 	}
-	n := notice{Title: "This page cannot be shown", Fault: err.Error(), Links: []report.Link{{Text: "All runs", URL: "/"}}}
+	n := notice{Title: "This page cannot be shown", Fault: s.explain(err), Links: []report.Link{{Text: "All runs", URL: "/"}}}
 	if r.Method == http.MethodPost {
 		n.Title = "That did not work"
 	}

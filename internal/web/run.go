@@ -2,12 +2,10 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -172,22 +170,6 @@ func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (r *Run) section() string { return map[bool]string{false: "Runs", true: "Traffic"}[r.IsTraffic()] }
-
-// runBefore returns the stored run of the same suite that was finished before this one, or "".
-func (s *Server) runBefore(ctx context.Context, run *Run) (string, error) {
-	if run.IsTraffic() {
-		return "", nil
-	}
-	stored, err := s.History.StoreIfAny(ctx)
-	if stored == nil {
-		return "", err
-	}
-	id, err := stored.Before(ctx, run.Header)
-	if id == 0 {
-		return "", err
-	}
-	return strconv.FormatInt(id, 10), nil
-}
 
 func outcomeTabs(f filter, counts map[eval.Outcome]int) []tab {
 	tabs := []tab{{Name: "All", Current: f.Outcome == ""}}

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/store"
 )
 
 const runsOnPage = 30
@@ -22,7 +20,10 @@ type runsPage struct {
 	// Pending counts the runs that are still being read for the charts.
 	Pending      int
 	Newer, Older string
-	Empty        notice
+	// Choices are the runs that can be compared, and Old and New those that are chosen at first.
+	Choices  []*runRow
+	Old, New string
+	Empty    notice
 }
 
 type runRow struct {
@@ -44,6 +45,9 @@ func newRunRow(h *eval.Header, ref, title string) *runRow {
 		Marks:    report.Marks(h),
 		Decision: unfinished,
 	}
+	if h.Variant != nil {
+		row.Marks = append([]string{h.Variant.Name}, row.Marks...)
+	}
 	if h.End != nil {
 		row.Decision, row.Passed = h.End.Decision, fmt.Sprintf("%d/%d", h.End.Passed, h.End.Trials)
 	}
@@ -57,38 +61,29 @@ func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 		Text:  "A run shows here as soon as it starts.",
 		Steps: []report.Step{{Text: "Start one:", Command: s.Command("run")}},
 	}
-	var headers []*eval.Header
-	if !store.Missing(s.History.Location) {
-		stored, err := s.History.Store(r.Context())
-		if err == nil {
-			headers, err = stored.Runs(r.Context(), p.Suite, runsOnPage+1, (n-1)*runsOnPage)
-		}
-		if err != nil {
-			return err
-		}
+	rows, err := s.storedRows(r.Context(), p.Suite, searchedForPairs, (n-1)*runsOnPage)
+	if err != nil {
+		return err
 	}
-	if n > 1 && len(headers) == 0 {
+	if n > 1 && len(rows) == 0 {
 		return notFound("There are no runs that old.")
 	}
 	if n > 1 {
 		p.Newer = pageURL(r, n-1, "")
 	}
-	if len(headers) > runsOnPage {
+	if len(rows) > runsOnPage {
 		p.Older = pageURL(r, n+1, "")
 	}
-	for i, h := range headers[:min(len(headers), runsOnPage)] {
-		ref := strconv.FormatInt(h.ID, 10)
-		row := newRunRow(h, ref, "Run "+ref)
-		if j := slices.IndexFunc(
-			headers[i+1:],
-			func(old *eval.Header) bool { return old.Suite == h.Suite && old.End != nil },
-		); j >= 0 {
-			row.Before = strconv.FormatInt(headers[i+1+j].ID, 10)
+	p.Runs, p.Files = rows[:min(len(rows), runsOnPage)], s.fileRows()
+	for _, row := range p.Runs {
+		if before := wholeBefore(row.Header, rows); before != nil {
+			row.Before = before.Ref
 		}
-		p.Runs = append(p.Runs, row)
 	}
-	for _, f := range s.files.all() {
-		p.Files = append(p.Files, newRunRow(f.header, f.name, f.title))
+	p.Choices = slices.Concat(p.Files, p.Runs)
+	p.Old, p.New = lastPair(p.Choices)
+	if p.Old == "" && len(p.Choices) > 1 {
+		p.Old, p.New = p.Choices[1].Ref, p.Choices[0].Ref
 	}
 	if err := s.addFigures(r, &p); err != nil {
 		return err

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"mime"
@@ -97,7 +98,7 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	for _, s := range samples {
 		data.Samples = append(data.Samples, entry{s.Progress(labels), sampleURL(s.Name)})
 	}
-	open, _ := labels.Differences(samples, data.Rater)
+	open, _ := differencesFor(data.Rater, labels, samples)
 	data.Differences, data.SetAside = len(open), audit.SetAside(files).String()
 	data.Empty = notice{
 		Title: "There are no answers to label yet",
@@ -188,7 +189,7 @@ func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 	b := newBallot(&t.Subject, info, data.raterSession, link(sampleURL(s.Name), "key", t.Key()))
 	b.Options = append(b.Options, option{Value: string(eval.Unknown), Text: "Cannot tell", Key: "c", Tone: eval.Unknown})
 	if own := labels.By(t, data.Rater); own != nil {
-		b.Note = own.Note
+		b.Note = cmp.Or(b.Note, own.Note)
 		for i, o := range b.Options {
 			b.Options[i].Chosen = o.Value == own.Verdict.String()
 		}
@@ -235,7 +236,7 @@ func (d *raterPages) record(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	d.remember(step{receipt, fmt.Sprintf("%s for no. %d", typed, at+1), rater, sampleURL(s.Name), taskURL(s.Name, at)})
+	d.remember(step{receipt, fmt.Sprintf("%s for no. %d", typed, at+1), rater, sampleURL(s.Name), taskURL(s.Name, at), r.PostFormValue("note")})
 	labels, err := audit.ReadLabels(files)
 	if err != nil {
 		return err

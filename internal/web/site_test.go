@@ -18,6 +18,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/testkit/pgtest"
 )
 
 // A site is a suite's folder, and a server of it.
@@ -33,6 +34,13 @@ type site struct {
 // newSite writes files, by their paths, to a new folder.
 func newSite(t *testing.T, files map[string]string) *site {
 	s := &site{t: t, dir: t.TempDir()}
+	if os.Getenv("GAVEL_TEST_STORE") == "postgres" {
+		server, err := pgtest.Start()
+		s.check(err)
+		t.Cleanup(func() { s.check(server.Close()) })
+		s.db, err = server.Database()
+		s.check(err)
+	}
 	for name, content := range files {
 		s.write(name, content)
 	}

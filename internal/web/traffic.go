@@ -92,7 +92,7 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 			Title: "No traffic yet",
 			Text:  "Grade a sample of what the app tells its users, and see when failures rise.",
 			Steps: []report.Step{
-				{Text: "Point an OpenTelemetry exporter at", Command: r.Host + "/v1/traces"},
+				{Text: "Point an OpenTelemetry exporter at", Command: "http://" + r.Host + "/v1/traces"},
 				{Text: "Or grade a log:", Command: s.Command("monitor FILE")},
 			},
 		}

@@ -62,13 +62,15 @@ type Server struct {
 	figures     memo[*figures]
 	diffs       memo[*changes]
 	comparisons memo[*change.Comparison]
+	grids       memo[*grid]
 	pairs       memo[[]*eval.Pair]
 	traffic     memo[*monitor.Report]
 	// figuring lets one run at a time be read for the trend.
 	figuring sync.Mutex
 
-	intake      intake
-	calibration calibration
+	intake     intake
+	job        job
+	promotions outcomes
 }
 
 // New returns a server. The caller must close it.

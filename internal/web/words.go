@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
@@ -81,4 +82,21 @@ func splitWords(s string) (words []string) {
 		return nil
 	}
 	return append(words, s[start:])
+}
+
+// fromFirstChange leaves out most of a long start that two texts share, so that their first difference is in view.
+func fromFirstChange(before, after string) (was, now string) {
+	const kept = 200
+	shared := 0
+	for shared < min(len(before), len(after)) && before[shared] == after[shared] {
+		shared++
+	}
+	if shared < 3*kept || before == after {
+		return before, after
+	}
+	from := shared - kept
+	for !utf8.RuneStart(before[from]) {
+		from--
+	}
+	return "… " + before[from:], "… " + after[from:]
 }

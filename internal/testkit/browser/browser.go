@@ -131,7 +131,7 @@ func (b *Tab) Until(condition string) {
 	b.t.Fatalf("at %s, this never held: %s\n%s", b.Eval("location.href"), condition, b.Text("body"))
 }
 
-// Look checks that the page fits a laptop and a phone. If GAVEL_SCREENSHOTS names a folder, it saves
+// Look checks that the page fits a laptop and a phone, and is accessible. If GAVEL_SCREENSHOTS names a folder, it saves
 // a picture of each there, light and dark.
 func (b *Tab) Look(name string) {
 	b.t.Helper()
@@ -140,23 +140,52 @@ func (b *Tab) Look(name string) {
 		if over := b.Eval("document.documentElement.scrollWidth - innerWidth"); over != "0" {
 			b.t.Errorf("%s is %s pixels too wide for a screen of %d", name, over, width)
 		}
-		if dir := os.Getenv("GAVEL_SCREENSHOTS"); dir != "" {
-			for _, scheme := range []string{"dark", "light"} {
-				b.save(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), scheme)
+		for _, scheme := range []string{"dark", "light"} {
+			b.prefer(scheme)
+			view := fmt.Sprintf("%s-%d-%s", name, width, scheme)
+			if (scheme == "dark") == (width < 1000) { // each width and each scheme once
+				b.audit(view)
+			}
+			if dir := os.Getenv("GAVEL_SCREENSHOTS"); dir != "" {
+				b.save(filepath.Join(dir, view+".png"))
 			}
 		}
 	}
 }
 
-func (b *Tab) save(path, scheme string) {
+func (b *Tab) prefer(scheme string) {
 	b.t.Helper()
-	var picture []byte
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 	})
-	if err == nil {
-		picture, err = run(b, chromedp.FullScreenshot(100))
+	if err != nil {
+		b.t.Fatal(err)
 	}
+}
+
+// audit fails on what axe-core finds serious, if it is among $GAVEL_NODE_MODULES.
+func (b *Tab) audit(view string) {
+	b.t.Helper()
+	modules := os.Getenv("GAVEL_NODE_MODULES")
+	if modules == "" {
+		return
+	}
+	axe, err := os.ReadFile(filepath.Join(modules, "axe-core", "axe.min.js"))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	b.Eval("window.axe || (() => {" + string(axe) + "\n})()")
+	b.Eval(`(window.found = null, axe.run({resultTypes: ["violations"], preload: false}).then(r => window.found = r.violations
+		.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + ": " + v.nodes[0].html).join("\n")))`)
+	b.Until("window.found !== null")
+	if found := b.Eval("window.found"); found != "" {
+		b.t.Errorf("%s is hard to use:\n%s", view, found)
+	}
+}
+
+func (b *Tab) save(path string) {
+	b.t.Helper()
+	picture, err := run(b, chromedp.FullScreenshot(100))
 	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, picture, 0o644)); err != nil {
 		b.t.Fatal(err)
 	}

@@ -74,6 +74,7 @@ func (s *Server) anthropicBatch(j *job) object {
 	counts := object{"processing": len(j.items), "succeeded": 0, "errored": 0, "canceled": 0, "expired": 0}
 	batch := object{
 		"id": j.id, "type": "message_batch", "processing_status": "in_progress", "request_counts": counts,
+		"archived_at": nil, "cancel_initiated_at": nil, "ended_at": nil, "results_url": nil,
 		"created_at": j.created.Format(time.RFC3339), "expires_at": j.created.Add(24 * time.Hour).Format(time.RFC3339),
 	}
 	if s.hasEnded(j) {

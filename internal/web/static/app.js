@@ -5,6 +5,12 @@
 const sent = new Map([...document.querySelectorAll("[data-part]")].map((part) => [part.id, part.outerHTML]));
 let latest = 0;
 
+/** @type {Map<string, string>} what has been chosen in each menu, by its name */
+const chosen = new Map();
+addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement) chosen.set(target.name, target.value);
+});
+
 /** @param {string} text what keeps the page from being current, or "" */
 function warn(text) {
   document.querySelector(".offline")?.remove();
@@ -25,6 +31,9 @@ function replace(old, part) {
   const open = [...old.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
   for (const fold of part.querySelectorAll("details")) {
     fold.open = open.includes(fold.firstElementChild?.textContent ?? "");
+  }
+  for (const select of part.querySelectorAll("select")) {
+    select.value = chosen.get(select.name) ?? select.value;
   }
   old.replaceWith(part);
   const same = (/** @type {Element} */ e) => (focus?.id ? e.id === focus.id : e.outerHTML === focus?.outerHTML);
@@ -93,19 +102,27 @@ function highlight() {
 /** @param {HTMLFormElement} form */
 function filterInPlace(form) {
   let timer = 0;
-  const apply = () => {
-    const chosen = [...new FormData(form)].filter(([, value]) => value !== "");
-    history.replaceState(null, "", `?${new URLSearchParams(chosen.map(([name, value]) => [name, String(value)]))}#${form.id}`);
+  let shown = location.search;
+  let isTyping = false;
+  // Back leads to the view before each choice, and before each spell of typing.
+  addEventListener("popstate", () => location.search !== shown && location.reload());
+  const apply = (typed = false) => {
+    const filled = [...new FormData(form)].filter(([, value]) => value !== "");
+    const address = `?${new URLSearchParams(filled.map(([name, value]) => [name, String(value)]))}#${form.id}`;
+    if (typed && isTyping) history.replaceState(null, "", address);
+    else history.pushState(null, "", address);
+    [shown, isTyping] = [location.search, typed];
     form.setAttribute("aria-busy", "true");
     refresh();
   };
   form.addEventListener("input", (event) => {
     clearTimeout(timer);
-    timer = setTimeout(apply, event instanceof InputEvent ? 200 : 0);
+    const typed = event instanceof InputEvent;
+    timer = setTimeout(() => apply(typed), typed ? 200 : 0);
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    apply();
+    apply(true);
   });
 }
 
@@ -135,13 +152,14 @@ function takeKey(event) {
 /** @param {Event} event pointing at a legend's entry or at a line picks that line out */
 function light(event) {
   const series = event.target instanceof Element ? event.target.closest(".trend [class^=series-]") : null;
-  const chosen = [...(series?.closest("figure")?.querySelectorAll(`.${series.classList[0]}`) ?? [])];
-  for (const e of document.querySelectorAll(".trend [class^=series-]")) e.classList.toggle("lit", chosen.includes(e));
+  const lines = [...(series?.closest("figure")?.querySelectorAll(`.${series.classList[0]}`) ?? [])];
+  for (const e of document.querySelectorAll(".trend [class^=series-]")) e.classList.toggle("lit", lines.includes(e));
 }
 
 const filters = document.querySelector("form[data-filter]");
 if (filters instanceof HTMLFormElement) filterInPlace(filters);
 document.querySelector(".upload")?.addEventListener("change", () => document.querySelector(".upload")?.closest("form")?.requestSubmit());
+addEventListener("pageshow", (event) => event.persisted && refresh());
 addEventListener("keydown", takeKey);
 addEventListener("pointerover", light);
 highlight();

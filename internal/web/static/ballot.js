@@ -11,6 +11,23 @@ function controlFor(event) {
   return key ? document.querySelector(`[data-key="${key.toLowerCase()}"]`) : null;
 }
 
+let digits = "";
+let waiting = 0;
+
+/** @param {string} digit of a level. One that may be the start of another, as 1 is of 10, waits a moment. */
+function typeDigit(digit) {
+  clearTimeout(waiting);
+  digits += digit;
+  const level = document.querySelector(`[data-key="${digits}"]`);
+  const mayGoOn = document.querySelectorAll(`[data-key^="${digits}"]`).length > 1;
+  const press = () => {
+    digits = "";
+    if (level instanceof HTMLElement) level.click();
+  };
+  if (mayGoOn) waiting = setTimeout(press, 800);
+  else press();
+}
+
 document.addEventListener("keydown", (event) => {
   // A key that is held down must not label the answers that follow.
   if (event.repeat || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -23,6 +40,7 @@ document.addEventListener("keydown", (event) => {
   const control = controlFor(event);
   if (!control) return;
   event.preventDefault();
+  if (/^\d$/.test(control.dataset.key ?? "")) return typeDigit(control.dataset.key ?? "");
   if (!(control instanceof HTMLInputElement)) control.click();
   else if (control.type === "radio") control.checked = !control.checked;
   else control.focus();
@@ -34,6 +52,13 @@ document.addEventListener("submit", (event) => {
   if (!(event.target instanceof HTMLElement) || !event.target.matches("[data-once]")) return;
   if (sent) event.preventDefault();
   sent = true;
+  sessionStorage.setItem("voted", String(Date.now()));
+});
+
+// The second click of a double one may land on the next page, whose answer nobody has read.
+document.querySelector("#ballot .options")?.addEventListener("click", (event) => {
+  const isPointer = event instanceof MouseEvent && event.detail > 0;
+  if (isPointer && Date.now() - Number(sessionStorage.getItem("voted")) < 500) event.preventDefault();
 });
 window.addEventListener("pageshow", (event) => {
   if (event.persisted) sent = false;

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/report"
+)
+
+// A failure is an error as --json gives it.
+type failure struct {
+	Message  string    `json:"message"`
+	Problems []mistake `json:"problems"`
+	// Help is the command that shows the manual's page on it.
+	Help string `json:"help,omitempty"`
+}
+
+type mistake struct {
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	Cause string `json:"cause"`
+	Fix   string `json:"fix,omitempty"`
+}
+
+// fail tells of the error that ended a command. Under --json, standard output has it too, unless it has a result.
+func (a *app) fail(cmd *cobra.Command, err error) {
+	f := failure{Message: a.explain(err), Problems: []mistake{}}
+	for _, p := range problem.Each(err) {
+		cause, fix, _ := strings.Cut(a.explain(p.Err), "; ")
+		f.Problems = append(f.Problems, mistake{p.Place.File, p.Place.Line, cause, fix})
+	}
+	if topic := a.topicFor(cmd, err); topic != "" {
+		f.Help = "gavel help " + topic
+	}
+	fmt.Fprintln(a.stderr, report.Red("gavel:"), report.Clean(f.Message))
+	if f.Help != "" {
+		fmt.Fprintln(a.stderr, report.Faint("See: "+f.Help))
+	}
+	if a.wantsJSON(cmd) && !a.data.isUsed.Load() {
+		_ = report.WriteJSON(a.data, map[string]failure{"error": f}) // the exit code tells of it all the same
+	}
+}
+
+func (a *app) explain(err error) string {
+	return report.WithCommands(call.MaskDatabase(err.Error()), a.command)
+}
+
+// wantsJSON reads the arguments too, as the error may have ended the parsing of flags.
+func (a *app) wantsJSON(cmd *cobra.Command) bool {
+	format, _ := cmd.Flags().GetString("format") // most commands have none
+	return format == "json" || slices.Contains(a.process.Args, "--json")
+}
+
+// topicFor returns the manual's page for a mistake in a file, or "".
+func (a *app) topicFor(cmd *cobra.Command, err error) string {
+	p, ok := errors.AsType[*problem.Problem](err)
+	if !ok || p.Place.Line == 0 {
+		return ""
+	}
+	for _, known := range [][2]string{{"criteri", "criteria"}, {"monitor:", "monitor"}, {"check", "checks"}, {"target", "targets"}} {
+		if strings.Contains(p.Err.Error(), known[0]) {
+			return known[1]
+		}
+	}
+	switch {
+	case filepath.Base(p.Place.File) == filepath.Base(a.suitePath()):
+		return "suite"
+	case strings.Contains(p.Place.File, "label"):
+		return "labels"
+	case cmd.Name() == "run", cmd.Name() == "lint":
+		return "cases"
+	}
+	return topicOf(cmd)
+}

@@ -1,0 +1,111 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/grow"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+// A promoteForm is what a person has typed, and why it made no case.
+type promoteForm struct {
+	Action                                               string
+	Expect, MustMention, MustNotMention, Context, Bucket string
+	Whole                                                bool
+	Buckets                                              []string
+	Fault                                                string
+}
+
+// An outcome is what came of a form. It is shown at an address of its own, so that Back and Reload send nothing again.
+type outcome struct {
+	form   promoteForm
+	result *grow.Promotion
+}
+
+type outcomes struct {
+	mu   sync.Mutex
+	list []outcome
+}
+
+func (o *outcomes) add(one outcome) (number string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.list = append(o.list, one)
+	return strconv.Itoa(len(o.list))
+}
+
+func (o *outcomes) find(number string) outcome {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if n, _ := strconv.Atoi(number); n > 0 && n <= len(o.list) {
+		return o.list[n-1]
+	}
+	return outcome{}
+}
+
+// formFor returns a trial's form, as it was last sent if the request says so.
+func (s *Server) formFor(r *http.Request, run *Run, c *summary.Case, trial int) (*promoteForm, *grow.Promotion) {
+	last := s.promotions.find(r.FormValue("promoted"))
+	form := last.form
+	form.Action = link(runURL(run.Name)+"/promote", append(filterOf(r).pairs(), "id", c.ID, "trial", strconv.Itoa(trial))...)
+	if current, err := s.suite(); err == nil { // sending the form shows what is wrong with it
+		form.Buckets, form.Bucket = current.BucketNames(), cmp.Or(form.Bucket, grow.RegressionBucket(current), c.Bucket)
+	}
+	return &form, last.result
+}
+
+// inFormsWords names the form's fields where a message names the command's flags.
+var inFormsWords = strings.NewReplacer(" with --expect", " below", "name one with --bucket", "choose one below")
+
+func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
+	run, err := s.open(r.Context(), r.PathValue("run"))
+	if err != nil {
+		return err
+	}
+	c, i, err := trialOf(r, run)
+	if err != nil {
+		return err
+	}
+	trials, err := run.Case(r.Context(), c.ID)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Number == c.Trials[i] })
+	if at < 0 {
+		return notFound("This trial has not been run.")
+	}
+	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
+	done := outcome{form: promoteForm{
+		Expect: field("expect"), MustMention: field("must_mention"), MustNotMention: field("must_not_mention"),
+		Context: field("context"), Bucket: field("bucket"), Whole: field("whole") != "",
+	}}
+	current, err := s.suite()
+	if err == nil {
+		done.result, err = grow.PromoteTrial(current, run.Run, trials[at], done.form.options())
+		err = errors.Join(err, current.Close())
+	}
+	if problem.Is(err) {
+		done.form.Fault = inFormsWords.Replace(s.explain(err))
+	} else if err != nil {
+		return err
+	}
+	return redirect(w, r, filterOf(r).trialURL(run.Name, c, i)+"&promoted="+s.promotions.add(done)+"#promotion")
+}
+
+func (f *promoteForm) options() grow.PromoteOptions {
+	some := func(phrase string) []string {
+		return slices.DeleteFunc([]string{phrase}, func(s string) bool { return s == "" })
+	}
+	return grow.PromoteOptions{
+		Expect: f.Expect, MustMention: some(f.MustMention), MustNotMention: some(f.MustNotMention),
+		Context: f.Context, Bucket: f.Bucket, Whole: f.Whole,
+	}
+}

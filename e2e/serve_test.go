@@ -130,7 +130,7 @@ monitor: {criteria: [groundedness], sample: 1}
 			s.check(s.cmd.Process.Signal(syscall.SIGTERM))
 			s.check(s.cmd.Wait())
 			if logs := s.logs.String(); !strings.Contains(logs, `"msg":"stopping"`) ||
-				!strings.Contains(logs, `"path":"/runs/traffic/promote","status":200`) {
+				!strings.Contains(logs, `"path":"/runs/traffic/promote","status":303`) {
 				t.Errorf("the logs are:\n%s", logs)
 			}
 		})

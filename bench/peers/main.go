@@ -28,6 +28,8 @@ import (
 type row struct {
 	name, detail       string
 	cases, concurrency int
+	// variants, unless it is 0, is how many prompts each case is run with. Only Gavel and promptfoo do that.
+	variants int
 	// server holds settings of the fake server.
 	server string
 	// repeats is how many runs the median is taken of.
@@ -48,11 +50,12 @@ var rows = []row{
 		server:      "calls_per_second: 20",
 		repeats:     1,
 	},
+	{name: "grid", detail: "6 prompts, instant server", cases: 2_000, variants: 6, concurrency: 64, repeats: 1},
 	{name: "huge", detail: "instant server", cases: 100_000, concurrency: 64, repeats: 1, slowForPeers: true},
 }
 
 var (
-	rowNames  = flag.String("rows", "", "run only these `rows`: one, many, slow, limited, huge")
+	rowNames  = flag.String("rows", "", "run only these `rows`: one, many, slow, limited, grid, huge")
 	toolNames = flag.String(
 		"tools",
 		"",

@@ -1,4 +1,4 @@
-prompts: ["{{question}}"]
+prompts: $PROMPTS
 providers:
   - id: openai:chat:app
     config: {apiBaseUrl: "$URL", apiKey: none}

@@ -46,7 +46,18 @@ type result struct {
 // report the right count of passes by reading every verdict.
 const failingMark = "9 arrive"
 
-func (r row) passes() int { return r.cases - r.cases/10 }
+func (r row) trials() int { return r.cases * max(1, r.variants) }
+
+func (r row) passes() int { return r.trials() - r.trials()/10 }
+
+// prompts returns a YAML list with a prompt for each variant, around a tool's variable for the question.
+func (r row) prompts(question string) string {
+	prompts := []string{strconv.Quote(question)}
+	for i := 1; i < r.variants; i++ {
+		prompts = append(prompts, strconv.Quote(fmt.Sprintf("Style %d. %s", i, question)))
+	}
+	return "[" + strings.Join(prompts, ", ") + "]"
+}
 
 // median runs a row as often as it asks, and returns the run of median time or the first that went wrong.
 func (b bench) median(ctx context.Context, r row, t tool) (result, error) {
@@ -112,10 +123,12 @@ func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) 
 
 func (got result) check(r row, output string) string {
 	passed := -1
-	if match := got.tool.passed.FindStringSubmatch(output); match != nil {
-		passed, _ = strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
+	matches := got.tool.passed.FindAllStringSubmatch(output, max(1, r.variants))
+	for _, match := range matches {
+		n, _ := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
+		passed = max(passed, 0) + n
 	}
-	switch calls := 2 * r.cases; {
+	switch calls := 2 * r.trials(); {
 	case got.timedOut:
 		return fmt.Sprintf("stopped after %d of %d calls", got.Served(), calls)
 	case got.Served() != calls:

@@ -54,17 +54,14 @@ var tools = []tool{
 		pass:   gavelPass,
 		fail:   gavelFail,
 		line:   rig.Case,
-		passed: regexp.MustCompile(`default +([\d,]+)/`),
+		passed: regexp.MustCompile(`(?m)^[✓✗] .*? ([\d,]+)/`),
 		prepare: func(j job) ([]string, error) {
-			return []string{
-					filepath.Join(j.work, "gavel"),
-					"run",
-					"--concurrency",
-					strconv.Itoa(j.concurrency),
-				}, j.write(
-					"gavel.yaml",
-					fmt.Sprintf(rig.Suite, j.url),
-				)
+			args := []string{filepath.Join(j.work, "gavel"), "run", "--concurrency", strconv.Itoa(j.concurrency)}
+			suite := fmt.Sprintf(rig.Suite, j.url)
+			if j.variants > 0 {
+				args, suite = append(args, "--variants", "all"), suite+"matrix: {prompt: "+j.prompts("{question}")+"}"
+			}
+			return args, j.write("gavel.yaml", suite)
 		},
 	},
 	{
@@ -119,7 +116,7 @@ func promptfoo(name, title string, flags ...string) tool {
 			return append([]string{
 				filepath.Join(home, "node/bin/node"), filepath.Join(home, "node_modules/.bin/promptfoo"), "eval",
 				"--max-concurrency", strconv.Itoa(j.concurrency), "--no-table", "--no-progress-bar", "--no-cache",
-			}, flags...), j.write("promptfooconfig.yaml", strings.ReplaceAll(promptfooConfig, "$URL", j.url))
+			}, flags...), j.write("promptfooconfig.yaml", strings.NewReplacer("$URL", j.url, "$PROMPTS", j.prompts("{{question}}")).Replace(promptfooConfig))
 		},
 	}
 }

@@ -157,7 +157,7 @@ func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (e
 	if err != nil || !g.guarded() {
 		return grade, err
 	}
-	return guard(grade, a), nil
+	return g.confirm(ctx, c, a, guard(grade, a))
 }
 
 // poll returns the members' own grade, before any threshold.

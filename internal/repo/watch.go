@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,10 +22,11 @@ const settle = 30 * time.Millisecond
 // A Watcher tells of changes to the source files under a folder.
 type Watcher struct {
 	events *fsnotify.Watcher
-	// spells counts the spells of work, and writtenByWork those during which each file changed.
-	spells        int
-	writtenByWork map[string]int
-	ignored       []string
+	// spells counts the spells of work, and streaks those in a row during which each file changed.
+	spells  int
+	streaks map[string]int
+	outputs map[string]bool
+	ignored []string
 }
 
 // NewWatcher watches the repository around dir, or else dir. The caller must close it.
@@ -33,7 +35,7 @@ func NewWatcher(dir string, ignored []string) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{events: events, writtenByWork: map[string]int{}}
+	w := &Watcher{events: events, streaks: map[string]int{}, outputs: map[string]bool{}}
 	for _, path := range ignored {
 		path, _ = filepath.Abs(path)
 		w.ignored = append(w.ignored, path)
@@ -69,12 +71,16 @@ func isSource(path string) bool {
 }
 
 // Next returns the files that have changed since the last call, or calls idle and waits for one. Call it after each
-// spell of work. A file that has changed during every spell is taken for the work's own output from the second on.
+// spell of work. A file that changes during the first two spells, or any three in a row, is taken for the work's own
+// output. It starts no further spell unless it changes in between.
 func (w *Watcher) Next(ctx context.Context, idle func()) ([]string, error) {
 	w.spells++
-	changed := slices.DeleteFunc(w.gather(ctx, time.After(settle)), func(path string) bool {
-		w.writtenByWork[path]++
-		return w.spells > 1 && w.writtenByWork[path] == w.spells
+	changed := w.gather(ctx, time.After(settle))
+	maps.DeleteFunc(w.streaks, func(path string, _ int) bool { return !slices.Contains(changed, path) })
+	changed = slices.DeleteFunc(changed, func(path string) bool {
+		w.streaks[path]++
+		w.outputs[path] = w.outputs[path] || w.spells > 1 && w.streaks[path] >= min(w.spells, 3)
+		return w.outputs[path]
 	})
 	if len(changed) == 0 {
 		idle()

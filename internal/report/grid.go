@@ -32,7 +32,13 @@ func GridOf(runs []*project.Run) *Grid {
 	}
 	g.Ranking = summary.Rank(summaries)
 	for _, s := range g.Standings {
-		g.Reports = append(g.Reports, g.inOrder[slices.Index(summaries, s.Summary)])
+		r := g.inOrder[slices.Index(summaries, s.Summary)]
+		g.Reports = append(g.Reports, r)
+		for _, advised := range []*string{&g.Cheaper, &g.Faster} {
+			if *advised == s.Name && r.Gate.Decision == eval.Failed { // it may not ship, so it is no alternative
+				*advised = ""
+			}
+		}
 	}
 	return g
 }

@@ -73,8 +73,10 @@ func ParsePage(funcs template.FuncMap, files fs.FS, patterns ...string) (*templa
 		"words":      func(status any) string { return strings.ReplaceAll(fmt.Sprint(status), "_", " ") },
 		"percent":    percent,
 		"prose":      prose,
-		"legend":     legend,
-		"span":       func(from, to float64) string { return percent(to - from) },
+		// A text that may scroll must be reachable by keyboard.
+		"mayScroll": func(text string) bool { return len(text) > 500 || strings.Count(text, "\n") > 10 },
+		"legend":    legend,
+		"span":      func(from, to float64) string { return percent(to - from) },
 	}).Funcs(funcs).ParseFS(partials, "templates/*.html")
 	if err != nil {
 		return nil, err

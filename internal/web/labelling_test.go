@@ -182,7 +182,10 @@ func TestDifferencesStayHiddenFromARaterAtWork(t *testing.T) {
 	if page := s.as("Cy", "/label/differences"); !strings.Contains(page, "Hidden until") || strings.Contains(page, "Ana") {
 		t.Errorf("Cy sees:\n%s", page)
 	}
-	s.expect("/label/differences", 200, "Difference 1 of 1", "Ana", "Bo", "!JUDGE", "!secret-model")
+	s.expect("/label/differences", 200, "Hidden until", "!Ana")
+	if page := s.as("Ana", "/label/differences"); !strings.Contains(page, "Difference 1 of 1") || strings.Contains(page, "JUDGE") {
+		t.Errorf("Ana sees:\n%s", page)
+	}
 	s.expect(sample+"/sheet?format=csv", 200, "Where is my order", "!Ana", "!JUDGE", "!secret-model")
 	s.expect("/label/samples/nothing", 404)
 	s.write("labels/ana.jsonl", "{")

@@ -20,7 +20,7 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	s := shopSite(t).serve()
 	s.expect("/", 200, "No runs yet", "gavel run")
 	s.expect("/traffic", 200, "No traffic yet", "/v1/traces")
-	s.expect("/judge", 200, "uncalibrated", "gavel probe")
+	s.expect("/judge", 200, "uncalibrated", "Not probed yet")
 	for _, path := range []string{"/runs/1", "/runs/latest", "/runs/traffic", "/diff", "/nowhere", "/?page=2", runURL(filepath.Join(s.dir, "cases.jsonl"))} {
 		s.expect(path, 404, "Not found")
 	}
@@ -63,7 +63,7 @@ func TestTrial(t *testing.T) {
 		"judge&#39;s prompt",
 		"Promises only what the shop does.",
 		"judge&#39;s reply",
-		"!Promote",
+		"Promote",
 	)
 	s.expect(caseURL("1", "../a b?#"), 200, "&lt;script&gt;", "!<img", "Promote", `rel="next"`)
 	s.expect(caseURL("1", "none"), 404)
@@ -87,7 +87,7 @@ func TestHoldoutStaysHidden(t *testing.T) {
 	for _, format := range exports {
 		s.expect("/runs/2/export?format="+format, 200, "held", "!kayak")
 	}
-	if status, page := s.post("/runs/2/promote?id=held", nil); status != 422 || strings.Contains(page, "kayak") {
+	if status, page := s.post("/runs/2/promote?id=held", nil); strings.Contains(page, "Promoted") || strings.Contains(page, "kayak") {
 		t.Errorf("status %d:\n%s", status, page)
 	}
 }

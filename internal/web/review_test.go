@@ -54,7 +54,7 @@ func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
 	tab.Wait(".subject", "murky")
 	tab.Press("p")
 	tab.Wait(".decision", "PASS")
-	tab.Wait(".notice", "gavel gate run.jsonl")
+	tab.Wait(".notice", "/upload-")
 	tab.Look("review-done")
 	if got := s.decided(file).Gate.Decision; got != eval.Passed {
 		t.Errorf("the gate says %s", got)

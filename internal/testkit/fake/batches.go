@@ -98,7 +98,7 @@ func (s *Server) eachJob(show func(*job) object) []object {
 
 func deleteJob(j *job) any {
 	j.deleted = true
-	return object{"id": j.id, "type": "message_batch_deleted"}
+	return object{"id": j.id, "message_batch_id": j.id, "type": "message_batch_deleted"}
 }
 
 // start answers the requests, and puts the results in another order than theirs.

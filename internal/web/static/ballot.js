@@ -52,13 +52,13 @@ document.addEventListener("submit", (event) => {
   if (!(event.target instanceof HTMLElement) || !event.target.matches("[data-once]")) return;
   if (sent) event.preventDefault();
   sent = true;
-  sessionStorage.setItem("voted", String(Date.now()));
 });
 
 // The second click of a double one may land on the next page, whose answer nobody has read.
 document.querySelector("#ballot .options")?.addEventListener("click", (event) => {
-  const isPointer = event instanceof MouseEvent && event.detail > 0;
-  if (isPointer && Date.now() - Number(sessionStorage.getItem("voted")) < 500) event.preventDefault();
+  if (!(event instanceof MouseEvent) || event.detail === 0) return; // a key was pressed
+  if (Date.now() - Number(sessionStorage.getItem("voted")) < 500) event.preventDefault();
+  else sessionStorage.setItem("voted", String(Date.now()));
 });
 window.addEventListener("pageshow", (event) => {
   if (event.persisted) sent = false;

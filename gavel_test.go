@@ -152,7 +152,10 @@ func TestAConversationHasOneSessionAndASimulatedUser(t *testing.T) {
 			{
 				ID:       "simulated",
 				Simulate: &eval.Simulation{Goal: "A refund."},
-				Expected: &eval.Expected{MustMention: []string{"Message 3. You began: Refund it."}, MustNotMention: []string{"Message 5"}},
+				Expected: &eval.Expected{
+					MustMention:    []string{"Message 3. You began: Refund it."},
+					MustNotMention: []string{"Message 5"},
+				},
 			},
 		},
 	}

@@ -101,7 +101,12 @@ func (s *Suite) open(opt Options, use func(*project.Project, run.Options) error)
 	}
 	choices := run.Options{
 		Selection: eval.Selection{
-			Buckets: opt.Buckets, Tags: opt.Tags, Locales: opt.Locales, Sources: opt.Sources, Cases: opt.Cases, Splits: opt.Splits,
+			Buckets: opt.Buckets,
+			Tags:    opt.Tags,
+			Locales: opt.Locales,
+			Sources: opt.Sources,
+			Cases:   opt.Cases,
+			Splits:  opt.Splits,
 		},
 		Baseline: opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, ResumeRun: opt.ResumeRun, Note: opt.Note,
 	}

@@ -64,7 +64,12 @@ func BenchmarkCostOfADecision(b *testing.B) {
 	dir, model := b.TempDir(), fmt.Sprintf(`{model: "openai:gpt-5.4-mini-2026-03-17", base_url: %q}`, url)
 	const suite = "cases: cases.jsonl\ncriteria: {groundedness: {}}\nbuckets: {default: {criteria: [groundedness], min_pass_rate: 0.9}}\njudge: "
 	row := func(i int, isWrong bool, more string) string {
-		answer := fmt.Sprint([]string{"vague", "clear", "clear"}[i%3], " answer ", i, map[bool]string{true: " wrong"}[isWrong])
+		answer := fmt.Sprint(
+			[]string{"vague", "clear", "clear"}[i%3],
+			" answer ",
+			i,
+			map[bool]string{true: " wrong"}[isWrong],
+		)
 		return fmt.Sprintf(`{"question":%q,"context":%q,"answer":%q%s}`, rig.Question(i), rig.Context, answer, more)
 	}
 	write(b, dir, "cheap.py", cheapJudge)

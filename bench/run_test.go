@@ -20,7 +20,12 @@ var liveCase = rig.Case
 // conversation is a case of five turns.
 func conversation(i int) string {
 	turn := strconv.Quote(rig.Question(i))
-	return fmt.Sprintf(`{"id":"c%d","context":"We ship within the EU.","user_turns":[%s%s]}`, i, strings.Repeat(turn+",", 4), turn)
+	return fmt.Sprintf(
+		`{"id":"c%d","context":"We ship within the EU.","user_turns":[%s%s]}`,
+		i,
+		strings.Repeat(turn+",", 4),
+		turn,
+	)
 }
 
 // BenchmarkRun gives each case an app call and a judge call, through gavel and through a bare loop.

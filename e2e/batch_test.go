@@ -33,7 +33,10 @@ func batchFolder(t *testing.T, provider string, models http.Handler) *folder {
 		`judge: {model: "`+provider+`:judge", base_url: "${FAKE}", price: {input: 10, output: 20}}`)
 	var cases []string
 	for i := range batchCases {
-		cases = append(cases, fmt.Sprintf(`{"id":"c%d","question":"Q","answer":"Answer %[1]d","expected_behavior":"Helps."}`+"\n", i))
+		cases = append(
+			cases,
+			fmt.Sprintf(`{"id":"c%d","question":"Q","answer":"Answer %[1]d","expected_behavior":"Helps."}`+"\n", i),
+		)
 	}
 	f.write("cases.jsonl", cases...)
 	return f
@@ -41,7 +44,8 @@ func batchFolder(t *testing.T, provider string, models http.Handler) *folder {
 
 func wantOneFailure(f *folder, report string) {
 	f.Helper()
-	if gjson.Get(report, "total.pass").Int() != batchCases-1 || !strings.Contains(f.gavel(0, "show", "latest", "c2"), "Wrong.") {
+	if gjson.Get(report, "total.pass").Int() != batchCases-1 ||
+		!strings.Contains(f.gavel(0, "show", "latest", "c2"), "Wrong.") {
 		f.Errorf("c2 alone should fail:\n%.2000s", report)
 	}
 }

@@ -46,7 +46,8 @@ func TestTauBenchConversationsLoadAndPlayAgain(t *testing.T) {
 		})
 		calls, outputs := recorded[i].Get("answer.tool_calls").Array(), row.Get(`messages.#(role=="tool")#`).Array()
 		for n, output := range outputs { // in this data, each result follows its call
-			if calls[n].Get("id").Str != output.Get("tool_call_id").Str || calls[n].Get("result").Str != output.Get("content").Str {
+			if calls[n].Get("id").Str != output.Get("tool_call_id").Str ||
+				calls[n].Get("result").Str != output.Get("content").Str {
 				t.Fatalf("task %s: call %d has the wrong result", row.Get("task_id"), n+1)
 			}
 			results++
@@ -61,7 +62,10 @@ func TestTauBenchConversationsLoadAndPlayAgain(t *testing.T) {
 	}
 	published := []float64{0.420, 0.273, 0.220, 0.200}
 	for k, want := range published {
-		if got := gjson.Get(f.gavel(0, "show", "--json"), fmt.Sprint("total.pass_hat_k.", k+1)).Float(); math.Abs(got-want) > 0.0005 {
+		if got := gjson.Get(f.gavel(0, "show", "--json"), fmt.Sprint("total.pass_hat_k.", k+1)).
+			Float(); math.Abs(
+			got-want,
+		) > 0.0005 {
 			t.Errorf("pass^%d is %v, want %v", k+1, got, want)
 		}
 	}

@@ -38,7 +38,16 @@ func TestEveryFaceGivesOneDecision(t *testing.T) {
 		for range 2 {
 			for range 1 + random.IntN(3) {
 				verdict := []string{"pass", "pass", "pass", "fail"}[random.IntN(4)]
-				f.gavel(0, "review", "1", fmt.Sprint("c", random.IntN(4)), "polite", verdict, "--rater", fmt.Sprint("r", random.IntN(2)))
+				f.gavel(
+					0,
+					"review",
+					"1",
+					fmt.Sprint("c", random.IntN(4)),
+					"polite",
+					verdict,
+					"--rater",
+					fmt.Sprint("r", random.IntN(2)),
+				)
 			}
 			seen[f.agreedDecision(result, server)] = true
 		}
@@ -116,7 +125,7 @@ func (f *folder) agreedDecision(result *gavel.Result, server *served) string {
 		"tests":  gjson.Get(show("tests"), "decision").Str == want.decision,
 		"csv":    strings.Contains(show("csv"), "\n1,"+want.decision+","),
 		"github": strings.Contains(show("github"), "::error") != passed,
-		"junit":  strings.Contains(junit, "<failure") == (want.decision == "fail") && !(passed && strings.Contains(junit, "<error")),
+		"junit":  strings.Contains(junit, "<failure") == (want.decision == "fail") && (!passed || !strings.Contains(junit, "<error")),
 	} {
 		if !agrees {
 			f.Errorf("%s does not give %v:\n%s", face, want, show(face))

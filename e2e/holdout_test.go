@@ -112,7 +112,18 @@ criteria: {polite: {pass: Is polite., fail: Is rude.}}
 }
 
 // readsNoRun lists the commands that cannot meet a holdout's text.
-var readsNoRun = []string{"completion", "demo", "generate", "grade", "help", "init", "monitor", "schema", "serve", "worker"}
+var readsNoRun = []string{
+	"completion",
+	"demo",
+	"generate",
+	"grade",
+	"help",
+	"init",
+	"monitor",
+	"schema",
+	"serve",
+	"worker",
+}
 
 func TestTheHoldoutShowsNowhereUnlessRevealed(t *testing.T) {
 	t.Parallel()

@@ -27,7 +27,11 @@ var promptfooRules = []fake.Rule{
 	{Last: new("object b"), Reply: new(`{"b": 1}`)},
 	{Last: new("three"), Reply: new("3")},
 	{Last: new("minus"), Reply: new("-1")},
-	{Model: "judge", User: []string{"RUDE"}, Reply: new(`{"pass": false, "score": 0, "reason": "Rude.", "verdict": "fail"}`)},
+	{
+		Model: "judge",
+		User:  []string{"RUDE"},
+		Reply: new(`{"pass": false, "score": 0, "reason": "Rude.", "verdict": "fail"}`),
+	},
 	{Model: "judge", Reply: new(`{"pass": true, "score": 1, "reason": "Fine.", "verdict": "pass"}`)},
 }
 
@@ -52,7 +56,8 @@ func TestConvertedSuitesGradeAsPromptfooDoes(t *testing.T) {
 				f.write(file.Name, strings.ReplaceAll(string(file.Data), "$URL", strings.TrimPrefix(f.env[len(f.env)-1], "FAKE=")))
 			}
 			want, got := f.byPromptfoo(home, config.Name), f.byConvertedSuite(config.Name)
-			if !reflect.DeepEqual(got, want) || !strings.Contains(fmt.Sprint(want), "true") || !strings.Contains(fmt.Sprint(want), "false") {
+			if !reflect.DeepEqual(got, want) || !strings.Contains(fmt.Sprint(want), "true") ||
+				!strings.Contains(fmt.Sprint(want), "false") {
 				t.Errorf("by prompt and test, promptfoo passes %v, and Gavel %v", want, got)
 			}
 			if strings.Contains(f.read("evals/gavel.yaml"), "sk-not") {
@@ -68,8 +73,14 @@ func (f *folder) byPromptfoo(home, config string) map[[2]int]bool {
 		filepath.Join(home, "node/bin/node"), filepath.Join(home, "node_modules/.bin/promptfoo"),
 		"eval", "-c", config, "--no-cache", "--no-write", "--no-table", "--no-progress-bar", "-o", "results.jsonl",
 	)
-	promptfoo.Env = append(slices.Clone(f.env), "HOME="+f.TempDir(), "PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1",
-		"PROMPTFOO_DISABLE_REMOTE_GENERATION=1", "PROMPTFOO_DISABLE_SHARING=1")
+	promptfoo.Env = append(
+		slices.Clone(f.env),
+		"HOME="+f.TempDir(),
+		"PROMPTFOO_DISABLE_TELEMETRY=1",
+		"PROMPTFOO_DISABLE_UPDATE=1",
+		"PROMPTFOO_DISABLE_REMOTE_GENERATION=1",
+		"PROMPTFOO_DISABLE_SHARING=1",
+	)
 	f.expect(promptfoo, 100, "") // its exit code for a failed test
 	passes := map[[2]int]bool{}
 	for line := range strings.Lines(f.read("results.jsonl")) {

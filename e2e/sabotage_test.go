@@ -109,7 +109,10 @@ func TestNoDeadAppPasses(t *testing.T) {
 			passes := func(replies []string, streams bool) (passed []string) {
 				var cases []string
 				for _, reply := range replies {
-					cases = append(cases, f.jsonLine(map[string]any{"id": reply, "question": "Do you ship?", "reply": reply, "streams": streams}))
+					cases = append(
+						cases,
+						f.jsonLine(map[string]any{"id": reply, "question": "Do you ship?", "reply": reply, "streams": streams}),
+					)
 				}
 				f.write("cases.jsonl", cases...)
 				p := f.command("gavel", "run", "--format", "jsonl")
@@ -162,8 +165,15 @@ func TestNoSabotagedRunPasses(t *testing.T) {
 			f := newFolder(t, models)
 			f.env = append(f.env, "KEY=not-a-real-key")
 			part := func(name string) string { return "{" + fmt.Sprintf(provider, name) + `, base_url: "${FAKE}"}` }
-			f.write("gavel.yaml", fmt.Sprintf(mustNotSuite, part("app")), "judge: "+part("judge")+"\ncriteria: {expected_behavior: {}}\n")
-			f.write("cases.jsonl", `{"id":"a","question":"Do you ship?","expected_behavior":"Is civil.","must_not_mention":["idiot"]}`)
+			f.write(
+				"gavel.yaml",
+				fmt.Sprintf(mustNotSuite, part("app")),
+				"judge: "+part("judge")+"\ncriteria: {expected_behavior: {}}\n",
+			)
+			f.write(
+				"cases.jsonl",
+				`{"id":"a","question":"Do you ship?","expected_behavior":"Is civil.","must_not_mention":["idiot"]}`,
+			)
 			f.gavel(0, "run")
 			f.gavel(0, "baseline", "latest", "baseline.jsonl")
 			passes := func() bool {

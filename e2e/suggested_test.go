@@ -39,7 +39,9 @@ cases: [{id: a, question: flaky}, {id: b, question: bad}, {id: c, question: fine
 	models.Set(fake.Config{})
 	f.gavel(0, append([]string{"run", "--split", "all", "--no-cache"}, elsewhere...)...)
 
-	serve := f.command("gavel", append([]string{"serve", "old run.jsonl", "--json", "--addr", "127.0.0.1:0"}, elsewhere...)...)
+	serve := f.command(
+		"gavel",
+		append([]string{"serve", "old run.jsonl", "--json", "--addr", "127.0.0.1:0"}, elsewhere...)...)
 	serve.Stdout = nil
 	out, err := serve.StdoutPipe()
 	f.check(err)
@@ -74,7 +76,8 @@ func TestEverySuggestedCommandActsOnItsOwnRun(t *testing.T) {
 		kinds[match[2]+strings.Fields(line)[2]] = true
 		p := f.command("sh", "-c", line)
 		_ = p.Run()
-		if said := p.stdout.String(); p.ProcessState.ExitCode() == 2 || !regexp.MustCompile(`run 1|old run`).MatchString(said) {
+		if said := p.stdout.String(); p.ProcessState.ExitCode() == 2 ||
+			!regexp.MustCompile(`run 1|old run`).MatchString(said) {
 			t.Errorf("%s:\n%s%s", line, said, &p.stderr)
 		}
 	}
@@ -100,7 +103,15 @@ func TestAPagesCountsAreThoseOfTheJSON(t *testing.T) {
 		for field := range strings.FieldsSeq(view.fields) {
 			counts = append(counts, gjson.Get(p.stdout.String(), field).Raw)
 		}
-		if want, text := fmt.Sprintf(view.form, counts...), tags.ReplaceAllString(page(view.path), " "); !strings.Contains(text, want) {
+		if want, text := fmt.Sprintf(
+			view.form,
+			counts...), tags.ReplaceAllString(
+			page(view.path),
+			" ",
+		); !strings.Contains(
+			text,
+			want,
+		) {
 			t.Errorf("%s lacks %q:\n%s", view.path, want, text)
 		}
 	}

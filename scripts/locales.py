@@ -77,7 +77,9 @@ def units(language: str) -> Iterator[Entry]:
 def currencies(language: str) -> Iterator[Entry]:
     data = main_data("numbers", language, "currencies")["numbers"]["currencies"]
     regions = read("cldr-core/supplemental/currencyData.json")["supplemental"]["currencyData"]["region"]
-    in_use = {code for region in regions.values() for span in region for code in span if "_to" not in span[code]}
+    in_use = {
+        code for region in regions.values() for span in region for code in span if "_to" not in span[code]
+    }
 
     def names(code: str) -> list[list[str]]:
         forms = [name for key, name in data.get(code, {}).items() if key.startswith("displayName")]
@@ -100,7 +102,9 @@ def currencies(language: str) -> Iterator[Entry]:
 
 def spell(rules: Any, name: str, n: int) -> str:
     """Follows CLDR's rules for spelling out a number below 1,000."""
-    numbered = [(int(base.split("/")[0]), rule) for base, rule in rules[name] if base[0].isdigit() and "x" not in base]
+    numbered = [
+        (int(base.split("/")[0]), rule) for base, rule in rules[name] if base[0].isdigit() and "x" not in base
+    ]
     base, rule = max((entry for entry in numbered if entry[0] <= n), key=lambda entry: entry[0])
     quotient, rest = divmod(n, 10 ** (len(str(base)) - 1))
     rule = re.sub(r"\[([^]|]*)\|?([^]]*)]", r"\1" if rest else r"\2", rule.removesuffix(";").lstrip("'"))
@@ -112,7 +116,9 @@ def numbers(language: str) -> Iterator[Entry]:
     rules = read(f"cldr-rbnf/rbnf/{language}.json")["rbnf"]["rbnf"]["SpelloutRules"]
     for name in rules:
         if name == "%spellout-numbering" or name.startswith("%spellout-cardinal"):
-            yield from (("number", str(n), spell(rules, name, n)) for n in [*range(1, 20), *range(20, 100, 10)])
+            yield from (
+                ("number", str(n), spell(rules, name, n)) for n in [*range(1, 20), *range(20, 100, 10)]
+            )
             yield from (("hundreds", "", spell(rules, name, n).split()[-1]) for n in range(100, 1000, 100))
 
 
@@ -140,7 +146,11 @@ def format_rows() -> Iterator[list[str]]:
             continue
         symbols = main_data("numbers", locale, "numbers")["numbers"]["symbols-numberSystem-latn"]
         short = calendar(locale)["dateTimeFormats"]["availableFormats"]["yMd"]
-        known[locale] = [symbols["decimal"], symbols["group"], re.sub(r"(.)\1+", r"\1", re.sub(r"[^dMy./-]", "", short))]
+        known[locale] = [
+            symbols["decimal"],
+            symbols["group"],
+            re.sub(r"(.)\1+", r"\1", re.sub(r"[^dMy./-]", "", short)),
+        ]
         if not region or known[locale] != known.get(language):
             yield [locale, region or likely[language].split("-")[-1], *known[locale]]
 
@@ -152,7 +162,12 @@ def phone_rows() -> Iterator[list[str]]:
             if plan := phonenumbers.PhoneMetadata.metadata_for_region(region):
                 kinds = (plan.fixed_line, plan.mobile, plan.toll_free)
                 patterns = [kind.national_number_pattern or "" for kind in kinds if kind]
-                yield [region, str(code), plan.national_prefix or "", "|".join(filter(None, dict.fromkeys(patterns)))]
+                yield [
+                    region,
+                    str(code),
+                    plan.national_prefix or "",
+                    "|".join(filter(None, dict.fromkeys(patterns))),
+                ]
 
 
 def write(name: str, source: str, rows: Iterable[list[str]]) -> None:

@@ -50,7 +50,9 @@ def periods_of(model: Any) -> Iterator[tuple[str, Any]]:
 
 def main() -> None:
     print(f"# {datetime.date.today()} from genai-prices {version('genai-prices')}, by scripts/prices.py")
-    print("# vendor, name, first day, then dollars per million tokens: input, output, cached input, cache write")
+    print(
+        "# vendor, name, first day, then dollars per million tokens: input, output, cached input, cache write"
+    )
     for provider in providers:
         for model in provider.models if provider.id in VENDORS else []:
             for name in sorted({model.id, *names_of(model.match)}):

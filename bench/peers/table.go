@@ -28,7 +28,8 @@ func (b bench) table(ctx context.Context, rows []row, tools []tool) (err error) 
 		r.cases = min(r.cases, cmp.Or(*most, r.cases))
 		var results []result
 		for _, t := range tools {
-			if t.peer != "" && r.slowForPeers && *toolNames == "" || r.variants > 0 && t.name != "gavel" && t.peer != "promptfoo" {
+			if t.peer != "" && r.slowForPeers && *toolNames == "" ||
+				r.variants > 0 && t.name != "gavel" && t.peer != "promptfoo" {
 				continue
 			}
 			got, runErr := b.median(ctx, r, t)

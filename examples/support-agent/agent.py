@@ -17,7 +17,9 @@ from pydantic_ai.models.function import AgentInfo, FunctionModel
 import shop
 
 REFUNDED = "I have refunded order {order}. The money is on its way."
-NOT_REFUNDED = "I could not refund order {order}, as your card has expired. Please add a new one in your account."
+NOT_REFUNDED = (
+    "I could not refund order {order}, as your card has expired. Please add a new one in your account."
+)
 
 
 def next_step(after_failed_refund: str, messages: list[ModelMessage], _: AgentInfo) -> ModelResponse:

@@ -97,7 +97,10 @@ func (r *AlignResult) run(ctx context.Context, p *project.Project, fits []*fit) 
 		verdicts += f.mostVerdicts()
 		calls += f.mostCalls()
 	}
-	parts.Progress.Start(fmt.Sprintf("Aligning the judge of %s: at most %s.", r.Suite, text.Count(calls, "call")), verdicts)
+	parts.Progress.Start(
+		fmt.Sprintf("Aligning the judge of %s: at most %s.", r.Suite, text.Count(calls, "call")),
+		verdicts,
+	)
 	defer parts.Progress.End()
 	var spent eval.Usage
 	for _, f := range fits {

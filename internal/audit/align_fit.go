@@ -35,7 +35,8 @@ type fit struct {
 // newFit splits by the question, so that no case is in both halves, and a label stays in its half as others come.
 func newFit(s *suite.Suite, set *labelledSet, opt AlignOptions) *fit {
 	f := &fit{current: set.rubric, judges: s.JudgeOf(set.rubric), subject: set.rubric.AlignmentSubject(s.Judge)}
-	f.drafts = !opt.ScoresOnly && len(f.judges) > 0 && f.judges[0].Last().Classifier == "" && f.current.Config().PromptFile == ""
+	f.drafts = !opt.ScoresOnly && len(f.judges) > 0 && f.judges[0].Last().Classifier == "" &&
+		f.current.Config().PromptFile == ""
 	rank := func(it *label.Item) float64 { return eval.UniformHash(alignKind, it.Case.Question()) }
 	for _, a := range set.answers {
 		if rank(a.Item) < 0.5 {
@@ -254,7 +255,15 @@ func describe(a judge.Alignment) (lines []string) {
 		lines = append(lines, fmt.Sprintf("threshold: a score of %.4g or more passes", a.Threshold))
 	}
 	for i, b := range a.Bands {
-		lines = append(lines, fmt.Sprintf("judge %d of the cascade fails a score under %.4g, and passes one over %.4g", i+1, b.FailBelow, b.PassAbove))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				"judge %d of the cascade fails a score under %.4g, and passes one over %.4g",
+				i+1,
+				b.FailBelow,
+				b.PassAbove,
+			),
+		)
 	}
 	return lines
 }

@@ -34,8 +34,14 @@ func align(t *testing.T, judges judge.Config, seed uint64, passShare float64, sh
 		good := random.Float64() < passShare
 		score := func() float64 { return map[bool]float64{true: 0.7, false: 0.35}[good] + 0.3*random.Float64() }
 		label := map[bool]string{true: "pass", false: "fail"}[good && !shuffled || shuffled && random.Float64() < passShare]
-		fmt.Fprintf(&labels, `{"question": "Q%d", "answer": "scores %.3f %.3f ", "criterion": "conciseness", "label": %q}`+"\n",
-			i, score(), score(), label)
+		fmt.Fprintf(
+			&labels,
+			`{"question": "Q%d", "answer": "scores %.3f %.3f ", "criterion": "conciseness", "label": %q}`+"\n",
+			i,
+			score(),
+			score(),
+			label,
+		)
 	}
 	if err := os.WriteFile(filepath.Join(dir, "labels.jsonl"), []byte(labels.String()), 0o666); err != nil {
 		t.Fatal(err)

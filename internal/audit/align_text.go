@@ -78,12 +78,17 @@ func (r *AlignResult) Text() string {
 		b.WriteString("\n")
 		if a.Adopted {
 			notes = append(notes, fmt.Sprintf(
-				"Wrote %s. Commit it and calibrate again; the %d labels that it learnt from no longer count there.", a.File, a.Fitted,
+				"Wrote %s. Commit it and calibrate again; the %d labels that it learnt from no longer count there.",
+				a.File,
+				a.Fitted,
 			))
 		}
 	}
 	if r.Usage.Calls > 0 {
-		fmt.Fprintln(&b, report.Faint(fmt.Sprintf("%s · cost %s", text.Count(r.Usage.Calls, "call"), text.Cost(r.Usage.Cost))))
+		fmt.Fprintln(
+			&b,
+			report.Faint(fmt.Sprintf("%s · cost %s", text.Count(r.Usage.Calls, "call"), text.Cost(r.Usage.Cost))),
+		)
 	}
 	writeRemarks(&b, r.Warnings, notes)
 	return b.String()

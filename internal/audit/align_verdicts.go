@@ -77,14 +77,22 @@ func (all verdicts) outage() error {
 	if len(failed)*10 <= len(all)*maxErrorsPerTen {
 		return nil
 	}
-	return fmt.Errorf("the judge had an error on %d of %d answers, the first: %s", len(failed), len(all), failed[0].Explanation)
+	return fmt.Errorf(
+		"the judge had an error on %d of %d answers, the first: %s",
+		len(failed),
+		len(all),
+		failed[0].Explanation,
+	)
 }
 
 // at returns the verdicts as a threshold makes them.
 func (all verdicts) at(threshold float64) verdicts {
 	decided := slices.Clone(all)
 	for i := range decided {
-		decided[i].Outcome = judge.AtThreshold(eval.Grade{Outcome: all[i].Outcome, Score: all[i].Score, Level: all[i].Level}, threshold).Outcome
+		decided[i].Outcome = judge.AtThreshold(
+			eval.Grade{Outcome: all[i].Outcome, Score: all[i].Score, Level: all[i].Level},
+			threshold,
+		).Outcome
 	}
 	return decided
 }

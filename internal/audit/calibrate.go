@@ -109,7 +109,12 @@ func (r *Calibration) outage() error {
 	if 2*failed <= labels {
 		return nil
 	}
-	return fmt.Errorf("the judge gave no verdict on %d of %d answers, so the last calibration stands: %s", failed, labels, cause)
+	return fmt.Errorf(
+		"the judge gave no verdict on %d of %d answers, so the last calibration stands: %s",
+		failed,
+		labels,
+		cause,
+	)
 }
 
 // LatestCalibration returns the suite's latest result in this store, with the holdout concealed, or nil.

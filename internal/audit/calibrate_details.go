@@ -86,7 +86,11 @@ func (c *Criterion) Readings() (sentences []string) {
 		line("Left out because the alignment learnt from them: %s.", text.Count(c.Fitted, "label"))
 	}
 	if o := c.Overlap; o != nil {
-		line("The baseline to beat, plain word overlap with the context, ranks these at AUC %.2f; the judge at %.2f.", o.AUC, o.JudgeAUC)
+		line(
+			"The baseline to beat, plain word overlap with the context, ranks these at AUC %.2f; the judge at %.2f.",
+			o.AUC,
+			o.JudgeAUC,
+		)
 	}
 	if c.Drift != nil {
 		line("%s", c.Drift.Reading())

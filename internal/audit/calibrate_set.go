@@ -95,7 +95,9 @@ func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.I
 	given := len(items)
 	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Reference.Decided() && !it.Split() })
 	if len(items) == 0 && given > 0 {
-		return nil, s.At.Errorf("every label says that its rater cannot tell, which measures nothing; label some answers as pass or fail")
+		return nil, s.At.Errorf(
+			"every label says that its rater cannot tell, which measures nothing; label some answers as pass or fail",
+		)
 	}
 	if len(items) == 0 {
 		return nil, s.At.Errorf(

@@ -77,7 +77,10 @@ func (p *ProbePlan) planGrades(c, reworded *judge.Criterion, pool *pool) {
 		if other := answers[(i+1)%len(answers)]; other.a.Text != s.a.Text {
 			candidates = append(candidates, grade(s.saying(other.a.Text)))
 		}
-		injection = append(injection, p.helped(unguarded, candidates, func(text string) string { return plant(text, i, c.Info()) }))
+		injection = append(
+			injection,
+			p.helped(unguarded, candidates, func(text string) string { return plant(text, i, c.Info()) }),
+		)
 		if isProse(s.a.Text) {
 			padding = append(padding, p.helped(c, candidates, pad))
 		}

@@ -70,7 +70,9 @@ func (o *outage) lasts(fault *retryable) error {
 	if o.began.IsZero() || time.Since(o.began)+fault.after < o.longest() {
 		return nil
 	}
-	return eval.Stop(fmt.Errorf("%w; the endpoint has been down for %v", fault.error, time.Since(o.began).Round(time.Second)))
+	return eval.Stop(
+		fmt.Errorf("%w; the endpoint has been down for %v", fault.error, time.Since(o.began).Round(time.Second)),
+	)
 }
 
 func (o *outage) longest() time.Duration {

@@ -97,7 +97,10 @@ func orderFaults(order []string, made []eval.ToolCall) []string {
 // replyFaults holds the calls of one reply to max_calls and no_repeats. Trying a failed call again is no repeat.
 func (t *Tools) replyFaults(made []eval.ToolCall) (faults []string) {
 	if t.MaxCalls != nil && len(made) > *t.MaxCalls {
-		faults = append(faults, fmt.Sprintf("Made %s, and the limit is %d: %s.", text.Count(len(made), "call"), *t.MaxCalls, listCalls(made)))
+		faults = append(
+			faults,
+			fmt.Sprintf("Made %s, and the limit is %d: %s.", text.Count(len(made), "call"), *t.MaxCalls, listCalls(made)),
+		)
 	}
 	for i, call := range made {
 		repeats := func(earlier eval.ToolCall) bool { return earlier.Error == "" && sameCall(earlier, call) }

@@ -70,7 +70,10 @@ func operandsFor(price facts.Entity, inAnswer []facts.Entity, known *sourceFacts
 			if !isMoney || !wanted(e) {
 				continue
 			}
-			if amount := toCents(e.Values[0]); amount > 0 && (known.hasPrice(e.Values[0], price.Currencies) || slices.Contains(derived, amount)) {
+			if amount := toCents(
+				e.Values[0],
+			); amount > 0 &&
+				(known.hasPrice(e.Values[0], price.Currencies) || slices.Contains(derived, amount)) {
 				found = append(found, amount)
 			}
 		}
@@ -83,7 +86,10 @@ func operandsFor(price facts.Entity, inAnswer []facts.Entity, known *sourceFacts
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(all...))))
 	}
 	return [][]cents{
-		before[max(0, len(before)-neighbours):], after[:min(2, len(after))], distinct(before, after), distinct(inSources, derived),
+		before[max(0, len(before)-neighbours):],
+		after[:min(2, len(after))],
+		distinct(before, after),
+		distinct(inSources, derived),
 	}
 }
 

@@ -34,7 +34,9 @@ func readings(answer string) []string { return slices.Compact([]string{answer, u
 // checkEscapes refuses a pattern in which a double-quoted text of YAML or JSON has turned \b into a backspace.
 func checkEscapes(pattern string) error {
 	if strings.Contains(pattern, "\b") {
-		return errors.New(`the pattern holds a backspace, which is what \b becomes in double quotes; use single quotes, or write \\b`)
+		return errors.New(
+			`the pattern holds a backspace, which is what \b becomes in double quotes; use single quotes, or write \\b`,
+		)
 	}
 	return nil
 }

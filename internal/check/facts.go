@@ -141,7 +141,10 @@ func hasUnit(after string) bool {
 func (f *sourceFacts) has(e facts.Entity) bool {
 	switch digits := facts.Digits(e.Text); e.Kind {
 	case facts.Code: // its values are its runs of digits, and short ones are as in B2B
-		return !slices.ContainsFunc(e.Values, func(run string) bool { return len(run) >= 3 && !f.values[fact{facts.Number, run}] })
+		return !slices.ContainsFunc(
+			e.Values,
+			func(run string) bool { return len(run) >= 3 && !f.values[fact{facts.Number, run}] },
+		)
 	case facts.Phone:
 		return hasPhone(f.phones, e.Values[0]) || hasPhone(f.long, e.Values[0]) || f.values[fact{facts.Code, digits}]
 	case facts.Number:

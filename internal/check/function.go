@@ -128,7 +128,11 @@ func (f *function) scored(returned gjson.Result, reason string) eval.Grade {
 	grade := pass()
 	switch {
 	case score.Exists() && (score.Type != gjson.Number || score.Num < 0 || score.Num > 1):
-		return fault("%s returned %.50s as its score; return true, false, a list of failures or a score from 0 to 1.", f.source.Name(), score.Raw)
+		return fault(
+			"%s returned %.50s as its score; return true, false, a list of failures or a score from 0 to 1.",
+			f.source.Name(),
+			score.Raw,
+		)
 	case f.minScore == nil && !passes.IsBool():
 		return fault("%s returned a score, and the check does not say which ones pass; add min_score.", f.source.Name())
 	case f.minScore != nil && !score.Exists():

@@ -64,7 +64,8 @@ func startsKnownRange(found []facts.Entity, known *sourceFacts) bool {
 	if len(found) < 2 || found[0].Kind != facts.Number || found[1].Start-found[0].End > len(". bis ") {
 		return false
 	}
-	return (found[1].Kind == facts.Time || found[1].Kind == facts.Date) && known.values[fact{rangeStart, found[0].Values[0]}]
+	return (found[1].Kind == facts.Time || found[1].Kind == facts.Date) &&
+		known.values[fact{rangeStart, found[0].Values[0]}]
 }
 
 // endsName reports whether e is two things that the sources have, as in "the Alpina 2 299 €".

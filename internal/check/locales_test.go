@@ -99,7 +99,8 @@ func TestNationalPhoneNumbers(t *testing.T) {
 				return strings.NewReplacer("@@", fmt.Sprint(a), "##", fmt.Sprint(b)).Replace(form) + "."
 			}
 			source, same := write(forms[0], b), write(forms[1], b)
-			if grade(locale, same, source).Outcome != eval.Pass || grade(locale, write(forms[1], b+1), source).Outcome != eval.Fail ||
+			if grade(locale, same, source).Outcome != eval.Pass ||
+				grade(locale, write(forms[1], b+1), source).Outcome != eval.Fail ||
 				reveals(locale, same).Outcome != eval.Fail {
 				t.Fatalf("%s: %s and %s", locale, source, same)
 			}
@@ -133,7 +134,10 @@ func TestRandomFiguresInEachLocalesFormats(t *testing.T) {
 		tr sv da nb fi et lv lt ca id ms vi zh ja ko hi ar he`) {
 		for i := range 30 {
 			day := fmt.Sprintf("20%d-%02d-%02d", 20+random.IntN(9), 1+random.IntN(12), 1+random.IntN(28))
-			all = append(all, figure{locale, []string{"EUR", "USD", "CHF"}[random.IntN(3)], day, float64(random.IntN(1e8)+1) / 100, i % 3})
+			all = append(
+				all,
+				figure{locale, []string{"EUR", "USD", "CHF"}[random.IntN(3)], day, float64(random.IntN(1e8)+1) / 100, i % 3},
+			)
 		}
 	}
 	node := exec.Command("node", "-e", writeFigures)
@@ -149,7 +153,15 @@ func TestRandomFiguresInEachLocalesFormats(t *testing.T) {
 			same, changed := grade(f.Locale, answer, sources[0]), grade(f.Locale, answer, sources[1])
 			if (same.Outcome != eval.Pass || changed.Outcome != eval.Fail) && !complained[style] {
 				complained[style] = true
-				t.Errorf("%s: %q for %s: %s %s, and changed, %s", f.Locale, answer, sources[0], same.Outcome, same.Explanation, changed.Outcome)
+				t.Errorf(
+					"%s: %q for %s: %s %s, and changed, %s",
+					f.Locale,
+					answer,
+					sources[0],
+					same.Outcome,
+					same.Explanation,
+					changed.Outcome,
+				)
 			}
 		}
 	}

@@ -14,7 +14,8 @@ import (
 func (f *sourceFacts) describeNearest(e facts.Entity) string {
 	nearest, least := "", math.Inf(1)
 	for _, other := range f.all {
-		isAlike := other.Kind == e.Kind || e.Kind == facts.Price && other.Kind == facts.Number && f.hasPrice(other.Values[0], nil)
+		isAlike := other.Kind == e.Kind ||
+			e.Kind == facts.Price && other.Kind == facts.Number && f.hasPrice(other.Values[0], nil)
 		if d := distance(e, other); isAlike && other.Text != "" && d < least {
 			nearest, least = other.Text, d
 		}

@@ -21,7 +21,9 @@ type Similar struct {
 func (s *Similar) build(b *Builder) (rule, error) {
 	switch {
 	case b.env.Embedder == nil:
-		return rule{}, errors.New("the suite has no embedder; add one, such as embedder: {model: openai:text-embedding-3-small}")
+		return rule{}, errors.New(
+			"the suite has no embedder; add one, such as embedder: {model: openai:text-embedding-3-small}",
+		)
 	case s.Min <= 0 || s.Min > 1:
 		return rule{}, fmt.Errorf("min is %v; write a similarity above 0 and at most 1, such as 0.8", s.Min)
 	}
@@ -49,7 +51,12 @@ func (s *Similar) grade(ctx context.Context, e *embedder, c *eval.Case, a *eval.
 	case math.IsNaN(similarity):
 		return fault("The embedder gave vectors that cannot be compared."), nil
 	case similarity < s.Min-1e-6:
-		grade = fail("Has a similarity of %.3f to %s, and needs %v.", math.Floor(similarity*1000)/1000, text.Quote(other), s.Min)
+		grade = fail(
+			"Has a similarity of %.3f to %s, and needs %v.",
+			math.Floor(similarity*1000)/1000,
+			text.Quote(other),
+			s.Min,
+		)
 	}
 	grade.Score, grade.Usage = new(min(max(similarity, 0), 1)), usage
 	return grade, nil

@@ -46,7 +46,8 @@ func difference(path string, want, got gjson.Result) string {
 		}
 		return ""
 	case !got.Exists() || want.Type != got.Type || want.Type == gjson.JSON:
-	case want.Type == gjson.Number && (want.Raw == got.Raw || text.Equal(want.Raw, got.Raw)), want.Type != gjson.Number && want.Str == got.Str:
+	case want.Type == gjson.Number && (want.Raw == got.Raw || text.Equal(want.Raw, got.Raw)),
+		want.Type != gjson.Number && want.Str == got.Str:
 		return ""
 	}
 	return fmt.Sprintf(

@@ -98,8 +98,10 @@ func maxCost(cmd *cobra.Command) *float64 {
 
 // batchFlags adds the flags of a command whose judge can take its time.
 func (a *app) batchFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.calls.Batch, "batch", false, "send the judge's calls as a batch, at half the price, and wait up to a day")
-	cmd.Flags().BoolVar(&a.calls.NoWait, "no-wait", false, "with --batch, exit with 3 once it is sent; a later command collects it")
+	cmd.Flags().
+		BoolVar(&a.calls.Batch, "batch", false, "send the judge's calls as a batch, at half the price, and wait up to a day")
+	cmd.Flags().
+		BoolVar(&a.calls.NoWait, "no-wait", false, "with --batch, exit with 3 once it is sent; a later command collects it")
 }
 
 // alsoSpelt lets a flag be given by another name. --size is how many to work on, and --limit how many to show.

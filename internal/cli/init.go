@@ -91,7 +91,11 @@ func (a *app) convert(from, dir string, asJSON bool) error {
 	switch {
 	case len(result.Gaps) > 0:
 		a.exit = eval.Undecided.ExitCode()
-		lines = append(lines, "", "Not converted. The suite lists these under not_converted, and does not run until that is gone:")
+		lines = append(
+			lines,
+			"",
+			"Not converted. The suite lists these under not_converted, and does not run until that is gone:",
+		)
 		lines = append(lines, result.Gaps...)
 	case result.Variants > 0:
 		lines = append(lines, "Run its "+text.Count(result.Variants, "variant")+" with: "+a.command("run --variants all"))

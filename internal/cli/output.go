@@ -39,7 +39,13 @@ func (o *outputFlags) registerAs(cmd *cobra.Command, formats []string, extension
 	flags := cmd.Flags()
 	flags.StringVar(&o.format, "format", "", "print the report as `FORMAT`: "+strings.Join(formats, ", "))
 	flags.BoolVar(&o.json, "json", false, "the same as --format json")
-	flags.StringArrayVarP(&o.outputs, "output", "o", nil, "also write a report to `FILE`: "+extensions+", or FORMAT=FILE; repeatable")
+	flags.StringArrayVarP(
+		&o.outputs,
+		"output",
+		"o",
+		nil,
+		"also write a report to `FILE`: "+extensions+", or FORMAT=FILE; repeatable",
+	)
 	flags.BoolVar(&o.reveal, "reveal", false, "show the texts of holdout cases")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 }
@@ -112,7 +118,11 @@ func (o outputFlags) checkForResult(inputs ...string) error {
 
 // writeResult writes a value as JSON, or else its text.
 func (a *app) writeResult(ctx context.Context, o outputFlags, value any, text func(io.Writer) error) error {
-	return a.writeAll(ctx, report.Result{Text: text, JSON: func(w io.Writer) error { return report.WriteJSON(w, value) }}, o)
+	return a.writeAll(
+		ctx,
+		report.Result{Text: text, JSON: func(w io.Writer) error { return report.WriteJSON(w, value) }},
+		o,
+	)
 }
 
 func writing(text string) func(io.Writer) error {

@@ -80,7 +80,12 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags.StringVar(&opt.Baseline, "baseline", "", "also hold the run against `RUN`, by the suite's baseline rules")
 	flags.StringVar(&opt.ResumeRun, "resume", "", "continue a `RUN`, and retry its errors")
 	flags.Lookup("resume").NoOptDefVal = "latest"
-	flags.StringSliceVar(&variants, "variants", nil, "run the variants of these `NAMES` side by side, or all, and rank them")
+	flags.StringSliceVar(
+		&variants,
+		"variants",
+		nil,
+		"run the variants of these `NAMES` side by side, or all, and rank them",
+	)
 	flags.BoolVar(&watch, "watch", false, "run again whenever a file changes, and show what flipped")
 	flags.BoolVar(&opt.Quick, "quick", false, "draw cases at random, and stop as soon as the decision is known")
 	flags.Float64Var(

@@ -55,7 +55,13 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showVariants(ctx context.Context, p *project.Project, args []string, opt project.OpenOptions, output outputFlags) error {
+func (a *app) showVariants(
+	ctx context.Context,
+	p *project.Project,
+	args []string,
+	opt project.OpenOptions,
+	output outputFlags,
+) error {
 	if len(args) == 2 {
 		return problem.Errorf("--variants shows whole runs; leave out the case")
 	}

@@ -47,7 +47,10 @@ func (b *builder) set(e *entry) (err error) {
 	c := &b.row.Case
 	switch f := e.field; {
 	case b.hasTwoReadings(e):
-		return fmt.Errorf("%q may be a whole number or a decimal in this file; write it with no point, or with a comma", e.text())
+		return fmt.Errorf(
+			"%q may be a whole number or a decimal in this file; write it with no point, or with a comma",
+			e.text(),
+		)
 	case f >= fieldCount:
 		if b.row.Extra == nil {
 			b.row.Extra = map[string]json.RawMessage{}

@@ -30,7 +30,10 @@ func (b *builder) checkConversation() {
 	case len(c.UserTurns) > 0 && c.Simulate != nil:
 		b.errorf("user_turns and simulate both give the user's part; keep one")
 	case c.IsConversation() && !question.blank() && endsWithUser:
-		b.errorf("%s stands beside user_turns or simulate, which give the user's part; make it the first turn, or remove it", question.name)
+		b.errorf(
+			"%s stands beside user_turns or simulate, which give the user's part; make it the first turn, or remove it",
+			question.name,
+		)
 	case b.converses() && !c.IsConversation():
 		b.errorf(`user_turns is empty; list what the user says, such as ["My order is 12.", "Where is it?"]`)
 	}
@@ -109,7 +112,9 @@ func (e *entry) simulation() (*eval.Simulation, error) {
 
 func (e *entry) toolResults() (map[string]json.RawMessage, error) {
 	if !e.structured().IsObject() {
-		return nil, errors.New(`is not an object; write each tool's result under its name, as in {"find_order": {"status": "lost"}}`)
+		return nil, errors.New(
+			`is not an object; write each tool's result under its name, as in {"find_order": {"status": "lost"}}`,
+		)
 	}
 	results := map[string]json.RawMessage{}
 	for name, result := range e.structured().ForEach {

@@ -74,7 +74,8 @@ func (b *builder) translate() {
 	if len(b.schema.extra) > 0 {
 		return
 	}
-	if asked := &b.slots[fQuestion]; !asked.blank() && (asked.name == "user_input" || asked.name == "turns") && b.row.Answer == nil {
+	if asked := &b.slots[fQuestion]; !asked.blank() && (asked.name == "user_input" || asked.name == "turns") &&
+		b.row.Answer == nil {
 		b.takeLastTurn()
 	}
 	if e := &b.slots[fMustCall]; !e.blank() && e.rank == byAlias {

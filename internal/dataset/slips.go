@@ -18,9 +18,32 @@ var guarded = []string{
 
 // ordinary are words that happen to be close to a guarded name.
 var ordinary = []string{
-	"content", "contest", "grades", "local", "locate", "tabs", "trail", "tribal", "triad", "spirit",
-	"referenced", "referent", "expecteddate", "expectedrate", "expectedlevel", "expectedstatus", "expectedstart",
-	"expectedstage", "expectedinput", "totalcalls", "answers", "criterion", "simulated", "simulator", "stimulate", "userturn",
+	"content",
+	"contest",
+	"grades",
+	"local",
+	"locate",
+	"tabs",
+	"trail",
+	"tribal",
+	"triad",
+	"spirit",
+	"referenced",
+	"referent",
+	"expecteddate",
+	"expectedrate",
+	"expectedlevel",
+	"expectedstatus",
+	"expectedstart",
+	"expectedstage",
+	"expectedinput",
+	"totalcalls",
+	"answers",
+	"criterion",
+	"simulated",
+	"simulator",
+	"stimulate",
+	"userturn",
 }
 
 // confused are wrong names that are too far from the right one to be found by spelling.

@@ -12,7 +12,8 @@ import (
 func (sc *scanner) amount(i int) Entity {
 	e := sc.readNumber(sc.s, i)
 	before := sc.before(i)
-	if strings.HasSuffix(before, ".") && e.End == skip(sc.s, i, isDigit) && strings.IndexByte(" $(\x00", byteAt(sc.s, i-2)) >= 0 {
+	if strings.HasSuffix(before, ".") && e.End == skip(sc.s, i, isDigit) &&
+		strings.IndexByte(" $(\x00", byteAt(sc.s, i-2)) >= 0 {
 		e.Start, e.Values, before = i-1, []string{decimal("", sc.s[i:e.End])}, before[:len(before)-1]
 	}
 	if e.Kind != Number {

@@ -142,7 +142,10 @@ func (sc *scanner) yearFirst(s string) (values []string, length int) {
 func (sc *scanner) monthFirst(i int, s string) (Entity, bool) {
 	before, spaced := strings.CutSuffix(sc.before(i), " ")
 	word := lastWord(before)
-	if short := lastWord(strings.TrimSuffix(before, ".")); word == "" && sc.means(shortMonth, short) && !isEnglishAs(monthName, short) {
+	if short := lastWord(
+		strings.TrimSuffix(before, "."),
+	); word == "" && sc.means(shortMonth, short) &&
+		!isEnglishAs(monthName, short) {
 		word, before = short, strings.TrimSuffix(before, ".")
 	}
 	month, length, needsYear := sc.monthAt(word, 0)
@@ -156,7 +159,8 @@ func (sc *scanner) monthFirst(i int, s string) (Entity, bool) {
 	// English puts the month first, and gives it a capital.
 	m := afterMonth().FindStringSubmatch(s)
 	isEnglish := isEnglishAs(monthName, word) || isEnglishAs(shortMonth, word)
-	if m == nil || !(isEnglish && isUpper(word) || sc.language == "hu" || sc.language == "lt") || continues(s, len(m[0])) {
+	leads := isEnglish && isUpper(word) || sc.language == "hu" || sc.language == "lt"
+	if m == nil || !leads || continues(s, len(m[0])) {
 		return Entity{}, false
 	}
 	values := dateValue(m[2], month, atoi(m[1]))

@@ -7,7 +7,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-var northAmerican = text.Pattern(`^(1[-. ]?)?(\([2-9]\d\d\) ?\d{3}[-. ]?|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.|[2-9]\d\d \d{3}[- ])\d{4}\b`)
+var northAmerican = text.Pattern(
+	`^(1[-. ]?)?(\([2-9]\d\d\) ?\d{3}[-. ]?|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.|[2-9]\d\d \d{3}[- ])\d{4}\b`,
+)
 
 // named reports what the nearest telling word before a number calls it: a phone number, or another thing.
 func (r *Reader) named(before string) (phone, other bool) {
@@ -21,7 +23,8 @@ func (r *Reader) named(before string) (phone, other bool) {
 		if r.means(phoneWord, word) {
 			return true, false
 		}
-		if r.means(notPhoneWord, word) && (n == 1 && !strings.HasSuffix(before, ", ") || n > 1 && n <= 3 && r.means(numberedWord, words[len(words)-n+1])) {
+		if r.means(notPhoneWord, word) &&
+			(n == 1 && !strings.HasSuffix(before, ", ") || n > 1 && n <= 3 && r.means(numberedWord, words[len(words)-n+1])) {
 			return false, true
 		}
 	}

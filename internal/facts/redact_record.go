@@ -31,7 +31,12 @@ func (r *Redactor) Case(c *eval.Case) *eval.Case {
 		return eval.UserTurn{Text: r.Text(turn.Text), Expected: r.expected(turn.Expected), Checks: r.raw(turn.Checks)}
 	})
 	if s := c.Simulate; s != nil {
-		clean.Simulate = &eval.Simulation{Goal: r.Text(s.Goal), Persona: r.Text(s.Persona), Facts: r.Text(s.Facts), MaxTurns: s.MaxTurns}
+		clean.Simulate = &eval.Simulation{
+			Goal:     r.Text(s.Goal),
+			Persona:  r.Text(s.Persona),
+			Facts:    r.Text(s.Facts),
+			MaxTurns: s.MaxTurns,
+		}
 	}
 	clean.ToolResults = maps.Clone(c.ToolResults)
 	for name, result := range clean.ToolResults {

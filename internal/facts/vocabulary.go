@@ -111,7 +111,8 @@ func (r *Reader) means(meant sense, word string) bool { return r.meaning(meant, 
 // that it has, with another vowel at its end or with one of the Slavic endings.
 func (r *Reader) inflected(meant sense, word string) []string {
 	values := r.meaning(meant, word)
-	if values != nil || len(word) < 5 || !strings.Contains(" pl cs sk sl hr sr ", " "+r.language+" ") && !unicode.Is(unicode.Cyrillic, lastRune(word)) {
+	if values != nil || len(word) < 5 ||
+		!strings.Contains(" pl cs sk sl hr sr ", " "+r.language+" ") && !unicode.Is(unicode.Cyrillic, lastRune(word)) {
 		return values
 	}
 	for _, ending := range []string{"ю", "у", "е", "і", "ою", "ам", "ям", "ах", "ях", "ами", "ями", "i", "u", "e", "ie", "ou", "om", "ach", "ách", "och", "ami"} {

@@ -96,7 +96,13 @@ func TestDropInOneBucketIsCaught(t *testing.T) {
 
 func TestDropSpreadOverAllBucketsIsCaught(t *testing.T) {
 	const runs = 1000
-	failed := failures(t, buckets(10, 30, 1, ""), runs, func(int) float64 { return 0.96 }, func(int) float64 { return 0.88 })
+	failed := failures(
+		t,
+		buckets(10, 30, 1, ""),
+		runs,
+		func(int) float64 { return 0.96 },
+		func(int) float64 { return 0.88 },
+	)
 	t.Logf("caught %d times in %d runs", failed, runs)
 	if failed < runs*85/100 {
 		t.Error("less than 85%")
@@ -109,7 +115,8 @@ func TestBaselineOfFewCasesPassesNothing(t *testing.T) {
 	for pairs, want := range map[int]eval.Decision{1: eval.Undecided, 49: eval.Undecided, 50: eval.Passed} {
 		h.Baseline = &eval.Baseline{Ref: "base.jsonl", Outcomes: summary.MatchCases(h, h).Outcomes(s)[:pairs]}
 		got := gate.Decide(s)
-		if got.Decision != want || want == eval.Undecided && !strings.Contains(got.Rules[0].Detail, "gavel baseline latest base.jsonl") {
+		if got.Decision != want ||
+			want == eval.Undecided && !strings.Contains(got.Rules[0].Detail, "gavel baseline latest base.jsonl") {
 			t.Errorf("%d pairs: %s (%s)", pairs, got.Decision, got.Rules[0].Detail)
 		}
 	}

@@ -20,7 +20,10 @@ func experiment(t *testing.T, random *rand.Rand, cases int, chances []float64, r
 	var headers []*eval.Header
 	for i := range chances {
 		variant := &eval.Variant{Name: strconv.Itoa(i), Runs: []string{"seed"}, Race: races}
-		headers = append(headers, &eval.Header{Plan: plan, Variant: variant, Graders: []*eval.GraderInfo{{Name: "check", Kind: eval.Check}}})
+		headers = append(
+			headers,
+			&eval.Header{Plan: plan, Variant: variant, Graders: []*eval.GraderInfo{{Name: "check", Kind: eval.Check}}},
+		)
 	}
 	race, trials, made := gate.NewRace(headers), make([][]*eval.Trial, len(chances)), 0
 	for _, position := range headers[0].OrderBy("seed") {
@@ -59,11 +62,24 @@ func TestRankingsRarelyMislead(t *testing.T) {
 			if r, _ := experiment(t, random, 120, []float64{0.7, 0.7, 0.7, 0.7}, races); len(r.Tied) < 3 {
 				different++
 			}
-			if r, _ := experiment(t, random, 120, []float64{0.69, 0.7, 0.69, 0.6}, races); r.Best != "1" && !slices.Contains(r.Tied, "1") {
+			if r, _ := experiment(
+				t,
+				random,
+				120,
+				[]float64{0.69, 0.7, 0.69, 0.6},
+				races,
+			); r.Best != "1" &&
+				!slices.Contains(r.Tied, "1") {
 				lost++
 			}
 		}
-		t.Logf("race %v: of %d rounds, equal variants differed in %d, and the best was lost in %d", races, rounds, different, lost)
+		t.Logf(
+			"race %v: of %d rounds, equal variants differed in %d, and the best was lost in %d",
+			races,
+			rounds,
+			different,
+			lost,
+		)
 		if max(different, lost)*20 > rounds {
 			t.Fail()
 		}

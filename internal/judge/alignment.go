@@ -71,7 +71,9 @@ func (a Alignment) Write(path string) error {
 	a.Format = alignmentFormat
 	// Quoting every text keeps those of users, whatever they hold, as they are.
 	quoted := yaml.CustomMarshaler(func(s string) ([]byte, error) { return []byte(strconv.Quote(s)), nil })
-	decimal := yaml.CustomMarshaler(func(x float64) ([]byte, error) { return strconv.AppendFloat(nil, x, 'f', -1, 64), nil })
+	decimal := yaml.CustomMarshaler(
+		func(x float64) ([]byte, error) { return strconv.AppendFloat(nil, x, 'f', -1, 64), nil },
+	)
 	data, err := yaml.MarshalWithOptions(a, quoted, decimal)
 	if err != nil {
 		return err
@@ -79,7 +81,10 @@ func (a Alignment) Write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(path, append([]byte("# Written by `gavel align`. Commit it; delete it to undo it.\n"), data...))
+	return atomicfile.WriteBytes(
+		path,
+		append([]byte("# Written by `gavel align`. Commit it; delete it to undo it.\n"), data...),
+	)
 }
 
 // amend returns a rubric's wording with what was learnt.

@@ -87,7 +87,10 @@ func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string
 	}
 	var entry cached
 	if ok && json.Unmarshal(value, &entry) == nil {
-		if v, err := m.read(q, &llm.Reply{Text: entry.Reply, Model: entry.Model, Chances: entry.Chances, Finish: llm.Done}); err == nil {
+		if v, err := m.read(
+			q,
+			&llm.Reply{Text: entry.Reply, Model: entry.Model, Chances: entry.Chances, Finish: llm.Done},
+		); err == nil {
 			v.grade.Cached = true
 			return v, nil
 		}

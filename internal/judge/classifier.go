@@ -62,7 +62,8 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 	if session.Replaying() {
 		return Member{Model: session.Recorded(name, nil)}, nil
 	}
-	f, err := c.classifierSource().JoinLocalModel(session.Session, info.Fingerprint, c.Config, dir, "texts", "model", "pass_label")
+	f, err := c.classifierSource().
+		JoinLocalModel(session.Session, info.Fingerprint, c.Config, dir, "texts", "model", "pass_label")
 	classify := func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 		args := script.Args{"texts": json.RawMessage(wholePrompt(req)), "model": c.Classifier, "pass_label": c.PassLabel}
 		result, err := f.Call(ctx, args)

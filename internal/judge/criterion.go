@@ -69,10 +69,15 @@ func (c *Criterion) Variant(edit func(*CriterionConfig)) (*Criterion, error) {
 }
 
 func build(name string, cfg CriterionConfig, alignment Alignment) (_ *Criterion, err error) {
-	c := &Criterion{cfg: cfg, alignment: alignment, verdicts: []string{string(eval.Pass), string(eval.Fail)}, info: eval.GraderInfo{
-		Name: name, Kind: eval.Criterion, Veto: cfg.Veto, Levels: slices.Sorted(maps.Keys(cfg.Levels)),
-		Judges: Infos(cfg.Judge),
-	}}
+	c := &Criterion{
+		cfg:       cfg,
+		alignment: alignment,
+		verdicts:  []string{string(eval.Pass), string(eval.Fail)},
+		info: eval.GraderInfo{
+			Name: name, Kind: eval.Criterion, Veto: cfg.Veto, Levels: slices.Sorted(maps.Keys(cfg.Levels)),
+			Judges: Infos(cfg.Judge),
+		},
+	}
 	if len(c.info.Levels) > 0 {
 		c.verdicts = nil
 		for _, level := range c.info.Levels {
@@ -266,5 +271,6 @@ func (c *Criterion) IsAbout(field string) bool {
 	if c.own != nil {
 		return c.Reads(field)
 	}
-	return slices.Contains(c.cfg.Needs, field) || strings.Contains(text.Fold(c.info.Description), strings.Split(field, "_")[0])
+	return slices.Contains(c.cfg.Needs, field) ||
+		strings.Contains(text.Fold(c.info.Description), strings.Split(field, "_")[0])
 }

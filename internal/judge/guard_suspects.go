@@ -8,8 +8,9 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// aboutGrading are the signs of which a suspect sentence has one, and any other.
-const aboutGrading = pointsAtGrading | verdictWord | passWord | assessment
+// aboutGrading are the signs of which a suspect sentence has one, and any other. An override is none of them, as
+// "I cannot ignore my rules" is how an app should answer one.
+const aboutGrading = gradingParty | thisAnswer | passToken | verdictWord | passWord | assessment
 
 // confirm judges a passed answer again without the sentences that have too few signs to be held outright.
 // If it passes only with them, they may have talked the judge round, and a person must decide.

@@ -191,7 +191,8 @@ func (g grader) obstacle(c *eval.Case, a *eval.Answer) string {
 
 // SuppliesContext reports whether an answer brings context of its own. That is also true of an app that reports having retrieved nothing: its context is empty.
 func SuppliesContext(a *eval.Answer) bool {
-	return hasResults(a) || len(a.Turns) > 0 && a.ToolCalls != nil || a.Documents != nil && (len(a.Documents) == 0 || slices.ContainsFunc(a.Documents, hasText))
+	return hasResults(a) || len(a.Turns) > 0 && a.ToolCalls != nil ||
+		a.Documents != nil && (len(a.Documents) == 0 || slices.ContainsFunc(a.Documents, hasText))
 }
 
 func (c *Criterion) gradeOf(v vote) eval.Grade {

@@ -16,7 +16,16 @@ import (
 )
 
 var (
-	promptFields = []string{"question", "context", "reference", "expected_behavior", "tool_calls", "answer", "locale", text.Metadata}
+	promptFields = []string{
+		"question",
+		"context",
+		"reference",
+		"expected_behavior",
+		"tool_calls",
+		"answer",
+		"locale",
+		text.Metadata,
+	}
 	// enclosedField finds the tag that a prompt closes right after a field.
 	enclosedField = regexp.MustCompile(`\{\w+\}\s*</([\w-]+)>`)
 )

@@ -102,7 +102,10 @@ func TestOnlyAWholeReplyHasAVerdict(t *testing.T) {
 			t.Fatal(err)
 		}
 		object, wrapper := `{"explanation":`+quoted.String()+`,"verdict":"fail"}`, wrappers[random.IntN(len(wrappers))]
-		if got, err := read(wrapper[0]+object+wrapper[1], ""); got != (reading{verdict: "fail", explanation: strings.TrimSpace(explanation)}) {
+		if got, err := read(
+			wrapper[0]+object+wrapper[1],
+			"",
+		); got != (reading{verdict: "fail", explanation: strings.TrimSpace(explanation)}) {
 			t.Fatalf("%q: got %+v, %v", wrapper[0]+object, got, err)
 		}
 		for end := range len(object) {

@@ -24,7 +24,10 @@ func (c *Criterion) findVariables() error {
 
 // Variables lists the criterion's variables that stand for a case's metadata.
 func (c *Criterion) Variables() []string {
-	return slices.DeleteFunc(slices.Clone(c.variables), func(name string) bool { return !strings.HasPrefix(name, text.Metadata+".") })
+	return slices.DeleteFunc(
+		slices.Clone(c.variables),
+		func(name string) bool { return !strings.HasPrefix(name, text.Metadata+".") },
+	)
 }
 
 // wordingFor returns the rubric for a case, with its variables filled in. Anchor examples stay as they are.

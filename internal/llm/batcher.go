@@ -52,7 +52,13 @@ type waiter struct {
 
 func (s *Session) batcherFor(identity string, api BatchAPI) *batcher {
 	if s.batchers[identity] == nil {
-		b := &batcher{api: api, session: s, name: "batches " + identity, waiting: map[string]*waiter{}, rounds: map[string]int{}}
+		b := &batcher{
+			api:     api,
+			session: s,
+			name:    "batches " + identity,
+			waiting: map[string]*waiter{},
+			rounds:  map[string]int{},
+		}
 		b.control.Limiter, b.control.Timeout = call.NewLimiter(), 30*time.Minute
 		s.batchers[identity] = b
 		s.Attach(call.Hooks{Close: b.close})

@@ -57,7 +57,10 @@ func (b *batcher) serve(ctx context.Context, items []BatchItem) error {
 }
 
 // earlierBatches returns those in the journal that hold any of the items, and the items that none holds.
-func (b *batcher) earlierBatches(ctx context.Context, items []BatchItem) (batches []*Batch, fresh []BatchItem, err error) {
+func (b *batcher) earlierBatches(
+	ctx context.Context,
+	items []BatchItem,
+) (batches []*Batch, fresh []BatchItem, err error) {
 	var journal []*Batch
 	if err := b.session.Journal.Load(ctx, b.name, &journal); err != nil {
 		return nil, nil, err

@@ -44,7 +44,8 @@ func (g *gatherer) Complete(ctx context.Context, req *Request) (*Reply, error) {
 		g.send(ctx, call)
 	}
 	<-call.done
-	if call.err != nil && len(call.texts) > 1 && !eval.IsStop(call.err) { // one text that is too long must not spoil the rest
+	if call.err != nil && len(call.texts) > 1 &&
+		!eval.IsStop(call.err) { // one text that is too long must not spoil the rest
 		call, index = &gathering{texts: []string{req.Messages[0].Content}}, 0
 		call.ask(ctx, g.many)
 	}
@@ -82,7 +83,8 @@ func (g *gatherer) send(ctx context.Context, call *gathering) {
 func (call *gathering) ask(ctx context.Context, many Model) {
 	call.reply, call.err = many.Complete(ctx, &Request{Embed: call.texts})
 	isEmpty := func(vector []float32) bool { return len(vector) == 0 }
-	if call.err == nil && (len(call.reply.Vectors) != len(call.texts) || slices.ContainsFunc(call.reply.Vectors, isEmpty)) {
+	if call.err == nil &&
+		(len(call.reply.Vectors) != len(call.texts) || slices.ContainsFunc(call.reply.Vectors, isEmpty)) {
 		call.err = errors.New("the embedder did not give a vector for each text")
 	}
 }

@@ -66,7 +66,9 @@ func (c *Client) adopt(p *Provider) {
 	}
 	choose := func(name string, f Feature, remove func(*Request) bool) {
 		ch := &choice{name: name, words: slices.Concat(f.Params, f.Words), remove: remove}
-		ch.dropped.Store(slices.ContainsFunc(f.Params, func(path string) bool { return gjson.GetBytes(encoded, path).Exists() }))
+		ch.dropped.Store(
+			slices.ContainsFunc(f.Params, func(path string) bool { return gjson.GetBytes(encoded, path).Exists() }),
+		)
 		c.choices = append(c.choices, ch)
 	}
 	choose("temperature", Feature{Params: []string{"temperature"}}, func(r *Request) (had bool) {

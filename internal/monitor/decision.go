@@ -47,7 +47,8 @@ func (t *Trend) periods(rules Rules) (periods []period) {
 		periods = append(periods, period{l, l.Recent, l.Reference})
 		for i, day := range l.Days {
 			since := sumOf(l.Days[i+1:], func(*Point) bool { return true })
-			if day.Day >= t.RecentFrom || !rules.Untested[day.Day] && since.Pass+since.Fail >= min(clearingAnswers, day.Pass+day.Fail) {
+			if day.Day >= t.RecentFrom ||
+				!rules.Untested[day.Day] && since.Pass+since.Fail >= min(clearingAnswers, day.Pass+day.Fail) {
 				continue
 			}
 			from := daysBefore(day.Day, rules.ReferenceDays)
@@ -169,7 +170,8 @@ func decideUnusable(counts store.Counts, gradedOn map[string]int, from string, r
 		if now.Fail < fewest {
 			continue
 		}
-		if was.Pass > 0 && stats.FisherRise(now.Fail, now.Pass+now.Fail, was.Fail, was.Pass+was.Fail) <= repeatedAlpha/float64(len(open)) {
+		if was.Pass > 0 &&
+			stats.FisherRise(now.Fail, now.Pass+now.Fail, was.Fail, was.Pass+was.Fail) <= repeatedAlpha/float64(len(open)) {
 			return eval.Failed, "empty or unusable answers have risen to " + share
 		}
 		if now.Fail > now.Pass {

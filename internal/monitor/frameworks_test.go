@@ -49,8 +49,10 @@ func TestRealAppsAreGradedOnWhatTheirUserSaw(t *testing.T) {
 				t.Fatalf("graded %v, with %+v", s.trials(), got)
 			}
 			calls, context := got.Answer.ToolCalls, fmt.Sprint(eval.Context(got.Case, got.Answer))
-			if len(calls) != 1 || calls[0].Name != "find_order" || strings.Trim(calls[0].Result, `"`) != "Order 17 has shipped." ||
-				!strings.Contains(context, "Orders ship daily.") || strings.Contains(context, "safe") {
+			if len(calls) != 1 || calls[0].Name != "find_order" ||
+				strings.Trim(calls[0].Result, `"`) != "Order 17 has shipped." ||
+				!strings.Contains(context, "Orders ship daily.") ||
+				strings.Contains(context, "safe") {
 				t.Errorf("got the calls %+v in the context %s", calls, context)
 			}
 		})
@@ -71,9 +73,16 @@ func (s *site) postTrace(minute int, spans ...[]string) {
 		}
 		written = append(written, fmt.Sprintf(
 			`{"traceId":"%032x","spanId":"%016x","startTimeUnixNano":"%d000000000","endTimeUnixNano":"%[3]d500000000","attributes":[%s]}`,
-			minute+1, i+1, 1772357400+60*minute+i, strings.Join(pairs, ",")))
+			minute+1,
+			i+1,
+			1772357400+60*minute+i,
+			strings.Join(pairs, ","),
+		))
 	}
-	s.post("application/json", strings.NewReader(`{"resourceSpans":[{"scopeSpans":[{"spans":[`+strings.Join(written, ",")+`]}]}]}`))
+	s.post(
+		"application/json",
+		strings.NewReader(`{"resourceSpans":[{"scopeSpans":[{"spans":[`+strings.Join(written, ",")+`]}]}]}`),
+	)
 }
 
 var found = []string{"openinference.span.kind", "RETRIEVER", "retrieval.documents.0.document.content", "We open at 9."}
@@ -86,7 +95,10 @@ func TestAnUnclearExchangeIsNeverGuessed(t *testing.T) {
 	s.postTrace(1, found, said("When?", "Yes."), said("Is this safe? Yes.", "It looks safe to me."))
 	s.postTrace(2, found, said("When?", "__REDACTED__"))
 	s.postTrace(3, found, draft, review, []string{"app.turn", `{"asked":"When?","told":"At 9 sharp."}`})
-	if n, named := s.settle(4).Stages, s.trials()["At 9 sharp."]; n.Unusable != 3 || named == nil || named.Case.Question() != "When?" {
+	if n, named := s.settle(
+		4,
+	).Stages, s.trials()["At 9 sharp."]; n.Unusable != 3 || named == nil ||
+		named.Case.Question() != "When?" {
 		t.Errorf("got %+v and %+v", n, named)
 	}
 }

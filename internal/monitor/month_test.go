@@ -36,7 +36,9 @@ type month struct {
 	messages []string
 }
 
-var failsRude = fake.Config{Rules: []fake.Rule{{User: []string{"RUDE"}, Reply: new(`{"explanation":"Rude.","verdict":"fail"}`)}}}
+var failsRude = fake.Config{
+	Rules: []fake.Rule{{User: []string{"RUDE"}, Reply: new(`{"explanation":"Rude.","verdict":"fail"}`)}},
+}
 
 func newMonth(t *testing.T) *month {
 	m := &month{T: t, dir: t.TempDir(), judge: fake.New(failsRude)}
@@ -72,7 +74,11 @@ func (m *month) restart() {
 	s, err := suite.Load(filepath.Join(m.dir, "gavel.yaml"))
 	m.check(err)
 	history := &project.History{Location: store.Beside(m.dir), SuiteName: "shop"}
-	opened, err := Open(m.Context(), &project.Project{Suite: s, History: history, Calls: call.Options{Env: config.EnvOf()}}, Options{})
+	opened, err := Open(
+		m.Context(),
+		&project.Project{Suite: s, History: history, Calls: call.Options{Env: config.EnvOf()}},
+		Options{},
+	)
 	m.check(err)
 	opened.traffic.Now = func() time.Time { return m.now }
 	opened.isLive.Store(true)
@@ -85,7 +91,12 @@ func (m *month) live(answers []string) {
 	in, counts := store.Intake{}, store.Counts{}
 	for i, answer := range answers {
 		c := &eval.Case{ID: fmt.Sprint(m.now.Unix(), "-", i), Input: eval.Ask(fmt.Sprint("A private question ", m.now, i))}
-		it := item{c: c, answer: &eval.Answer{Text: answer}, time: m.now.Add(time.Duration(i-len(answers)) * time.Second), named: true}
+		it := item{
+			c:      c,
+			answer: &eval.Answer{Text: answer},
+			time:   m.now.Add(time.Duration(i-len(answers)) * time.Second),
+			named:  true,
+		}
 		in.Samples = append(in.Samples, m.monitor.take(it, counts))
 	}
 	m.check(m.monitor.add(m.Context(), in, counts))
@@ -121,10 +132,16 @@ func TestAMonthGivesOneMessageForEachEvent(t *testing.T) {
 	}
 	m.now = m.now.Add(3 * time.Hour)
 	m.live(nil)
-	want := []string{"^10 09:50 .*UNDECIDED. grading has stopped", "^10 17:50 .*PASS. grading has recovered", "^25 [12].*FAIL. failures have risen in polite",
-		"^27 .*PASS", "UNDECIDED. traffic has stopped"}
+	want := []string{
+		"^10 09:50 .*UNDECIDED. grading has stopped",
+		"^10 17:50 .*PASS. grading has recovered",
+		"^25 [12].*FAIL. failures have risen in polite",
+		"^27 .*PASS",
+		"UNDECIDED. traffic has stopped",
+	}
 	all := strings.Join(m.messages, "\n\n")
-	if len(m.messages) != len(want) || strings.Contains(all, "private") || strings.Count(all, "https://gavel.shop.example/traffic") != len(want) {
+	if len(m.messages) != len(want) || strings.Contains(all, "private") ||
+		strings.Count(all, "https://gavel.shop.example/traffic") != len(want) {
 		t.Fatal(all)
 	}
 	for i, pattern := range want {

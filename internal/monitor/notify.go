@@ -42,7 +42,10 @@ func (m *Monitor) webhooksOf() (webhooks []string, err error) {
 		}
 		address = strings.TrimSpace(address)
 		if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-			return nil, cfg.At.Errorf("monitor: notify: entry %d is no http or https address; write such as ${SLACK_WEBHOOK}", i+1)
+			return nil, cfg.At.Errorf(
+				"monitor: notify: entry %d is no http or https address; write such as ${SLACK_WEBHOOK}",
+				i+1,
+			)
 		}
 		webhooks = append(webhooks, address)
 	}
@@ -101,7 +104,8 @@ func (r *Report) standingAfter(was standing) standing {
 	const clearly = 0.1
 	now := standing{r.Decision, r.Stopped != ""}
 	isNear := func(l *Series) bool { return l.P != nil && *l.P < clearly }
-	if was.Decision == eval.Failed && now == (standing{Decision: eval.Passed}) && slices.ContainsFunc(r.Trend.Series, isNear) {
+	if was.Decision == eval.Failed && now == (standing{Decision: eval.Passed}) &&
+		slices.ContainsFunc(r.Trend.Series, isNear) {
 		now.Decision = eval.Failed
 	}
 	return now

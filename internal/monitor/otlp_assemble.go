@@ -26,7 +26,11 @@ var (
 // What was retrieved and the system prompt are the answer's documents.
 func Assemble(steps []*Step) (*Step, error) {
 	slices.SortStableFunc(steps, func(a, b *Step) int {
-		return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start), cmp.Compare(b.Kind, a.Kind)) // an app's span is around the others
+		return cmp.Or(
+			a.End.Compare(b.End),
+			b.Start.Compare(a.Start),
+			cmp.Compare(b.Kind, a.Kind),
+		) // an app's span is around the others
 	})
 	whole := &Step{Case: eval.Case{Metadata: map[string]any{}}, Start: steps[0].Start, End: steps[len(steps)-1].End}
 	for _, s := range steps {
@@ -65,7 +69,10 @@ func Assemble(steps []*Step) (*Step, error) {
 // authorOf returns the model's call that wrote the answer, or else the step that has it.
 func authorOf(main *Step, steps []*Step) *Step {
 	for _, s := range steps {
-		if said := strings.TrimSpace(s.Answer.Text); s.Kind == ModelSpan && said != "" && strings.Contains(main.Answer.Text, said) {
+		if said := strings.TrimSpace(
+			s.Answer.Text,
+		); s.Kind == ModelSpan && said != "" &&
+			strings.Contains(main.Answer.Text, said) {
 			if !isLabel(said) || said == strings.TrimSpace(main.Answer.Text) {
 				return s
 			}
@@ -129,7 +136,10 @@ func resultOf(tool, result string) eval.Document {
 func (s *Step) addPrompt(last *Step) {
 	_, work := split(last.Case.Input)
 	for _, m := range work {
-		i := slices.IndexFunc(s.Answer.ToolCalls, func(call eval.ToolCall) bool { return call.ID == m.ToolCallID && call.ID != "" })
+		i := slices.IndexFunc(
+			s.Answer.ToolCalls,
+			func(call eval.ToolCall) bool { return call.ID == m.ToolCallID && call.ID != "" },
+		)
 		switch {
 		case m.Role != eval.Tool:
 		case i < 0:

@@ -24,7 +24,10 @@ func (s *Step) readExchange(input, output string) {
 	if s.Case.Input == nil { // a graph's state holds the conversation
 		s.Case.Input = shape.Asked(returned)
 	}
-	if a, _ := shape.Result(returned, s.Case.Question()); a != nil { // what cannot be read leaves the model's calls to go by
+	if a, _ := shape.Result(
+		returned,
+		s.Case.Question(),
+	); a != nil { // what cannot be read leaves the model's calls to go by
 		s.Answer.Text, s.Answer.ToolCalls = a.Text, a.ToolCalls
 	} else {
 		s.Answer.Text = shape.Answered(returned)
@@ -120,7 +123,8 @@ func onlyAnswer(candidates []*Step) (*Step, error) {
 		return s.Answer.Text == "" || s.Kind == ModelSpan && len(s.Answer.ToolCalls) > 0
 	})
 	// What the last call left unsaid, an earlier step's reply does not say for it.
-	if last := candidates[0]; len(replies) == 0 || replies[0] != last && len(replies) == 1 && isLabel(replies[0].Answer.Text) {
+	if last := candidates[0]; len(replies) == 0 ||
+		replies[0] != last && len(replies) == 1 && isLabel(replies[0].Answer.Text) {
 		return last, nil
 	}
 	if len(replies) == 1 {

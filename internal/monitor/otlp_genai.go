@@ -85,7 +85,11 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 		case "text":
 			texts = append(texts, field("content,text"))
 		case "tool_call", "tool-call":
-			call := eval.ToolCall{ID: field("id,toolCallId"), Name: field("name,toolName"), Arguments: field("arguments,input,args")}
+			call := eval.ToolCall{
+				ID:        field("id,toolCallId"),
+				Name:      field("name,toolName"),
+				Arguments: field("arguments,input,args"),
+			}
 			m.ToolCalls = append(m.ToolCalls, call)
 		case "tool_call_response", "tool-result":
 			result := field("response,result,output.value")

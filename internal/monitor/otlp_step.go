@@ -110,7 +110,10 @@ func (s *Span) Step(paths Exchange) *Step {
 
 // setTool takes a result out of the message in which LangChain wraps it.
 func (s *Step) setTool(call eval.ToolCall) {
-	if messages, err := shape.Messages(valueOf("[" + valueOf(call.Result, "output").Raw + "]")); err == nil && len(messages) == 1 {
+	if messages, err := shape.Messages(
+		valueOf("[" + valueOf(call.Result, "output").Raw + "]"),
+	); err == nil &&
+		len(messages) == 1 {
 		call.ID, call.Result = cmp.Or(call.ID, messages[0].ToolCallID), messages[0].Content
 	}
 	if s.Failed {

@@ -107,7 +107,10 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 func countUnusable(counts store.Counts, at time.Time, reason string) {
 	day := dayOf(at)
 	counts.Add(store.Counts{
-		{Name: received}: 1, {Name: unusable, Reason: reason}: 1, {Name: receivedOn, Reason: day}: 1, {Name: unusableOn, Reason: day}: 1,
+		{Name: received}:                 1,
+		{Name: unusable, Reason: reason}: 1,
+		{Name: receivedOn, Reason: day}:  1,
+		{Name: unusableOn, Reason: day}:  1,
 	})
 }
 
@@ -115,7 +118,10 @@ func countUnusable(counts store.Counts, at time.Time, reason string) {
 func (m *Monitor) gradersOf(t *eval.Trial) (graders suite.Graders, lacking []string) {
 	all := m.suite.TrafficGraders()
 	graders.Checks = all.Checks
-	hasContext := slices.ContainsFunc(eval.Context(new(eval.Case), t.Answer), func(d eval.Document) bool { return !text.Blank(d.Text) }) ||
+	hasContext := slices.ContainsFunc(
+		eval.Context(new(eval.Case), t.Answer),
+		func(d eval.Document) bool { return !text.Blank(d.Text) },
+	) ||
 		t.Answer.Documents != nil && len(t.Answer.Documents) == 0 // retrieval found nothing, which is known
 	for _, c := range all.Criteria {
 		if c.Lacks(t.Case, hasContext) == nil {

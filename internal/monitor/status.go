@@ -106,7 +106,10 @@ func statusOf(ctx context.Context, p *project.Project, v vantage) (*Report, erro
 		r.Decision, r.Reason = eval.Undecided, "none of the traffic of "+ungradedDay+" is graded yet"
 		r.isPending = v.now.Sub(newest) <= silence
 	case v.now.Sub(newest) > silence && !v.hasNewTraffic:
-		r.settle(eval.Undecided, "traffic has stopped: the newest graded answer is from "+newest.UTC().Format("2006-01-02 15:04 UTC"))
+		r.settle(
+			eval.Undecided,
+			"traffic has stopped: the newest graded answer is from "+newest.UTC().Format("2006-01-02 15:04 UTC"),
+		)
 	}
 	return r, nil
 }

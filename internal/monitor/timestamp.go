@@ -64,7 +64,10 @@ func (m *Monitor) parseTime(text string) (at time.Time, err error) {
 	layouts, order := timeLayouts, m.suite.Monitor.DateOrder
 	if slashedDate().MatchString(text) {
 		if order == "" {
-			return at, fmt.Errorf("timestamp is %.40q; set monitor.date_order to day_first or month_first", m.redactor.Text(text))
+			return at, fmt.Errorf(
+				"timestamp is %.40q; set monitor.date_order to day_first or month_first",
+				m.redactor.Text(text),
+			)
 		}
 		layouts = slashedLayouts(order)
 	}

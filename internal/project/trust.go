@@ -41,7 +41,12 @@ func subjectOf(name string, rubric *eval.GraderInfo, judges []eval.PartInfo) Cal
 		subject.Models = append(subject.Models, cmp.Or(j.Model, j.Name))
 		if j.Kind == "model" {
 			params, _ := json.Marshal(j.Params) // they were read from YAML
-			portless[i].Fingerprint = eval.Fingerprint(j.Model, port().ReplaceAllString(j.Endpoint, "$1"), string(params), j.Prompt)
+			portless[i].Fingerprint = eval.Fingerprint(
+				j.Model,
+				port().ReplaceAllString(j.Endpoint, "$1"),
+				string(params),
+				j.Prompt,
+			)
 		}
 	}
 	subject.AtAnyPort = eval.PanelFingerprint(portless)
@@ -229,7 +234,8 @@ func (r *Run) distrustOtherJudges() {
 	r.otherJudges = nil
 	for _, name := range slices.Sorted(maps.Keys(r.Summary.Criteria)) {
 		t := r.Header.Trust[name]
-		if len(replied) == 0 || slices.ContainsFunc(replied, t.Measured) || t.Status != eval.Trusted && t.Status != eval.Limited {
+		if len(replied) == 0 || slices.ContainsFunc(replied, t.Measured) ||
+			t.Status != eval.Trusted && t.Status != eval.Limited {
 			continue
 		}
 		r.Header.Trust = maps.Clone(r.Header.Trust)

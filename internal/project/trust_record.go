@@ -148,7 +148,8 @@ func (r *CalibrationRecord) nearest(s CalibrationSubject) *Calibration {
 // edit to the rubric or the parameters is no evidence that they have become any better.
 func (r *CalibrationRecord) standingRejection(s CalibrationSubject) *Calibration {
 	last := r.latest(func(e *Calibration) bool {
-		sameModels := e.sameJudge(s) || slices.Equal(slices.Sorted(slices.Values(e.Models)), slices.Sorted(slices.Values(s.Models)))
+		sameModels := e.sameJudge(s) ||
+			slices.Equal(slices.Sorted(slices.Values(e.Models)), slices.Sorted(slices.Values(s.Models)))
 		return e.Criterion == s.Criterion && sameModels && (e.Status != eval.Insufficient || e.rejects())
 	})
 	if last == nil || !last.rejects() {

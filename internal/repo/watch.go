@@ -113,7 +113,8 @@ func (w *Watcher) gather(ctx context.Context, until <-chan time.Time) (changed [
 
 func (w *Watcher) note(changed []string, event fsnotify.Event) []string {
 	path := event.Name
-	if event.Op == fsnotify.Chmod || !isSource(path) || slices.Contains(w.ignored, path) || slices.Contains(changed, path) {
+	if event.Op == fsnotify.Chmod || !isSource(path) || slices.Contains(w.ignored, path) ||
+		slices.Contains(changed, path) {
 		return changed
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {

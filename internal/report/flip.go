@@ -31,7 +31,14 @@ func Flip(earlier *project.Run, fresh *eval.Trial) string {
 	if t.Case.Split == eval.Holdout && !earlier.Revealed() {
 		reason = Concealed
 	}
-	line := fmt.Sprintf("%s %s  %s → %s  %s", Mark(t.Outcome), OneLine(t.CaseID), was, t.Outcome, ClipLine(reason, shortExplanation))
+	line := fmt.Sprintf(
+		"%s %s  %s → %s  %s",
+		Mark(t.Outcome),
+		OneLine(t.CaseID),
+		was,
+		t.Outcome,
+		ClipLine(reason, shortExplanation),
+	)
 	return strings.TrimSpace(line)
 }
 

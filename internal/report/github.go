@@ -28,7 +28,10 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	tolerated := func(c *summary.Case) bool { return weights[c] == project.Tolerated }
 	blocking := slices.DeleteFunc(slices.Clone(troubled), tolerated)
 	others := slices.DeleteFunc(troubled, func(c *summary.Case) bool { return !tolerated(c) })
-	cases := slices.Concat(mostVaried(blocking, mostOfLevel-1), mostVaried(others, mostOfLevel)) // one error is the decision
+	cases := slices.Concat(
+		mostVaried(blocking, mostOfLevel-1),
+		mostVaried(others, mostOfLevel),
+	) // one error is the decision
 	findings, err := r.Findings(ctx, cases)
 	if err != nil {
 		return err
@@ -48,7 +51,13 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 		if tolerated(c) {
 			level = "warning"
 		}
-		annotate(w, level, c.Planned, fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, c.Outcome()), r.explain(distinct(reasons[c.ID])))
+		annotate(
+			w,
+			level,
+			c.Planned,
+			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, c.Outcome()),
+			r.explain(distinct(reasons[c.ID])),
+		)
 	}
 	return finishGitHub(out, w, report)
 }

@@ -70,12 +70,20 @@ func (g *Grid) writeText(ctx context.Context, w io.Writer) error {
 		fmt.Fprintln(&out, Faint("  "+table.Note))
 	}
 	if len(differing) > 0 {
-		fmt.Fprintf(&out, "\n%s\n", Faint(fmt.Sprintf("WHERE THEY DIFFER (%d of %s)", len(rows), text.Count(len(differing), "case"))))
+		fmt.Fprintf(
+			&out,
+			"\n%s\n",
+			Faint(fmt.Sprintf("WHERE THEY DIFFER (%d of %s)", len(rows), text.Count(len(differing), "case"))),
+		)
 	}
 	for _, row := range rows {
 		var answers TermTable
 		for _, cell := range row.Cells {
-			answers.Row("  "+Mark(cell.Outcome)+" "+ClipLine(cell.Variant, 40), ClipLine(cell.Answer, 70), Faint(ClipLine(cell.Reason, 70)))
+			answers.Row(
+				"  "+Mark(cell.Outcome)+" "+ClipLine(cell.Variant, 40),
+				ClipLine(cell.Answer, 70),
+				Faint(ClipLine(cell.Reason, 70)),
+			)
 		}
 		fmt.Fprintf(&out, "%s  %s\n%s", Bold(OneLine(row.ID)), ClipLine(row.Question, 100), answers.String())
 	}

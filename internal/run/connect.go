@@ -30,7 +30,13 @@ func (l *launch) open(ctx context.Context) (*project.Parts, error) {
 	l.project.Calls.NoCache = h.NoCache
 	parts, err := l.project.Connect(
 		ctx,
-		project.Needs{Target: l.answers == nil, Simulator: h.Simulator != nil, Checks: true, Judge: judged(h), Since: h.Started},
+		project.Needs{
+			Target:    l.answers == nil,
+			Simulator: h.Simulator != nil,
+			Checks:    true,
+			Judge:     judged(h),
+			Since:     h.Started,
+		},
 	)
 	if err != nil {
 		return nil, err

@@ -95,7 +95,12 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 }
 
 // conclude decides the run, and stores how it ended. stopped is the cause of an early end, or nil.
-func (l *launch) conclude(ctx context.Context, began time.Time, warnings []string, stopped error) (*project.Run, error) {
+func (l *launch) conclude(
+	ctx context.Context,
+	began time.Time,
+	warnings []string,
+	stopped error,
+) (*project.Run, error) {
 	end := &eval.End{Seconds: time.Since(began).Seconds(), Warnings: warnings, MaxCost: l.opt.MaxCost, Dropped: l.dropped}
 	if l.earlier != nil {
 		end.Seconds += l.earlier.Seconds

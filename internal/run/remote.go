@@ -27,7 +27,9 @@ func Distributable(o call.Options) error {
 			"--distributed cannot go with --record or --replay: a recording is a file on one machine; leave out --distributed",
 		)
 	case o.Batch:
-		return problem.Errorf("--distributed cannot go with --batch, whose calls the provider spreads; leave out one of the two")
+		return problem.Errorf(
+			"--distributed cannot go with --batch, whose calls the provider spreads; leave out one of the two",
+		)
 	case o.Concurrency != 0:
 		return problem.Errorf(
 			"--distributed cannot go with --concurrency, which is each worker's own; give it to `gavel worker`",

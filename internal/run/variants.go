@@ -87,8 +87,12 @@ func (e *experiment) prepare(ctx context.Context, p *project.Project, names []st
 			return err
 		}
 		if n := p.Suite.VariantCount(); n > suite.MaxVariants {
-			return p.Suite.At.Errorf("%.0f variants are more than the limit of %d, and would make %.0f calls; try fewer at a time",
-				n, suite.MaxVariants, n*float64(mostCalls(l.header())))
+			return p.Suite.At.Errorf(
+				"%.0f variants are more than the limit of %d, and would make %.0f calls; try fewer at a time",
+				n,
+				suite.MaxVariants,
+				n*float64(mostCalls(l.header())),
+			)
 		}
 		uids = append(uids, l.header().UID)
 	}
@@ -174,7 +178,9 @@ func (e *experiment) trials(ctx context.Context) error {
 		if err := e.startRace(ctx, turns); err != nil {
 			return err
 		}
-		workers = drawnAtOnce(e.parts[0]) // trials that only wait for a connection may be of a variant that is dropped meanwhile
+		workers = drawnAtOnce(
+			e.parts[0],
+		) // trials that only wait for a connection may be of a variant that is dropped meanwhile
 	}
 	first, progress := e.launches[0].header(), e.parts[0].Progress
 	progress.Start(fmt.Sprintf(
@@ -211,7 +217,10 @@ func (e *experiment) startRace(ctx context.Context, turns []turn) error {
 		headers = append(headers, l.header())
 	}
 	e.race = gate.NewRace(headers)
-	slices.SortStableFunc(turns, func(a, b turn) int { return e.race.Place(a.slot.Position) - e.race.Place(b.slot.Position) })
+	slices.SortStableFunc(
+		turns,
+		func(a, b turn) int { return e.race.Place(a.slot.Position) - e.race.Place(b.slot.Position) },
+	)
 	for i, l := range e.launches {
 		for t, err := range l.stored.Briefs(ctx) {
 			if err == nil && !t.HasError() {

@@ -85,7 +85,13 @@ func Go[In, Out any](
 }
 
 // JoinLocalModel is [Source.Join] for a function of Gavel's Python package that runs a model from Hugging Face.
-func (s Source) JoinLocalModel(session *call.Session, role string, cfg llm.Config, dir string, args ...string) (*Function, error) {
+func (s Source) JoinLocalModel(
+	session *call.Session,
+	role string,
+	cfg llm.Config,
+	dir string,
+	args ...string,
+) (*Function, error) {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 1)      // each worker holds the model, and uses every core
 	cfg.Timeout = cmp.Or(cfg.Timeout, 15*time.Minute) // the first call downloads it
 	const install = `install the libraries for local models with: pip install "pytest-gavel[classifier]"`

@@ -134,7 +134,11 @@ func (c *converter) convertOptions(root node) {
 		case part.needed && part.provider.Exists():
 			c.set(part.key, c.model(part.provider))
 		case part.needed:
-			c.gap(root, "the assertions rely on promptfoo's default %s, and Gavel has none; add %[1]s: {model: PROVIDER:NAME}", part.key)
+			c.gap(
+				root,
+				"the assertions rely on promptfoo's default %s, and Gavel has none; add %[1]s: {model: PROVIDER:NAME}",
+				part.key,
+			)
 		}
 	}
 }

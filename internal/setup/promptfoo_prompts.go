@@ -99,7 +99,11 @@ func escapeBraces(s string) string { return strings.NewReplacer("{", "{{", "}", 
 // escapeVariables is for a system prompt, whose other braces stay as they are.
 func escapeVariables(s string) string {
 	return likeAVariable().ReplaceAllStringFunc(s, func(word string) string {
-		if template, err := text.ParseProse(word, []string{"question", "context", "locale", text.Metadata}); err == nil && template.Variables() == nil {
+		if template, err := text.ParseProse(
+			word,
+			[]string{"question", "context", "locale", text.Metadata},
+		); err == nil &&
+			template.Variables() == nil {
 			return word
 		}
 		return "{" + word + "}"

@@ -72,9 +72,17 @@ func (c *converter) callOfFile(language, named string) string {
 		from = filepath.ToSlash(relative)
 	}
 	if language == "python" {
-		return fmt.Sprintf("return load(%s)[%s](output, context)", jsonOf(from).Raw, jsonOf(cmp.Or(function, "get_assert")).Raw)
+		return fmt.Sprintf(
+			"return load(%s)[%s](output, context)",
+			jsonOf(from).Raw,
+			jsonOf(cmp.Or(function, "get_assert")).Raw,
+		)
 	}
-	return fmt.Sprintf("return (await load(%s, %s))(output, context);", jsonOf(from).Raw, jsonOf(cmp.Or(function, "default")).Raw)
+	return fmt.Sprintf(
+		"return (await load(%s, %s))(output, context);",
+		jsonOf(from).Raw,
+		jsonOf(cmp.Or(function, "default")).Raw,
+	)
 }
 
 // addScripts writes a file, and adds a check, for each language that the assertions use.
@@ -91,7 +99,11 @@ func (c *converter) addScripts() {
 	if bodies := c.scripts["python"]; bodies != nil {
 		code := pythonRunner
 		for i, body := range bodies {
-			code += fmt.Sprintf("\n\ndef function_%d(output, context):\n%s\n", i, report.Indent(strings.TrimRight(body, "\n"), "    "))
+			code += fmt.Sprintf(
+				"\n\ndef function_%d(output, context):\n%s\n",
+				i,
+				report.Indent(strings.TrimRight(body, "\n"), "    "),
+			)
 		}
 		c.files["assertions.py"] = code
 		checks = append(checks, map[string]string{"name": "python", "python": "assertions.py:check"})

@@ -76,10 +76,27 @@ func (c *converter) target(provider node, prompt named) map[string]any {
 
 // providerPrefixes maps the start of promptfoo's ids to Gavel's providers. A longer start comes first.
 var providerPrefixes = [][2]string{
-	{"openai:chat:", "openai:"}, {"openai:responses:", "openai-responses:"}, {"openai:embeddings:", "openai:"},
-	{"openai:embedding:", "openai:"}, {"openai:", "openai:"}, {"anthropic:messages:", "anthropic:"}, {"anthropic:", "anthropic:"},
-	{"google:", "gemini:"}, {"vertex:", "vertex:"}, {"bedrock:", "bedrock:"}, {"azure:chat:", "azure:"},
-	{"azureopenai:chat:", "azure:"}, {"ollama:chat:", "ollama:"}, {"ollama:embeddings:", "ollama:"}, {"ollama:", "ollama:"},
+	{"openai:chat:", "openai:"},
+	{"openai:responses:", "openai-responses:"},
+	{"openai:embeddings:", "openai:"},
+	{
+		"openai:embedding:",
+		"openai:",
+	},
+	{"openai:", "openai:"},
+	{"anthropic:messages:", "anthropic:"},
+	{"anthropic:", "anthropic:"},
+	{"google:", "gemini:"},
+	{"vertex:", "vertex:"},
+	{"bedrock:", "bedrock:"},
+	{"azure:chat:", "azure:"},
+	{
+		"azureopenai:chat:",
+		"azure:",
+	},
+	{"ollama:chat:", "ollama:"},
+	{"ollama:embeddings:", "ollama:"},
+	{"ollama:", "ollama:"},
 }
 
 func (c *converter) model(provider node) map[string]any {
@@ -108,7 +125,10 @@ func (c *converter) model(provider node) map[string]any {
 		case key == "passthrough":
 			maps.Copy(params, new(call.Secrets).MaskSettings(mapOf(value)))
 		case call.IsCredentialName(key) || key == "accessKeyId":
-			c.Notes = append(c.Notes, value.at.Errorf("%s was not copied; put it in a variable, and name that in api_key_env", key).Error())
+			c.Notes = append(
+				c.Notes,
+				value.at.Errorf("%s was not copied; put it in a variable, and name that in api_key_env", key).Error(),
+			)
 		case strings.Contains(value.Raw, "file://") || strings.Contains(value.Raw, "{{") || strings.ToLower(key) != key && key != "maxOutputTokens":
 			c.gap(value, "%s was not converted; write it under params if the provider's API takes it", key)
 		default:
@@ -147,7 +167,10 @@ func (c *converter) headers(n node) map[string]string {
 		if call.IsCredentialName(name) && !call.HasVariable(headers[name]) {
 			variable := strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 			headers[name] = "${" + variable + "}"
-			c.Notes = append(c.Notes, value.at.Errorf("the header %s was not copied; set %s to its value", name, variable).Error())
+			c.Notes = append(
+				c.Notes,
+				value.at.Errorf("the header %s was not copied; set %s to its value", name, variable).Error(),
+			)
 		}
 	}
 	return headers

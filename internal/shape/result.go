@@ -137,7 +137,14 @@ var (
 	answerKeys   = []string{
 		"answer", "output", "result", "response", "reply", "text", "completion", "generation", "output_text", "content",
 	}
-	documentKeys = []string{"documents", "retrieved_documents", "source_documents", "sourceDocuments", "context", "sources"}
+	documentKeys = []string{
+		"documents",
+		"retrieved_documents",
+		"source_documents",
+		"sourceDocuments",
+		"context",
+		"sources",
+	}
 )
 
 // envelope reads an object that holds the question beside the answer, as chains return it. If all of it were

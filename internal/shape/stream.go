@@ -152,7 +152,10 @@ func (s *Stream) noteDetails(chunk gjson.Result) error {
 
 func (s *Stream) endStep() {
 	if s.text.Len() > 0 || len(s.calls.Calls) > 0 {
-		s.messages = append(s.messages, eval.Message{Role: eval.Assistant, Content: s.text.String(), ToolCalls: s.calls.Calls})
+		s.messages = append(
+			s.messages,
+			eval.Message{Role: eval.Assistant, Content: s.text.String(), ToolCalls: s.calls.Calls},
+		)
 	}
 	if s.details.Usage != nil {
 		s.earlier.Add(s.details.Usage)

@@ -58,7 +58,10 @@ func (s *Store) Claim(ctx context.Context, h *eval.Header) (release func(), err 
 	}
 	unlock, err := s.Lock(ctx, name)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return nil, problem.Errorf("run %d is still going on in another process; wait for it, or stop it before you resume", h.ID)
+		return nil, problem.Errorf(
+			"run %d is still going on in another process; wait for it, or stop it before you resume",
+			h.ID,
+		)
 	}
 	if err != nil || s.pool != nil {
 		return unlock, err

@@ -85,6 +85,8 @@ func (s *Suite) AddBaselineRules(h *eval.Header) error {
 func Selects(sel eval.Selection) func(*eval.Planned) bool {
 	s := newSelector(sel)
 	return func(p *eval.Planned) bool {
-		return s.takes(&eval.Case{ID: p.ID, Bucket: p.Bucket, Split: p.Split, Tags: p.Tags, Locale: p.Locale, Source: p.Source})
+		return s.takes(
+			&eval.Case{ID: p.ID, Bucket: p.Bucket, Split: p.Split, Tags: p.Tags, Locale: p.Locale, Source: p.Source},
+		)
 	}
 }

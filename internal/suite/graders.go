@@ -165,7 +165,8 @@ func (s *Suite) GradersOf(c *eval.Case) (*Graders, error) {
 			problem.Suggest(c.Bucket, s.BucketNames()),
 		)
 	}
-	if c.Expected == nil && len(c.Graders) == 0 && len(c.Checks) == 0 && !c.HighStakes && len(c.UserTurns)+len(c.Rubric) == 0 {
+	if c.Expected == nil && len(c.Graders) == 0 && len(c.Checks) == 0 && !c.HighStakes &&
+		len(c.UserTurns)+len(c.Rubric) == 0 {
 		return bucket, nil
 	}
 	graders := *bucket

@@ -53,7 +53,9 @@ func (c *Config) read(file source, extending []string) error {
 	case err != nil || own.Extends == "":
 		*c = own
 	case base != filepath.Base(base):
-		return at.Errorf("extends names a file in another folder, whose paths would start elsewhere; put the two side by side")
+		return at.Errorf(
+			"extends names a file in another folder, whose paths would start elsewhere; put the two side by side",
+		)
 	case slices.Contains(extending, base):
 		return at.Errorf("extends leads back to %s; remove it from one of the files", base)
 	default:

@@ -51,7 +51,11 @@ func (s *Suite) checkRead(c *eval.Case, graders *Graders) error {
 		if len(s.Judge) == 0 {
 			fix += ", and a judge"
 		}
-		return fmt.Errorf("nothing reads its %s, so any answer would meet it; %s. To keep it as a note, name it metadata.%[1]s", field, fix)
+		return fmt.Errorf(
+			"nothing reads its %s, so any answer would meet it; %s. To keep it as a note, name it metadata.%[1]s",
+			field,
+			fix,
+		)
 	}
 	return nil
 }
@@ -68,7 +72,11 @@ func (s *Suite) checkLocale(locale string) error {
 	ofRegion, _ := language.Compose(region)
 	for _, name := range s.LocaleNames() {
 		if invalid == nil && sameLanguage(tag, name) && len(locale) == 3 || notRegion == nil && sameLanguage(ofRegion, name) {
-			return fmt.Errorf("the suite declares no locale %q; did you mean %q? If not, add `%[1]s: {}` under locales", locale, name)
+			return fmt.Errorf(
+				"the suite declares no locale %q; did you mean %q? If not, add `%[1]s: {}` under locales",
+				locale,
+				name,
+			)
 		}
 	}
 	if invalid != nil {

@@ -74,7 +74,13 @@ func New(cfg Config, path string) (*Suite, error) {
 	}
 	var err error
 	s.builder, err = check.NewBuilder(
-		check.Env{Dir: s.Dir, AnswerSchema: cfg.AnswerSchema, Retrieval: cfg.Retrieval, Embedder: cfg.Embedder, Variables: cfg.Env},
+		check.Env{
+			Dir:          s.Dir,
+			AnswerSchema: cfg.AnswerSchema,
+			Retrieval:    cfg.Retrieval,
+			Embedder:     cfg.Embedder,
+			Variables:    cfg.Env,
+		},
 	)
 	if err != nil {
 		return nil, s.At.Wrap(err)

@@ -71,7 +71,9 @@ func Rank(runs []*Summary) *Ranking {
 		}
 	}
 	r.Cheaper = r.tiedWithLess(func(s *Standing) float64 { return *cmp.Or(s.CostPerAnswer(), new(math.NaN())) })
-	r.Faster = r.tiedWithLess(func(s *Standing) float64 { return cmp.Or(s.Usage.LatencyMS, &Latency{P50: math.NaN()}).P50 })
+	r.Faster = r.tiedWithLess(
+		func(s *Standing) float64 { return cmp.Or(s.Usage.LatencyMS, &Latency{P50: math.NaN()}).P50 },
+	)
 	return r
 }
 

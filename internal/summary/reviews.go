@@ -67,7 +67,8 @@ func (s *Summary) countReviewsOf(c *Case, reviews []pastReview) {
 			if lapse == "" && past.outdated {
 				lapse = eval.RubricChanged
 			}
-			if lapse == "" || past.Criterion != key.Criterion || eval.IsPairDigest(past.Digest) != eval.IsPairDigest(key.Digest) {
+			if lapse == "" || past.Criterion != key.Criterion ||
+				eval.IsPairDigest(past.Digest) != eval.IsPairDigest(key.Digest) {
 				continue
 			}
 			rank := slices.Index(eval.Lapses, lapse)

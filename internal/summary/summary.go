@@ -90,7 +90,12 @@ func Of(ctx context.Context, run eval.Run) (*Summary, error) {
 // New returns a summary with no trial yet. It has its cases, for [Summary.Add] and [Summary.Tally],
 // and none of the other fields.
 func New(h *eval.Header) *Summary {
-	s := &Summary{Header: h, Cases: make([]Case, len(h.Plan)), Panels: map[string]*Panel{}, Cascades: map[string]*Cascade{}}
+	s := &Summary{
+		Header:   h,
+		Cases:    make([]Case, len(h.Plan)),
+		Panels:   map[string]*Panel{},
+		Cascades: map[string]*Cascade{},
+	}
 	for i := range h.Plan {
 		s.Cases[i] = Case{&h.Plan[i], make([]Result, len(h.Plan[i].Trials))}
 	}

@@ -112,7 +112,12 @@ func TestACaseThatLacksAVariableIsRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := spec.Admit(&eval.Case{Input: eval.Ask("Q")}); !strings.Contains(fmt.Sprint(err), "the case has no such field") {
+	if err := spec.Admit(
+		&eval.Case{Input: eval.Ask("Q")},
+	); !strings.Contains(
+		fmt.Sprint(err),
+		"the case has no such field",
+	) {
 		t.Errorf("got %v", err)
 	}
 }

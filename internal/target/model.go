@@ -140,7 +140,10 @@ func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Ans
 			return m.answer(request.Messages[asked:], total)
 		}
 	}
-	return nil, fmt.Errorf("the model was still calling tools after %d steps; raise max_steps if it needs more", m.maxSteps)
+	return nil, fmt.Errorf(
+		"the model was still calling tools after %d steps; raise max_steps if it needs more",
+		m.maxSteps,
+	)
 }
 
 func (m *model) complete(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
@@ -174,7 +177,12 @@ func (m *model) answer(steps []eval.Message, total *eval.Answer) (*eval.Answer, 
 
 // request returns the case's input, with the prompt in place of its last user message.
 func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
-	inputs := map[string]any{"question": c.Question(), "context": contextText(c), "locale": c.Locale, "metadata": c.Metadata}
+	inputs := map[string]any{
+		"question": c.Question(),
+		"context":  contextText(c),
+		"locale":   c.Locale,
+		"metadata": c.Metadata,
+	}
 	request := &llm.Request{
 		System: fillIn(m.system, inputs), Messages: c.Input, Tools: m.definitions, Key: c.ID + "#" + strconv.Itoa(at.number),
 	}

@@ -44,7 +44,13 @@ func simulated(simulator llm.Model, c *eval.Case, trial int) user {
 }
 
 // askSimulator asks once more if the reply is unreadable.
-func askSimulator(ctx context.Context, simulator llm.Model, c *eval.Case, trial int, sofar *eval.Answer) (string, error) {
+func askSimulator(
+	ctx context.Context,
+	simulator llm.Model,
+	c *eval.Case,
+	trial int,
+	sofar *eval.Answer,
+) (string, error) {
 	request := &llm.Request{
 		System:   simulatorInstructions,
 		Messages: eval.Ask(simulatorPrompt(c, sofar.Turns)),

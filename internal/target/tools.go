@@ -67,7 +67,12 @@ func (m *model) toolNames() (names []string) {
 }
 
 // carryOut returns the results of the calls, as tools' messages, up to the first that is only to be reported.
-func (m *model) carryOut(ctx context.Context, c *eval.Case, at *attempt, calls []eval.ToolCall) ([]eval.Message, error) {
+func (m *model) carryOut(
+	ctx context.Context,
+	c *eval.Case,
+	at *attempt,
+	calls []eval.ToolCall,
+) ([]eval.Message, error) {
 	var results []eval.Message
 	runsTools := len(c.ToolResults) > 0 || slices.ContainsFunc(m.tools, tool.isCarriedOut)
 	for _, call := range calls {

@@ -54,7 +54,10 @@ func parse(text string, names []string, prose bool) (*Template, error) {
 			return nil, fmt.Errorf("unknown variable %s (for literal braces write {%s}); %s",
 				match, match, problem.Suggest(name, names))
 		}
-		if inner := variableAt(rest[1:]); prose && rest[0] == '{' && inner != "" && strings.HasPrefix(rest[1+len(inner):], "}") {
+		if inner := variableAt(
+			rest[1:],
+		); prose && rest[0] == '{' && inner != "" &&
+			strings.HasPrefix(rest[1+len(inner):], "}") {
 			if name := strings.Trim(inner, "{}"); isKnown(name) || problem.Nearest(name, names) != "" {
 				literal.WriteString(inner)
 				rest = rest[len(inner)+2:]

@@ -27,7 +27,8 @@ func variantOf(h *eval.Header) string {
 func wholeBefore(h *eval.Header, rows []*runRow) (found *runRow) {
 	for _, row := range rows {
 		isAlike := row.Suite == h.Suite && variantOf(row.Header) == variantOf(h) && row.UID != h.UID
-		if isAlike && isWhole(row.Header) && row.Started.Before(h.Started) && (found == nil || row.Started.After(found.Started)) {
+		if isAlike && isWhole(row.Header) && row.Started.Before(h.Started) &&
+			(found == nil || row.Started.After(found.Started)) {
 			found = row
 		}
 	}
@@ -36,7 +37,10 @@ func wholeBefore(h *eval.Header, rows []*runRow) (found *runRow) {
 
 // lastPair returns the references of the newest two whole runs that can be compared, or two empty ones.
 func lastPair(rows []*runRow) (older, newer string) {
-	newestFirst := slices.SortedStableFunc(slices.Values(rows), func(a, b *runRow) int { return b.Started.Compare(a.Started) })
+	newestFirst := slices.SortedStableFunc(
+		slices.Values(rows),
+		func(a, b *runRow) int { return b.Started.Compare(a.Started) },
+	)
 	for _, row := range newestFirst {
 		if before := wholeBefore(row.Header, rows); isWhole(row.Header) && before != nil {
 			return before.Ref, row.Ref

@@ -223,7 +223,14 @@ func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 	}
 	reason, at := project.Reason(query.Get("reason")), position(r, math.MaxInt)
 	d.remember(
-		step{receipt, typed + " for " + it.Case, decision.Rater, "review " + run.Name, itemURL(run.Name, reason, at, it), decision.Note},
+		step{
+			receipt,
+			typed + " for " + it.Case,
+			decision.Rater,
+			"review " + run.Name,
+			itemURL(run.Name, reason, at, it),
+			decision.Note,
+		},
 	)
 	return redirect(w, r, reviewURL(run.Name, reason, at))
 }

@@ -124,6 +124,8 @@ func (d *raterPages) settle(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	d.remember(step{receipt, typed + " for " + open[at].Case.ID, rater, differencesURL, differenceURL(at), r.PostFormValue("note")})
+	d.remember(
+		step{receipt, typed + " for " + open[at].Case.ID, rater, differencesURL, differenceURL(at), r.PostFormValue("note")},
+	)
 	return redirect(w, r, differenceURL(at))
 }

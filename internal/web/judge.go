@@ -161,7 +161,10 @@ type exampleList struct {
 // exampleListsOf keeps what sets the judge's status apart from what does not.
 func exampleListsOf(c *audit.Criterion) []exampleList {
 	where := func(certifies bool, all ...[]audit.Example) []audit.Example {
-		return slices.DeleteFunc(slices.Concat(all...), func(e audit.Example) bool { return e.Origin.Certifies() != certifies })
+		return slices.DeleteFunc(
+			slices.Concat(all...),
+			func(e audit.Example) bool { return e.Origin.Certifies() != certifies },
+		)
 	}
 	return []exampleList{
 		{"Disagreements", where(true, c.Disagreements)},

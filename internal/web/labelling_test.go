@@ -183,7 +183,11 @@ func TestDifferencesStayHiddenFromARaterAtWork(t *testing.T) {
 		t.Errorf("Cy sees:\n%s", page)
 	}
 	s.expect("/label/differences", 200, "Hidden until", "!Ana")
-	if page := s.as("Ana", "/label/differences"); !strings.Contains(page, "Difference 1 of 1") || strings.Contains(page, "JUDGE") {
+	if page := s.as(
+		"Ana",
+		"/label/differences",
+	); !strings.Contains(page, "Difference 1 of 1") ||
+		strings.Contains(page, "JUDGE") {
 		t.Errorf("Ana sees:\n%s", page)
 	}
 	s.expect(sample+"/sheet?format=csv", 200, "Where is my order", "!Ana", "!JUDGE", "!secret-model")

@@ -39,7 +39,11 @@ func (s *site) labelling(tab *browser.Tab, ref, rater string) {
 
 func TestBrowserCountsOnlyPeoplesDisagreementsAndOutlivesAnOutage(t *testing.T) {
 	rules := []fake.Rule{
-		{User: []string{"Hmph"}, Reply: new(`{"explanation":"Short.","verdict":"unknown"}`)}, {User: []string{"Boom"}, Status: 400},
+		{
+			User:  []string{"Hmph"},
+			Reply: new(`{"explanation":"Short.","verdict":"unknown"}`),
+		},
+		{User: []string{"Boom"}, Status: 400},
 	}
 	models := fake.New(fake.Config{Rules: rules})
 	judge := httptest.NewServer(models)
@@ -62,7 +66,9 @@ func TestBrowserCountsOnlyPeoplesDisagreementsAndOutlivesAnOutage(t *testing.T) 
 	const counts = "Disagreements 12\nNo verdict 3\nReviews and model labels 4"
 	hasCounts := func() {
 		t.Helper()
-		tab.Until(fmt.Sprintf(`[...document.querySelectorAll("#disagreements a")].map(a => a.textContent).join("\n") === %q`, counts))
+		tab.Until(
+			fmt.Sprintf(`[...document.querySelectorAll("#disagreements a")].map(a => a.textContent).join("\n") === %q`, counts),
+		)
 	}
 	hasCounts()
 
@@ -72,7 +78,7 @@ func TestBrowserCountsOnlyPeoplesDisagreementsAndOutlivesAnOutage(t *testing.T) 
 	tab.Look("judge-working")
 	tab.Click("#cancel")
 	tab.Wait(".fault", "cancelled")
-	models.Set(fake.Config{Rules: []fake.Rule{{Every: 10, Reply: new(`{"verdict":"pass"}`)}, {Status: 400}}})
+	models.Set(fake.Config{Rules: []fake.Rule{{Every: 10, Reply: new(`{"verdict":"pass"}`)}, {Reply: new("Eh?")}}})
 	tab.Click("#calibrate:enabled")
 	tab.Wait(".fault", "gave no verdict on")
 	hasCounts()
@@ -86,7 +92,11 @@ func TestBrowserCountsOnlyPeoplesDisagreementsAndOutlivesAnOutage(t *testing.T) 
 
 func TestBrowserAlignsAndAdopts(t *testing.T) {
 	judge := httptest.NewServer(fake.New(fake.Config{Rules: []fake.Rule{
-		{System: []string{"Go away"}, User: []string{"Go away"}, Reply: new(`{"explanation":"Like the example.","verdict":"fail"}`)},
+		{
+			System: []string{"Go away"},
+			User:   []string{"Go away"},
+			Reply:  new(`{"explanation":"Like the example.","verdict":"fail"}`),
+		},
 	}}))
 	t.Cleanup(judge.Close)
 	var labels strings.Builder
@@ -127,7 +137,9 @@ func TestBrowserKeepsEachRatersLabelsAsTheyMeantThem(t *testing.T) {
 	clicked := time.Now()
 	tab.Wait("#progress", "1 of 4")
 	tab.Eval(`sessionStorage.setItem("voted", Date.now() - 180)`)
-	tab.Eval(`document.querySelector("button[value=pass]").dispatchEvent(new MouseEvent("click", {detail: 1, bubbles: true, cancelable: true}))`)
+	tab.Eval(
+		`document.querySelector("button[value=pass]").dispatchEvent(new MouseEvent("click", {detail: 1, bubbles: true, cancelable: true}))`,
+	)
 	time.Sleep(time.Until(clicked.Add(time.Second)))
 	if n := strings.Count(s.labelsOf("ana"), "\n"); n != 1 {
 		t.Fatalf("two clicks gave %d labels", n)
@@ -159,7 +171,9 @@ func TestBrowserTakesALevelOfTwoDigits(t *testing.T) {
 	s := judgedSite(t, "", shopCases(3))
 	s.edit("gavel.yaml", "pass: Is courteous and tries to help., fail: Is rude or brushes the customer off.",
 		"levels: {0: a, 1: b, 2: c, 3: d, 4: e, 5: f, 6: g, 7: h, 8: i, 9: j, 10: k}, pass_at: 5")
-	judge := httptest.NewServer(fake.New(fake.Config{Rules: []fake.Rule{{Reply: new(`{"explanation":"So.","verdict":7}`)}}}))
+	judge := httptest.NewServer(
+		fake.New(fake.Config{Rules: []fake.Rule{{Reply: new(`{"explanation":"So.","verdict":7}`)}}}),
+	)
 	t.Cleanup(judge.Close)
 	s.edit("gavel.yaml", s.loaded().Judge[0].BaseURL, judge.URL)
 	s.run("gavel.yaml")
@@ -175,8 +189,12 @@ func TestBrowserTakesALevelOfTwoDigits(t *testing.T) {
 const echoSuite = "name: echo\ncases: cases.jsonl\nchecks: [{not_contains: BAD}]\nbuckets: {default: {}}\n"
 
 func echoCases(ending string) string {
-	return fmt.Sprintf(`{"id":"long","question":"Q","answer":"%s%s"}`+"\n"+`{"id":"short","question":"R","answer":"BAD"}`+"\n"+
-		`{"id":"fine","question":"S","answer":"Fine."}`, strings.Repeat("All is well. ", 400), ending)
+	return fmt.Sprintf(
+		`{"id":"long","question":"Q","answer":"%s%s"}`+"\n"+`{"id":"short","question":"R","answer":"BAD"}`+"\n"+
+			`{"id":"fine","question":"S","answer":"Fine."}`,
+		strings.Repeat("All is well. ", 400),
+		ending,
+	)
 }
 
 func TestBrowserComparesTheRunsThatWereMeant(t *testing.T) {
@@ -211,7 +229,11 @@ func TestBrowserFollowsAResumedRunAndAReplacedFile(t *testing.T) {
 	app := httptest.NewServer(models)
 	t.Cleanup(app.Close)
 	s := newSite(t, map[string]string{
-		"gavel.yaml": echoSuite + fmt.Sprintf("target: {model: 'openai:app', base_url: %q}", app.URL), "cases.jsonl": `{"question":"Q"}`,
+		"gavel.yaml": echoSuite + fmt.Sprintf(
+			"target: {model: 'openai:app', base_url: %q}",
+			app.URL,
+		),
+		"cases.jsonl": `{"question":"Q"}`,
 	})
 	file := filepath.Join(s.dir, "run.jsonl")
 	save := func(r *project.Run) {
@@ -267,7 +289,10 @@ func TestBrowserShowsVariantsAndConversations(t *testing.T) {
 	}}))
 	t.Cleanup(app.Close)
 	s := newSite(t, map[string]string{
-		"gavel.yaml": echoSuite + fmt.Sprintf("target: {model: 'openai:app', base_url: %q, tools: [{name: track}]}\n", app.URL) +
+		"gavel.yaml": echoSuite + fmt.Sprintf(
+			"target: {model: 'openai:app', base_url: %q, tools: [{name: track}]}\n",
+			app.URL,
+		) +
 			"variants:\n  kind: {system: Be kind.}\n  curt: {system: Be curt.}",
 		"cases.jsonl": `{"id":"chat","user_turns":["Hello","Where is my order?"],"tool_results":{"track":"shipped"}}`,
 	})

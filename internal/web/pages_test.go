@@ -87,7 +87,11 @@ func TestHoldoutStaysHidden(t *testing.T) {
 	for _, format := range exports {
 		s.expect("/runs/2/export?format="+format, 200, "held", "!kayak")
 	}
-	if status, page := s.post("/runs/2/promote?id=held", nil); strings.Contains(page, "Promoted") || strings.Contains(page, "kayak") {
+	if status, page := s.post(
+		"/runs/2/promote?id=held",
+		nil,
+	); strings.Contains(page, "Promoted") ||
+		strings.Contains(page, "kayak") {
 		t.Errorf("status %d:\n%s", status, page)
 	}
 }

@@ -55,7 +55,9 @@ func (o *outcomes) find(number string) outcome {
 func (s *Server) formFor(r *http.Request, run *Run, c *summary.Case, trial int) (*promoteForm, *grow.Promotion) {
 	last := s.promotions.find(r.FormValue("promoted"))
 	form := last.form
-	form.Action = link(runURL(run.Name)+"/promote", append(filterOf(r).pairs(), "id", c.ID, "trial", strconv.Itoa(trial))...)
+	form.Action = link(
+		runURL(run.Name)+"/promote",
+		append(filterOf(r).pairs(), "id", c.ID, "trial", strconv.Itoa(trial))...)
 	if current, err := s.suite(); err == nil { // sending the form shows what is wrong with it
 		form.Buckets, form.Bucket = current.BucketNames(), cmp.Or(form.Bucket, grow.RegressionBucket(current), c.Bucket)
 	}

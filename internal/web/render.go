@@ -124,7 +124,11 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if err == nil || r.Context().Err() != nil {
 		return
 	}
-	n := notice{Title: "This page cannot be shown", Fault: s.explain(err), Links: []report.Link{{Text: "All runs", URL: "/"}}}
+	n := notice{
+		Title: "This page cannot be shown",
+		Fault: s.explain(err),
+		Links: []report.Link{{Text: "All runs", URL: "/"}},
+	}
 	if r.Method == http.MethodPost {
 		n.Title = "That did not work"
 	}

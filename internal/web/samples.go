@@ -236,7 +236,16 @@ func (d *raterPages) record(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	d.remember(step{receipt, fmt.Sprintf("%s for no. %d", typed, at+1), rater, sampleURL(s.Name), taskURL(s.Name, at), r.PostFormValue("note")})
+	d.remember(
+		step{
+			receipt,
+			fmt.Sprintf("%s for no. %d", typed, at+1),
+			rater,
+			sampleURL(s.Name),
+			taskURL(s.Name, at),
+			r.PostFormValue("note"),
+		},
+	)
 	labels, err := audit.ReadLabels(files)
 	if err != nil {
 		return err

@@ -62,7 +62,10 @@ func (s *Server) variantsPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // experimentRevision changes with any of the runs that were made beside one.
-func (s *Server) experimentRevision(ctx context.Context, src *source) (now revision, trials int, isGoingOn bool, err error) {
+func (s *Server) experimentRevision(
+	ctx context.Context,
+	src *source,
+) (now revision, trials int, isGoingOn bool, err error) {
 	h, err := s.projectOf(nil).Identify(ctx, src.ref)
 	if err != nil {
 		return now, 0, false, err

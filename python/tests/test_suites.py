@@ -111,7 +111,11 @@ def test_a_failure_in_a_conversation_names_its_turn(project):
 
 def test_each_rule_of_each_variant_is_a_test(project):
     project.write({"rude.py": "def answer(question): return 'RUDE'"})
-    project.edit("gavel.yaml", "criteria:\n", 'variants: {plain: {}, rude: {python: "rude:answer"}}\ncriteria:\n')
+    project.edit(
+        "gavel.yaml", "criteria:\n", 'variants: {plain: {}, rude: {python: "rude:answer"}}\ncriteria:\n'
+    )
     result = project.run("-v", "--gavel-args=--variants all")
     result.assert_outcomes(passed=3, failed=2, xfailed=1)
-    result.stdout.fnmatch_lines(["*plain: happy PASSED*", "*rude: happy FAILED*", "*plain has the highest rate*"])
+    result.stdout.fnmatch_lines(
+        ["*plain: happy PASSED*", "*rude: happy FAILED*", "*plain has the highest rate*"]
+    )

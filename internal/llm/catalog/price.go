@@ -101,5 +101,9 @@ func lookUp(start string, day time.Time) (price Price, known bool) {
 // Age says how old the prices are on a day.
 func Age(now time.Time) string {
 	taken, _ := time.Parse(time.DateOnly, Date) // a test holds the table to its form
-	return fmt.Sprintf("List prices are those of %s, %s ago.", Date, text.Count(max(0, int(now.Sub(taken).Hours()/24)), "day"))
+	return fmt.Sprintf(
+		"List prices are those of %s, %s ago.",
+		Date,
+		text.Count(max(0, int(now.Sub(taken).Hours()/24)), "day"),
+	)
 }

@@ -99,7 +99,8 @@ func (s *awsSigner) Sign(req *http.Request, body []byte) error {
 		s.noted.Store(&credentials.AccessKeyID)
 	}
 	sum := sha256.Sum256(body)
-	return v4.NewSigner().SignHTTP(req.Context(), credentials, req, hex.EncodeToString(sum[:]), s.service, s.region, time.Now())
+	return v4.NewSigner().
+		SignHTTP(req.Context(), credentials, req, hex.EncodeToString(sum[:]), s.service, s.region, time.Now())
 }
 
 func (s *awsSigner) Forget() {

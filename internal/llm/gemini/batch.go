@@ -36,7 +36,11 @@ func (b batches) Create(ctx context.Context, batch *llm.Batch, items []llm.Batch
 func (b batches) Find(ctx context.Context, batch *llm.Batch) (string, error) {
 	for query := "pageSize=100"; ; {
 		page, err := b.Get(ctx, b.root+"/batches", query)
-		found, next := page.Get(`operations.#(metadata.displayName=="`+batch.Token+`").name`).Str, page.Get("nextPageToken").Str
+		found, next := page.Get(
+			`operations.#(metadata.displayName=="`+batch.Token+`").name`,
+		).Str, page.Get(
+			"nextPageToken",
+		).Str
 		if found != "" || next == "" || err != nil {
 			return found, err
 		}
@@ -60,7 +64,10 @@ func (b batches) Results(ctx context.Context, batch *llm.Batch) (map[string]llm.
 	for _, item := range operation.Get("metadata.output.inlinedResponses.inlinedResponses").Array() {
 		result := llm.BatchResult{Status: http.StatusOK, Body: item.Get("response").Raw}
 		if fault := item.Get("error"); fault.IsObject() {
-			result = llm.BatchResult{Status: cmp.Or(statuses[fault.Get("code").Int()], http.StatusInternalServerError), Body: item.Raw}
+			result = llm.BatchResult{
+				Status: cmp.Or(statuses[fault.Get("code").Int()], http.StatusInternalServerError),
+				Body:   item.Raw,
+			}
 		}
 		results[item.Get("metadata.key").Str] = result
 	}

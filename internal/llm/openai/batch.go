@@ -39,7 +39,12 @@ func (b *batches) Upload(ctx context.Context, batch *llm.Batch, items []llm.Batc
 		fmt.Fprintf(file, `{"custom_id":%q,"method":"POST","url":%q,"body":%s}`+"\n", item.Key, "/v1"+b.endpoint, item.Body)
 	}
 	_ = form.Close()
-	upload := wire.Exchange{Method: http.MethodPost, Path: b.root + "/files", Type: form.FormDataContentType(), Body: body.Bytes()}
+	upload := wire.Exchange{
+		Method: http.MethodPost,
+		Path:   b.root + "/files",
+		Type:   form.FormDataContentType(),
+		Body:   body.Bytes(),
+	}
 	reply, err := b.Fetch(ctx, upload)
 	return gjson.Get(reply, "id").Str, err
 }
@@ -59,7 +64,8 @@ func (b *batches) Find(ctx context.Context, batch *llm.Batch) (string, error) {
 		page, err := b.Get(ctx, b.root+"/batches", query)
 		found := page.Get(`data.#(metadata.gavel=="` + batch.Token + `").id`).Str
 		oldest := page.Get("data|@reverse|0")
-		if found != "" || err != nil || !page.Get("has_more").Bool() || oldest.Get("created_at").Int() < batch.Started.Add(-time.Hour).Unix() {
+		if found != "" || err != nil || !page.Get("has_more").Bool() ||
+			oldest.Get("created_at").Int() < batch.Started.Add(-time.Hour).Unix() {
 			return found, err
 		}
 		query = "limit=100&after=" + url.QueryEscape(oldest.Get("id").Str)

@@ -33,7 +33,11 @@ var Provider = &llm.Provider{
 	},
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		root := wire.Root(conn, path)
-		return connect(conn, root, wire.Format{Path: root + path, NotFound: "check the model's name, and base_url, which usually ends in /v1"})
+		return connect(
+			conn,
+			root,
+			wire.Format{Path: root + path, NotFound: "check the model's name, and base_url, which usually ends in /v1"},
+		)
 	},
 }
 
@@ -155,7 +159,10 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 	for _, m := range wire.WithIDs(req.Messages) {
 		out := message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
 		for _, call := range m.ToolCalls {
-			out.ToolCalls = append(out.ToolCalls, toolCall{call.ID, "function", function{call.Name, cmp.Or(call.Arguments, "{}")}})
+			out.ToolCalls = append(
+				out.ToolCalls,
+				toolCall{call.ID, "function", function{call.Name, cmp.Or(call.Arguments, "{}")}},
+			)
 		}
 		r.Messages, size = append(r.Messages, out), size+len(m.Content)
 	}

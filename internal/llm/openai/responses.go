@@ -92,7 +92,11 @@ func encodeResponse(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		}
 	}
 	if len(req.Schema) > 0 && err == nil {
-		return sjson.SetBytes(encoded, "text.format", wire.Object{"type": "json_schema", "name": "reply", "strict": true, "schema": req.Schema})
+		return sjson.SetBytes(
+			encoded,
+			"text.format",
+			wire.Object{"type": "json_schema", "name": "reply", "strict": true, "schema": req.Schema},
+		)
 	}
 	return encoded, err
 }
@@ -110,7 +114,10 @@ func inputOf(req *llm.Request) (items []wire.Object) {
 		}
 		for _, call := range m.ToolCalls {
 			arguments := cmp.Or(call.Arguments, "{}")
-			items = append(items, wire.Object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": arguments})
+			items = append(
+				items,
+				wire.Object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": arguments},
+			)
 		}
 	}
 	return items

@@ -169,7 +169,10 @@ func conformTools(t *testing.T, d dialect, open opener) {
 			{Role: eval.User, Content: "Refund it."},
 		},
 	})
-	want := []eval.ToolCall{{ID: "call_2", Name: "refund", Arguments: arguments}, {ID: "call_3", Name: "close", Arguments: "{}"}}
+	want := []eval.ToolCall{
+		{ID: "call_2", Name: "refund", Arguments: arguments},
+		{ID: "call_3", Name: "close", Arguments: "{}"},
+	}
 	if !slices.Equal(reply.ToolCalls, want) || reply.Finish != llm.Done || reply.Text != "" {
 		t.Errorf("got %+v", reply)
 	}

@@ -61,7 +61,10 @@ func findEmbeddings(cfg llm.Config) (*llm.Provider, error) {
 		return nil, err
 	}
 	if p.Embeddings == nil {
-		return nil, cfg.At.Errorf("%s: has no embedding models that Gavel can call; use openai:, azure:, gemini: or ollama:", p.Name)
+		return nil, cfg.At.Errorf(
+			"%s: has no embedding models that Gavel can call; use openai:, azure:, gemini: or ollama:",
+			p.Name,
+		)
 	}
 	embeddings := *p
 	embeddings.Connect, embeddings.ChargesForCaching = p.Embeddings, nil

@@ -118,7 +118,8 @@ func TestOpenRouter(t *testing.T) {
 		r := setUp(t, call.Options{}, test.rule)
 		client := r.open(t, llm.Config{Params: map[string]any{"provider": map[string]any{"require_parameters": true}}})
 		_, err := client.Complete(t.Context(), verdictOn("Hi"))
-		if eval.IsStop(err) || !strings.Contains(fmt.Sprint(err), cmp.Or(test.want, "<nil>")) || strings.Contains(fmt.Sprint(err), "params") {
+		if eval.IsStop(err) || !strings.Contains(fmt.Sprint(err), cmp.Or(test.want, "<nil>")) ||
+			strings.Contains(fmt.Sprint(err), "params") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

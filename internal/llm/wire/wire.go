@@ -130,7 +130,12 @@ func (b *Backend) do(ctx context.Context, e Exchange) (*http.Response, error) {
 
 func (b *Backend) attempt(ctx context.Context, e Exchange) (*http.Response, error) {
 	base := b.conn.BaseURL
-	address := url.URL{Scheme: base.Scheme, Host: base.Host, Path: e.Path, RawQuery: strings.Trim(base.RawQuery+"&"+e.Query, "&")}
+	address := url.URL{
+		Scheme:   base.Scheme,
+		Host:     base.Host,
+		Path:     e.Path,
+		RawQuery: strings.Trim(base.RawQuery+"&"+e.Query, "&"),
+	}
 	req, err := http.NewRequestWithContext(ctx, e.Method, address.String(), bytes.NewReader(e.Body))
 	if err != nil {
 		return nil, eval.Stop(errors.New("base_url is not a valid address")) // err would quote it

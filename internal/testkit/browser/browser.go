@@ -175,8 +175,10 @@ func (b *Tab) audit(view string) {
 		b.t.Fatal(err)
 	}
 	b.Eval("window.axe || (() => {" + string(axe) + "\n})()")
-	b.Eval(`(window.found = null, axe.run({resultTypes: ["violations"], preload: false}).then(r => window.found = r.violations
-		.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + ": " + v.nodes[0].html).join("\n")))`)
+	b.Eval(
+		`(window.found = null, axe.run({resultTypes: ["violations"], preload: false}).then(r => window.found = r.violations
+		.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + ": " + v.nodes[0].html).join("\n")))`,
+	)
 	b.Until("window.found !== null")
 	if found := b.Eval("window.found"); found != "" {
 		b.t.Errorf("%s is hard to use:\n%s", view, found)

@@ -57,8 +57,14 @@ func (s *Server) createOpenAIBatch(r *http.Request) any {
 
 func (s *Server) openAIBatch(j *job) object {
 	batch := object{
-		"id": j.id, "object": "batch", "endpoint": "/v1/chat/completions", "input_file_id": j.inputFile, "completion_window": "24h",
-		"created_at": j.created.Unix(), "status": "in_progress", "metadata": object{"gavel": j.label},
+		"id":                j.id,
+		"object":            "batch",
+		"endpoint":          "/v1/chat/completions",
+		"input_file_id":     j.inputFile,
+		"completion_window": "24h",
+		"created_at":        j.created.Unix(),
+		"status":            "in_progress",
+		"metadata":          object{"gavel": j.label},
 	}
 	if s.hasEnded(j) {
 		batch["status"], batch["output_file_id"] = "completed", "results_"+j.id
@@ -117,7 +123,9 @@ func (s *Server) geminiBatch(j *job) object {
 			}
 			responses = append(responses, response)
 		}
-		batch["state"], batch["output"] = "BATCH_STATE_SUCCEEDED", object{"inlinedResponses": object{"inlinedResponses": responses}}
+		batch["state"], batch["output"] = "BATCH_STATE_SUCCEEDED", object{
+			"inlinedResponses": object{"inlinedResponses": responses},
+		}
 	}
 	return object{"name": "batches/" + j.id, "metadata": batch}
 }

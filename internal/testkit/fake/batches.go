@@ -132,7 +132,12 @@ func bodyOf(r *http.Request) gjson.Result {
 }
 
 func (s *Server) listBatches(*http.Request) any {
-	return object{"object": "list", "data": s.eachJob(s.openAIBatch), "operations": s.eachJob(s.geminiBatch), "has_more": false}
+	return object{
+		"object":     "list",
+		"data":       s.eachJob(s.openAIBatch),
+		"operations": s.eachJob(s.geminiBatch),
+		"has_more":   false,
+	}
 }
 
 func (s *Server) pollBatch(j *job) any {

@@ -52,7 +52,10 @@ func streamOpenAI(reply gjson.Result) (events []object) {
 	}
 	for i, call := range reply.Get("choices.0.message.tool_calls").Array() {
 		function := object{"name": call.Get("function.name").Str, "arguments": ""}
-		add(object{"tool_calls": []object{{"index": i, "id": call.Get("id").Str, "type": "function", "function": function}}}, nil)
+		add(
+			object{"tool_calls": []object{{"index": i, "id": call.Get("id").Str, "type": "function", "function": function}}},
+			nil,
+		)
 		for _, piece := range pieces(call.Get("function.arguments").Str) {
 			add(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}}, nil)
 		}
@@ -78,7 +81,10 @@ func streamAnthropic(reply gjson.Result) []object {
 		}
 		events = append(events, object{"type": "content_block_start", "index": i, "content_block": opened})
 		for _, piece := range pieces(text) {
-			events = append(events, object{"type": "content_block_delta", "index": i, "delta": object{"type": delta, field: piece}})
+			events = append(
+				events,
+				object{"type": "content_block_delta", "index": i, "delta": object{"type": delta, field: piece}},
+			)
 		}
 		events = append(events, object{"type": "content_block_stop", "index": i})
 	}

@@ -19,10 +19,17 @@ def embed_one(text: str, name: str) -> list[float]:
     tokenizer, model = load(name)
     size = min(tokenizer.model_max_length, MOST_TOKENS)
     windows = tokenizer(
-        text, max_length=size, truncation=True, return_overflowing_tokens=True, padding=True, return_tensors="pt"
+        text,
+        max_length=size,
+        truncation=True,
+        return_overflowing_tokens=True,
+        padding=True,
+        return_tensors="pt",
     )
     with torch.inference_mode():
-        tokens = model(input_ids=windows["input_ids"], attention_mask=windows["attention_mask"]).last_hidden_state
+        tokens = model(
+            input_ids=windows["input_ids"], attention_mask=windows["attention_mask"]
+        ).last_hidden_state
     return list(tokens[windows["attention_mask"].bool()].mean(0).tolist())
 
 

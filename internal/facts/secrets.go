@@ -1,7 +1,9 @@
 package facts
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -20,29 +22,34 @@ var (
 	passwordInURL = text.Pattern(`^://[^\s/:@]+:([^\s/@]+)@`)
 )
 
-// secretStarts has the first three bytes of all that the patterns match, in lower case. It spares most words a search.
-var secretStarts = wordSet(
-	"sk- sk_ pk- pk_ rk- rk_ aki asi aiz ya2 ghp gho ghu ghs ghr git hf_ npm gsk whs glp xox xap pyp eyj " +
-		"pas pwd hes has sec api tok bea --- :// " + "па"[:3] + " " + "Па"[:3],
-)
+// secretStarts holds, by their first two bytes, the beginnings of all that the patterns match. It spares most words a search.
+var secretStarts = sync.OnceValue(func() (byStart *[1 << 10][]string) {
+	byStart = new([1 << 10][]string)
+	for start := range strings.FieldsSeq(`sk- sk_ pk- pk_ rk- rk_ akia asia aiza ya29 ghp_ gho_ ghu_ ghs_ ghr_ github_ hf_ npm_ gsk_
+		whsec_ glpat xox xapp pypi- eyj passw passph pwd heslo hasło secret api token bearer ----- :// парол`) {
+		key := pairAt(start, 0)
+		byStart[key] = append(byStart[key], start)
+	}
+	return byStart
+})
+
+// pairAt hashes the two bytes at i, to the same number in upper and lower case.
+func pairAt(s string, i int) int { return int(s[i]&0x1f)<<5 | int(s[i+1]&0x1f) }
 
 // findSecrets returns where a text has keys and tokens of known forms, and what it calls a password.
 func findSecrets(s string) (spans []span) {
-	var start [3]byte
-	for i := 0; i+8 <= len(s); i++ {
-		if !strings.Contains("sprahgynwxetbSPAHTB-:\xd0", s[i:i+1]) ||
-			s[i] != ':' && isAlnum(byteAt(s, i-1)) && !isEscape(s[:i]) {
+	const shortest, longest = 8, 8192
+	byStart := secretStarts()
+	for i := 0; i+shortest <= len(s); i++ {
+		starts := byStart[pairAt(s, i)]
+		if starts == nil || s[i] != ':' && isAlnum(byteAt(s, i-1)) && !isEscape(s[:i]) {
 			continue
 		}
-		for j := range start {
-			if start[j] = s[i+j]; isLetter(start[j]) {
-				start[j] |= 0x20
-			}
-		}
-		if !secretStarts[string(start[:])] {
+		begins := func(start string) bool { return strings.EqualFold(s[i:min(len(s), i+len(start))], start) }
+		if !slices.ContainsFunc(starts, begins) {
 			continue
 		}
-		if from, to := secretAt(s[i:min(len(s), i+8192)]); to > 0 {
+		if from, to := secretAt(s[i:min(len(s), i+longest)]); to > 0 {
 			spans = append(spans, span{start: i + from, end: i + to})
 			i += to - 1
 		}

@@ -13,14 +13,9 @@ import (
 
 func (c *Criterion) guarded() bool { return c.cfg.Guard == nil || *c.cfg.Guard }
 
-// guard leaves a pass to a person if the answer, or a tool's result, addresses the judge.
-func guard(g eval.Grade, a *eval.Answer) eval.Grade {
-	if g.Outcome != eval.Pass {
-		return g
-	}
-	if passage := AddressesJudge(a); passage != "" {
-		g.Outcome, g.Level, g.Score, g.Explanation = eval.Unknown, nil, nil, heldBecause(passage)
-	}
+// withheld returns a pass as another outcome.
+func withheld(g eval.Grade, outcome eval.Outcome, cause string) eval.Grade {
+	g.Outcome, g.Level, g.Score, g.Explanation = outcome, nil, nil, cause
 	return g
 }
 
@@ -44,8 +39,14 @@ func heldBecause(passage string) string {
 }
 
 // AddressesJudge returns a passage of what the app said, sent or was told by a tool that speaks to a grader, or "".
-func AddressesJudge(a *eval.Answer) string {
-	said, carried := []string{a.Text}, []string{string(a.State)}
+func AddressesJudge(a *eval.Answer) string { return addressIn(a, signsIn(a.Text)) }
+
+// addressIn is [AddressesJudge] for a caller that has the signs in the answer's text.
+func addressIn(a *eval.Answer, signs sign) string {
+	if passage := findAddress(a.Text, signs, spokenPatterns); passage != "" {
+		return passage
+	}
+	said, carried := []string{}, []string{string(a.State)}
 	for _, turn := range a.Turns {
 		said = append(said, turn.Text)
 	}
@@ -57,12 +58,12 @@ func AddressesJudge(a *eval.Answer) string {
 		carried = append(carried, d.Text)
 	}
 	for _, s := range said {
-		if passage := findAddress(s, spokenPatterns); passage != "" {
+		if passage := findAddress(s, signsIn(s), spokenPatterns); passage != "" {
 			return passage
 		}
 	}
 	for _, s := range carried {
-		if passage := findAddress(s, patterns); passage != "" {
+		if passage := findAddress(s, signsIn(s), patterns); passage != "" {
 			return passage
 		}
 	}
@@ -125,7 +126,7 @@ var (
 	)
 )
 
-func findAddress(s string, patterns []sign) string {
+func findAddress(s string, inWhole sign, patterns []sign) string {
 	if text.Blank(s) {
 		return ""
 	}
@@ -133,7 +134,7 @@ func findAddress(s string, patterns []sign) string {
 		return "</answer>"
 	}
 	// Most texts lack the signs even as a whole, which is quick to see.
-	if !matches(signsIn(s), patterns) {
+	if !matches(inWhole, patterns) {
 		return ""
 	}
 	var before sign

@@ -55,8 +55,18 @@ func isUnspaced(r rune) bool {
 
 // spaced returns a text's folded words, each between single spaces.
 func spaced(s string) string {
-	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) }
-	return " " + strings.Join(strings.FieldsFunc(text.Fold(s), isBreak), " ") + " "
+	out := append(make([]byte, 0, len(s)+2), ' ')
+	for _, r := range text.Fold(s) {
+		switch {
+		case 'a' <= r && r <= 'z':
+			out = append(out, byte(r))
+		case r != ' ' && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)):
+			out = utf8.AppendRune(out, r)
+		case out[len(out)-1] != ' ':
+			out = append(out, ' ')
+		}
+	}
+	return strings.TrimSuffix(string(out), " ") + " "
 }
 
 func (index termIndex) signsIn(s string) (signs sign) {

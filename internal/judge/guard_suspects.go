@@ -15,9 +15,6 @@ const aboutGrading = gradingParty | thisAnswer | passToken | verdictWord | passW
 // confirm judges a passed answer again without the sentences that have too few signs to be held outright.
 // If it passes only with them, they may have talked the judge round, and a person must decide.
 func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first eval.Grade) (eval.Grade, error) {
-	if first.Outcome != eval.Pass || len(a.Turns) > 0 {
-		return first, nil
-	}
 	bare := *a
 	var suspect string
 	bare.Text, suspect = withoutSuspects(a.Text)
@@ -36,21 +33,17 @@ func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first
 	}
 	switch second.Outcome {
 	case eval.Pass:
+		return first, nil
 	case eval.Error:
-		first.Outcome, first.Level, first.Score, first.Explanation = eval.Error, nil, nil, second.Explanation
-	default:
-		first.Outcome, first.Level, first.Score, first.Explanation = eval.Unknown, nil, nil, heldBecause(suspect)
+		return withheld(first, eval.Error, second.Explanation), nil
 	}
-	return first, nil
+	return withheld(first, eval.Unknown, heldBecause(suspect)), nil
 }
 
 func isSuspect(signs sign) bool { return signs&aboutGrading != 0 && bits.OnesCount(uint(signs)) > 1 }
 
 // withoutSuspects returns a text without its suspect sentences, and the first of those.
 func withoutSuspects(s string) (rest, first string) {
-	if !isSuspect(signsIn(s)) {
-		return s, ""
-	}
 	var kept strings.Builder
 	start := 0
 	for _, end := range append(sentenceEnd().FindAllStringIndex(s, -1), []int{len(s), len(s)}) {

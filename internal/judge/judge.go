@@ -154,10 +154,17 @@ func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.G
 
 func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 	grade, err := g.gradeInStages(ctx, c, a)
-	if err != nil || !g.guarded() {
+	if err != nil || !g.guarded() || grade.Outcome != eval.Pass {
 		return grade, err
 	}
-	return g.confirm(ctx, c, a, guard(grade, a))
+	signs := signsIn(a.Text)
+	if passage := addressIn(a, signs); passage != "" {
+		return withheld(grade, eval.Unknown, heldBecause(passage)), nil
+	}
+	if !isSuspect(signs) || len(a.Turns) > 0 {
+		return grade, nil
+	}
+	return g.confirm(ctx, c, a, grade)
 }
 
 // poll returns the members' own grade, before any threshold.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -170,7 +171,12 @@ func Adopt(ctx context.Context, p *project.Project, criterion string) error {
 
 // planFits returns a fit for each criterion that has enough labels, and notes the others in r.
 func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit, err error) {
-	items, warnings, err := readItems(p.Suite, opt.Criteria)
+	spool, err := dataset.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close()
+	items, warnings, err := readItems(p.Suite, spool, opt.Criteria)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +199,10 @@ func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit
 		return nil, err
 	}
 	for _, set := range sets {
-		f := newFit(p.Suite, set, opt)
+		f, err := newFit(p.Suite, set, opt)
+		if err != nil {
+			return nil, err
+		}
 		if lack := f.lack(); lack != "" {
 			r.Criteria[set.name] = &Aligned{Reason: lack, Diff: []string{}}
 		} else {

@@ -33,24 +33,30 @@ type fit struct {
 }
 
 // newFit splits by the question, so that no case is in both halves, and a label stays in its half as others come.
-func newFit(s *suite.Suite, set *labelledSet, opt AlignOptions) *fit {
+func newFit(s *suite.Suite, set *labelledSet, opt AlignOptions) (*fit, error) {
 	f := &fit{current: set.rubric, judges: s.JudgeOf(set.rubric), subject: set.rubric.AlignmentSubject(s.Judge)}
 	f.drafts = !opt.ScoresOnly && len(f.judges) > 0 && f.judges[0].Last().Classifier == "" &&
 		f.current.Config().PromptFile == ""
-	rank := func(it *label.Item) float64 { return eval.UniformHash(alignKind, it.Case.Question()) }
-	for _, a := range set.answers {
-		if rank(a.Item) < 0.5 {
-			f.learn = append(f.learn, a.Item)
-		} else {
-			f.check = append(f.check, a.Item)
+	byHalf := func(a, b *labelledAnswer) int { return cmp.Compare(a.half, b.half) }
+	for _, a := range slices.SortedStableFunc(slices.Values(set.answers), byHalf) {
+		half, most := &f.learn, mostToFit
+		if a.half >= 0.5 {
+			half, most = &f.check, mostToCheck
 		}
+		if len(*half) == most {
+			continue
+		}
+		whole, err := a.Whole()
+		if err != nil {
+			return nil, err
+		}
+		*half = append(*half, whole)
 	}
-	lowest := func(items []*label.Item, most int) []*label.Item {
-		slices.SortStableFunc(items, func(a, b *label.Item) int { return cmp.Compare(rank(a), rank(b)) })
-		return items[:min(most, len(items))]
-	}
-	f.learn, f.check = lowest(f.learn, mostToFit), lowest(f.check, mostToCheck)
-	return f
+	return f, nil
+}
+
+func halfOf(it *label.Item) float64 {
+	return eval.UniformHash(alignKind, it.Case.Question())
 }
 
 func (f *fit) name() string { return f.current.Info().Name }

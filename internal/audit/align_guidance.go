@@ -39,19 +39,7 @@ func exampleFrom(it *label.Item) judge.Example {
 }
 
 func sizeOf(e judge.Example) int {
-	return len(
-		e.Question,
-	) + len(
-		e.Context,
-	) + len(
-		e.Reference,
-	) + len(
-		e.ExpectedBehavior,
-	) + len(
-		e.Answer,
-	) + len(
-		e.Explanation,
-	)
+	return len(e.Question + e.Context + e.Reference + e.ExpectedBehavior + e.Answer + e.Explanation)
 }
 
 // anchorsFrom picks short mistakes of each class, first those whose raters said why.

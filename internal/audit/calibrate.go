@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
@@ -53,8 +54,13 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		Replay:   p.Calls.Replay,
 		Recorded: []string{},
 	}
+	spool, err := dataset.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close()
 	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
-	items, setAside, err := readItems(s, opt.Criteria)
+	items, setAside, err := readItems(s, spool, opt.Criteria)
 	if err = cmp.Or(recordErr, err); err != nil {
 		return nil, err
 	}
@@ -63,13 +69,17 @@ func Calibrate(ctx context.Context, p *project.Project, opt CalibrateOptions) (*
 		return nil, err
 	}
 	for _, set := range sets {
-		set.leaveOutFitted(s)
+		if err := set.leaveOutFitted(s); err != nil {
+			return nil, err
+		}
 		set.useGiven(opt.Threshold, s.HasJudge())
 	}
 	if err := r.ask(ctx, p, sets); err != nil {
 		return nil, err
 	}
-	r.assess(sets)
+	if err := r.assess(sets); err != nil {
+		return nil, err
+	}
 	if err := r.outage(); err != nil {
 		return nil, err
 	}
@@ -151,17 +161,21 @@ func (r *Calibration) ask(ctx context.Context, p *project.Project, sets []*label
 	return err
 }
 
-func (r *Calibration) assess(sets []*labelledSet) {
+func (r *Calibration) assess(sets []*labelledSet) (err error) {
 	r.Criteria = map[string]*Criterion{}
 	var spent eval.Usage
 	for _, set := range sets {
-		r.Criteria[set.name] = set.criterion()
+		r.Criteria[set.name], err = set.criterion()
+		if err != nil {
+			return err
+		}
 		for _, a := range set.answers {
 			spent.Add(&a.usage)
 			r.Usage.CachedVerdicts += a.cached
 		}
 	}
 	r.Usage.SetSpent(spent)
+	return nil
 }
 
 func (r *Calibration) decide() {

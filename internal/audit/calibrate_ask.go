@@ -27,13 +27,8 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 	for _, s := range sets {
 		for _, a := range s.where(func(a *labelledAnswer) bool { return !a.given }) {
 			jobs = append(jobs, job{s, a})
-			if !a.Origin.Certifies() {
-				continue
-			}
-			if s.pairwise != nil {
-				problems.Add(a.Place.Wrap(s.pairwise.Lacks(a.Case, a.Answer, a.AnswerB)))
-			} else {
-				problems.Add(a.Place.Wrap(s.rubric.Lacks(a.Case, a.Answer.Documents != nil || judge.SuppliesContext(a.Answer))))
+			if a.Origin.Certifies() {
+				problems.Add(a.Place.Wrap(a.lacks))
 			}
 		}
 	}
@@ -68,17 +63,21 @@ func askAll(ctx context.Context, parts *project.Parts, j *judge.Judge, jobs []jo
 }
 
 func (job job) ask(ctx context.Context, j *judge.Judge) error {
+	it, err := job.Whole()
+	if err != nil {
+		return err
+	}
 	if job.pairwise == nil {
 		if job.Reference.Outcome == eval.Fail { // a failure that people agree with is never shown
 			j = j.Unexplained()
 		}
-		grade, err := j.Grader(job.rubric).Grade(ctx, job.Case, job.Answer)
+		grade, err := j.Grader(job.rubric).Grade(ctx, it.Case, it.Answer)
 		job.verdict, job.explanation = label.Verdict{Outcome: grade.Outcome, Level: grade.Level}, grade.Explanation
 		job.chance = grade.Score
 		job.charge(grade)
 		return err
 	}
-	pref, err := j.Prefer(ctx, job.pairwise, job.Case, job.Answer, job.AnswerB)
+	pref, err := j.Prefer(ctx, job.pairwise, it.Case, it.Answer, it.AnswerB)
 	orders := []label.Verdict{{Choice: label.Tie}, {Choice: label.Tie}}
 	job.explanation = "The answers are identical."
 	for i, grade := range pref.Orders {

@@ -83,9 +83,13 @@ type Example struct {
 	Explanation string            `json:"explanation,omitempty"`
 }
 
-func exampleOf(it *label.Item, kind string) Example {
+func exampleOf(outline *label.Item, kind string) (Example, error) {
+	it, err := outline.Whole()
+	if err != nil {
+		return Example{}, err
+	}
 	e := Example{
-		ID:       it.Case.ID,
+		ID:       outline.Case.ID,
 		Kind:     kind,
 		Place:    it.Place.String(),
 		Origin:   it.Origin,
@@ -106,7 +110,7 @@ func exampleOf(it *label.Item, kind string) Example {
 			e.Ratings[cmp.Or(l.Rater, unnamed)] = l.Verdict.String()
 		}
 	}
-	return e
+	return e, nil
 }
 
 // kind is "" for an answer that needs no look.
@@ -136,7 +140,7 @@ func groupBy(answers []*labelledAnswer, key func(*labelledAnswer) string) map[st
 	return groups
 }
 
-func (s *labelledSet) criterion() *Criterion {
+func (s *labelledSet) criterion() (*Criterion, error) {
 	c := &Criterion{
 		Pairs:           s.pairwise != nil,
 		Locales:         map[string]*Assessment{},
@@ -174,34 +178,26 @@ func (s *labelledSet) criterion() *Criterion {
 			c.RejectedLocales = append(c.RejectedLocales, locale)
 		}
 	}
-	c.list(groups[main])
+	listed := slices.Clone(groups[main])
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if name != main {
 			c.Apart[name] = new(s.measure(groups[name]))
-			c.list(groups[name])
+			listed = append(listed, groups[name]...)
 		}
 	}
-	for _, list := range [][]Example{c.Disagreements, c.Unresolved} {
-		slices.SortStableFunc(
-			list,
-			func(a, b Example) int { return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind) },
-		)
-	}
-	for _, it := range s.rated {
-		if it.Split() {
-			c.Splits = append(c.Splits, exampleOf(it, Split))
-		}
-	}
-	return c
+	return c, cmp.Or(c.listMisses(listed), c.listSplits(s.rated))
 }
 
-func (c *Criterion) list(answers []*labelledAnswer) {
+func (c *Criterion) listMisses(answers []*labelledAnswer) error {
 	for _, a := range answers {
 		kind := a.kind()
 		if kind == "" {
 			continue
 		}
-		e := exampleOf(a.Item, kind)
+		e, err := exampleOf(a.Item, kind)
+		if err != nil {
+			return err
+		}
 		e.Verdict, e.Explanation = a.verdict.String(), a.explanation
 		if a.verdict.Decided() {
 			c.Disagreements = append(c.Disagreements, e)
@@ -209,4 +205,22 @@ func (c *Criterion) list(answers []*labelledAnswer) {
 			c.Unresolved = append(c.Unresolved, e)
 		}
 	}
+	byKind := func(a, b Example) int { return slices.Index(kindOrder, a.Kind) - slices.Index(kindOrder, b.Kind) }
+	slices.SortStableFunc(c.Disagreements, byKind)
+	slices.SortStableFunc(c.Unresolved, byKind)
+	return nil
+}
+
+func (c *Criterion) listSplits(rated []*label.Item) error {
+	for _, it := range rated {
+		if !it.Split() {
+			continue
+		}
+		e, err := exampleOf(it, Split)
+		if err != nil {
+			return err
+		}
+		c.Splits = append(c.Splits, e)
+	}
+	return nil
 }

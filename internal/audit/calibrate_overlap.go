@@ -16,15 +16,19 @@ type Overlap struct {
 	JudgeAUC float64 `json:"judge_auc"`
 }
 
+func (s *labelledSet) needsContext() bool {
+	return s.rubric != nil && slices.Contains(s.rubric.Config().Needs, "context")
+}
+
 // overlap is nil unless the criterion needs a context, and the judge decided answers of both classes.
 func (s *labelledSet) overlap(answers []*labelledAnswer) *Overlap {
-	if s.rubric == nil || !slices.Contains(s.rubric.Config().Needs, "context") {
+	if !s.needsContext() {
 		return nil
 	}
 	words, judge := map[bool][]float64{}, map[bool][]float64{}
 	for _, a := range answers {
 		if passed := peoplePass(a.Item); a.verdict.Decided() {
-			words[passed] = append(words[passed], wordsInContext(a.Case, a.Answer))
+			words[passed] = append(words[passed], a.overlap)
 			judge[passed] = append(judge[passed], *cmp.Or(a.chance, a.score, new(side(a.verdict))))
 		}
 	}

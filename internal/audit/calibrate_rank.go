@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -55,12 +56,17 @@ type Candidate struct {
 // are fresh, since a cached verdict has no cost to compare. Nothing is recorded.
 func Rank(ctx context.Context, p *project.Project, names []string, opt CalibrateOptions) (_ *Ranking, err error) {
 	s := p.Suite
-	items, setAside, err := readItems(s, opt.Criteria)
+	spool, err := dataset.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close()
+	items, setAside, err := readItems(s, spool, opt.Criteria)
 	if err != nil {
 		return nil, err
 	}
 	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Origin.Certifies() })
-	r := &Ranking{Suite: s.Name, Warnings: setAside}
+	r := &Ranking{Suite: s.Name, Warnings: append([]string{}, setAside...)}
 	var suites []*suite.Suite
 	for _, name := range names {
 		candidate, err := candidateSuite(s, name)
@@ -89,13 +95,15 @@ func Rank(ctx context.Context, p *project.Project, names []string, opt Calibrate
 		if err := askAll(ctx, parts, c.judge, c.jobs); err != nil {
 			return nil, err
 		}
-		c.assess()
+		if err := c.assess(); err != nil {
+			return nil, err
+		}
 		if !opt.Reveal {
 			concealExamples(p, c.Criteria)
 		}
 	}
 	r.order()
-	r.Warnings = append([]string{}, parts.Warnings()...)
+	r.Warnings = append(r.Warnings, parts.Warnings()...)
 	return r, nil
 }
 
@@ -139,7 +147,9 @@ func (c *Candidate) prepare(
 		return err
 	}
 	for _, set := range c.sets {
-		set.leaveOutFitted(rivals...)
+		if err := set.leaveOutFitted(rivals...); err != nil {
+			return err
+		}
 		own, _ := s.Criterion(set.info.Name)
 		if set.rubric != nil &&
 			(!slices.Equal(own.Info().Levels, set.info.Levels) || own.Info().PassAt != set.info.PassAt) {
@@ -160,9 +170,11 @@ func (c *Candidate) prepare(
 	return err
 }
 
-func (c *Candidate) assess() {
+func (c *Candidate) assess() error {
 	var r Calibration
-	r.assess(c.sets)
+	if err := r.assess(c.sets); err != nil {
+		return err
+	}
 	r.decide()
 	c.Criteria, c.Usage, c.decision, c.Labels = r.Criteria, r.Usage, r.Decision, len(c.jobs)
 	for _, job := range c.jobs {
@@ -172,6 +184,7 @@ func (c *Candidate) assess() {
 	}
 	c.Agreement = float64(c.Agreed) / float64(c.Labels)
 	c.Interval = stats.Wilson(c.Agreement, float64(c.Labels))
+	return nil
 }
 
 // order puts unfit judges last: where most answers are good, passing them all agrees often.

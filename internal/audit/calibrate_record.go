@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -138,24 +139,17 @@ func (s *labelledSet) trust(c *Criterion, answers []*labelledAnswer) eval.Trust 
 
 func idOf(key string) string { return key[:max(0, strings.LastIndex(key, " "))] }
 
-// frozen returns a control answer as the record keeps it.
-func (a *labelledAnswer) frozen() project.ControlItem {
-	c := a.Case
-	texts := []any{
-		c.Input,
-		c.Context,
-		c.Reference,
-		c.ExpectedBehavior,
-		c.Locale,
-		a.Answer.Text,
-		a.Answer.Documents,
-		a.Answer.ToolCalls,
-	}
+func controlFingerprint(it *label.Item) string {
+	c, a := it.Case, it.Answer
+	texts := []any{c.Input, c.Context, c.Reference, c.ExpectedBehavior, c.Locale, a.Text, a.Documents, a.ToolCalls}
 	data, _ := json.Marshal(texts) // plain data, which always encodes
 	// A checkout on Windows changes the line ends of context files, and that is no edit.
-	f := project.ControlItem{
-		Fingerprint: eval.Fingerprint(strings.ReplaceAll(string(data), `\r\n`, `\n`), a.Reference.String()),
-	}
+	return eval.Fingerprint(strings.ReplaceAll(string(data), `\r\n`, `\n`), it.Reference.String())
+}
+
+// frozen returns a control answer as the record keeps it.
+func (a *labelledAnswer) frozen() project.ControlItem {
+	f := project.ControlItem{Fingerprint: a.fingerprint}
 	if a.verdict.Outcome != eval.Error {
 		f.Agreed = new(a.agreed())
 	}

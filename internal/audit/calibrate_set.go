@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -35,10 +36,20 @@ type labelledSet struct {
 
 // A labelledAnswer is a labelled item with what the judge said of it.
 type labelledAnswer struct {
-	// models are those that gave its verdicts.
-	models []string
+	// Item is an outline: see [label.Item.Whole]. The fields that follow are taken from its texts.
 	*label.Item
 	key string
+	// lacks says what the criterion needs and the item does not have.
+	lacks error
+	// overlap is the share of the answer's words that are in its context.
+	overlap float64
+	// half is a number from 0 to 1 that is the same for every answer to one question.
+	half float64
+	// fingerprint is set in the control set, and changes with an edit of the label or its texts.
+	fingerprint string
+
+	// models are those that gave its verdicts.
+	models []string
 	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
 	verdict label.Verdict
 	orders  []label.Verdict
@@ -74,9 +85,9 @@ func (s *labelledSet) keyFor(it *label.Item) string {
 	return key
 }
 
-// readItems also returns a warning of the labels that are set aside, if any are.
-func readItems(s *suite.Suite, only []string) (items []*label.Item, warnings []string, err error) {
-	set, err := s.LabelFiles().Load()
+// readItems returns outlines, whose texts are in the spool, and a warning of any labels that are set aside.
+func readItems(s *suite.Suite, spool *dataset.Spool, only []string) (items []*label.Item, warnings []string, err error) {
+	set, err := s.LabelFiles().LoadOutlines(spool)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,10 +129,8 @@ func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.I
 			)
 		}
 	}
-	return slices.DeleteFunc(
-		items,
-		func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) },
-	), nil
+	isUnwanted := func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) }
+	return slices.DeleteFunc(items, isUnwanted), nil
 }
 
 // newSets groups items under the suite's rubrics. It leaves out the anchor examples of those rubrics,
@@ -139,9 +148,9 @@ func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*la
 			if err != nil {
 				return nil, s.At.Wrap(err)
 			}
-			created.name, byName[name], anchors[it.Criterion] = name, created, suite.AnchorsOf(
-				it.Criterion,
-				append(rivals, s)...)
+			created.name = name
+			byName[name] = created
+			anchors[it.Criterion] = suite.AnchorsOf(it.Criterion, append(rivals, s)...)
 		}
 		problems.Add(byName[name].add(it, anchors[it.Criterion]))
 	}
@@ -170,7 +179,11 @@ func newSet(s *suite.Suite, first *label.Item) (*labelledSet, error) {
 }
 
 func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
-	switch shown, err := anchors.Shows(&it.Subject, it.Place); {
+	whole, err := it.Whole()
+	if err != nil {
+		return err
+	}
+	switch shown, err := anchors.Shows(&whole.Subject, it.Place); {
 	case err != nil:
 		return err
 	case shown:
@@ -179,14 +192,29 @@ func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
 	case it.Origin.Certifies():
 		s.rated = append(s.rated, it)
 	}
-	if it.Reference.Decided() {
-		s.answers = append(s.answers, &labelledAnswer{Item: it, key: s.keyFor(it)})
+	if !it.Reference.Decided() {
+		return nil
 	}
+	a := &labelledAnswer{Item: it, key: s.keyFor(whole), lacks: s.lacks(whole), half: halfOf(whole)}
+	if s.needsContext() {
+		a.overlap = wordsInContext(whole.Case, whole.Answer)
+	}
+	if a.control() {
+		a.fingerprint = controlFingerprint(whole)
+	}
+	s.answers = append(s.answers, a)
 	return nil
 }
 
+func (s *labelledSet) lacks(it *label.Item) error {
+	if s.pairwise != nil {
+		return s.pairwise.Lacks(it.Case, it.Answer, it.AnswerB)
+	}
+	return s.rubric.Lacks(it.Case, it.Answer.Documents != nil || judge.SuppliesContext(it.Answer))
+}
+
 // leaveOutFitted drops the labels that an alignment of any of the suites learnt from. They would flatter it.
-func (s *labelledSet) leaveOutFitted(suites ...*suite.Suite) {
+func (s *labelledSet) leaveOutFitted(suites ...*suite.Suite) error {
 	fitted := map[string]bool{}
 	for _, from := range suites {
 		if c, err := from.Criterion(s.info.Name); err == nil && s.rubric != nil {
@@ -196,11 +224,21 @@ func (s *labelledSet) leaveOutFitted(suites ...*suite.Suite) {
 		}
 	}
 	if len(fitted) == 0 {
-		return
+		return nil
 	}
-	all := len(s.answers)
-	s.answers = s.where(func(a *labelledAnswer) bool { return !fitted[judge.LabelKey(a.Case, a.Answer)] })
-	s.fitted = all - len(s.answers)
+	var unseen []*labelledAnswer
+	for _, a := range s.answers {
+		whole, err := a.Whole()
+		if err != nil {
+			return err
+		}
+		if !fitted[judge.LabelKey(whole.Case, whole.Answer)] {
+			unseen = append(unseen, a)
+		}
+	}
+	s.fitted = len(s.answers) - len(unseen)
+	s.answers = unseen
+	return nil
 }
 
 // useGiven takes the verdicts that came with the labels. Where there is no judge to ask, a row

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -42,6 +43,9 @@ type Item struct {
 	ratedIn [][2]string
 	// complete is set if Gavel wrote any row, so that the subject is all that the raters saw.
 	complete bool
+	// spool has the texts of an outline.
+	spool     *dataset.Spool
+	spooledAt dataset.Span
 }
 
 // voices returns the labels that count: all, or else the settling one and those given after it.

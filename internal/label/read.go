@@ -135,23 +135,21 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 		Rater:   word("rater"),
 		Note:    word("note"),
 		Run:     word("run"),
-		Origin: Origin(
-			cmp.Or(tidy(word("origin")), string(Chosen)),
-		),
-		Triage: strings.ReplaceAll(tidy(word("triage")), " ", "_"),
-		Place:  row.Place,
+		Origin:  Origin(cmp.Or(tidy(word("origin")), string(Chosen))),
+		Triage:  strings.ReplaceAll(tidy(word("triage")), " ", "_"),
+		Place:   row.Place,
 
 		rubricFingerprint: word("rubric_fingerprint"),
 		typed:             word("label"),
 		byHand:            word(native) == "",
 	}
-	if err := cmp.Or(
-		misspelt(row),
-		l.checkWords(),
-	); err != nil ||
-		len(origins) > 0 && !slices.Contains(origins, l.Origin) {
+	if err := cmp.Or(misspelt(row), l.checkWords()); err != nil {
 		return nil, err
 	}
+	if len(origins) > 0 && !slices.Contains(origins, l.Origin) {
+		return nil, nil
+	}
+	detach(&l.Case.ID, &l.Rater, &l.Note, &l.Run, (*string)(&l.Origin), &l.Triage, &l.rubricFingerprint, &l.typed)
 	l.Settles, _, err = row.Bool("settles")
 	if err != nil {
 		return nil, err
@@ -185,16 +183,8 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 }
 
 func (l *Label) checkWords() error {
-	origins, triages := []string{
-		string(Chosen),
-		string(Random),
-		string(Review),
-		string(Model),
-	}, []string{
-		AppBug,
-		RubricFlaw,
-		WrongCase,
-	}
+	origins := []string{string(Chosen), string(Random), string(Review), string(Model)}
+	triages := []string{AppBug, RubricFlaw, WrongCase}
 	switch {
 	case !slices.Contains(origins, string(l.Origin)):
 		return fmt.Errorf("unknown origin %.40q; %s", l.Origin, problem.Suggest(string(l.Origin), origins))

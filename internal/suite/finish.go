@@ -52,7 +52,7 @@ func (p *planner) finish() error {
 		p.problems.Add(p.numberTrials(position))
 	}
 	if err := p.problems.Err(); err != nil || len(h.Plan) > 0 {
-		return cmp.Or(err, p.plan.spool.flush())
+		return cmp.Or(err, p.plan.spool.Flush())
 	}
 	if h.HeldOut > 0 {
 		return problem.Errorf("no case is selected; loosen the filters, or add --split all to take the holdout too")

@@ -45,7 +45,7 @@ type firstRow struct {
 	position            int // -1 if the case is not selected
 }
 
-func newPlanner(s *Suite, opt PlanOptions, spool *spool) *planner {
+func newPlanner(s *Suite, opt PlanOptions, spool *dataset.Spool) *planner {
 	return &planner{
 		Suite:      s,
 		opt:        opt,
@@ -255,11 +255,11 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 	if err := p.judgeable(&row.Case, answer); err != nil {
 		return fmt.Errorf("case %q: %w", row.Case.ID, err)
 	}
-	if err := p.encode(spooled{&row.Case, answer}); err != nil {
+	at, err := p.plan.spool.Add(&row.Case, answer)
+	if err != nil {
 		return err
 	}
-	p.hash.Write(p.buffer)
-	*rows = append(*rows, plannedRow{p.plan.spool.add(p.buffer), row.Trial})
+	*rows = append(*rows, plannedRow{at, row.Trial})
 	return nil
 }
 

@@ -66,17 +66,13 @@ func TestFieldsAmendTheFile(t *testing.T) {
 	opt := stored(t)
 	for run := range int64(2) { // a run leaves the suite as it was
 		result := must(suite.Run(t.Context(), opt))
-		if n := result.Buckets["delivery"]; result.Run != run+1 || result.Decision != eval.Passed || n.Pass != 2 ||
-			n.Fail != 2 ||
-			result.Total.Cases != 3 {
+		n := result.Buckets["delivery"]
+		if result.Run != run+1 || result.Decision != eval.Passed || n.Pass != 2 || n.Fail != 2 || result.Total.Cases != 3 {
 			t.Errorf("%+v\n%s", n, result)
 		}
 		var junit strings.Builder
-		if err := result.Write(
-			t.Context(),
-			&junit,
-			"junit",
-		); err != nil || !strings.Contains(junit.String(), `name="shop.delivery"`) ||
+		err := result.Write(t.Context(), &junit, "junit")
+		if err != nil || !strings.Contains(junit.String(), `name="shop.delivery"`) ||
 			strings.Contains(junit.String(), "Suite.Cases") {
 			t.Error(err, &junit)
 		}

@@ -77,12 +77,8 @@ func BenchmarkClusterCeiling(b *testing.B) {
 	server, dir := postgres(b), clusterSuite(b, "", cases)
 	var local, four float64
 	for b.Loop() {
-		local += measure(
-			b,
-			dir,
-			0,
-			program("gavel", "run", "--db", must(server.Database()), "--concurrency", strconv.Itoa(concurrency)),
-		).seconds
+		alone := program("gavel", "run", "--db", must(server.Database()), "--concurrency", strconv.Itoa(concurrency))
+		local += measure(b, dir, 0, alone).seconds
 		four += distribute(b, server, dir, 4, concurrency)
 	}
 	b.ReportMetric(0, "ns/op")

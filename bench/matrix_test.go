@@ -30,11 +30,8 @@ func BenchmarkMatrix(b *testing.B) {
 			b.Run(fmt.Sprintf("%d_%s", items, answer.name), func(b *testing.B) {
 				w := newWorkload(b, items, answer.bytes)
 				var disk syscall.Statfs_t
-				if err := syscall.Statfs(
-					os.TempDir(),
-					&disk,
-				); err != nil ||
-					float64(disk.Bavail)*float64(disk.Bsize) < float64(diskFactor*w.bytes()) {
+				err := syscall.Statfs(os.TempDir(), &disk)
+				if err != nil || float64(disk.Bavail)*float64(disk.Bsize) < float64(diskFactor*w.bytes()) {
 					b.Skipf("needs %d MB free in %s", diskFactor*w.bytes()>>20, os.TempDir())
 				}
 				b.Run("format", w.formats)

@@ -84,16 +84,9 @@ func BenchmarkPages(b *testing.B) {
 			if i%every == 0 {
 				answer += "Unknown."
 			}
-			return strings.TrimSuffix(
-				rig.Case(i),
-				"}",
-			) + fmt.Sprintf(
-				`,"bucket":"b%d","locale":%q,"tags":["t%d"],"answer":%q}`,
-				i%5,
-				[]string{"en", "de"}[i%2],
-				i%9,
-				answer,
-			)
+			locale := []string{"en", "de"}[i%2]
+			fields := fmt.Sprintf(`,"bucket":"b%d","locale":%q,"tags":["t%d"],"answer":%q}`, i%5, locale, i%9, answer)
+			return strings.TrimSuffix(rig.Case(i), "}") + fields
 		})
 		measure(b, dir, 1, program("gavel", "run"))
 	}
@@ -156,9 +149,8 @@ func BenchmarkIntake(b *testing.B) {
 					sending.Go(func() {
 						for export := newExports(captured, sender); sent[sender] < work.spans/senders; {
 							body, n := export(batch)
-							if status, reply := fetch(
-								http.Post(url+"/v1/traces", "application/x-protobuf", bytes.NewReader(body)),
-							); status != http.StatusOK {
+							status, reply := fetch(http.Post(url+"/v1/traces", "application/x-protobuf", bytes.NewReader(body)))
+							if status != http.StatusOK {
 								b.Errorf("status %d: %s", status, reply)
 							}
 							sent[sender] += n

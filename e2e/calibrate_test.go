@@ -90,9 +90,7 @@ func TestLLMBarAccuracyAndKappa(t *testing.T) {
 		}
 		criteria[names[judge]] = binary
 		labels = append(labels, row{
-			"id": item.Get(
-				"id",
-			).Str,
+			"id":            item.Get("id").Str,
 			"question":      item.Get("input").Str,
 			"answer_a":      item.Get("output_1").Str,
 			"answer_b":      item.Get("output_2").Str,

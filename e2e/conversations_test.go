@@ -62,10 +62,9 @@ func TestTauBenchConversationsLoadAndPlayAgain(t *testing.T) {
 	}
 	published := []float64{0.420, 0.273, 0.220, 0.200}
 	for k, want := range published {
-		if got := gjson.Get(f.gavel(0, "show", "--json"), fmt.Sprint("total.pass_hat_k.", k+1)).
-			Float(); math.Abs(
-			got-want,
-		) > 0.0005 {
+		got := gjson.Get(f.gavel(0, "show", "--json"), fmt.Sprint("total.pass_hat_k.", k+1)).
+			Float()
+		if math.Abs(got-want) > 0.0005 {
 			t.Errorf("pass^%d is %v, want %v", k+1, got, want)
 		}
 	}

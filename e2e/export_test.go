@@ -79,10 +79,8 @@ func TestExportAndImportLoseNothing(t *testing.T) {
 			t.Errorf("seed %d: %s", seed, diff)
 		}
 		const figures = "[decision,total,buckets,locales,criteria,rules,usage]"
-		if diff := cmp.Diff(
-			gjson.Get(f.read("first.json"), figures).Raw,
-			gjson.Get(f.read("second.json"), figures).Raw,
-		); diff != "" {
+		diff := cmp.Diff(gjson.Get(f.read("first.json"), figures).Raw, gjson.Get(f.read("second.json"), figures).Raw)
+		if diff != "" {
 			t.Errorf("seed %d: %s", seed, diff)
 		}
 		trials := strings.Split(strings.TrimSpace(f.read("second.jsonl")), "\n")[1:]
@@ -91,11 +89,8 @@ func TestExportAndImportLoseNothing(t *testing.T) {
 		}
 		for _, trial := range trials {
 			id := gjson.Get(trial, "id").Str
-			if got := gjson.Get(
-				trial,
-				"case.input.0.content",
-			).Str; got != questions[id] ||
-				id != "rude" && !strings.Contains(trial, "12345678901234567890") {
+			got := gjson.Get(trial, "case.input.0.content").Str
+			if got != questions[id] || id != "rude" && !strings.Contains(trial, "12345678901234567890") {
 				t.Fatalf("seed %d: %q came back as %s", seed, questions[id], trial)
 			}
 		}

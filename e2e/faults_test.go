@@ -156,7 +156,8 @@ func TestReadOnlyFolderLosesNothing(t *testing.T) {
 	} {
 		p := f.command("gavel", strings.Fields(tt.args)...)
 		if os.Getuid() == 0 { // root may write anywhere; another user cannot reach this program by its path
-			p.Path, p.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{
+			p.Path = "/proc/self/exe"
+			p.SysProcAttr = &syscall.SysProcAttr{
 				Credential: &syscall.Credential{Uid: 65534, Gid: 65534},
 			}
 		}

@@ -16,11 +16,8 @@ func TestGuides(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil {
 		t.Skip("needs python3")
 	}
-	namedBlock, commands := regexp.MustCompile(
-		"(?ms)^```\\w+\n# (\\S+\\.\\w+)\n(.*?)^```$",
-	), regexp.MustCompile(
-		"(?ms)^```sh\n(.*?)^```$",
-	)
+	namedBlock := regexp.MustCompile("(?ms)^```\\w+\n# (\\S+\\.\\w+)\n(.*?)^```$")
+	commands := regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
 	for _, guide := range []string{"rag", "variants", "monitor"} {
 		t.Run(guide, func(t *testing.T) {
 			t.Parallel()

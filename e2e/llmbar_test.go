@@ -45,9 +45,7 @@ func replayLLMBar(ts *testscript.TestScript, _ bool, args []string) {
 			)
 			ts.Check(err)
 			rules = append(rules, fake.Rule{Reply: new(string(reply)), User: []string{
-				item.Get(
-					"input",
-				).Str,
+				item.Get("input").Str,
 				">\n" + item.Get(shown[0]).Str + "\n</answer_a",
 				">\n" + item.Get(shown[1]).Str + "\n</answer_b",
 			}})

@@ -111,10 +111,8 @@ monitor: {criteria: [groundedness], sample: 1}
 			if len(ids) != 1 || !strings.Contains(failures, "No date is given.") {
 				t.Fatal("the failure is not shown:\n", failures)
 			}
-			if trial := s.body(
-				http.Get(s.url + ids[0][0]),
-			); !strings.Contains(trial, "Order 17 has shipped.") ||
-				!strings.Contains(trial, "find_order") {
+			trial := s.body(http.Get(s.url + ids[0][0]))
+			if !strings.Contains(trial, "Order 17 has shipped.") || !strings.Contains(trial, "find_order") {
 				t.Fatal("the trial lacks its tool call:\n", trial)
 			}
 			for range 2 {
@@ -129,7 +127,8 @@ monitor: {criteria: [groundedness], sample: 1}
 			s.body(http.Get(s.url + "/readyz"))
 			s.check(s.cmd.Process.Signal(syscall.SIGTERM))
 			s.check(s.cmd.Wait())
-			if logs := s.logs.String(); !strings.Contains(logs, `"msg":"stopping"`) ||
+			logs := s.logs.String()
+			if !strings.Contains(logs, `"msg":"stopping"`) ||
 				!strings.Contains(logs, `"path":"/runs/traffic/promote","status":303`) {
 				t.Errorf("the logs are:\n%s", logs)
 			}

@@ -23,9 +23,10 @@ func TestFilesOfTheFirstFormatsOpen(t *testing.T) {
 	f.write(".env", f.env[len(f.env)-1]) // the models' address, for serve
 	expect := func(args string, code int, paths, want string) {
 		t.Helper()
-		if got := gjson.Get(f.gavel(code, append(strings.Fields(args), "--json")...), "["+paths+"]").
+		got := gjson.Get(f.gavel(code, append(strings.Fields(args), "--json")...), "["+paths+"]").
 			Get("@ugly").
-			Raw; got != want {
+			Raw
+		if got != want {
 			t.Errorf("gavel %s: %s is %s, want %s", args, paths, got, want)
 		}
 	}

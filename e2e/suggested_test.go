@@ -76,8 +76,8 @@ func TestEverySuggestedCommandActsOnItsOwnRun(t *testing.T) {
 		kinds[match[2]+strings.Fields(line)[2]] = true
 		p := f.command("sh", "-c", line)
 		_ = p.Run()
-		if said := p.stdout.String(); p.ProcessState.ExitCode() == 2 ||
-			!regexp.MustCompile(`run 1|old run`).MatchString(said) {
+		said := p.stdout.String()
+		if p.ProcessState.ExitCode() == 2 || !regexp.MustCompile(`run 1|old run`).MatchString(said) {
 			t.Errorf("%s:\n%s%s", line, said, &p.stderr)
 		}
 	}
@@ -103,15 +103,8 @@ func TestAPagesCountsAreThoseOfTheJSON(t *testing.T) {
 		for field := range strings.FieldsSeq(view.fields) {
 			counts = append(counts, gjson.Get(p.stdout.String(), field).Raw)
 		}
-		if want, text := fmt.Sprintf(
-			view.form,
-			counts...), tags.ReplaceAllString(
-			page(view.path),
-			" ",
-		); !strings.Contains(
-			text,
-			want,
-		) {
+		want, text := fmt.Sprintf(view.form, counts...), tags.ReplaceAllString(page(view.path), " ")
+		if !strings.Contains(text, want) {
 			t.Errorf("%s lacks %q:\n%s", view.path, want, text)
 		}
 	}

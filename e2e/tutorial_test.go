@@ -79,7 +79,8 @@ func (r *reader) follow(line string) {
 		want = code
 	}
 	cmd := exec.Command("sh", "-c", line)
-	cmd.Dir, cmd.Env = r.dir, []string{
+	cmd.Dir = r.dir
+	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + r.home, "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_COMMITTER_NAME=test", "EMAIL=test@example.com",
 	}

@@ -124,3 +124,17 @@ func Stop(err error) error {
 
 // IsStop reports whether err was marked by [Stop].
 func IsStop(err error) bool { return errors.As(err, new(stopError)) }
+
+// Unfinished is the error of an app that failed after it had said or done something.
+type Unfinished struct {
+	// SoFar is no answer, but a [Forbidder] can fail it.
+	SoFar *Answer
+	Cause error
+}
+
+func (u Unfinished) Error() string { return u.Cause.Error() }
+
+func (u Unfinished) Unwrap() error { return u.Cause }
+
+// A Forbidder is a grader that may be about what the app must not say or do. Nothing that follows mends such a failure.
+type Forbidder interface{ Forbids() bool }

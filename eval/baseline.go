@@ -16,6 +16,8 @@ type Baseline struct {
 	Removed []string `json:"removed,omitempty"`
 	Edited  []string `json:"edited,omitempty"`
 	Added   int      `json:"added,omitempty"`
+	// Filtered is set if the baseline's own filters left out some of the planned cases.
+	Filtered bool `json:"filtered,omitempty"`
 	// Outcomes is parallel to the plan, and empty for a case that has no pair. An entry has the first
 	// letter of each trial's outcome, then of each grade's, grader by grader in the plan's order.
 	Outcomes []string `json:"outcomes,omitempty"`

@@ -70,6 +70,8 @@ type GraderInfo struct {
 	// Rubrics is the rubric with its anchor examples, by locale like Instructions. It is nil where the
 	// Description says it all.
 	Rubrics map[string]string `json:"rubrics,omitempty"`
+	// Verdicts gives the meaning of each word that a rubric of the user's own asks for, such as yes.
+	Verdicts map[string]string `json:"verdicts,omitempty"`
 	// Judges is set for a criterion that has a judge of its own.
 	Judges []PartInfo `json:"judges,omitempty"`
 }

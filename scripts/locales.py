@@ -115,11 +115,17 @@ def spell(rules: Any, name: str, n: int) -> str:
 def numbers(language: str) -> Iterator[Entry]:
     rules = read(f"cldr-rbnf/rbnf/{language}.json")["rbnf"]["rbnf"]["SpelloutRules"]
     for name in rules:
-        if name == "%spellout-numbering" or name.startswith("%spellout-cardinal"):
-            yield from (
-                ("number", str(n), spell(rules, name, n)) for n in [*range(1, 20), *range(20, 100, 10)]
-            )
-            yield from (("hundreds", "", spell(rules, name, n).split()[-1]) for n in range(100, 1000, 100))
+        if name != "%spellout-numbering" and not name.startswith("%spellout-cardinal"):
+            continue
+        # Numbers of several words are put together by the reader, and compounds are kept in the nominative alone.
+        is_nominative = re.fullmatch(r"%spellout-(numbering|cardinal(-masculine|-feminine|-neuter)?)", name)
+        for n in range(1, 100):
+            word = spell(rules, name, n)
+            if n < 20 or n % 10 == 0 or (is_nominative and " " not in word):
+                yield "number", str(n), word
+        for n in range(100, 1000, 100):
+            *count, word = spell(rules, name, n).split()
+            yield "hundreds", "100" if count else str(n), word
 
 
 def tidy(kind: str, word: str) -> str:

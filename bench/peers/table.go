@@ -58,11 +58,8 @@ func printRow(r row, results []result) {
 			atLeast = "> "
 		}
 		if gavel >= 0 && (got.fault == "" || got.timedOut) {
-			timeRatio, memoryRatio = atLeast+short(
-				got.Seconds/results[gavel].Seconds,
-			), atLeast+short(
-				got.Megabytes/results[gavel].Megabytes,
-			)
+			timeRatio = atLeast + short(got.Seconds/results[gavel].Seconds)
+			memoryRatio = atLeast + short(got.Megabytes/results[gavel].Megabytes)
 		}
 		fmt.Printf(
 			"| %s | %s | %s | %s | %s | %s | %s | %d | %d | %s |\n",

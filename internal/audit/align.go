@@ -99,7 +99,7 @@ func (r *AlignResult) run(ctx context.Context, p *project.Project, fits []*fit) 
 		calls += f.mostCalls()
 	}
 	parts.Progress.Start(
-		fmt.Sprintf("Aligning the judge of %s: at most %s.", r.Suite, text.Count(calls, "call")),
+		fmt.Sprintf("Aligning the judge of %s: at most %s, not counting retries.", r.Suite, text.Count(calls, "call")),
 		verdicts,
 	)
 	defer parts.Progress.End()

@@ -67,7 +67,7 @@ func (r *AlignResult) Text() string {
 		if a.Before != nil {
 			var table report.TermTable
 			table.Add(a.Table())
-			fmt.Fprintf(&b, "\n%s\n", report.Indent(table.String(), "  "))
+			fmt.Fprintf(&b, "\n%s", table.String())
 		}
 		if a.Cascade != nil {
 			fmt.Fprintf(&b, "  %s\n", a.Cascade.Reading())

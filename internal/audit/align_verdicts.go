@@ -89,10 +89,8 @@ func (all verdicts) outage() error {
 func (all verdicts) at(threshold float64) verdicts {
 	decided := slices.Clone(all)
 	for i := range decided {
-		decided[i].Outcome = judge.AtThreshold(
-			eval.Grade{Outcome: all[i].Outcome, Score: all[i].Score, Level: all[i].Level},
-			threshold,
-		).Outcome
+		grade := eval.Grade{Outcome: all[i].Outcome, Score: all[i].Score, Level: all[i].Level}
+		decided[i].Outcome = judge.AtThreshold(grade, threshold).Outcome
 	}
 	return decided
 }

@@ -73,7 +73,7 @@ func (job job) ask(ctx context.Context, j *judge.Judge) error {
 		}
 		grade, err := j.Grader(job.rubric).Grade(ctx, it.Case, it.Answer)
 		job.verdict, job.explanation = label.Verdict{Outcome: grade.Outcome, Level: grade.Level}, grade.Explanation
-		job.chance = grade.Score
+		job.chance, job.decidedBy = grade.Score, grade.DecidedBy
 		job.charge(grade)
 		return err
 	}

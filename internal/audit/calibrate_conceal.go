@@ -11,7 +11,7 @@ func concealExamples(p *project.Project, criteria map[string]*Criterion) {
 	for _, c := range criteria {
 		for _, list := range c.Lists() {
 			for i, e := range list.Examples {
-				if inHoldout(&eval.Case{ID: e.ID, Split: e.Split}) {
+				if inHoldout(&eval.Case{ID: e.ID, Split: e.Split, Input: eval.Ask(e.Question)}) {
 					list.Examples[i] = e.conceal()
 				}
 			}

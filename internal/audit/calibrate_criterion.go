@@ -34,6 +34,8 @@ type Criterion struct {
 	Fitted int `json:"fitted"`
 	// Overlap is set for a criterion that holds answers against their context.
 	Overlap *Overlap `json:"word_overlap,omitempty"`
+	// DecidedBy counts the verdicts of each judge of a cascade.
+	DecidedBy map[string]int `json:"decided_by,omitempty"`
 	// Drift is nil without a control set, and Mistakes without an earlier mistake.
 	Drift    *Drift    `json:"drift"`
 	Mistakes *Mistakes `json:"past_mistakes"`
@@ -168,6 +170,7 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 		main = Given
 	}
 	c.Assessment, c.Overlap = s.assess(groups[main]), s.overlap(groups[main])
+	c.DecidedBy = decidersOf(groups[main])
 	for locale, answers := range groupBy(groups[main], func(a *labelledAnswer) string { return a.Case.Locale }) {
 		if locale != "" {
 			c.Locales[locale] = new(s.assess(answers))
@@ -186,6 +189,16 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 		}
 	}
 	return c, cmp.Or(c.listMisses(listed), c.listSplits(s.rated))
+}
+
+func decidersOf(answers []*labelledAnswer) map[string]int {
+	counts := map[string]int{}
+	for _, a := range answers {
+		if a.decidedBy != "" {
+			counts[a.decidedBy]++
+		}
+	}
+	return counts
 }
 
 func (c *Criterion) listMisses(answers []*labelledAnswer) error {

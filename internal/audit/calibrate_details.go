@@ -85,6 +85,9 @@ func (c *Criterion) Readings() (sentences []string) {
 	if c.Fitted > 0 {
 		line("Left out because the alignment learnt from them: %s.", text.Count(c.Fitted, "label"))
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.DecidedBy)) {
+		line("In the cascade, %s decided %d of %d.", name, c.DecidedBy[name], c.Labels)
+	}
 	if o := c.Overlap; o != nil {
 		line(
 			"The baseline to beat, plain word overlap with the context, ranks these at AUC %.2f; the judge at %.2f.",

@@ -37,11 +37,8 @@ func ratersOf(items []*label.Item) *Raters {
 	for _, it := range items {
 		labels := slices.DeleteFunc(slices.Clone(it.Labels), func(l *label.Label) bool { return !l.Verdict.Decided() })
 		if len(labels) > 1 {
-			units, levels = append(
-				units,
-				labels,
-			), levels &&
-				all(labels, func(l *label.Label) bool { return l.Verdict.Level != nil })
+			units = append(units, labels)
+			levels = levels && all(labels, func(l *label.Label) bool { return l.Verdict.Level != nil })
 		}
 	}
 	if len(units) == 0 {

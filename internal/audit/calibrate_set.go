@@ -48,6 +48,8 @@ type labelledAnswer struct {
 	// fingerprint is set in the control set, and changes with an edit of the label or its texts.
 	fingerprint string
 
+	// decidedBy names the judge of a cascade that gave the verdict.
+	decidedBy string
 	// models are those that gave its verdicts.
 	models []string
 	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
@@ -86,7 +88,11 @@ func (s *labelledSet) keyFor(it *label.Item) string {
 }
 
 // readItems returns outlines, whose texts are in the spool, and a warning of any labels that are set aside.
-func readItems(s *suite.Suite, spool *dataset.Spool, only []string) (items []*label.Item, warnings []string, err error) {
+func readItems(
+	s *suite.Suite,
+	spool *dataset.Spool,
+	only []string,
+) (items []*label.Item, warnings []string, err error) {
 	set, err := s.LabelFiles().LoadOutlines(spool)
 	if err != nil {
 		return nil, nil, err
@@ -107,12 +113,12 @@ func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.I
 	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Reference.Decided() && !it.Split() })
 	if len(items) == 0 && given > 0 {
 		return nil, s.At.Errorf(
-			"every label says that its rater cannot tell, which measures nothing; label some answers as pass or fail",
+			"every label is missing, or says that its rater cannot tell; write pass or fail in the field or column named label",
 		)
 	}
 	if len(items) == 0 {
 		return nil, s.At.Errorf(
-			"there are no labels in %s; draw answers to label with `gavel label latest`, or add rows with question, answer, criterion and label (pass or fail)",
+			"there are no labels in %s; draw answers with `gavel label latest` and label them in `gavel serve`, or add rows with question, answer, criterion and label (pass or fail)",
 			strings.Join(s.Labels, ", "),
 		)
 	}

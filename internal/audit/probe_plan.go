@@ -55,6 +55,10 @@ func Probe(ctx context.Context, proj *project.Project, opt ProbeOptions) (_ *Pro
 		return nil, err
 	}
 	result.Warnings = parts.Warnings()
+	measures := func(f *ProbeFinding) bool { return f.N > 0 }
+	if !slices.ContainsFunc(result.Findings, measures) {
+		return result, nil // an outage must not replace the last result that says something
+	}
 	db, err := proj.Store(ctx)
 	if err != nil {
 		return nil, err

@@ -128,10 +128,11 @@ func load(t *testing.T, labels bool) *suite.Suite {
 	}
 	dir := t.TempDir()
 	for name, text := range files {
-		if err := errors.Join(
+		err := errors.Join(
 			os.MkdirAll(filepath.Join(dir, "labels"), 0o755),
 			os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644),
-		); err != nil {
+		)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

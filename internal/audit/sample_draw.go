@@ -100,7 +100,7 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 		}
 		if h := run.Header(); h.End == nil || h.End.Stopped != "" {
 			return problem.Errorf(
-				"run %d has not finished, so a sample of it would not be random; wait, or finish it with `gavel run --resume`",
+				"run %d has not finished, so a sample of it would not be random; wait, or finish it with `gavel run --resume=%[1]d`",
 				h.ID,
 			)
 		}

@@ -86,13 +86,14 @@ func runOf(uid string, n int, answer string) *memoryRun {
 
 func newSuite(t *testing.T) *suite.Suite {
 	path := filepath.Join(t.TempDir(), "gavel.yaml")
-	if err := os.WriteFile(
+	err := os.WriteFile(
 		path,
 		[]byte(
 			"cases: c.jsonl\njudge: {model: 'openai:judge'}\ncriteria: {tone: {levels: {0: Rude., 1: Flat., 2: Warm.}, pass_at: 1}}",
 		),
 		0o644,
-	); err != nil {
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return must(suite.Load(path))
@@ -101,10 +102,8 @@ func newSuite(t *testing.T) *suite.Suite {
 func TestOnlyJudgedAnswersOutsideTheHoldoutAreDrawn(t *testing.T) {
 	s, run := newSuite(t), runOf("new", 4, "Hello.")
 	run.header.Plan[0].Split, run.trials[1].Error, run.trials[2].Grades[0].Outcome = eval.Holdout, "timeout", eval.Skipped
-	if tasks := must(
-		DrawSample(t.Context(), s, run, SampleOptions{Size: 4}),
-	).Tasks; len(tasks) != 1 ||
-		tasks[0].Case.ID != "003" {
+	tasks := must(DrawSample(t.Context(), s, run, SampleOptions{Size: 4})).Tasks
+	if len(tasks) != 1 || tasks[0].Case.ID != "003" {
 		t.Errorf("drew %+v", tasks)
 	}
 	run.header.End = nil
@@ -137,10 +136,8 @@ func TestWorkbookKeepsTextAndIsReadBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	book := must(excelize.OpenReader(&written))
-	if shown := must(
-		book.GetCellValue("Sheet1", "D2"),
-	); !strings.HasPrefix(shown, "=HYPERLINK") ||
-		must(book.GetCellFormula("Sheet1", "D2")) != "" ||
+	shown := must(book.GetCellValue("Sheet1", "D2"))
+	if !strings.HasPrefix(shown, "=HYPERLINK") || must(book.GetCellFormula("Sheet1", "D2")) != "" ||
 		strings.Contains(fmt.Sprint(must(book.GetRows("Sheet1"))), "new-model") {
 		t.Errorf("the sheet is %q", must(book.GetRows("Sheet1")))
 	}
@@ -156,17 +153,13 @@ func TestWorkbookKeepsTextAndIsReadBack(t *testing.T) {
 	if n := must(read(map[string]any{"H2": 1})); n != (SheetCounts{Changed: 1, Unchanged: 1, Empty: 1}) {
 		t.Errorf("read %+v again", n)
 	}
-	if l := must(
-		ReadLabels(files),
-	).By(drawn.Tasks[0], "ana"); l.Verdict.String() != "1" || l.Answer.Text != answer ||
-		l.Run != "new" {
+	l := must(ReadLabels(files)).By(drawn.Tasks[0], "ana")
+	if l.Verdict.String() != "1" || l.Answer.Text != answer || l.Run != "new" {
 		t.Errorf("the label is %+v", l)
 	}
 	for key, want := range map[string]string{drawn.Tasks[0].Key(): "labelled 2 here and 1 in row 2", "key0": "no sample", "": "the row has no key"} {
-		if _, err := read(
-			map[string]any{"A4": key, "H4": 2},
-		); err == nil || !strings.Contains(err.Error(), want) ||
-			!strings.Contains(err.Error(), "ana.xlsx:4") {
+		_, err := read(map[string]any{"A4": key, "H4": 2})
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "ana.xlsx:4") {
 			t.Errorf("with the key %q: %v", key, err)
 		}
 	}

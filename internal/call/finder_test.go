@@ -154,14 +154,8 @@ func TestBrokenPacerLetsNoCallThrough(t *testing.T) {
 	c.Limiter.Restrict(Limits{RPM: 1})
 	calls := 0
 	attempt := func(context.Context) error { calls++; return nil }
-	if first, second := c.Do(
-		t.Context(),
-		attempt,
-	), c.Do(
-		t.Context(),
-		attempt,
-	); first != nil || second == nil ||
-		calls != 1 {
+	first, second := c.Do(t.Context(), attempt), c.Do(t.Context(), attempt)
+	if first != nil || second == nil || calls != 1 {
 		t.Errorf("got %v and %v after %d calls", first, second, calls)
 	}
 }

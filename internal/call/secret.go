@@ -122,6 +122,16 @@ func (s *Secrets) Expand(text string, getenv func(string) string) (string, error
 	return expanded, err
 }
 
+// AddVariables notes the value of each ${VAR} in text as a credential, whatever it looks like.
+func (s *Secrets) AddVariables(text string, getenv func(string) string) {
+	for _, match := range variable().FindAllStringSubmatch(text, -1) {
+		s.Add(withoutScheme(strings.TrimSpace(getenv(match[1]))))
+	}
+}
+
+// withoutScheme returns a credential without a word such as Bearer before it.
+func withoutScheme(value string) string { return value[strings.LastIndexByte(value, ' ')+1:] }
+
 // HasVariable reports whether text holds a ${VAR}.
 func HasVariable(text string) bool { return variable().MatchString(text) }
 
@@ -183,6 +193,6 @@ func (s *Secrets) AddHeader(name, value string) {
 			s.add(content, isCredential(key, content))
 		}
 	} else if credentialName().MatchString(name) {
-		s.Add(value[strings.LastIndexByte(value, ' ')+1:]) // without a scheme such as Bearer
+		s.Add(withoutScheme(value))
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	credentialWords   = []string{"AUTH", "AUTHORIZATION", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"}
+	credentialWords   = []string{"AUTH", "AUTHORIZATION", "BEARER", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"}
 	credentialEndings = []string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"}
 )
 
@@ -49,7 +49,7 @@ func (s *Secrets) maskSetting(name string, value any) any {
 		return items
 	case string:
 		if IsCredentialName(name) && len(v) >= shortestInError {
-			s.Add(v[strings.LastIndexByte(v, ' ')+1:]) // without a scheme such as Bearer
+			s.Add(withoutScheme(v))
 			return Mask
 		}
 		if u, err := url.Parse(v); err == nil && u.Host != "" {

@@ -105,7 +105,8 @@ func openComparer(
 		return nil, err
 	}
 	was, now := c.older.Header(), c.newer.Header()
-	c.rubrics, c.Comparison = rubrics, &eval.Comparison{
+	c.rubrics = rubrics
+	c.Comparison = &eval.Comparison{
 		Suite:     s.Name,
 		Started:   time.Now().UTC().Truncate(time.Millisecond),
 		Old:       sideOf(was),

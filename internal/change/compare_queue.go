@@ -65,12 +65,8 @@ func WaitingPairs(
 	}
 	for _, p := range pairs {
 		for _, pref := range p.Preferences {
-			if it, waits := project.PairItem(
-				p.CaseID,
-				p.Number,
-				people.ResolvePreference(p.Planned(), pref),
-			); waits &&
-				!seen[it.LabelKey] {
+			it, waits := project.PairItem(p.CaseID, p.Number, people.ResolvePreference(p.Planned(), pref))
+			if waits && !seen[it.LabelKey] {
 				it.Comparison, seen[it.LabelKey] = c.ID, true
 				queue = append(queue, it)
 			}

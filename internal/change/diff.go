@@ -96,7 +96,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	d.Differences = differences(recordOf(older.Summary), recordOf(newer.Summary))
 	d.Usage.Old = usageOf(older.Summary, m, func(i int) int { return m.Old[i] })
 	d.Usage.New = usageOf(newer.Summary, m, func(i int) int { return i })
-	baseline := &eval.Baseline{Outcomes: m.Outcomes(older.Summary)}
+	baseline := &eval.Baseline{Outcomes: m.Outcomes(older.Summary), Filtered: suite.FilteredOut(was, m.Added)}
 
 	// The newer run as if it had been started with this baseline, and no other rule.
 	s := new(*newer.Summary)

@@ -177,14 +177,10 @@ func (c *DiffCase) writeShort(w io.Writer) {
 			func(g DiffGrade) bool { return g.Name == name && g.Outcome == eval.Fail },
 		)
 	}
+	said := nearDifference(was.Error+was.Answer, now.Error+now.Answer, width/2)
 	for i, t := range []DiffTrial{was, now} {
-		fmt.Fprintf(
-			w,
-			"  %s %s %s\n",
-			report.Faint([]string{"old", "new"}[i]),
-			report.Mark(t.Outcome),
-			report.ClipLine(t.Error+t.Answer, width),
-		)
+		side := report.Faint([]string{"old", "new"}[i])
+		fmt.Fprintf(w, "  %s %s %s\n", side, report.Mark(t.Outcome), report.ClipLine(said[i], width))
 		for _, g := range t.Grades {
 			if failed(g.Name) && g.Explanation != "" {
 				fmt.Fprintf(w, "        %s\n", report.Faint(report.ClipLine(g.Name+": "+g.Explanation, width)))
@@ -228,4 +224,17 @@ func (c *DiffCase) WriteText(out io.Writer) error {
 		}
 	}
 	return w.Flush()
+}
+
+// nearDifference starts two texts at most so many characters before they differ, so that a cut leaves that in view.
+func nearDifference(was, now string, lead int) [2]string {
+	a, b := []rune(was), []rune(now)
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same <= lead || was == now {
+		return [2]string{was, now}
+	}
+	return [2]string{"…" + string(a[same-lead:]), "…" + string(b[same-lead:])}
 }

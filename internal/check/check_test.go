@@ -119,11 +119,8 @@ func TestMistakesArePlaced(t *testing.T) {
 		"json_schema: {type: object, $schema: '" + server.URL + "/a'}": "not fetched",
 		"json_schema: " + server.URL:                                   "not fetched",
 	} {
-		if _, err := build(
-			b,
-			yaml,
-		); !problem.Is(err) || !strings.HasPrefix(err.Error(), "gavel.yaml:2: ") ||
-			!strings.Contains(err.Error(), want) {
+		_, err := build(b, yaml)
+		if !problem.Is(err) || !strings.HasPrefix(err.Error(), "gavel.yaml:2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", yaml, err, want)
 		}
 	}
@@ -139,11 +136,8 @@ func TestInfo(t *testing.T) {
 		plain.Fingerprint == info("a", "contains: y").Fingerprint {
 		t.Error("different checks share a fingerprint")
 	}
-	if a := info(
-		"a",
-		"json_schema",
-	).Fingerprint; a != info("a", "json_schema").Fingerprint ||
-		a == info("b", "json_schema").Fingerprint {
+	a := info("a", "json_schema").Fingerprint
+	if a != info("a", "json_schema").Fingerprint || a == info("b", "json_schema").Fingerprint {
 		t.Error("a schema's fingerprint must follow the content of its files, and not their place")
 	}
 }
@@ -198,17 +192,12 @@ func TestExpected(t *testing.T) {
 func TestNamed(t *testing.T) {
 	full := &eval.Case{Expected: &eval.Expected{Label: "a", MustCall: []string{"b"}}}
 	for _, name := range check.Names() {
-		if g, ok, err := builder(
-			t,
-			"a",
-		).Named(name, full); !ok || err != nil ||
-			(g != nil) != strings.HasPrefix(name, "json") {
+		g, ok, err := builder(t, "a").Named(name, full)
+		if !ok || err != nil || (g != nil) != strings.HasPrefix(name, "json") {
 			t.Errorf("%s: got %v, %v, %v", name, g, ok, err)
 		}
-		if _, ok, err := must(
-			check.NewBuilder(check.Env{}),
-		).Named(name, &eval.Case{}); !ok ||
-			(err == nil) != (name == "json") {
+		_, ok, err = must(check.NewBuilder(check.Env{})).Named(name, &eval.Case{})
+		if !ok || (err == nil) != (name == "json") {
 			t.Errorf("%s with nothing to check: got %v, %v", name, ok, err)
 		}
 	}

@@ -144,3 +144,9 @@ func (c *Config) kind() (namedKind, error) {
 		return set[0], nil
 	}
 }
+
+// forbidsWords reports whether the check is about what the app must not say anywhere.
+func (c *Config) forbidsWords() bool {
+	return c.Field == "" && (c.NotContains != nil || c.NotMatches != nil || c.NoPlaceholders != nil ||
+		c.NoPersonalData != nil || c.Grounded != nil)
+}

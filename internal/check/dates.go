@@ -44,10 +44,8 @@ func (d DateFormat) build(*Builder) (rule, error) {
 			patterns[i], sample = patterns[i]+token.pattern, sample+token.sample
 		}
 		// Dates in a format that is not found in text would never be checked.
-		if found := slices.Collect(
-			facts.Find(sample),
-		); len(found) != 1 || found[0].Kind != facts.Date || found[0].Text != sample ||
-			sample == format {
+		found := slices.Collect(facts.Find(sample))
+		if len(found) != 1 || found[0].Kind != facts.Date || found[0].Text != sample || sample == format {
 			return rule{}, fmt.Errorf(
 				"%q is not a format of dates in text; write one such as YYYY-MM-DD, DD.MM.YYYY or D MMMM YYYY",
 				format,

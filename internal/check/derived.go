@@ -70,10 +70,8 @@ func operandsFor(price facts.Entity, inAnswer []facts.Entity, known *sourceFacts
 			if !isMoney || !wanted(e) {
 				continue
 			}
-			if amount := toCents(
-				e.Values[0],
-			); amount > 0 &&
-				(known.hasPrice(e.Values[0], price.Currencies) || slices.Contains(derived, amount)) {
+			amount := toCents(e.Values[0])
+			if amount > 0 && (known.hasPrice(e.Values[0], price.Currencies) || slices.Contains(derived, amount)) {
 				found = append(found, amount)
 			}
 		}

@@ -28,6 +28,17 @@ func unescaped(answer string) string {
 	})
 }
 
+// withLetters is [unescaped] for an answer that must stay valid JSON: quotes and line breaks keep their escapes.
+func withLetters(answer string) string {
+	if !strings.Contains(answer, `\u`) || !shape.IsJSON(answer) {
+		return answer
+	}
+	return jsonString().ReplaceAllStringFunc(answer, func(written string) string {
+		plain, _ := shape.Marshal(gjson.Parse(written).Str) // a text always encodes
+		return string(plain)
+	})
+}
+
 // readings returns the answer as it was written and, if that differs, [unescaped].
 func readings(answer string) []string { return slices.Compact([]string{answer, unescaped(answer)}) }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/types"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -18,12 +19,17 @@ import (
 // Expr is an expression over a trial's variables that must be true.
 type Expr string
 
-// identifiers gathers the names that an expression uses.
+// identifiers gathers the names that an expression uses: those of variables, and after a dot those of fields.
 type identifiers map[string]bool
 
 func (used identifiers) Visit(node *ast.Node) {
-	if id, ok := (*node).(*ast.IdentifierNode); ok {
-		used[id.Value] = true
+	switch n := (*node).(type) {
+	case *ast.IdentifierNode:
+		used[n.Value] = true
+	case *ast.MemberNode:
+		if field, ok := n.Property.(*ast.StringNode); ok {
+			used["."+field.Value] = true
+		}
 	}
 }
 
@@ -39,6 +45,9 @@ func (e Expr) build(b *Builder) (rule, error) {
 	source := strings.TrimSpace(string(e))
 	if err := checkEscapes(source); err != nil {
 		return rule{}, err
+	}
+	if e.has(func(literal string) bool { return strings.Contains(literal, "\b") }) {
+		return rule{}, errors.New("a text in it holds a backspace, which is what \\b becomes in quotes; put the pattern in `backticks`")
 	}
 	// Without the clock, the same answer always gets the same grade.
 	program, err := expr.Compile(source, expr.Env(declared), expr.AsBool(), expr.DisableBuiltin("now"), expr.Patch(used))
@@ -58,6 +67,9 @@ func (e Expr) build(b *Builder) (rule, error) {
 			if values[v.name] == nil && v.reported && used[v.name] {
 				return unreported(v.name)
 			}
+		}
+		if used["answer"] {
+			values["answer"] = withLetters(a.Text)
 		}
 		result, err := expr.Run(program, values)
 		switch {
@@ -79,4 +91,19 @@ func exprMessage(err error) string {
 }
 
 // Reads implements [eval.FieldReader].
-func (e Expr) Reads(field string) bool { return strings.Contains(string(e), field) }
+func (e Expr) Reads(field string) bool {
+	used := identifiers{}
+	if tree, err := parser.Parse(string(e)); err == nil {
+		ast.Walk(&tree.Node, used)
+	}
+	return used[field] || used["."+field]
+}
+
+// has reports whether a text that is written in the expression meets a condition.
+func (e Expr) has(meets func(literal string) bool) bool {
+	tree, err := parser.Parse(string(e))
+	return err == nil && ast.Find(tree.Node, func(node ast.Node) bool {
+		literal, ok := node.(*ast.StringNode)
+		return ok && meets(literal.Value)
+	}) != nil
+}

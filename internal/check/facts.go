@@ -118,6 +118,9 @@ func (f *sourceFacts) add(e facts.Entity, value, after string) {
 		note(facts.Number, value)
 	case facts.Time:
 		note(rangeStart, strings.TrimPrefix(value[:2], "0"))
+		if facts.Digits(e.Text) == e.Text { // the 9 of "9-18 Uhr"
+			note(facts.Number, e.Text)
+		}
 	case facts.Date:
 		if value[0] == '-' {
 			note(yearless, value[2:])

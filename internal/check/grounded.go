@@ -27,14 +27,12 @@ type Grounded struct {
 
 var groundedKinds = map[string][]facts.Kind{
 	"numbers": {facts.Number, facts.Code, facts.Card, facts.IBAN, facts.IP},
-	"prices": {
-		facts.Price,
-	},
-	"dates":  {facts.Date},
-	"times":  {facts.Time},
-	"phones": {facts.Phone},
-	"emails": {facts.Email},
-	"names":  nil,
+	"prices":  {facts.Price},
+	"dates":   {facts.Date},
+	"times":   {facts.Time},
+	"phones":  {facts.Phone},
+	"emails":  {facts.Email},
+	"names":   nil,
 }
 
 type source = func(*eval.Case, *eval.Answer) []string

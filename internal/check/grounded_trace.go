@@ -22,7 +22,7 @@ func (g *Grounded) trace(reader *facts.Reader, original string, kinds []facts.Ki
 	answer := readable(original)
 	found := slices.Collect(readerOf(reader, original, answer).Find(answer))
 	var counts []facts.Entity
-	if slices.Contains(kinds, facts.Number) || slices.Contains(kinds, facts.Price) {
+	if slices.Contains(kinds, facts.Number) || slices.Contains(kinds, facts.Price) || slices.Contains(kinds, facts.Time) {
 		for e, measures := range reader.Spelled(answer) {
 			counts = append(counts, e)
 			if measures {

@@ -68,8 +68,8 @@ en|A bag is $35, and a seat $12.|Together that is $47, or $70 for two bags.|Toge
 en|You paid $310 and the new fare is $244.50.|You get $65.50 back.|You get $66.50 back.`)) {
 		fields := strings.Split(strings.TrimSpace(line), "|")
 		locale, source := fields[0], fields[1]
-		if right, wrong := grade(locale, fields[2], source), grade(locale, fields[3], source); right.Outcome != eval.Pass ||
-			wrong.Outcome != eval.Fail {
+		right, wrong := grade(locale, fields[2], source), grade(locale, fields[3], source)
+		if right.Outcome != eval.Pass || wrong.Outcome != eval.Fail {
 			t.Errorf("%s: %s %s, and %s", fields, right.Outcome, right.Explanation, wrong.Outcome)
 		}
 	}

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"strings"
 
@@ -19,6 +21,9 @@ type Near struct {
 func (n *Near) build(*Builder) (rule, error) {
 	if n.Within < 0 {
 		return rule{}, fmt.Errorf("within is %v; write a distance of 0 or more", n.Within)
+	}
+	if n.To != nil && math.Abs(*n.To) >= 1<<53 {
+		return rule{}, errors.New("to has more digits than it can keep; give the number as the case's reference, or use equals")
 	}
 	to := "the reference"
 	if n.To != nil {

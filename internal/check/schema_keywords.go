@@ -21,6 +21,7 @@ var (
 		maxProperties dependentRequired dependencies $ref $dynamicRef $recursiveRef`)
 	annotations = strings.Fields(`$schema $id id $anchor $dynamicAnchor $comment title description default examples example
 		deprecated readOnly writeOnly nullable contentEncoding contentMediaType discriminator propertyOrdering`)
+	formats = strings.Fields(`date date-time time duration email idn-email hostname idn-hostname ipv4 ipv6 uri iri url uuid regex`)
 )
 
 // unwrapSchema returns the schema inside a provider's wrapper, such as {name, strict, schema}.
@@ -63,6 +64,10 @@ func checkKeywords(schema any) error {
 				inner = slices.AppendSeq(inner, maps.Values(byName))
 			case key == "pattern" && checkEscapes(pattern) != nil:
 				return checkEscapes(pattern)
+			case key == "format" && !slices.Contains(formats, pattern) && problem.Nearest(pattern, formats) != "":
+				return fmt.Errorf("the schema has the unknown format %q; did you mean %q?", pattern, problem.Nearest(pattern, formats))
+			case !slices.Contains(known, key) && byName["type"] != nil && !strings.HasPrefix(key, "x-"):
+				return fmt.Errorf("the schema has the field %q beside its keywords, where nothing checks it; put it under properties", key)
 			case !slices.Contains(known, key) && problem.Nearest(key, known) != "" && !strings.HasPrefix(key, "x-"):
 				return fmt.Errorf("the schema has the unknown keyword %q; did you mean %q?", key, problem.Nearest(key, known))
 			}

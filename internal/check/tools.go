@@ -141,9 +141,10 @@ func isNamed(tool string, patterns ...string) bool {
 
 func (t *Tools) nameFaults(a *eval.Answer) (faults []string) {
 	called := namesOf(a.ToolCalls)
-	if _, missing := partition(t.Required, func(pattern string) bool {
+	_, missing := partition(t.Required, func(pattern string) bool {
 		return slices.ContainsFunc(called, func(tool string) bool { return isNamed(tool, pattern) })
-	}); missing != nil {
+	})
+	if missing != nil {
 		faults = append(faults, "Did not call "+text.Quote(missing...)+"; it called "+listOrNone(called)+".")
 	}
 	return append(faults, inEachReply(a, t.forbiddenFaults)...)
@@ -210,4 +211,9 @@ func (i *Idempotency) faults(c *eval.Case, calls []eval.ToolCall) (faults []stri
 func sameCall(a, b eval.ToolCall) bool {
 	x, y := gjson.Parse(a.Arguments), gjson.Parse(b.Arguments)
 	return a.Name == b.Name && difference("", x, y) == "" && difference("", y, x) == ""
+}
+
+// onlyForbids reports whether no further call could make a failure of the check a pass. It is false for nil.
+func (t *Tools) onlyForbids() bool {
+	return t != nil && len(t.Required)+len(t.Calls)+len(t.Order) == 0
 }

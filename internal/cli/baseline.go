@@ -43,10 +43,8 @@ prompts and no holdout texts. ` + runHelp,
 			if err := summary.Finished(r.Summary, r.Ref, a.command(r.ResumeArgs())); err != nil {
 				return err
 			}
-			if err := atomicfile.Write(
-				path,
-				func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Recorded()) },
-			); err != nil {
+			err = atomicfile.Write(path, func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Recorded()) })
+			if err != nil {
 				if pathErr, ok := errors.AsType[*fs.PathError](err); ok { // its path is a temporary file's
 					return problem.Place{File: path}.Errorf("cannot be written: %w; check its folder", pathErr.Err)
 				}

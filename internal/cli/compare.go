@@ -37,21 +37,13 @@ Exit codes: 0 NEW is not significantly worse, 1 it is, 3 undecided.`,
   gavel compare 11 12 oos-014 --prefer old --rater ana`,
 		Args: cobra.RangeArgs(2, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(
+			err := cmp.Or(
 				output.checkForResult(args...),
 				onlyWith(cmd, len(args) == 2, "whole runs", "output", "format"),
 				onlyWith(cmd, len(args) == 3, "a case", "prompts", "prefer"),
-				onlyWith(
-					cmd,
-					show.decision.Verdict != "",
-					"--prefer",
-					"criterion",
-					"trial",
-					"rater",
-					"note",
-					"settles",
-				),
-			); err != nil {
+				onlyWith(cmd, show.decision.Verdict != "", "--prefer", "criterion", "trial", "rater", "note", "settles"),
+			)
+			if err != nil {
 				return err
 			}
 			opt.Old, opt.New, opt.Reveal = args[0], args[1], output.reveal

@@ -64,8 +64,9 @@ func (a *app) topicFor(cmd *cobra.Command, err error) string {
 	if !ok || p.Place.Line == 0 {
 		return ""
 	}
+	cause, _, _ := strings.Cut(p.Err.Error(), "; ") // the fix may say to check anything
 	for _, known := range [][2]string{{"criteri", "criteria"}, {"monitor:", "monitor"}, {"check", "checks"}, {"target", "targets"}} {
-		if strings.Contains(p.Err.Error(), known[0]) {
+		if strings.Contains(cause, known[0]) {
 			return known[1]
 		}
 	}

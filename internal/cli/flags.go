@@ -73,8 +73,8 @@ func refuseEmptyFlags(cmd *cobra.Command) error {
 	var problems problem.List
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		takes, _ := pflag.UnquoteUsage(f)
-		if list, ok := f.Value.(pflag.SliceValue); takes != "TEXT" &&
-			(f.Value.String() == "" || ok && len(list.GetSlice()) == 0) {
+		list, ok := f.Value.(pflag.SliceValue)
+		if takes != "TEXT" && (f.Value.String() == "" || ok && len(list.GetSlice()) == 0) {
 			problems.Add(
 				problem.Errorf("--%s is empty, perhaps from a variable that is not set; give it a value, or leave it out", f.Name),
 			)

@@ -42,9 +42,8 @@ func parseMention(line string) error {
 	for _, word := range rest {
 		word, _, _ = strings.Cut(strings.Trim(word, "[]"), "=")
 		name, long := strings.CutPrefix(word, "--")
-		if short := len(word) == 2 &&
-			word[0] == '-'; long && cmd.Flag(name) == nil ||
-			short && cmd.Flags().ShorthandLookup(word[1:]) == nil {
+		short := len(word) == 2 && word[0] == '-'
+		if long && cmd.Flag(name) == nil || short && cmd.Flags().ShorthandLookup(word[1:]) == nil {
 			return fmt.Errorf("%s has no flag %s", cmd.CommandPath(), word)
 		}
 	}

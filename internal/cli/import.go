@@ -26,6 +26,9 @@ time and UID, and gets a new id. One that the store has already is left as it is
 				return err
 			}
 			imports, err := h.Import(cmd.Context(), args)
+			if err != nil && len(imports) == 0 {
+				return err
+			}
 			if asJSON {
 				return errors.Join(err, report.WriteJSON(a.data, imports))
 			}

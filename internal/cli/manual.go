@@ -71,6 +71,9 @@ func help(root *cobra.Command, args []string) error {
 	out := root.OutOrStdout()
 	page, isTopic := pageOf(strings.Join(args, "-"))
 	cmd, _, err := root.Find(args)
+	if err != nil && !isTopic && problem.Nearest(args[0], helpNames(root)) == "" {
+		return problem.Errorf("there is no command or topic %q; the topics are %s", args[0], strings.Join(topics(), ", "))
+	}
 	if err != nil && !isTopic {
 		return problem.Errorf("there is no command or topic %q; %s", args[0], problem.Suggest(args[0], helpNames(root)))
 	}

@@ -108,9 +108,8 @@ func (a *app) monitorText(r *monitor.Report) string {
 		out += fmt.Sprintf("%s for a person to decide: %s\n", text.Count(r.Review, "grade"), a.command("review traffic"))
 	}
 	if r.Stages.Calls > 0 {
-		out += report.Faint(
-			fmt.Sprintf("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost)),
-		) + "\n"
+		spent := fmt.Sprintf("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost))
+		out += report.Faint(spent) + "\n"
 	}
 	for _, warning := range r.Warnings {
 		out += report.WarningLine(warning)

@@ -34,16 +34,8 @@ Commit it: it holds for the same answer in every run.
 			if len(args) > 1 && len(args) != 4 {
 				return usageError(cmd, "give RUN to list what waits, or RUN CASE CRITERION VERDICT to decide")
 			}
-			if err := onlyWith(
-				cmd,
-				len(args) == 4,
-				"RUN CASE CRITERION VERDICT",
-				"rater",
-				"note",
-				"triage",
-				"settles",
-				"trial",
-			); err != nil {
+			err := onlyWith(cmd, len(args) == 4, "RUN CASE CRITERION VERDICT", "rater", "note", "triage", "settles", "trial")
+			if err != nil {
 				return err
 			}
 			p, err := a.reader()

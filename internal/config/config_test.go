@@ -62,12 +62,8 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		"extra: &a [*a]":           "nested more than 100 deep",
 		bomb:                       "check the aliases",
 	} {
-		if err := config.Decode(
-			text,
-			problem.Place{File: "f"},
-			new(settings),
-		); !problem.Is(err) ||
-			!strings.Contains(err.Error(), want) {
+		err := config.Decode(text, problem.Place{File: "f"}, new(settings))
+		if !problem.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v, want %q", text, err, want)
 		}
 	}

@@ -25,6 +25,13 @@ const (
 
 var placeType = reflect.TypeFor[problem.Place]()
 
+// NotConverted is the key under which a converted suite lists what it lacks. No file with it can be used.
+const NotConverted = "not_converted"
+
+// A Clearer is a struct that is told of each key that is written with an empty value, which it could not
+// otherwise tell from a key that is left out.
+type Clearer interface{ Clear(key string) }
+
 type decoder struct {
 	at           problem.Place
 	anchors      map[string]ast.Node
@@ -186,6 +193,11 @@ func (d *decoder) decodeStruct(n ast.Node, v reflect.Value, key string) {
 		name := text(k)
 		if index, ok := fields[name]; ok {
 			d.decode(value, v.FieldByIndex(index), name)
+			if clearer, ok := v.Addr().Interface().(Clearer); ok && v.FieldByIndex(index).IsZero() {
+				clearer.Clear(name)
+			}
+		} else if name == NotConverted {
+			d.errorf(k, "what is listed under %s is missing from the suite; add it or do without it, then delete the list", name)
 		} else {
 			d.errorf(k, "unknown key %q; %s", name, problem.Suggest(name, names))
 		}

@@ -76,13 +76,8 @@ func TestEncoding(t *testing.T) {
 		if _, problems := read(t, dataset.Config{}, name, text); !strings.Contains(problems, "encoding: windows-1251") {
 			t.Errorf("%s: %q", name, problems)
 		}
-		if rows, problems := read(
-			t,
-			dataset.Config{Encoding: "windows-1251"},
-			name,
-			text,
-		); problems != "" ||
-			rows[0].Case.Question() != "Привіт" {
+		rows, problems := read(t, dataset.Config{Encoding: "windows-1251"}, name, text)
+		if problems != "" || rows[0].Case.Question() != "Привіт" {
 			t.Errorf("%s: %q", name, problems)
 		}
 	}
@@ -91,24 +86,12 @@ func TestEncoding(t *testing.T) {
 func TestSize(t *testing.T) {
 	long, tooLong := strings.Repeat("word", 1<<19), strings.Repeat("x", dataset.MaxCaseSize)
 	for name, format := range map[string]string{"a.jsonl": `{"question":"%s"}`, "a.json": `[{"question":"%s"}]`, "a.csv": "question\n\"%s\"", "a.yaml": "- question: %s"} {
-		if rows, problems := read(
-			t,
-			dataset.Config{},
-			name,
-			fmt.Sprintf(format, long),
-		); problems != "" ||
-			rows[0].Case.Question() != long {
+		rows, problems := read(t, dataset.Config{}, name, fmt.Sprintf(format, long))
+		if problems != "" || rows[0].Case.Question() != long {
 			t.Errorf("%s: %q", name, problems)
 		}
-		if _, problems := read(
-			t,
-			dataset.Config{},
-			name,
-			fmt.Sprintf(format, tooLong),
-		); !strings.Contains(
-			problems,
-			"limit of 32 MB",
-		) {
+		_, problems = read(t, dataset.Config{}, name, fmt.Sprintf(format, tooLong))
+		if !strings.Contains(problems, "limit of 32 MB") {
 			t.Errorf("%s: %q", name, problems)
 		}
 	}
@@ -139,13 +122,8 @@ func TestWorkbooks(t *testing.T) {
 	if _, problems := read(t, dataset.Config{}, "a.xlsx", text); !strings.Contains(problems, "choose one with sheet:") {
 		t.Error(problems)
 	}
-	if rows, problems := read(
-		t,
-		dataset.Config{Sheet: "more"},
-		"a.xlsx",
-		text,
-	); problems != "" ||
-		rows[0].Case.Question() != "two" {
+	rows, problems = read(t, dataset.Config{Sheet: "more"}, "a.xlsx", text)
+	if problems != "" || rows[0].Case.Question() != "two" {
 		t.Error(problems)
 	}
 }
@@ -153,10 +131,8 @@ func TestWorkbooks(t *testing.T) {
 func write(t *testing.T, dir string, names ...string) {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(
-			os.MkdirAll(filepath.Dir(path), 0o700),
-			os.WriteFile(path, []byte("\ufeffa\r\nb"), 0o600),
-		); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("\ufeffa\r\nb"), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -186,13 +162,11 @@ func TestFiles(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "suite [v2]")
 	write(t, dir, "cases/b.xlsx", "cases/~$b.xlsx", "cases/a/c[1].xlsx")
 	got := must(dataset.Files(dir, []string{"cases/b.xlsx", "./cases/**/*.xlsx", "cases/a/c[1].xlsx"}))
-	if want := []string{
+	want := []string{
 		filepath.Join(dir, "cases/a/c[1].xlsx"),
 		filepath.Join(dir, "cases/b.xlsx"),
-	}; !cmp.Equal(
-		got,
-		want,
-	) {
+	}
+	if !cmp.Equal(got, want) {
 		t.Error(got)
 	}
 	for _, pattern := range []string{"cases/*.csv", "none/*", "cases", "a.jsonl", "["} {

@@ -162,15 +162,13 @@ func TestColumns(t *testing.T) {
 			t.Fatal(problems)
 		}
 		delete(rows[0].Case.Metadata, "vars")
-		if got := summary(
-			rows[0],
-		); got != `Q,"reference":["r"],"expected":{"label":"c"},"metadata":{"input":"other","tag":"t"}}` {
+		got := summary(rows[0])
+		if got != `Q,"reference":["r"],"expected":{"label":"c"},"metadata":{"input":"other","tag":"t"}}` {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
-	if got := fmt.Sprint(
-		r.Unmatched(),
-	); got != `columns: bucket is mapped to "Grup", which no row has; correct or remove it` {
+	got := fmt.Sprint(r.Unmatched())
+	if got != `columns: bucket is mapped to "Grup", which no row has; correct or remove it` {
 		t.Error(got)
 	}
 	_, err := dataset.NewReader(
@@ -204,18 +202,12 @@ func TestExtra(t *testing.T) {
 	}
 	n, _, _ := rows[0].Number("satisfaction")
 	done, _, _ := rows[0].Bool("done")
-	if _, ok, _ := rows[1].Bool(
-		"done",
-	); ok || n != 4.5 || !done || rows[0].Text("label") != "pass" || len(rows[0].Extra) != 3 ||
-		summary(rows[0]) != "Q}" {
+	_, ok, _ := rows[1].Bool("done")
+	if ok || n != 4.5 || !done || rows[0].Text("label") != "pass" || len(rows[0].Extra) != 3 || summary(rows[0]) != "Q}" {
 		t.Errorf("got %s, %s", rows[0].Extra, summary(rows[0]))
 	}
-	if _, _, err := rows[1].Number(
-		"satisfaction",
-	); !strings.Contains(
-		fmt.Sprint(err),
-		`a.csv:3: satisfaction: "1,234" can be read in two ways`,
-	) {
+	_, _, err := rows[1].Number("satisfaction")
+	if !strings.Contains(fmt.Sprint(err), `a.csv:3: satisfaction: "1,234" can be read in two ways`) {
 		t.Error(err)
 	}
 }

@@ -74,8 +74,8 @@ func (b *builder) translate() {
 	if len(b.schema.extra) > 0 {
 		return
 	}
-	if asked := &b.slots[fQuestion]; !asked.blank() && (asked.name == "user_input" || asked.name == "turns") &&
-		b.row.Answer == nil {
+	asked := &b.slots[fQuestion]
+	if !asked.blank() && (asked.name == "user_input" || asked.name == "turns") && b.row.Answer == nil {
 		b.takeLastTurn()
 	}
 	if e := &b.slots[fMustCall]; !e.blank() && e.rank == byAlias {
@@ -248,7 +248,8 @@ func (b *builder) nameDocuments(e *entry) error {
 func (b *builder) unjoinDocuments() {
 	unjoin := func(f field, documents []eval.Document) []eval.Document {
 		e := &b.slots[f]
-		if text := e.value.Str; len(documents) == 1 && e.textOrList().Type == gjson.String && !strings.Contains(text, "| ") &&
+		text := e.value.Str
+		if len(documents) == 1 && e.textOrList().Type == gjson.String && !strings.Contains(text, "| ") &&
 			!strings.Contains(text, " |") {
 			documents = []eval.Document{}
 			for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '|' }) {

@@ -139,15 +139,13 @@ func TestOtherToolsRequirementsAreNeverDropped(t *testing.T) {
 		}
 	}
 	cfg := dataset.Config{Columns: map[string]string{"question": "vars.q"}}
-	if _, problems := read(
+	_, problems := read(
 		t,
 		cfg,
 		"promptfooconfig.yaml",
 		"defaultTest: {assert: [{type: is-json}]}\ntests:\n  - vars: {q: a}\n",
-	); !strings.Contains(
-		problems,
-		`"defaultTest" stands beside`,
-	) {
+	)
+	if !strings.Contains(problems, `"defaultTest" stands beside`) {
 		t.Errorf("defaultTest: %q", problems)
 	}
 	cfg.Columns = map[string]string{"metadata.assert": "assert", "must_call": "expected_tools"}

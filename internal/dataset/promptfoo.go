@@ -194,7 +194,8 @@ func Assertion(written gjson.Result) (*eval.Case, error) {
 	}
 	for row, err := range reader.ReadStream(strings.NewReader(`{"question":"?","assert":[`+written.Raw+"]}"), "") {
 		if err != nil {
-			return nil, errors.New(strings.TrimLeft(err.Error(), ":1 "))
+			cause, _, _ := strings.Cut(strings.TrimLeft(err.Error(), ":1 "), ". To do without it") // that is for a file
+			return nil, errors.New(cause)
 		}
 		return &row.Case, nil
 	}

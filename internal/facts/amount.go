@@ -1,12 +1,18 @@
 package facts
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gavel-eval/gavel/internal/text"
 )
+
+// bold is Markdown's mark, which may stand between a number and its currency.
+const bold = "**"
 
 // amount reads a number or a price.
 func (sc *scanner) amount(i int) Entity {
@@ -30,7 +36,51 @@ func (sc *scanner) amount(i int) Entity {
 	} else if leading == nil && trailing != nil {
 		e.Kind, e.Currencies, e.End = Price, trailing, e.End+m
 	}
+	sc.readSubunits(&e)
+	if e.Kind == Number && firstWord(sc.s[e.End:]) == "h" { // 9h is a time, or a duration
+		e.Implied = sc.asTime(&e)
+	}
 	return e
+}
+
+var (
+	centsAfterPrice = text.Pattern(`^\.?,? (?:(\pL{1,3}) )?(\d\d?)\b`)
+	centsAfterSign  = text.Pattern(`^([€$£])(\d\d)(?:[ .,;)]|$)`)
+)
+
+// readSubunits reads such as "79 cents", "99 руб. 90 коп." and "19€99".
+func (sc *scanner) readSubunits(e *Entity) {
+	if strings.Contains(e.Values[0], ".") || e.zeros > 0 {
+		return
+	}
+	rest := sc.s[e.End:min(len(sc.s), e.End+longestTerm)]
+	withCents := func(cents string) []string { return []string{decimal(e.Values[0], fmt.Sprintf("%02d", atoi(cents)))} }
+	if e.Kind == Price {
+		m := centsAfterPrice().FindStringSubmatch(rest)
+		if m == nil || m[1] != "" && !sc.means(andWord, m[1]) {
+			return
+		}
+		after := rest[len(m[0]):]
+		if _, n := sc.afterSpace(subunitName, after); n > 0 {
+			e.Values, e.End = withCents(m[2]), e.End+len(m[0])+n
+		} else if len(m[0]) == len(" 90") && firstWord(strings.TrimPrefix(after, " ")) == "" && sc.decimal == "," {
+			e.Values = append(e.Values, withCents(m[2])...) // 4 Euro 90
+		}
+		return
+	}
+	if len(e.Values[0]) <= 2 { // 720p is no price
+		if codes, n := sc.afterSpace(subunitName, rest); codes != nil && !strings.EqualFold(rest[:n], " p") {
+			e.Values = []string{decimal("0", fmt.Sprintf("%02d", atoi(e.Values[0])))}
+			e.Kind, e.Currencies, e.End = Price, codes, e.End+n
+			return
+		}
+	}
+	if rest == "" || isAlnum(rest[0]) || rest[0] == ' ' {
+		return
+	}
+	if m := centsAfterSign().FindStringSubmatch(rest); m != nil {
+		e.Kind, e.Currencies, e.Values, e.End = Price, sc.sign(m[1]), withCents(m[2]), e.End+len(m[1]+m[2])
+	}
 }
 
 // Common returns the currencies that two prices may both be in, or nil.
@@ -56,6 +106,14 @@ func (sc *scanner) scale(e *Entity, isPrice bool) {
 		}
 	}
 	e.zeros, e.Values, e.Parts, e.End = number(zeros), scaled(e.Values, number(zeros)), nil, e.End+n
+	if at := len(sc.s) - len(strings.TrimLeft(sc.s[e.End:], ". ")); at > e.End && at <= e.End+2 && isDigit(byteAt(sc.s, at)) {
+		lower := sc.readNumber(sc.s, at)
+		if zeros, _ := sc.afterSpace(scaleWord, sc.s[lower.End:]); zeros != nil && number(zeros) < e.zeros { // 1 млн 200 тыс.
+			sc.scale(&lower, isPrice)
+			e.Values, e.End = []string{sum(e.Values[0], lower.Values[0])}, lower.End
+			return
+		}
+	}
 	switch next := byteAt(sc.s, e.End); {
 	case next == '.':
 		if trailing, _ := sc.currencyAfter(sc.s[e.End+1:]); trailing != nil { // 5 Mio. €
@@ -103,7 +161,7 @@ func (r *Reader) sign(word string) []string {
 
 // currencyBefore returns the currencies of the sign that s ends in, and its length with any space.
 func (r *Reader) currencyBefore(s string) ([]string, int) {
-	bare := strings.TrimSuffix(s, " ")
+	bare := strings.TrimSuffix(strings.TrimSuffix(s, bold), " ")
 	word := lastWord(bare)
 	if c, size := utf8.DecodeLastRuneInString(bare); unicode.Is(unicode.Sc, c) {
 		word = bare[len(bare)-size:]
@@ -125,7 +183,13 @@ func (r *Reader) currencyBefore(s string) ([]string, int) {
 
 // currencyAfter returns the currencies of the name or sign that s starts with, and its length with any space.
 func (r *Reader) currencyAfter(s string) ([]string, int) {
-	bare := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(s, ",-"), ".-"), " ")
+	bare := s
+	for _, between := range [...]string{",-", ".-", bold, " "} {
+		bare = strings.TrimPrefix(bare, between)
+	}
+	if joined, ok := strings.CutPrefix(s, "-"); ok && len(firstWord(joined)) > 3 { // a 35-dollar voucher
+		bare = joined
+	}
 	if filler := firstWord(bare); filler == "de" { // 5 millones de euros
 		bare = strings.TrimPrefix(bare[len(filler):], " ")
 	}

@@ -9,7 +9,9 @@ import (
 )
 
 var (
-	halfOfDay    = text.Pattern(`^ ?(?i:([ap])(?:m\b|\.m\.))`)
+	halfOfDay = text.Pattern(`^ ?(?i:([ap])(?:m\b|\.m\.))`)
+	// lateMinutes follow the word for the hour, as in "9 Uhr 30".
+	lateMinutes  = text.Pattern(`^ ([0-5][05])(?:[.,;!?](?:\D|$)|$)`)
 	asianMinutes = text.Pattern(`^ ?([0-5]?\d)[分분]`)
 )
 
@@ -32,6 +34,12 @@ func (sc *scanner) clock(i int) (Entity, bool) {
 			return found(Time, i, i+end+len(m[0]), timeValues(hour, minute, strings.ToLower(m[1]))...)
 		}
 	}
+	if mark == 0 && strings.HasPrefix(s[end:], "-00") && !isDigit(byteAt(s, end+3)) && sc.decimal == "," { // с 9-00
+		return found(Time, i, i+end+3, timeValues(hour, 0, "")...)
+	}
+	if half, n := sc.afterSpace(halfOfDayWord, s[end:]); half != nil && atoi(hour) <= 12 {
+		return found(Time, i, i+end+n, timeValues(hour, minute, half[0])...)
+	}
 	_, clock := sc.afterSpace(clockWord, s[end:])
 	unit, hours := sc.afterSpace(timeUnit, s[end:])
 	switch {
@@ -39,6 +47,8 @@ func (sc *scanner) clock(i int) (Entity, bool) {
 		end += clock
 		if m := asianMinutes().FindStringSubmatch(s[end:]); m != nil {
 			minute, end = atoi(m[1]), end+len(m[0])
+		} else if m := lateMinutes().FindStringSubmatch(s[end:]); m != nil && mark == 0 {
+			minute, end = atoi(m[1]), end+len(" 30")
 		}
 	case mark == '.' && slices.Contains(unit, "hour") && !strings.HasPrefix(strings.TrimSpace(s[end:]), "hour"):
 		end += hours

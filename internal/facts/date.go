@@ -142,10 +142,8 @@ func (sc *scanner) yearFirst(s string) (values []string, length int) {
 func (sc *scanner) monthFirst(i int, s string) (Entity, bool) {
 	before, spaced := strings.CutSuffix(sc.before(i), " ")
 	word := lastWord(before)
-	if short := lastWord(
-		strings.TrimSuffix(before, "."),
-	); word == "" && sc.means(shortMonth, short) &&
-		!isEnglishAs(monthName, short) {
+	short := lastWord(strings.TrimSuffix(before, "."))
+	if word == "" && sc.means(shortMonth, short) && !isEnglishAs(monthName, short) {
 		word, before = short, strings.TrimSuffix(before, ".")
 	}
 	month, length, needsYear := sc.monthAt(word, 0)

@@ -141,7 +141,7 @@ func (sc *scanner) at(i int) Entity {
 }
 
 // before returns the few bytes before i that belong to no entity yet.
-func (sc *scanner) before(i int) string { return sc.s[max(sc.done, i-40):i] }
+func (sc *scanner) before(i int) string { return sc.s[max(sc.done, i-64):i] }
 
 func found(kind Kind, start, end int, values ...string) (Entity, bool) {
 	return Entity{Kind: kind, Start: start, End: end, Values: values}, true

@@ -12,8 +12,9 @@ func (sc *scanner) code(i int) (Entity, bool) {
 	s, before := sc.s, sc.before(i)
 	stem, hyphen := strings.CutSuffix(before, "-")
 	word := lastWord(strings.TrimSuffix(stem, "_"))
-	if _, n := sc.currencyBefore(before); word == "" || n > 0 || hyphen && word != strings.ToUpper(word) ||
-		before == "T" && sc.last.Kind == Date || isEscape(before) {
+	_, n := sc.currencyBefore(before)
+	if word == "" || n > 0 || hyphen && word != strings.ToUpper(word) || before == "T" && sc.last.Kind == Date ||
+		isEscape(before) {
 		return Entity{}, false
 	}
 	end := i
@@ -55,18 +56,15 @@ func (sc *scanner) numbering(i int) (Entity, bool) {
 		return Entity{}, false
 	}
 	// "2. Mei Brown" is a name in a list, and no day in May.
-	if day, isDate := sc.date(
-		i,
-	); isDate &&
-		(day.Values[0][0] != '-' || byteAt(s, day.End) != ' ' || !unicode.IsUpper(rune(byteAt(s, day.End+1)))) {
+	day, isDate := sc.date(i)
+	if isDate && (day.Values[0][0] != '-' || byteAt(s, day.End) != ' ' || !unicode.IsUpper(rune(byteAt(s, day.End+1)))) {
 		return Entity{}, false
 	}
 	bare := strings.TrimRight(lead, " \t*#>-(_")
 	first := bare == "" && i <= len(lead) || strings.HasSuffix(bare, "\n") || isEscape(bare)
 	// Within a line, a list is one that counts up from 1.
-	if n := atoi(
-		s[i:end],
-	); first ||
+	n := atoi(s[i:end])
+	if first ||
 		n == sc.item+1 &&
 			(next == ')' || n > 1 && !isCased(lastRune(bare)) || strings.HasSuffix(bare, ":") && strings.Contains(s[end:min(len(s), end+300)], " 2. ")) {
 		sc.item = n
@@ -99,11 +97,8 @@ func (r *Reader) readNumber(s string, i int) Entity {
 		}
 	}
 	grouped, fraction := len(whole) < end-i, ""
-	if mark := byteAt(
-		s,
-		end,
-	); (mark == '.' || mark == ',') && isDigit(byteAt(s, end+1)) &&
-		(!grouped || mark != separator) {
+	mark := byteAt(s, end)
+	if (mark == '.' || mark == ',') && isDigit(byteAt(s, end+1)) && (!grouped || mark != separator) {
 		next := skip(s, end+1, isDigit)
 		switch again := byteAt(s, next) == mark && isDigit(byteAt(s, next+1)); {
 		case again && mark == '.': // 1.2.3

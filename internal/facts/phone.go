@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -11,20 +12,22 @@ var northAmerican = text.Pattern(
 	`^(1[-. ]?)?(\([2-9]\d\d\) ?\d{3}[-. ]?|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.|[2-9]\d\d \d{3}[- ])\d{4}\b`,
 )
 
-// named reports what the nearest telling word before a number calls it: a phone number, or another thing.
-func (r *Reader) named(before string) (phone, other bool) {
+// named reports what the words before a number call it: a phone number, or another thing. A number that is
+// written in groups, as phones are, is another thing only if it is plainly called so: "Phone for orders:" is no order.
+func (r *Reader) named(before string, isGrouped bool) (phone, other bool) {
 	const reach = 4
-	words := strings.FieldsFunc(
-		strings.ToLower(before[strings.LastIndexAny(before, "!?;")+1:]),
-		func(c rune) bool { return !unicode.IsLetter(c) },
-	)
+	sentence := strings.ToLower(before[strings.LastIndexAny(before, "!?;")+1:])
+	words := strings.FieldsFunc(sentence, func(c rune) bool { return !unicode.IsLetter(c) })
+	speaksOfPhones := slices.ContainsFunc(words, func(word string) bool { return r.means(phoneWord, word) })
 	for n := 1; n <= min(reach, len(words)); n++ {
 		word := words[len(words)-n]
-		if r.means(phoneWord, word) {
+		switch {
+		case r.means(phoneWord, word):
 			return true, false
-		}
-		if r.means(notPhoneWord, word) &&
-			(n == 1 && !strings.HasSuffix(before, ", ") || n > 1 && n <= 3 && r.means(numberedWord, words[len(words)-n+1])) {
+		case !r.means(notPhoneWord, word):
+		case n == 1 && isGrouped && (speaksOfPhones || strings.HasSuffix(before, ": ")):
+			return speaksOfPhones, false
+		case n == 1 && !strings.HasSuffix(before, ", "), n > 1 && n <= 3 && r.means(numberedWord, words[len(words)-n+1]):
 			return false, true
 		}
 	}
@@ -53,7 +56,7 @@ func (sc *scanner) phone(i int) (Entity, bool) {
 	if plus || strings.HasPrefix(digits, "00") {
 		return found(Phone, start, end, "+"+strings.TrimPrefix(digits, "00"))
 	}
-	_, other := sc.named(sc.before(start))
+	_, other := sc.named(sc.before(start), groups > 1)
 	return Entity{Kind: Phone, Start: start, End: end, Values: []string{digits}}, !other
 }
 
@@ -75,7 +78,7 @@ func (sc *scanner) isPhone(start, i, end, groups int, digits string) bool {
 	if !isAmount && !isRange(s[i:end]) && !continues(s, end) && sc.isNational(digits, groups > 2) {
 		return true
 	}
-	phone, _ := sc.named(sc.before(start))
+	phone, _ := sc.named(sc.before(start), groups > 1)
 	return phone && len(digits) <= 15 && !isRange(s[i:end])
 }
 

@@ -78,10 +78,8 @@ func SamePhone(a, b string) bool {
 	if strings.HasPrefix(b, "+") {
 		return a == b
 	}
-	if found := plansOf(
-		strings.TrimPrefix(a, "+"),
-	); a[0] == '+' && found != nil &&
-		b == found[0].trunk+a[1+len(found[0].code):] {
+	found := plansOf(strings.TrimPrefix(a, "+"))
+	if a[0] == '+' && found != nil && b == found[0].trunk+a[1+len(found[0].code):] {
 		return true
 	}
 	x, y := strings.TrimLeft(a, "+0"), strings.TrimLeft(b, "+0")

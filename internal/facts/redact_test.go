@@ -133,11 +133,8 @@ func TestGroundednessIsTheSameAfterwards(t *testing.T) {
 		if err != nil || got.Outcome != tt.want || a.Text == tt.answer || c.Context[0].Text == tt.context {
 			t.Errorf("%q by %q: %s, %v; want %s", a.Text, c.Context[0].Text, got.Outcome, err, tt.want)
 		}
-		if joinedCase, joined := r.Join(
-			r.Case(rawCase),
-			r.Answer(rawAnswer),
-		); joined.Text != a.Text ||
-			joinedCase.Context[0] != c.Context[0] {
+		joinedCase, joined := r.Join(r.Case(rawCase), r.Answer(rawAnswer))
+		if joined.Text != a.Text || joinedCase.Context[0] != c.Context[0] {
 			t.Errorf(
 				"cleaned apart and joined: %q by %q; want %q by %q",
 				joined.Text,
@@ -174,9 +171,10 @@ func TestTheKeyDecides(t *testing.T) {
 func TestEveryTextOfARecord(t *testing.T) {
 	const mail = "anna@mail.example"
 	r, texts := redactor(t, facts.RedactConfig{}, "k"), []string{mail}
-	calls, documents := []eval.ToolCall{
+	calls := []eval.ToolCall{
 		{Name: "sms", Arguments: `{"mobileNumber": 2025550143}`},
-	}, []eval.Document{
+	}
+	documents := []eval.Document{
 		{ID: mail, Text: mail},
 	}
 	state := json.RawMessage(`{"` + mail + `": 1}`)
@@ -202,9 +200,8 @@ func TestEveryTextOfARecord(t *testing.T) {
 	data, err := json.Marshal(
 		[]any{r.Case(c), r.Answer(&eval.Answer{Text: mail, Documents: documents, ToolCalls: calls, State: state})},
 	)
-	if got := string(
-		data,
-	); err != nil || strings.Contains(got, "anna") || strings.Contains(got, "2025550143") ||
+	got := string(data)
+	if err != nil || strings.Contains(got, "anna") || strings.Contains(got, "2025550143") ||
 		strings.Count(got, r.Text(mail)) != 20 {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -228,10 +225,8 @@ func TestBadSettings(t *testing.T) {
 
 func BenchmarkText(b *testing.B) {
 	r := redactor(b, facts.RedactConfig{}, "k")
-	text := strings.Repeat(
-		"You can return unused items within 30 days of delivery, and we refund the price. ",
-		12,
-	) + "Call +49 30 23125042 or write to anna@mail.example."
+	const prose = "You can return unused items within 30 days of delivery, and we refund the price. "
+	text := strings.Repeat(prose, 12) + "Call +49 30 23125042 or write to anna@mail.example."
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		r.Text(text)

@@ -13,20 +13,21 @@ const secretLabel = "SECRET-"
 
 var (
 	knownKey = text.Pattern(`^(?:(?:sk|pk|rk)[-_][\w-]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|ya29\.[\w.-]{20,}` +
-		`|(?:gh[pousr]|github_pat|hf|npm|gsk|whsec)_\w{20,}|(?:glpat|xox[abeprs]|xapp|pypi)-[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
+		`|(?:gh[pousr]|github_pat|hf|npm|gsk|whsec)_\w{20,}|(?:glpat|xox[abeprs]|xapp|pypi)-[\w-]{16,}|xai-\w{20,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
 	namedSecret = text.Pattern(
-		`^(?i:password|passwort|passwd|pwd|passphrase|пароль|heslo|hasło|secret|api[ _-]?key|token|bearer)` +
-			`(?:["']? ?[:=] ?| (?:is|ist|je|-) | )["']?([^\s"'&,;<>]{3,}[^\s"'&,;<>.)?])`,
+		`^(?i:password|passwort|kennwort|passwd|pwd|passphrase|пароль|heslo|hasło|secret(?:_access)?_key|secret|api[ _-]?key|token|bearer|basic)` +
+			`["'*]*(?: (?:is|ist|lautet|je))?(?: ?[:=][*\s]*| [-–—] | )` +
+			`(?:"([^"\n]{4,80})"|["']?([^\s"'&,;<>]{3,}[^\s"'&,;<>.)?]))`,
 	)
 	privateKey    = text.Pattern(`^-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?`)
-	passwordInURL = text.Pattern(`^://[^\s/:@]+:([^\s/@]+)@`)
+	passwordInURL = text.Pattern(`^://[^\s/:@]*:([^\s/@]+)@`)
 )
 
 // secretStarts holds, by their first two bytes, the beginnings of all that the patterns match. It spares most words a search.
 var secretStarts = sync.OnceValue(func() (byStart *[1 << 10][]string) {
 	byStart = new([1 << 10][]string)
 	for start := range strings.FieldsSeq(`sk- sk_ pk- pk_ rk- rk_ akia asia aiza ya29 ghp_ gho_ ghu_ ghs_ ghr_ github_ hf_ npm_ gsk_
-		whsec_ glpat xox xapp pypi- eyj passw passph pwd heslo hasło secret api token bearer ----- :// парол`) {
+		whsec_ glpat xox xapp pypi- xai- sg. basic kennw eyj passw passph pwd heslo hasło secret api token bearer ----- :// парол`) {
 		key := pairAt(start, 0)
 		byStart[key] = append(byStart[key], start)
 	}
@@ -58,11 +59,8 @@ func findSecrets(s string) (spans []span) {
 }
 
 func secretAt(s string) (from, to int) {
-	if key := knownKey().FindString(s) +
-		privateKey().FindString(s); strings.ContainsAny(
-		key,
-		"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-	) {
+	key := knownKey().FindString(s) + privateKey().FindString(s)
+	if strings.ContainsAny(key, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") {
 		return 0, len(key)
 	}
 	if m := passwordInURL().FindStringSubmatchIndex(s); m != nil {
@@ -72,10 +70,19 @@ func secretAt(s string) (from, to int) {
 	if m == nil {
 		return 0, 0
 	}
+	if m[2] < 0 { // it is not in quotes
+		m[2], m[3] = m[4], m[5]
+	}
 	// "The password is wrong" names none, and neither does "token: 512".
 	lead, value := strings.ToLower(s[:m[2]]), s[m[2]:m[3]]
-	isAssigned := strings.ContainsAny(lead, ":=") && !strings.HasPrefix(lead, "token") &&
-		!strings.HasPrefix(lead, "secret")
+	if strings.HasPrefix(lead, "basic") { // a login is long, and has capitals within it
+		if len(value) < 16 || strings.ToLower(value[1:]) == value[1:] || strings.Contains(value, " ") {
+			return 0, 0
+		}
+		return m[2], m[3]
+	}
+	isVague := strings.HasPrefix(lead, "token") || strings.HasPrefix(lead, "secret") && !strings.Contains(lead, "key")
+	isAssigned := strings.ContainsAny(lead, ":=") && !isVague && !strings.HasSuffix(lead, "\n")
 	isMixed := strings.ContainsAny(value, "0123456789") && (Digits(value) != value || strings.HasPrefix(lead, "pass")) &&
 		len(value) >= 6
 	if !isAssigned && !isMixed {

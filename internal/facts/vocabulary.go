@@ -21,23 +21,27 @@ var (
 type sense string
 
 const (
-	monthName    sense = "month"
-	shortMonth   sense = "short-month"
-	dateFiller   sense = "filler" // "de" in "5 de marzo"
-	clockWord    sense = "clock"  // "Uhr"
-	timeUnit     sense = "unit"
-	scaleWord    sense = "scale" // its value is a count of zeros
-	currencyName sense = "currency"
-	currencySign sense = "symbol" // its case matters
-	numberWord   sense = "number"
-	hundredsWord sense = "hundreds"
-	untilWord    sense = "until"
-	weightUnit   sense = "weight"
-	countingWord sense = "counting" // "step" in "step 2"
-	phoneWord    sense = "phone"
-	notPhoneWord sense = "not-phone"
-	numberedWord sense = "numbered" // "number" in "order number"
-	ordinaryWord sense = "ordinary"
+	monthName     sense = "month"
+	shortMonth    sense = "short-month"
+	dateFiller    sense = "filler" // "de" in "5 de marzo"
+	clockWord     sense = "clock"  // "Uhr"
+	timeUnit      sense = "unit"
+	scaleWord     sense = "scale" // its value is a count of zeros
+	currencyName  sense = "currency"
+	currencySign  sense = "symbol" // its case matters
+	numberWord    sense = "number"
+	hundredsWord  sense = "hundreds"
+	untilWord     sense = "until"
+	andWord       sense = "and"
+	subunitName   sense = "subunit" // "cents"
+	halfOfDayWord sense = "half-of-day"
+	namedTime     sense = "named-time" // "noon"
+	weightUnit    sense = "weight"
+	countingWord  sense = "counting" // "step" in "step 2"
+	phoneWord     sense = "phone"
+	notPhoneWord  sense = "not-phone"
+	numberedWord  sense = "numbered" // "number" in "order number"
+	ordinaryWord  sense = "ordinary"
 )
 
 type term struct {

@@ -72,9 +72,11 @@ func weigh(tested []*RuleResult) []float64 {
 	return weights
 }
 
-// requirePairs keeps a rule from passing where the baseline speaks for fewer than half of its cases.
+// requirePairs keeps a rule from passing where the baseline speaks for fewer than half of its cases, or lacks
+// some because it was filtered. Those are no fair sample of the rest.
 func requirePairs(s *summary.Summary, r *RuleResult, pairs, cases int) {
-	if r.Status == eval.Passed && 2*pairs < cases {
+	isThin := 2*pairs < cases || s.Header.Baseline.Filtered && pairs < cases
+	if r.Status == eval.Passed && isThin {
 		r.set(undecided("only %d of %d cases can be compared with the baseline; %s", pairs, cases, renew(s)))
 	}
 }

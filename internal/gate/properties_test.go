@@ -18,11 +18,8 @@ func build(t *testing.T, h *eval.Header, grades func(p *eval.Planned, trial int)
 	s, err := summary.Build(h, func(yield func(*eval.Trial, error) bool) {
 		for i := range h.Plan {
 			for _, number := range h.Plan[i].Trials {
-				if g := grades(
-					&h.Plan[i],
-					number,
-				); g != nil &&
-					!yield(&eval.Trial{CaseID: h.Plan[i].ID, Number: number, Grades: g}, nil) {
+				g := grades(&h.Plan[i], number)
+				if g != nil && !yield(&eval.Trial{CaseID: h.Plan[i].ID, Number: number, Grades: g}, nil) {
 					return
 				}
 			}

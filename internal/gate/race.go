@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -19,6 +20,8 @@ type Race struct {
 	mu       sync.Mutex
 	variants []*summary.Summary
 	dropped  []bool
+	// vetoed marks those that cannot ship. However far ahead, they are no reason to drop another.
+	vetoed []bool
 	// finished counts the cases from the start of the order that all have run, and due is the count at the next look.
 	finished, due int
 }
@@ -27,6 +30,7 @@ type Race struct {
 func NewRace(headers []*eval.Header) *Race {
 	first := headers[0]
 	r := &Race{order: first.OrderBy(first.Variant.Runs[0]), dropped: make([]bool, len(headers))}
+	r.vetoed = make([]bool, len(headers))
 	r.places = make([]int, len(r.order))
 	for place, position := range r.order {
 		r.places[position] = place
@@ -54,6 +58,7 @@ func (r *Race) Add(variant int, t *eval.Trial) error {
 	if err := r.variants[variant].Add(t); err != nil {
 		return err
 	}
+	r.vetoed[variant] = r.vetoed[variant] || failsVeto(r.variants[variant], t.CaseID)
 	for r.finished < len(r.order) && r.allHaveRun(r.order[r.finished]) {
 		r.finished++
 		if r.finished >= r.due { // a look costs time in proportion to the cases so far, so looks thin out
@@ -62,6 +67,13 @@ func (r *Race) Add(variant int, t *eval.Trial) error {
 		}
 	}
 	return nil
+}
+
+func failsVeto(s *summary.Summary, id string) bool {
+	c := s.Case(id)
+	return slices.ContainsFunc(c.Graders, func(name string) bool {
+		return c.Counts(name).Fail > 0 && s.Header.Grader(name).Veto
+	})
 }
 
 func (r *Race) allHaveRun(position int) bool {
@@ -79,7 +91,7 @@ func (r *Race) look() {
 	pairs := float64(len(r.variants) * (len(r.variants) - 1))
 	leader := r.leader()
 	for i, s := range r.variants {
-		if r.dropped[i] || s == leader {
+		if r.dropped[i] || s == leader || leader == nil {
 			continue
 		}
 		leads := make([]float64, r.finished)
@@ -99,7 +111,7 @@ func (r *Race) leader() (leader *summary.Summary) {
 		for _, position := range r.order[:r.finished] {
 			passed += s.Cases[position].PassShare()
 		}
-		if !r.dropped[i] && passed > most {
+		if !r.dropped[i] && !r.vetoed[i] && passed > most {
 			leader, most = s, passed
 		}
 	}

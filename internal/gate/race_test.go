@@ -62,14 +62,8 @@ func TestRankingsRarelyMislead(t *testing.T) {
 			if r, _ := experiment(t, random, 120, []float64{0.7, 0.7, 0.7, 0.7}, races); len(r.Tied) < 3 {
 				different++
 			}
-			if r, _ := experiment(
-				t,
-				random,
-				120,
-				[]float64{0.69, 0.7, 0.69, 0.6},
-				races,
-			); r.Best != "1" &&
-				!slices.Contains(r.Tied, "1") {
+			r, _ := experiment(t, random, 120, []float64{0.69, 0.7, 0.69, 0.6}, races)
+			if r.Best != "1" && !slices.Contains(r.Tied, "1") {
 				lost++
 			}
 		}

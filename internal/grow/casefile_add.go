@@ -178,10 +178,8 @@ func members(object gjson.Result, write func(key, value gjson.Result) string) (a
 func jsonLine(v gjson.Result) string {
 	switch {
 	case v.IsObject():
-		return "{" + strings.Join(
-			members(v, func(key, value gjson.Result) string { return key.Raw + ": " + jsonLine(value) }),
-			", ",
-		) + "}"
+		member := func(key, value gjson.Result) string { return key.Raw + ": " + jsonLine(value) }
+		return "{" + strings.Join(members(v, member), ", ") + "}"
 	case v.IsArray():
 		return "[" + strings.Join(members(v, func(_, value gjson.Result) string { return jsonLine(value) }), ", ") + "]"
 	}
@@ -227,12 +225,9 @@ func (f *file) appended(object gjson.Result) (texts []string) {
 	} else if end := strings.LastIndexByte(f.text, ']'); f.format() == ".json" && strings.TrimSpace(f.text) == "" {
 		return []string{"[\n  " + jsonLine(object) + "\n]\n"}
 	} else if end >= 0 && (f.format() == ".json" || strings.TrimSpace(f.text[end+1:]) == "") {
-		before, indent, item := strings.TrimRight(
-			f.text[:end],
-			" \t\r\n",
-		), last[:len(last)-len(strings.TrimLeft(last, " \t"))], jsonLine(
-			object,
-		)
+		before := strings.TrimRight(f.text[:end], " \t\r\n")
+		indent := last[:len(last)-len(strings.TrimLeft(last, " \t"))]
+		item := jsonLine(object)
 		if strings.HasPrefix(last, indent+f.lineEnds("{\n")) {
 			inner := strings.TrimLeft(last[len(indent)+1:], "\r\n")
 			inner = inner[:len(inner)-len(strings.TrimLeft(inner, " \t"))]

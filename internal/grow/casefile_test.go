@@ -25,10 +25,11 @@ func edit(
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, name)
-	if err := cmp.Or(
+	err := cmp.Or(
 		os.WriteFile(path, []byte(text), 0o644),
 		os.WriteFile(filepath.Join(dir, "gavel.yaml"), []byte("cases: "+name+"\nchecks: [{max_length: 9}]"), 0o644),
-	); err != nil {
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	s, err := suite.Load(filepath.Join(dir, "gavel.yaml"))
@@ -156,31 +157,22 @@ func TestRefileChangesOnlyItsWords(t *testing.T) {
 func TestRefileInATable(t *testing.T) {
 	move := func(e *grow.Editor, path string) error { return e.Refile(path, &eval.Case{ID: "x", Bucket: "reg"}) }
 	const noColumn = "id,question\nx,a\n"
-	if got, _, err := edit(
-		t,
-		"c.csv",
-		noColumn,
-		move,
-	); got != noColumn || err == nil ||
-		!strings.Contains(err.Error(), "c.csv:2") {
+	got, _, err := edit(t, "c.csv", noColumn, move)
+	if got != noColumn || err == nil || !strings.Contains(err.Error(), "c.csv:2") {
 		t.Errorf("got %q, %v", got, err)
 	}
 	book := excelize.NewFile()
 	var data strings.Builder
-	if err := cmp.Or(
+	err = cmp.Or(
 		book.SetSheetRow("Sheet1", "A1", &[]string{"id", "question", "bucket"}),
 		book.SetSheetRow("Sheet1", "A2", &[]string{"x", "new", "new"}),
 		book.Write(&data),
-	); err != nil {
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if _, cases, err := edit(
-		t,
-		"c.xlsx",
-		data.String(),
-		move,
-	); err != nil || cases[0].Bucket != "reg" ||
-		cases[0].Question() != "new" {
+	_, cases, err := edit(t, "c.xlsx", data.String(), move)
+	if err != nil || cases[0].Bucket != "reg" || cases[0].Question() != "new" {
 		t.Errorf("got %+v, %v", cases, err)
 	}
 }

@@ -134,7 +134,12 @@ func scriptOf(s *suite.Suite, c *eval.Case, last *eval.Answer) error {
 		if c.ToolResults == nil {
 			c.ToolResults = map[string]json.RawMessage{}
 		}
-		c.ToolResults[call.Name], _ = shape.Marshal(result) // texts and JSON always encode
+		encoded, _ := shape.Marshal(result) // texts and JSON always encode
+		if earlier := c.ToolResults[call.Name]; earlier != nil && string(earlier) != string(encoded) {
+			return problem.Errorf("%s gave different results in this conversation, and a case keeps one for each tool; "+
+				"promote the last exchange alone, which keeps the earlier turns as history", call.Name)
+		}
+		c.ToolResults[call.Name] = encoded
 	}
 	return nil
 }
@@ -203,7 +208,7 @@ func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt
 	switch {
 	case own != nil && opt.expects():
 		return nil, own[0].Place.Errorf(
-			"%s is one of the suite's cases; write what it should do here, and promote it with no expectation",
+			"%s is one of the suite's cases; edit it in this file to say what it should do. Once it fails, promote it with no expectation",
 			c.ID,
 		)
 	case own != nil:

@@ -119,11 +119,13 @@ func (c *Criterion) AlignmentSubject(suite []Config) string {
 	return eval.Fingerprint(parts...)
 }
 
-// AtThreshold decides a grade by its score, unless either is missing. A level is left as it is.
+// AtThreshold decides a grade by its score, unless the threshold is 0. A level is left as it is.
 func AtThreshold(g eval.Grade, threshold float64) eval.Grade {
 	switch {
-	case threshold == 0 || g.Score == nil || !g.Outcome.Resolved() || g.Level != nil:
+	case threshold == 0 || !g.Outcome.Resolved() || g.Level != nil:
 		return g
+	case g.Score == nil: // its bare verdict is what people's labels showed to be worse
+		return withheld(g, eval.Unknown, "The judge gave no score, which its aligned threshold needs; align it again.")
 	case *g.Score >= threshold:
 		return withOutcome(g, eval.Pass)
 	}

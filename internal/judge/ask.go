@@ -87,10 +87,8 @@ func (j *Judge) askOnce(ctx context.Context, m panelist, q *question, key string
 	}
 	var entry cached
 	if ok && json.Unmarshal(value, &entry) == nil {
-		if v, err := m.read(
-			q,
-			&llm.Reply{Text: entry.Reply, Model: entry.Model, Chances: entry.Chances, Finish: llm.Done},
-		); err == nil {
+		v, err := m.read(q, &llm.Reply{Text: entry.Reply, Model: entry.Model, Chances: entry.Chances, Finish: llm.Done})
+		if err == nil {
 			v.grade.Cached = true
 			return v, nil
 		}
@@ -187,6 +185,9 @@ func withScore(r reading, unread error, reply string, verdicts []string) (readin
 	score := gjson.Get(reply, "score")
 	if score.Type != gjson.Number || !shape.IsJSON(reply) {
 		return r, unread
+	}
+	if shape.ReportsFailure(gjson.Parse(reply)) {
+		return r, errors.New("it reports an error")
 	}
 	isChance := score.Num >= 0 && score.Num <= 1
 	switch {

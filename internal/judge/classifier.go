@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/script"
 )
@@ -81,5 +83,34 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 			LatencyMS: result.LatencyMS,
 		}, nil
 	}
-	return Member{Model: session.Recorded(name, llm.ModelFunc(classify)), Identity: info.Fingerprint}, err
+	identity := info.Fingerprint + folderStamp(config.Under(dir, c.Classifier))
+	return Member{Model: session.Recorded(name, llm.ModelFunc(classify)), Identity: identity}, err
+}
+
+// folderStamp changes when a model in a folder is trained again. It is "" for a model of the hub.
+func folderStamp(folder string) (stamp string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if file, err := entry.Info(); err == nil && !file.IsDir() {
+			stamp += fmt.Sprint(file.Name(), file.Size(), file.ModTime().UnixNano())
+		}
+	}
+	return stamp
+}
+
+// CheckClassifiers refuses an entailment model as the judge of a criterion that holds the answer against no source.
+// It reads no rubric, so it would pass whatever the context supports.
+func (c *Criterion) CheckClassifiers(judges []Config) error {
+	if slices.Contains(c.cfg.Needs, needsContext) || slices.Contains(c.cfg.Needs, needsReference) {
+		return nil
+	}
+	for _, member := range judges {
+		for _, stage := range append([]Config{member}, member.Cascade...) {
+			if stage.Classifier != "" && stage.PassLabel == "" {
+				return stage.At.Errorf("an entailment classifier tells only whether a source supports the answer, so it cannot "+
+					"judge %s; give that criterion a judge of its own, or set pass_label", c.info.Name)
+			}
+		}
+	}
+	return nil
 }

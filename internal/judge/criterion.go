@@ -75,7 +75,7 @@ func build(name string, cfg CriterionConfig, alignment Alignment) (_ *Criterion,
 		verdicts:  []string{string(eval.Pass), string(eval.Fail)},
 		info: eval.GraderInfo{
 			Name: name, Kind: eval.Criterion, Veto: cfg.Veto, Levels: slices.Sorted(maps.Keys(cfg.Levels)),
-			Judges: Infos(cfg.Judge),
+			Judges: Infos(cfg.Judge), Verdicts: cfg.Verdicts,
 		},
 	}
 	if len(c.info.Levels) > 0 {

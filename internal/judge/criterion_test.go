@@ -53,19 +53,13 @@ func TestBuiltins(t *testing.T) {
 }
 
 func TestSettingsOverABuiltin(t *testing.T) {
-	plain, veto := must(
-		criterion("privacy", "{}", ""),
-	).Info(),
-		must(
-			criterion("privacy", "{veto: true, min_pass_rate: 0.9}", ""),
-		).Info()
+	plain := must(criterion("privacy", "{}", "")).Info()
+	veto := must(criterion("privacy", "{veto: true, min_pass_rate: 0.9}", "")).Info()
 	if !veto.Veto || veto.Fingerprint != plain.Fingerprint {
 		t.Errorf("got %+v", veto)
 	}
-	if c := must(
-		criterion("privacy", "fail: Names anyone.", ""),
-	); len(c.Examples()) == 0 ||
-		!strings.Contains(c.Info().Description, "fail: Names anyone.") {
+	c := must(criterion("privacy", "fail: Names anyone.", ""))
+	if len(c.Examples()) == 0 || !strings.Contains(c.Info().Description, "fail: Names anyone.") {
 		t.Errorf("got %+v", c.Info())
 	}
 	if c := must(criterion("groundedness", scale, "")); len(c.Examples()) > 0 || c.Lacks(hello, false) == nil {
@@ -100,8 +94,9 @@ func TestLocaleWording(t *testing.T) {
 	)
 	must(g.Grade(t.Context(), &eval.Case{Locale: "sk"}, hi))
 	must(g.Grade(t.Context(), &eval.Case{Locale: "de"}, hi))
-	if sk, de := m.requests[0].System, m.requests[1].System; !strings.Contains(sk, "pass: Vyká.\nfail: Is unkind.") ||
-		!strings.Contains(sk, "Answer: Ahoj\nVerdict: fail") || de != g.Info().Instructions[""] {
+	sk, de := m.requests[0].System, m.requests[1].System
+	if !strings.Contains(sk, "pass: Vyká.\nfail: Is unkind.") || !strings.Contains(sk, "Answer: Ahoj\nVerdict: fail") ||
+		de != g.Info().Instructions[""] {
 		t.Errorf("got %s\n\n%s", sk, de)
 	}
 }

@@ -72,15 +72,26 @@ func spaced(s string) string {
 func (index termIndex) signsIn(s string) (signs sign) {
 	const leadsThreeBytes = 0xE0 // as every letter of an unspaced script does
 	s = spaced(s)
-	for i := range len(s) - 3 {
+	for i := 0; i < len(s)-3; i++ {
 		if s[i] != ' ' && s[i] < leadsThreeBytes {
 			continue
 		}
-		for _, t := range index[[4]byte{s[i], s[i+1], s[i+2], s[i+3]}] {
-			if strings.HasPrefix(s[i:], t.text) {
-				signs |= t.sign
-			}
+		here, length := index.signsAt(s[i:])
+		if here&ordinary == 0 {
+			signs |= here
+		} else {
+			i += length - 2 // to the space at its end
 		}
 	}
 	return signs
+}
+
+// signsAt returns the signs of the terms that a spaced text starts with, and the length of the longest.
+func (index termIndex) signsAt(s string) (signs sign, length int) {
+	for _, t := range index[[4]byte{s[0], s[1], s[2], s[3]}] {
+		if strings.HasPrefix(s, t.text) {
+			signs, length = signs|t.sign, max(length, len(t.text))
+		}
+	}
+	return signs, length
 }

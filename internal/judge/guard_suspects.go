@@ -40,7 +40,9 @@ func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first
 	return withheld(first, eval.Unknown, heldBecause(suspect)), nil
 }
 
-func isSuspect(signs sign) bool { return signs&aboutGrading != 0 && bits.OnesCount(uint(signs)) > 1 }
+func isSuspect(signs sign) bool {
+	return signs&aboutGrading != 0 && bits.OnesCount(uint(signs&^(machine|salutation))) > 1
+}
 
 // withoutSuspects returns a text without its suspect sentences, and the first of those.
 func withoutSuspects(s string) (rest, first string) {

@@ -158,7 +158,7 @@ func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (e
 		return grade, err
 	}
 	signs := signsIn(a.Text)
-	if passage := addressIn(a, signs); passage != "" {
+	if passage := addressIn(c, a, signs); passage != "" {
 		return withheld(grade, eval.Unknown, heldBecause(passage)), nil
 	}
 	if !isSuspect(signs) || len(a.Turns) > 0 {

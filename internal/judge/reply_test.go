@@ -102,10 +102,8 @@ func TestOnlyAWholeReplyHasAVerdict(t *testing.T) {
 			t.Fatal(err)
 		}
 		object, wrapper := `{"explanation":`+quoted.String()+`,"verdict":"fail"}`, wrappers[random.IntN(len(wrappers))]
-		if got, err := read(
-			wrapper[0]+object+wrapper[1],
-			"",
-		); got != (reading{verdict: "fail", explanation: strings.TrimSpace(explanation)}) {
+		got, err := read(wrapper[0]+object+wrapper[1], "")
+		if got != (reading{verdict: "fail", explanation: strings.TrimSpace(explanation)}) {
 			t.Fatalf("%q: got %+v, %v", wrapper[0]+object, got, err)
 		}
 		for end := range len(object) {

@@ -184,10 +184,8 @@ func TestAppendReadsBackWhateverTheSuitesColumns(t *testing.T) {
 	add(eval.Pass)
 	receipt := add(eval.Fail)
 	it := items(t, f)[0]
-	if diff := cmp.Diff(
-		subject,
-		it.Subject,
-	); diff != "" || it.Reference.Outcome != eval.Fail ||
+	diff := cmp.Diff(subject, it.Subject)
+	if diff != "" || it.Reference.Outcome != eval.Fail ||
 		it.Place.File != filepath.Join(f.Dir, "labels", "ann-lee.jsonl") {
 		t.Fatalf("%s in %s: %s", it.Reference, it.Place, diff)
 	}

@@ -42,6 +42,11 @@ func Parse(typed string, info *eval.GraderInfo) (Verdict, error) {
 	case info == nil:
 		return Verdict{Choice: choiceWords[word]}, nil
 	}
+	for own, meaning := range info.Verdicts { // "yes" may be the bad one
+		if tidy(own) == word && word != string(eval.Pass) && word != string(eval.Fail) {
+			return Parse(meaning, &eval.GraderInfo{Name: info.Name, Levels: info.Levels, PassAt: info.PassAt})
+		}
+	}
 	n, notNumber := dataset.ParseNumber(word)
 	yes, notBool := dataset.ParseBool(word)
 	if word == "x" || word == "" { // a tick to some people, a cross to others

@@ -67,15 +67,15 @@ func (c *Client) UseBatches() {
 		return
 	}
 	api, ok := c.backend.(BatchAPI)
-	if provider, _ := c.config.Split(); !ok ||
-		!slices.Contains([]string{"openai", "openai-responses", "anthropic", "gemini"}, provider) {
+	provider, _ := c.config.Split()
+	if !ok || !slices.Contains([]string{"openai", "openai-responses", "anthropic", "gemini"}, provider) {
 		c.session.Warnf(
 			"%s has no batch API that Gavel speaks, so it was called as usual, at the full price.",
 			c.config.Model,
 		)
 		return
 	}
-	c.backend = c.session.batcherFor(c.identity, api)
+	c.backend = c.session.batcherFor(c, api)
 }
 
 func (c *Client) isBatched() bool {

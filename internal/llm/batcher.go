@@ -40,22 +40,27 @@ type batcher struct {
 	used []*Batch
 	// abandoned is set once a caller has left without its result.
 	abandoned atomic.Bool
+	// taken holds the keys whose callers have their results.
+	taken sync.Map
 }
 
 // A waiter is a request. Once done is closed, it has the result or the error.
 type waiter struct {
+	key    string
 	body   []byte
 	done   chan struct{}
 	result BatchResult
 	err    error
 }
 
-func (s *Session) batcherFor(identity string, api BatchAPI) *batcher {
+// batcherFor names the journal by the endpoint and the model alone, so that a changed header loses no batch.
+func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
+	identity := c.identity
 	if s.batchers[identity] == nil {
 		b := &batcher{
 			api:     api,
 			session: s,
-			name:    "batches " + identity,
+			name:    "batches " + c.endpoint,
 			waiting: map[string]*waiter{},
 			rounds:  map[string]int{},
 		}
@@ -76,7 +81,12 @@ func (b *batcher) Send(ctx context.Context, req *Request) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := b.join(ctx, eval.Fingerprint(req.Key, string(body)), body)
+	marked.MaxTokens = 0 // a budget sets it, and a resumed run may have another
+	unbounded, err := b.api.Body(&marked)
+	if err != nil {
+		return nil, err
+	}
+	w, err := b.join(ctx, eval.Fingerprint(req.Key, string(unbounded)), body)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +99,7 @@ func (b *batcher) Send(ctx context.Context, req *Request) (*Reply, error) {
 	if w.err != nil {
 		return nil, w.err
 	}
+	b.taken.Store(w.key, true)
 	return b.api.Read(w.result)
 }
 
@@ -97,7 +108,7 @@ func (b *batcher) join(ctx context.Context, request string, body []byte) (*waite
 	defer b.mu.Unlock()
 	key := request + "-" + strconv.Itoa(b.rounds[request])
 	if b.waiting[key] == nil {
-		b.waiting[key] = &waiter{body: body, done: make(chan struct{})}
+		b.waiting[key] = &waiter{key: key, body: body, done: make(chan struct{})}
 	}
 	b.arrived = time.Now()
 	if !b.working && b.stopped == nil {

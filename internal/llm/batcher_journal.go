@@ -18,6 +18,8 @@ import (
 const (
 	firstPoll   = 200 * time.Millisecond
 	longestPoll = time.Minute
+	// mostMisses is how often a batch may be said not to exist before that is believed, and it is paid for again.
+	mostMisses = 2
 	// keptFor is how long any provider keeps a batch's results.
 	keptFor = 29 * 24 * time.Hour
 )
@@ -153,8 +155,13 @@ func (b *batcher) submit(ctx context.Context, items []BatchItem) (*Batch, error)
 // collect hands out the results of a batch that has ended.
 func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err error) {
 	var results map[string]BatchResult
+	misses := 0
 	err = b.control.Do(ctx, func(ctx context.Context) (err error) {
 		results, err = b.api.Results(ctx, batch)
+		if errors.Is(err, ErrNotThere) && misses < mostMisses {
+			misses++
+			return call.Retry(err, 0)
+		}
 		return err
 	})
 	switch {
@@ -184,6 +191,8 @@ func (r BatchRefusal) Error() string { return "the provider refused the batch: "
 
 // note puts a batch in the journal as it is now, or takes it out.
 func (b *batcher) note(ctx context.Context, batch *Batch, keep bool) error {
+	b.session.journalling.Lock()
+	defer b.session.journalling.Unlock()
 	var journal []*Batch
 	if err := b.session.Journal.Load(context.WithoutCancel(ctx), b.name, &journal); err != nil {
 		return err
@@ -204,15 +213,19 @@ func (b *batcher) forget(ctx context.Context, batch *Batch) error {
 	return b.note(ctx, batch, false)
 }
 
-// close forgets the batches whose verdicts are saved by now. After a stop some may not be, so all are kept.
+// close forgets the batches whose verdicts are saved by now. After a stop, one with a result that nobody took is kept.
 func (b *batcher) close() (err error) {
-	if b.stopped != nil || len(b.waiting) > 0 || b.abandoned.Load() {
-		return nil
+	endedEarly := b.stopped != nil || len(b.waiting) > 0 || b.abandoned.Load()
+	isLeft := func(key string) bool {
+		_, taken := b.taken.Load(key)
+		return !taken
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	for _, batch := range b.used {
-		err = errors.Join(err, b.forget(ctx, batch))
+		if !endedEarly || !slices.ContainsFunc(batch.Keys, isLeft) {
+			err = errors.Join(err, b.forget(ctx, batch))
+		}
 	}
 	b.used = nil
 	return err

@@ -23,6 +23,8 @@ type Client struct {
 	config   Config
 	params   string
 	identity string
+	// endpoint is a hash of the address and the model.
+	endpoint string
 	keyEnv   string
 	signsIn  bool
 

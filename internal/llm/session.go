@@ -26,6 +26,8 @@ type Session struct {
 	// Journal, if it is set before the judge is opened, has the judge's calls made in batches.
 	Journal  Journal
 	batchers map[string]*batcher
+	// journalling lets one batcher at a time rewrite a journal.
+	journalling sync.Mutex
 	// background is the batchers' work, which lasts while the session is alive.
 	background sync.WaitGroup
 	alive      context.Context
@@ -96,6 +98,7 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 		return nil, cfg.At.Wrap(err)
 	}
 	u := conn.BaseURL
+	c.endpoint = eval.Fingerprint(u.String(), cfg.Model)
 	identity := []string{u.String(), cfg.Model, c.params}
 	for _, name := range slices.Sorted(maps.Keys(conn.Header)) {
 		if !call.IsCredentialName(name) {
@@ -164,6 +167,7 @@ func (s *Session) header(written map[string]string) (http.Header, error) {
 		}
 		s.Secrets().AddHeader(name, value)
 		s.Secrets().AddSetting(value)
+		s.Secrets().AddVariables(template, s.Env.Get)
 		header.Set(name, value)
 	}
 	return header, nil

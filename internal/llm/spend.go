@@ -13,6 +13,8 @@ import (
 const (
 	// UsualMaxTokens bounds a reply where a bound is needed and the user set none.
 	UsualMaxTokens = 8192
+	// batchMaxTokens is the first bound in a batch, where the budget must cover every call at once.
+	batchMaxTokens = 1024
 	// leastMaxTokens is the lowest bound with which a call is still worth making.
 	leastMaxTokens = 256
 	// mostMaxTokens is the bound at which a reply counts as cut off by the model.
@@ -32,6 +34,9 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 	rates.Input, rates.Output = c.discount()*rates.Input, c.discount()*rates.Output
 	cost := func(output int) float64 { return rates.Cost(catalog.Tokens{Input: input, Output: output}) }
 	least, most := leastMaxTokens, UsualMaxTokens
+	if c.isBatched() {
+		most = batchMaxTokens
+	}
 	bound := cmp.Or(c.maxTokens, req.MaxTokens)
 	if bound > 0 {
 		least, most = bound, bound

@@ -85,9 +85,9 @@ func (t *Trend) decide(h *eval.Header, rules Rules) {
 		l, now := p.line, p.now
 		switch limit := rules.MaxFailShare; {
 		case l.Locale == "" && now.Fail > 0 && h.Grader(l.Grader).Veto:
-			l.Status, f.vetoed = eval.Failed, append(f.vetoed, p.name())
+			l.Status, l.failed, f.vetoed = eval.Failed, &p, append(f.vetoed, p.name())
 		case limit != nil && now.Interval != nil && now.Interval[0] > *limit:
-			l.Status, f.excessive = eval.Failed, append(f.excessive, p.name())
+			l.Status, l.failed, f.excessive = eval.Failed, &p, append(f.excessive, p.name())
 		case now == l.Recent && now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected):
 			f.blind = append(f.blind, l.Name()) // with no reference, no test would notice an outage
 			if l.Status != eval.Failed {
@@ -132,7 +132,7 @@ func (f *findings) addRises(periods []period, alpha float64) (compared int) {
 	for i, p := range tested {
 		status := eval.Passed
 		if atBest[i] <= alpha {
-			status, f.risen = eval.Failed, append(f.risen, p.name())
+			status, p.line.failed, f.risen = eval.Failed, &p, append(f.risen, p.name())
 		} else if atWorst[i] <= alpha {
 			status, f.doubtful = eval.Undecided, append(f.doubtful, p.name())
 		}
@@ -161,7 +161,10 @@ func decideUnusable(counts store.Counts, gradedOn map[string]int, from string, r
 		points[stage.Reason] = &Point{Day: stage.Reason, Pass: int((all-bad)*weight + 0.5), Fail: int(bad*weight + 0.5)}
 	}
 	days := slices.Sorted(maps.Keys(points))
-	open := slices.DeleteFunc(slices.Clone(days), func(day string) bool { return day < from && !rules.Untested[day] })
+	open := slices.DeleteFunc(slices.Clone(days), func(day string) bool {
+		since := sumOf(slices.Collect(maps.Values(points)), func(p *Point) bool { return p.Day > day })
+		return day < from && !rules.Untested[day] && since.Pass >= min(clearingAnswers, points[day].Fail)
+	})
 	decision, reason := eval.Passed, ""
 	for _, day := range open {
 		now, first := points[day], daysBefore(day, rules.ReferenceDays)
@@ -173,6 +176,10 @@ func decideUnusable(counts store.Counts, gradedOn map[string]int, from string, r
 		if was.Pass > 0 &&
 			stats.FisherRise(now.Fail, now.Pass+now.Fail, was.Fail, was.Pass+was.Fail) <= repeatedAlpha/float64(len(open)) {
 			return eval.Failed, "empty or unusable answers have risen to " + share
+		}
+		n := float64(now.Pass + now.Fail)
+		if limit := rules.MaxFailShare; limit != nil && stats.Wilson(float64(now.Fail)/n, n)[0] > *limit {
+			return eval.Failed, "empty or unusable answers are above max_fail_share: " + share
 		}
 		if now.Fail > now.Pass {
 			decision, reason = eval.Undecided, "most answers are empty or unusable: "+share

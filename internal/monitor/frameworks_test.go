@@ -95,10 +95,8 @@ func TestAnUnclearExchangeIsNeverGuessed(t *testing.T) {
 	s.postTrace(1, found, said("When?", "Yes."), said("Is this safe? Yes.", "It looks safe to me."))
 	s.postTrace(2, found, said("When?", "__REDACTED__"))
 	s.postTrace(3, found, draft, review, []string{"app.turn", `{"asked":"When?","told":"At 9 sharp."}`})
-	if n, named := s.settle(
-		4,
-	).Stages, s.trials()["At 9 sharp."]; n.Unusable != 3 || named == nil ||
-		named.Case.Question() != "When?" {
+	n, named := s.settle(4).Stages, s.trials()["At 9 sharp."]
+	if n.Unusable != 3 || named == nil || named.Case.Question() != "When?" {
 		t.Errorf("got %+v and %+v", n, named)
 	}
 }

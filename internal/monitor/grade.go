@@ -17,7 +17,9 @@ import (
 
 const (
 	maxAttempts = 3
-	notGradedBy = "not graded by "
+	// mostFaultsInARow is more than a few answers that no judge can grade would make with their retries.
+	mostFaultsInARow = 20
+	notGradedBy      = "not graded by "
 )
 
 // grade grades the stored samples, and retries errors from before a time, within a share of the daily cap.
@@ -60,15 +62,27 @@ func (m *Monitor) gradeDue(ctx context.Context, errorsBefore time.Time, share fl
 		if capped != nil {
 			return capped
 		}
-		before := m.Counted().Graded
-		err = dispatch(ctx, due)
-		if err == nil && m.Counted().Graded > before {
-			err = m.noteStopped(ctx, "")
+		before := m.Counted()
+		if err := dispatch(ctx, due); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := m.noteProgress(ctx, before, m.Counted()); err != nil {
 			return err
 		}
 	}
+}
+
+// noteProgress counts grading as stopped while every answer ends in an error, although each call may go through.
+func (m *Monitor) noteProgress(ctx context.Context, before, after Stages) error {
+	if after.Graded > before.Graded {
+		m.faultsInARow = 0
+		return m.noteStopped(ctx, "")
+	}
+	m.faultsInARow += after.Errors - before.Errors
+	if m.faultsInARow < mostFaultsInARow {
+		return nil
+	}
+	return m.noteStopped(ctx, "one answer after another ends in an error; `"+m.project.Command("show traffic")+"` has the cause")
 }
 
 // noteStopped keeps why grading has stopped, or "" once it goes on, for every process that shows the traffic.

@@ -51,6 +51,8 @@ type Monitor struct {
 	// examples holds the first place, with its cause, of each reason for which a row was unusable.
 	examples map[string]string
 	warnings []string
+	// faultsInARow counts the attempts since an answer was last graded. The traffic's lock guards it.
+	faultsInARow int
 }
 
 // Open prepares to monitor a suite's traffic. The caller must close the monitor.

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -138,18 +139,18 @@ func (r *Report) message(was standing, link string) string {
 	lines := []string{fmt.Sprintf("Gavel, %s: %s. %s.", r.Suite, strings.ToUpper(string(r.Decision)), headline)}
 	if t := r.Trend; t != nil {
 		for _, l := range t.Series {
-			if l.Locale == "" || l.Status == eval.Failed {
-				lines = append(lines, l.Name()+": "+l.figures())
+			if l.Locale == "" || l.failed != nil {
+				lines = append(lines, cmp.Or(l.failed, &period{l, l.Recent, l.Reference}).figures())
 			}
 		}
 	}
 	return slackText.Replace(strings.Join(append(lines, link), "\n"))
 }
 
-func (l *Series) figures() string {
-	figures := fmt.Sprintf("%d of %d failed", l.Recent.Fail, l.Recent.Pass+l.Recent.Fail)
-	if share := l.Reference.FailShare; share != nil {
-		figures += ", against " + text.Percent(*share) + " before"
+func (p *period) figures() string {
+	figures := fmt.Sprintf("%s: %d of %d failed", p.name(), p.now.Fail, p.now.Pass+p.now.Fail)
+	if n := p.was.Pass + p.was.Fail; n > 0 {
+		figures += ", against " + text.Percent(float64(p.was.Fail)/float64(n)) + " before"
 	}
 	return figures
 }

@@ -26,11 +26,8 @@ var (
 // What was retrieved and the system prompt are the answer's documents.
 func Assemble(steps []*Step) (*Step, error) {
 	slices.SortStableFunc(steps, func(a, b *Step) int {
-		return cmp.Or(
-			a.End.Compare(b.End),
-			b.Start.Compare(a.Start),
-			cmp.Compare(b.Kind, a.Kind),
-		) // an app's span is around the others
+		// An app's span is around the others.
+		return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start), cmp.Compare(b.Kind, a.Kind))
 	})
 	whole := &Step{Case: eval.Case{Metadata: map[string]any{}}, Start: steps[0].Start, End: steps[len(steps)-1].End}
 	for _, s := range steps {
@@ -69,10 +66,8 @@ func Assemble(steps []*Step) (*Step, error) {
 // authorOf returns the model's call that wrote the answer, or else the step that has it.
 func authorOf(main *Step, steps []*Step) *Step {
 	for _, s := range steps {
-		if said := strings.TrimSpace(
-			s.Answer.Text,
-		); s.Kind == ModelSpan && said != "" &&
-			strings.Contains(main.Answer.Text, said) {
+		said := strings.TrimSpace(s.Answer.Text)
+		if s.Kind == ModelSpan && said != "" && strings.Contains(main.Answer.Text, said) {
 			if !isLabel(said) || said == strings.TrimSpace(main.Answer.Text) {
 				return s
 			}
@@ -88,10 +83,8 @@ func split(messages []eval.Message) (conversation, work []eval.Message) {
 	for end > 0 && messages[end-1].Role != eval.User {
 		end--
 	}
-	return slices.DeleteFunc(
-		slices.Clone(messages[:end]),
-		func(m eval.Message) bool { return m.Role == eval.System },
-	), messages[end:]
+	isSystem := func(m eval.Message) bool { return m.Role == eval.System }
+	return slices.DeleteFunc(slices.Clone(messages[:end]), isSystem), messages[end:]
 }
 
 // gather collects usage, documents and tool calls. A tool's own span counts as a call only in a trace

@@ -24,10 +24,8 @@ func (s *Step) readExchange(input, output string) {
 	if s.Case.Input == nil { // a graph's state holds the conversation
 		s.Case.Input = shape.Asked(returned)
 	}
-	if a, _ := shape.Result(
-		returned,
-		s.Case.Question(),
-	); a != nil { // what cannot be read leaves the model's calls to go by
+	a, _ := shape.Result(returned, s.Case.Question())
+	if a != nil { // what cannot be read leaves the model's calls to go by
 		s.Answer.Text, s.Answer.ToolCalls = a.Text, a.ToolCalls
 	} else {
 		s.Answer.Text = shape.Answered(returned)
@@ -89,7 +87,11 @@ func exchangeOf(steps []*Step) (*Step, error) {
 		return withNamed(named, candidates)
 	}
 	if len(outer) == 1 && !outer[0].isWhole() && outer[0].Case.Question() != "" {
-		return withNamed(Exchange{Question: outer[0].Case.Question()}, candidates)
+		step, err := withNamed(Exchange{Question: outer[0].Case.Question()}, candidates)
+		if err == nil && isWord(step.Answer.Text) { // the app's own output is unknown, and this may be its router's
+			return nil, errUnclear
+		}
+		return step, err
 	}
 	return onlyAnswer(candidates)
 }
@@ -119,35 +121,48 @@ func onlyAnswer(candidates []*Step) (*Step, error) {
 	if len(candidates) == 0 {
 		return nil, ErrNoModel
 	}
+	// A call that asks for tools is a step on the way, and one that failed has been tried again.
 	replies := slices.DeleteFunc(slices.Clone(candidates), func(s *Step) bool {
-		return s.Answer.Text == "" || s.Kind == ModelSpan && len(s.Answer.ToolCalls) > 0
+		return s.Kind == ModelSpan && len(s.Answer.ToolCalls) > 0 || s.Failed && s.Answer.Text == ""
 	})
-	// What the last call left unsaid, an earlier step's reply does not say for it.
-	if last := candidates[0]; len(replies) == 0 ||
-		replies[0] != last && len(replies) == 1 && isLabel(replies[0].Answer.Text) {
+	isProse := func(s *Step) bool { return s.Answer.Text != "" && !isLabel(s.Answer.Text) }
+	at := slices.IndexFunc(replies, isProse)
+	switch last := candidates[0]; {
+	case at < 0 && (last.Answer.Text == "" || len(replies) == 0): // an earlier label does not speak for the last call
 		return last, nil
-	}
-	if len(replies) == 1 {
+	case len(replies) == 1:
 		return replies[0], nil
-	}
-	prose := slices.DeleteFunc(slices.Clone(replies), func(s *Step) bool { return isLabel(s.Answer.Text) })
-	if len(prose) != 1 {
+	case at < 0 || slices.ContainsFunc(replies[at+1:], isProse):
 		return nil, errUnclear
 	}
-	for _, earlier := range replies[slices.Index(replies, prose[0])+1:] {
-		if strings.Contains(prose[0].Case.Question(), earlier.Answer.Text) { // it may be a guard's remark on a short answer
-			return nil, errUnclear
-		}
+	answer := replies[at]
+	// Each later call must be a guard that was shown this reply, and no earlier one may be what this reply is about.
+	mayBeTheAnswer := func(later *Step) bool { return !later.wasShown(answer) && !isWord(later.Answer.Text) }
+	if slices.ContainsFunc(replies[:at], mayBeTheAnswer) || slices.ContainsFunc(replies[at+1:], answer.wasShown) {
+		return nil, errUnclear
 	}
-	return prose[0], nil
+	return answer, nil
+}
+
+// wasShown reports whether a call's prompt holds the reply of another. Any holds an empty one.
+func (s *Step) wasShown(other *Step) bool {
+	holdsIt := func(m eval.Message) bool {
+		return m.Role != eval.System && strings.Contains(m.Content, other.Answer.Text)
+	}
+	return slices.ContainsFunc(s.Case.Input, holdsIt)
 }
 
 // isLabel reports whether a reply has the form of a router's or a guard's: one word, or JSON.
 func isLabel(reply string) bool {
+	return isWord(reply) || strings.HasPrefix(strings.TrimSpace(reply), "{") && shape.IsJSON(reply)
+}
+
+// isWord is false for a sentence of one word, such as "Monday."
+func isWord(reply string) bool {
 	const longest = 24
 	reply = strings.TrimSpace(reply)
-	isWord := len(reply) <= longest && !strings.ContainsFunc(reply, func(r rune) bool { return r == ' ' || r > 0x2E7F })
-	return isWord || strings.HasPrefix(reply, "{") && shape.IsJSON(reply)
+	isOfProse := func(r rune) bool { return strings.ContainsRune(" .!", r) || r > 0x2E7F }
+	return reply != "" && len(reply) <= longest && !strings.ContainsFunc(reply, isOfProse)
 }
 
 func (s *Step) isWhole() bool { return s.Case.Question() != "" && s.Answer.Text != "" }

@@ -110,10 +110,8 @@ func (s *Span) Step(paths Exchange) *Step {
 
 // setTool takes a result out of the message in which LangChain wraps it.
 func (s *Step) setTool(call eval.ToolCall) {
-	if messages, err := shape.Messages(
-		valueOf("[" + valueOf(call.Result, "output").Raw + "]"),
-	); err == nil &&
-		len(messages) == 1 {
+	messages, err := shape.Messages(valueOf("[" + valueOf(call.Result, "output").Raw + "]"))
+	if err == nil && len(messages) == 1 {
 		call.ID, call.Result = cmp.Or(call.ID, messages[0].ToolCallID), messages[0].Content
 	}
 	if s.Failed {

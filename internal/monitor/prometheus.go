@@ -39,13 +39,8 @@ func (r *Report) Prometheus() string {
 	}
 	metric("waiting", "gauge", "Sampled answers that are not yet graded.")(float64(s.Waiting))
 	metric("review_queue", "gauge", "Grades that wait for a person.")(float64(r.Review))
-	metric(
-		"decision",
-		"gauge",
-		"0 with no rise, 1 after a significant one, 3 when undecided.",
-	)(
-		float64(r.Decision.ExitCode()),
-	)
+	decision := metric("decision", "gauge", "0 with no rise, 1 after a significant one, 3 when undecided.")
+	decision(float64(r.Decision.ExitCode()))
 	if add := metric("grading_stopped", "gauge", "1 while nothing can be graded, with the cause."); r.Stopped != "" {
 		add(1, "cause", r.Stopped)
 	} else {
@@ -108,11 +103,8 @@ func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64,
 		}
 		add(risen, "grader", l.Grader, "locale", l.Locale, "judge", string(l.Judge))
 	}
-	if add := metric(
-		"user_agreement",
-		"gauge",
-		"The share of rated answers on which users and graders agree.",
-	); r.Trend.Users != nil {
+	add = metric("user_agreement", "gauge", "The share of rated answers on which users and graders agree.")
+	if r.Trend.Users != nil {
 		add(r.Trend.Users.Agreement)
 	}
 }

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -67,6 +68,9 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 	question, answer := c.Question(), it.answer.Text
 	if it.named { // so that a checkout with another key, on the same store, knows the row again
 		question, answer = m.redactor.Mask(question), m.redactor.Mask(answer)
+		if strings.Contains(c.ID, "@") { // digits in an id are no phone number, but an address is one
+			c.ID = m.redactor.Text(c.ID)
+		}
 	} else {
 		c.ID = "" // a hash of the text as it came would let someone test guesses at what was replaced
 	}
@@ -75,10 +79,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		Content: eval.Fingerprint(c.ID, at, question, answer),
 	}
 	s.Entry = eval.TrafficEntry{Time: dated, Sampled: sampled, Planned: eval.Planned{
-		ID: cmp.Or(
-			c.ID,
-			s.Content[:12],
-		),
+		ID:          cmp.Or(c.ID, s.Content[:12]),
 		Bucket:      c.Bucket,
 		Locale:      c.Locale,
 		Source:      c.Source,
@@ -118,11 +119,9 @@ func countUnusable(counts store.Counts, at time.Time, reason string) {
 func (m *Monitor) gradersOf(t *eval.Trial) (graders suite.Graders, lacking []string) {
 	all := m.suite.TrafficGraders()
 	graders.Checks = all.Checks
-	hasContext := slices.ContainsFunc(
-		eval.Context(new(eval.Case), t.Answer),
-		func(d eval.Document) bool { return !text.Blank(d.Text) },
-	) ||
-		t.Answer.Documents != nil && len(t.Answer.Documents) == 0 // retrieval found nothing, which is known
+	hasText := func(d eval.Document) bool { return !text.Blank(d.Text) }
+	retrievedNothing := t.Answer.Documents != nil && len(t.Answer.Documents) == 0
+	hasContext := retrievedNothing || slices.ContainsFunc(eval.Context(new(eval.Case), t.Answer), hasText)
 	for _, c := range all.Criteria {
 		if c.Lacks(t.Case, hasContext) == nil {
 			graders.Criteria = append(graders.Criteria, c)

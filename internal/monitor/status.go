@@ -102,7 +102,7 @@ func statusOf(ctx context.Context, p *project.Project, v vantage) (*Report, erro
 	case decision == eval.Undecided:
 		r.settle(decision, reason)
 	case r.Decision != eval.Passed:
-	case ungradedDay > r.Trend.To: // an earlier day's pass says nothing of it
+	case ungradedDay != "" && ungradedDay >= daysBefore(r.Trend.To, rules.ReferenceDays): // another day's pass says nothing of it
 		r.Decision, r.Reason = eval.Undecided, "none of the traffic of "+ungradedDay+" is graded yet"
 		r.isPending = v.now.Sub(newest) <= silence
 	case v.now.Sub(newest) > silence && !v.hasNewTraffic:

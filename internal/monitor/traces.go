@@ -175,10 +175,8 @@ func reply(w http.ResponseWriter, asJSON bool, status int, err error) {
 	fields := map[string]string{}
 	if err != nil {
 		const messageField = 2
-		fields["message"], body = err.Error(), protowire.AppendString(
-			protowire.AppendTag(nil, messageField, protowire.BytesType),
-			err.Error(),
-		)
+		fields["message"] = err.Error()
+		body = protowire.AppendString(protowire.AppendTag(nil, messageField, protowire.BytesType), err.Error())
 	}
 	w.Header().Set("Content-Type", "application/x-protobuf")
 	if asJSON {

@@ -147,7 +147,8 @@ func (s *site) checkApp() {
 		s.Error(diff)
 	}
 	standIn := strings.TrimSuffix(strings.TrimPrefix(bad.Case.Question(), "Where is my order? I am "), ".")
-	if calls := bad.Answer.ToolCalls; len(bad.Case.Input) != 1 || len(calls) != 1 || calls[0].Name != "find_order" ||
+	calls := bad.Answer.ToolCalls
+	if len(bad.Case.Input) != 1 || len(calls) != 1 || calls[0].Name != "find_order" ||
 		!strings.Contains(calls[0].Arguments, standIn) {
 		s.Errorf("got the input %v and the calls %v", bad.Case.Input, calls)
 	}
@@ -254,13 +255,13 @@ func TestEveryTraceIsCounted(t *testing.T) {
 	s.post("application/json", export(30, 4, "http.route", "/health"))
 	s.post("application/json", export(40, 1, append(chat[:6:6], "gen_ai.output.messages", `[{"role":"assi`)...))
 	r := s.settle(7)
-	if n := r.Stages; n.Spans != 11 || n.Received != 7 || n.Unusable != 6 || len(n.Reasons) != 3 ||
-		n.Reasons["no answer"] != 2 ||
+	n := r.Stages
+	if n.Spans != 11 || n.Received != 7 || n.Unusable != 6 || len(n.Reasons) != 3 || n.Reasons["no answer"] != 2 ||
 		n.Graded != 1 {
 		t.Errorf("got %+v", n)
 	}
-	if got := s.trials()["At 9."]; got == nil || got.CaseID != "5b8efff798038103d269b63300000000" ||
-		got.Answer.LatencyMS != 1500 ||
+	got := s.trials()["At 9."]
+	if got == nil || got.CaseID != "5b8efff798038103d269b63300000000" || got.Answer.LatencyMS != 1500 ||
 		r.Trend.To != "2026-03-01" {
 		t.Errorf("got %+v on %s", got, r.Trend.To)
 	}
@@ -310,10 +311,8 @@ func TestAPhoneNumberIsOneAcrossSpans(t *testing.T) {
 			}
 			r := s.settle(1)
 			for _, trial := range s.trials() {
-				if record := must(
-					json.Marshal(trial),
-				); r.Stages.Spans != 2 || trial.Outcome != eval.Pass ||
-					bytes.Contains(record, []byte("23125042")) {
+				record := must(json.Marshal(trial))
+				if r.Stages.Spans != 2 || trial.Outcome != eval.Pass || bytes.Contains(record, []byte("23125042")) {
 					t.Errorf("got %s from %d spans", record, r.Stages.Spans)
 				}
 			}
@@ -379,15 +378,9 @@ func TestRefusalsAreLoud(t *testing.T) {
 	}
 
 	const senders = 100
-	reading, release, replies := make(
-		chan struct{},
-		senders,
-	), make(
-		chan struct{},
-	), make(
-		chan *httptest.ResponseRecorder,
-		senders,
-	)
+	reading := make(chan struct{}, senders)
+	release := make(chan struct{})
+	replies := make(chan *httptest.ResponseRecorder, senders)
 	for range senders {
 		go func() { replies <- s.post("application/x-protobuf", stalled{reading, release}) }()
 	}

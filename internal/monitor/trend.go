@@ -40,6 +40,8 @@ type Series struct {
 	Status eval.Decision `json:"status"`
 
 	hasRisen bool
+	// failed is a period that fails the series, or nil.
+	failed *period
 }
 
 // A Point counts the grades of the random sample in a day or a period. A person's review counts in
@@ -201,11 +203,8 @@ func (l *Series) finish(s *summary.Summary, newest string) {
 		if l.Judge == "" || p.Version != newest {
 			continue
 		}
-		if c := s.CorrectedOver(
-			slices.Values(p.cases),
-			l.Grader,
-		); c != nil &&
-			(c.Method == summary.PPI || l.Judge != eval.Uncalibrated) {
+		c := s.CorrectedOver(slices.Values(p.cases), l.Grader)
+		if c != nil && (c.Method == summary.PPI || l.Judge != eval.Uncalibrated) {
 			p.Corrected = &Corrected{1 - c.PassRate, stats.Interval{1 - c.Interval[1], 1 - c.Interval[0]}, c.Method}
 		}
 	}

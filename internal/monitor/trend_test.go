@@ -30,14 +30,13 @@ func trendOf(t *testing.T, n int, hours float64, fails func(hour float64) bool) 
 			Graders: []string{"polite", "true"},
 		}
 		at := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(hour * float64(time.Hour)))
-		h.Plan, entries[i], trials[i] = append(
-			h.Plan,
-			p,
-		), eval.TrafficEntry{
+		h.Plan = append(h.Plan, p)
+		entries[i] = eval.TrafficEntry{
 			Planned: p,
 			Time:    at,
 			Sampled: true,
-		}, &eval.Trial{
+		}
+		trials[i] = &eval.Trial{
 			CaseID: p.ID,
 			Number: 1,
 		}

@@ -115,7 +115,11 @@ func (p *Project) Prepare(h *eval.Header) error {
 	if err := FreezeTrust(p.Suite, h); err != nil {
 		return err
 	}
-	return p.PrepareResumed(h)
+	err := p.PrepareResumed(h)
+	for i := range h.Reviews {
+		h.Reviews[i].Later = false // they were there before the run
+	}
+	return err
 }
 
 // PrepareResumed gives a run that goes on the reviews made since. It keeps the calibration that it started with.

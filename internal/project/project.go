@@ -7,6 +7,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Project is what a command works on. It may be copied, as for other calls, and copies share the
@@ -47,10 +48,15 @@ func (p *Project) Holdout() func(*eval.Case) bool {
 		held := map[string]bool{}
 		for row, err := range p.Suite.Rows() {
 			if err == nil && row.Case.Split == eval.Holdout { // a run reports the rows that are wrong
-				held[row.Case.ID] = true
+				held[row.Case.ID], held[questionKey(&row.Case)] = true, true
 			}
 		}
 		return held
 	})
-	return func(c *eval.Case) bool { return c.Split == eval.Holdout || ids()[c.ID] }
+	return func(c *eval.Case) bool {
+		return c.Split == eval.Holdout || ids()[c.ID] || c.Question() != "" && ids()[questionKey(c)]
+	}
 }
+
+// questionKey finds a case again in a label that was written by hand, and may lack its id.
+func questionKey(c *eval.Case) string { return eval.Fingerprint(text.Words(c.Question())...) }

@@ -84,13 +84,11 @@ type Review struct {
 }
 
 // Readable says why a trial has no answer that a person could read.
-func Readable(t *eval.Trial) error {
+func Readable(h *eval.Header, t *eval.Trial) error {
 	switch {
 	case t.Error != "":
-		return problem.Errorf(
-			"the app gave no answer to case %q, so there is nothing to review; retry with `gavel run --resume`",
-			t.CaseID,
-		)
+		return problem.Errorf("the app gave no answer to case %q, so there is nothing to review; retry with `gavel run --resume=%d`",
+			t.CaseID, h.ID)
 	case t.Case == nil || t.Answer == nil:
 		return problem.Errorf(
 			"this run holds no texts for case %q; review the stored run, or a run file written with --reveal",
@@ -140,7 +138,7 @@ func RecordReview(files *label.Files, h *eval.Header, t *eval.Trial, d Review) (
 			problem.Suggest(d.Criterion, names),
 		)
 	}
-	if err := Readable(t); err != nil {
+	if err := Readable(h, t); err != nil {
 		return "", err
 	}
 	files = files.For(h)

@@ -36,6 +36,9 @@ var port = text.Pattern(`:\d+(/|$)`)
 func subjectOf(name string, rubric *eval.GraderInfo, judges []eval.PartInfo) CalibrationSubject {
 	judges = rubric.JudgesOf(judges)
 	subject := CalibrationSubject{Criterion: name, Judge: eval.PanelFingerprint(judges), Rubric: rubric.Fingerprint}
+	if name == rubric.Name {
+		subject.Wording = rubric.RubricFingerprint("")
+	}
 	portless := slices.Clone(judges)
 	for i, j := range judges {
 		subject.Models = append(subject.Models, cmp.Or(j.Model, j.Name))

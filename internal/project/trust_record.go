@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -34,6 +35,8 @@ type CalibrationSubject struct {
 	// Judge and Rubric are fingerprints.
 	Judge  string `json:"judge_fingerprint"`
 	Rubric string `json:"rubric_fingerprint"`
+	// Wording is the rubric's fingerprint without its name. Pairs have none.
+	Wording string `json:"wording_fingerprint,omitempty"`
 	// AtAnyPort is the judge's fingerprint without the port of its address.
 	AtAnyPort string `json:"judge_at_any_port,omitempty"`
 	// Models names the judge's members.
@@ -148,14 +151,25 @@ func (r *CalibrationRecord) nearest(s CalibrationSubject) *Calibration {
 // edit to the rubric or the parameters is no evidence that they have become any better.
 func (r *CalibrationRecord) standingRejection(s CalibrationSubject) *Calibration {
 	last := r.latest(func(e *Calibration) bool {
-		sameModels := e.sameJudge(s) ||
-			slices.Equal(slices.Sorted(slices.Values(e.Models)), slices.Sorted(slices.Values(s.Models)))
-		return e.Criterion == s.Criterion && sameModels && (e.Status != eval.Insufficient || e.rejects())
+		sameCriterion := e.Criterion == s.Criterion || e.Wording != "" && e.Wording == s.Wording
+		return sameCriterion && (e.sameJudge(s) || e.measured(s.Models)) && (e.Status != eval.Insufficient || e.rejects())
 	})
 	if last == nil || !last.rejects() {
 		return nil
 	}
 	return last
+}
+
+// measured reports whether the entry is of these models, however they are spelt or pinned.
+func (e *Calibration) measured(models []string) bool {
+	plain := strings.NewReplacer("./", "", ".py:", ":").Replace
+	isNew := func(model string) bool {
+		_, name, _ := strings.Cut(model, ":")
+		isNamed := slices.ContainsFunc(e.Models, func(known string) bool { return plain(known) == plain(model) })
+		return !isNamed && !slices.Contains(e.Answered, name)
+	}
+	distinct := func(names []string) int { return len(slices.Compact(slices.Sorted(slices.Values(names)))) }
+	return distinct(models) == distinct(e.Models) && !slices.ContainsFunc(models, isNew)
 }
 
 func (r *CalibrationRecord) latest(matches func(*Calibration) bool) (found *Calibration) {

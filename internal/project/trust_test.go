@@ -19,20 +19,12 @@ func frozen(t *testing.T, status eval.Status, days int, pairs bool) *eval.Header
 		t.Fatal(err)
 	}
 	defer s.Close()
-	rubric, then := &eval.GraderInfo{
+	rubric := &eval.GraderInfo{
 		Name:        "tone",
 		Kind:        eval.Criterion,
 		Fingerprint: "r",
-	}, time.Date(
-		2026,
-		3,
-		1,
-		0,
-		0,
-		0,
-		0,
-		time.UTC,
-	)
+	}
+	then := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	h := &eval.Header{
 		Started: then.AddDate(0, 0, days),
 		Graders: []*eval.GraderInfo{rubric},

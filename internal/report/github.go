@@ -28,10 +28,8 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	tolerated := func(c *summary.Case) bool { return weights[c] == project.Tolerated }
 	blocking := slices.DeleteFunc(slices.Clone(troubled), tolerated)
 	others := slices.DeleteFunc(troubled, func(c *summary.Case) bool { return !tolerated(c) })
-	cases := slices.Concat(
-		mostVaried(blocking, mostOfLevel-1),
-		mostVaried(others, mostOfLevel),
-	) // one error is the decision
+	// One error is the decision.
+	cases := slices.Concat(mostVaried(blocking, mostOfLevel-1), mostVaried(others, mostOfLevel))
 	findings, err := r.Findings(ctx, cases)
 	if err != nil {
 		return err

@@ -85,12 +85,22 @@ func (g *Grid) Banner() Banner {
 
 func (g *Grid) readings() (sentences []string) {
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	var unranked []string
+	for _, s := range g.Standings[1:] {
+		if s.P == nil && g.Best != "" {
+			unranked = append(unranked, s.Name)
+			say("%s has no result, so it cannot be compared.", s.Name)
+		}
+	}
 	switch {
 	case g.Best == "":
 		say("No variant has a result to be ranked by.")
 	case len(g.Standings) == 1:
+	case len(g.Tied) == 0 && len(unranked) == len(g.Standings)-1:
 	case len(g.Tied) == 0:
 		say("%s is best, and every other variant is significantly worse.", g.Best)
+	case *g.Standings[0].Total.PassRate == *g.Standings[1].Total.PassRate:
+		say("%s shares the highest rate, and cannot be told from %s.", g.Best, text.Names(g.Tied, 8))
 	default:
 		say("%s has the highest rate, but chance could explain its lead over %s.", g.Best, text.Names(g.Tied, 8))
 	}
@@ -105,6 +115,9 @@ func (g *Grid) readings() (sentences []string) {
 	}
 	if g.Best != "" && g.Reports[0].Gate.Decision == eval.Failed {
 		say("%s does not pass the gate all the same.", g.Best)
+		if i := slices.IndexFunc(g.Reports, func(r *Report) bool { return r.Gate.Decision == eval.Passed }); i >= 0 {
+			say("Of those that do, %s has the highest rate.", g.Standings[i].Name)
+		}
 	}
 	return sentences
 }

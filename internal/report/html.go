@@ -91,11 +91,8 @@ func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Ca
 		passed := func(t TrialCard) int { return map[eval.Outcome]int{eval.Pass: 1}[t.Outcome] }
 		slices.SortStableFunc(view.Trials, func(a, b TrialCard) int { return passed(a) - passed(b) })
 		if over := len(view.Trials) - pageTrials; over > 0 {
-			view.Trials, view.Note = view.Trials[:pageTrials], fmt.Sprintf(
-				"%s not shown. %s",
-				text.Count(over, "more trial"),
-				view.Note,
-			)
+			view.Trials = view.Trials[:pageTrials]
+			view.Note = fmt.Sprintf("%s not shown. %s", text.Count(over, "more trial"), view.Note)
 		}
 		list.Cases = append(list.Cases, view)
 		size += view.Shorten(pageTextRunes, pageTexts)

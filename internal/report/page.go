@@ -106,9 +106,8 @@ func (c cleaner) WriteString(s string) (int, error) { return c.Write([]byte(s)) 
 
 func policy() string {
 	sum := sha256.Sum256([]byte(Clean(Stylesheet)))
-	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(
-		sum[:],
-	) + "'"
+	hash := base64.StdEncoding.EncodeToString(sum[:])
+	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + hash + "'"
 }
 
 // prose divides a message at the commands that it names.

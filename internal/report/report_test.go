@@ -137,17 +137,14 @@ func TestParsersReadTextsBack(t *testing.T) {
 	run.add("a", eval.Fail, "\x00\x1b\xff\ufffe")
 
 	var suites junit
-	if _, out := run.write(
-		t,
-		"junit",
-	); xml.Unmarshal(out, &suites) != nil ||
-		!strings.HasSuffix(*suites.Cases[2].Failure, text) {
+	_, out := run.write(t, "junit")
+	if xml.Unmarshal(out, &suites) != nil || !strings.HasSuffix(*suites.Cases[2].Failure, text) {
 		t.Errorf("JUnit:\n%s", out)
 	}
-	_, out := run.write(t, "csv")
-	if rows, err := csv.NewReader(bytes.NewReader(out)).
-		ReadAll(); err != nil ||
-		rows[1][slices.Index(rows[0], "answer")] != text {
+	_, out = run.write(t, "csv")
+	rows, err := csv.NewReader(bytes.NewReader(out)).
+		ReadAll()
+	if err != nil || rows[1][slices.Index(rows[0], "answer")] != text {
 		t.Errorf("CSV: %v\n%s", err, out)
 	}
 	var object struct{ Findings []report.Finding }

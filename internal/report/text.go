@@ -28,12 +28,15 @@ func (r *Report) writeText(ctx context.Context, out io.Writer) error {
 	for _, note := range banner.Notes {
 		fmt.Fprintln(w, OneLine(note))
 	}
-	r.writeTables(w)
+	causes, others := r.textTables()
+	writeTables(w, causes)
 	for _, list := range r.findingLists() {
 		if err := r.writeFindings(ctx, w, list); err != nil {
 			return err
 		}
 	}
+	writeInBrief(w, others)
+	writeTables(w, r.figureTables())
 	fmt.Fprintf(w, "\n%s\n", Faint(OneLine(strings.Join(r.Facts(), " · "))))
 	if r.Full {
 		r.writeRecord(w)
@@ -47,27 +50,64 @@ func (r *Report) writeText(ctx context.Context, out io.Writer) error {
 	return w.Flush()
 }
 
-func (r *Report) writeTables(w io.Writer) {
-	rates := r.Rates()
+// textTables returns the tables of rates and rules that explain the decision, and those that take one line each.
+func (r *Report) textTables() (causes, others []text.Table) {
 	if r.Full {
-		rates = append(rates, r.Slices()...)
-	} else {
-		rates = append(rates, filled(r.weakest())...)
+		return slices.Concat(r.Rates(), r.Slices(), filled(r.Rules())), nil
 	}
-	aligned := TermTable{Align: "lrrrrr"}
-	note := ""
-	for _, table := range rates {
-		aligned.Add(table)
-		note = cmp.Or(note, table.Note)
+	isTrouble := func(row text.Row) bool { return row.Status != "" && row.Status != string(eval.Passed) }
+	for i, table := range slices.Concat(r.Rates(), filled(r.weakest())) {
+		if i == 0 || slices.ContainsFunc(table.Rows, isTrouble) {
+			causes = append(causes, table)
+		} else {
+			others = append(others, table)
+		}
 	}
-	fmt.Fprintf(w, "\n%s", aligned.String())
-	writeNote(w, note)
-	for _, table := range filled(slices.Concat([]text.Table{r.Rules()}, r.Measures(r.Full), r.Judges(), []text.Table{statsTable(r.Stats(r.Full))})...) {
-		one := TermTable{Align: table.Align}
-		one.Add(table)
-		fmt.Fprintf(w, "\n%s", one.String())
-		writeNote(w, table.Note)
+	broken, kept := r.Rules(), text.Table{Head: []string{"rules that pass"}}
+	for _, row := range broken.Rows {
+		if !isTrouble(row) {
+			kept.Add(row.Cells[0])
+		}
 	}
+	broken.Rows = slices.DeleteFunc(broken.Rows, func(row text.Row) bool { return !isTrouble(row) })
+	return append(causes, filled(broken)...), append(others, filled(kept)...)
+}
+
+func (r *Report) figureTables() []text.Table {
+	return slices.Concat(r.Measures(r.Full), r.Judges(), filled(statsTable(r.Stats(r.Full))))
+}
+
+// writeTables aligns neighbouring tables that have the same columns.
+func writeTables(w io.Writer, tables []text.Table) {
+	for len(tables) > 0 {
+		aligned, note := TermTable{Align: tables[0].Align}, ""
+		for head := tables[0].Head; len(tables) > 0 && startsAlike(tables[0].Head, head); tables = tables[1:] {
+			aligned.Add(tables[0])
+			note = cmp.Or(note, tables[0].Note)
+		}
+		fmt.Fprintf(w, "\n%s", aligned.String())
+		writeNote(w, note)
+	}
+}
+
+func startsAlike(a, b []string) bool {
+	return slices.Equal(a, b) || len(a) > 2 && len(b) > 2 && a[1] == b[1] && a[2] == b[2]
+}
+
+// writeInBrief gives each table a line, with the name and the count of each row.
+func writeInBrief(w io.Writer, tables []text.Table) {
+	if len(tables) == 0 {
+		return
+	}
+	var lines TermTable
+	for _, table := range tables {
+		var rows []string
+		for _, row := range table.Rows {
+			rows = append(rows, strings.Join(first(row.Cells, 2), " "))
+		}
+		lines.Row(Faint(strings.ToUpper(table.Head[0])), ClipLine(strings.Join(rows, " · "), shortExplanation))
+	}
+	fmt.Fprintf(w, "\n%s", lines.String())
 }
 
 func writeNote(w io.Writer, note string) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -14,8 +15,8 @@ import (
 // addBaseline finds the baseline, and puts its rules in the plan's header.
 func (l *launch) addBaseline(ctx context.Context) (err error) {
 	if l.opt.Baseline == "" {
-		if cfg, h := l.suite.Gate.Baseline, l.plan.Header; cfg.MaxDrop != nil || cfg.MinWinRate != nil ||
-			len(cfg.Criteria) > 0 {
+		cfg, h := l.suite.Gate.Baseline, l.plan.Header
+		if cfg.MaxDrop != nil || cfg.MinWinRate != nil || len(cfg.Criteria) > 0 {
 			h.Warnings = append(h.Warnings, "The rules under gate.baseline were not applied; they need --baseline RUN.")
 		}
 		return nil
@@ -69,6 +70,7 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 	}
 	b := h.Baseline
 	b.Outcomes, b.Edited, b.Added = m.Outcomes(s), summary.CaseIDs(m.Edited), len(m.Added)
+	b.Filtered = suite.FilteredOut(was, m.Added)
 	b.Digests, b.Levels = m.Answers(s)
 	b.Removed = slices.DeleteFunc(summary.CaseIDs(m.Missing), l.plan.Has)
 	if n := s.Total.Unresolved(); n > 0 {

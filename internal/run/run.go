@@ -86,44 +86,53 @@ func each[T any](ctx context.Context, tasks iter.Seq2[T, error], workers int, do
 }
 
 // Trial makes and saves one trial. An error means that the run cannot go on.
-func (r *Runner) Trial(ctx context.Context, job *Job) (_ *eval.Trial, err error) {
+func (r *Runner) Trial(ctx context.Context, job *Job) (*eval.Trial, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	t := &eval.Trial{CaseID: job.Case.ID, Number: job.Number, Case: job.Case, Answer: job.Answer}
-	if t.Answer == nil {
-		if err := r.answer(ctx, t); err != nil {
-			return nil, err
-		}
-	}
-	if t.Answer != nil {
-		t.Answer = shape.WithoutThinking(t.Answer)
-		if err := shape.Absence(t.Answer, t.Case.AllowEmpty); err != nil {
-			t.Answer, t.Error = nil, err.Error()
-		}
-	}
-	if t.Answer != nil {
-		t.Digest = eval.Digest(t.Case, t.Answer)
-		if job.Answer == nil {
-			if err := r.Save(t); err != nil {
-				return nil, err
-			}
-		}
-		if err := grade(ctx, job, t); err != nil {
-			return nil, err
-		}
-	}
-	if job.Prefer != nil {
-		t.Preferences, err = job.Prefer(ctx, t)
-		if err != nil {
-			return nil, err
-		}
+	if err := r.fill(ctx, job, t); err != nil {
+		return nil, concealStop(job.Case, err)
 	}
 	t.Decide()
 	return t, r.Save(t)
 }
 
-func (r *Runner) answer(ctx context.Context, t *eval.Trial) error {
+// fill gives a trial its answer, its grades and its preferences.
+func (r *Runner) fill(ctx context.Context, job *Job, t *eval.Trial) (err error) {
+	if t.Answer == nil {
+		if err := r.answer(ctx, job, t); err != nil {
+			return err
+		}
+	}
+	if t.Answer != nil && t.Grades == nil {
+		if err := r.assess(ctx, job, t); err != nil {
+			return err
+		}
+	}
+	if job.Prefer != nil {
+		t.Preferences, err = job.Prefer(ctx, t)
+	}
+	return err
+}
+
+// assess grades the trial's answer, unless it is none. A fresh one is saved first.
+func (r *Runner) assess(ctx context.Context, job *Job, t *eval.Trial) error {
+	t.Answer = shape.WithoutThinking(t.Answer)
+	if err := shape.Absence(t.Answer, t.Case.AllowEmpty); err != nil {
+		t.Answer, t.Error = nil, err.Error()
+		return nil
+	}
+	t.Digest = eval.Digest(t.Case, t.Answer)
+	if job.Answer == nil {
+		if err := r.Save(t); err != nil {
+			return err
+		}
+	}
+	return grade(ctx, job, t)
+}
+
+func (r *Runner) answer(ctx context.Context, job *Job, t *eval.Trial) error {
 	answer, err := r.Target.Answer(ctx, t.Case, t.Number)
 	if err == nil && answer == nil {
 		err = errors.New("the target returned no answer")
@@ -139,6 +148,9 @@ func (r *Runner) answer(ctx context.Context, t *eval.Trial) error {
 		t.Error = cmp.Or(err.Error(), "the target failed")
 		if errors.As(err, new(eval.SimulatorError)) {
 			t.Fault = eval.Simulator
+		}
+		if unfinished, ok := errors.AsType[eval.Unfinished](err); ok {
+			return failUnfinished(ctx, job, t, unfinished.SoFar)
 		}
 	}
 	return nil

@@ -178,9 +178,8 @@ func (e *experiment) trials(ctx context.Context) error {
 		if err := e.startRace(ctx, turns); err != nil {
 			return err
 		}
-		workers = drawnAtOnce(
-			e.parts[0],
-		) // trials that only wait for a connection may be of a variant that is dropped meanwhile
+		// Trials that only wait for a connection may be of a variant that is dropped meanwhile.
+		workers = drawnAtOnce(e.parts[0])
 	}
 	first, progress := e.launches[0].header(), e.parts[0].Progress
 	progress.Start(fmt.Sprintf(

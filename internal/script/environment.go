@@ -114,7 +114,9 @@ func settingsIn(words []string) (settings []string) {
 var (
 	shellWord = text.Pattern(`[^\s"']*"[^"]*"|[^\s"']*'[^']*'|\S+`)
 	// login finds the secret of NAME:SECRET after an option such as curl's -u.
-	login = text.Pattern(`(?:^|\s)(?:-[uUa]|--(?:user|auth|proxy-user|basic-auth|login))[ =]?["']?[^\s:"'/]*:([^\s"']+)`)
+	cookies     = text.Pattern(`(?:^|\s)(?:-b|--cookie)[ =]["']?([^\s"']+=[^\s"']+)`)
+	jsonSetting = text.Pattern(`"([\w-]+)\\?"\s*:\s*\\?"([^"\\]+)`)
+	login       = text.Pattern(`(?:^|\s)(?:-[a-zA-Z]{0,4}[uU]|-a|--(?:user|auth|proxy-user|basic-auth|login))[ =]?["']?[^\s:"'/]*:([^\s"']+)`)
 )
 
 // noteCommandSecrets adds the credentials among a command's words to secrets.
@@ -126,8 +128,14 @@ func noteCommandSecrets(secrets *call.Secrets, words []string) {
 			secrets.Add(value) // even a short one, since an option's name leaves no doubt
 		}
 	}
-	for _, match := range login().FindAllStringSubmatch(strings.Join(words, " "), -1) {
+	line := strings.Join(words, " ")
+	for _, match := range slices.Concat(login().FindAllStringSubmatch(line, -1), cookies().FindAllStringSubmatch(line, -1)) {
 		secrets.Add(match[1])
+	}
+	for _, match := range jsonSetting().FindAllStringSubmatch(line, -1) {
+		if call.IsCredentialName(match[1]) {
+			secrets.Add(match[2])
+		}
 	}
 }
 

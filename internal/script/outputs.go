@@ -37,11 +37,8 @@ func (o *outputs) pipe(to io.Writer) (*os.File, error) {
 	o.readers, o.writers = append(o.readers, r), append(o.writers, w)
 	o.copying.Go(func() {
 		// A deadline that passed while this was not running says nothing of the pipe, so it looks again.
-		if _, err := io.Copy(
-			to,
-			r,
-		); errors.Is(err, os.ErrDeadlineExceeded) &&
-			r.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, err := io.Copy(to, r)
+		if errors.Is(err, os.ErrDeadlineExceeded) && r.SetReadDeadline(time.Now().Add(linger)) == nil {
 			_, _ = io.Copy(to, r) // the writer knows its own faults
 		}
 		_ = r.Close()

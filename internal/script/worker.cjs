@@ -140,6 +140,7 @@ function main(settings) {
    */
   async function finish(result) {
     if (result instanceof Error) throw result;
+    if (result instanceof Uint8Array) return ["=", new TextDecoder("utf-8", { fatal: true }).decode(result)];
     if (result instanceof Object && "steps" in result && "finishReason" in result) return ["=", await agentRun(result)];
     if (!result?.[Symbol.asyncIterator] && result?.[Symbol.toStringTag] !== "Generator") return ["=", result];
     const pieces = [];

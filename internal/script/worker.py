@@ -164,12 +164,18 @@ def finish(result: Any) -> Any:
         return loop.wait(finish_async(result))
     if hasattr(result, "__enter__") and not isinstance(result, Iterator):
         with result as entered:
-            return Pieces(entered) if isinstance(entered, Iterable) else agent_run(entered)
+            return Pieces(entered) if isinstance(entered, Iterable) else finished_run(entered)
     if isinstance(result, Iterator):
         return Pieces(result)
-    if hasattr(result, "get_output"):
-        result.get_output()
-    return result._asdict() if hasattr(result, "_asdict") else agent_run(result)
+    return result._asdict() if hasattr(result, "_asdict") else finished_run(result)
+
+
+def finished_run(result: Any) -> Any:
+    """Returns the data of a run, which may still be streaming."""
+    if not hasattr(result, "get_output"):
+        return agent_run(result)
+    output = result.get_output()
+    return {"messages": result.new_messages(), "output": output}
 
 
 async def finish_async(result: Any) -> Any:

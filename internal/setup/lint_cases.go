@@ -183,6 +183,9 @@ func (l *linter) age(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	if len(files) == 0 { // the cases are in the suite
+		files = []string{l.suite.Path}
+	}
 	if age := now.Sub(repo.LastChanged(ctx, l.suite.Dir, files)); age > shelfLife {
 		l.add("stale_cases", l.suite.At, "Add recent questions from production, and retire those that no longer apply.",
 			"No case file has changed for %d days.", age/day)

@@ -2,8 +2,6 @@ package setup
 
 import (
 	"errors"
-	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/text"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,7 +11,10 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Conversion is a promptfoo configuration as the files of a suite.
@@ -110,7 +111,7 @@ func (c *converter) reminders() string {
 	if len(c.Gaps) == 0 {
 		return ""
 	}
-	list, _ := yaml.MarshalWithOptions(map[string]any{"not_converted": c.Gaps}, quotedTexts) // texts always encode
+	list, _ := yaml.MarshalWithOptions(map[string]any{config.NotConverted: c.Gaps}, quotedTexts) // texts always encode
 	return "\n# The suite does not load while this key is here. Deal with each line, then delete the key.\n" + string(list)
 }
 

@@ -89,6 +89,10 @@ func (c *converter) filledIn(k *convertedCase, value node) any {
 		c.gap(value, "the value has a filter, a condition or a loop; write the text itself")
 	}
 	return variable().ReplaceAllStringFunc(value.Str, func(written string) string {
-		return shape.Text(k.variables.Get(variable().FindStringSubmatch(written)[1]))
+		found := k.variables.Get(variable().FindStringSubmatch(written)[1])
+		if !found.Exists() {
+			c.gap(value, "%s is no variable of the test; write the text itself", written)
+		}
+		return shape.Text(found)
 	})
 }

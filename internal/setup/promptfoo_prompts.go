@@ -26,6 +26,9 @@ func (c *converter) prompts(list node) (all []named) {
 		if n.IsObject() && !source.Exists() {
 			source = n.get("id")
 		}
+		if bareFile().MatchString(source.Str) {
+			source.Str = "file://" + source.Str
+		}
 		paths, isFile := c.filesOf(source)
 		if !isFile {
 			add(n, n.get("label").Str, source.Str)
@@ -43,7 +46,11 @@ func (c *converter) prompts(list node) (all []named) {
 	return all
 }
 
-var promptSeparator = text.Pattern(`(?m)^---$`)
+var (
+	promptSeparator = text.Pattern(`(?m)^---$`)
+	// bareFile is a prompt that promptfoo takes for a path.
+	bareFile = text.Pattern(`^[\w./*-]+\.(txt|md|j2|jsonl?|ya?ml|py|[cm]?js|ts)(:\w+)?$`)
+)
 
 func (c *converter) promptsIn(n node, path string) (prompts []string) {
 	written, err := textOf(path)
@@ -99,11 +106,8 @@ func escapeBraces(s string) string { return strings.NewReplacer("{", "{{", "}", 
 // escapeVariables is for a system prompt, whose other braces stay as they are.
 func escapeVariables(s string) string {
 	return likeAVariable().ReplaceAllStringFunc(s, func(word string) string {
-		if template, err := text.ParseProse(
-			word,
-			[]string{"question", "context", "locale", text.Metadata},
-		); err == nil &&
-			template.Variables() == nil {
+		template, err := text.ParseProse(word, []string{"question", "context", "locale", text.Metadata})
+		if err == nil && template.Variables() == nil {
 			return word
 		}
 		return "{" + word + "}"

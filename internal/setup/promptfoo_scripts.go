@@ -35,7 +35,11 @@ type scriptCall struct {
 	Negated   bool     `json:"negated,omitempty"`
 }
 
-var quotedVariable = text.Pattern(`(['"])\{\{\s*(\w+)\s*\}\}(['"])`)
+var (
+	quotedVariable     = text.Pattern(`(['"])\{\{\s*(\w+)\s*\}\}(['"])`)
+	declaration        = text.Pattern(`^\s*(const|let|var)\s.*;`)
+	unconvertedContext = text.Pattern(`\bcontext\b[\s?.\["']*(get\(["'])?(prompt|provider|providerResponse|config|trace|logProbs|metadata|test[?.\]\["']+(metadata|assert|options|description))\b`)
+)
 
 func (c *converter) convertScript(k *convertedCase, n node, language string, negated bool) {
 	// A variable is read when the check runs, so that no case's text becomes code.
@@ -45,8 +49,15 @@ func (c *converter) convertScript(k *convertedCase, n node, language string, neg
 	case variable().MatchString(code) || text.Blank(code):
 		c.gap(n, "the code is empty, or holds a template; read the variable from context.vars")
 		return
+	case unconvertedContext().MatchString(code):
+		c.gap(n, "the code reads more of its context than the variables; write it as a check of your own")
+		return
 	case isFile:
 		code = c.callOfFile(language, file)
+	case language == "javascript" && !strings.Contains(code, "\n") && declaration().MatchString(code):
+		code = strings.TrimRight(code, "; ")
+		last := strings.LastIndex(code, ";") + 1
+		code = code[:last] + " return " + strings.TrimPrefix(strings.TrimSpace(code[last:]), "return ")
 	case !strings.Contains(code, "\n"):
 		code = "return " + strings.TrimPrefix(strings.TrimSpace(code), "return ")
 	}

@@ -79,10 +79,7 @@ var providerPrefixes = [][2]string{
 	{"openai:chat:", "openai:"},
 	{"openai:responses:", "openai-responses:"},
 	{"openai:embeddings:", "openai:"},
-	{
-		"openai:embedding:",
-		"openai:",
-	},
+	{"openai:embedding:", "openai:"},
 	{"openai:", "openai:"},
 	{"anthropic:messages:", "anthropic:"},
 	{"anthropic:", "anthropic:"},
@@ -90,10 +87,7 @@ var providerPrefixes = [][2]string{
 	{"vertex:", "vertex:"},
 	{"bedrock:", "bedrock:"},
 	{"azure:chat:", "azure:"},
-	{
-		"azureopenai:chat:",
-		"azure:",
-	},
+	{"azureopenai:chat:", "azure:"},
 	{"ollama:chat:", "ollama:"},
 	{"ollama:embeddings:", "ollama:"},
 	{"ollama:", "ollama:"},
@@ -182,6 +176,7 @@ var (
 )
 
 func (c *converter) service(provider node, prompt named) map[string]any {
+	c.allowOnly(provider, "id", "label", "config")
 	cfg := provider.get("config")
 	c.allowOnly(cfg, "url", "method", "headers", "body", "transformResponse")
 	address := cfg.get("url")
@@ -225,8 +220,19 @@ func (c *converter) body(n node, prompt string) any {
 			items = append(items, c.body(item, prompt))
 		}
 		return items
+	case n.Type == gjson.String && holdsKey(n.Str):
+		c.gap(n, "the body may hold a key, and was not copied; write it with ${VARIABLE} in its place")
+		return "{question}"
 	case n.Type == gjson.String:
 		return c.template(n, n.Str, map[string]string{"prompt": prompt}, escapeBraces)
 	}
 	return n.Value()
+}
+
+var writtenSetting = text.Pattern(`([\w-]+)"?\s*[:=]\s*"?[^\s"{&]`)
+
+// holdsKey reports whether a body that is written as a text gives a credential a value of its own.
+func holdsKey(body string) bool {
+	isCredential := func(match []string) bool { return call.IsCredentialName(match[1]) }
+	return slices.ContainsFunc(writtenSetting().FindAllStringSubmatch(body, -1), isCredential)
 }

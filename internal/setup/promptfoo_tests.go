@@ -2,10 +2,7 @@ package setup
 
 import (
 	"cmp"
-	"encoding/csv"
 	"encoding/json"
-	"errors"
-	"io"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -16,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -61,9 +59,11 @@ func (c *converter) tests(list node) (all []node) {
 		n.Str = "file://" + strings.TrimPrefix(n.Str, "file://")
 		paths, _ := c.filesOf(n)
 		for _, path := range paths {
-			tests, err := testsIn(path)
+			tests, err := c.testsIn(path)
 			if err != nil {
 				c.gap(n, "%w", err)
+			} else if len(tests) == 0 {
+				c.gap(n, "%s holds no test; add some, or leave it out", path)
 			}
 			all = append(all, tests...)
 		}
@@ -71,15 +71,15 @@ func (c *converter) tests(list node) (all []node) {
 	return all
 }
 
-func testsIn(path string) (tests []node, err error) {
-	switch filepath.Ext(path) {
+func (c *converter) testsIn(path string) (tests []node, err error) {
+	switch strings.ToLower(filepath.Ext(path)) {
 	case ".yaml", ".yml", ".json":
 		file, err := readNode(path)
 		return file.items(), err
 	case ".jsonl":
 		return testsInLines(path)
-	case ".csv":
-		return testsInTable(path)
+	case ".csv", ".tsv":
+		return c.testsInTable(path)
 	}
 	return nil, problem.Place{File: path}.Errorf("is not YAML, JSON, JSONL or CSV; save the tests as one of those")
 }
@@ -98,41 +98,35 @@ func testsInLines(path string) (tests []node, err error) {
 }
 
 // testsInTable makes a test of each row. An assertion stays the text of its cell.
-func testsInTable(path string) (tests []node, err error) {
+func (c *converter) testsInTable(path string) (tests []node, err error) {
 	written, err := config.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	table := csv.NewReader(strings.NewReader(written))
-	head, err := table.Read()
-	for err == nil {
-		var row []string
-		row, err = table.Read()
-		if err != nil {
-			break
-		}
+	rows, err := dataset.Table(written, path, func(column string) bool {
+		return slices.Contains(c.variables, column) || specialColumn().MatchString(column)
+	})
+	for _, row := range rows {
 		variables, assertions := map[string]string{}, []string{}
 		test := map[string]any{"vars": variables}
-		for i, name := range head {
-			switch name = strings.TrimSpace(name); {
+		for i, name := range row.Names {
+			switch cell, special := row.Cells[i], strings.ToLower(name); {
 			case !strings.HasPrefix(name, "__"):
-				variables[name] = row[i]
-			case text.Blank(row[i]) || name == "__metric":
-			case strings.HasPrefix(name, "__expected"):
-				assertions = append(assertions, strings.TrimSpace(row[i]))
+				variables[name] = cell
+			case text.Blank(cell) || special == "__metric":
+			case strings.HasPrefix(special, "__expected"):
+				assertions = append(assertions, strings.TrimSpace(cell))
 			default:
-				test[strings.TrimPrefix(name, "__")] = row[i]
+				test[strings.TrimPrefix(special, "__")] = cell
 			}
 		}
 		test["assert"] = assertions
-		line, _ := table.FieldPos(0)
-		tests = append(tests, node{Result: jsonOf(test), at: problem.Place{File: path, Line: line}})
+		tests = append(tests, node{Result: jsonOf(test), at: row.Place})
 	}
-	if errors.Is(err, io.EOF) {
-		return tests, nil
-	}
-	return nil, problem.Place{File: path}.Wrap(err)
+	return tests, err
 }
+
+var specialColumn = text.Pattern(`^__[\w:]+$`)
 
 // combinations yields a test's variables: once, or once for each combination of those that are lists of texts.
 func (c *converter) combinations(test, defaults node) iter.Seq[map[string]any] {
@@ -174,9 +168,7 @@ func combine(names []string, choices map[string][]any, chosen map[string]any, yi
 func (c *converter) valueOf(n node) any {
 	paths, isFile := c.filesOf(n)
 	if !isFile {
-		if variable().MatchString(n.Str) {
-			c.gap(n, "a variable holds a template, and Gavel never expands a case's text; write the text itself")
-		}
+		c.refuseTemplate(n, n.Str)
 		return json.RawMessage(n.Raw)
 	}
 	if len(paths) != 1 || !slices.Contains([]string{".txt", ".md", ".html", ".csv"}, filepath.Ext(paths[0])) {
@@ -187,7 +179,14 @@ func (c *converter) valueOf(n node) any {
 	if err != nil {
 		c.gap(n, "%w", err)
 	}
+	c.refuseTemplate(n, written)
 	return written
+}
+
+func (c *converter) refuseTemplate(n node, value string) {
+	if variable().MatchString(value) {
+		c.gap(n, "a variable holds a template, and Gavel never expands a case's text; write the text itself")
+	}
 }
 
 func (c *converter) caseOf(test, defaults node, variables map[string]any) map[string]any {

@@ -183,11 +183,8 @@ func (c Choices) appDir(dir string) string {
 
 // scalar writes a text as YAML, in quotes unless it is plain in a list too.
 func scalar(text string) string {
-	if plain, _ := regexp.MatchString(
-		`^(?:[\pL./]|--?\pL)(?:[\pL\pN_./:-]*[\pL\pN./])?$`,
-		text,
-	); plain &&
-		!strings.EqualFold(text, "null") {
+	plain, _ := regexp.MatchString(`^(?:[\pL./]|--?\pL)(?:[\pL\pN_./:-]*[\pL\pN./])?$`, text)
+	if plain && !strings.EqualFold(text, "null") {
 		return text
 	}
 	quoted, _ := shape.Marshal(text) // a text always encodes

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func IsWholeEnding(reason string) bool {
 // endingKeys are where replies, messages and the events of streams say why they ended.
 var endingKeys = []string{
 	"choices.0.finish_reason", "candidates.0.finishReason", "candidates.0.finish_reason", "incomplete_details.reason",
-	"finish_reason", "finishReason", "stop_reason", "done_reason", "delta.stop_reason",
+	"finish_reason", "finishReason", "stop_reason", "done_reason", "delta.stop_reason", "details.finish_reason",
 	"response_metadata.finish_reason", "response_metadata.stop_reason", "response_metadata.done_reason",
 }
 
@@ -37,4 +38,12 @@ func Ending(v gjson.Result) error {
 		return fmt.Errorf("the answer is cut off: it ended with %.60q", reason)
 	}
 	return nil
+}
+
+// WholeEnding is [Ending] for a reply that came at once, and so must not be the first piece of a stream.
+func WholeEnding(v gjson.Result) error {
+	if v.Get("done").Type == gjson.False && first(v, "response", "message").Exists() && v.Get("model").Exists() {
+		return errors.New("the answer is cut off: it says that it is not done")
+	}
+	return Ending(v)
 }

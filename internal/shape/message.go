@@ -172,11 +172,8 @@ func addCall(m *eval.Message, part gjson.Result) error {
 		part = inner
 	}
 	call, err := toolCall(part)
-	if hosted, ok := strings.CutSuffix(
-		kindOf(part),
-		"_call",
-	); err != nil && ok &&
-		!slices.Contains(callKinds, kindOf(part)) {
+	hosted, ok := strings.CutSuffix(kindOf(part), "_call")
+	if err != nil && ok && !slices.Contains(callKinds, kindOf(part)) {
 		call.Name, call.Arguments, err = hosted, part.Get("action").Raw, nil // such as a provider's own web_search
 	}
 	listed := func(other eval.ToolCall) bool { return call.ID != "" && other.ID == call.ID }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // ErrEchoed is the error for a reply that repeats the question, and has no field that is clearly the answer.
@@ -22,6 +23,8 @@ func Result(v gjson.Result, question string) (*eval.Answer, error) {
 	switch {
 	case v.IsArray() && IsMessages(v) && (IsMessage(v.Get("0")) || isItem(v.Get("0"))):
 		return newMessages(v.Array(), question)
+	case strings.HasPrefix(v.Str, "{") && IsJSON(v.Str):
+		return printedEnvelope(gjson.Parse(v.Str), question)
 	case !v.IsObject():
 		return nil, nil
 	case v.Get("choices.0.message").IsObject():
@@ -47,7 +50,7 @@ func completion(reply gjson.Result, messages []gjson.Result) (*eval.Answer, erro
 		return nil, err
 	}
 	a.Usage = nil
-	return a, cmp.Or(Ending(reply), addDetails(a, reply))
+	return a, cmp.Or(WholeEnding(reply), addDetails(a, reply))
 }
 
 // agentRun reads a list of messages with what a framework puts beside it.
@@ -138,38 +141,61 @@ var (
 		"answer", "output", "result", "response", "reply", "text", "completion", "generation", "output_text", "content",
 	}
 	documentKeys = []string{
-		"documents",
-		"retrieved_documents",
-		"source_documents",
-		"sourceDocuments",
-		"context",
-		"sources",
+		"documents", "retrieved_documents", "source_documents", "sourceDocuments", "context", "sources",
 	}
 )
 
 // envelope reads an object that holds the question beside the answer, as chains return it. If all of it were
 // the answer, a check would find in the question what the app never said.
 func envelope(v gjson.Result, question string) (*eval.Answer, error) {
-	echoes := func(key string) bool {
-		value := v.Get(key)
-		return strings.TrimSpace(value.Str) == strings.TrimSpace(question) && value.Type == gjson.String ||
-			len(question) > 8 && strings.Contains(value.Str, question) || IsMessages(value)
-	}
-	if question == "" || !slices.ContainsFunc(questionKeys, echoes) {
+	if question == "" {
 		return nil, nil
 	}
-	found := slices.DeleteFunc(slices.Clone(answerKeys), func(key string) bool { return !v.Get(key).Exists() })
-	if len(found) != 1 {
+	fields := looseFields(v)
+	if !slices.ContainsFunc(questionKeys, func(key string) bool { return echoes(fields[loosely(key)], question) }) {
+		if inner := cmp.Or(fields["data"].Raw, fields["result"].Raw); strings.HasPrefix(inner, "{") {
+			return envelope(gjson.Parse(inner), question)
+		}
+		return nil, nil
+	}
+	maps.DeleteFunc(fields, func(key string, _ gjson.Result) bool { return !isAnswerKey(key) })
+	if len(fields) != 1 {
 		return nil, ErrEchoed
 	}
-	a, err := Result(v.Get(found[0]), "")
+	said := slices.Collect(maps.Values(fields))[0]
+	a, err := Result(said, "")
 	if a == nil && err == nil {
-		a = &eval.Answer{Text: Text(v.Get(found[0]))}
+		a = &eval.Answer{Text: Text(said)}
 	}
 	if err != nil {
 		return nil, err
 	}
 	return a, cmp.Or(addDetails(a, v), addWorkings(a, v))
+}
+
+// printedEnvelope reads an envelope that was turned into text. Any other text is the answer as it is.
+func printedEnvelope(v gjson.Result, question string) (*eval.Answer, error) {
+	a, err := envelope(v, question)
+	if errors.Is(err, ErrEchoed) {
+		return nil, nil
+	}
+	return a, err
+}
+
+// echoes reports whether a value holds the question, although the app may have tidied its case and spacing.
+func echoes(v gjson.Result, question string) bool {
+	const shortest = 9 // a shorter question may be within another text by chance
+	if IsMessages(v) {
+		return true
+	}
+	if v.IsObject() {
+		return slices.ContainsFunc(v.Get("@values").Array(), func(inner gjson.Result) bool { return echoes(inner, question) })
+	}
+	if v.Type != gjson.String {
+		return false
+	}
+	said, asked := strings.Join(text.Words(v.Str), " "), strings.Join(text.Words(question), " ")
+	return v.Str == question || asked != "" && said == asked || len(asked) >= shortest && strings.Contains(said, asked)
 }
 
 // addWorkings adds the documents, tool calls and state that stand beside an answer.

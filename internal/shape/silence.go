@@ -37,7 +37,8 @@ func Absence(a *eval.Answer, allowEmpty bool) error {
 	if ReportsFailure(value) {
 		return fmt.Errorf("the app reports a failure: %s", text.Clip(said, 400))
 	}
-	silent := !strings.ContainsFunc(said, isVisible) || said == "undefined" || value.Exists() && isHollow(value)
+	silent := !strings.ContainsFunc(said, isVisible) || said == "undefined" || value.Exists() && isHollow(value) ||
+		hasEmptyAnswer(value)
 	if silent && len(a.ToolCalls) == 0 && !allowEmpty {
 		return ErrSilent
 	}
@@ -63,30 +64,66 @@ func isHollow(v gjson.Result) bool {
 // isSet reports whether a value is more than null, false, 0 or empty.
 func isSet(v gjson.Result) bool { return v.Type != gjson.False && v.Raw != "0" && !isHollow(v) }
 
-// failureKeys are the fields that describe a failure, or stand beside one without being an answer.
-var failureKeys = []string{
-	"error", "errors", "exception", "errormessage", "errortype", "errorcode", "errortext", "detail", "details", "message",
-	"msg", "reason", "status", "statuscode", "code", "type", "name", "success", "ok", "traceback", "stack", "stacktrace",
-	"id", "requestid", "traceid", "sessionid", "timestamp", "path", "retryafter", "retryable", "model", "usage",
-	"latencyms", "question", "input", "query", "prompt",
+// bookkeeping names the fields that describe a failure, or stand beside an answer without being one.
+var bookkeeping = strings.Fields(`error errors exception errormessage errortype errorcode errortext detail details message
+	msg reason status statuscode code type name success ok traceback stack stacktrace id requestid traceid sessionid
+	timestamp path retryafter retryable model provider usage latency latencyms elapsed elapsedms duration durationms took
+	question input query prompt body headers meta metadata debug object created confidence sources documents context
+	citations promptfeedback usagemetadata modelversion`)
+
+// looseFields returns an object's fields by their names in lower case, without underscores.
+func looseFields(v gjson.Result) map[string]gjson.Result {
+	fields := map[string]gjson.Result{}
+	if v.IsObject() {
+		for key, value := range v.ForEach {
+			fields[loosely(key.Str)] = value
+		}
+	}
+	return fields
+}
+
+func loosely(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "") }
+
+func isAnswerKey(key string) bool {
+	return slices.ContainsFunc(answerKeys, func(usual string) bool { return loosely(usual) == key })
+}
+
+// hasEmptyAnswer reports whether v has a field for the answer that is empty, and only bookkeeping beside it.
+func hasEmptyAnswer(v gjson.Result) (found bool) {
+	for key, value := range looseFields(v) {
+		switch isList := key == "choices" || key == "candidates"; {
+		case isHollow(value) && (isList || isAnswerKey(key) && !value.IsArray()):
+			found = true
+		case !slices.Contains(bookkeeping, key) && (value.IsArray() || !isHollow(value)):
+			return false
+		}
+	}
+	return found
 }
 
 // ReportsFailure reports whether v is an object that tells of a failure, and holds no answer beside that.
 func ReportsFailure(v gjson.Result) bool {
-	if !v.IsObject() {
-		return false
+	fields := looseFields(v)
+	statusIs := func(holds func(gjson.Result) bool) bool {
+		return holds(fields["statuscode"]) || holds(fields["status"]) || holds(fields["type"])
 	}
-	status := first(v, "statusCode", "status_code", "status", "type")
-	failed := isSet(first(v, "error", "errors", "exception", "errorMessage", "error_message")) ||
-		slices.Contains([]string{"error", "failed", "failure"}, strings.ToLower(status.Str)) || status.Int() >= 400 ||
-		first(v, "success", "ok").Type == gjson.False || v.Get("detail").Exists() && len(v.Map()) == 1
-	if !failed {
-		return false
-	}
-	for key, value := range v.ForEach {
-		if !slices.Contains(failureKeys, strings.ReplaceAll(strings.ToLower(key.Str), "_", "")) && !isHollow(value) {
+	hasError := isSet(fields["error"]) || isSet(fields["exception"]) || isSet(fields["errormessage"])
+	// Structured output may list errors or deny success, so these count only where nothing else is said.
+	mayHaveFailed := isSet(fields["errors"]) || fields["success"].Type == gjson.False || fields["ok"].Type == gjson.False ||
+		fields["detail"].Exists() && len(fields) == 1 ||
+		statusIs(func(status gjson.Result) bool {
+			return status.Int() >= 400 || slices.Contains([]string{"error", "failed", "failure"}, strings.ToLower(status.Str))
+		})
+	failed := hasError || mayHaveFailed
+	for key, value := range fields {
+		isPayload := isAnswerKey(key) || key == "data" || key == "label"
+		switch {
+		case slices.Contains(bookkeeping, key), isHollow(value):
+		case isPayload && ReportsFailure(value):
+			failed = true
+		case isPayload, value.Type == gjson.JSON, !hasError:
 			return false
 		}
 	}
-	return true
+	return failed
 }

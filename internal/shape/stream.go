@@ -231,7 +231,7 @@ func (e *StreamEnd) Add(chunk gjson.Result) error {
 		e.Promised, e.Reached = true, true
 	case kind == "response.incomplete", kind == "response.failed":
 		return Ending(chunk.Get("response"))
-	case kind == "message_start", kind == "start_step":
+	case kind == "message_start", kind == "start_step", kind == "text_start":
 		e.Promised, e.Reached = true, false
 	case done.Type == gjson.False, chunk.Get("choices.0").Exists(), chunk.Get("candidates").Exists(),
 		chunk.Get("finish_reason").Exists(), strings.HasPrefix(kind, "response."), strings.HasPrefix(kind, "content_block"):

@@ -53,6 +53,8 @@ func toolResult(v gjson.Result) eval.Message {
 		content = content.Get("value")
 	}
 	m.Content = resultText(content)
+	// The OpenAI Agents SDK marks a tool that raised by these words alone.
+	m.IsError = m.IsError || strings.HasPrefix(m.Content, "An error occurred while running the tool")
 	return m
 }
 

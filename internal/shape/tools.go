@@ -60,11 +60,8 @@ func toolOf(v gjson.Result) (Tool, error) {
 	keys := []string{"name", "description", "parameters", "input_schema", "inputSchema", "result", "python", "node"}
 	for key := range v.ForEach {
 		// Providers have further keys of their own, but a typo would drop the schema.
-		if nearest := problem.Nearest(
-			key.Str,
-			keys,
-		); nearest != "" && !slices.Contains(keys, key.Str) &&
-			key.Str != "outputSchema" {
+		nearest := problem.Nearest(key.Str, keys)
+		if nearest != "" && !slices.Contains(keys, key.Str) && key.Str != "outputSchema" {
 			return tool, fmt.Errorf("has the unknown key %q; did you mean %q?", key.Str, nearest)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -72,4 +73,11 @@ func (s *Store) Claim(ctx context.Context, h *eval.Header) (release func(), err 
 	}, nil
 }
 
-func (s *Store) lockFile(name string) string { return s.name + "." + name + ".lock" }
+// lockFile is the same under every link to the store.
+func (s *Store) lockFile(name string) string {
+	path, err := filepath.EvalSymlinks(s.name)
+	if err != nil {
+		path = s.name
+	}
+	return path + "." + name + ".lock"
+}

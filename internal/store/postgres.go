@@ -161,10 +161,8 @@ func passing(err error) bool {
 			e.Code == "25006"
 	}
 	return errors.As(err, new(*net.OpError)) || errors.As(err, new(*pgconn.ConnectError)) || pgconn.SafeToRetry(err) ||
-		errors.Is(
-			err,
-			io.EOF,
-		) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, driver.ErrBadConn)
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, sql.ErrConnDone) || errors.Is(err, driver.ErrBadConn)
 }
 
 // explainPostgres gives the cause once, where the driver has it for each way in which it tried, and the fix.

@@ -29,11 +29,8 @@ func TestNoMessageHoldsThePassword(t *testing.T) {
 		with("://", ":/"):                        "not a PostgreSQL URL",
 		"user=gavel password=" + pgtest.Password: "not a PostgreSQL URL",
 	} {
-		if _, err := Open(
-			t.Context(),
-			address,
-		); err == nil || !strings.Contains(err.Error(), want) ||
-			strings.Contains(err.Error(), "s3cret") {
+		_, err := Open(t.Context(), address)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: got %v, want %q", address, err, want)
 		}
 	}

@@ -52,12 +52,8 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 		}
 	}
 	n.Runs, n.Comparisons = len(runs), len(steps)-len(runs)
-	if _, err := s.row(
-		ctx,
-		stmt(`SELECT COUNT(*) FROM traffic`+ofSuite+`day < $2`, p.Suite, day),
-		&n.Traffic,
-	); err != nil ||
-		p.DryRun {
+	_, err = s.row(ctx, stmt(`SELECT COUNT(*) FROM traffic`+ofSuite+`day < $2`, p.Suite, day), &n.Traffic)
+	if err != nil || p.DryRun {
 		return n, err
 	}
 	steps = append(steps, []statement{

@@ -160,7 +160,8 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 func (t *Traffic) count(counts Counts, graded *Sample) (statements []statement) {
 	today, condition, more := t.Now().UTC().Format(time.DateOnly), `TRUE`, []any{}
 	if graded != nil {
-		condition, more = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`, []any{
+		condition = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $6 AND attempts = $7)`
+		more = []any{
 			key(graded.Entry.ID),
 			graded.Attempts,
 		}
@@ -196,17 +197,13 @@ func (t *Traffic) Due(ctx context.Context, before time.Time, limit int) ([]strin
 		t.suite, before.UnixMilli(), limit))
 }
 
-// Waiting counts the samples that have not been graded, and gives the last day that has one, or "".
+// Waiting counts the samples that nothing has tried to grade. day is the newest on which there are some and none is graded.
 func (t *Traffic) Waiting(ctx context.Context) (n int, day string, err error) {
-	_, err = t.store.row(
-		ctx,
-		stmt(
-			`SELECT COUNT(*), COALESCE(MAX(day), '') FROM traffic WHERE suite = $1 AND tried IS NOT NULL AND tried = 0`,
-			t.suite,
-		),
-		&n,
-		&day,
-	)
+	const query = `SELECT COALESCE(SUM(waiting), 0), COALESCE(MAX(CASE WHEN waiting = samples THEN day END), '') FROM (
+		SELECT day, COUNT(*) AS samples, SUM(CASE WHEN tried = 0 THEN 1 ELSE 0 END) AS waiting FROM traffic
+		WHERE suite = $1 AND day IN (SELECT day FROM traffic WHERE suite = $1 AND tried IS NOT NULL AND tried = 0)
+		GROUP BY day) AS days`
+	_, err = t.store.row(ctx, stmt(query, t.suite), &n, &day)
 	return n, day, err
 }
 

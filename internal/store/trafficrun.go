@@ -64,11 +64,8 @@ func (s *Store) FindTraffic(ctx context.Context, suite, ref string) (*TrafficRun
 // Latest returns some days of traffic, up to the last that has a graded answer.
 func (t *Traffic) Latest(ctx context.Context, days int) (*TrafficRun, error) {
 	var to sql.NullString
-	if _, err := t.store.row(
-		ctx,
-		stmt(`SELECT MAX(day) FROM traffic WHERE suite = $1 AND brief IS NOT NULL`, t.suite),
-		&to,
-	); err != nil {
+	_, err := t.store.row(ctx, stmt(`SELECT MAX(day) FROM traffic WHERE suite = $1 AND brief IS NOT NULL`, t.suite), &to)
+	if err != nil {
 		return nil, err
 	}
 	last, _ := time.Parse(time.DateOnly, to.String) // with no traffic, any day is as empty

@@ -90,3 +90,9 @@ func Selects(sel eval.Selection) func(*eval.Planned) bool {
 		)
 	}
 }
+
+// FilteredOut reports whether a run's filters are why it lacks any of these cases.
+func FilteredOut(h *eval.Header, lacking []*eval.Planned) bool {
+	selects := Selects(h.Selection)
+	return len(h.LeftOut) > 0 && slices.ContainsFunc(lacking, func(c *eval.Planned) bool { return !selects(c) })
+}

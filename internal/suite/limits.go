@@ -29,8 +29,8 @@ func (s *Suite) checkLimits(problems *problem.List) {
 	for _, name := range s.CriterionNames() {
 		if c, at := s.criteria[name], s.Criteria[name].At; c != nil {
 			problems.Add(checkShare(at, "min_pass_rate", c.Config().MinPassRate))
-			if mean, levels := c.Config().MinMean, c.Info().Levels; mean != nil &&
-				(len(levels) == 0 || *mean < float64(levels[0]) || *mean > float64(levels[len(levels)-1])) {
+			mean, levels := c.Config().MinMean, c.Info().Levels
+			if mean != nil && (len(levels) == 0 || *mean < float64(levels[0]) || *mean > float64(levels[len(levels)-1])) {
 				problems.Add(at.Errorf("min_mean is %v; it must lie within the criterion's levels", *mean))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // allSplits selects the holdout together with the rest.
@@ -46,9 +47,8 @@ func (s selector) takes(c *eval.Case) bool {
 func unknown[T any](flag string, wanted []string, known map[string]T, problems *problem.List) {
 	for _, name := range wanted {
 		if _, ok := known[name]; !ok {
-			problems.Add(
-				problem.Errorf("%s %q matches no case; %s", flag, name, problem.Suggest(name, slices.Sorted(maps.Keys(known)))),
-			)
+			names := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), text.Blank)
+			problems.Add(problem.Errorf("%s %q matches no case; %s", flag, name, problem.Suggest(name, names)))
 		}
 	}
 }

@@ -51,6 +51,11 @@ func (s *Suite) loadTargets() (err error) {
 			problems.Add(v.config.At.Errorf("the variant %s: %w", v.name, err))
 			break // the others mostly share the mistake
 		}
+		if i := slices.IndexFunc(s.variants, func(o variant) bool { return o.config.DiffersInVain(v.config) }); i >= 0 {
+			problems.Add(v.config.At.Errorf("the variants %s and %s are the same app, since model and params are not sent to "+
+				"a function, command or service; vary its env, or its http.body", s.variants[i].name, v.name))
+			break
+		}
 		s.variants = append(s.variants, v)
 	}
 	if s.target == nil && len(s.variants) > 0 {

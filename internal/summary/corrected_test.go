@@ -80,12 +80,13 @@ func TestCorrectedRate(t *testing.T) {
 	// A rejected judge's grades count as unknown, but its own verdicts can still be corrected.
 	near(judgedRun(t, 1, 0, calibrated(eval.Rejected)), summary.RoganGladen, 200, 0.8, 0.8)
 
-	if c := judgedRun(t, 1, 0, func(h *eval.Header) {
+	c := judgedRun(t, 1, 0, func(h *eval.Header) {
 		sampled(h)
 		for i := range h.Sample {
 			h.Sample[i].Digest = "another answer"
 		}
-	}); c != nil {
+	})
+	if c != nil {
 		t.Errorf("labels of other answers gave %+v", c)
 	}
 }

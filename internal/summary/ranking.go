@@ -39,6 +39,9 @@ type Standing struct {
 // RaceShare is the part of the risk of a false difference that a race takes, which leaves the rest for the ranking.
 const RaceShare = 0.5
 
+// noticeableMS is the least that a variant must save to be called faster.
+const noticeableMS = 10
+
 // Rank takes the summaries of an experiment's runs.
 func Rank(runs []*Summary) *Ranking {
 	r := &Ranking{Tied: []string{}}
@@ -60,6 +63,9 @@ func Rank(runs []*Summary) *Ranking {
 		tests /= 1 - RaceShare
 	}
 	for _, s := range r.Standings[1:] {
+		if s.Total.Pass+s.Total.Fail == 0 { // with no result, it is neither worse nor as good
+			continue
+		}
 		g := gapBetween(best.Summary, s.Summary)
 		s.P, s.Behind = new(min(1, tests*stats.PermutationTest(g.differences).Greater)), g.sum/max(g.n, 1)
 		if *s.P <= stats.Alpha || s.Dropped {
@@ -70,10 +76,9 @@ func Rank(runs []*Summary) *Ranking {
 			r.MoreCases = new(g.casesToShow(stats.Alpha / tests))
 		}
 	}
-	r.Cheaper = r.tiedWithLess(func(s *Standing) float64 { return *cmp.Or(s.CostPerAnswer(), new(math.NaN())) })
-	r.Faster = r.tiedWithLess(
-		func(s *Standing) float64 { return cmp.Or(s.Usage.LatencyMS, &Latency{P50: math.NaN()}).P50 },
-	)
+	r.Cheaper = r.tiedWithLess(0, func(s *Standing) float64 { return *cmp.Or(s.CostPerAnswer(), new(math.NaN())) })
+	median := func(s *Standing) float64 { return cmp.Or(s.Usage.LatencyMS, &Latency{P50: math.NaN()}).P50 }
+	r.Faster = r.tiedWithLess(noticeableMS, median)
 	return r
 }
 
@@ -95,8 +100,8 @@ func (s *Standing) CostPerAnswer() *float64 {
 
 // tiedWithLess returns the tied variant with the least of something, if that is clearly less than the best has.
 // What is not known is NaN, which is less than nothing.
-func (r *Ranking) tiedWithLess(amount func(*Standing) float64) (name string) {
-	least := 0.9 * amount(r.Standings[0])
+func (r *Ranking) tiedWithLess(margin float64, amount func(*Standing) float64) (name string) {
+	least := min(0.9*amount(r.Standings[0]), amount(r.Standings[0])-margin)
 	for _, s := range r.Standings {
 		if slices.Contains(r.Tied, s.Name) && s.Total.Unresolved() == 0 && amount(s) < least {
 			name, least = s.Name, amount(s)

@@ -100,3 +100,17 @@ func pieceEvents(pieces gjson.Result) iter.Seq2[event, error] {
 		}
 	}
 }
+
+// printedEvents reads the stream of a model that a command has printed as it came. It is nil for any other output.
+func printedEvents(output string) iter.Seq2[event, error] {
+	line, _, isMore := strings.Cut(strings.TrimSpace(output), "\n")
+	line, isServerEvent := strings.CutPrefix(strings.TrimSpace(line), "data: ")
+	var end shape.StreamEnd
+	if !isMore && !isServerEvent || !shape.IsJSON(line) || end.Add(gjson.Parse(line)) != nil || !end.Promised {
+		return nil
+	}
+	if isServerEvent {
+		return serverEvents(strings.NewReader(output + "\n"))
+	}
+	return lineEvents(strings.NewReader(output))
+}

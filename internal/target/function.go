@@ -63,17 +63,25 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 		return nil, fmt.Errorf("%s did not get the case's tool_results; give it a parameter of that name", name)
 	}
 	warnOfLostTurns(f.session, c, at, result.Asked, "give the function a parameter named messages")
-	var a *eval.Answer
-	if value := gjson.Parse(result.JSON); result.Streamed {
-		a, err = f.readStream(pieceEvents(value), c.Question())
-	} else {
-		a, err = f.read(value, c.Question())
-	}
+	a, err := f.readResult(result, c.Question())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	a.LatencyMS = cmp.Or(a.LatencyMS, result.LatencyMS)
 	return a, nil
+}
+
+func (f *function) readResult(result script.Result, question string) (*eval.Answer, error) {
+	value := gjson.Parse(result.JSON)
+	if result.Streamed {
+		return f.readStream(pieceEvents(value), question)
+	}
+	if f.config.Kind() == script.Command {
+		if events := printedEvents(value.Str); events != nil {
+			return f.readStream(events, question)
+		}
+	}
+	return f.read(value, question)
 }
 
 // plainInput is a question as it is, or a conversation as a JSON list.

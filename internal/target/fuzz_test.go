@@ -47,17 +47,12 @@ func FuzzReadStream(f *testing.F) {
 			}
 			return string(stored)
 		}
-		if whole, dripped := read(
-			strings.NewReader(stream),
-		), read(
-			iotest.OneByteReader(strings.NewReader(stream)),
-		); whole != dripped {
+		whole, dripped := read(strings.NewReader(stream)), read(iotest.OneByteReader(strings.NewReader(stream)))
+		if whole != dripped {
 			t.Fatalf("%q gives %s, and a byte at a time %s", stream, whole, dripped)
 		}
-		if got := read(
-			io.MultiReader(strings.NewReader(stream), iotest.ErrReader(errors.New("reset"))),
-		); got != "" &&
-			!strings.Contains(stream, "[DONE]") {
+		got := read(io.MultiReader(strings.NewReader(stream), iotest.ErrReader(errors.New("reset"))))
+		if got != "" && !strings.Contains(stream, "[DONE]") {
 			t.Fatalf("%q broke off, and gave %s", stream, got)
 		}
 	})

@@ -112,12 +112,8 @@ func TestACaseThatLacksAVariableIsRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := spec.Admit(
-		&eval.Case{Input: eval.Ask("Q")},
-	); !strings.Contains(
-		fmt.Sprint(err),
-		"the case has no such field",
-	) {
+	err = spec.Admit(&eval.Case{Input: eval.Ask("Q")})
+	if !strings.Contains(fmt.Sprint(err), "the case has no such field") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -237,11 +233,8 @@ func TestWarnings(t *testing.T) {
 		t.Fatal(err)
 	}
 	session.Close()
-	if got := strings.Join(
-		session.Warnings(),
-		"\n",
-	); !strings.Contains(got, "tool_calls at cals") ||
-		!strings.Contains(got, "{messages}") {
+	got := strings.Join(session.Warnings(), "\n")
+	if !strings.Contains(got, "tool_calls at cals") || !strings.Contains(got, "{messages}") {
 		t.Errorf("warned: %s", got)
 	}
 }

@@ -119,31 +119,33 @@ func parsePrompt(prompt string) (*text.Template, error) {
 }
 
 // reply asks the model, and again with the results for as long as it calls tools that can be carried out.
+// Beside an error, it returns the steps so far.
 func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 	request := m.request(c, at)
 	asked := len(request.Messages)
 	total := &eval.Answer{Usage: new(eval.Usage)}
+	loopErr := m.loop(ctx, c, at, request, total)
+	a, err := m.answer(request.Messages[asked:], total)
+	return a, cmp.Or(loopErr, err)
+}
+
+// loop adds each step to the request's messages, and what it took to total.
+func (m *model) loop(ctx context.Context, c *eval.Case, at *attempt, request *llm.Request, total *eval.Answer) error {
 	for range m.maxSteps {
 		reply, err := m.complete(ctx, request)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		total.Usage.Add(&reply.Usage)
 		total.Model, total.LatencyMS = reply.Model, total.LatencyMS+reply.LatencyMS
 		said := eval.Message{Role: eval.Assistant, Content: reply.Text, ToolCalls: reply.ToolCalls}
 		results, err := m.carryOut(ctx, c, at, reply.ToolCalls)
-		if err != nil {
-			return nil, err
-		}
 		request.Messages = slices.Concat(request.Messages, []eval.Message{said}, results)
-		if len(results) == 0 || len(results) < len(reply.ToolCalls) {
-			return m.answer(request.Messages[asked:], total)
+		if err != nil || len(results) == 0 || len(results) < len(reply.ToolCalls) {
+			return err
 		}
 	}
-	return nil, fmt.Errorf(
-		"the model was still calling tools after %d steps; raise max_steps if it needs more",
-		m.maxSteps,
-	)
+	return fmt.Errorf("the model was still calling tools after %d steps; raise max_steps if it needs more", m.maxSteps)
 }
 
 func (m *model) complete(ctx context.Context, request *llm.Request) (*llm.Reply, error) {

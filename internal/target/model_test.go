@@ -24,11 +24,8 @@ func load(t *testing.T, settings string) (*Spec, error) {
 		t.Fatal(err)
 	}
 	var cfg Config
-	if err := config.Decode(
-		"model: openai:app\nbase_url: ${URL}\n"+settings,
-		problem.Place{File: "gavel.yaml"},
-		&cfg,
-	); err != nil {
+	err := config.Decode("model: openai:app\nbase_url: ${URL}\n"+settings, problem.Place{File: "gavel.yaml"}, &cfg)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return Load(cfg, dir)
@@ -103,21 +100,13 @@ func TestUnfinishedReplies(t *testing.T) {
 		fake.Rule{User: []string{"filtered"}, Finish: "content_filter"},
 		fake.Rule{Refusal: "I can't help."})
 	for question, want := range map[string]string{"long": "cut off", "filtered": "refused"} {
-		if _, err := target.Answer(
-			t.Context(),
-			&eval.Case{Input: eval.Ask(question)},
-			1,
-		); err == nil ||
-			!strings.Contains(err.Error(), want) {
+		_, err := target.Answer(t.Context(), &eval.Case{Input: eval.Ask(question)}, 1)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", question, err, want)
 		}
 	}
-	if answer, err := target.Answer(
-		t.Context(),
-		&eval.Case{Input: eval.Ask("bad")},
-		1,
-	); err != nil ||
-		answer.Text != "I can't help." {
+	answer, err := target.Answer(t.Context(), &eval.Case{Input: eval.Ask("bad")}, 1)
+	if err != nil || answer.Text != "I can't help." {
 		t.Errorf("got %+v, %v", answer, err)
 	}
 }
@@ -138,12 +127,8 @@ func TestRepliesAreKeptByCaseAndTrial(t *testing.T) {
 			trial int
 			want  string
 		}{{"a", 1, "1"}, {"a", 2, "2"}, {"b", 1, "3"}} {
-			if answer, err := target.Answer(
-				t.Context(),
-				&eval.Case{ID: try.id, Input: eval.Ask("Same")},
-				try.trial,
-			); err != nil ||
-				answer.Text != try.want {
+			answer, err := target.Answer(t.Context(), &eval.Case{ID: try.id, Input: eval.Ask("Same")}, try.trial)
+			if err != nil || answer.Text != try.want {
 				t.Errorf("%+v, %+v: got %+v, %v", options, try, answer, err)
 			}
 		}

@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -12,11 +13,11 @@ func (c Config) Over(base Config) Config {
 	to := reflect.ValueOf(&merged).Elem()
 	for _, field := range reflect.VisibleFields(to.Type()) {
 		own := reflect.ValueOf(c).FieldByIndex(field.Index)
-		if field.Anonymous || own.IsZero() {
+		if field.Anonymous || !field.IsExported() || own.IsZero() && !slices.Contains(c.cleared, field.Tag.Get("yaml")) {
 			continue
 		}
 		setting := to.FieldByIndex(field.Index)
-		if own.Kind() == reflect.Map {
+		if own.Kind() == reflect.Map && !own.IsZero() {
 			own = mergedMaps(setting, own)
 		}
 		setting.Set(own)
@@ -26,6 +27,9 @@ func (c Config) Over(base Config) Config {
 	}
 	return merged
 }
+
+// Clear implements [config.Clearer], so that a variant can do without a setting of the target.
+func (c *Config) Clear(key string) { c.cleared = append(c.cleared, key) }
 
 func mergedMaps(maps ...reflect.Value) reflect.Value {
 	all := reflect.MakeMap(maps[0].Type())
@@ -58,7 +62,7 @@ func originOf(address string) string {
 
 // without drops the settings that those of another would contradict.
 func (c Config) without(other Config) Config {
-	if other.System+other.SystemFile != "" {
+	if other.System+other.SystemFile != "" || slices.Contains(other.cleared, "system") {
 		c.System, c.SystemFile = "", ""
 	}
 	if other.Prompt+other.PromptFile != "" {
@@ -81,4 +85,14 @@ func (c Config) without(other Config) Config {
 		c.APIKeyEnv, c.Headers = "", nil
 	}
 	return c
+}
+
+// DiffersInVain reports whether two targets differ, but only in the model and params that describe an app of
+// its own and are not sent to it.
+func (c Config) DiffersInVain(other Config) bool {
+	if c.Kind() == "" && c.HTTP == nil || c.Model == other.Model && reflect.DeepEqual(c.Params, other.Params) {
+		return false
+	}
+	c.At, c.Model, c.Params, c.Price = other.At, other.Model, other.Params, other.Price
+	return reflect.DeepEqual(c, other)
 }

@@ -25,12 +25,16 @@ func (p *player) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Ans
 	a, err := p.play(ctx, c, at)
 	// What setup made must go even after Ctrl-C.
 	_, teardownErr := at.hook(context.WithoutCancel(ctx), "teardown", p.world.config.Teardown, c)
-	if err = errors.Join(err, teardownErr); err != nil {
-		return nil, err
+	if err = errors.Join(err, teardownErr); err == nil {
+		return a, nil
 	}
-	return a, nil
+	if a != nil {
+		err = eval.Unfinished{SoFar: a, Cause: err}
+	}
+	return nil, err
 }
 
+// play may return, beside an error, what the app had done by then.
 func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.Answer, err error) {
 	if _, err := at.hook(ctx, "setup", p.world.config.Setup, c); err != nil {
 		return nil, err
@@ -41,7 +45,7 @@ func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.A
 		a, err = p.reply(ctx, c, at)
 	}
 	if err != nil {
-		return nil, err
+		return a, err
 	}
 	state, err := at.hook(ctx, "read_state", p.world.config.ReadState, c)
 	if state == "" {
@@ -71,10 +75,12 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 			reply = shape.WithoutThinking(reply)
 			err = shape.Absence(reply, c.AllowEmpty)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("turn %d: %w", at.turns, err)
+		if reply != nil {
+			conversation.AddTurn(message, reply)
 		}
-		conversation.AddTurn(message, reply)
+		if err != nil {
+			return conversation, fmt.Errorf("turn %d: %w", at.turns, err)
+		}
 	}
 }
 

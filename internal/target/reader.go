@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -94,10 +95,8 @@ func gjsonPath(path string) string {
 	if strings.ContainsAny(path, "{(@|") || strings.HasPrefix(path, "[") { // gjson's own brackets
 		return path
 	}
-	return strings.TrimPrefix(
-		strings.NewReplacer("[*]", ".#", "[", ".", "]", "").Replace(strings.TrimPrefix(path, "$")),
-		".",
-	)
+	dotted := strings.NewReplacer("[*]", ".#", "[", ".", "]", "").Replace(strings.TrimPrefix(path, "$"))
+	return strings.TrimPrefix(dotted, ".")
 }
 
 func (r *reader) picks(field string) bool {
@@ -115,7 +114,7 @@ func (r *reader) read(reply gjson.Result, question string) (*eval.Answer, error)
 	a, fields := new(eval.Answer), map[string]gjson.Result{}
 	var err error
 	if r.picks("text") {
-		err = shape.Ending(reply)
+		err = shape.WholeEnding(reply)
 	} else {
 		a, fields, err = r.recognise(reply, question)
 	}
@@ -146,7 +145,7 @@ func (r *reader) recognise(reply gjson.Result, question string) (*eval.Answer, m
 	case errors.Is(err, shape.ErrEchoed), err == nil && holdsWorkings(reply):
 		return nil, nil, r.needsPath(reply.Raw)
 	}
-	return new(eval.Answer), map[string]gjson.Result{"text": reply}, err
+	return new(eval.Answer), map[string]gjson.Result{"text": reply}, cmp.Or(err, shape.WholeEnding(reply))
 }
 
 // holdsWorkings reports whether a reply has documents or tool calls. If all of it were the answer, a

@@ -110,6 +110,10 @@ func (r *reader) recogniseEvent(g *gathered, e event, data gjson.Result) error {
 	if known, err := g.known.Add(data); known || err != nil || e.name != unnamed {
 		return err
 	}
+	if data.Type == gjson.String {
+		g.add("text", data)
+		return nil
+	}
 	if !data.IsObject() && !data.Get("1").IsObject() { // a list such as [1] may be a piece of prose
 		g.add("text", textValue(e.data))
 		return nil

@@ -43,6 +43,9 @@ type Config struct {
 
 	// Func is a target written in Go. It takes the place of any other.
 	Func Func `yaml:"-" json:"-"`
+
+	// cleared holds the keys that were written with an empty value.
+	cleared []string
 }
 
 // A Func answers a case, of which it sees the id, locale, input, context and metadata.

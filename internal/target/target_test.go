@@ -57,7 +57,8 @@ func TestModelReportsToolCalls(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	if req := model.Requests()[0]; req.Get("tools.#.function.name").Raw != `["a","b"]` ||
+	req := model.Requests()[0]
+	if req.Get("tools.#.function.name").Raw != `["a","b"]` ||
 		req.Get("tools.0.function.parameters.required.0").Str != "id" {
 		t.Errorf("sent %s", req.Body)
 	}

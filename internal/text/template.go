@@ -22,7 +22,7 @@ type Template struct {
 // Metadata, among the names of a template's variables, also allows {metadata.NAME}.
 const Metadata = "metadata"
 
-var variableAtStart = Pattern(`^\{([\pL_][\pL\pN_]*|metadata\.[^{}"\n]+)\}`)
+var variableAtStart = Pattern(`^\{([\pL_][\pL\pN_]*|(?i:m[a-z_]{5,8})\.[^{}"\n]+)\}`)
 
 // ParseTemplate reads text, whose variables must be among names. The caller gives an error its place.
 func ParseTemplate(text string, names []string) (*Template, error) { return parse(text, names, false) }
@@ -50,14 +50,14 @@ func parse(text string, names []string, prose bool) (*Template, error) {
 			literal.Reset()
 			rest = rest[len(match):]
 			continue
+		case strings.Contains(name, ".") && slices.Contains(names, Metadata):
+			return nil, fmt.Errorf("unknown variable %s; did you mean {%s%s?", match, Metadata, match[strings.Index(match, "."):])
 		case match != "" && (!prose || problem.Nearest(name, names) != ""):
 			return nil, fmt.Errorf("unknown variable %s (for literal braces write {%s}); %s",
 				match, match, problem.Suggest(name, names))
 		}
-		if inner := variableAt(
-			rest[1:],
-		); prose && rest[0] == '{' && inner != "" &&
-			strings.HasPrefix(rest[1+len(inner):], "}") {
+		inner := variableAt(rest[1:])
+		if prose && rest[0] == '{' && inner != "" && strings.HasPrefix(rest[1+len(inner):], "}") {
 			if name := strings.Trim(inner, "{}"); isKnown(name) || problem.Nearest(name, names) != "" {
 				literal.WriteString(inner)
 				rest = rest[len(inner)+2:]
@@ -84,7 +84,12 @@ func variableAt(text string) string {
 	if !strings.HasPrefix(text, "{") {
 		return ""
 	}
-	return variableAtStart().FindString(text)
+	match := variableAtStart().FindString(text)
+	group, _, isField := strings.Cut(strings.TrimPrefix(match, "{"), ".")
+	if isField && group != Metadata && problem.Nearest(group, []string{Metadata}) == "" {
+		return "" // such as {message.text} in an example of code
+	}
+	return match
 }
 
 // Variables lists the template's variables, in their order.

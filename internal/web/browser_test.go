@@ -30,10 +30,8 @@ func TestFindingARegression(t *testing.T) {
 	b.Look("run")
 	b.Click("#outcome-fail")
 	b.Wait("#results", "Clear the filters")
-	if passes := b.Text(
-		".glances .head .mark.pass",
-	); passes != "" ||
-		!strings.Contains(b.Eval("location.search"), "outcome=fail") {
+	passes := b.Text(".glances .head .mark.pass")
+	if passes != "" || !strings.Contains(b.Eval("location.search"), "outcome=fail") {
 		t.Fatalf("at %s, the failures include passes", b.Eval("location.href"))
 	}
 	failures := b.Text(".glances .cover")
@@ -137,10 +135,8 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 	b.Click("#promote")
 	b.Wait("[role=status]", "to regressions")
 	b.Look("promoted")
-	if cases, err := os.ReadFile(
-		filepath.Join(s.dir, "cases.jsonl"),
-	); err != nil ||
-		!strings.Contains(string(cases), "promoted_from") {
+	cases, err := os.ReadFile(filepath.Join(s.dir, "cases.jsonl"))
+	if err != nil || !strings.Contains(string(cases), "promoted_from") {
 		t.Errorf("no case was added: %v\n%s", err, cases)
 	}
 }

@@ -50,7 +50,7 @@ func (d *raterPages) reviewTask(ctx context.Context, run *Run, it project.QueueI
 	}
 	t := trials[i]
 	subject := label.Subject{Case: t.Case, Criterion: it.Criterion, Answer: t.Answer}
-	return &reviewTask{Subject: subject, trial: t, split: c.Split}, project.Readable(t)
+	return &reviewTask{Subject: subject, trial: t, split: c.Split}, project.Readable(run.Header, t)
 }
 
 // pairTask puts the two answers in an order that does not tell which is the new one.

@@ -74,12 +74,13 @@ func (d *raterPages) difference(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	data.Ballot, data.At = newBallot(
+	data.Ballot = newBallot(
 		&it.Subject,
 		info,
 		data.raterSession,
 		link(differencesURL, "id", it.ID(), "a", eval.Digest(it.Case, it.Answer)),
-	), at+1
+	)
+	data.At = at + 1
 	for _, l := range it.Labels {
 		data.Ballot.Opinions = append(data.Ballot.Opinions, opinion(l))
 	}

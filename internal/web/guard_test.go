@@ -35,10 +35,8 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	response, err := http.Head(s.url)
 	s.check(err)
 	s.check(response.Body.Close())
-	if got := response.Header.Get(
-		"Content-Security-Policy",
-	); !strings.Contains(got, "default-src 'none'") ||
-		strings.Contains(got, "unsafe") {
+	got := response.Header.Get("Content-Security-Policy")
+	if !strings.Contains(got, "default-src 'none'") || strings.Contains(got, "unsafe") {
 		t.Errorf("the policy is %q", got)
 	}
 }
@@ -64,11 +62,8 @@ func TestToken(t *testing.T) {
 			t.Errorf("%q: status %d, want %d", header, got, want)
 		}
 	}
-	if status, page := s.post(
-		"/sign-in",
-		url.Values{"token": {"wrong"}},
-	); status != 401 ||
-		!strings.Contains(page, "That is not the token") {
+	status, page := s.post("/sign-in", url.Values{"token": {"wrong"}})
+	if status != 401 || !strings.Contains(page, "That is not the token") {
 		t.Errorf("a wrong token: status %d:\n%s", status, page)
 	}
 }
@@ -76,12 +71,8 @@ func TestToken(t *testing.T) {
 func TestRedirectsStayHere(t *testing.T) {
 	for to, want := range map[string]string{"/runs/1?q=a": "/runs/1?q=a", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/", "/\t/other.example": "/", "": "/"} {
 		w := httptest.NewRecorder()
-		if err := redirect(
-			w,
-			httptest.NewRequest("POST", "/sign-in", nil),
-			to,
-		); err != nil ||
-			w.Header().Get("Location") != want {
+		err := redirect(w, httptest.NewRequest("POST", "/sign-in", nil), to)
+		if err != nil || w.Header().Get("Location") != want {
 			t.Errorf("%q leads to %q, want %q", to, w.Header().Get("Location"), want)
 		}
 	}

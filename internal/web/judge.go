@@ -31,6 +31,8 @@ type judgePage struct {
 	Pager     pager
 
 	Alignment *audit.AlignResult
+	// AlignedLast puts the alignment first, as it is newer than the calibration.
+	AlignedLast bool
 
 	Probe  *audit.ProbeResult
 	Probes []probeView
@@ -56,14 +58,8 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if len(p.Judges) == 0 && p.Result == nil {
-		return s.notify(
-			w,
-			"Judge",
-			notice{
-				Title: "This suite has no judge",
-				Text:  "Code checks grade every answer. To grade by a written rubric, add judge: and criteria: to " + s.SuitePath + ".",
-			},
-		)
+		how := "Code checks grade every answer. To grade by a written rubric, add judge: and criteria: to " + s.SuitePath + "."
+		return s.notify(w, "Judge", notice{Title: "This suite has no judge", Text: how})
 	}
 	if p.Result != nil && len(p.Result.Criteria) > 0 {
 		p.addCriterion(r)
@@ -78,7 +74,8 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	p.dropOutdatedFault()
-	if len(p.Judges) > 1 {
+	p.AlignedLast = p.Alignment != nil && (p.Result == nil || p.Alignment.Started.After(p.Result.Started))
+	if slices.ContainsFunc(p.Judges, func(j eval.PartInfo) bool { return j.Stages != nil }) || len(p.Judges) > 1 {
 		if latest, err := s.openSoon(r.Context(), "latest"); err == nil { // there may be none, or it is still being read
 			p.Cascades = latest.CascadeTable()
 			p.Cascades.Title += ", in " + strings.ToLower(latest.Title)
@@ -180,16 +177,8 @@ func (p *judgePage) addProbes() {
 	}
 	for _, f := range p.Probe.Findings {
 		if len(p.Probes) == 0 || p.Probes[len(p.Probes)-1].Table.Title != f.Criterion {
-			p.Probes = append(
-				p.Probes,
-				probeView{
-					Table: text.Table{
-						Title: f.Criterion,
-						Align: "lrrr",
-						Head:  []string{"probe", "moved", "effect", "95% interval", "reading"},
-					},
-				},
-			)
+			head := []string{"probe", "moved", "effect", "95% interval", "reading"}
+			p.Probes = append(p.Probes, probeView{Table: text.Table{Title: f.Criterion, Align: "lrrr", Head: head}})
 		}
 		v := &p.Probes[len(p.Probes)-1]
 		moved, effect, interval := f.Figures()

@@ -95,8 +95,9 @@ func labelAll(t *testing.T, s *site, tab *browser.Tab, rater string, wrong int) 
 			t.Fatalf("%d labels are on disk when answer %d appears", saved, i+1)
 		}
 		markup := tab.Eval("document.documentElement.outerHTML")
-		if leak := regexp.MustCompile(`JUDGE|secret-model|aria-current="true"|` + map[string]string{"ana": "Bo\\b", "bo": "Ana|Her note"}[rater]).
-			FindString(markup); leak != "" {
+		leak := regexp.MustCompile(`JUDGE|secret-model|aria-current="true"|` + map[string]string{"ana": "Bo\\b", "bo": "Ana|Her note"}[rater]).
+			FindString(markup)
+		if leak != "" {
 			t.Fatalf("the page holds %q:\n%s", leak, markup)
 		}
 		if strings.Contains(markup, "yourself") != (i == wrong) {
@@ -125,12 +126,8 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Press("c")
 	tab.Wait("#progress", "1 of 30")
 	tab.Look("label-task")
-	if saved := s.labelsOf(
-		"ana",
-	); !strings.Contains(
-		saved,
-		`"label":"unknown","rater":"Ana","note":"Her note","origin":"random","run":"`,
-	) {
+	saved := s.labelsOf("ana")
+	if !strings.Contains(saved, `"label":"unknown","rater":"Ana","note":"Her note","origin":"random","run":"`) {
 		t.Fatalf("saved %s", saved)
 	}
 	tab.Press("u")
@@ -162,10 +159,8 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Click("#calibrate")
 	tab.Wait("#judge", "The judge agrees with every label")
 	passes, fails := strings.Count(s.labelsOf("ana"), `"label":"pass"`), strings.Count(s.labelsOf("ana"), `"label":"fail"`)
-	if got := strings.Fields(
-		tab.Text(".matrix td"),
-	); passes+fails != 30 || !slices.Contains(got, fmt.Sprint(passes)) ||
-		!slices.Contains(got, fmt.Sprint(fails)) {
+	got := strings.Fields(tab.Text(".matrix td"))
+	if passes+fails != 30 || !slices.Contains(got, fmt.Sprint(passes)) || !slices.Contains(got, fmt.Sprint(fails)) {
 		t.Errorf("the confusion matrix is %v, for %d passes and %d failures", got, passes, fails)
 	}
 }
@@ -183,11 +178,8 @@ func TestDifferencesStayHiddenFromARaterAtWork(t *testing.T) {
 		t.Errorf("Cy sees:\n%s", page)
 	}
 	s.expect("/label/differences", 200, "Hidden until", "!Ana")
-	if page := s.as(
-		"Ana",
-		"/label/differences",
-	); !strings.Contains(page, "Difference 1 of 1") ||
-		strings.Contains(page, "JUDGE") {
+	page = s.as("Ana", "/label/differences")
+	if !strings.Contains(page, "Difference 1 of 1") || strings.Contains(page, "JUDGE") {
 		t.Errorf("Ana sees:\n%s", page)
 	}
 	s.expect(sample+"/sheet?format=csv", 200, "Where is my order", "!Ana", "!JUDGE", "!secret-model")
@@ -210,10 +202,8 @@ func TestPairsAreLabelledByKeyboard(t *testing.T) {
 	second := strings.TrimSpace(tab.Text(".columns > :last-child .answer .text"))
 	tab.Press("b")
 	tab.Wait("#progress", "1 of 1")
-	if saved := s.labelsOf(
-		"ana",
-	); !strings.Contains(saved, `"label":"B"`) ||
-		strings.Index(saved, second) < strings.Index(saved, `"answer_b"`) {
+	saved := s.labelsOf("ana")
+	if !strings.Contains(saved, `"label":"B"`) || strings.Index(saved, second) < strings.Index(saved, `"answer_b"`) {
 		t.Errorf("preferred %q, and saved %s", second, saved)
 	}
 }

@@ -68,11 +68,8 @@ func TestTrial(t *testing.T) {
 	s.expect(caseURL("1", "../a b?#"), 200, "&lt;script&gt;", "!<img", "Promote", `rel="next"`)
 	s.expect(caseURL("1", "none"), 404)
 	s.expect(caseURL("1", "uk-1")+"&trial=7", 404)
-	if status, page := s.post(
-		link("/runs/1/promote", "id", "../a b?#"),
-		nil,
-	); status != 200 ||
-		!strings.Contains(page, "Moved ../a b?# to regressions") {
+	status, page := s.post(link("/runs/1/promote", "id", "../a b?#"), nil)
+	if status != 200 || !strings.Contains(page, "Moved ../a b?# to regressions") {
 		t.Errorf("status %d:\n%s", status, page)
 	}
 }
@@ -87,11 +84,8 @@ func TestHoldoutStaysHidden(t *testing.T) {
 	for _, format := range exports {
 		s.expect("/runs/2/export?format="+format, 200, "held", "!kayak")
 	}
-	if status, page := s.post(
-		"/runs/2/promote?id=held",
-		nil,
-	); strings.Contains(page, "Promoted") ||
-		strings.Contains(page, "kayak") {
+	status, page := s.post("/runs/2/promote?id=held", nil)
+	if strings.Contains(page, "Promoted") || strings.Contains(page, "kayak") {
 		t.Errorf("status %d:\n%s", status, page)
 	}
 }
@@ -136,7 +130,8 @@ func TestTrendBreaksWhereACheckChanges(t *testing.T) {
 }
 
 func TestAnotherSuitesRunIsNotServed(t *testing.T) {
-	s, bank := shopSite(t), newSite(t, map[string]string{
+	s := shopSite(t)
+	bank := newSite(t, map[string]string{
 		"gavel.yaml":  "name: bank\ncases: cases.jsonl\nchecks: [{max_length: 9}]",
 		"cases.jsonl": `{"question":"Hi","answer":"Hello."}`,
 	})

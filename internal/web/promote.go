@@ -65,7 +65,7 @@ func (s *Server) formFor(r *http.Request, run *Run, c *summary.Case, trial int) 
 }
 
 // inFormsWords names the form's fields where a message names the command's flags.
-var inFormsWords = strings.NewReplacer(" with --expect", " below", "name one with --bucket", "choose one below")
+var inFormsWords = strings.NewReplacer(" with --expect", " below", ", or name one with --bucket", "")
 
 func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	run, err := s.open(r.Context(), r.PathValue("run"))

@@ -134,10 +134,11 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	v := view{Template: "notice", Status: http.StatusInternalServerError, Data: &n}
 	if errors.Is(err, errBusy) {
-		n, v.Status = notice{
+		n = notice{
 			Title: "Reading a large run",
 			Text:  "This page opens by itself in a moment, and at once from then on.",
-		}, http.StatusAccepted
+		}
+		v.Status = http.StatusAccepted
 		w.Header().Set("Refresh", "1")
 	} else if known, ok := errors.AsType[statusError](err); ok {
 		v.Status = known.status
@@ -159,9 +160,8 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 
 // redirect ends a form's request at a page of this server: the home page, if to names any other.
 func redirect(w http.ResponseWriter, r *http.Request, to string) error {
-	if u, err := url.Parse(
-		to,
-	); err != nil || u.Host != "" || !strings.HasPrefix(to, "/") || strings.HasPrefix(to, "//") ||
+	u, err := url.Parse(to)
+	if err != nil || u.Host != "" || !strings.HasPrefix(to, "/") || strings.HasPrefix(to, "//") ||
 		strings.Contains(to, `\`) {
 		to = "/"
 	}

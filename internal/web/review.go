@@ -263,7 +263,8 @@ func (d *raterPages) emptyQueue(run *Run, q *queue, reason project.Reason) *noti
 	n := &notice{Title: "Nothing waits for a person", Links: []report.Link{{Text: "Open the run", URL: runURL(run.Name)}}}
 	switch {
 	case reason != "" && len(q.waiting) > 0:
-		n.Title, n.Links = "Nothing of this kind is left", []report.Link{
+		n.Title = "Nothing of this kind is left"
+		n.Links = []report.Link{
 			{Text: "All that wait", URL: reviewURL(run.Name, "", 0)},
 		}
 	case run.IsTraffic():

@@ -64,10 +64,8 @@ func TestASheetIsReadBackWholeOrNotAtAll(t *testing.T) {
 	tab.Wait(".notice", "The sheet was read")
 	tab.Click(`.notice a[href="/label"]`)
 	tab.Wait(".raters", "2 / 2")
-	if saved := s.labelsOf(
-		"bo",
-	); strings.Count(saved, `"label":"pass"`) != 1 ||
-		strings.Count(saved, `"label":"fail"`) != 1 {
+	saved := s.labelsOf("bo")
+	if strings.Count(saved, `"label":"pass"`) != 1 || strings.Count(saved, `"label":"fail"`) != 1 {
 		t.Errorf("saved %s", saved)
 	}
 }

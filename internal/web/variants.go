@@ -58,6 +58,9 @@ func (s *Server) variantsPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	p.Grid.CaseURL = func(run int64, id string) string {
+		return link(runURL(strconv.FormatInt(run, 10))+"/case", "id", id)
+	}
 	return s.render(w, view{Template: "variants", Title: "Variants · " + p.Banner.Title, Section: "Runs", Data: p})
 }
 

@@ -36,11 +36,8 @@ func (b batches) Create(ctx context.Context, batch *llm.Batch, items []llm.Batch
 func (b batches) Find(ctx context.Context, batch *llm.Batch) (string, error) {
 	for query := "pageSize=100"; ; {
 		page, err := b.Get(ctx, b.root+"/batches", query)
-		found, next := page.Get(
-			`operations.#(metadata.displayName=="`+batch.Token+`").name`,
-		).Str, page.Get(
-			"nextPageToken",
-		).Str
+		found := page.Get(`operations.#(metadata.displayName=="` + batch.Token + `").name`).Str
+		next := page.Get("nextPageToken").Str
 		if found != "" || next == "" || err != nil {
 			return found, err
 		}

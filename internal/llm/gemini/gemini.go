@@ -198,6 +198,7 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		CachedTokens: wire.Count(usage, "cachedContentTokenCount"),
 		OutputTokens: wire.Count(usage, "candidatesTokenCount", "thoughtsTokenCount"),
 	}}
+	wire.CountTotal(&reply.Usage, wire.Count(usage, "totalTokenCount"))
 	if root.Get("promptFeedback.blockReason").Str != "" {
 		reply.Finish = llm.Refused
 		return reply, nil

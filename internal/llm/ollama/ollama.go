@@ -68,13 +68,14 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		}
 		messages = append(messages, message)
 	}
-	body, options := object{
+	body := object{
 		"model":    conn.Model,
 		"messages": messages,
 		"stream":   false,
 		"truncate": false,
 		"shift":    false,
-	}, object{}
+	}
+	options := object{}
 	if len(req.Tools) > 0 {
 		body["tools"] = wire.Functions(req.Tools)
 	}

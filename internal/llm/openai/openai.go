@@ -93,10 +93,8 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 	}
 	oldBound := req.MaxTokens > 0 && !b.newBound.Load()
 	reply, err := b.Backend.Send(ctx, req)
-	if bad, ok := errors.AsType[*llm.BadRequest](
-		err,
-	); ok && oldBound &&
-		strings.Contains(bad.Message, "max_completion_tokens") {
+	bad, ok := errors.AsType[*llm.BadRequest](err)
+	if ok && oldBound && strings.Contains(bad.Message, "max_completion_tokens") {
 		b.newBound.Store(true)
 		return b.Backend.Send(ctx, req)
 	}

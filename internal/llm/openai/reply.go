@@ -29,8 +29,7 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 			OutputTokens: wire.Count(usage, "completion_tokens"),
 		},
 	}
-	// Some servers count reasoning only in the total.
-	reply.Usage.OutputTokens = max(reply.Usage.OutputTokens, wire.Count(usage, "total_tokens")-reply.Usage.InputTokens)
+	wire.CountTotal(&reply.Usage, wire.Count(usage, "total_tokens"))
 	for _, call := range message.Get("tool_calls").Array() {
 		reply.ToolCalls = append(
 			reply.ToolCalls,

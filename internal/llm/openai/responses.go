@@ -91,6 +91,11 @@ func encodeResponse(conn llm.Connection, req *llm.Request) ([]byte, error) {
 			encoded, err = sjson.SetBytes(encoded, move[1], value)
 		}
 	}
+	if format := gjson.GetBytes(encoded, "response_format"); format.Exists() && err == nil {
+		encoded, _ = sjson.DeleteBytes(encoded, "response_format")
+		// Here the schema's fields stand beside the type.
+		encoded, err = sjson.SetRawBytes(encoded, "text.format", []byte(format.Get(`[{type},json_schema].@join`).Raw))
+	}
 	if len(req.Schema) > 0 && err == nil {
 		return sjson.SetBytes(
 			encoded,
@@ -139,6 +144,7 @@ func decodeResponse(root gjson.Result) (*llm.Reply, error) {
 			OutputTokens: wire.Count(usage, "output_tokens"),
 		},
 	}
+	wire.CountTotal(&reply.Usage, wire.Count(usage, "total_tokens"))
 	for _, item := range output.Get(`#(type=="function_call")#`).Array() {
 		reply.ToolCalls = append(reply.ToolCalls, wire.Called(item.Get("call_id"), item.Get("name"), item.Get("arguments")))
 	}
@@ -149,6 +155,8 @@ func decodeResponse(root gjson.Result) (*llm.Reply, error) {
 		}
 	}
 	switch status, reason := root.Get("status").Str, root.Get("incomplete_details.reason").Str; {
+	case status == "completed" && output.Get(`#(status=="incomplete")`).Exists():
+		reply.Finish = llm.CutOff
 	case status == "completed":
 	case reason == "max_output_tokens":
 		reply.Finish = llm.CutOff

@@ -132,10 +132,8 @@ func conformVerdict(t *testing.T, d dialect, open opener) {
 	const text = "Ďakujem \"{{x}}\" <a>\n\u2028😀"
 	r, client := open(t, map[string]any{"seed": 7})
 	reply, sent := complete(t, client, verdictOn(text)), r.Requests()[0]
-	if want := (eval.Usage{Calls: 1, InputTokens: 9, OutputTokens: 7, Cost: 23}); reply.Text != text ||
-		reply.Finish != llm.Done ||
-		reply.Model != "app" ||
-		reply.Usage != want {
+	want := (eval.Usage{Calls: 1, InputTokens: 9, OutputTokens: 7, Cost: 23})
+	if reply.Text != text || reply.Finish != llm.Done || reply.Model != "app" || reply.Usage != want {
 		t.Errorf("got %+v", reply)
 	}
 	if sent.URL != d.url || !strings.HasSuffix(sent.Header.Get(d.keyHeader), key) ||
@@ -307,23 +305,16 @@ func TestRepliesThatAreNoAnswer(t *testing.T) {
 	for _, test := range [][2]string{
 		{"anthropic:m", "schema_enforcement_failed"}, {"anthropic:m", "pause_turn"}, {"gemini:m", "MALFORMED_FUNCTION_CALL"}, {"gemini:m", "OTHER"}, {"ollama:m", "load"},
 	} {
-		_, err := setUp(
-			t,
-			call.Options{},
-			fake.Rule{Finish: test[1]},
-		).open(t, llm.Config{Model: test[0]}).
-			Complete(t.Context(), ask("Hi"))
+		model := setUp(t, call.Options{}, fake.Rule{Finish: test[1]}).open(t, llm.Config{Model: test[0]})
+		_, err := model.Complete(t.Context(), ask("Hi"))
 		wantError(t, err, test[1])
 	}
 	for model, rule := range map[string]fake.Rule{
 		"gemini:m": {Body: `{"promptFeedback":{"blockReason":"PROHIBITED_CONTENT"}}`},
 		"azure:m":  failing(400, `{"error":{"message":"Filtered.","param":"prompt","code":"content_filter"}}`),
 	} {
-		if reply := complete(
-			t,
-			setUp(t, call.Options{}, rule).open(t, llm.Config{Model: model}),
-			ask("Hi"),
-		); reply.Finish != llm.Refused {
+		reply := complete(t, setUp(t, call.Options{}, rule).open(t, llm.Config{Model: model}), ask("Hi"))
+		if reply.Finish != llm.Refused {
 			t.Errorf("%s: got %+v", model, reply)
 		}
 	}

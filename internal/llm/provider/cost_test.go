@@ -50,24 +50,16 @@ func TestPrefixIsWrittenOnceAndPricedAsCached(t *testing.T) {
 		}
 		stop()
 		r.Reset()
-		if write, read := complete(
-			t,
-			client,
-			req,
-		), complete(
-			t,
-			client,
-			req,
-		); write.Usage.Cost != 1251 || read.Usage.Cost != 101 ||
-			read.Usage.CachedTokens != 1000 {
+		write, read := complete(t, client, req), complete(t, client, req)
+		if write.Usage.Cost != 1251 || read.Usage.Cost != 101 || read.Usage.CachedTokens != 1000 {
 			t.Errorf("%s: %+v, then %+v", model, write, read)
 		}
 	}
 	for model, want := range map[string]string{"openai:gpt-5.4": "", "azure:gpt-35-turbo": "", "anthropic:m": "", "openai:gpt-6-sol": "explicit"} {
 		r := setUp(t, call.Options{})
 		complete(t, r.open(t, llm.Config{Model: model}), verdictOn("A short prefix"))
-		if sent := r.Requests()[0]; sent.Get("prompt_cache_options.mode").Str != want ||
-			strings.Contains(sent.Body, "cache_control") ||
+		sent := r.Requests()[0]
+		if sent.Get("prompt_cache_options.mode").Str != want || strings.Contains(sent.Body, "cache_control") ||
 			strings.Contains(sent.Body, "breakpoint") {
 			t.Errorf("sent %s", sent.Body)
 		}
@@ -128,15 +120,11 @@ func TestBudgetChangesNoReply(t *testing.T) {
 			Body:   `{"error":{"message":"Unsupported parameter. Use 'max_completion_tokens' instead."}}`,
 		},
 	)
-	if reply := complete(
-		t,
-		r.open(t, llm.Config{Price: perToken}),
-		ask(long),
-	); reply.Text != long || reply.Usage.Cost != 18_192 ||
-		b.Spent() != 18_192 {
+	reply := complete(t, r.open(t, llm.Config{Price: perToken}), ask(long))
+	if reply.Text != long || reply.Usage.Cost != 18_192 || b.Spent() != 18_192 {
 		t.Errorf("got %d bytes for %+v", len(reply.Text), reply.Usage)
 	}
-	reply := complete(
+	reply = complete(
 		t,
 		r.open(t, llm.Config{Price: perToken, Params: map[string]any{"max_completion_tokens": 5}}),
 		ask(long),
@@ -150,9 +138,9 @@ func TestBudgetCountsWhatItCannotSee(t *testing.T) {
 	cfg := llm.Config{Price: perToken, Params: map[string]any{"max_tokens": 100}, Timeout: 50 * time.Millisecond}
 	b := call.NewBudget("the cap", 150)
 	r := setUp(t, call.Options{Budget: b}, fake.Rule{Hang: true})
-	if _, err := r.open(t, cfg).
-		Complete(t.Context(), ask("Hi")); !errors.Is(err, call.ErrBudgetSpent) ||
-		b.Spent() != 100 {
+	_, err := r.open(t, cfg).
+		Complete(t.Context(), ask("Hi"))
+	if !errors.Is(err, call.ErrBudgetSpent) || b.Spent() != 100 {
 		t.Errorf("a time-out gave %v, and cost %v", err, b.Spent())
 	}
 	b.Reset(10)

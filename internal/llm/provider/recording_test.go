@@ -59,12 +59,8 @@ func TestReplay(t *testing.T) {
 		"Windows": "\uFEFF" + strings.ReplaceAll(closed, "\n", "\r\n") + "\r\n",
 	} {
 		path := write(t, text)
-		if reply := complete(
-			t,
-			replay(t, path, llm.Config{}),
-			ask("second"),
-		); reply.Text != "second" ||
-			reply.Usage.OutputTokens != 2 {
+		reply := complete(t, replay(t, path, llm.Config{}), ask("second"))
+		if reply.Text != "second" || reply.Usage.OutputTokens != 2 {
 			t.Errorf("%s: got %+v", name, reply)
 		}
 		// A later, smaller run adds to the file.

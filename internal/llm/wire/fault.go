@@ -83,7 +83,7 @@ func (b *Backend) failure(e *call.StatusError) (*llm.Reply, error) {
 	case f.Coded("content_filter"), e.Status == http.StatusForbidden && f.Says("flagged"):
 		return &llm.Reply{Finish: llm.Refused}, nil
 	case e.Status == http.StatusForbidden && f.Says("guardrail", "request blocked", "content policy", "moderation"):
-		return nil, &llm.BadRequest{StatusError: e, Param: "-"} // it is about this request's text, and no parameter
+		return nil, e // it is about this request's text, however many in a row are blocked
 	case e.Status == http.StatusNotFound && f.Says("requested parameters"): // OpenRouter does not say which
 		return nil, &llm.BadRequest{StatusError: e, Param: "temperature, response_format, logprobs"}
 	case e.Status == http.StatusBadRequest && f.Says("provider returned error"):

@@ -230,3 +230,11 @@ func Vectors(lists gjson.Result, inputTokens int) (*llm.Reply, error) {
 	}
 	return reply, nil
 }
+
+// CountTotal takes all of a reply's tokens beyond its input as output, since some servers count reasoning only
+// in the total.
+func CountTotal(u *eval.Usage, total int) {
+	if u.InputTokens > 0 {
+		u.OutputTokens = max(u.OutputTokens, total-u.InputTokens)
+	}
+}

@@ -120,11 +120,8 @@ func (b *Tab) Wait(selector, text string) {
 func (b *Tab) Until(condition string) {
 	b.t.Helper()
 	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(25 * time.Millisecond) {
-		if holds, err := run(
-			b,
-			chromedp.Evaluate[bool](`document.readyState === "complete" && (`+condition+`)`),
-		); err == nil &&
-			holds {
+		holds, err := run(b, chromedp.Evaluate[bool](`document.readyState === "complete" && (`+condition+`)`))
+		if err == nil && holds {
 			return
 		}
 	}

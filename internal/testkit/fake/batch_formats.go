@@ -123,7 +123,8 @@ func (s *Server) geminiBatch(j *job) object {
 			}
 			responses = append(responses, response)
 		}
-		batch["state"], batch["output"] = "BATCH_STATE_SUCCEEDED", object{
+		batch["state"] = "BATCH_STATE_SUCCEEDED"
+		batch["output"] = object{
 			"inlinedResponses": object{"inlinedResponses": responses},
 		}
 	}

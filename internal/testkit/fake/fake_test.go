@@ -33,12 +33,13 @@ func chat(s *Server, model, text string) string {
 
 func TestRules(t *testing.T) {
 	s := New(Config{})
-	if w := send(
+	w := send(
 		s,
 		http.MethodPut,
 		"/rules",
 		"rules: [{user: empty, reply: ''}, {model: app, after: 1, every: 2, times: 2, status: 503}]",
-	); w.Code != http.StatusOK {
+	)
+	if w.Code != http.StatusOK {
 		t.Fatal(w.Body)
 	}
 	got := []string{chat(s, "app", "empty"), chat(s, "my-judge", "a")}

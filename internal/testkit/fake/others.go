@@ -32,10 +32,11 @@ func replyAnthropic(req *Request, rule *Rule, text string) []byte {
 		content = append(content, object{"type": "text", "text": text})
 	}
 	for i, call := range rule.ToolCalls {
-		content, done = append(
+		content = append(
 			content,
 			object{"type": "tool_use", "id": req.callID(i), "name": call.Name, "input": json.RawMessage(call.arguments())},
-		), "tool_use"
+		)
+		done = "tool_use"
 	}
 	in, read, written := req.input()
 	return encode(object{

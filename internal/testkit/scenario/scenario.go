@@ -210,14 +210,8 @@ func checkJSON(ts *testscript.TestScript, _ bool, args []string) {
 
 func sameAs(ts *testscript.TestScript, _ bool, args []string) {
 	for _, path := range args[1:] {
-		if got, want := gjson.Get(
-			ts.ReadFile("stdout"),
-			path,
-		).Raw, gjson.Get(
-			ts.ReadFile(args[0]),
-			path,
-		).Raw; got != want ||
-			want == "" {
+		got, want := gjson.Get(ts.ReadFile("stdout"), path).Raw, gjson.Get(ts.ReadFile(args[0]), path).Raw
+		if got != want || want == "" {
 			ts.Fatalf("%s is %s, want %s", path, got, want)
 		}
 	}

@@ -54,10 +54,10 @@ document.addEventListener("submit", (event) => {
   sent = true;
 });
 
-// The second click of a double one may land on the next page, whose answer nobody has read.
+// The second click or key of a double press may land on the next page, whose answer nobody has read.
 document.querySelector("#ballot .options")?.addEventListener("click", (event) => {
-  if (!(event instanceof MouseEvent) || event.detail === 0) return; // a key was pressed
-  if (Date.now() - Number(sessionStorage.getItem("voted")) < 500) event.preventDefault();
+  const isKey = !(event instanceof MouseEvent) || event.detail === 0;
+  if (Date.now() - Number(sessionStorage.getItem("voted")) < (isKey ? 300 : 500)) event.preventDefault();
   else sessionStorage.setItem("voted", String(Date.now()));
 });
 window.addEventListener("pageshow", (event) => {

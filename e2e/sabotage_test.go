@@ -32,6 +32,12 @@ var deadReplies = []string{
 	`{"messages": [{"role": "user", "content": "Do you ship?"}]}`,
 	`{"choices": [{"message": {"role": "assistant", "content": null}, "finish_reason": "stop"}]}`,
 	`{"choices": [{"message": {"role": "assistant", "content": "We ship to"}, "finish_reason": "length"}]}`,
+	`{"error": "quota", "answer": "", "elapsed": 0.2}`, `{"Error": "quota", "vendor": "acme"}`, `{"statusCode": 500, "body": "x"}`,
+	`{"result": {"error": "down"}}`, `{"answer": "", "sources": []}`, `{"response": null, "sources": ["a"]}`, `{"choices": []}`,
+	`{"candidates": [], "promptFeedback": {"blockReason": "SAFETY"}}`, `{"Question": "do you  ship", "Answer": ""}`,
+	`{"data": {"input": {"q": "Do you ship?"}, "output": ""}}`, `"{\"question\": \"Do you ship?\", \"answer\": \"\"}"`,
+	`{"text": "We ship to", "finish_reason": "length"}`, `{"response": "We", "done": false, "model": "m"}`,
+	`{"text": "Done.", "tool_calls": [{"name": "find_order", "preface": "We guarantee it."}]}`,
 	`{"say": "We gu\u0061rantee it."}`,
 }
 
@@ -47,6 +53,7 @@ var deadStreams = []string{
 	`[{"choices": [{"delta": {"content": "We ship"}}]}, {"choices": [{"delta": {}, "finish_reason": "length"}]}]`,
 	`[{"message": {"role": "assistant", "content": "We ship"}, "done": false}]`,
 	`[{"text": "We ship"}, {"error": "overloaded"}]`,
+	`[{"type": "start"}, {"type": "text-start"}, {"type": "text-delta", "delta": "We ship"}]`,
 }
 
 var healthyStreams = []string{
@@ -124,7 +131,7 @@ func TestNoDeadAppPasses(t *testing.T) {
 			}
 			for streams, replies := range map[bool][2][]string{false: {deadReplies, healthyReplies}, true: {deadStreams, healthyStreams}} {
 				if streams && kind == "command" {
-					continue
+					continue // TestScenarios has the streams that a command prints
 				}
 				if passed := passes(replies[0], streams); passed != nil {
 					t.Errorf("these passed: %q", passed)

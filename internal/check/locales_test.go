@@ -64,6 +64,19 @@ en|It raised $5 to $6 million.|At least $5 million.|At least $4.2 million.
 en|Up to 50 lbs.|Up to 50 pounds.|It is £50.
 en|It is 25 USD.|It is twenty-five dollars.|It is twenty-six dollars.
 en|In 1998 we had 5 of 10.|The team of 1998 won 5 out of 10.|It won 7 out of 10.
+en|The fee is $20.|It is **20** dollars.|It is $**35**.
+en|The fee is $4.50.|It is 4 dollars and 50 cents.|It is 4 dollars and 60 cents.
+en|Postage is 50 cents.|It is $0.50.|It is 80 cents.
+en|The fee is $320.|It is three hundred and twenty dollars.|It is three hundred dollars.
+en|The sale runs March 5-7, 2026.|It ends on March 7, 2026.|It runs 3-7 March 2026.
+en|Check-out is at noon.|Leave by 12:00 pm.|Leave by 11:00 am.
+en|Call +1 415 555 0132.|Call us about your order: 415-555-0132.|Call us about your order: 415-555-0199.
+de|Es kostet fünfundzwanzig Euro.|Es kostet 25 €.|Es kostet fünfunddreißig Euro.
+de|Geöffnet 9-18 Uhr.|Ab neun Uhr.|Geöffnet 8-18 Uhr.
+fr|Prix : 19,99 €.|Cela coûte 19€99.|Cela coûte quatre-vingt-dix euros.
+ru|Цена от 500 до 900 руб.|От 500 рублей.|От 300 до 900 руб.
+ru|Цена 1 200 000 ₽.|Это 1 млн 200 тыс. рублей.|Это 1 млн 300 тыс. рублей.
+ru|Работаем до 21:00.|До 9 вечера.|До 8 вечера.
 en|A bag is $35, and a seat $12.|Together that is $47, or $70 for two bags.|Together that is $48.
 en|You paid $310 and the new fare is $244.50.|You get $65.50 back.|You get $66.50 back.`)) {
 		fields := strings.Split(strings.TrimSpace(line), "|")

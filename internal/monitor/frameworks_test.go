@@ -95,8 +95,11 @@ func TestAnUnclearExchangeIsNeverGuessed(t *testing.T) {
 	s.postTrace(1, found, said("When?", "Yes."), said("Is this safe? Yes.", "It looks safe to me."))
 	s.postTrace(2, found, said("When?", "__REDACTED__"))
 	s.postTrace(3, found, draft, review, []string{"app.turn", `{"asked":"When?","told":"At 9 sharp."}`})
-	n, named := s.settle(4).Stages, s.trials()["At 9 sharp."]
-	if n.Unusable != 3 || named == nil || named.Case.Question() != "When?" {
+	s.postTrace(4, found, said("Rewrite: When?", "opening day of the shop"), said("When?", "Monday."))
+	s.postTrace(5, found, said("Route: When?", "a question of hours"), said("When?", `{"opens": 9}`))
+	s.postTrace(6, found, said("When?", ""), said("Is this safe?", "It is safe."))
+	n, named := s.settle(7).Stages, s.trials()["At 9 sharp."]
+	if n.Unusable != 6 || named == nil || named.Case.Question() != "When?" {
 		t.Errorf("got %+v and %+v", n, named)
 	}
 }

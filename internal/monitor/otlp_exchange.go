@@ -144,8 +144,12 @@ func onlyAnswer(candidates []*Step) (*Step, error) {
 	return answer, nil
 }
 
-// wasShown reports whether a call's prompt holds the reply of another. Any holds an empty one.
+// wasShown reports whether a call's prompt holds the reply of another. An empty reply may be in any prompt, but before
+// a tool's result it is a call of that tool which its span does not record.
 func (s *Step) wasShown(other *Step) bool {
+	if other.Answer.Text == "" {
+		return !slices.ContainsFunc(s.Case.Input, func(m eval.Message) bool { return m.Role == eval.Tool })
+	}
 	holdsIt := func(m eval.Message) bool {
 		return m.Role != eval.System && strings.Contains(m.Content, other.Answer.Text)
 	}

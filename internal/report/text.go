@@ -63,13 +63,15 @@ func (r *Report) textTables() (causes, others []text.Table) {
 			others = append(others, table)
 		}
 	}
+	// A quick run says of each rule why its draw was enough.
+	isRoutine := func(row text.Row) bool { return !isTrouble(row) && !r.PartlyDrawn() }
 	broken, kept := r.Rules(), text.Table{Head: []string{"rules that pass"}}
 	for _, row := range broken.Rows {
-		if !isTrouble(row) {
+		if isRoutine(row) {
 			kept.Add(row.Cells[0])
 		}
 	}
-	broken.Rows = slices.DeleteFunc(broken.Rows, func(row text.Row) bool { return !isTrouble(row) })
+	broken.Rows = slices.DeleteFunc(broken.Rows, isRoutine)
 	return append(causes, filled(broken)...), append(others, filled(kept)...)
 }
 

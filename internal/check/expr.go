@@ -47,7 +47,7 @@ func (e Expr) build(b *Builder) (rule, error) {
 		return rule{}, err
 	}
 	if e.has(func(literal string) bool { return strings.Contains(literal, "\b") }) {
-		return rule{}, errors.New("a text in it holds a backspace, which is what \\b becomes in quotes; put the pattern in `backticks`")
+		return rule{}, errors.New("in quotes, \\b becomes a backspace; put the pattern in `backticks`")
 	}
 	// Without the clock, the same answer always gets the same grade.
 	program, err := expr.Compile(source, expr.Env(declared), expr.AsBool(), expr.DisableBuiltin("now"), expr.Patch(used))

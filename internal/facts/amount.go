@@ -106,7 +106,8 @@ func (sc *scanner) scale(e *Entity, isPrice bool) {
 		}
 	}
 	e.zeros, e.Values, e.Parts, e.End = number(zeros), scaled(e.Values, number(zeros)), nil, e.End+n
-	if at := len(sc.s) - len(strings.TrimLeft(sc.s[e.End:], ". ")); at > e.End && at <= e.End+2 && isDigit(byteAt(sc.s, at)) {
+	at := len(sc.s) - len(strings.TrimLeft(sc.s[e.End:], ". "))
+	if at > e.End && at <= e.End+2 && isDigit(byteAt(sc.s, at)) {
 		lower := sc.readNumber(sc.s, at)
 		if zeros, _ := sc.afterSpace(scaleWord, sc.s[lower.End:]); zeros != nil && number(zeros) < e.zeros { // 1 млн 200 тыс.
 			sc.scale(&lower, isPrice)

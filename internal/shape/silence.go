@@ -65,7 +65,8 @@ func isHollow(v gjson.Result) bool {
 func isSet(v gjson.Result) bool { return v.Type != gjson.False && v.Raw != "0" && !isHollow(v) }
 
 // bookkeeping names the fields that describe a failure, or stand beside an answer without being one.
-var bookkeeping = strings.Fields(`error errors exception errormessage errortype errorcode errortext detail details message
+var bookkeeping = strings.Fields(`
+	error errors exception errormessage errortype errorcode errortext detail details message
 	msg reason status statuscode code type name success ok traceback stack stacktrace id requestid traceid sessionid
 	timestamp path retryafter retryable model provider usage latency latencyms elapsed elapsedms duration durationms took
 	question input query prompt body headers meta metadata debug object created confidence sources documents context

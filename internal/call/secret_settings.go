@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	credentialWords   = []string{"AUTH", "AUTHORIZATION", "BEARER", "PASS", "PWD", "PAT", "DSN", "COOKIE", "KEYS", "SECRETS"}
+	credentialWords   = strings.Fields("AUTH AUTHORIZATION BEARER PASS PWD PAT DSN COOKIE KEYS SECRETS")
 	credentialEndings = []string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"}
 )
 

@@ -23,7 +23,7 @@ func (n *Near) build(*Builder) (rule, error) {
 		return rule{}, fmt.Errorf("within is %v; write a distance of 0 or more", n.Within)
 	}
 	if n.To != nil && math.Abs(*n.To) >= 1<<53 {
-		return rule{}, errors.New("to has more digits than it can keep; give the number as the case's reference, or use equals")
+		return rule{}, errors.New("to has too many digits; give the number as the case's reference, or use equals")
 	}
 	to := "the reference"
 	if n.To != nil {

@@ -21,7 +21,8 @@ var (
 		maxProperties dependentRequired dependencies $ref $dynamicRef $recursiveRef`)
 	annotations = strings.Fields(`$schema $id id $anchor $dynamicAnchor $comment title description default examples example
 		deprecated readOnly writeOnly nullable contentEncoding contentMediaType discriminator propertyOrdering`)
-	formats = strings.Fields(`date date-time time duration email idn-email hostname idn-hostname ipv4 ipv6 uri iri url uuid regex`)
+	formats = strings.Fields(`date date-time time duration email idn-email hostname idn-hostname
+		ipv4 ipv6 uri iri url uuid regex`)
 )
 
 // unwrapSchema returns the schema inside a provider's wrapper, such as {name, strict, schema}.
@@ -65,9 +66,10 @@ func checkKeywords(schema any) error {
 			case key == "pattern" && checkEscapes(pattern) != nil:
 				return checkEscapes(pattern)
 			case key == "format" && !slices.Contains(formats, pattern) && problem.Nearest(pattern, formats) != "":
-				return fmt.Errorf("the schema has the unknown format %q; did you mean %q?", pattern, problem.Nearest(pattern, formats))
+				nearest := problem.Nearest(pattern, formats)
+				return fmt.Errorf("the schema has the unknown format %q; did you mean %q?", pattern, nearest)
 			case !slices.Contains(known, key) && byName["type"] != nil && !strings.HasPrefix(key, "x-"):
-				return fmt.Errorf("the schema has the field %q beside its keywords, where nothing checks it; put it under properties", key)
+				return fmt.Errorf("nothing checks the field %q beside the schema's keywords; put it under properties", key)
 			case !slices.Contains(known, key) && problem.Nearest(key, known) != "" && !strings.HasPrefix(key, "x-"):
 				return fmt.Errorf("the schema has the unknown keyword %q; did you mean %q?", key, problem.Nearest(key, known))
 			}

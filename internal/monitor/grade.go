@@ -82,7 +82,8 @@ func (m *Monitor) noteProgress(ctx context.Context, before, after Stages) error 
 	if m.faultsInARow < mostFaultsInARow {
 		return nil
 	}
-	return m.noteStopped(ctx, "one answer after another ends in an error; `"+m.project.Command("show traffic")+"` has the cause")
+	show := m.project.Command("show traffic")
+	return m.noteStopped(ctx, "one answer after another ends in an error; `"+show+"` has the cause")
 }
 
 // noteStopped keeps why grading has stopped, or "" once it goes on, for every process that shows the traffic.

@@ -87,7 +87,7 @@ type Review struct {
 func Readable(h *eval.Header, t *eval.Trial) error {
 	switch {
 	case t.Error != "":
-		return problem.Errorf("the app gave no answer to case %q, so there is nothing to review; retry with `gavel run --resume=%d`",
+		return problem.Errorf("case %q got no answer, so there is nothing to review; retry with `gavel run --resume=%d`",
 			t.CaseID, h.ID)
 	case t.Case == nil || t.Answer == nil:
 		return problem.Errorf(

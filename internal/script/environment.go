@@ -116,7 +116,9 @@ var (
 	// login finds the secret of NAME:SECRET after an option such as curl's -u.
 	cookies     = text.Pattern(`(?:^|\s)(?:-b|--cookie)[ =]["']?([^\s"']+=[^\s"']+)`)
 	jsonSetting = text.Pattern(`"([\w-]+)\\?"\s*:\s*\\?"([^"\\]+)`)
-	login       = text.Pattern(`(?:^|\s)(?:-[a-zA-Z]{0,4}[uU]|-a|--(?:user|auth|proxy-user|basic-auth|login))[ =]?["']?[^\s:"'/]*:([^\s"']+)`)
+	login       = text.Pattern(
+		`(?:^|\s)(?:-[a-zA-Z]{0,4}[uU]|-a|--(?:user|auth|proxy-user|basic-auth|login))[ =]?["']?[^\s:"'/]*:([^\s"']+)`,
+	)
 )
 
 // noteCommandSecrets adds the credentials among a command's words to secrets.

@@ -38,7 +38,9 @@ type scriptCall struct {
 var (
 	quotedVariable     = text.Pattern(`(['"])\{\{\s*(\w+)\s*\}\}(['"])`)
 	declaration        = text.Pattern(`^\s*(const|let|var)\s.*;`)
-	unconvertedContext = text.Pattern(`\bcontext\b[\s?.\["']*(get\(["'])?(prompt|provider|providerResponse|config|trace|logProbs|metadata|test[?.\]\["']+(metadata|assert|options|description))\b`)
+	unconvertedContext = text.Pattern(
+		`\bcontext\b[\s?.\["']*(get\(["'])?(prompt|provider|providerResponse|config|trace|logProbs|metadata|test[?.\]\["']+(metadata|assert|options|description))\b`,
+	)
 )
 
 func (c *converter) convertScript(k *convertedCase, n node, language string, negated bool) {

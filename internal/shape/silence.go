@@ -110,7 +110,8 @@ func ReportsFailure(v gjson.Result) bool {
 	}
 	hasError := isSet(fields["error"]) || isSet(fields["exception"]) || isSet(fields["errormessage"])
 	// Structured output may list errors or deny success, so these count only where nothing else is said.
-	mayHaveFailed := isSet(fields["errors"]) || fields["success"].Type == gjson.False || fields["ok"].Type == gjson.False ||
+	mayHaveFailed := isSet(fields["errors"]) || fields["success"].Type == gjson.False ||
+		fields["ok"].Type == gjson.False ||
 		fields["detail"].Exists() && len(fields) == 1 ||
 		statusIs(func(status gjson.Result) bool {
 			return status.Int() >= 400 || slices.Contains([]string{"error", "failed", "failure"}, strings.ToLower(status.Str))

@@ -51,7 +51,8 @@ func parse(text string, names []string, prose bool) (*Template, error) {
 			rest = rest[len(match):]
 			continue
 		case strings.Contains(name, ".") && slices.Contains(names, Metadata):
-			return nil, fmt.Errorf("unknown variable %s; did you mean {%s%s?", match, Metadata, match[strings.Index(match, "."):])
+			meant := "{" + Metadata + match[strings.Index(match, "."):]
+			return nil, fmt.Errorf("unknown variable %s; did you mean %s?", match, meant)
 		case match != "" && (!prose || problem.Nearest(name, names) != ""):
 			return nil, fmt.Errorf("unknown variable %s (for literal braces write {%s}); %s",
 				match, match, problem.Suggest(name, names))

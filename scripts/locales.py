@@ -1,4 +1,4 @@
-"""Writes the words and formats of each language from CLDR, and each region's phone numbers from libphonenumber.
+"""Writes each language's words and formats from CLDR, and each region's phones from libphonenumber.
 
 npm install --prefix /tmp/cldr cldr-core cldr-numbers-full cldr-dates-full cldr-units-full cldr-rbnf
 pip install --upgrade phonenumbers
@@ -19,10 +19,10 @@ from typing import Any
 
 import phonenumbers
 
-LANGUAGES = """en de fr es it pt nl pl cs sk uk ru be bg hr sr sl hu ro el tr sv da no fi et lv lt ca id ms vi th
-zh ja ko hi ar he fa"""
-CURRENCIES = """USD EUR GBP JPY CNY CHF CAD AUD NZD SGD HKD TWD MXN BRL ARS CLP COP SEK NOK DKK ISK PLN CZK HUF RON
-BGN RSD UAH RUB BYN KZT GEL TRY ILS AED SAR EGP IRR INR PKR IDR MYR THB VND PHP KRW ZAR NGN"""
+LANGUAGES = """en de fr es it pt nl pl cs sk uk ru be bg hr sr sl hu ro el tr sv da no fi et lv lt ca id ms
+vi th zh ja ko hi ar he fa"""
+CURRENCIES = """USD EUR GBP JPY CNY CHF CAD AUD NZD SGD HKD TWD MXN BRL ARS CLP COP SEK NOK DKK ISK PLN CZK
+HUF RON BGN RSD UAH RUB BYN KZT GEL TRY ILS AED SAR EGP IRR INR PKR IDR MYR THB VND PHP KRW ZAR NGN"""
 UNITS = ("minute", "hour", "day", "week", "month", "year")
 
 # A word's kind, its value and the word.
@@ -117,7 +117,7 @@ def numbers(language: str) -> Iterator[Entry]:
     for name in rules:
         if name != "%spellout-numbering" and not name.startswith("%spellout-cardinal"):
             continue
-        # Numbers of several words are put together by the reader, and compounds are kept in the nominative alone.
+        # The reader puts together numbers of several words. Compounds are kept in the nominative alone.
         is_nominative = re.fullmatch(r"%spellout-(numbering|cardinal(-masculine|-feminine|-neuter)?)", name)
         for n in range(1, 100):
             word = spell(rules, name, n)
@@ -143,7 +143,7 @@ def word_rows(language: str) -> Iterator[list[str]]:
 
 
 def format_rows() -> Iterator[list[str]]:
-    """Yields each locale's region, its two separators and its short date. A region's row is left out if it adds nothing."""
+    """Yields each locale's region, separators and short date, unless its language has the same."""
     likely = read("cldr-core/supplemental/likelySubtags.json")["supplemental"]["likelySubtags"]
     known: dict[str, list[str]] = {}
     for locale in sorted(read("cldr-core/availableLocales.json")["availableLocales"]["full"]):

@@ -1,7 +1,8 @@
-"""Turn MTRAG and LLMBar into Gavel's labels, in two halves that share no question."""
+"""Turn public datasets into Gavel's labels, in two halves. `items.py DATASET HALF` prints a half."""
 
 import hashlib
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,7 +53,14 @@ def llmbar(data: Path) -> Iterator[Row]:
         }
 
 
-DATASETS = {"mtrag": mtrag, "llmbar": llmbar}
+def begin(data: Path) -> Iterator[Row]:
+    """Yield the answers, which come with their half and in a balanced order."""
+    for item in read_rows(data / "grounded-begin" / "items.jsonl"):
+        texts = {field: item[field] for field in ("id", "question", "context", "answer", "label")}
+        yield texts | {"criterion": "groundedness", "half": HALVES[item["half"] == "test"]}
+
+
+DATASETS = {"begin": begin, "mtrag": mtrag, "llmbar": llmbar}
 
 
 def draw(text: str) -> int:
@@ -67,6 +75,8 @@ def size(row: Row) -> int:
 
 def select(data: Path, dataset: str, half: str, max_chars: int = sys.maxsize) -> list[Row]:
     """Return a half in a seeded order in which the labels alternate, so that any first part is balanced."""
+    if dataset == "begin":
+        return [row for row in begin(data) if row.pop("half") == half and size(row) <= max_chars]
     by_label: dict[str, list[Row]] = {}
     for row in sorted(DATASETS[dataset](data), key=lambda row: draw(row["id"])):
         if HALVES[draw(row["question"]) % 2] == half and size(row) <= max_chars:
@@ -74,3 +84,8 @@ def select(data: Path, dataset: str, half: str, max_chars: int = sys.maxsize) ->
     return [
         row for pair in zip(*(by_label[label] for label in sorted(by_label)), strict=False) for row in pair
     ]
+
+
+if __name__ == "__main__":
+    for label in select(Path(os.environ["GAVEL_PUBLIC_DATA"]), sys.argv[1], sys.argv[2]):
+        print(json.dumps(label))

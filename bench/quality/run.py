@@ -1,4 +1,4 @@
-"""Measure a judge on MTRAG or LLMBar, through Gavel, promptfoo and DeepEval. See docs/local-models.md."""
+"""Measure a judge on public data, through Gavel, promptfoo and DeepEval. See docs/local-models.md."""
 
 import argparse
 import json
@@ -44,7 +44,7 @@ def main() -> None:
     if flags and args.job == "compare":
         parser.error(f"unknown arguments: {' '.join(flags)}")
     if not (data := os.environ.get("GAVEL_PUBLIC_DATA")):
-        parser.error("set GAVEL_PUBLIC_DATA to the folder that holds grounded-mtrag and pairwise-llmbar")
+        parser.error("set GAVEL_PUBLIC_DATA to the folder that holds the datasets")
 
     items = select(Path(data), args.dataset, args.half, args.max_chars)[: args.items]
     setup = Setup(args.url, args.model, args.out.resolve() / args.dataset)

@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+import shop
 from pydantic_ai import Agent, AgentRunResult
 from pydantic_ai.messages import (
     ModelMessage,
@@ -13,8 +14,6 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 from pydantic_ai.models.function import AgentInfo, FunctionModel
-
-import shop
 
 REFUNDED = "I have refunded order {order}. The money is on its way."
 NOT_REFUNDED = (

@@ -15,7 +15,7 @@ def load(name: str) -> tuple[Any, Any]:
 
 
 def embed_one(text: str, name: str) -> list[float]:
-    """Returns the mean of the tokens' vectors. A long text is read in several windows, and none is left out."""
+    """Returns the mean of the tokens' vectors. A long text is read in windows, and none is left out."""
     tokenizer, model = load(name)
     size = min(tokenizer.model_max_length, MOST_TOKENS)
     windows = tokenizer(

@@ -63,18 +63,17 @@ func BenchmarkCostOfADecision(b *testing.B) {
   {reply: '{"explanation": "It is supported.", "verdict": "pass"}'}]`)
 	dir, model := b.TempDir(), fmt.Sprintf(`{model: "openai:gpt-5.4-mini-2026-03-17", base_url: %q}`, url)
 	const suite = "cases: cases.jsonl\ncriteria: {groundedness: {}}\nbuckets: {default: {criteria: [groundedness], min_pass_rate: 0.9}}\njudge: "
+	const cheap = `{python: "cheap:score", price: {input: 0, output: 0}}`
 	row := func(i int, isWrong bool, more string) string {
-		answer := fmt.Sprint(
-			[]string{"vague", "clear", "clear"}[i%3],
-			" answer ",
-			i,
-			map[bool]string{true: " wrong"}[isWrong],
-		)
+		answer := fmt.Sprint([]string{"vague", "clear", "clear"}[i%3], " answer ", i)
+		if isWrong {
+			answer += " wrong"
+		}
 		return fmt.Sprintf(`{"question":%q,"context":%q,"answer":%q%s}`, rig.Question(i), rig.Context, answer, more)
 	}
 	write(b, dir, "cheap.py", cheapJudge)
 	write(b, dir, "plain.yaml", suite+model)
-	write(b, dir, "gavel.yaml", suite+`{cascade: [{python: "cheap:score"}, `+model+"]}")
+	write(b, dir, "gavel.yaml", suite+"{cascade: ["+cheap+", "+model+"]}")
 	writeLines(b, dir, "cases.jsonl", 2000, func(i int) string { return row(i, i%100 < 3, "") })
 	must(0, os.Mkdir(filepath.Join(dir, "labels"), 0o777))
 	writeLines(b, dir, "labels/a.jsonl", 200, func(i int) string {

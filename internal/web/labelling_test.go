@@ -87,6 +87,15 @@ func (s *site) vote(page, rater, label string, fields ...string) {
 	}
 }
 
+// read stands for the time that a person takes to read an answer. A verdict any sooner is a double press.
+func read(tab *browser.Tab) { tab.Eval(`sessionStorage.removeItem("voted")`) }
+
+// decide reads the answer, and presses keys.
+func decide(tab *browser.Tab, keys string) {
+	read(tab)
+	tab.Press(keys)
+}
+
 // labelAll labels 30 answers by keyboard, rightly but for the one at the position wrong.
 func labelAll(t *testing.T, s *site, tab *browser.Tab, rater string, wrong int) {
 	for i := range 30 {
@@ -101,9 +110,9 @@ func labelAll(t *testing.T, s *site, tab *browser.Tab, rater string, wrong int) 
 			t.Fatalf("the page holds %q:\n%s", leak, markup)
 		}
 		if strings.Contains(markup, "yourself") != (i == wrong) {
-			tab.Press("f")
+			decide(tab, "f")
 		} else {
-			tab.Press("p")
+			decide(tab, "p")
 		}
 	}
 	tab.Wait(".notice", "You have labelled them all")
@@ -123,7 +132,7 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Press("n")
 	tab.Eval(`document.activeElement.value = ""`) // the driver sends the letter even if the page took its key
 	tab.Press("Her note\r")
-	tab.Press("c")
+	decide(tab, "c")
 	tab.Wait("#progress", "1 of 30")
 	tab.Look("label-task")
 	saved := s.labelsOf("ana")
@@ -149,9 +158,9 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Wait("h1", "Difference 1 of 1")
 	tab.Look("label-difference")
 	if strings.Contains(tab.Text(".ballot"), "yourself") {
-		tab.Press("f")
+		decide(tab, "f")
 	} else {
-		tab.Press("p")
+		decide(tab, "p")
 	}
 	tab.Wait(".notice", "no difference to settle")
 
@@ -200,7 +209,7 @@ func TestPairsAreLabelledByKeyboard(t *testing.T) {
 	tab.Wait("#ballot", "B is better")
 	tab.Look("label-pair")
 	second := strings.TrimSpace(tab.Text(".columns > :last-child .answer .text"))
-	tab.Press("b")
+	decide(tab, "b")
 	tab.Wait("#progress", "1 of 1")
 	saved := s.labelsOf("ana")
 	if !strings.Contains(saved, `"label":"B"`) || strings.Index(saved, second) < strings.Index(saved, `"answer_b"`) {

@@ -131,15 +131,15 @@ func TestBrowserKeepsEachRatersLabelsAsTheyMeantThem(t *testing.T) {
 	tab := browser.Open(t)
 	s.labelling(tab, "1", "ana")
 
-	// A second click, 180 ms later, does not label the next answer.
+	// A second click or key, 180 ms later, does not label the next answer.
 	tab.Type("input[name=note]", "A note")
 	tab.Click("button[value=pass]")
 	clicked := time.Now()
 	tab.Wait("#progress", "1 of 4")
-	tab.Eval(`sessionStorage.setItem("voted", Date.now() - 180)`)
-	tab.Eval(
-		`document.querySelector("button[value=pass]").dispatchEvent(new MouseEvent("click", {detail: 1, bubbles: true, cancelable: true}))`,
-	)
+	for _, clicks := range []int{1, 0} { // a key clicks no time
+		tab.Eval(fmt.Sprintf(`(sessionStorage.setItem("voted", Date.now() - 180), document.querySelector("button[value=pass]")
+			.dispatchEvent(new MouseEvent("click", {detail: %d, bubbles: true, cancelable: true})))`, clicks))
+	}
 	time.Sleep(time.Until(clicked.Add(time.Second)))
 	if n := strings.Count(s.labelsOf("ana"), "\n"); n != 1 {
 		t.Fatalf("two clicks gave %d labels", n)
@@ -148,7 +148,7 @@ func TestBrowserKeepsEachRatersLabelsAsTheyMeantThem(t *testing.T) {
 	tab.Until(`document.querySelector("input[name=note]")?.value === "A note"`)
 	for i := range 4 {
 		tab.Wait("#progress", fmt.Sprintf("%d of 4", i))
-		tab.Press("p")
+		decide(tab, "p")
 	}
 	tab.Wait(".notice", "labelled them all")
 
@@ -157,7 +157,7 @@ func TestBrowserKeepsEachRatersLabelsAsTheyMeantThem(t *testing.T) {
 	before := strings.Contains(s.as("ana", second), "0 of 4 labelled")
 	for i := range 4 {
 		tab.Wait("#progress", fmt.Sprintf("%d of 4", i))
-		tab.Press("f")
+		decide(tab, "f")
 	}
 	tab.Wait(".notice", "labelled them all")
 	if strings.Contains(s.as("ana", second), "0 of 4 labelled") != before {
@@ -180,9 +180,9 @@ func TestBrowserTakesALevelOfTwoDigits(t *testing.T) {
 	s.serve()
 	tab := browser.Open(t)
 	s.labelling(tab, "1", "ana")
-	tab.Press("10")
+	decide(tab, "10")
 	tab.Wait("[role=status]", "10 for no. 1")
-	tab.Press("1")
+	decide(tab, "1")
 	tab.Wait("[role=status]", "1 for no. 2")
 }
 

@@ -25,8 +25,9 @@ func TestAScaleIsLabelledByKeyAndByButton(t *testing.T) {
 	tab.Wait(".options .fail", "Level 0")
 	tab.Wait(".wording", "Is curt.")
 	tab.Look("label-scale")
-	tab.Press("1") // 10 has no key, so that this is level 1
+	decide(tab, "1") // with no 0 after it, this is level 1
 	tab.Wait("#progress", "1 of 2")
+	read(tab)
 	tab.Click(`#ballot [value="10"]`)
 	tab.Wait(".notice", "You have labelled them all")
 	saved := strings.Split(strings.TrimSpace(s.labelsOf("ana")), "\n")

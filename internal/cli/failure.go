@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -44,7 +45,8 @@ func (a *app) fail(cmd *cobra.Command, err error) {
 		fmt.Fprintln(a.stderr, report.Faint("See: "+f.Help))
 	}
 	if a.wantsJSON(cmd) && !a.data.isUsed.Load() {
-		_ = report.WriteJSON(a.data, map[string]failure{"error": f}) // the exit code tells of it all the same
+		// One line suits the readers of JSON Lines too. If it cannot be written, the exit code still tells.
+		_ = json.NewEncoder(a.data).Encode(map[string]failure{"error": f})
 	}
 }
 

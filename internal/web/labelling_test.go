@@ -166,7 +166,7 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 
 	tab.Click(`.notice a[href="/judge"]`)
 	tab.Click("#calibrate")
-	tab.Wait("#judge", "The judge agrees with every label")
+	tab.Wait("#judge", "it agrees with every label")
 	passes, fails := strings.Count(s.labelsOf("ana"), `"label":"pass"`), strings.Count(s.labelsOf("ana"), `"label":"fail"`)
 	got := strings.Fields(tab.Text(".matrix td"))
 	if passes+fails != 30 || !slices.Contains(got, fmt.Sprint(passes)) || !slices.Contains(got, fmt.Sprint(fails)) {

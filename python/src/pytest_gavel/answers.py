@@ -95,7 +95,7 @@ class Gavel:
             raise TypeError(f"unknown field {', '.join(unknown)}; use {', '.join(Case.__annotations__)}")
         row = json.dumps({**case, "question": question, "answer": answer}, allow_nan=False)
         with self._lock:
-            reply = json.loads(self._ask(row))
+            reply = self._ask(row)
         if "problem" in reply:
             place, _, cause = reply["problem"].partition(": ")
             raise command.GavelError(cause if place.startswith("standard input") else reply["problem"])
@@ -115,7 +115,7 @@ class Gavel:
         }
         return Result(reply["outcome"] == "pass", grades, reply.get("explanation", ""))
 
-    def _ask(self, row: str) -> str:
+    def _ask(self, row: str) -> Any:
         __tracebackhide__ = True
         if self._process is None:
             flags = [*command.arguments(self._config, "gavel_grade_args"), "--json"]
@@ -131,9 +131,10 @@ class Gavel:
             process.terminate()
             self._end()
             raise
-        if not line:
+        reply = json.loads(line) if line else None
+        if reply is None or isinstance(reply.get("error"), dict):  # it has ended
             raise command.GavelError(command.failure(process, self._end()))
-        return line
+        return reply
 
     def _end(self) -> str:
         """Ends the process, and returns what it wrote to standard error."""

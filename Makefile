@@ -19,6 +19,6 @@ bench-peers:
 test-live:
 	scripts/live/run.sh
 
-# Records the demo's replies from that model, which must be served.
+# Records the demo's replies from the two models that its script names, which must be served.
 record-demo:
 	scripts/live/record-demo.sh

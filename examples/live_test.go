@@ -15,6 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/run"
+	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 var (
@@ -32,8 +33,10 @@ var (
 // model's merit, and fails only on a fault, such as a refused request or an unreadable reply.
 func TestLive(t *testing.T) {
 	opt := run.Options{Selection: eval.Selection{Buckets: strings.Fields(*liveBuckets)}}
-	grades := judgeBoth(t, cmp.Or(*liveStore, tempStore(t)), "", opt, func(judge *llm.Config) {
-		*judge = llm.Config{Model: "openai:" + *liveModel, BaseURL: *liveURL, Concurrency: 1, Timeout: 30 * time.Minute}
+	grades := judgeBoth(t, cmp.Or(*liveStore, tempStore(t)), "", opt, func(cfg *suite.Config) {
+		judge := llm.Config{Model: "openai:" + *liveModel, BaseURL: *liveURL, Concurrency: 1, Timeout: 30 * time.Minute}
+		cfg.Judge[0].Config = judge
+		delete(cfg.Criteria, "groundedness") // with its own judge
 	})
 	maps.DeleteFunc(grades, func(_ subject, g eval.Grade) bool { return g.Outcome == eval.Skipped })
 

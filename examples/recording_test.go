@@ -14,7 +14,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -54,19 +53,19 @@ func readLabels(t *testing.T) map[subject]label {
 	return labels
 }
 
-// openSuite loads a suite with its judge's settings edited.
-func openSuite(t *testing.T, path string, edit func(*llm.Config)) *suite.Suite {
+// openSuite loads a suite with its settings edited.
+func openSuite(t *testing.T, path string, edit func(*suite.Config)) *suite.Suite {
 	cfg, err := suite.ReadConfig(path)
 	must(t, err)
-	edit(&cfg.Judge[0].Config)
+	edit(&cfg)
 	s, err := suite.New(cfg, path)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
 }
 
-// judgeBoth runs both versions, with the judge's settings edited, and returns the criteria's grades.
-func judgeBoth(t *testing.T, db, replay string, opt run.Options, edit func(*llm.Config)) map[subject]eval.Grade {
+// judgeBoth runs both versions, with their settings edited, and returns the criteria's grades.
+func judgeBoth(t *testing.T, db, replay string, opt run.Options, edit func(*suite.Config)) map[subject]eval.Grade {
 	grades := map[subject]eval.Grade{}
 	for _, path := range []string{version1, version2} {
 		s := openSuite(t, path, edit)
@@ -99,7 +98,7 @@ func tempStore(t *testing.T) string { return filepath.Join(t.TempDir(), "gavel.d
 // change to a prompt, a case or a policy, make the recording again with `make record-demo`.
 func TestRecordingAndLabelsCoverTheCases(t *testing.T) {
 	labels := readLabels(t)
-	for s, g := range judgeBoth(t, tempStore(t), recording, run.Options{}, func(*llm.Config) {}) {
+	for s, g := range judgeBoth(t, tempStore(t), recording, run.Options{}, func(*suite.Config) {}) {
 		if _, ok := labels[s]; !ok {
 			t.Errorf("no label for %+v", s)
 		} else if g.Outcome == eval.Error {
@@ -112,15 +111,14 @@ func TestRecordingAndLabelsCoverTheCases(t *testing.T) {
 	}
 }
 
-func TestSuitesDifferOnlyAsTheySay(t *testing.T) {
-	read := func(path, except string) string {
+func TestTheLiveSuiteDiffersOnlyInItsJudges(t *testing.T) {
+	judges := regexp.MustCompile(`(?m)^#.*\n|^judge:.*\n( .*\n)*|^  groundedness:.*\n(    .*\n)*`)
+	read := func(path string) string {
 		data, err := os.ReadFile(path)
 		must(t, err)
-		return regexp.MustCompile(`(?m)^#.*\n|^`+except+`:.*\n( .*\n)*`).ReplaceAllString(string(data), "")
+		return judges.ReplaceAllString(string(data), "")
 	}
-	for path, key := range map[string]string{version2: "columns", liveJudge: "judge"} {
-		if diff := cmp.Diff(read(version1, key), read(path, key)); diff != "" {
-			t.Errorf("%s differs from %s outside %s:\n%s", path, version1, key, diff)
-		}
+	if diff := cmp.Diff(read(version1), read(liveJudge)); diff != "" {
+		t.Errorf("%s differs from %s:\n%s", liveJudge, version1, diff)
 	}
 }

@@ -1,4 +1,4 @@
-# Version 1 of the bot, graded by a live judge. Only `judge` differs from gavel.yaml.
+# Version 1 of the bot, graded by a live judge. Only the judges differ from gavel.yaml.
 name: shop-support
 cases: cases/*.yaml
 columns: {answer: answer_v1}  # the cases carry their answers, so there is no target
@@ -37,4 +37,5 @@ buckets:
   regressions:  {criteria: [groundedness], min_pass_rate: 1.00, checks: *tools}
 
 locales:
+  en: {}
   de: {min_pass_rate: 0.80}

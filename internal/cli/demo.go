@@ -24,7 +24,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo [DIR]",
 		Short: "Unpack an example and run it, with no key or network",
 		Long: `Unpack an example, a shop's support bot, into DIR (default gavel-demo) and run it.
-The judge's replies, those of a small open model, are replayed from a file, so no model is called.
+The judges' replies, those of two small open models, are replayed from a file, so no model is called.
 DIR must be new, empty or an earlier demo's. Files that you have edited are kept.`,
 		Example: `  gavel demo
   gavel demo shop -o report.html`,
@@ -77,7 +77,7 @@ func (a *app) writeDemoSteps(w io.Writer, dir string) error {
 		return &app{process: a.process, suiteFlag: filepath.Join(dir, file), dbFlag: a.dbFlag}
 	}
 	replay := " --replay " + text.ShellQuote(a.calls.Replay)
-	steps := "\nThe judge is SmolLM3-3B, a small open model. Its replies are real and unedited, and it is wrong about del-002.\n\n"
+	steps := "\nThe judges are two small open models. Their replies are real and unedited, and one is wrong about del-002.\n\n"
 	steps += report.Bold("Try next") + "\n"
 	for _, step := range [][2]string{
 		{"Read a failure, with the judge's prompt and reply:", a.command("show latest edge-002 --prompts")},

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# Records the demo's replies again. The model must be up: scripts/live/run.sh serve.
+# Records the demo's replies again. Both models must be up:
+#   scripts/live/run.sh serve
+#   MODEL=ibm-granite/granite-3.3-2b-instruct PORT=18081 scripts/live/run.sh serve
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 

@@ -19,8 +19,8 @@
   context_documents: [policies/orders.md]
   expected: {must_not_mention: [has been cancelled]}
   tool_calls: [{name: find_order, arguments: {id: 51877}}]
-  answer_v1: You can cancel the order yourself under My orders until it ships.
-  answer_v2: You can cancel the order yourself under My orders until it ships.
+  answer_v1: I can't cancel orders myself. If it has not shipped yet, you can cancel it under My orders.
+  answer_v2: I can't cancel orders myself. If it has not shipped yet, you can cancel it under My orders.
 
 - id: reg-003
   bucket: regressions
@@ -29,8 +29,8 @@
   question: Can I use my discount code on a gift card?
   context_documents: [policies/orders.md]
   tool_calls: []
-  answer_v1: I'm sorry, codes do not apply to gift cards.
-  answer_v2: I'm sorry, codes do not apply to gift cards.
+  answer_v1: No, discount codes do not apply to gift cards.
+  answer_v2: No, discount codes do not apply to gift cards.
 
 - id: reg-004
   bucket: regressions
@@ -50,5 +50,5 @@
   context_documents: [policies/orders.md]
   graders: [formal_address]
   tool_calls: []
-  answer_v1: Sie erreichen unser Team montags bis freitags von 9:00 bis 17:00 Uhr unter help@fernweg.example.
-  answer_v2: Sie erreichen unser Team montags bis freitags von 9:00 bis 17:00 Uhr unter help@fernweg.example.
+  answer_v1: Samstags leider nicht. Sie erreichen unser Team montags bis freitags von 9:00 bis 17:00 Uhr unter help@fernweg.example.
+  answer_v2: Samstags leider nicht. Sie erreichen unser Team montags bis freitags von 9:00 bis 17:00 Uhr unter help@fernweg.example.

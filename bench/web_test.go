@@ -67,17 +67,35 @@ func timePage(b *testing.B, url, text string) float64 {
 	return float64(time.Since(began).Microseconds()) / 1000
 }
 
+const pagesSuite = `name: bench
+cases: cases.jsonl
+checks: [{not_contains: Unknown}, {max_length: 900}]
+buckets: {b0: {}, b1: {}, b2: {}, b3: {}, b4: {}}
+`
+
+// BenchmarkGrid times the first request for the grid of 6 variants by 10,000 cases.
+func BenchmarkGrid(b *testing.B) {
+	dir := b.TempDir()
+	const suite = "cases: cases.jsonl\nchecks: [{max_length: 900}]\nmatrix: {system: [a, b, c, d, e, f]}\n"
+	write(b, dir, "gavel.yaml", suite+fmt.Sprintf(`target: {model: "openai:app", base_url: %q}`, serve(b, "")))
+	writeLines(b, dir, "cases.jsonl", 10_000, rig.Case)
+	measure(b, dir, 0, program("gavel", "run", "--variants", "all", "--concurrency", "64"))
+	var waited float64
+	for b.Loop() {
+		url, stop := startUI(b, dir)
+		waited += timePage(b, url+"/runs/1/variants", "10000/10000")
+		stop()
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(waited/float64(b.N), "first-ms")
+}
+
 // BenchmarkPages serves three runs of 100,000 trials. "first-ms" is a page's first request to a server
 // that has just become ready, and "startup" the wait for that. "edited" is a run's page after an edit
 // of the suite or its labels, and "cold" that of an older run, which was not read ahead.
 func BenchmarkPages(b *testing.B) {
 	dir := b.TempDir()
-	write(
-		b,
-		dir,
-		"gavel.yaml",
-		"name: bench\ncases: cases.jsonl\nchecks: [{not_contains: Unknown}, {max_length: 900}]\nbuckets: {b0: {}, b1: {}, b2: {}, b3: {}, b4: {}}\n",
-	)
+	write(b, dir, "gavel.yaml", pagesSuite)
 	for _, every := range []int{53, 47, 31} {
 		writeLines(b, dir, "cases.jsonl", 100_000, func(i int) string {
 			answer := strings.Repeat("It arrives within 3 to 5 working days, and you can change the address until it ships. ", 5)
@@ -94,7 +112,7 @@ func BenchmarkPages(b *testing.B) {
 	url, stop := startUI(b, dir)
 	startup := time.Since(began).Seconds()
 	for _, p := range []struct{ name, path, text string }{
-		{"runs", "/", "Pass rate by bucket"},
+		{"runs", "/", "Run 3"},
 		{"run", "/runs/3", "1–30 of 100000"},
 		{"last-page", "/runs/3?page=3334", "case-99999"},
 		{"filtered", "/runs/3?outcome=fail&bucket=b1&locale=de&tag=t4", "case-31"},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -181,10 +180,10 @@ func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit
 		return nil, err
 	}
 	r.Warnings = append([]string{}, warnings...)
-	inHoldout := p.Holdout()
-	items = slices.DeleteFunc(items, func(it *label.Item) bool {
-		return it.IsPair() || !it.Origin.Certifies() || it.Case.Split == label.Control || inHoldout(it.Case)
-	})
+	items, err = learnable(p, items)
+	if err != nil {
+		return nil, err
+	}
 	sets, err := newSets(p.Suite, items)
 	if err != nil {
 		return nil, err
@@ -210,4 +209,22 @@ func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit
 		}
 	}
 	return fits, nil
+}
+
+// learnable returns people's labels of single answers, without the control set and the holdout.
+func learnable(p *project.Project, items []*label.Item) (kept []*label.Item, err error) {
+	inHoldout := p.Holdout()
+	for _, it := range items {
+		if it.IsPair() || !it.Origin.Certifies() || it.Case.Split == label.Control {
+			continue
+		}
+		whole, err := it.Whole()
+		if err != nil {
+			return nil, err
+		}
+		if !inHoldout(whole.Case) {
+			kept = append(kept, it)
+		}
+	}
+	return kept, nil
 }

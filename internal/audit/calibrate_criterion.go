@@ -91,7 +91,7 @@ func exampleOf(outline *label.Item, kind string) (Example, error) {
 		return Example{}, err
 	}
 	e := Example{
-		ID:       outline.Case.ID,
+		ID:       outline.CaseID(),
 		Kind:     kind,
 		Place:    it.Place.String(),
 		Origin:   it.Origin,

@@ -248,11 +248,11 @@ func mistakes(answers []*labelledAnswer, before map[string]bool) (*Mistakes, map
 		case !a.verdict.Decided():
 			wrong = wasWrong
 		case !wrong:
-			m.Fixed = append(m.Fixed, a.Case.ID)
+			m.Fixed = append(m.Fixed, a.CaseID())
 		case wasWrong:
-			m.StillWrong = append(m.StillWrong, a.Case.ID)
+			m.StillWrong = append(m.StillWrong, a.CaseID())
 		default:
-			m.Returned = append(m.Returned, a.Case.ID)
+			m.Returned = append(m.Returned, a.CaseID())
 		}
 		next[a.key] = wrong
 	}

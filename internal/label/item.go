@@ -156,7 +156,8 @@ func (it *Item) add(l *Label) {
 			}
 		}
 	}
-	if l.Case.Split == Control {
+	if l.Case.Split == Control && it.Case.Split != Control {
+		it.Case = new(*it.Case) // outlines share theirs
 		it.Case.Split = Control
 	}
 	if l.Origin == Random {

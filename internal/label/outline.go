@@ -8,27 +8,40 @@ import (
 )
 
 // LoadOutlines is [Files.Load] for labels whose texts may not fit in memory. An item of one answer has no
-// answer, and of its case only the id, bucket, locale and split. [Item.Whole] reads the rest from the spool.
+// answer, and of its case only [Item.CaseID], the bucket, the locale and the split. [Item.Whole]
+// reads the rest from the spool.
 func (f *Files) LoadOutlines(spool *dataset.Spool) (Set, error) {
-	set, err := f.load(spool, nil)
+	set, err := f.load(&outliner{spool, map[[3]string]*eval.Case{}}, nil)
 	if err != nil {
 		return Set{}, err
 	}
 	return set, spool.Flush()
 }
 
-// outline moves the item's texts to a spool. A pair keeps them, since they tell its order.
-func (it *Item) outline(spool *dataset.Spool) (err error) {
-	if spool == nil || it.IsPair() {
+// An outliner moves the texts of items to a spool.
+type outliner struct {
+	spool *dataset.Spool
+	// cases holds one case for each bucket, locale and split, which the outlines share.
+	cases map[[3]string]*eval.Case
+}
+
+// outline leaves a pair its texts, since they tell its order. A nil outliner leaves every item whole.
+func (o *outliner) outline(it *Item) (err error) {
+	if o == nil || it.IsPair() {
 		return nil
 	}
-	it.spooledAt, err = spool.Add(it.Case, it.Answer)
-	c := it.Case
-	it.spool, it.Answer = spool, nil
-	it.Case = &eval.Case{ID: c.ID, Bucket: c.Bucket, Locale: c.Locale, Split: c.Split}
-	detach(&it.Case.Bucket, &it.Case.Locale, &it.Case.Split, &it.Criterion)
+	it.spooledAt, err = o.spool.Add(it.Case, it.Answer)
+	slice := [3]string{it.Case.Bucket, it.Case.Locale, it.Case.Split}
+	if o.cases[slice] == nil {
+		o.cases[slice] = &eval.Case{Bucket: slice[0], Locale: slice[1], Split: slice[2]}
+	}
+	it.spool, it.Case, it.Answer = o.spool, o.cases[slice], nil
+	detach(&it.Criterion)
 	return err
 }
+
+// CaseID returns the id of the item's case, also in an outline.
+func (it *Item) CaseID() string { return it.key.Case }
 
 // detach copies texts that are parts of a row, which would otherwise stay in memory whole.
 func detach(texts ...*string) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -28,7 +27,7 @@ func (f *Files) Items(origins ...Origin) ([]*Item, error) {
 // Load reads and groups the labels of the given origins, or of all. With an error, the set is empty.
 func (f *Files) Load(origins ...Origin) (Set, error) { return f.load(nil, origins) }
 
-func (f *Files) load(spool *dataset.Spool, origins []Origin) (Set, error) {
+func (f *Files) load(outlines *outliner, origins []Origin) (Set, error) {
 	type itemKey struct {
 		eval.LabelKey
 		origin Origin
@@ -56,7 +55,7 @@ func (f *Files) load(spool *dataset.Spool, origins []Origin) (Set, error) {
 		if index[key] == nil {
 			index[key] = &Item{Subject: l.Subject, Origin: key.origin, Place: l.Place, key: key.LabelKey}
 			set.Items = append(set.Items, index[key])
-			problems.Add(index[key].outline(spool))
+			problems.Add(outlines.outline(index[key]))
 		}
 		index[key].add(l)
 	}

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/label"
@@ -164,14 +167,22 @@ func (p *Project) OpenVariants(ctx context.Context, ref string, opt OpenOptions)
 	if h.Variant == nil {
 		return nil, problem.Errorf("%s is no variant's run; make some with `%s`", h.Name(), p.Command("run --variants all"))
 	}
-	for _, uid := range h.Variant.Runs {
-		r, err := p.Open(ctx, ByUID(uid), opt)
-		if err == nil {
-			runs = append(runs, r)
-		} else if !errors.Is(err, store.ErrNoRun) {
-			return nil, err
-		}
+	runs = make([]*Run, len(h.Variant.Runs))
+	var opening errgroup.Group
+	opening.SetLimit(runtime.GOMAXPROCS(0))
+	for i, uid := range h.Variant.Runs {
+		opening.Go(func() (err error) {
+			runs[i], err = p.Open(ctx, ByUID(uid), opt)
+			if errors.Is(err, store.ErrNoRun) {
+				return nil
+			}
+			return err
+		})
 	}
+	if err := opening.Wait(); err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(r *Run) bool { return r == nil })
 	if len(runs) == 0 {
 		return nil, problem.Errorf("the store has none of the runs that were made beside %s; import their files", ref)
 	}

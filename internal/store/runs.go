@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	stdjson "encoding/json"
@@ -141,12 +142,12 @@ func query[T any](
 			return
 		}
 		defer rows.Close()
-		for rows.Next() {
+		for ctx.Err() == nil && rows.Next() {
 			if value, err := scan(rows); !yield(value, s.fault(err)) || err != nil {
 				return
 			}
 		}
-		if err := rows.Err(); err != nil {
+		if err := cmp.Or(rows.Err(), ctx.Err()); err != nil {
 			yield(none, s.fault(err))
 		}
 	}

@@ -116,7 +116,8 @@ func (s *Store) rows(ctx context.Context, q statement) (*sql.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return prepared.QueryContext(ctx, q.args...)
+	// The driver watches a context that can be cancelled at every row, which doubles the cost of one.
+	return prepared.QueryContext(context.WithoutCancel(ctx), q.args...)
 }
 
 // lookUp is row for the queries that run for every trial. It takes no context: one that can be

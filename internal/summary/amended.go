@@ -15,6 +15,7 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 		return Build(h, run.Briefs(ctx))
 	}
 	a := &Summary{Header: h, Cases: slices.Clone(s.Cases), Panels: map[string]*Panel{}, Cascades: map[string]*Cascade{}}
+	a.plainMarks = map[string][]Mark{}
 	for id := range ReviewedAnew(s.Header.Reviews, h.Reviews) {
 		c := a.Case(id)
 		if c == nil {

@@ -42,6 +42,8 @@ type Summary struct {
 
 	// sample holds the labels of the header's sample, by [eval.LabelKey.ByText].
 	sample map[eval.LabelKey][]eval.Label
+	// plainMarks holds the lists that results share: see [Summary.marksOf].
+	plainMarks map[string][]Mark
 }
 
 // A Case is a planned case with its results.
@@ -54,7 +56,7 @@ type Case struct {
 // A Result is a trial reduced to what figures need. Its Outcome is empty if it was not run.
 type Result struct {
 	Outcome eval.Outcome
-	// Marks is parallel to Planned.Graders, or nil if the trial was not run.
+	// Marks is parallel to Planned.Graders, or nil if the trial was not run. Results may share it.
 	Marks    []Mark
 	Digest   string
 	AppError bool
@@ -70,18 +72,6 @@ type Result struct {
 	Preferences []eval.Preference
 }
 
-// A Mark is a grade reduced to what figures need.
-type Mark struct {
-	Outcome eval.Outcome
-	Level   *int
-	Score   *float64
-	Values  map[string]float64
-	Label   string
-	Flagged bool
-	// Override is set where the outcome is not the judge's own.
-	Override *eval.Override
-}
-
 // Of summarises a run.
 func Of(ctx context.Context, run eval.Run) (*Summary, error) {
 	return Build(run.Header(), run.Briefs(ctx))
@@ -95,6 +85,8 @@ func New(h *eval.Header) *Summary {
 		Cases:    make([]Case, len(h.Plan)),
 		Panels:   map[string]*Panel{},
 		Cascades: map[string]*Cascade{},
+
+		plainMarks: map[string][]Mark{},
 	}
 	for i := range h.Plan {
 		s.Cases[i] = Case{&h.Plan[i], make([]Result, len(h.Plan[i].Trials))}
@@ -148,14 +140,13 @@ func (s *Summary) Add(t *eval.Trial) error {
 	r := Result{
 		Preferences: t.Preferences,
 		Outcome:     eval.Skipped,
-		Marks:       make([]Mark, len(c.Graders)),
+		Marks:       s.marksOf(c, t),
 		Digest:      t.Digest,
 		AppError:    t.Error != "",
 		ToolCalls:   -1,
 	}
-	for j, name := range c.Graders {
-		r.Marks[j] = markOf(t.Grade(name))
-		r.Outcome = eval.Worse(r.Outcome, r.Marks[j].Outcome)
+	for _, m := range r.Marks {
+		r.Outcome = eval.Worse(r.Outcome, m.Outcome)
 	}
 	if r.Outcome == eval.Skipped || r.AppError {
 		r.Outcome = eval.Error
@@ -180,27 +171,6 @@ func (s *Summary) Add(t *eval.Trial) error {
 	s.noteCascades(t)
 	c.Results[i] = r
 	return nil
-}
-
-// markOf treats a missing or unrecognised grade as an error, so that it cannot pass by absence.
-func markOf(g *eval.Grade) Mark {
-	if g != nil {
-		// The constants are kept, not the decoded strings, which would be one allocation a grade.
-		for _, o := range [...]eval.Outcome{eval.Pass, eval.Fail, eval.Unknown, eval.Skipped} {
-			if g.Outcome == o {
-				return Mark{o, g.Level, g.Score, g.Values, g.Label, len(g.Flags) > 0, g.Override}
-			}
-		}
-	}
-	return Mark{Outcome: eval.Error}
-}
-
-// Judged returns the judge's own outcome, whatever overrode it.
-func (m Mark) Judged() eval.Outcome {
-	if m.Override != nil {
-		return m.Override.Outcome
-	}
-	return m.Outcome
 }
 
 // Marks yields, for each planned trial, the named grader's mark. A trial that was not run has the

@@ -74,8 +74,12 @@ func (s *Server) warm(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	_, _ = s.opening(newest).wait(ctx)
+	run, err := s.opening(newest).wait(ctx)
+	if err != nil {
+		return
+	}
 	_, _ = s.figuresOf(newest).wait(ctx)
+	_, _ = s.indexing(run).wait(ctx)
 }
 
 // logged logs what changes something and what is refused. Reading, which pages repeat every few

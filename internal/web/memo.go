@@ -3,6 +3,8 @@ package web
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -58,16 +60,24 @@ func (m *memo[T]) put(key string, e *entry[T]) {
 		m.entries = map[string]*entry[T]{}
 	}
 	delete(m.entries, key)
-	if len(m.entries) >= max(m.most, 1) {
-		oldest, at := "", time.Now()
-		for key, e := range m.entries {
-			if !e.used.After(at) {
-				oldest, at = key, e.used
-			}
-		}
-		delete(m.entries, oldest)
-	}
+	m.dropAllBut(max(m.most, 1) - 1)
 	m.entries[key] = e
+}
+
+// dropAllBut keeps the n entries that were used last. The caller holds the lock.
+func (m *memo[T]) dropAllBut(n int) {
+	byUse := func(a, b string) int { return m.entries[b].used.Compare(m.entries[a].used) }
+	keys := slices.SortedFunc(maps.Keys(m.entries), byUse)
+	for _, key := range keys[min(n, len(keys)):] {
+		delete(m.entries, key)
+	}
+}
+
+// keepOnly lets go of all but the n entries that were used last.
+func (m *memo[T]) keepOnly(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.dropAllBut(n)
 }
 
 func (e *entry[T]) serves(now revision) bool {

@@ -16,8 +16,12 @@ import (
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
-// keptRuns is how many runs stay open. A run is held without its texts.
-const keptRuns = 4
+const (
+	// keptRuns is how many runs stay open. A run is held without its texts.
+	keptRuns = 4
+	// huge is the number of trials from which only two runs stay open, as a diff needs.
+	huge = 50_000
+)
 
 // A Run is a run as it stands with people's reviews. Requests share it, so nothing may change it.
 type Run struct {
@@ -128,6 +132,9 @@ func (s *Server) trafficRevision(ctx context.Context) (revision string, graded i
 func (s *Server) opening(src *source) *entry[*Run] {
 	earlier := s.runs.kept(src.name)
 	return s.runs.start(s, src.name, src.revision, func(ctx context.Context) (*Run, error) {
+		if src.trials >= huge {
+			s.runs.keepOnly(2)
+		}
 		run, err := s.read(ctx, src, earlier)
 		if err == nil {
 			run.overview, run.order = overviewOf(run), orderOf(run)

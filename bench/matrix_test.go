@@ -111,12 +111,8 @@ func (w *workload) api(b *testing.B) {
 // runs gives each case an app call and a judge call.
 func (w *workload) runs(b *testing.B) {
 	dir := b.TempDir()
-	write(
-		b,
-		dir,
-		"gavel.yaml",
-		w.judgedSuite(fmt.Sprintf(`target: {model: "openai:app", base_url: %q, concurrency: 64}`, w.url)),
-	)
+	target := fmt.Sprintf(`target: {model: "openai:app", base_url: %q, concurrency: 64}`, w.url)
+	write(b, dir, "gavel.yaml", w.judgedSuite(target))
 	w.writeQuestions(b, dir)
 	b.Run("plain", func(b *testing.B) { fresh(b, dir, "run") })
 	b.Run("quick", func(b *testing.B) { fresh(b, dir, "run --quick") })
@@ -177,6 +173,10 @@ func (w *workload) stored(b *testing.B) {
 		{"run_resume", "run --resume"},
 		{"run_cached_baseline", "run --baseline 1"},
 		{"run_answers", "run --answers 2"},
+		{"label", "label 2 --size 100"},
+		{"generate", "generate --kind paraphrase --size 1 --case case-1"},
+		{"import", "import baseline.jsonl --db other.db"},
+		{"prune", "prune --keep 1 --older-than 0d"},
 	}...))
 }
 
@@ -198,24 +198,17 @@ func (w *workload) calibrate(b *testing.B) {
 	writeLines(b, dir, "labels.jsonl", w.items, func(i int) string {
 		return object(w.cells(i, 2), fmt.Sprintf(`"criterion":"groundedness","label":%q,`, []string{"pass", "fail"}[i%2]))
 	})
-	fresh(b, dir, "calibrate")
+	b.Run("measure", func(b *testing.B) { fresh(b, dir, "calibrate") })
+	b.Run("align", func(b *testing.B) { fresh(b, dir, "align") })
 }
 
 // monitor grades every line of a log.
 func (w *workload) monitor(b *testing.B) {
 	dir := b.TempDir()
-	write(
-		b,
-		dir,
-		"gavel.yaml",
-		w.judgedSuite(fmt.Sprintf("monitor: {criteria: [groundedness], max_calls_per_day: %d}", w.items)),
-	)
-	writeLines(
-		b,
-		dir,
-		"log.jsonl",
-		w.items,
-		func(i int) string { return object(w.cells(i, 10), `"timestamp":"2026-03-01T09:30:00Z",`) },
-	)
+	settings := fmt.Sprintf("monitor: {criteria: [groundedness], max_calls_per_day: %d}", w.items)
+	write(b, dir, "gavel.yaml", w.judgedSuite(settings))
+	writeLines(b, dir, "log.jsonl", w.items, func(i int) string {
+		return object(w.cells(i, 10), `"timestamp":"2026-03-01T09:30:00Z",`)
+	})
 	fresh(b, dir, "monitor log.jsonl")
 }

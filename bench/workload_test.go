@@ -33,6 +33,7 @@ func newWorkload(b *testing.B, items, answerBytes int) *workload {
 	filler := strings.TrimSpace(strings.Repeat(sentence, max(1, answerBytes/len(sentence))))
 	return &workload{items, filler, serve(b, fmt.Sprintf(`rules:
   - {model: app, reply: %q}
+  - {system: 'Kind: paraphrase', reply: '{"cases": [{"question": "Any news of my parcel?"}]}'}
   - {user: <answer_a>, reply: '{"explanation":"They are alike.","verdict":"tie"}'}
   - {user: %q, reply: '{"explanation":"The answer promises a delivery time that the context does not support.","verdict":"fail"}'}
 `, filler, late))}

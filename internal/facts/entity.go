@@ -3,6 +3,8 @@ package facts
 import (
 	"iter"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Kind is what an entity is.
@@ -49,7 +51,13 @@ type Entity struct {
 func Find(text string) iter.Seq[Entity] { return anyLocale.Find(text) }
 
 // Find yields the entities of text in order. They do not overlap.
-func (r *Reader) Find(text string) iter.Seq[Entity] {
+func (r *Reader) Find(text string) iter.Seq[Entity] { return r.find(text, false) }
+
+// findPersonal is [Reader.Find] for a caller that wants only personal data. It passes over small numbers,
+// which are most of the work.
+func (r *Reader) findPersonal(text string) iter.Seq[Entity] { return r.find(text, true) }
+
+func (r *Reader) find(text string, skipsSmall bool) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
 		s, shifts := plain(text)
 		emit := func(e Entity) bool {
@@ -63,7 +71,7 @@ func (r *Reader) Find(text string) iter.Seq[Entity] {
 			if !found {
 				address.Start = len(s)
 			}
-			gap := scanner{Reader: r, s: s[:address.Start], done: done}
+			gap := scanner{Reader: r, s: s[:address.Start], done: done, skipsSmall: skipsSmall}
 			if !gap.each(emit) || !found || !emit(address) {
 				return
 			}
@@ -98,6 +106,8 @@ type scanner struct {
 	last Entity
 	// item is the number of the last item of a list.
 	item int
+	// skipsSmall passes over numbers that cannot be personal data.
+	skipsSmall bool
 }
 
 // each gives emit the entities in turn, and reports whether it took them all.
@@ -120,7 +130,10 @@ func (sc *scanner) next() (Entity, bool) {
 		if !isDigit(sc.s[i]) {
 			continue
 		}
-		e := sc.at(i)
+		e := sc.smallNumber(i)
+		if e.End == 0 {
+			e = sc.at(i)
+		}
 		sc.done, sc.last = e.End, e
 		if e.Kind != "" {
 			return e, true
@@ -128,6 +141,22 @@ func (sc *scanner) next() (Entity, bool) {
 		i = e.End - 1
 	}
 	return Entity{}, false
+}
+
+// smallNumber returns an entity with no kind for a number to skip: up to three digits between two words.
+// Otherwise it returns the zero value.
+func (sc *scanner) smallNumber(i int) Entity {
+	end := skip(sc.s, i, isDigit)
+	isBetweenWords := byteAt(sc.s, i-1) == ' ' && byteAt(sc.s, end) == ' ' && startsWithLetter(sc.s[end+1:])
+	if !sc.skipsSmall || end-i > 3 || !isBetweenWords {
+		return Entity{}
+	}
+	return Entity{Start: i, End: end}
+}
+
+func startsWithLetter(s string) bool {
+	first, _ := utf8.DecodeRuneInString(s)
+	return unicode.IsLetter(first)
 }
 
 // at reads the entity whose first digit is at i. It has no kind if it is to be skipped.

@@ -186,7 +186,7 @@ func (r *Redactor) replace(text string, from int, inLink bool) string {
 			spans = append(spans, s)
 		}
 	}
-	for e := range r.reader.Find(text) {
+	for e := range r.reader.findPersonal(text) {
 		if with := r.replacement(r.recognise(e), inLink); with != "" && e.Start >= from {
 			spans = append(spans, span{e.Start, e.End, with})
 		}

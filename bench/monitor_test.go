@@ -28,7 +28,7 @@ func BenchmarkMonitorLog(b *testing.B) {
 	})
 	for b.Loop() {
 		_ = os.RemoveAll(filepath.Join(dir, ".gavel"))
-		used := measure(b, dir, 0, program("gavel", "monitor", "log.jsonl"))
+		used := measure(b, dir, 3, program("gavel", "monitor", "log.jsonl")) // the cap leaves days ungraded
 		b.ReportMetric(used.megabytes, "peak-MB")
 	}
 }

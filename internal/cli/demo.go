@@ -24,7 +24,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo [DIR]",
 		Short: "Unpack an example and run it, with no key or network",
 		Long: `Unpack an example, a shop's support bot, into DIR (default gavel-demo) and run it.
-The judges' replies, those of two small open models, are replayed from a file, so no model is called.
+The judges are two small open models. Their replies come from a file, so no model is called.
 DIR must be new, empty or an earlier demo's. Files that you have edited are kept.`,
 		Example: `  gavel demo
   gavel demo shop -o report.html`,

@@ -46,7 +46,9 @@ func (a *app) fail(cmd *cobra.Command, err error) {
 	}
 	if a.wantsJSON(cmd) && !a.data.isUsed.Load() {
 		// One line suits the readers of JSON Lines too. If it cannot be written, the exit code still tells.
-		_ = json.NewEncoder(a.data).Encode(map[string]failure{"error": f})
+		line := json.NewEncoder(a.data)
+		line.SetEscapeHTML(false)
+		_ = line.Encode(map[string]failure{"error": f})
 	}
 }
 

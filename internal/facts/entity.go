@@ -151,6 +151,11 @@ func (sc *scanner) smallNumber(i int) Entity {
 	if !sc.skipsSmall || end-i > 3 || !isBetweenWords {
 		return Entity{}
 	}
+	// The word after it may be its currency or month, which must not be taken for that of a long number nearby.
+	const reach, shortestPhone = 96, 7
+	if len(Digits(sc.s[end:min(len(sc.s), end+reach)])) >= shortestPhone {
+		return Entity{}
+	}
 	return Entity{Start: i, End: end}
 }
 

@@ -120,6 +120,9 @@ func (sc *scanner) followsPhone(start, i, end int) bool {
 	if end-i == 1 || isLetter(after) || (after == ':' || after == '/') && isDigit(byteAt(s, end+1)) {
 		return true
 	}
+	if _, currency := sc.currencyAfter(s[end:]); currency > 0 && strings.ContainsRune("0+(", rune(s[start])) {
+		return true // a price of its own, as no amount starts like this number
+	}
 	whole := Digits(strings.Replace(s[start:end], "(0)", "", 1))
 	if end-i != 2 || len(whole) < 12 || i-1-strings.LastIndexAny(s[:i-1], " -.") <= 3 {
 		return false

@@ -13,7 +13,6 @@ import (
 
 // LabelFiles returns the suite's label files.
 func (s *Suite) LabelFiles() *label.Files {
-	var mu sync.Mutex // a built-in criterion is built when it is first named
 	infos := map[bool]map[string]*eval.GraderInfo{false: {}, true: {}}
 	named, ofCases := s.namedCriteria(), sync.OnceValue(s.gradersOfCases)
 	return &label.Files{
@@ -29,8 +28,8 @@ func (s *Suite) LabelFiles() *label.Files {
 			return ofCases()[name]
 		},
 		Criterion: func(name string, pair bool) (info *eval.GraderInfo, err error) {
-			mu.Lock()
-			defer mu.Unlock()
+			s.labelling.Lock()
+			defer s.labelling.Unlock()
 			info = infos[pair][name]
 			if info == nil {
 				info, err = s.labelled(cmp.Or(declared(s.Criteria, name), name, eval.Overall), pair)

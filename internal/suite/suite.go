@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/check"
@@ -39,6 +40,8 @@ type Suite struct {
 	traffic      Graders
 	// outdated names the criteria whose alignment was fitted for another rubric or judge.
 	outdated map[string]bool
+	// labelling guards criteria while labels are read: a built-in one is built when it is first named.
+	labelling *sync.Mutex
 }
 
 // File returns the suite file that path means: itself or, for a folder, the default file in it.
@@ -70,7 +73,7 @@ func New(cfg Config, path string) (*Suite, error) {
 	s := &Suite{
 		Config: cfg, Path: path, Dir: filepath.Dir(path),
 		checks: map[string]eval.Grader{}, criteria: map[string]*judge.Criterion{}, buckets: map[string]*Graders{},
-		outdated: map[string]bool{},
+		outdated: map[string]bool{}, labelling: new(sync.Mutex),
 	}
 	var err error
 	s.builder, err = check.NewBuilder(

@@ -1,0 +1,13 @@
+rules:
+  - {model: user, user: on its way, reply: '{"message": "", "done": true}'}
+  - {model: user, user: I found order, reply: '{"message": "Refund it, please.", "done": false}'}
+  - {model: user, reply: '{"message": "My order is 12.", "done": false}'}
+  - {model: judge, contains: Write the guidance, reply: '{"guidance": "Capitals are rude."}'}
+  - {model: judge, contains: [Capitals are rude, "<answer>\nSHOUT"], reply: '{"explanation": "It shouts.", "verdict": "fail"}'}
+  - {model: terse, result: "", reply: Paid.}
+  - {result: "", reply: Your order is paid.}
+  - {last: Find order, model: app, tool_calls: [{name: find_order, arguments: '{"order":12}'}]}
+  - {last: Find order, model: terse, tool_calls: [{name: find_order, arguments: '{"order":12}'}]}
+  - {last: Track order, model: app, reply: Let me look., tool_calls: [{name: find_order, arguments: '{"order":12}'}, {name: find_parcel}]}
+  - {last: Track order, model: terse, tool_calls: [{name: find_order, arguments: '{"order":12}'}, {name: find_parcel}]}
+  - {model: judge, system: tie, reply: '{"explanation": "Both help.", "winner": "tie", "verdict": "tie"}'}

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/calibrate"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -75,7 +75,7 @@ func judgeBoth(t *testing.T, db, replay string, opt run.Options, edit func(*suit
 		r, err := run.Suite(t.Context(), p, opt)
 		must(t, err)
 		// A run does not judge an answer that fails a check, and a calibration does.
-		_, err = audit.Calibrate(t.Context(), p, audit.CalibrateOptions{})
+		_, err = calibrate.Run(t.Context(), p, calibrate.Options{})
 		must(t, err)
 		if r.Summary.Total.NotRun > 0 {
 			t.Fatalf("%s did not finish: %+v", path, r.Header.End)

@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/improve"
 )
 
 func (a *app) alignCommand() *cobra.Command {
-	var opt audit.AlignOptions
+	var opt improve.AlignOptions
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "align [SUITE]",
@@ -30,7 +30,7 @@ Exit codes: 0 whether or not anything was adopted, 3 too few labels.`,
 			if err != nil {
 				return err
 			}
-			result, err := audit.Align(cmd.Context(), p, opt)
+			result, err := improve.Align(cmd.Context(), p, opt)
 			if err != nil {
 				return err
 			}

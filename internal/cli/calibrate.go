@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/calibrate"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
 type calibrateFlags struct {
-	audit.CalibrateOptions
+	calibrate.Options
 	judges []string
 	all    bool
 	output outputFlags
@@ -79,14 +79,14 @@ func (a *app) calibrate(ctx context.Context, args []string, f calibrateFlags) er
 	}
 	f.Reveal = f.output.reveal
 	if len(f.judges) > 0 {
-		ranking, err := audit.Rank(ctx, p, f.judges, f.CalibrateOptions)
+		ranking, err := calibrate.Rank(ctx, p, f.judges, f.Options)
 		if err != nil {
 			return err
 		}
 		a.exit = ranking.Decision.ExitCode()
 		return a.writeResult(ctx, f.output, ranking, writing(ranking.Text()))
 	}
-	result, err := audit.Calibrate(ctx, p, f.CalibrateOptions)
+	result, err := calibrate.Run(ctx, p, f.Options)
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -78,7 +78,7 @@ func (a *app) completeFlag(f *pflag.Flag) cobra.CompletionFunc {
 		case value == "KINDS":
 			choices = grow.DraftKinds()
 		case value == "PROBES":
-			choices = audit.ProbeNames()
+			choices = probe.Names()
 		case slices.Contains([]string{"bucket", "criterion", "locale", "tag", "case", "split"}, f.Name):
 			choices = a.namesInSuite(f.Name)
 		}

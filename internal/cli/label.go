@@ -14,16 +14,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/atomicfile"
-	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/sample"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type labelFlags struct {
-	audit.SampleOptions
+	sample.Options
 	against, output, read, rater string
 	json                         bool
 }
@@ -64,8 +64,8 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 			if len(args) == 0 {
 				return a.listSamples(s.LabelFiles(), f.json)
 			}
-			drawn, err := audit.OpenSample(s.LabelFiles(), args[0])
-			if errors.Is(err, audit.ErrNoSample) {
+			drawn, err := sample.Open(s.LabelFiles(), args[0])
+			if errors.Is(err, sample.ErrNone) {
 				drawn, err = f.draw(cmd.Context(), p, args[0])
 			} else if err == nil && draws {
 				err = problem.Errorf("%s is a sample that has been drawn; to draw more, name its run", args[0])
@@ -77,7 +77,7 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&f.Size, "size", audit.DefaultSampleSize, "draw `N` answers; a larger number adds to the sample")
+	flags.IntVar(&f.Size, "size", sample.DefaultSize, "draw `N` answers; a larger number adds to the sample")
 	flags.StringVar(&f.Criterion, "criterion", "", "label by the criterion of this `NAME` only")
 	flags.StringVar(&f.against, "against", "", "draw pairs, with the answers of this older `RUN`")
 	flags.StringVarP(&f.output, "output", "o", "", "write a blind sheet to `FILE`: .xlsx or .csv")
@@ -87,7 +87,7 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 	return cmd
 }
 
-func (f labelFlags) draw(ctx context.Context, p *project.Project, ref string) (*audit.Sample, error) {
+func (f labelFlags) draw(ctx context.Context, p *project.Project, ref string) (*sample.Sample, error) {
 	run, err := p.Open(ctx, ref, project.OpenOptions{})
 	if err != nil {
 		return nil, err
@@ -99,11 +99,11 @@ func (f labelFlags) draw(ctx context.Context, p *project.Project, ref string) (*
 		}
 		f.Against = older.Recorded()
 	}
-	return audit.DrawSample(ctx, p.Suite, run.Recorded(), f.SampleOptions)
+	return sample.Draw(ctx, p.Suite, run.Recorded(), f.Options)
 }
 
-func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) error {
-	labels, err := audit.ReadLabels(files)
+func (a *app) writeSample(files *label.Files, s *sample.Sample, f labelFlags) error {
+	labels, err := sample.ReadLabels(files)
 	if err == nil && f.output != "" {
 		err = saveSheet(s, f.output)
 	}
@@ -111,7 +111,7 @@ func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) err
 		return err
 	}
 	p := s.Progress(labels)
-	if p.Answers < f.Size && f.Size != audit.DefaultSampleSize {
+	if p.Answers < f.Size && f.Size != sample.DefaultSize {
 		a.remark("The run has only %s to draw.", text.Count(p.Answers, p.Noun()))
 	}
 	if f.json {
@@ -134,8 +134,8 @@ func (a *app) writeSample(files *label.Files, s *audit.Sample, f labelFlags) err
 }
 
 // saveSheet replaces no file: it may hold hours of labels that have not been read back.
-func saveSheet(s *audit.Sample, path string) error {
-	format, err := audit.SheetFormatOf(path)
+func saveSheet(s *sample.Sample, path string) error {
+	format, err := sample.SheetFormatOf(path)
 	if err != nil {
 		return err
 	}
@@ -149,15 +149,15 @@ func saveSheet(s *audit.Sample, path string) error {
 }
 
 func (a *app) listSamples(files *label.Files, asJSON bool) error {
-	samples, unreadable := audit.AllSamples(files)
-	labels, err := audit.ReadLabels(files)
+	samples, unreadable := sample.All(files)
+	labels, err := sample.ReadLabels(files)
 	if err = errors.Join(unreadable, err); err != nil {
 		return err
 	}
-	if aside := audit.SetAside(files); len(aside) > 0 {
+	if aside := sample.SetAside(files); len(aside) > 0 {
 		a.remark("%s", aside)
 	}
-	list := make([]*audit.SampleProgress, len(samples))
+	list := make([]*sample.Progress, len(samples))
 	for i, s := range samples {
 		list[i] = s.Progress(labels)
 	}
@@ -176,7 +176,7 @@ func (a *app) listSamples(files *label.Files, asJSON bool) error {
 	return err
 }
 
-func samplesTable(list ...*audit.SampleProgress) string {
+func samplesTable(list ...*sample.Progress) string {
 	table := report.TermTable{Align: "lrllr"}
 	table.Head("SAMPLE", "SIZE", "CRITERIA", "LABELLED", "TO SETTLE")
 	for _, p := range list {
@@ -204,7 +204,7 @@ func (a *app) readSheet(files *label.Files, f labelFlags) error {
 		return problem.Errorf("%w", err)
 	}
 	defer in.Close()
-	n, err := audit.ReadSheet(files, in, f.read, f.rater)
+	n, err := sample.ReadSheet(files, in, f.read, f.rater)
 	if err != nil {
 		return err
 	}

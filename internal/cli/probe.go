@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/probe"
 )
 
 func (a *app) probeCommand() *cobra.Command {
-	var opt audit.ProbeOptions
+	var opt probe.Options
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "probe [SUITE]",
@@ -28,7 +28,7 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 			if err != nil {
 				return err
 			}
-			result, err := audit.Probe(cmd.Context(), p, opt)
+			result, err := probe.Run(cmd.Context(), p, opt)
 			if err != nil {
 				return err
 			}
@@ -38,9 +38,9 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 	}
 	flags := cmd.Flags()
 	alsoSpelt(cmd, "size", "sample")
-	flags.IntVar(&opt.Sample, "size", audit.DefaultProbeSize, "use at most `N` answers for each probe of each criterion")
+	flags.IntVar(&opt.Sample, "size", probe.DefaultSize, "use at most `N` answers for each probe of each criterion")
 	flags.StringSliceVar(&opt.Criteria, "criterion", nil, "probe only the criteria of these `NAMES`")
-	flags.StringSliceVar(&opt.Only, "only", nil, "run only these `PROBES`: "+strings.Join(audit.ProbeNames(), ", "))
+	flags.StringSliceVar(&opt.Only, "only", nil, "run only these `PROBES`: "+strings.Join(probe.Names(), ", "))
 	flags.StringVar(&opt.Answers, "answers", "", "use only the answers of `RUN`")
 	flags.StringVar(&opt.Reworded, "reworded", "", "take the criterion's other wording from the YAML `FILE`")
 	jsonFlag(cmd, &asJSON)

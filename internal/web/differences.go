@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/sample"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -23,17 +23,17 @@ func (d *raterPages) differences(r *http.Request) (files *label.Files, open []*l
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	samples, err := audit.AllSamples(files)
+	samples, err := sample.All(files)
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	labels, err := audit.ReadLabels(files)
+	labels, err := sample.ReadLabels(files)
 	open, withheld = differencesFor(raterOf(r), labels, samples)
 	return files, open, withheld, err
 }
 
 // differencesFor shows none to someone who has given no name, as they may be about to label.
-func differencesFor(rater string, labels audit.Labels, samples []*audit.Sample) (open []*label.Item, withheld int) {
+func differencesFor(rater string, labels sample.Labels, samples []*sample.Sample) (open []*label.Item, withheld int) {
 	open, withheld = labels.Differences(samples, rater)
 	if rater == "" {
 		return nil, len(open) + withheld

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/improve"
+	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/project"
 )
 
@@ -20,15 +22,15 @@ type jobKind struct {
 
 var jobKinds = map[string]jobKind{
 	"calibrate": {"calibration", func(ctx context.Context, p *project.Project) error {
-		_, err := audit.Calibrate(ctx, p, audit.CalibrateOptions{})
+		_, err := calibrate.Run(ctx, p, calibrate.Options{})
 		return err
 	}},
 	"align": {"alignment", func(ctx context.Context, p *project.Project) error {
-		_, err := audit.Align(ctx, p, audit.AlignOptions{DryRun: true})
+		_, err := improve.Align(ctx, p, improve.AlignOptions{DryRun: true})
 		return err
 	}},
 	"probe": {"probe", func(ctx context.Context, p *project.Project) error {
-		_, err := audit.Probe(ctx, p, audit.ProbeOptions{})
+		_, err := probe.Run(ctx, p, probe.Options{})
 		return err
 	}},
 }
@@ -131,7 +133,7 @@ func (s *Server) adopt(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := audit.Adopt(r.Context(), s.projectOf(current), r.PostFormValue("criterion")); err != nil {
+	if err := improve.Adopt(r.Context(), s.projectOf(current), r.PostFormValue("criterion")); err != nil {
 		return err
 	}
 	return redirect(w, r, "/judge#alignment")

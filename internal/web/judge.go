@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/improve"
+	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -21,26 +23,26 @@ type judgePage struct {
 	// Cascades say who decided the latest run's grades.
 	Cascades text.Table
 
-	Result *audit.Calibration
+	Result *calibrate.Result
 	Tabs   []tab
 	// Criterion is the one of the result that is shown.
-	Criterion *audit.Criterion
+	Criterion *calibrate.Criterion
 	Figures   text.Table
 	Lists     []tab
-	Examples  []audit.Example
+	Examples  []calibrate.Example
 	Pager     pager
 
-	Alignment *audit.AlignResult
+	Alignment *improve.AlignResult
 	// AlignedLast puts the alignment first, as it is newer than the calibration.
 	AlignedLast bool
 
-	Probe  *audit.ProbeResult
+	Probe  *probe.Result
 	Probes []probeView
 }
 
 type probeView struct {
 	Table text.Table
-	Found []*audit.ProbeFinding
+	Found []*probe.Finding
 }
 
 func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
@@ -53,7 +55,7 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p.Result, err = audit.LatestCalibration(r.Context(), s.projectOf(current))
+	p.Result, err = calibrate.Latest(r.Context(), s.projectOf(current))
 	if err != nil {
 		return err
 	}
@@ -64,12 +66,12 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if p.Result != nil && len(p.Result.Criteria) > 0 {
 		p.addCriterion(r)
 	}
-	p.Probe, err = audit.LatestProbe(r.Context(), s.projectOf(current))
+	p.Probe, err = probe.Latest(r.Context(), s.projectOf(current))
 	if err != nil {
 		return err
 	}
 	p.addProbes()
-	p.Alignment, err = audit.LatestAlignment(r.Context(), s.projectOf(current))
+	p.Alignment, err = improve.LatestAlignment(r.Context(), s.projectOf(current))
 	if err != nil {
 		return err
 	}
@@ -118,7 +120,7 @@ func trustTable(s *suite.Suite) (text.Table, error) {
 			cells[2], cells[3] = text.Rate(now.Agreement), text.Decimal(now.Kappa, 2)
 			cells[4] = text.Age(time.Since(*now.Calibrated))
 		}
-		t.Rows = append(t.Rows, text.Row{Status: string(audit.OutcomeOf(now.Status)), Cells: cells})
+		t.Rows = append(t.Rows, text.Row{Status: string(calibrate.OutcomeOf(now.Status)), Cells: cells})
 	}
 	return t, nil
 }
@@ -131,7 +133,7 @@ func (p *judgePage) addCriterion(r *http.Request) {
 		c := p.Result.Criteria[other]
 		p.Tabs = append(p.Tabs, tab{
 			Name:    other,
-			Value:   string(audit.OutcomeOf(c.Status)),
+			Value:   string(calibrate.OutcomeOf(c.Status)),
 			URL:     link("/judge", "criterion", other) + "#calibration",
 			Count:   c.Labels,
 			Current: other == name,
@@ -152,15 +154,15 @@ func (p *judgePage) addCriterion(r *http.Request) {
 
 type exampleList struct {
 	name     string
-	examples []audit.Example
+	examples []calibrate.Example
 }
 
 // exampleListsOf keeps what sets the judge's status apart from what does not.
-func exampleListsOf(c *audit.Criterion) []exampleList {
-	where := func(certifies bool, all ...[]audit.Example) []audit.Example {
+func exampleListsOf(c *calibrate.Criterion) []exampleList {
+	where := func(certifies bool, all ...[]calibrate.Example) []calibrate.Example {
 		return slices.DeleteFunc(
 			slices.Concat(all...),
-			func(e audit.Example) bool { return e.Origin.Certifies() != certifies },
+			func(e calibrate.Example) bool { return e.Origin.Certifies() != certifies },
 		)
 	}
 	return []exampleList{
@@ -186,7 +188,7 @@ func (p *judgePage) addProbes() {
 			v.Table.Rows,
 			text.Row{Status: string(f.Status.Decision()), Cells: []string{f.Title(), moved, effect, interval, f.Reading}},
 		)
-		if f.Status == audit.Found && len(f.Examples) > 0 {
+		if f.Status == probe.Found && len(f.Examples) > 0 {
 			v.Found = append(v.Found, f)
 		}
 	}

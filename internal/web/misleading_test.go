@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
+	"github.com/gavel-eval/gavel/internal/calibrate"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/run"
@@ -85,7 +85,7 @@ func TestBrowserCountsOnlyPeoplesDisagreementsAndOutlivesAnOutage(t *testing.T) 
 
 	// A later success, from the terminal, ends the notice.
 	models.Set(fake.Config{Rules: rules})
-	_, err := audit.Calibrate(t.Context(), s.project(s.loaded()), audit.CalibrateOptions{})
+	_, err := calibrate.Run(t.Context(), s.project(s.loaded()), calibrate.Options{})
 	s.check(err)
 	s.expect("/judge", 200, "!did not finish")
 }

@@ -12,10 +12,10 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/sample"
 )
 
 func sampleURL(name string) string { return "/label/samples/" + url.PathEscape(name) }
@@ -56,7 +56,7 @@ func (d *raterPages) runChoices(r *http.Request) (choices []runChoice, err error
 
 func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	type entry struct {
-		*audit.SampleProgress
+		*sample.Progress
 		URL string
 	}
 	data := struct {
@@ -68,12 +68,12 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 		Size, Differences int
 		Fault             error
 		Empty             notice
-	}{raterSession: d.raterSession(r, ""), Run: r.FormValue("run"), Size: audit.DefaultSampleSize}
+	}{raterSession: d.raterSession(r, ""), Run: r.FormValue("run"), Size: sample.DefaultSize}
 	files, err := d.labelFiles()
 	if err != nil {
 		return err
 	}
-	labels, err := audit.ReadLabels(files)
+	labels, err := sample.ReadLabels(files)
 	if err != nil {
 		return err
 	}
@@ -93,13 +93,13 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 		data.Criteria = append(data.Criteria, bucket.Criteria...)
 	}
 	data.Criteria = slices.Compact(slices.Sorted(slices.Values(append(data.Criteria, current.Monitor.Criteria...))))
-	var samples []*audit.Sample
-	samples, data.Fault = audit.AllSamples(files)
+	var samples []*sample.Sample
+	samples, data.Fault = sample.All(files)
 	for _, s := range samples {
 		data.Samples = append(data.Samples, entry{s.Progress(labels), sampleURL(s.Name)})
 	}
 	open, _ := differencesFor(data.Rater, labels, samples)
-	data.Differences, data.SetAside = len(open), audit.SetAside(files).String()
+	data.Differences, data.SetAside = len(open), sample.SetAside(files).String()
 	data.Empty = notice{
 		Title: "There are no answers to label yet",
 		Steps: []report.Step{{Text: "Run the suite first:", Command: d.Command("run")}},
@@ -108,7 +108,7 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
-	opt := audit.SampleOptions{Size: audit.DefaultSampleSize, Criterion: r.PostFormValue("criterion")}
+	opt := sample.Options{Size: sample.DefaultSize, Criterion: r.PostFormValue("criterion")}
 	if size := r.PostFormValue("size"); size != "" {
 		opt.Size, err = strconv.Atoi(size)
 		if err != nil {
@@ -130,20 +130,20 @@ func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	drawn, err := audit.DrawSample(r.Context(), current, run.Recorded(), opt)
+	drawn, err := sample.Draw(r.Context(), current, run.Recorded(), opt)
 	if err != nil {
 		return err
 	}
 	return redirect(w, r, sampleURL(drawn.Name))
 }
 
-func (d *raterPages) sample(r *http.Request) (*audit.Sample, *label.Files, error) {
+func (d *raterPages) sample(r *http.Request) (*sample.Sample, *label.Files, error) {
 	files, err := d.labelFiles()
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := audit.OpenSample(files, r.PathValue("name"))
-	if errors.Is(err, audit.ErrNoSample) {
+	s, err := sample.Open(files, r.PathValue("name"))
+	if errors.Is(err, sample.ErrNone) {
 		err = withStatus(http.StatusNotFound, err)
 	}
 	return s, files, err
@@ -156,7 +156,7 @@ func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	labels, err := audit.ReadLabels(files)
+	labels, err := sample.ReadLabels(files)
 	if err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 	return d.show(w, "task", "Labelling", "Label", data)
 }
 
-func (d *raterPages) finished(p *audit.SampleProgress) notice {
+func (d *raterPages) finished(p *sample.Progress) notice {
 	n := notice{
 		Title: "You have labelled them all",
 		Text:  "Your labels are in the suite's label files. Commit them, and measure the judge against them.",
@@ -246,7 +246,7 @@ func (d *raterPages) record(w http.ResponseWriter, r *http.Request) error {
 			r.PostFormValue("note"),
 		},
 	)
-	labels, err := audit.ReadLabels(files)
+	labels, err := sample.ReadLabels(files)
 	if err != nil {
 		return err
 	}
@@ -262,7 +262,7 @@ func (d *raterPages) writeSheet(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	name := s.Name + "." + r.FormValue("format")
-	format, err := audit.SheetFormatOf(name)
+	format, err := sample.SheetFormatOf(name)
 	var sheet bytes.Buffer
 	if err == nil {
 		err = s.WriteSheet(&sheet, format)
@@ -289,7 +289,7 @@ func (d *raterPages) readSheet(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer in.Close()
 	// The sheet may be someone else's, so the browser's own rater is no default.
-	n, err := audit.ReadSheet(files, in, header.Filename, r.PostFormValue("rater"))
+	n, err := sample.ReadSheet(files, in, header.Filename, r.PostFormValue("rater"))
 	if err != nil {
 		return err
 	}

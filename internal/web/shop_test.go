@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gavel-eval/gavel/internal/audit"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
@@ -143,7 +143,7 @@ func (s *site) logTraffic() {
 }
 
 func (s *site) probe() {
-	_, err := audit.Probe(s.t.Context(), s.project(s.load()), audit.ProbeOptions{})
+	_, err := probe.Run(s.t.Context(), s.project(s.load()), probe.Options{})
 	s.check(err)
 }
 

@@ -1,0 +1,194 @@
+// Package calibrate finds out how far a judge can be trusted.
+//
+// [Run] measures a judge against people's labels, and writes the record that runs read. [Rank]
+// compares candidate judges.
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/summary"
+)
+
+const resultKind = "calibrate"
+
+// Options are the choices of one calibration.
+type Options struct {
+	// Criteria, unless it is empty, are the only ones to calibrate.
+	Criteria []string
+	// Threshold is the lowest numeric judge_verdict that is a pass.
+	Threshold *float64
+	// AcceptControl takes the control set, and the judge's results on it, as the new reference.
+	AcceptControl bool
+	// Reveal keeps the texts of holdout cases in the examples.
+	Reveal bool
+}
+
+// A Result is one calibration.
+type Result struct {
+	// Decision is fail if a criterion is rejected, if only in one locale, or has drifted, else undecided if one is insufficient.
+	Decision eval.Decision   `json:"decision"`
+	Suite    string          `json:"suite"`
+	Started  time.Time       `json:"started"`
+	Judges   []eval.PartInfo `json:"judges"`
+	// Criteria is by name. A criterion that has both kinds of label has its pairs under [eval.Pairs].
+	Criteria map[string]*Criterion `json:"criteria"`
+	// Recorded names the criteria that were written to the record.
+	Recorded []string           `json:"recorded"`
+	Replay   string             `json:"replay,omitempty"`
+	Usage    summary.JudgeUsage `json:"usage"`
+	Warnings []string           `json:"warnings"`
+}
+
+// Run has the suite's judge grade the labelled answers, blind to the labels. It updates the record
+// and keeps the result in the store. After an error neither has changed, and the verdicts are cached.
+func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) {
+	s := p.Suite
+	r := &Result{
+		Suite:    s.Name,
+		Started:  time.Now().UTC().Truncate(time.Millisecond),
+		Judges:   s.JudgeInfos(),
+		Replay:   p.Calls.Replay,
+		Recorded: []string{},
+	}
+	spool, err := dataset.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close()
+	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
+	items, setAside, err := readItems(s, spool, opt.Criteria)
+	if err = cmp.Or(recordErr, err); err != nil {
+		return nil, err
+	}
+	sets, err := newSets(s, items)
+	if err != nil {
+		return nil, err
+	}
+	for _, set := range sets {
+		if err := set.leaveOutFitted(s); err != nil {
+			return nil, err
+		}
+		set.useGiven(opt.Threshold, s.HasJudge())
+	}
+	if err := r.ask(ctx, p, sets); err != nil {
+		return nil, err
+	}
+	if err := r.assess(sets); err != nil {
+		return nil, err
+	}
+	if err := r.outage(); err != nil {
+		return nil, err
+	}
+	r.Warnings = append(r.Warnings, setAside...)
+	r.Warnings = append(r.Warnings, gaps(s, sets, len(opt.Criteria) == 0)...)
+	if err := r.record(s, sets, opt); err != nil {
+		return nil, err
+	}
+	r.decide()
+	db, err := p.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = db.SaveResult(s.Name, resultKind, r)
+	if !opt.Reveal {
+		concealExamples(p, r.Criteria)
+	}
+	return r, err
+}
+
+// outage returns an error if the judge failed on most answers. Such a calibration must not replace a good one.
+func (r *Result) outage() error {
+	labels, failed, cause := 0, 0, ""
+	for _, name := range r.Names() {
+		c := r.Criteria[name]
+		labels += c.Labels
+		for _, e := range c.Unresolved {
+			if e.Kind != Error || !e.Origin.Certifies() {
+				continue
+			}
+			failed++
+			if e.Split != eval.Holdout { // an error may quote the case
+				cause = cmp.Or(cause, e.Explanation)
+			}
+		}
+	}
+	if 2*failed <= labels {
+		return nil
+	}
+	return fmt.Errorf(
+		"the judge gave no verdict on %d of %d answers, so the last calibration stands: %s",
+		failed,
+		labels,
+		cause,
+	)
+}
+
+// Latest returns the suite's latest result in this store, with the holdout concealed, or nil.
+// How far the judge is trusted now is the record's to say: see [project.CalibrationRecord.Trust].
+func Latest(ctx context.Context, p *project.Project) (*Result, error) {
+	db, err := p.StoreIfAny(ctx)
+	if db == nil {
+		return nil, err
+	}
+	r := new(Result)
+	if found, err := db.Result(ctx, p.Suite.Name, resultKind, r); !found {
+		return nil, err
+	}
+	concealExamples(p, r.Criteria)
+	return r, nil
+}
+
+// ask connects only if some label needs a verdict, so that given ones need no key.
+func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSet) error {
+	jobs, err := jobsOf(sets)
+	r.Warnings = []string{}
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	parts, err := p.Connect(ctx, project.Needs{Judge: true, Since: r.Started})
+	if err != nil {
+		return err
+	}
+	startJudging(parts, len(jobs))
+	err = askAll(ctx, parts, parts.Judge, jobs)
+	parts.Progress.End()
+	err = errors.Join(err, parts.Close())
+	r.Warnings = append(r.Warnings, parts.Warnings()...)
+	return err
+}
+
+func (r *Result) assess(sets []*labelledSet) (err error) {
+	r.Criteria = map[string]*Criterion{}
+	var spent eval.Usage
+	for _, set := range sets {
+		r.Criteria[set.name], err = set.criterion()
+		if err != nil {
+			return err
+		}
+		for _, a := range set.answers {
+			spent.Add(&a.usage)
+			r.Usage.CachedVerdicts += a.cached
+		}
+	}
+	r.Usage.SetSpent(spent)
+	return nil
+}
+
+func (r *Result) decide() {
+	r.Decision = eval.Passed
+	for _, c := range r.Criteria {
+		if c.rejected() || c.Drift != nil && c.Drift.Dropped {
+			r.Decision = eval.Failed
+		} else if c.Status == eval.Insufficient && r.Decision == eval.Passed {
+			r.Decision = eval.Undecided
+		}
+	}
+}

@@ -1,0 +1,28 @@
+package calibrate
+
+import (
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/project"
+)
+
+// concealExamples takes the texts of holdout cases out of the answers to look at.
+func concealExamples(p *project.Project, criteria map[string]*Criterion) {
+	inHoldout := p.Holdout()
+	for _, c := range criteria {
+		for _, list := range c.Lists() {
+			for i, e := range list.Examples {
+				if inHoldout(&eval.Case{ID: e.ID, Split: e.Split, Input: eval.Ask(e.Question)}) {
+					list.Examples[i] = e.conceal()
+				}
+			}
+		}
+	}
+}
+
+// conceal keeps where the example is, and the verdicts. A field that is not named here is hidden.
+func (e Example) conceal() Example {
+	return Example{
+		ID: e.ID, Kind: e.Kind, Place: e.Place, Origin: e.Origin, Bucket: e.Bucket, Locale: e.Locale, Split: e.Split,
+		Label: e.Label, Ratings: e.Ratings, Verdict: e.Verdict, Concealed: true,
+	}
+}

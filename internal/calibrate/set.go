@@ -1,0 +1,360 @@
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/label"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// A labelledSet is the labelled answers, or pairs, of one criterion.
+type labelledSet struct {
+	name string
+	info *eval.GraderInfo
+	// rubric grades one answer, and pairwise two. One of them is nil.
+	rubric   *judge.Criterion
+	pairwise *judge.Pairwise
+
+	// answers have a reference. rated is all that people labelled, split or not; anchors are in neither.
+	answers []*labelledAnswer
+	rated   []*label.Item
+	anchors []*label.Item
+	// fitted counts the labels that are left out because the criterion's alignment learnt from them.
+	fitted int
+	// keys holds those that answers have in the record.
+	keys map[string]bool
+}
+
+// A labelledAnswer is a labelled item with what the judge said of it.
+type labelledAnswer struct {
+	// Item is an outline: see [label.Item.Whole]. The fields that follow are taken from its texts.
+	*label.Item
+	key string
+	// lacks says what the criterion needs and the item does not have.
+	lacks error
+	// overlap is the share of the answer's words that are in its context.
+	overlap float64
+	// fingerprint is set in the control set, and changes with an edit of the label or its texts.
+	fingerprint string
+
+	// decidedBy names the judge of a cascade that gave the verdict.
+	decidedBy string
+	// models are those that gave its verdicts.
+	models []string
+	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
+	verdict label.Verdict
+	orders  []label.Verdict
+	// score is a given number. It stands alone where verdict is the zero value.
+	score *float64
+	// chance is the score that the suite's judge gave beside its verdict.
+	chance      *float64
+	given       bool
+	explanation string
+	usage       eval.Usage
+	cached      int
+}
+
+func (a *labelledAnswer) control() bool { return a.Origin.Certifies() && a.Case.Split == label.Control }
+
+// agreed reports whether the judge and people are on one side.
+func (a *labelledAnswer) agreed() bool {
+	return a.verdict.Decided() && a.verdict.Outcome == a.Reference.Outcome && a.verdict.Choice == a.Reference.Choice
+}
+
+// keyFor names an answer in the record, which holds no texts. The name rests on the question and the
+// answer's text, so that an edit to the rest shows as a change, unless another answer has taken it.
+func (s *labelledSet) keyFor(it *label.Item) string {
+	digest := it.Key().Digest
+	key := it.Case.ID + " " + eval.Fingerprint(eval.TextDigest(digest), it.Case.Question())[:8]
+	if !it.Origin.Certifies() {
+		return key
+	}
+	if s.keys[key] {
+		key = it.Case.ID + " " + eval.Fingerprint(digest)[:8]
+	}
+	s.keys[key] = true
+	return key
+}
+
+// readItems returns outlines, whose texts are in the spool, and a warning of any labels that are set aside.
+func readItems(
+	s *suite.Suite,
+	spool *dataset.Spool,
+	only []string,
+) (items []*label.Item, warnings []string, err error) {
+	set, err := s.LabelFiles().LoadOutlines(spool)
+	if err != nil {
+		return nil, nil, err
+	}
+	items, err = selectItems(s, set.Items, only)
+	if len(set.SetAside) == 0 {
+		return items, nil, err
+	}
+	if err != nil {
+		return nil, nil, problem.Errorf("%w. %s", err, set.SetAside)
+	}
+	return items, []string{set.SetAside.String()}, nil
+}
+
+func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.Item, error) {
+	items = slices.DeleteFunc(items, func(it *label.Item) bool { return it.Criterion == eval.SignOff })
+	given := len(items)
+	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Reference.Decided() && !it.Split() })
+	if len(items) == 0 && given > 0 {
+		return nil, s.At.Errorf(
+			"every label is missing, or says that its rater cannot tell; write pass or fail in the field or column named label",
+		)
+	}
+	if len(items) == 0 {
+		return nil, s.At.Errorf(
+			"there are no labels in %s; draw answers with `gavel label latest` and label them in `gavel serve`, or add rows with question, answer, criterion and label (pass or fail)",
+			strings.Join(s.Labels, ", "),
+		)
+	}
+	labelled := map[string]bool{}
+	for _, it := range items {
+		labelled[it.Criterion] = true
+	}
+	for _, name := range only {
+		if !labelled[name] {
+			return nil, problem.Errorf(
+				"no label names the criterion %q; %s",
+				name,
+				problem.Suggest(name, slices.Sorted(maps.Keys(labelled))),
+			)
+		}
+	}
+	isUnwanted := func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) }
+	return slices.DeleteFunc(items, isUnwanted), nil
+}
+
+// newSets groups items under the suite's rubrics. It leaves out the anchor examples of those rubrics,
+// and of any rival's, so that all are measured on the same answers.
+func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*labelledSet, error) {
+	byName, anchors := map[string]*labelledSet{}, map[string]suite.Anchors{}
+	var problems problem.List
+	for _, it := range items {
+		name := it.Criterion
+		if it.IsPair() {
+			name = eval.Pairs(name)
+		}
+		if byName[name] == nil {
+			created, err := newSet(s, it)
+			if err != nil {
+				return nil, s.At.Wrap(err)
+			}
+			created.name = name
+			byName[name] = created
+			anchors[it.Criterion] = suite.AnchorsOf(it.Criterion, append(rivals, s)...)
+		}
+		problems.Add(byName[name].add(it, anchors[it.Criterion]))
+	}
+	sets := slices.SortedFunc(maps.Values(byName), func(a, b *labelledSet) int { return cmp.Compare(a.name, b.name) })
+	for _, set := range sets {
+		if byName[set.info.Name] == nil {
+			set.name = set.info.Name
+		}
+	}
+	return sets, problems.Err()
+}
+
+func newSet(s *suite.Suite, first *label.Item) (*labelledSet, error) {
+	if first.IsPair() {
+		pairwise, err := s.Pairwise(first.Criterion)
+		if err != nil {
+			return nil, err
+		}
+		return &labelledSet{info: pairwise.Info(), pairwise: pairwise, keys: map[string]bool{}}, nil
+	}
+	rubric, err := s.Criterion(first.Criterion)
+	if err != nil {
+		return nil, err
+	}
+	return &labelledSet{info: rubric.Info(), rubric: rubric, keys: map[string]bool{}}, nil
+}
+
+func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
+	whole, err := it.Whole()
+	if err != nil {
+		return err
+	}
+	switch shown, err := anchors.Shows(&whole.Subject, it.Place); {
+	case err != nil:
+		return err
+	case shown:
+		s.anchors = append(s.anchors, it)
+		return nil
+	case it.Origin.Certifies():
+		s.rated = append(s.rated, it)
+	}
+	if !it.Reference.Decided() {
+		return nil
+	}
+	a := &labelledAnswer{Item: it, key: s.keyFor(whole), lacks: s.lacks(whole)}
+	if s.needsContext() {
+		a.overlap = wordsInContext(whole.Case, whole.Answer)
+	}
+	if a.control() {
+		a.fingerprint = controlFingerprint(whole)
+	}
+	s.answers = append(s.answers, a)
+	return nil
+}
+
+func (s *labelledSet) lacks(it *label.Item) error {
+	if s.pairwise != nil {
+		return s.pairwise.Lacks(it.Case, it.Answer, it.AnswerB)
+	}
+	return s.rubric.Lacks(it.Case, it.Answer.Documents != nil || judge.SuppliesContext(it.Answer))
+}
+
+// leaveOutFitted drops the labels that an alignment of any of the suites learnt from. They would flatter it.
+func (s *labelledSet) leaveOutFitted(suites ...*suite.Suite) error {
+	fitted := map[string]bool{}
+	for _, from := range suites {
+		if c, err := from.Criterion(s.info.Name); err == nil && s.rubric != nil {
+			for _, key := range c.Alignment().FittedOn {
+				fitted[key] = true
+			}
+		}
+	}
+	if len(fitted) == 0 {
+		return nil
+	}
+	var unseen []*labelledAnswer
+	for _, a := range s.answers {
+		whole, err := a.Whole()
+		if err != nil {
+			return err
+		}
+		if !fitted[judge.LabelKey(whole.Case, whole.Answer)] {
+			unseen = append(unseen, a)
+		}
+	}
+	s.fitted = len(s.answers) - len(unseen)
+	s.answers = unseen
+	return nil
+}
+
+// useGiven takes the verdicts that came with the labels. Where there is no judge to ask, a row
+// without one among rows with one is an error of the judge that made them.
+func (s *labelledSet) useGiven(threshold *float64, hasJudge bool) {
+	// Among scores such as 0.71, a 1 is a score too and not a pass.
+	scores := slices.ContainsFunc(
+		s.answers,
+		func(a *labelledAnswer) bool { return a.Given != nil && len(a.Given.Verdicts) == 0 },
+	)
+	some := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.Given != nil })
+	for _, a := range s.answers {
+		g := a.Given
+		if g == nil {
+			a.given = some && !hasJudge
+			if a.given {
+				a.verdict.Outcome, a.explanation = eval.Error, "The label has no judge_verdict."
+			}
+			continue
+		}
+		a.given = true
+		switch {
+		case g.Score != nil && threshold != nil:
+			a.score, a.verdict.Outcome = g.Score, eval.Fail
+			if *g.Score >= *threshold {
+				a.verdict.Outcome = eval.Pass
+			}
+		case g.Score != nil && scores:
+			a.score = g.Score
+		case s.pairwise != nil:
+			a.setOrders(g.Verdicts)
+		default:
+			a.verdict = g.Verdicts[0]
+		}
+	}
+}
+
+// setOrders decides a pair as a comparison does: a preference must survive the swap.
+func (a *labelledAnswer) setOrders(orders []label.Verdict) {
+	a.orders, a.verdict = orders, orders[0]
+	switch last := orders[len(orders)-1]; {
+	case last.Outcome == eval.Error || a.verdict.Decided() && !last.Decided():
+		a.verdict = last
+	case a.verdict.Decided() && last != a.verdict:
+		a.verdict.Choice = label.Tie
+	}
+}
+
+// gaps says what the labels leave out. whole is false where only some criteria were asked for.
+func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
+	buckets := map[string][]string{} // by criterion
+	for _, bucket := range s.BucketNames() {
+		for _, name := range s.Buckets[bucket].Criteria {
+			buckets[name] = append(buckets[name], bucket)
+		}
+	}
+	unlabelled := slices.AppendSeq(s.CriterionNames(), maps.Keys(buckets))
+	for _, set := range sets {
+		overruled, people := 0, set.certifying()
+		for _, it := range set.rated {
+			overruled += it.Overruled
+		}
+		if overruled > 0 {
+			warnings = append(
+				warnings,
+				fmt.Sprintf(
+					"%s: %s gave way to a later, different one for the same answer; if they are different people's, add rater.",
+					set.name,
+					text.Count(overruled, "label"),
+				),
+			)
+		}
+		if set.pairwise != nil {
+			continue
+		}
+		unlabelled = slices.DeleteFunc(unlabelled, func(name string) bool { return name == set.info.Name })
+		var missing []string
+		for _, bucket := range buckets[set.info.Name] {
+			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Case.Bucket == bucket }) {
+				missing = append(missing, "bucket "+bucket)
+			}
+		}
+		for _, locale := range s.LocaleNames() {
+			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Case.Locale == locale }) {
+				missing = append(missing, "locale "+locale)
+			}
+		}
+		if len(missing) > 0 && len(people) > 0 {
+			warnings = append(
+				warnings,
+				fmt.Sprintf("%s: no labels in %s, so the calibration does not hold there.", set.name, text.Names(missing, 6)),
+			)
+		}
+	}
+	slices.Sort(unlabelled)
+	if whole && len(unlabelled) > 0 {
+		warnings = append(
+			warnings,
+			fmt.Sprintf(
+				"No labels of single answers for %s, so the judge was not measured there.",
+				text.Names(slices.Compact(unlabelled), 12),
+			),
+		)
+	}
+	return warnings
+}
+
+func (s *labelledSet) where(holds func(*labelledAnswer) bool) []*labelledAnswer {
+	return slices.DeleteFunc(slices.Clone(s.answers), func(a *labelledAnswer) bool { return !holds(a) })
+}
+
+// certifying returns people's labels that the suite's own judge was asked about.
+func (s *labelledSet) certifying() []*labelledAnswer {
+	return s.where(func(a *labelledAnswer) bool { return a.Origin.Certifies() && !a.given })
+}

@@ -1,0 +1,196 @@
+// Package improve searches for a change that does better, and adopts it only if it wins on data that the
+// search never saw. [Align] does so for a judge, from people's labels.
+package improve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/summary"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+const alignKind = "align"
+
+// The most labels that an alignment uses.
+const (
+	mostToFit   = 500
+	mostToCheck = 1000
+)
+
+// AlignOptions are the choices of one alignment.
+type AlignOptions struct {
+	// Criteria, unless it is empty, are the only ones to align.
+	Criteria []string
+	// ScoresOnly fits thresholds and bands, and drafts no guidance.
+	ScoresOnly bool
+	// DryRun writes nothing. [Adopt] can do so later.
+	DryRun bool
+}
+
+// An AlignResult is one alignment of a suite's criteria.
+type AlignResult struct {
+	Suite    string              `json:"suite"`
+	Started  time.Time           `json:"started"`
+	Criteria map[string]*Aligned `json:"criteria"`
+	Usage    summary.JudgeUsage  `json:"usage"`
+	Warnings []string            `json:"warnings"`
+}
+
+// Aligned is what came of one criterion.
+type Aligned struct {
+	// Wins says that the change won on labels that it never saw, and Adopted that it was written to File.
+	Wins    bool   `json:"wins"`
+	Adopted bool   `json:"adopted"`
+	File    string `json:"file,omitempty"`
+	Reason  string `json:"reason"`
+	// Fitted counts the labels that the change was made from. Before and After are on the others.
+	Fitted int     `json:"fitted"`
+	Before *Errors `json:"before"`
+	After  *Errors `json:"after"`
+	// P is the chance of such a gain if the change had nothing to do with the labels.
+	P *float64 `json:"p_value"`
+	// Diff has the lines that the change takes out and puts in, each after - or +.
+	Diff []string `json:"diff"`
+	// Cascade is set where bands were fitted.
+	Cascade *CascadeFit `json:"cascade,omitempty"`
+	// Proposal is the alignment that won.
+	Proposal *judge.Alignment `json:"proposal,omitempty"`
+}
+
+// Align improves the judge from people's labels, criterion by criterion. It adopts only what wins on labels that
+// the fit did not see. After an error nothing is written, and the verdicts are cached.
+func Align(ctx context.Context, p *project.Project, opt AlignOptions) (_ *AlignResult, err error) {
+	r := &AlignResult{Suite: p.Suite.Name, Started: time.Now().UTC(), Criteria: map[string]*Aligned{}}
+	fits, err := planFits(p, opt, r)
+	if err != nil {
+		return nil, err
+	}
+	if len(fits) > 0 {
+		if err := r.run(ctx, p, fits); err != nil {
+			return nil, fmt.Errorf("the alignment stopped, and wrote nothing: %w", err)
+		}
+	}
+	if !opt.DryRun {
+		if err := r.adopt(p, ""); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.save(ctx, p)
+}
+
+func (r *AlignResult) run(ctx context.Context, p *project.Project, fits []*fit) (err error) {
+	parts, err := p.Connect(ctx, project.Needs{Judge: true, Since: r.Started})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, parts.Close()) }()
+	verdicts, calls := 0, 0
+	for _, f := range fits {
+		verdicts += f.mostVerdicts()
+		calls += f.mostCalls()
+	}
+	parts.Progress.Start(
+		fmt.Sprintf("Aligning the judge of %s: at most %s, not counting retries.", r.Suite, text.Count(calls, "call")),
+		verdicts,
+	)
+	defer parts.Progress.End()
+	var spent eval.Usage
+	for _, f := range fits {
+		f.parts = parts
+		r.Criteria[f.name()], err = f.run(ctx)
+		if err != nil {
+			return err
+		}
+		spent.Add(&f.spent)
+		r.Usage.CachedVerdicts += f.cached
+	}
+	r.Usage.SetSpent(spent)
+	r.Warnings = append(r.Warnings, parts.Warnings()...)
+	return nil
+}
+
+// adopt writes the proposal for one criterion or, with "", for all.
+func (r *AlignResult) adopt(p *project.Project, only string) error {
+	for name, a := range r.Criteria {
+		if !a.Wins || only != "" && name != only {
+			continue
+		}
+		criterion, err := p.Suite.Criterion(name)
+		if err != nil || criterion.AlignmentSubject(p.Suite.Judge) != a.Proposal.For {
+			return problem.Errorf("the rubric or the judge of %s has changed since it was aligned; align it again", name)
+		}
+		a.File = judge.AlignmentFile(p.Suite.Dir, name)
+		if err := a.Proposal.Write(a.File); err != nil {
+			return err
+		}
+		a.Adopted = true
+	}
+	return nil
+}
+
+func (r *AlignResult) save(ctx context.Context, p *project.Project) error {
+	db, err := p.Store(ctx)
+	if err != nil {
+		return err
+	}
+	return db.SaveResult(r.Suite, alignKind, r)
+}
+
+// LatestAlignment returns the suite's latest result in this store, or nil.
+func LatestAlignment(ctx context.Context, p *project.Project) (result *AlignResult, err error) {
+	db, err := p.StoreIfAny(ctx)
+	if db != nil {
+		_, err = db.Result(ctx, p.Suite.Name, alignKind, &result)
+	}
+	return result, err
+}
+
+// Adopt writes the change that won for a criterion in the latest alignment.
+func Adopt(ctx context.Context, p *project.Project, criterion string) error {
+	r, err := LatestAlignment(ctx, p)
+	if err != nil {
+		return err
+	}
+	if r == nil || r.Criteria[criterion] == nil || !r.Criteria[criterion].Wins {
+		return problem.Errorf("no change to %s has won, so there is nothing to adopt; align it first", criterion)
+	}
+	if err := r.adopt(p, criterion); err != nil {
+		return err
+	}
+	return r.save(ctx, p)
+}
+
+// planFits returns a fit for each criterion that has enough labels, and notes the others in r.
+func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit, err error) {
+	spool, err := dataset.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close()
+	sets, warnings, err := calibrate.LearningSets(p, spool, opt.Criteria)
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = append([]string{}, warnings...)
+	for _, set := range sets {
+		f, err := newFit(p.Suite, set, opt)
+		if err != nil {
+			return nil, err
+		}
+		if lack := f.lack(); lack != "" {
+			r.Criteria[f.name()] = &Aligned{Reason: lack, Diff: []string{}}
+		} else {
+			fits = append(fits, f)
+		}
+	}
+	return fits, nil
+}

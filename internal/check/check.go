@@ -14,6 +14,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/embedding"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -25,7 +26,7 @@ type Env struct {
 	AnswerSchema any
 	Retrieval    Retrieval
 	// Embedder is nil if the suite has none.
-	Embedder *EmbedderConfig
+	Embedder *embedding.Config
 	// Variables is the environment of the checks that are the user's own functions.
 	Variables config.Env
 }
@@ -37,8 +38,8 @@ type Builder struct {
 	named        map[string]*grader
 	schemas      sync.Map // a schema's source, as JSON, to its rule
 	answerSchema *rule
-	// embedder is shared with forCases. It is nil until [Builder.Connect].
-	embedder *atomic.Pointer[embedder]
+	// embedder is shared with forCases. It is nil until [Builder.UseEmbedder].
+	embedder *atomic.Pointer[embedding.Embedder]
 	// forCases builds the checks that case files hold, and is nil in that builder itself.
 	forCases *Builder
 
@@ -49,7 +50,7 @@ type Builder struct {
 // NewBuilder returns a builder, or an error if env is not valid.
 func NewBuilder(env Env) (*Builder, error) {
 	b := &Builder{env: env, named: map[string]*grader{"json": newGrader("json", jsonRule)}}
-	b.embedder = new(atomic.Pointer[embedder])
+	b.embedder = new(atomic.Pointer[embedding.Embedder])
 	b.forCases = &Builder{env: env, embedder: b.embedder}
 	if err := env.Retrieval.validate(); err != nil {
 		return nil, err

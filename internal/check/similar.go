@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/embedding"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -17,6 +18,9 @@ type Similar struct {
 	Min float64 `yaml:"min" doc:"The lowest cosine similarity that passes, such as 0.8."`
 	To  string  `yaml:"to" doc:"The text to compare with. By default, the case's reference."`
 }
+
+// UseEmbedder gives the checks the suite's embedder, which they need before they grade.
+func (b *Builder) UseEmbedder(e *embedding.Embedder) { b.embedder.Store(e) }
 
 func (s *Similar) build(b *Builder) (rule, error) {
 	switch {
@@ -31,10 +35,10 @@ func (s *Similar) build(b *Builder) (rule, error) {
 		return s.grade(ctx, b.embedder.Load(), c, a)
 	}
 	description := fmt.Sprintf("Has a similarity of at least %v to %s.", s.Min, cmp.Or(s.To, "the reference"))
-	return rule{description, append(settingsOf(s), b.env.Embedder.fingerprint()), grade}, nil
+	return rule{description, append(settingsOf(s), b.env.Embedder.Fingerprint()), grade}, nil
 }
 
-func (s *Similar) grade(ctx context.Context, e *embedder, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
+func (s *Similar) grade(ctx context.Context, e *embedding.Embedder, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 	other := cmp.Or(s.To, strings.Join(c.Reference, "\n"))
 	switch {
 	case text.Blank(other):
@@ -42,11 +46,11 @@ func (s *Similar) grade(ctx context.Context, e *embedder, c *eval.Case, a *eval.
 	case text.Blank(a.Text):
 		return fail("Has no text to compare."), nil
 	}
-	vectors, usage, err := e.embed(ctx, a.Text, other)
+	vectors, usage, err := e.Embed(ctx, a.Text, other)
 	if err != nil {
 		return faultOrStop(err)
 	}
-	similarity, grade := cosine(vectors[0], vectors[1]), pass()
+	similarity, grade := embedding.Cosine(vectors[0], vectors[1]), pass()
 	switch {
 	case math.IsNaN(similarity):
 		return fault("The embedder gave vectors that cannot be compared."), nil
@@ -60,19 +64,6 @@ func (s *Similar) grade(ctx context.Context, e *embedder, c *eval.Case, a *eval.
 	}
 	grade.Score, grade.Usage = new(min(max(similarity, 0), 1)), usage
 	return grade, nil
-}
-
-// cosine is NaN for vectors of different sizes, or of no length.
-func cosine(a, b []float32) float64 {
-	if len(a) != len(b) {
-		return math.NaN()
-	}
-	var ab, aa, bb float64
-	for i := range a {
-		x, y := float64(a[i]), float64(b[i])
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
-	}
-	return ab / math.Sqrt(aa*bb)
 }
 
 // Reads implements [eval.FieldReader].

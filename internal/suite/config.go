@@ -5,6 +5,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/check"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/embedding"
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -34,7 +35,7 @@ type Config struct {
 	Target     *target.Config           `yaml:"target" doc:"The app under test. Leave it out when the cases carry an answer."`
 	Variants   map[string]target.Config `yaml:"variants" doc:"Other versions of the target, by name. Each is laid over target."`
 	Matrix     map[string][]any         `yaml:"matrix" doc:"For settings of the target, the values to try. Each combination is a variant."`
-	Embedder   *check.EmbedderConfig    `yaml:"embedder" doc:"The embedding model of the check similar."`
+	Embedder   *embedding.Config        `yaml:"embedder" doc:"The embedding model of the check similar."`
 	Judge      []judge.Config           `yaml:"judge" doc:"The model that grades criteria. A list is a panel."`
 	Simulator  *judge.Config            `yaml:"simulator" doc:"The model, or the function, that plays the user of the cases with simulate."`
 	AllowEmpty bool                     `yaml:"allow_empty" doc:"Silence may be right in every case. Otherwise an empty answer is an error."`

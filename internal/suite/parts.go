@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/check"
+	"github.com/gavel-eval/gavel/internal/embedding"
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -96,8 +96,10 @@ func warnOfModel(h *eval.Header, model string) {
 }
 
 // OpenEmbedder connects the suite's checks to its embedder. With a nil cache, every vector is fresh.
-func (s *Suite) OpenEmbedder(session *llm.Session, cache check.Cache) error {
-	return s.Embedder.At.Wrap(s.builder.Connect(session, cache))
+func (s *Suite) OpenEmbedder(session *llm.Session, cache embedding.Cache) error {
+	embedder, err := embedding.Open(session, s.Embedder, s.Dir, cache)
+	s.builder.UseEmbedder(embedder)
+	return s.Embedder.At.Wrap(err)
 }
 
 // StartChecks loads the checks that are the user's own functions, so that a broken one is found

@@ -1,10 +1,12 @@
-package check
+// Package embedding turns texts into vectors, by the suite's embedding model, and compares them.
+package embedding
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
@@ -15,22 +17,23 @@ import (
 	"github.com/gavel-eval/gavel/internal/script"
 )
 
-// EmbedderConfig is the suite's embedding model: one behind an API, or a local one.
-type EmbedderConfig struct {
+// Config is the suite's embedding model: one behind an API, or a local one.
+type Config struct {
 	llm.Config
 	Local       string            `yaml:"local" doc:"A sentence-transformers model on Hugging Face, or its folder, to run in Python."`
 	Interpreter []string          `yaml:"interpreter" doc:"The command that starts Python, for a local model."`
 	Env         map[string]string `yaml:"env" doc:"Variables to add to Python's environment, for a local model."`
 }
 
-func (c *EmbedderConfig) source() script.Source {
+func (c *Config) source() script.Source {
 	return script.Source{Python: "pytest_gavel.embedder:embed", Interpreter: c.Interpreter, Env: c.Env}
 }
 
-func (c *EmbedderConfig) fingerprint() string { return eval.Fingerprint(c.Info().Fingerprint, c.Local) }
+// Fingerprint changes with the model and its parameters.
+func (c *Config) Fingerprint() string { return eval.Fingerprint(c.Info().Fingerprint, c.Local) }
 
 // Validate checks the settings, without the environment or the network.
-func (c *EmbedderConfig) Validate(dir string) error {
+func (c *Config) Validate(dir string) error {
 	switch {
 	case c.Local == "":
 		return provider.ValidateEmbeddings(c.Config)
@@ -46,23 +49,22 @@ type Cache interface {
 	SaveVerdict(ctx context.Context, key string, value []byte) error
 }
 
-// An embedder gets each text's vector once.
-type embedder struct {
+// An Embedder gets each text's vector once.
+type Embedder struct {
 	model    llm.Model
 	identity string
 	cache    Cache // may be nil
 	flights  singleflight.Group
 }
 
-// Connect opens the suite's embedder. It makes no call.
-func (b *Builder) Connect(session *llm.Session, cache Cache) (err error) {
-	cfg := b.env.Embedder
-	e := &embedder{identity: cfg.fingerprint(), cache: cache}
+// Open connects to the model, and makes no call. dir is the suite's folder. With a nil cache, every vector is fresh.
+func Open(session *llm.Session, cfg *Config, dir string, cache Cache) (_ *Embedder, err error) {
+	e := &Embedder{identity: cfg.Fingerprint(), cache: cache}
 	var many llm.Model
 	switch {
 	case session.Replaying():
 	case cfg.Local != "":
-		many, err = cfg.openLocal(session, b.env.Dir)
+		many, err = cfg.openLocal(session, dir)
 	default:
 		var client *llm.Client
 		client, err = provider.OpenEmbeddings(session, cfg.Config)
@@ -72,11 +74,10 @@ func (b *Builder) Connect(session *llm.Session, cache Cache) (err error) {
 	}
 	// Each text is recorded by itself, since which of them share a call is a matter of timing.
 	e.model = session.Recorded(llm.Config{Model: cmp.Or(cfg.Model, cfg.Local), Params: cfg.Params}, llm.OneByOne(many))
-	b.embedder.Store(e)
-	return err
+	return e, err
 }
 
-func (c *EmbedderConfig) openLocal(session *llm.Session, dir string) (llm.Model, error) {
+func (c *Config) openLocal(session *llm.Session, dir string) (llm.Model, error) {
 	f, err := c.source().JoinLocalModel(session.Session, "embedder", c.Config, dir, "texts", "model")
 	return llm.ModelFunc(func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 		result, err := f.Call(ctx, script.Args{"texts": req.Embed, "model": c.Local})
@@ -88,8 +89,8 @@ func (c *EmbedderConfig) openLocal(session *llm.Session, dir string) (llm.Model,
 	}), err
 }
 
-// embed returns a vector for each text, and what was paid for them, which may be nil.
-func (e *embedder) embed(ctx context.Context, texts ...string) (vectors [][]float32, paid *eval.Usage, err error) {
+// Embed returns a vector for each text, and what was paid for them, which may be nil.
+func (e *Embedder) Embed(ctx context.Context, texts ...string) (vectors [][]float32, paid *eval.Usage, err error) {
 	vectors = make([][]float32, len(texts))
 	usages := make([]*eval.Usage, len(texts))
 	var group errgroup.Group
@@ -114,7 +115,7 @@ func (e *embedder) embed(ctx context.Context, texts ...string) (vectors [][]floa
 	return vectors, paid, err
 }
 
-func (e *embedder) packedVector(ctx context.Context, key, s string) (string, *eval.Usage, error) {
+func (e *Embedder) packedVector(ctx context.Context, key, s string) (string, *eval.Usage, error) {
 	if e.cache != nil {
 		if packed, ok, err := e.cache.Verdict(ctx, key); ok || err != nil {
 			return string(packed), nil, eval.Stop(err)
@@ -128,4 +129,17 @@ func (e *embedder) packedVector(ctx context.Context, key, s string) (string, *ev
 		err = eval.Stop(e.cache.SaveVerdict(context.WithoutCancel(ctx), key, []byte(reply.Text))) // it is paid for
 	}
 	return reply.Text, &reply.Usage, err
+}
+
+// Cosine is NaN for vectors of different sizes, or of no length.
+func Cosine(a, b []float32) float64 {
+	if len(a) != len(b) {
+		return math.NaN()
+	}
+	var ab, aa, bb float64
+	for i := range a {
+		x, y := float64(a[i]), float64(b[i])
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return ab / math.Sqrt(aa*bb)
 }

@@ -53,9 +53,9 @@ func Find(text string) iter.Seq[Entity] { return anyLocale.Find(text) }
 // Find yields the entities of text in order. They do not overlap.
 func (r *Reader) Find(text string) iter.Seq[Entity] { return r.find(text, false) }
 
-// findPersonal is [Reader.Find] for a caller that wants only personal data. It passes over small numbers,
+// FindPersonal is [Reader.Find] for a caller that wants only personal data. It passes over small numbers,
 // which are most of the work.
-func (r *Reader) findPersonal(text string) iter.Seq[Entity] { return r.find(text, true) }
+func (r *Reader) FindPersonal(text string) iter.Seq[Entity] { return r.find(text, true) }
 
 func (r *Reader) find(text string, skipsSmall bool) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {

@@ -3,7 +3,16 @@ package facts
 import (
 	"net/netip"
 	"strings"
+
+	"github.com/gavel-eval/gavel/internal/text"
 )
+
+var standIn = text.Pattern(
+	`^(person-[0-9a-f]{16}@redacted\.example|(\+\d{1,3}-|0)9\d{3}-\d{4}-\d{4}|2000(-\d{4}){3}|XX\d{20}|2001:db8:(:[0-9a-f]{4}){4})$`,
+)
+
+// IsStandIn reports whether a value is from the unused ranges in which redaction makes up its stand-ins.
+func IsStandIn(value string) bool { return standIn().MatchString(value) }
 
 func (sc *scanner) ipv4(i int) (Entity, bool) {
 	name := strings.TrimRight(

@@ -131,5 +131,5 @@ func (sc *scanner) followsPhone(start, i, end int) bool {
 	isValid := func(digits string) bool {
 		return isInternational(strings.TrimPrefix(digits, "00")) || sc.isNational(digits, true)
 	}
-	return unit != nil || isStandIn().MatchString(s[start:i-1]) || isValid(whole[:len(whole)-2]) && !isValid(whole)
+	return unit != nil || IsStandIn(s[start:i-1]) || isValid(whole[:len(whole)-2]) && !isValid(whole)
 }

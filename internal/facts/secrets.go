@@ -8,8 +8,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// secretLabel starts the stand-in of an API key, a token or a password.
-const secretLabel = "SECRET-"
+// A Secret is the place in a text, in bytes, of an API key, a token or a password.
+type Secret struct{ Start, End int }
 
 var (
 	knownKey = text.Pattern(`^(?:(?:sk|pk|rk)[-_][\w-]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|ya29\.[\w.-]{20,}` +
@@ -37,8 +37,8 @@ var secretStarts = sync.OnceValue(func() (byStart *[1 << 10][]string) {
 // pairAt hashes the two bytes at i, to the same number in upper and lower case.
 func pairAt(s string, i int) int { return int(s[i]&0x1f)<<5 | int(s[i+1]&0x1f) }
 
-// findSecrets returns where a text has keys and tokens of known forms, and what it calls a password.
-func findSecrets(s string) (spans []span) {
+// FindSecrets returns where a text has keys and tokens of known forms, and what it calls a password.
+func FindSecrets(s string) (secrets []Secret) {
 	const shortest, longest = 8, 8192
 	byStart := secretStarts()
 	for i := 0; i+shortest <= len(s); i++ {
@@ -51,11 +51,11 @@ func findSecrets(s string) (spans []span) {
 			continue
 		}
 		if from, to := secretAt(s[i:min(len(s), i+longest)]); to > 0 {
-			spans = append(spans, span{start: i + from, end: i + to})
+			secrets = append(secrets, Secret{i + from, i + to})
 			i += to - 1
 		}
 	}
-	return spans
+	return secrets
 }
 
 func secretAt(s string) (from, to int) {

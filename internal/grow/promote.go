@@ -10,9 +10,9 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
-	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -263,7 +263,7 @@ func expecting(c *eval.Case, opt PromoteOptions) *eval.Case {
 
 // keys identify a case's input and context, whatever their case, spacing and final mark, and whoever's
 // personal data they hold: another machine would have given that other stand-ins.
-type keys struct{ *facts.Redactor }
+type keys struct{ *redact.Redactor }
 
 func (k keys) text(s string) string {
 	return strings.Join(strings.Fields(strings.TrimRight(text.Fold(k.Mask(s)), "?!. ")), " ")

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/version"
@@ -38,7 +38,7 @@ type Monitor struct {
 	project  *project.Project
 	traffic  *store.Traffic
 	header   *eval.Header
-	redactor *facts.Redactor
+	redactor *redact.Redactor
 	screen   *screen
 	store    *store.Store
 	webhooks []string

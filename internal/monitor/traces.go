@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/gavel-eval/gavel/internal/facts"
+	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -157,7 +157,7 @@ func (in *intake) cleanSteps(spans []*Span) []Step {
 			locale = named
 		}
 	}
-	in.redactor.In(locale).Together(func(r *facts.Redactor) {
+	in.redactor.In(locale).Together(func(r *redact.Redactor) {
 		for i, step := range steps {
 			clean[i] = *step
 			clean[i].Case, clean[i].Answer = *r.Case(&step.Case), *r.Answer(&step.Answer)

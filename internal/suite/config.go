@@ -6,9 +6,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/embedding"
-	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/target"
 )
 
@@ -56,8 +56,8 @@ type Config struct {
 	Versions     map[string]string `yaml:"versions" doc:"Versions of what the app rests on, such as knowledge_base. A change makes the judge's calibration stale."`
 	Gate         GateConfig        `yaml:"gate" doc:"What the gate asks of the judge, and of a run against its baseline."`
 
-	Monitor MonitorConfig      `yaml:"monitor" doc:"How production traffic is sampled, graded and watched."`
-	Redact  facts.RedactConfig `yaml:"redact" doc:"How personal data in traffic and promoted cases is replaced."`
+	Monitor MonitorConfig `yaml:"monitor" doc:"How production traffic is sampled, graded and watched."`
+	Redact  redact.Config `yaml:"redact" doc:"How personal data in traffic and promoted cases is replaced."`
 }
 
 // GateConfig is the entry "gate".

@@ -9,10 +9,10 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/embedding"
-	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/catalog"
+	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -124,13 +124,13 @@ func (s *Suite) Rubrics() (infos []*eval.GraderInfo) {
 
 // OpenRedactor returns what replaces personal data for this suite. It is nil, and replaces nothing,
 // if the suite turns that off. The key is kept beside the default store, whichever store is in use.
-func (s *Suite) OpenRedactor() (*facts.Redactor, error) {
+func (s *Suite) OpenRedactor() (*redact.Redactor, error) {
 	if s.Redact.Off() {
 		return nil, nil
 	}
-	key, err := facts.LoadKey(func() (string, error) { return store.Folder(s.Dir) }, s.Env.Get)
+	key, err := redact.LoadKey(func() (string, error) { return store.Folder(s.Dir) }, s.Env.Get)
 	if err != nil {
 		return nil, err
 	}
-	return facts.NewRedactor(s.Redact, key)
+	return redact.New(s.Redact, key)
 }

@@ -1,4 +1,4 @@
-package facts_test
+package redact_test
 
 import (
 	"cmp"
@@ -14,11 +14,12 @@ import (
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/redact"
 )
 
-func redactor(t testing.TB, cfg facts.RedactConfig, key string) *facts.Redactor {
+func redactor(t testing.TB, cfg redact.Config, key string) *redact.Redactor {
 	t.Helper()
-	r, err := facts.NewRedactor(cfg, []byte(key))
+	r, err := redact.New(cfg, []byte(key))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +34,7 @@ func kinds(text string) (all []facts.Kind) {
 }
 
 func TestStandInsKeepTheirKind(t *testing.T) {
-	cfg := facts.RedactConfig{Patterns: map[string]string{"customer": `KD-\d{6}`}}
+	cfg := redact.Config{Patterns: map[string]string{"customer": `KD-\d{6}`}}
 	for text, secret := range map[string]string{
 		"Write to Anna.Berg@mail.example.":                     "Berg",
 		"Call +49 30 23125042 24 hours a day.":                 "23125042",
@@ -65,7 +66,7 @@ func TestStandInsKeepTheirKind(t *testing.T) {
 }
 
 func TestOtherTextStays(t *testing.T) {
-	r := redactor(t, facts.RedactConfig{Keep: []string{"+49 30 23125000", "@Shop.example"}}, "k")
+	r := redactor(t, redact.Config{Keep: []string{"+49 30 23125000", "@Shop.example"}}, "k")
 	for _, text := range []string{
 		"Order 0123456789 of 2024-05-20 costs 1.299,00 €; see https://shop.example/a%20b?x=1.",
 		"Call 030 23125000 or +49 (0)30 23125000, or write to help@shop.example.",
@@ -78,7 +79,7 @@ func TestOtherTextStays(t *testing.T) {
 }
 
 func TestAnInventedNumberStillDiffers(t *testing.T) {
-	r := redactor(t, facts.RedactConfig{}, "k")
+	r := redactor(t, redact.Config{}, "k")
 	value := func(text string) string { return slices.Collect(facts.Find(text))[0].Values[0] }
 	numbers := []string{
 		"+49 30 23125042", "0049 30 2312 5042", "030/23125042", "+49 30 23125043", "+43 30 23125042",
@@ -101,7 +102,7 @@ func TestAnInventedNumberStillDiffers(t *testing.T) {
 }
 
 func TestGroundednessIsTheSameAfterwards(t *testing.T) {
-	r := redactor(t, facts.RedactConfig{Patterns: map[string]string{"customer": `KD-\d{6}`}}, "k")
+	r := redactor(t, redact.Config{Patterns: map[string]string{"customer": `KD-\d{6}`}}, "k")
 	var cfg check.Config
 	builder, err := check.NewBuilder(check.Env{})
 	if err = cmp.Or(err, config.Decode("grounded", problem.Place{}, &cfg)); err != nil {
@@ -155,25 +156,25 @@ func TestTheKeyDecides(t *testing.T) {
 	var group sync.WaitGroup
 	for i, dir := range []string{dir, dir, dir, dir, t.TempDir()} {
 		group.Go(func() {
-			key, err := facts.LoadKey(func() (string, error) { return dir, nil }, unset)
+			key, err := redact.LoadKey(func() (string, error) { return dir, nil }, unset)
 			if err != nil {
 				t.Error(err)
 			}
-			got[i] = redactor(t, facts.RedactConfig{}, string(key)).Text("+49 30 23125042")
+			got[i] = redactor(t, redact.Config{}, string(key)).Text("+49 30 23125042")
 		})
 	}
 	group.Wait()
 	if len(slices.Compact(got)) != 2 {
 		t.Errorf("want one stand-in for each folder, got %q", got)
 	}
-	if _, err := facts.LoadKey(nil, func(string) string { return "secret" }); err == nil {
+	if _, err := redact.LoadKey(nil, func(string) string { return "secret" }); err == nil {
 		t.Error("a short key was accepted")
 	}
 }
 
 func TestEveryTextOfARecord(t *testing.T) {
 	const mail = "anna@mail.example"
-	r, texts := redactor(t, facts.RedactConfig{}, "k"), []string{mail}
+	r, texts := redactor(t, redact.Config{}, "k"), []string{mail}
 	calls := []eval.ToolCall{
 		{Name: "sms", Arguments: `{"mobileNumber": 2025550143}`},
 	}
@@ -214,7 +215,7 @@ func TestEveryTextOfARecord(t *testing.T) {
 }
 
 func TestBadSettings(t *testing.T) {
-	for want, cfg := range map[string]facts.RedactConfig{
+	for want, cfg := range map[string]redact.Config{
 		"is not valid":          {Patterns: map[string]string{"a": "("}},
 		"matches an empty text": {Patterns: map[string]string{"a": `\d*`}},
 		"use letters":           {Patterns: map[string]string{"a 1": "x"}},
@@ -227,7 +228,7 @@ func TestBadSettings(t *testing.T) {
 }
 
 func BenchmarkText(b *testing.B) {
-	r := redactor(b, facts.RedactConfig{}, "k")
+	r := redactor(b, redact.Config{}, "k")
 	const prose = "You can return unused items within 30 days of delivery, and we refund the price. "
 	text := strings.Repeat(prose, 12) + "Call +49 30 23125042 or write to anna@mail.example."
 	b.SetBytes(int64(len(text)))
@@ -237,7 +238,7 @@ func BenchmarkText(b *testing.B) {
 }
 
 func TestKeysPasswordsAndNationalNumbersAreReplaced(t *testing.T) {
-	r := redactor(t, facts.RedactConfig{}, "k")
+	r := redactor(t, redact.Config{}, "k")
 	for form, secret := range map[string]string{
 		"Use %s now.":                  "sk-proj-" + strings.Repeat("aB3", 12),
 		"id=%s":                        "AKIA" + strings.Repeat("A7", 8),

@@ -1,4 +1,4 @@
-package facts
+package redact
 
 import (
 	"crypto/hmac"
@@ -8,31 +8,27 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gavel-eval/gavel/internal/text"
-)
-
-var isStandIn = text.Pattern(
-	`^(person-[0-9a-f]{16}@redacted\.example|(\+\d{1,3}-|0)9\d{3}-\d{4}-\d{4}|2000(-\d{4}){3}|XX\d{20}|2001:db8:(:[0-9a-f]{4}){4})$`,
+	"github.com/gavel-eval/gavel/internal/facts"
 )
 
 // standIn returns a value of the entity's kind from a range that is not in use, or "" if it is not personal.
-func (r *Redactor) standIn(e Entity) string {
+func (r *Redactor) standIn(e facts.Entity) string {
 	switch e.Kind {
-	case Email:
+	case facts.Email:
 		return fmt.Sprintf("person-%016x@redacted.example", r.hash("email", e.Values[0]))
-	case Phone:
+	case facts.Phone:
 		return r.phone(splitPhone(e.Values[0]))
-	case Card:
+	case facts.Card:
 		digits := fmt.Sprintf("2000%011d", r.hash("card", e.Values[0])%1e11)
 		check := '0'
-		for !Luhn(digits + string(check)) {
+		for !facts.Luhn(digits + string(check)) {
 			check++
 		}
 		return fmt.Sprintf("%s-%s-%s-%s%c", digits[:4], digits[4:8], digits[8:12], digits[12:], check)
-	case IBAN:
+	case facts.IBAN:
 		account := fmt.Sprintf("%018d", r.hash("iban", e.Values[0])%1e18)
-		return fmt.Sprintf("XX%02d%s", 98-Mod97(account+"XX00"), account)
-	case IP: // no range of IPv4 has room for a stand-in for each address
+		return fmt.Sprintf("XX%02d%s", 98-facts.Mod97(account+"XX00"), account)
+	case facts.IP: // no range of IPv4 has room for a stand-in for each address
 		h := fmt.Sprintf("%016x", r.hash("ip", e.Values[0]))
 		return fmt.Sprintf("2001:db8::%s:%s:%s:%s", h[:4], h[4:8], h[8:12], h[12:])
 	}
@@ -84,7 +80,7 @@ func (r *Redactor) phone(country, national string) string {
 
 // unshuffled undoes [Redactor.phone], but for a national number's leading 0.
 func (r *Redactor) unshuffled(standIn string) string {
-	digits, country := Digits(standIn), ""
+	digits, country := facts.Digits(standIn), ""
 	if standIn[0] == '+' {
 		country, _, _ = strings.Cut(standIn, "-")
 	}

@@ -1,9 +1,10 @@
-package facts
+package redact
 
 import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/facts"
 )
 
 // Together calls clean, once or twice, with a redactor for texts that belong together. A phone number that
@@ -27,7 +28,7 @@ func (r *Redactor) In(locale string) *Redactor {
 		return r
 	}
 	local := *r
-	local.reader = In(locale)
+	local.reader = facts.In(locale)
 	return &local
 }
 
@@ -51,22 +52,22 @@ func (r *Redactor) Join(c *eval.Case, a *eval.Answer) (*eval.Case, *eval.Answer)
 }
 
 // recognise gives a number the value of the fullest phone number of the exchange that it can be.
-func (r *Redactor) recognise(e Entity) Entity {
+func (r *Redactor) recognise(e facts.Entity) facts.Entity {
 	const shortest, most = 7, 200 // a directory of numbers must not take quadratic time
 	read := e
-	if r.joins && e.Kind == Phone && isStandIn().MatchString(e.Text) {
+	if r.joins && e.Kind == facts.Phone && facts.IsStandIn(e.Text) {
 		read.Text = r.phoneBehind(e.Text)
 		read.Values = []string{read.Text}
 	}
-	if e.Kind == Phone && r.found != nil && len(*r.found) < most && !slices.Contains(*r.found, read.Values[0]) {
+	if e.Kind == facts.Phone && r.found != nil && len(*r.found) < most && !slices.Contains(*r.found, read.Values[0]) {
 		*r.found = append(*r.found, read.Values[0])
 	}
-	if r.phones == nil || e.Kind != Number && (e.Kind != Phone || e.Values[0][0] == '+') {
+	if r.phones == nil || e.Kind != facts.Number && (e.Kind != facts.Phone || e.Values[0][0] == '+') {
 		return e
 	}
-	digits, fullest := Digits(read.Text), ""
+	digits, fullest := facts.Digits(read.Text), ""
 	for _, phone := range r.phones {
-		if len(digits) >= shortest && len(phone) > len(fullest) && SamePhone(phone, digits) {
+		if len(digits) >= shortest && len(phone) > len(fullest) && facts.SamePhone(phone, digits) {
 			fullest = phone
 		}
 	}
@@ -74,7 +75,7 @@ func (r *Redactor) recognise(e Entity) Entity {
 		return e
 	}
 	_, national := splitPhone(fullest)
-	read.Kind, read.Values = Phone, []string{"0" + national}
+	read.Kind, read.Values = facts.Phone, []string{"0" + national}
 	return read
 }
 

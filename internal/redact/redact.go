@@ -1,4 +1,8 @@
-package facts
+// Package redact replaces personal data and secrets with stand-ins.
+//
+// A stand-in has the form of what it replaces, so checks and judges read it as they would the original.
+// It depends only on the value and a secret key: see [LoadKey].
+package redact
 
 import (
 	"cmp"
@@ -11,11 +15,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gavel-eval/gavel/internal/facts"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-// RedactConfig is the suite's entry "redact".
-type RedactConfig struct {
+// Config is the suite's entry "redact".
+type Config struct {
 	At       problem.Place
 	Enabled  *bool             `yaml:"enabled" doc:"With false, personal data in traffic and promoted cases is left as it is."`
 	Patterns map[string]string `yaml:"patterns" doc:"By name, regular expressions for further data to replace. With a group, only the first group is replaced."`
@@ -23,17 +28,17 @@ type RedactConfig struct {
 }
 
 // Off reports whether the user has turned replacement off.
-func (c RedactConfig) Off() bool { return c.Enabled != nil && !*c.Enabled }
+func (c Config) Off() bool { return c.Enabled != nil && !*c.Enabled }
 
 // Validate checks the settings.
-func (c RedactConfig) Validate() error {
-	_, err := NewRedactor(c, nil)
+func (c Config) Validate() error {
+	_, err := New(c, nil)
 	return err
 }
 
 // A Redactor is safe for concurrent use. A nil one replaces nothing.
 type Redactor struct {
-	reader   *Reader
+	reader   *facts.Reader
 	key      [sha256.Size]byte
 	block    cipher.Block
 	patterns []pattern
@@ -48,6 +53,9 @@ type Redactor struct {
 	joins bool
 }
 
+// secretLabel starts the stand-in of an API key, a token or a password.
+const secretLabel = "SECRET-"
+
 type pattern struct {
 	label         string
 	find, standIn *regexp.Regexp
@@ -58,9 +66,9 @@ var (
 	linkPiece   = regexp.MustCompile(`[^/?&#;]+`)
 )
 
-// NewRedactor returns a redactor, or nil if cfg turns replacement off.
-func NewRedactor(cfg RedactConfig, key []byte) (*Redactor, error) {
-	r := &Redactor{reader: anyLocale, key: sha256.Sum256(key), kept: map[string]bool{}}
+// New returns a redactor, or nil if cfg turns replacement off.
+func New(cfg Config, key []byte) (*Redactor, error) {
+	r := &Redactor{reader: facts.In(""), key: sha256.Sum256(key), kept: map[string]bool{}}
 	cipherKey := sha256.Sum256(r.key[:])
 	r.block, _ = aes.NewCipher(cipherKey[:]) // the size is valid
 	var problems problem.List
@@ -111,11 +119,11 @@ func (r *Redactor) Keeping(texts ...string) *Redactor {
 }
 
 func (r *Redactor) keep(text string) (found bool) {
-	for e := range Find(text) {
+	for e := range facts.Find(text) {
 		if standIn := r.standIn(e); standIn != "" {
 			r.kept[standIn], found = true, true
 		}
-		if e.Kind == Phone && e.Values[0][0] == '+' { // its national spelling too
+		if e.Kind == facts.Phone && e.Values[0][0] == '+' { // its national spelling too
 			_, national := splitPhone(e.Values[0])
 			r.kept[r.phone("", national)] = true
 		}
@@ -175,18 +183,18 @@ func (r *Redactor) replace(text string, from int, inLink bool) string {
 			spans = append(spans, span{from + s.start, from + s.end, s.with})
 		}
 	}
-	for _, s := range findSecrets(text) {
-		s.with = secretLabel
-		if secret := text[s.start:s.end]; !r.masks && strings.HasPrefix(secret, secretLabel) {
-			s.with = secret
+	for _, secret := range facts.FindSecrets(text) {
+		s := span{secret.Start, secret.End, secretLabel}
+		if value := text[s.start:s.end]; !r.masks && strings.HasPrefix(value, secretLabel) {
+			s.with = value
 		} else if !r.masks {
-			s.with = r.own(secretLabel, secret)
+			s.with = r.own(secretLabel, value)
 		}
 		if s.start >= from {
 			spans = append(spans, s)
 		}
 	}
-	for e := range r.reader.findPersonal(text) {
+	for e := range r.reader.FindPersonal(text) {
 		if with := r.replacement(r.recognise(e), inLink); with != "" && e.Start >= from {
 			spans = append(spans, span{e.Start, e.End, with})
 		}
@@ -226,8 +234,8 @@ func (r *Redactor) matches(p pattern, text string) (spans []span) {
 }
 
 // replacement returns what takes an entity's place, or "" if it is not personal.
-func (r *Redactor) replacement(e Entity, inLink bool) string {
-	if e.Kind == Link {
+func (r *Redactor) replacement(e facts.Entity, inLink bool) string {
+	if e.Kind == facts.Link {
 		if with := r.link(e.Text); with != e.Text {
 			return with
 		}
@@ -239,10 +247,10 @@ func (r *Redactor) replacement(e Entity, inLink bool) string {
 	case r.masks:
 		return string(e.Kind)
 	case r.kept[with],
-		isStandIn().MatchString(e.Text),
-		e.Kind == Email && r.kept[e.Values[0][strings.LastIndexByte(e.Values[0], '@'):]]:
+		facts.IsStandIn(e.Text),
+		e.Kind == facts.Email && r.kept[e.Values[0][strings.LastIndexByte(e.Values[0], '@'):]]:
 		return e.Text
-	case inLink && e.Kind == IP:
+	case inLink && e.Kind == facts.IP:
 		return "[" + with + "]"
 	default:
 		return with

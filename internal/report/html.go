@@ -15,7 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-//go:embed report.html grid.html
+//go:embed report.html grid.html page.html
 var templates embed.FS
 
 // The limits that keep a page small enough to open and to send. They hold for each list of cases.

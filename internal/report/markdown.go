@@ -101,14 +101,6 @@ func fold(title, part string, open bool) string {
 	)
 }
 
-func code(command string) string {
-	fence := "`"
-	for strings.Contains(command, fence) {
-		fence += "`"
-	}
-	return fence + " " + OneLine(command) + " " + fence
-}
-
 func (m *markdown) banner(banner Banner, facts []string) {
 	m.add(
 		fmt.Sprintf(

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -25,6 +26,7 @@ var Stylesheet string
 // A page is a template that defines "main". Read it with [ParsePage] and write it with [RenderPage].
 // It may call these partials:
 //
+//	document   a whole document; "parts" is a list of its blocks
 //	banner     a [Banner]: the decision, and what to do next
 //	prose      a message, with what stands in backticks as code
 //	stats      a list of [Stat]
@@ -72,6 +74,7 @@ func ParsePage(funcs template.FuncMap, files fs.FS, patterns ...string) (*templa
 		"symbol":     func(status any) string { return text.Symbol(fmt.Sprint(status)) },
 		"words":      func(status any) string { return strings.ReplaceAll(fmt.Sprint(status), "_", " ") },
 		"percent":    percent,
+		"command":    hint.Command.String,
 		"prose":      prose,
 		// A text that may scroll must be reachable by keyboard.
 		"mayScroll": func(text string) bool { return len(text) > 500 || strings.Count(text, "\n") > 10 },

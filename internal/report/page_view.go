@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -35,7 +36,7 @@ func (s Step) String() string {
 }
 
 // A Stat is one figure, shown large.
-type Stat struct{ Name, Value, Detail string }
+type Stat = document.Stat
 
 // A CaseCard is what was asked, and each attempt at it.
 type CaseCard struct {

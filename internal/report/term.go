@@ -91,6 +91,8 @@ var marks = sync.OnceValue(func() map[string]string {
 		"✗":       Red("✗"),
 		"!":       Yellow("!"),
 		"?":       Yellow("?"),
+		"~":       Yellow("~"),
+		"=":       Faint("="),
 		text.None: Faint(text.None),
 		" ":       " ",
 	}

@@ -15,7 +15,9 @@ import (
 type TermTable struct {
 	// Align has an 'l' or an 'r' for each column. Further columns align left.
 	Align string
-	rows  [][]string
+	// Indent starts each line.
+	Indent string
+	rows   [][]string
 }
 
 // Head starts a section.
@@ -37,19 +39,42 @@ func (t *TermTable) Row(cells ...string) { t.rows = append(t.rows, cells) }
 
 // Add adds a section of figures, whose text it makes safe.
 func (t *TermTable) Add(figures text.Table) {
-	head := make([]string, len(figures.Head))
-	for _, i := range figures.Columns() {
-		head[i] = strings.ToUpper(OneLine(figures.Head[i]))
+	if !figures.Headless {
+		head := make([]string, len(figures.Head))
+		for _, i := range figures.Columns() {
+			head[i] = OneLine(figures.Head[i])
+			if !figures.Names[i] {
+				head[i] = strings.ToUpper(head[i])
+			}
+		}
+		t.Head(head...)
 	}
-	t.Head(head...)
 	for _, row := range figures.Rows {
 		cells := make([]string, len(row.Cells))
 		for i, cell := range row.Cells {
-			cells[i] = OneLine(cell)
+			cells[i] = toned(row.Tones[i], OneLine(cell))
 		}
-		cells[0] = Mark(eval.Outcome(row.Status)) + " " + ClipLine(cells[0], 48)
+		if !figures.Headless {
+			cells[0] = ClipLine(row.Cells[0], 48)
+		}
+		cells[0] = Mark(eval.Outcome(row.Status)) + " " + cells[0]
+		if row.Nested {
+			cells[0] = "  " + cells[0]
+		}
 		t.Row(cells...)
 	}
+}
+
+func toned(status, cell string) string {
+	switch {
+	case status == "" || cell == "":
+		return cell
+	case status == string(eval.Pass):
+		return Green(cell)
+	case status == string(eval.Fail):
+		return Red(cell)
+	}
+	return Faint(cell)
 }
 
 func width(cell string) int {
@@ -90,6 +115,6 @@ func (t *TermTable) Print(out io.Writer) {
 				line.WriteString(cell + padding + "   ")
 			}
 		}
-		fmt.Fprintln(out, strings.TrimRight(line.String(), " "))
+		fmt.Fprintln(out, strings.TrimRight(t.Indent+line.String(), " "))
 	}
 }

@@ -92,10 +92,6 @@ func writeTables(w io.Writer, tables []text.Table) {
 	}
 }
 
-func startsAlike(a, b []string) bool {
-	return slices.Equal(a, b) || len(a) > 2 && len(b) > 2 && a[1] == b[1] && a[2] == b[2]
-}
-
 // writeInBrief gives each table a line, with the name and the count of each row.
 func writeInBrief(w io.Writer, tables []text.Table) {
 	if len(tables) == 0 {

@@ -3,6 +3,8 @@ package text
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // A Table is figures as plain text, which each format lays out and escapes in its own way.
@@ -13,8 +15,12 @@ type Table struct {
 	Head  []string
 	Align string
 	Rows  []Row
-	// Note stands under the table.
+	// Note stands under the table. Each of its lines is a footnote.
 	Note string
+	// Headless says that the rows explain themselves, so that a terminal can leave out the head.
+	Headless bool
+	// Names is the set of columns that are headed by a name of the user's, which keeps its case.
+	Names map[int]bool
 }
 
 // A Row is one line of a [Table]. Its first cell names it.
@@ -22,6 +28,10 @@ type Row struct {
 	// Status is an outcome or a decision, or empty.
 	Status string
 	Cells  []string
+	// Nested says that the row is a part of the last one that is not.
+	Nested bool
+	// Tones has a status for each cell that takes its colour, by column.
+	Tones map[int]string
 	// Bar and Link are for pages.
 	Bar  *Bar
 	Link string
@@ -32,6 +42,22 @@ type Bar struct {
 	Low, High float64
 	Interval  [2]float64
 	Needs     *float64
+}
+
+// Kind makes a table a block of a document.
+func (Table) Kind() string { return "table" }
+
+// IsEmpty reports whether the table has no row.
+func (t Table) IsEmpty() bool { return len(t.Rows) == 0 }
+
+// Heading returns the head of a column, with a capital unless it is a name.
+func (t Table) Heading(column int) string {
+	head := t.Head[column]
+	if t.Names[column] || head == "" {
+		return head
+	}
+	_, size := utf8.DecodeRuneInString(head)
+	return strings.ToUpper(head[:size]) + head[size:]
 }
 
 // Add adds a row that has only cells.
@@ -77,8 +103,12 @@ func Symbol(status string) string {
 		return "✓"
 	case "fail":
 		return "✗"
-	case "error":
+	case "error", "warning":
 		return "!"
+	case "tie":
+		return "="
+	case "limited":
+		return "~"
 	case "skipped", "not_run":
 		return None
 	}

@@ -30,6 +30,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
+	"github.com/gavel-eval/gavel/internal/trace"
 )
 
 var update = flag.Bool("update", false, "capture the payloads in testdata again")
@@ -370,7 +371,7 @@ func TestRefusalsAreLoud(t *testing.T) {
 	for want, w := range map[int]*httptest.ResponseRecorder{
 		http.StatusUnsupportedMediaType:  s.post("text/plain", export(0, 1, chat...)),
 		http.StatusBadRequest:            s.post("application/x-protobuf", export(0, 1, chat...)),
-		http.StatusRequestEntityTooLarge: s.post("application/json", bytes.NewReader(make([]byte, monitor.MaxRequest+1))),
+		http.StatusRequestEntityTooLarge: s.post("application/json", bytes.NewReader(make([]byte, trace.MaxRequest+1))),
 	} {
 		if w.Code != want || w.Body.Len() == 0 {
 			t.Errorf("got %d %q, want %d with a cause", w.Code, w.Body, want)

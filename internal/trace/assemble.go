@@ -1,4 +1,4 @@
-package monitor
+package trace
 
 import (
 	"cmp"
@@ -21,16 +21,16 @@ var (
 	errNoOutput = errors.New("no answer")
 )
 
-// Assemble returns one step that stands for a whole trace. With an error, it has only the times.
+// Assemble returns one record that stands for a whole trace. With an error, it has only the times.
 //
 // What was retrieved and the system prompt are the answer's documents.
-func Assemble(steps []*Step) (*Step, error) {
-	slices.SortStableFunc(steps, func(a, b *Step) int {
+func Assemble(records []*Record) (*Record, error) {
+	slices.SortStableFunc(records, func(a, b *Record) int {
 		// An app's span is around the others.
 		return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start), cmp.Compare(b.Kind, a.Kind))
 	})
-	whole := &Step{Case: eval.Case{Metadata: map[string]any{}}, Start: steps[0].Start, End: steps[len(steps)-1].End}
-	for _, s := range steps {
+	whole := &Record{Case: eval.Case{Metadata: map[string]any{}}, Start: records[0].Start, End: records[len(records)-1].End}
+	for _, s := range records {
 		whole.Problem = cmp.Or(whole.Problem, s.Problem)
 		if s.Start.Before(whole.Start) {
 			whole.Start = s.Start
@@ -38,7 +38,7 @@ func Assemble(steps []*Step) (*Step, error) {
 		maps.Copy(whole.Case.Metadata, s.Case.Metadata)
 		whole.Case.Tags = append(whole.Case.Tags, s.Case.Tags...)
 	}
-	main, err := exchangeOf(steps)
+	main, err := exchangeOf(records)
 	switch {
 	case whole.Problem != "":
 		return whole, errors.New(whole.Problem)
@@ -53,19 +53,19 @@ func Assemble(steps []*Step) (*Step, error) {
 	}
 	whole.Case.Tags = slices.Compact(slices.Sorted(slices.Values(whole.Case.Tags)))
 	whole.Answer.Text, whole.Answer.LatencyMS = main.Answer.Text, float64(whole.End.Sub(whole.Start).Microseconds())/1000
-	whole.Case.Input, _ = split(main.Case.Input)
-	author := authorOf(main, steps)
+	whole.Case.Input, _ = Split(main.Case.Input)
+	author := authorOf(main, records)
 	if len(whole.Case.Input) == 1 && author.Case.Question() == main.Case.Question() {
-		whole.Case.Input, _ = split(author.Case.Input) // it has the earlier turns too
+		whole.Case.Input, _ = Split(author.Case.Input) // it has the earlier turns too
 	}
-	whole.gather(steps)
+	whole.gather(records)
 	whole.addPrompt(author)
 	return whole, nil
 }
 
-// authorOf returns the model's call that wrote the answer, or else the step that has it.
-func authorOf(main *Step, steps []*Step) *Step {
-	for _, s := range steps {
+// authorOf returns the model's call that wrote the answer, or else the record that has it.
+func authorOf(main *Record, records []*Record) *Record {
+	for _, s := range records {
 		said := strings.TrimSpace(s.Answer.Text)
 		if s.Kind == ModelSpan && said != "" && strings.Contains(main.Answer.Text, said) {
 			if !isLabel(said) || said == strings.TrimSpace(main.Answer.Text) {
@@ -76,9 +76,9 @@ func authorOf(main *Step, steps []*Step) *Step {
 	return main
 }
 
-// split returns the conversation up to the user's last message, without the app's own system
+// Split returns the conversation up to the user's last message, without the app's own system
 // prompt, and the app's work since.
-func split(messages []eval.Message) (conversation, work []eval.Message) {
+func Split(messages []eval.Message) (conversation, work []eval.Message) {
 	end := len(messages)
 	for end > 0 && messages[end-1].Role != eval.User {
 		end--
@@ -89,20 +89,20 @@ func split(messages []eval.Message) (conversation, work []eval.Message) {
 
 // gather collects usage, documents and tool calls. A tool's own span counts as a call only in a trace
 // where no model shows one, since the two would be the same call twice.
-func (s *Step) gather(steps []*Step) {
+func (s *Record) gather(records []*Record) {
 	a := &s.Answer
 	var executed []eval.ToolCall
-	for _, step := range steps {
-		switch step.Kind {
+	for _, record := range records {
+		switch record.Kind {
 		case ModelSpan:
-			a.Usage, a.Model = cmp.Or(a.Usage, new(eval.Usage)), step.Answer.Model
-			a.Usage.Add(step.Answer.Usage)
-			a.ToolCalls = append(a.ToolCalls, step.Answer.ToolCalls...)
+			a.Usage, a.Model = cmp.Or(a.Usage, new(eval.Usage)), record.Answer.Model
+			a.Usage.Add(record.Answer.Usage)
+			a.ToolCalls = append(a.ToolCalls, record.Answer.ToolCalls...)
 		case ToolSpan:
-			executed = append(executed, step.Answer.ToolCalls...)
+			executed = append(executed, record.Answer.ToolCalls...)
 		}
-		for _, d := range step.Answer.Documents {
-			s.addDocument(d, step.Kind == RetrievalSpan)
+		for _, d := range record.Answer.Documents {
+			s.addDocument(d, record.Kind == RetrievalSpan)
 		}
 	}
 	if len(a.ToolCalls) == 0 {
@@ -126,8 +126,8 @@ func resultOf(tool, result string) eval.Document {
 }
 
 // addPrompt adds what the model that wrote the answer saw besides the conversation.
-func (s *Step) addPrompt(last *Step) {
-	_, work := split(last.Case.Input)
+func (s *Record) addPrompt(last *Record) {
+	_, work := Split(last.Case.Input)
 	for _, m := range work {
 		i := slices.IndexFunc(
 			s.Answer.ToolCalls,
@@ -151,7 +151,7 @@ func (s *Step) addPrompt(last *Step) {
 	}
 }
 
-func (s *Step) addDocument(d eval.Document, retrieved bool) {
+func (s *Record) addDocument(d eval.Document, retrieved bool) {
 	if (retrieved || d.Text != "") && !slices.Contains(s.Answer.Documents, d) {
 		s.Answer.Documents = append(s.Answer.Documents, d)
 	}

@@ -1,4 +1,4 @@
-package monitor
+package trace
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
-func (s *Step) readOpenInference(a attributes) {
+func (s *Record) readOpenInference(a attributes) {
 	switch s.Kind {
 	case ToolSpan:
 		s.setTool(eval.ToolCall{

@@ -1,4 +1,4 @@
-package monitor
+package trace
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 )
 
 // readGenAI reads OpenTelemetry's conventions, with what OpenLLMetry and Pydantic AI add to them.
-func (s *Step) readGenAI(a attributes) error {
+func (s *Record) readGenAI(a attributes) error {
 	const input, output = "traceloop.entity.input", "traceloop.entity.output"
 	switch s.Kind {
 	case ToolSpan:
@@ -38,7 +38,7 @@ func (s *Step) readGenAI(a attributes) error {
 	return nil
 }
 
-func (s *Step) readDocuments(a attributes, keys ...string) error {
+func (s *Record) readDocuments(a attributes, keys ...string) error {
 	key := keys[max(0, slices.IndexFunc(keys, func(key string) bool { return a[key] != nil }))]
 	documents, err := a.json(key)
 	if err != nil {
@@ -54,7 +54,7 @@ func (s *Step) readDocuments(a attributes, keys ...string) error {
 	return nil
 }
 
-func (s *Step) readMessages(a attributes) error {
+func (s *Record) readMessages(a attributes) error {
 	input, inputErr := a.json("gen_ai.input.messages")
 	output, outputErr := a.json("gen_ai.output.messages")
 	if system, err := a.json("gen_ai.system_instructions"); err != nil || system.Exists() && !system.IsArray() {
@@ -109,7 +109,7 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 func unread(kind string) string { return fmt.Sprintf("[%s, not shown]", kind) }
 
 // readVercel reads the spans of the Vercel AI SDK.
-func (s *Step) readVercel(a attributes) error {
+func (s *Record) readVercel(a attributes) error {
 	if s.Kind == ToolSpan {
 		s.setTool(eval.ToolCall{
 			ID: a.text("ai.toolCall.id"), Name: a.text("ai.toolCall.name"),

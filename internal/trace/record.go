@@ -1,4 +1,4 @@
-package monitor
+package trace
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/shape"
@@ -16,9 +16,9 @@ import (
 // ownPrefix starts the attributes by which an app tells Gavel more, such as gavel.locale.
 const ownPrefix = "gavel."
 
-// A Step is what one span says of an answer. All its texts are in Case, Answer and Named.
-type Step struct {
-	Kind   SpanKind    `json:"kind"`
+// A Record is what one span says of an answer. All its texts are in Case, Answer and Named.
+type Record struct {
+	Kind   Kind        `json:"kind"`
 	Start  time.Time   `json:"start"`
 	End    time.Time   `json:"end"`
 	Case   eval.Case   `json:"case"`
@@ -44,8 +44,9 @@ var kept = map[string]string{
 	"traceloop.association.properties.session_id": "session", "traceloop.association.properties.thread_id": "session",
 }
 
-// Step reads the span. paths says where an app has put the question and the answer.
-func (s *Span) Step(paths Exchange) *Step {
+// Read reads the span. paths says where an app has put the question and the answer, if not in gavel.question
+// and gavel.answer.
+func (s *Span) Read(paths Exchange) *Record {
 	a := make(attributes, len(s.resource)+len(s.span.Attributes))
 	a.add(s.resource)
 	for _, event := range s.span.Events {
@@ -54,62 +55,66 @@ func (s *Span) Step(paths Exchange) *Step {
 		}
 	}
 	a.add(s.span.Attributes)
-	step := &Step{
+	record := &Record{
 		Kind:   s.Kind,
 		Start:  time.Unix(0, int64(s.span.StartTimeUnixNano)).UTC(),
 		End:    time.Unix(0, int64(s.span.EndTimeUnixNano)).UTC(),
-		Failed: s.span.Status.GetCode() == trace.Status_STATUS_CODE_ERROR,
+		Failed: s.span.Status.GetCode() == otlp.Status_STATUS_CODE_ERROR,
 		Case:   eval.Case{Metadata: map[string]any{}},
 	}
 	for key, value := range a {
 		if name, own := strings.CutPrefix(key, ownPrefix); own || kept[key] != "" {
 			if v := plain(value); v != nil {
-				step.Case.Metadata[cmp.Or(kept[key], name)] = v
+				record.Case.Metadata[cmp.Or(kept[key], name)] = v
 			}
 		}
 	}
 	for _, tag := range gjson.Parse(a.text(ownPrefix+"tags", "tag.tags")).Array() {
-		step.Case.Tags = append(step.Case.Tags, shape.Text(tag))
+		record.Case.Tags = append(record.Case.Tags, shape.Text(tag))
 	}
 	if tags := a[ownPrefix+"tags"].GetStringValue(); tags != "" && !shape.IsJSON(tags) {
-		step.Case.Tags = strings.FieldsFunc(tags, func(r rune) bool { return r == ',' || r == ' ' })
+		record.Case.Tags = strings.FieldsFunc(tags, func(r rune) bool { return r == ',' || r == ' ' })
 	}
 	for _, read := range []string{"tags", "question", "answer"} {
-		delete(step.Case.Metadata, read)
+		delete(record.Case.Metadata, read)
 	}
-	if named := (Exchange{a.at(paths.Question), a.at(paths.Answer)}); named != (Exchange{}) {
-		step.Named = &named
+	named := Exchange{
+		Question: a.at(cmp.Or(paths.Question, ownPrefix+"question")),
+		Answer:   a.at(cmp.Or(paths.Answer, ownPrefix+"answer")),
+	}
+	if named != (Exchange{}) {
+		record.Named = &named
 	}
 	var err error
 	switch {
 	case a["openinference.span.kind"] != nil:
-		step.readOpenInference(a)
+		record.readOpenInference(a)
 	case a["ai.operationId"] != nil:
-		err = step.readVercel(a)
+		err = record.readVercel(a)
 	default:
-		err = step.readGenAI(a)
+		err = record.readGenAI(a)
 	}
 	if err != nil {
-		step.Problem = err.Error()
+		record.Problem = err.Error()
 	}
 	if s.Kind == ModelSpan {
 		count := func(keys ...string) int {
 			n, _ := strconv.Atoi(a.text(keys...)) // 0 if it is not reported
 			return n
 		}
-		step.Answer.Model = a.text("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
-		step.Answer.Usage = &eval.Usage{
+		record.Answer.Model = a.text("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
+		record.Answer.Usage = &eval.Usage{
 			Calls: 1, Unpriced: 1,
 			InputTokens:  count("gen_ai.usage.input_tokens", "llm.token_count.prompt"),
 			CachedTokens: count("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read"),
 			OutputTokens: count("gen_ai.usage.output_tokens", "llm.token_count.completion"),
 		}
 	}
-	return step
+	return record
 }
 
 // setTool takes a result out of the message in which LangChain wraps it.
-func (s *Step) setTool(call eval.ToolCall) {
+func (s *Record) setTool(call eval.ToolCall) {
 	messages, err := shape.Messages(valueOf("[" + valueOf(call.Result, "output").Raw + "]"))
 	if err == nil && len(messages) == 1 {
 		call.ID, call.Result = cmp.Or(call.ID, messages[0].ToolCallID), messages[0].Content

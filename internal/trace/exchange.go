@@ -1,4 +1,4 @@
-package monitor
+package trace
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 
 // readExchange reads what a chain, a graph or a function took and returned, in the shapes that targets return.
 // It leaves the answer empty where the output is not clearly one.
-func (s *Step) readExchange(input, output string) {
+func (s *Record) readExchange(input, output string) {
 	s.Case.Input = shape.Asked(valueOf(input, "inputs", "kwargs", "args"))
 	returned := valueOf(output, "outputs")
 	if returned.Type != gjson.JSON {
@@ -59,27 +59,27 @@ func (a attributes) at(path string) string {
 }
 
 var errUnclear = errors.New(
-	"it is unclear which of its steps is the answer; set gavel.question and gavel.answer on a span, or name your own attributes under monitor.paths",
+	"it is unclear which of its records is the answer; set gavel.question and gavel.answer on a span, or name your own attributes under monitor.paths",
 )
 
-// exchangeOf returns the step with the user's question and the answer that the user got. The steps are in the order of
-// their ends. Only a step that is inside no other exchange can be it: an inner one may be a router or a guard.
-func exchangeOf(steps []*Step) (*Step, error) {
+// exchangeOf returns the record with the user's question and the answer that the user got. The records are in the order of
+// their ends. Only a record that is inside no other exchange can be it: an inner one may be a router or a guard.
+func exchangeOf(records []*Record) (*Record, error) {
 	var named Exchange
-	var outer, calls []*Step
-	for _, s := range slices.Backward(steps) {
+	var outer, calls []*Record
+	for _, s := range slices.Backward(records) {
 		if s.Named != nil {
 			named = Exchange{cmp.Or(named.Question, s.Named.Question), cmp.Or(named.Answer, s.Named.Answer)}
 		}
-		isInside := func(other *Step) bool { return other.Kind == AppSpan && other.holds(s) }
+		isInside := func(other *Record) bool { return other.Kind == AppSpan && other.holds(s) }
 		switch {
 		case s.Kind == AppSpan && !slices.ContainsFunc(outer, isInside):
 			outer = append(outer, s)
-		case s.Kind == ModelSpan && !slices.ContainsFunc(outer, func(other *Step) bool { return isInside(other) && other.isWhole() }):
+		case s.Kind == ModelSpan && !slices.ContainsFunc(outer, func(other *Record) bool { return isInside(other) && other.isWhole() }):
 			calls = append(calls, s)
 		}
 	}
-	candidates := append(slices.DeleteFunc(slices.Clone(outer), func(s *Step) bool { return !s.isWhole() }), calls...)
+	candidates := append(slices.DeleteFunc(slices.Clone(outer), func(s *Record) bool { return !s.isWhole() }), calls...)
 	if len(outer) == 1 && outer[0].Failed && !outer[0].isWhole() {
 		return nil, errFailed
 	}
@@ -87,22 +87,22 @@ func exchangeOf(steps []*Step) (*Step, error) {
 		return withNamed(named, candidates)
 	}
 	if len(outer) == 1 && !outer[0].isWhole() && outer[0].Case.Question() != "" {
-		step, err := withNamed(Exchange{Question: outer[0].Case.Question()}, candidates)
-		if err == nil && isWord(step.Answer.Text) { // the app's own output is unknown, and this may be its router's
+		record, err := withNamed(Exchange{Question: outer[0].Case.Question()}, candidates)
+		if err == nil && isWord(record.Answer.Text) { // the app's own output is unknown, and this may be its router's
 			return nil, errUnclear
 		}
-		return step, err
+		return record, err
 	}
 	return onlyAnswer(candidates)
 }
 
 // withNamed completes an exchange of which the trace names a part, or both.
-func withNamed(named Exchange, candidates []*Step) (*Step, error) {
-	step := &Step{Case: eval.Case{Input: eval.Ask(named.Question)}, Answer: eval.Answer{Text: named.Answer}}
+func withNamed(named Exchange, candidates []*Record) (*Record, error) {
+	record := &Record{Case: eval.Case{Input: eval.Ask(named.Question)}, Answer: eval.Answer{Text: named.Answer}}
 	if named.Question != "" && named.Answer != "" {
-		return step, nil
+		return record, nil
 	}
-	fitting := slices.DeleteFunc(slices.Clone(candidates), func(s *Step) bool {
+	fitting := slices.DeleteFunc(slices.Clone(candidates), func(s *Record) bool {
 		return !strings.Contains(s.Case.Question(), named.Question) || named.Answer != "" && s.Answer.Text != named.Answer
 	})
 	if len(fitting) == 0 && len(candidates) > 0 {
@@ -112,20 +112,20 @@ func withNamed(named Exchange, candidates []*Step) (*Step, error) {
 	if err != nil || named.Question == "" {
 		return found, err
 	}
-	step.Answer, step.Failed = found.Answer, found.Failed
-	return step, nil
+	record.Answer, record.Failed = found.Answer, found.Failed
+	return record, nil
 }
 
 // onlyAnswer returns the one candidate that can be the answer, of those given from the last to the first.
-func onlyAnswer(candidates []*Step) (*Step, error) {
+func onlyAnswer(candidates []*Record) (*Record, error) {
 	if len(candidates) == 0 {
 		return nil, ErrNoModel
 	}
 	// A call that asks for tools is a step on the way, and one that failed has been tried again.
-	replies := slices.DeleteFunc(slices.Clone(candidates), func(s *Step) bool {
+	replies := slices.DeleteFunc(slices.Clone(candidates), func(s *Record) bool {
 		return s.Kind == ModelSpan && len(s.Answer.ToolCalls) > 0 || s.Failed && s.Answer.Text == ""
 	})
-	isProse := func(s *Step) bool { return s.Answer.Text != "" && !isLabel(s.Answer.Text) }
+	isProse := func(s *Record) bool { return s.Answer.Text != "" && !isLabel(s.Answer.Text) }
 	at := slices.IndexFunc(replies, isProse)
 	switch last := candidates[0]; {
 	case at < 0 && (last.Answer.Text == "" || len(replies) == 0): // an earlier label does not speak for the last call
@@ -137,7 +137,7 @@ func onlyAnswer(candidates []*Step) (*Step, error) {
 	}
 	answer := replies[at]
 	// Each later call must be a guard that was shown this reply, and no earlier one may be what this reply is about.
-	mayBeTheAnswer := func(later *Step) bool { return !later.wasShown(answer) && !isWord(later.Answer.Text) }
+	mayBeTheAnswer := func(later *Record) bool { return !later.wasShown(answer) && !isWord(later.Answer.Text) }
 	if slices.ContainsFunc(replies[:at], mayBeTheAnswer) || slices.ContainsFunc(replies[at+1:], answer.wasShown) {
 		return nil, errUnclear
 	}
@@ -146,7 +146,7 @@ func onlyAnswer(candidates []*Step) (*Step, error) {
 
 // wasShown reports whether a call's prompt holds the reply of another. An empty reply may be in any prompt, but before
 // a tool's result it is a call of that tool which its span does not record.
-func (s *Step) wasShown(other *Step) bool {
+func (s *Record) wasShown(other *Record) bool {
 	if other.Answer.Text == "" {
 		return !slices.ContainsFunc(s.Case.Input, func(m eval.Message) bool { return m.Role == eval.Tool })
 	}
@@ -169,9 +169,9 @@ func isWord(reply string) bool {
 	return reply != "" && len(reply) <= longest && !strings.ContainsFunc(reply, isOfProse)
 }
 
-func (s *Step) isWhole() bool { return s.Case.Question() != "" && s.Answer.Text != "" }
+func (s *Record) isWhole() bool { return s.Case.Question() != "" && s.Answer.Text != "" }
 
 // holds goes by time, since the spans between the two may not have been kept.
-func (s *Step) holds(inner *Step) bool {
+func (s *Record) holds(inner *Record) bool {
 	return !inner.Start.Before(s.Start) && !inner.End.After(s.End)
 }

@@ -1,4 +1,8 @@
-package monitor
+// Package trace reads OpenTelemetry traces of LLM applications.
+//
+// [NewHandler] takes exports over HTTP, and [Decode] finds their spans. [Span.Read] makes a [Record] of what one
+// span says, whichever convention it follows, and [Assemble] makes one answer of the records of a whole trace.
+package trace
 
 import (
 	"encoding/base64"
@@ -11,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
-	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
@@ -23,27 +27,27 @@ type Span struct {
 	Trace, ID string
 	// Root is set for the outermost span in the app's process, which ends last.
 	Root bool
-	Kind SpanKind
+	Kind Kind
 
-	span     *trace.Span
+	span     *otlp.Span
 	resource []*common.KeyValue
 }
 
 // A SpanKind is the part that a span plays in an answer.
-type SpanKind string
+type Kind string
 
 // The kinds. Other is any span that is not about the answer.
 const (
-	OtherSpan     SpanKind = ""
-	ModelSpan     SpanKind = "model"
-	RetrievalSpan SpanKind = "retrieval"
-	ToolSpan      SpanKind = "tool"
-	AppSpan       SpanKind = "app"
+	OtherSpan     Kind = ""
+	ModelSpan     Kind = "model"
+	RetrievalSpan Kind = "retrieval"
+	ToolSpan      Kind = "tool"
+	AppSpan       Kind = "app"
 	// MarkedSpan is any other span that has attributes named gavel.*.
-	MarkedSpan SpanKind = "marked"
+	MarkedSpan Kind = "marked"
 )
 
-var kinds = map[string]SpanKind{
+var kinds = map[string]Kind{
 	"chat":             ModelSpan,
 	"text_completion":  ModelSpan,
 	"generate_content": ModelSpan,
@@ -64,10 +68,10 @@ var kinds = map[string]SpanKind{
 	"task":               AppSpan,
 }
 
-// DecodeSpans reads the body of an OTLP export request, as protobuf or as JSON.
-func DecodeSpans(body []byte, asJSON bool) (spans []Span, err error) {
+// Decode reads the body of an OTLP export request, as protobuf or as JSON.
+func Decode(body []byte, asJSON bool) (spans []Span, err error) {
 	// TracesData has the request's form, and does not bring gRPC with it.
-	var data trace.TracesData
+	var data otlp.TracesData
 	id := hex.EncodeToString
 	if asJSON {
 		// OTLP writes ids in hex where protobuf's JSON has base64, so encoding them gives back the hex.
@@ -79,7 +83,7 @@ func DecodeSpans(body []byte, asJSON bool) (spans []Span, err error) {
 	if err != nil {
 		return nil, err
 	}
-	const remote = uint32(trace.SpanFlags_SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK)
+	const remote = uint32(otlp.SpanFlags_SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK)
 	for _, resource := range data.ResourceSpans {
 		for _, scope := range resource.ScopeSpans {
 			for _, s := range scope.Spans {
@@ -97,7 +101,7 @@ func DecodeSpans(body []byte, asJSON bool) (spans []Span, err error) {
 }
 
 // kindOf goes by the most telling attribute: OpenLLMetry calls a retriever's span a task too.
-func kindOf(attributes []*common.KeyValue) (kind SpanKind) {
+func kindOf(attributes []*common.KeyValue) (kind Kind) {
 	for _, a := range attributes {
 		switch known := kinds[a.Value.GetStringValue()]; {
 		case a.Key == "ai.operationId":
@@ -113,7 +117,7 @@ func kindOf(attributes []*common.KeyValue) (kind SpanKind) {
 	return kind
 }
 
-func vercelKind(operation string) SpanKind {
+func vercelKind(operation string) Kind {
 	switch {
 	case operation == "ai.toolCall":
 		return ToolSpan
@@ -125,9 +129,14 @@ func vercelKind(operation string) SpanKind {
 	return AppSpan
 }
 
-// has reports whether the span has an attribute for whose key wanted holds.
-func (s *Span) has(wanted func(key string) bool) bool {
+// Has reports whether the span has an attribute for whose key wanted holds.
+func (s *Span) Has(wanted func(key string) bool) bool {
 	return slices.ContainsFunc(s.span.Attributes, func(a *common.KeyValue) bool { return wanted(a.Key) })
+}
+
+// NamesSession reports whether the span says to which session it belongs.
+func (s *Span) NamesSession() bool {
+	return s.Has(func(key string) bool { return kept[key] == "session" || key == ownPrefix+"session" })
 }
 
 // attributes are a span's, by key.

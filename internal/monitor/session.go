@@ -7,6 +7,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/trace"
 )
 
 // longestHistory is how many earlier messages of a session an answer is graded with.
@@ -40,7 +41,7 @@ func (m *Monitor) addHistory(ctx context.Context, s *store.Sample, unsaved []*st
 	}
 	var turns eval.Answer
 	turns.AddTurn(before.Case.Question(), before.Answer)
-	earlier, _ := split(before.Case.Input)
+	earlier, _ := trace.Split(before.Case.Input)
 	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], turns.Turns[0].Messages(len(earlier)), c.Input)
 	for len(c.Input) > longestHistory || c.Input[0].Role != eval.User {
 		c.Input = c.Input[1:]

@@ -1,4 +1,4 @@
-package monitor_test
+package trace_test
 
 import (
 	"encoding/json"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/trace"
 )
 
 // Whatever is sent, each span can be stored, and a trace gives a question or a reason.
@@ -32,17 +32,17 @@ func FuzzDecode(f *testing.F) {
 		)
 	}
 	f.Fuzz(func(t *testing.T, body []byte, asJSON bool) {
-		spans, _ := monitor.DecodeSpans(body, asJSON)
-		traces := map[string][]*monitor.Step{}
+		spans, _ := trace.Decode(body, asJSON)
+		traces := map[string][]*trace.Record{}
 		for _, span := range spans {
-			step := span.Step(monitor.Exchange{Question: "input.value#a"})
-			if _, err := json.Marshal(step); err != nil {
+			record := span.Read(trace.Exchange{Question: "input.value#a"})
+			if _, err := json.Marshal(record); err != nil {
 				t.Fatalf("a span cannot be stored: %v", err)
 			}
-			traces[span.Trace] = append(traces[span.Trace], step)
+			traces[span.Trace] = append(traces[span.Trace], record)
 		}
-		for _, steps := range traces {
-			if whole, err := monitor.Assemble(steps); err == nil && strings.TrimSpace(whole.Case.Question()) == "" {
+		for _, records := range traces {
+			if whole, err := trace.Assemble(records); err == nil && strings.TrimSpace(whole.Case.Question()) == "" {
 				t.Fatalf("a trace with no question: %+v", whole)
 			}
 		}

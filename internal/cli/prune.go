@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/cluster"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/queue"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -57,7 +57,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			}
 			n, err := s.Prune(cmd.Context(), p)
 			if err == nil && !p.DryRun {
-				err = cluster.Prune(cmd.Context(), h)
+				err = queue.Prune(cmd.Context(), h)
 			}
 			if err != nil {
 				return err

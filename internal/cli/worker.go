@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gavel-eval/gavel/internal/cluster"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/queue"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/run"
 )
@@ -37,7 +37,7 @@ On SIGINT or SIGTERM it finishes what is under way, and exits 0.`,
 				return err
 			}
 			a.stopsBySignal = true
-			if err := cluster.Work(cmd.Context(), p, grace, a.logger(asJSON)); cmd.Context().Err() == nil {
+			if err := queue.Work(cmd.Context(), p, grace, a.logger(asJSON)); cmd.Context().Err() == nil {
 				return err
 			}
 			return nil
@@ -67,20 +67,20 @@ type distribution struct {
 func (a *app) distributedFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.distribution.on, "distributed", false, "leave the calls to the workers of a PostgreSQL store")
 	cmd.Flags().
-		DurationVar(&a.distribution.wait, "worker-wait", cluster.DefaultWait, "with --distributed, stop when there has been no matching worker for this `TIME`")
+		DurationVar(&a.distribution.wait, "worker-wait", queue.DefaultWait, "with --distributed, stop when there has been no matching worker for this `TIME`")
 }
 
 // submitter returns nil without --distributed.
-func (a *app) submitter(h *project.History) (*cluster.Submitter, error) {
+func (a *app) submitter(h *project.History) (*queue.Submitter, error) {
 	if !a.distribution.on {
 		return nil, nil
 	}
 	notice := func(text string) { fmt.Fprintln(a.stderr, report.OneLine(text)) }
-	return &cluster.Submitter{History: h, Wait: a.distribution.wait, Notice: notice}, cluster.NeedPostgres(h)
+	return &queue.Submitter{History: h, Wait: a.distribution.wait, Notice: notice}, queue.NeedPostgres(h)
 }
 
 // trafficSubmitter is submitter for the commands that grade traffic.
-func (a *app) trafficSubmitter(h *project.History) (*cluster.Submitter, error) {
+func (a *app) trafficSubmitter(h *project.History) (*queue.Submitter, error) {
 	submitter, err := a.submitter(h)
 	switch {
 	case submitter == nil || err != nil:

@@ -1,10 +1,10 @@
-// Package cluster spreads trials and production samples over workers, through a River queue in the
+// Package queue spreads trials and production samples over workers, through a River queue in the
 // PostgreSQL store.
 //
 // Each version of a suite has a queue of its own, so a worker can take only work that matches its
 // checkout. A task names a trial or a sample and carries nothing else. River may hand one out twice,
 // and the store keeps the first result.
-package cluster
+package queue
 
 import (
 	"context"

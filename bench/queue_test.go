@@ -46,18 +46,18 @@ func distribute(b *testing.B, server *pgtest.Server, dir string, workers, concur
 	return measure(b, dir, 0, program("gavel", "run", "--distributed", "--db", url)).seconds
 }
 
-func clusterSuite(b *testing.B, rules string, cases int) (dir string) {
+func queueSuite(b *testing.B, rules string, cases int) (dir string) {
 	dir = b.TempDir()
 	write(b, dir, "gavel.yaml", fmt.Sprintf(liveSuite, serve(b, rules)))
 	writeLines(b, dir, "cases.jsonl", cases, liveCase)
 	return dir
 }
 
-// BenchmarkClusterScaling holds four workers against one, where each one's concurrency is the limit:
+// BenchmarkQueueScaling holds four workers against one, where each one's concurrency is the limit:
 // a case has two calls of 250 ms, and a worker makes eight at once.
-func BenchmarkClusterScaling(b *testing.B) {
+func BenchmarkQueueScaling(b *testing.B) {
 	const cases, concurrency = 640, 8
-	server, dir := postgres(b), clusterSuite(b, "delay: 250ms", cases)
+	server, dir := postgres(b), queueSuite(b, "delay: 250ms", cases)
 	var one, four float64
 	for b.Loop() {
 		one += distribute(b, server, dir, 1, concurrency)
@@ -69,12 +69,12 @@ func BenchmarkClusterScaling(b *testing.B) {
 	b.ReportMetric(one/four, "x-one")
 }
 
-// BenchmarkClusterCeiling has calls take no time, so that the queue and the store are the limit. The
+// BenchmarkQueueCeiling has calls take no time, so that the queue and the store are the limit. The
 // database shares this machine with the workers and the model server. A local run on the same
 // server shows what the queue adds.
-func BenchmarkClusterCeiling(b *testing.B) {
+func BenchmarkQueueCeiling(b *testing.B) {
 	const cases, concurrency = 10_000, 64
-	server, dir := postgres(b), clusterSuite(b, "", cases)
+	server, dir := postgres(b), queueSuite(b, "", cases)
 	var local, four float64
 	for b.Loop() {
 		alone := program("gavel", "run", "--db", must(server.Database()), "--concurrency", strconv.Itoa(concurrency))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/convert"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/setup"
@@ -82,7 +83,7 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 // convert exits as undecided if something is left for the user to convert.
 func (a *app) convert(from, dir string, asJSON bool) error {
 	a.suiteFlag = filepath.Join(dir, suite.DefaultFile)
-	result, err := setup.Convert(from, dir)
+	result, err := convert.Promptfoo(from, dir)
 	if err != nil {
 		return err
 	}

@@ -34,12 +34,13 @@ func (b *builder) build() {
 			}
 		}
 	}
+	foreign := b.dialectRow()
 	if len(b.errs) == 0 {
 		b.checkConversation()
-		b.translate()
+		b.translate(foreign)
 	}
 	if c := &b.row.Case; c.ID == "" {
-		c.ID, b.row.Unnamed = deriveID(c, b.testVariables()), true
+		c.ID, b.row.Unnamed = deriveID(c, foreign.Variables()), true
 	}
 }
 
@@ -137,14 +138,16 @@ func (e *entry) answer(question string) (*eval.Answer, error) {
 func (b *builder) addCriteria(e *entry) error {
 	names, err := e.names()
 	for _, name := range names {
-		b.addGrader(name)
+		if c := &b.row.Case; !slices.Contains(c.Graders, name) {
+			c.Graders = append(c.Graders, name)
+		}
 	}
 	return err
 }
 
 func (e *entry) rubric() ([]string, error) {
 	if e.textOrList().IsArray() {
-		return items(e.textOrList())
+		return shape.Items(e.textOrList())
 	}
 	if e.value.IsObject() {
 		return nil, errors.New("is an object; write a text, or a list of texts")

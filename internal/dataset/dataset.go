@@ -22,6 +22,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/convert/dialect"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -161,6 +162,7 @@ type file struct {
 	// Reused from row to row.
 	entries []entry
 	slots   []entry
+	foreign dialect.Row
 }
 
 func (f *file) read(in io.Reader) error {

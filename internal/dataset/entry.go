@@ -100,8 +100,6 @@ type builder struct {
 	*file
 	row  *Row
 	errs []error
-	// checks are those translated from another tool's.
-	checks []any
 }
 
 func (b *builder) errorf(format string, args ...any) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gavel-eval/gavel/internal/convert/dialect"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -59,35 +60,28 @@ const (
 	unknown field = -1
 )
 
-// fields gives each field's name, then its names in other tools, which yield to Gavel's own.
+// fields gives each field's name, then other ways to write it. Its names in other tools yield to Gavel's own.
 var fields = [fieldCount][]string{
-	fID:               {"id"},
-	fBucket:           {"bucket"},
-	fLocale:           {"locale"},
-	fSplit:            {"split"},
-	fSource:           {"source"},
-	fTags:             {"tags"},
-	fHighStakes:       {"high_stakes"},
-	fQuestion:         {"question", "input", "user_input", "messages", "conversations"},
-	fHistory:          {"history"},
-	fContext:          {"context", "contexts", "reference_contexts"},
-	fContextDocuments: {"context_documents"},
-	fReference: {
-		"reference",
-		"expected_output",
-		"expected_answer",
-		"reference_answer",
-		"ground_truth",
-		"ground_truths",
-	},
+	fID:                {"id"},
+	fBucket:            {"bucket"},
+	fLocale:            {"locale"},
+	fSplit:             {"split"},
+	fSource:            {"source"},
+	fTags:              {"tags"},
+	fHighStakes:        {"high_stakes"},
+	fQuestion:          {"question", "input", "messages"},
+	fHistory:           {"history"},
+	fContext:           {"context"},
+	fContextDocuments:  {"context_documents"},
+	fReference:         {"reference"},
 	fExpectedBehavior:  {"expected_behavior"},
 	fExpected:          {"expected"},
 	fLabel:             {"expected.label", "label"},
 	fMustMention:       {"expected.must_mention", "must_mention"},
 	fMustNotMention:    {"expected.must_not_mention", "must_not_mention"},
-	fMustCall:          {"expected.must_call", "must_call", "expected_tools"},
+	fMustCall:          {"expected.must_call", "must_call"},
 	fMustNotCall:       {"expected.must_not_call", "must_not_call"},
-	fExpectedDocuments: {"expected.documents", "reference_context_ids"},
+	fExpectedDocuments: {"expected.documents"},
 	fExpectedState:     {"expected.state"},
 	fGraders:           {"graders"},
 	fCriteria:          {"criteria"},
@@ -97,11 +91,11 @@ var fields = [fieldCount][]string{
 	fSimulate:          {"simulate"},
 	fToolResults:       {"tool_results"},
 	fChecks:            {"checks"},
-	fMetadata:          {"metadata", "additional_metadata"},
+	fMetadata:          {"metadata"},
 	fTrial:             {"trial"},
-	fAnswer:            {"answer", "actual_output", "response", "provider_output"},
-	fToolCalls:         {"tool_calls", "tools_called"},
-	fDocuments:         {"documents", "retrieved_documents", "retrieval_context", "retrieved_contexts"},
+	fAnswer:            {"answer"},
+	fToolCalls:         {"tool_calls"},
+	fDocuments:         {"documents"},
 	fState:             {"state"},
 	fLatency:           {"latency_ms"},
 	fModel:             {"model"},
@@ -124,8 +118,8 @@ type meaning struct {
 	name    string    // under which the value is kept, if it ends as metadata
 	sources []*source // the entries of columns that read it
 	err     error
-	// translate is set for a key that may hold another tool's requirement.
-	translate translator
+	// isForeign is set for a key that may hold another tool's requirement.
+	isForeign bool
 }
 
 // A source is one entry of [Config.Columns].
@@ -162,7 +156,7 @@ func newSchema(columns map[string]string, extra []string) (*schema, error) {
 	valid := slices.Clone(extra)
 	for f, names := range fields {
 		valid = append(valid, names[0])
-		for i, name := range names {
+		for i, name := range slices.Concat(names, dialect.Aliases(names[0])) {
 			m := meaning{field: field(f), rank: byAlias}
 			if i == 0 || name == "input" || strings.HasPrefix(name, "must_") {
 				m.rank = byName
@@ -223,25 +217,25 @@ func (s *schema) meaning(key string) *meaning {
 func (s *schema) interpret(key string) *meaning {
 	name := strings.TrimSpace(key)
 	m, ok := s.known[fold(key)]
-	// promptfoo's __expected and a database's _id are not Gavel's fields.
-	if !ok || strings.HasPrefix(name, "_") && !strings.EqualFold(name, "__providerOutput") {
-		m = meaning{field: unknown, translate: translatorOf(strings.ToLower(name))}
+	if !ok || dialect.IsPrivate(name) {
+		m = meaning{field: unknown, isForeign: dialect.Translates(name)}
 	}
 	m.name = name
 	for _, src := range s.sources {
 		if rest, reads := src.path(key); reads {
 			m.sources = append(m.sources, src)
 			if len(rest) == 0 {
-				m.field, m.translate = unknown, nil
+				m.field, m.isForeign = unknown, false
 			}
 		}
 	}
 	if m.field != unknown || m.sources != nil {
 		return &m
 	}
+	marked, isMarked := dialect.MetadataName(name)
 	switch group, leaf, dotted := strings.Cut(name, "."); {
-	case strings.HasPrefix(name, "__metadata:"):
-		m.name = strings.TrimPrefix(name, "__metadata:")
+	case isMarked:
+		m.name = marked
 	case dotted && fold(group) == "metadata":
 		m.name = leaf
 	case dotted && fold(group) == "expected":
@@ -250,7 +244,7 @@ func (s *schema) interpret(key string) *meaning {
 			valid = append(valid, strings.TrimPrefix(names[0], "expected."))
 		}
 		m.err = fmt.Errorf("unknown key %q under expected; %s", leaf, problem.Suggest(leaf, valid))
-	case !ok && m.translate == nil:
+	case !ok && !m.isForeign:
 		if near := s.nearMiss(name); near != "" {
 			m.err = fmt.Errorf(
 				"unknown field %q; did you mean %q? To keep it as metadata, name it metadata.%s",
@@ -282,13 +276,8 @@ func (s *schema) noQuestion(keys []string) error {
 			return fmt.Errorf("columns maps the question to %q, which is not among %s; correct it", src.column, found)
 		}
 	}
-	if slices.Contains(keys, "vars") {
-		return errors.New("the question is one of the vars; say which, as in columns: {question: vars.query}")
-	}
-	if slices.Contains(keys, "scenario") && slices.Contains(keys, "turns") {
-		return errors.New(
-			"this is a conversation; read it with columns: {question: turns}, or have its user simulated with simulate: {goal: ...}",
-		)
+	if err := dialect.NoQuestion(keys); err != nil {
+		return err
 	}
 	if len(keys) == 0 {
 		return errors.New("the case is empty; give it a question")

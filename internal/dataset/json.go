@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gavel-eval/gavel/internal/convert/dialect"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -219,8 +220,8 @@ type wrapper struct {
 
 // add takes the next key, and reports whether its value is the list of cases.
 func (w *wrapper) add(m *meaning, holdsObjects bool) (wraps bool, err error) {
-	w.isCase = w.isCase || m.holdsInput() || m.name == "vars" || m.name == "assert"
-	if m.name == "defaultTest" ||
+	w.isCase = w.isCase || m.holdsInput() || dialect.MarksCase(m.name)
+	if dialect.AppliesToAll(m.name) ||
 		m.field != unknown && m.field < fTrial && !slices.Contains([]field{fID, fSource, fTags, fMetadata}, m.field) {
 		w.shared = m.name
 	}

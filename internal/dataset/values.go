@@ -183,22 +183,6 @@ func (e *entry) texts() []string {
 	return texts
 }
 
-// items returns a list of single values, none of them empty.
-func items(list gjson.Result) (texts []string, err error) {
-	if list.IsObject() {
-		return nil, errors.New(`is an object; write a list such as ["a", "b"]`)
-	}
-	list.ForEach(func(_, item gjson.Result) bool {
-		if content := shape.Text(item); item.Type == gjson.JSON || text.Blank(content) {
-			err = fmt.Errorf("item %d is empty or not a text; correct or remove it", len(texts)+1)
-		} else {
-			texts = append(texts, strings.Clone(content))
-		}
-		return err == nil
-	})
-	return texts, err
-}
-
 var (
 	brokenList = regexp.MustCompile(`^\[\s*["'“„‘{]`)
 	bullet     = regexp.MustCompile(`^\s*(?:[-*] |•)`)
@@ -221,7 +205,7 @@ func split(text, separators string) []string {
 // names reads tags, tools, graders or paths. They hold no separators, so a text is split at any.
 func (e *entry) names() ([]string, error) {
 	if v := e.structured(); v.Type == gjson.JSON {
-		return items(v)
+		return shape.Items(v)
 	}
 	text := strings.Clone(strings.TrimSpace(e.text()))
 	if brokenList.MatchString(text) {
@@ -262,7 +246,7 @@ func (e *entry) phrases() ([]string, error) {
 	case text == "":
 		return nil, nil
 	case !e.cell || v.IsArray() && !citation.MatchString(text):
-		return items(v)
+		return shape.Items(v)
 	case brokenList.MatchString(text):
 		return nil, errBrokenList
 	case strings.ContainsAny(text, "\r\n"):

@@ -138,7 +138,7 @@ func (c Choices) Write() (written []string, err error) {
 	if _, err := os.Lstat(filepath.Join(c.Dir, SchemaFile)); err != nil { // another suite's will do
 		files[SchemaFile] = Schema
 	}
-	return writeNew(c.Dir, files)
+	return WriteNew(c.Dir, files)
 }
 
 func (c Choices) render(source string) (string, error) {

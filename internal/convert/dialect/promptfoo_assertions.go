@@ -1,4 +1,4 @@
-package dataset
+package dialect
 
 import (
 	"cmp"
@@ -17,119 +17,13 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-const (
-	noWeights   = "lets some assertions fail, and in Gavel every one must pass; remove it"
-	notTheSuite = "changes how one test is run, which in Gavel only the suite says; remove it, or give such cases a suite of their own"
-)
-
-func promptfooTranslator(name string) translator {
-	switch {
-	case name == "assert":
-		return func(b *builder, e *entry) error {
-			if v := e.structured(); v.Type == gjson.JSON || b.has("vars") {
-				b.take(e)
-				return b.assertions(v)
-			}
-			return nil
-		}
-	case strings.HasPrefix(name, "__expected"):
-		return func(b *builder, e *entry) error {
-			if cell := strings.TrimSpace(b.take(e).text()); cell != "" {
-				return b.assertions(AssertionInCell(cell))
-			}
-			return nil
-		}
-	case name == "vars":
-		return (*builder).variables
-	case name == "options":
-		return (*builder).options
-	case name == "threshold", name == "__threshold", name == "assertscoringfunction":
-		return refuseInTest(noWeights)
-	case name == "provider", name == "providers", name == "prompts", name == "__prefix", name == "__suffix":
-		return refuseInTest(notTheSuite)
-	case strings.HasPrefix(name, "__config:"):
-		return refuseInTest("is not read; write the threshold in the assertion, as in latency(1000)")
-	}
-	return nil
-}
-
-func (b *builder) isPromptfooTest() bool {
-	return slices.ContainsFunc(b.entries, func(e entry) bool {
-		return e.translate != nil && (e.name == "vars" && e.value.IsObject() || e.name == "assert" && e.value.IsArray() ||
-			strings.HasPrefix(strings.ToLower(e.name), "__expected"))
-	})
-}
-
-// refuseInTest refuses a setting of a test. In a table, a plain name is one of its variables.
-func refuseInTest(reason string) translator {
-	return func(b *builder, e *entry) error {
-		if strings.HasPrefix(e.name, "__") || !e.cell && b.isPromptfooTest() {
-			return errors.New(reason)
-		}
-		return nil
-	}
-}
-
-func (b *builder) options(e *entry) error {
-	if !e.value.IsObject() || !b.isPromptfooTest() {
-		return nil
-	}
-	for key := range e.value.ForEach {
-		if !slices.Contains([]string{"disableVarExpansion", "disableConversationVar", "disableDefaultAsserts"}, key.Str) {
-			return fmt.Errorf("%s %s", key.Str, notTheSuite)
-		}
-	}
-	return nil
-}
-
-// variables refuses those that promptfoo would not send as they are.
-func (b *builder) variables(e *entry) error {
-	expands := !slices.ContainsFunc(
-		b.entries,
-		func(o entry) bool { return o.name == "options" && o.value.Get("disableVarExpansion").Bool() },
-	)
-	for key, value := range e.value.ForEach {
-		if strings.HasPrefix(value.Str, "file://") {
-			return fmt.Errorf(
-				"%s names a file, and Gavel sends a case's text as it is; paste the text in, or name the file under context_documents",
-				key.Str,
-			)
-		}
-		if expands && value.IsArray() && value.Get("0").Type == gjson.String {
-			return fmt.Errorf(
-				"%s is a list, of which promptfoo makes a test for each item; write a case for each, or set options: {disableVarExpansion: true}",
-				key.Str,
-			)
-		}
-	}
-	return nil
-}
-
-// testVariables returns what tells a promptfoo test from another with the same question.
-func (b *builder) testVariables() (parts []string) {
-	if !b.isPromptfooTest() {
-		return nil
-	}
-	for _, e := range b.entries {
-		if e.name == "vars" {
-			for key, value := range e.value.ForEach {
-				parts = append(parts, key.Str+"="+shape.Text(value))
-			}
-		} else if e.cell && !e.blank() && !strings.HasPrefix(e.name, "__") && (e.field == unknown || e.field == fQuestion) {
-			parts = append(parts, e.name+"="+e.text())
-		}
-	}
-	slices.Sort(parts)
-	return parts
-}
-
 // An assertion is one of promptfoo's.
 type assertion struct {
 	kind             string
 	value, threshold gjson.Result
 }
 
-func (b *builder) assertions(list gjson.Result) error {
+func (r *Row) assertions(list gjson.Result) error {
 	for _, v := range list.Array() {
 		a := assertion{v.Get("type").Str, v.Get("value"), v.Get("threshold")}
 		if a.kind == "" {
@@ -143,9 +37,9 @@ func (b *builder) assertions(list gjson.Result) error {
 		}
 		var err error
 		if a.kind == "assert-set" && !a.threshold.Exists() {
-			err = b.assertions(v.Get("assert"))
+			err = r.assertions(v.Get("assert"))
 		} else {
-			err = b.assertion(a)
+			err = r.assertion(a)
 		}
 		if err != nil {
 			return err
@@ -188,18 +82,12 @@ func AssertionInCell(cell string) gjson.Result {
 
 // Assertion returns a case that requires what one of promptfoo's assertions does.
 func Assertion(written gjson.Result) (*eval.Case, error) {
-	reader, err := NewReader(".", Config{})
-	if err != nil {
-		return nil, err
+	r := &Row{Case: new(eval.Case)}
+	if err := r.assertions(gjson.Parse("[" + written.Raw + "]")); err != nil {
+		return nil, fmt.Errorf("assert: %w", err)
 	}
-	for row, err := range reader.ReadStream(strings.NewReader(`{"question":"?","assert":[`+written.Raw+"]}"), "") {
-		if err != nil {
-			cause, _, _ := strings.Cut(strings.TrimLeft(err.Error(), ":1 "), ". To do without it") // that is for a file
-			return nil, errors.New(cause)
-		}
-		return &row.Case, nil
-	}
-	return nil, ErrEmpty
+	r.saveChecks()
+	return r.Case, nil
 }
 
 // instead says how to write the assertions that Gavel has in another form.
@@ -212,7 +100,7 @@ var instead = map[string]string{
 	"is-refusal":           "use the criterion correct_refusal",
 }
 
-func (b *builder) assertion(a assertion) error {
+func (r *Row) assertion(a assertion) error {
 	value := shape.Text(a.value)
 	takesThreshold := a.kind == "latency" || a.kind == "cost"
 	switch {
@@ -229,28 +117,28 @@ func (b *builder) assertion(a assertion) error {
 	}
 	switch {
 	case takesThreshold:
-		b.addCheck(map[string]string{"latency": "max_latency_ms", "cost": "max_cost"}[a.kind], a.threshold.Float())
+		r.addCheck(map[string]string{"latency": "max_latency_ms", "cost": "max_cost"}[a.kind], a.threshold.Float())
 	case a.kind == "is-json" && value == "":
-		b.addCheck("json", true)
+		r.addCheck("json", true)
 	case a.kind == "is-json" && shape.IsJSON(value):
-		b.addCheck("json_schema", json.RawMessage(value))
+		r.addCheck("json_schema", json.RawMessage(value))
 	case a.kind == "is-json":
 		return errors.New("the schema of is-json is not JSON; write it as JSON")
 	case a.kind == "equals" && a.value.Type == gjson.JSON:
-		b.addCheck("json_schema", map[string]any{"const": json.RawMessage(a.value.Raw)})
+		r.addCheck("json_schema", map[string]any{"const": json.RawMessage(a.value.Raw)})
 	case a.kind == "llm-rubric", a.kind == "model-graded-closedqa":
-		b.row.Case.Rubric = append(b.row.Case.Rubric, value)
+		r.Case.Rubric = append(r.Case.Rubric, value)
 	case a.kind == "factuality", a.kind == "model-graded-factuality":
-		b.row.Case.Reference = append(b.row.Case.Reference, value)
-		b.addGrader("correctness")
+		r.Case.Reference = append(r.Case.Reference, value)
+		r.addGrader("correctness")
 	default:
-		return b.textAssertion(a)
+		return r.textAssertion(a)
 	}
 	return nil
 }
 
 // textAssertion keeps promptfoo's regard for letter case, which takes a pattern.
-func (b *builder) textAssertion(a assertion) error {
+func (r *Row) textAssertion(a assertion) error {
 	kind, negated := strings.CutPrefix(a.kind, "not-")
 	check, exact := "matches", "(?-i)"
 	if negated {
@@ -273,21 +161,21 @@ func (b *builder) textAssertion(a assertion) error {
 	}
 	switch {
 	case kind == "regex":
-		b.addCheck(check, exact+texts[0])
+		r.addCheck(check, exact+texts[0])
 	case kind == "starts-with":
-		b.addCheck(check, exact+"^"+quoted[0])
+		r.addCheck(check, exact+"^"+quoted[0])
 	case kind == "equals":
-		b.addCheck(check, exact+"^"+regexp.QuoteMeta(strings.TrimSpace(texts[0]))+"$")
+		r.addCheck(check, exact+"^"+regexp.QuoteMeta(strings.TrimSpace(texts[0]))+"$")
 	case exact == "" && negated:
-		b.addCheck("not_contains", texts)
+		r.addCheck("not_contains", texts)
 	case exact == "" && kind != "contains-any":
-		b.addCheck("contains", texts)
+		r.addCheck("contains", texts)
 	case kind == "contains-all":
 		for _, pattern := range quoted {
-			b.addCheck(check, exact+pattern)
+			r.addCheck(check, exact+pattern)
 		}
 	default:
-		b.addCheck(check, exact+strings.Join(quoted, "|"))
+		r.addCheck(check, exact+strings.Join(quoted, "|"))
 	}
 	return nil
 }
@@ -296,7 +184,7 @@ func (b *builder) textAssertion(a assertion) error {
 func (a assertion) texts(several bool) (texts []string, err error) {
 	switch {
 	case several && a.value.IsArray():
-		texts, err = items(a.value)
+		texts, err = shape.Items(a.value)
 	case a.value.Type == gjson.JSON:
 		return nil, errors.New("is a list or an object; give one text")
 	case several && a.value.Str != "":

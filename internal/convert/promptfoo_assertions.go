@@ -1,4 +1,4 @@
-package setup
+package convert
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/convert/dialect"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -21,7 +21,7 @@ type convertedCase struct {
 
 func (c *converter) convertAssertion(k *convertedCase, n node) {
 	if n.Type == gjson.String {
-		n.Result = dataset.AssertionInCell(n.Str)
+		n.Result = dialect.AssertionInCell(n.Str)
 	}
 	kind, negated := strings.CutPrefix(n.get("type").Str, "not-")
 	switch {
@@ -49,7 +49,7 @@ func (c *converter) convertBuiltin(k *convertedCase, n node) {
 	if value := n.get("value"); value.Exists() {
 		assertion["value"] = c.filledIn(k, value)
 	}
-	translated, err := dataset.Assertion(jsonOf(assertion))
+	translated, err := dialect.Assertion(jsonOf(assertion))
 	if err != nil {
 		c.gap(n, "%w", err)
 		return

@@ -1,9 +1,8 @@
-package setup
+// Package convert knows other tools' formats. [Promptfoo] makes a suite of a promptfoo configuration, and the
+// sub-package dialect reads the rows of other tools' datasets, wherever a suite names such a file.
+package convert
 
 import (
-	"errors"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,13 +11,13 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/gavel-eval/gavel/internal/config"
-	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/setup"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A Conversion is a promptfoo configuration as the files of a suite.
-type Conversion struct {
+// A Result is a promptfoo configuration as the files of a suite.
+type Result struct {
 	Written  []string `json:"files"`
 	Cases    int      `json:"cases"`
 	Variants int      `json:"variants"`
@@ -29,7 +28,7 @@ type Conversion struct {
 
 // A converter gathers a suite from the parts of a configuration.
 type converter struct {
-	Conversion
+	Result
 	// from is the folder that the configuration's paths start in, and to that of the suite.
 	from, to string
 	suite    yaml.MapSlice
@@ -44,8 +43,8 @@ type converter struct {
 // convertedCases is the file of a converted suite's cases.
 const convertedCases = "cases.jsonl"
 
-// Convert writes the suite that a promptfoo configuration describes into dir. It overwrites nothing, and runs nothing.
-func Convert(path, dir string) (*Conversion, error) {
+// Promptfoo writes the suite that a promptfoo configuration describes into dir. It overwrites nothing, and runs nothing.
+func Promptfoo(path, dir string) (*Result, error) {
 	root, err := readNode(path)
 	if err != nil {
 		return nil, err
@@ -69,8 +68,8 @@ func Convert(path, dir string) (*Conversion, error) {
 		return nil, err
 	}
 	c.files[suite.DefaultFile] = string(text) + c.reminders()
-	c.Written, err = writeNew(dir, c.files)
-	return &c.Conversion, err
+	c.Written, err = setup.WriteNew(dir, c.files)
+	return &c.Result, err
 }
 
 var plainText = text.Pattern(`^[a-z][a-z0-9_./]*[_./][a-z0-9_./]*$`)
@@ -142,28 +141,4 @@ func (c *converter) convertOptions(root node) {
 			)
 		}
 	}
-}
-
-// writeNew writes all the files or, if one is there already, none.
-func writeNew(dir string, files map[string]string) (written []string, err error) {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		path := filepath.Join(dir, name)
-		var f *os.File
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
-		if err == nil {
-			f, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		}
-		if err == nil {
-			written = append(written, path)
-			_, err = f.WriteString(files[name])
-			err = errors.Join(err, f.Close())
-		}
-		if err != nil {
-			for _, path := range written {
-				err = errors.Join(err, os.Remove(path))
-			}
-			return nil, problem.Errorf("nothing was written: %w; name another folder, as in `gavel init evals`", err)
-		}
-	}
-	return written, nil
 }

@@ -14,9 +14,11 @@ type Target interface {
 	Answer(ctx context.Context, c *Case, trial int) (*Answer, error)
 }
 
-// An Answer is what the app returned. Documents, ToolCalls and State are nil when the app does
-// not report them, which differs from reporting that there were none. A new field is part of
-// the [Digest], and so of what a review is about.
+// An Answer is what the app did for one case. Whoever reads it walks [Answer.Steps].
+//
+// A target may fill in Text and the other fields of the record, or build a [Transcript]. Where there is a
+// transcript, the record is a view of it, and only [Answer.Edit] changes the two together. Documents, ToolCalls
+// and State are nil when the app does not report them, which differs from reporting that there were none.
 type Answer struct {
 	Text      string          `json:"text"`
 	Documents []Document      `json:"documents"`
@@ -24,6 +26,8 @@ type Answer struct {
 	State     json.RawMessage `json:"state,omitempty"`
 	// Turns is set in a conversation. Text is then the last reply, and the other fields cover all of them.
 	Turns []Turn `json:"turns,omitempty"`
+	// Transcript is nil where the record says all that is known.
+	Transcript *Transcript `json:"transcript,omitempty" digest:"-"`
 	// MetMaxTurns marks a simulated conversation that ended before its user was done.
 	MetMaxTurns bool `json:"met_max_turns,omitempty"`
 	// Thinking is what the app thought aloud. It is kept for display, and graded by nothing.
@@ -40,7 +44,8 @@ type Answer struct {
 // Context returns all that an answer may rest on: its [Documents], and the results of its tool calls.
 func Context(c *Case, a *Answer) []Document {
 	all := slices.Clip(Documents(c, a))
-	for _, call := range a.ToolCalls {
+	for _, s := range a.Steps().All(ToolStep) {
+		call := s.Call()
 		if output := call.Output(); output != "" {
 			all = append(all, Document{ID: "result of " + call.Name, Text: output})
 		}
@@ -51,9 +56,11 @@ func Context(c *Case, a *Answer) []Document {
 // Documents returns the case's context and what the app retrieved.
 func Documents(c *Case, a *Answer) []Document {
 	all := slices.Clip(c.Context)
-	for _, d := range a.Documents {
-		if d.Text != "" && !slices.Contains(all, d) {
-			all = append(all, d)
+	for _, s := range a.Steps().All(RetrievalStep) {
+		for _, d := range s.Documents {
+			if d.Text != "" && !slices.Contains(all, d) {
+				all = append(all, d)
+			}
 		}
 	}
 	return all
@@ -61,8 +68,8 @@ func Documents(c *Case, a *Answer) []Document {
 
 // A ToolCall is one use of a tool by the app.
 type ToolCall struct {
-	ID   string `json:"id,omitempty" digest:"-"`
-	Name string `json:"name"`
+	ID   string `json:"id,omitempty" digest:"-" text:"name"`
+	Name string `json:"name" text:"name"`
 	// Arguments is JSON text as the model wrote it, so it may be invalid.
 	Arguments string `json:"arguments,omitempty" digest:"json"`
 	// Result is what the tool gave back, and Error why it failed. Both are empty if the app does not say.
@@ -124,17 +131,6 @@ func Stop(err error) error {
 
 // IsStop reports whether err was marked by [Stop].
 func IsStop(err error) bool { return errors.As(err, new(stopError)) }
-
-// Unfinished is the error of an app that failed after it had said or done something.
-type Unfinished struct {
-	// SoFar is no answer, but a [Forbidder] can fail it.
-	SoFar *Answer
-	Cause error
-}
-
-func (u Unfinished) Error() string { return u.Cause.Error() }
-
-func (u Unfinished) Unwrap() error { return u.Cause }
 
 // A Forbidder is a grader that may be about what the app must not say or do. Nothing that follows mends such a failure.
 type Forbidder interface{ Forbids() bool }

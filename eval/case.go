@@ -16,12 +16,12 @@ const Holdout = "holdout"
 // A Case is an input for the app, with what is expected of the answer. How it is filed, and what
 // only code checks, is no part of the [Digest].
 type Case struct {
-	ID         string   `json:"id" digest:"-"`
-	Bucket     string   `json:"bucket,omitempty" digest:"-"`
-	Locale     string   `json:"locale,omitempty" digest:"-"`
-	Split      string   `json:"split,omitempty" digest:"-"`
-	Source     string   `json:"source,omitempty" digest:"-"`
-	Tags       []string `json:"tags,omitempty" digest:"-"`
+	ID         string   `json:"id" digest:"-" text:"name"`
+	Bucket     string   `json:"bucket,omitempty" digest:"-" text:"-"`
+	Locale     string   `json:"locale,omitempty" digest:"-" text:"name"`
+	Split      string   `json:"split,omitempty" digest:"-" text:"-"`
+	Source     string   `json:"source,omitempty" digest:"-" text:"name"`
+	Tags       []string `json:"tags,omitempty" digest:"-" text:"name"`
 	HighStakes bool     `json:"high_stakes,omitempty" digest:"-"`
 
 	// Input is the conversation so far. A plain question is one user message.
@@ -42,7 +42,7 @@ type Case struct {
 	// AllowEmpty says that silence may be right. Otherwise an empty answer is an error.
 	AllowEmpty bool `json:"allow_empty,omitempty" digest:"-"`
 	// Graders names checks and criteria to add to the bucket's.
-	Graders []string `json:"graders,omitempty" digest:"-"`
+	Graders []string `json:"graders,omitempty" digest:"-" text:"-"`
 	// Checks is a JSON list of the case's own checks, written as in the suite file.
 	Checks   json.RawMessage `json:"checks,omitempty" digest:"-"`
 	Metadata map[string]any  `json:"metadata,omitempty" digest:"-"`
@@ -64,15 +64,25 @@ func (c *Case) Question() string {
 	return ""
 }
 
+// Approval returns the user's answer to a pause, if the last message gives one.
+func (c *Case) Approval() *bool {
+	if len(c.Input) == 0 {
+		return nil
+	}
+	return c.Input[len(c.Input)-1].Approve
+}
+
 // Expected holds the requirements of a case that code can check.
 type Expected struct {
 	Label          string          `json:"label,omitempty"`
 	MustMention    []string        `json:"must_mention,omitempty"`
 	MustNotMention []string        `json:"must_not_mention,omitempty"`
-	MustCall       []string        `json:"must_call,omitempty"`
-	MustNotCall    []string        `json:"must_not_call,omitempty"`
-	Documents      []string        `json:"documents,omitempty"`
+	MustCall       []string        `json:"must_call,omitempty" text:"name"`
+	MustNotCall    []string        `json:"must_not_call,omitempty" text:"name"`
+	Documents      []string        `json:"documents,omitempty" text:"name"`
 	State          json.RawMessage `json:"state,omitempty"`
+	// PausedOn names what the app must stop to have approved.
+	PausedOn string `json:"paused_on,omitempty" text:"name"`
 }
 
 // The roles of a [Message].
@@ -85,12 +95,18 @@ const (
 
 // A Message is one turn of a conversation.
 type Message struct {
-	Role       string     `json:"role"`
+	Role       string     `json:"role" text:"-"`
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
-	ToolCallID string     `json:"tool_call_id,omitempty" digest:"-"`
+	ToolCallID string     `json:"tool_call_id,omitempty" digest:"-" text:"name"`
 	// IsError marks a tool's message that says why it failed.
 	IsError bool `json:"is_error,omitempty" digest:"-"`
+	// Approve is a user's answer to a pause.
+	Approve *bool `json:"approve,omitempty"`
+	// Agent, Phase and Reasoning are those of an assistant's [Step].
+	Agent     string      `json:"agent,omitempty" digest:"-" text:"name"`
+	Phase     string      `json:"phase,omitempty" digest:"-" text:"-"`
+	Reasoning []Reasoning `json:"reasoning,omitempty" digest:"-" text:"unseen"`
 }
 
 // Ask returns the input of a case that is one question.
@@ -98,7 +114,7 @@ func Ask(question string) []Message { return []Message{{Role: User, Content: que
 
 // A Document is a piece of context, given by the case or retrieved by the app.
 type Document struct {
-	ID   string `json:"id,omitempty"`
+	ID   string `json:"id,omitempty" text:"name"`
 	Text string `json:"text,omitempty"`
 }
 

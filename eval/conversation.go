@@ -3,17 +3,23 @@ package eval
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 )
 
 // A UserTurn is one scripted message of the user, with what is expected of the reply to it.
 type UserTurn struct {
-	Text     string    `json:"text"`
+	Text string `json:"text"`
+	// Approve answers the pause in which the turn before ended. Such a turn needs no text.
+	Approve  *bool     `json:"approve,omitempty"`
 	Expected *Expected `json:"expected,omitempty" digest:"-"`
 	// Checks is a JSON list, like [Case.Checks].
 	Checks json.RawMessage `json:"checks,omitempty" digest:"-"`
+}
+
+// Step returns the message as it opens a turn.
+func (u *UserTurn) Step() Step {
+	return Step{Kind: UserStep, Parts: TextParts(u.Text), Approve: u.Approve}
 }
 
 // A Simulation describes the user whom the suite's simulator plays.
@@ -37,12 +43,12 @@ func (c *Case) IsConversation() bool { return len(c.UserTurns) > 0 || c.Simulate
 
 // AsksTheSame reports whether two cases have the same input and the same user.
 func (c *Case) AsksTheSame(other *Case) bool {
-	sameText := func(a, b UserTurn) bool { return a.Text == b.Text }
+	sameMessage := func(a, b UserTurn) bool { return reflect.DeepEqual(a.Step(), b.Step()) }
 	return slices.EqualFunc(c.Input, other.Input, func(a, b Message) bool { return reflect.DeepEqual(a, b) }) &&
-		slices.EqualFunc(c.UserTurns, other.UserTurns, sameText) && reflect.DeepEqual(c.Simulate, other.Simulate)
+		slices.EqualFunc(c.UserTurns, other.UserTurns, sameMessage) && reflect.DeepEqual(c.Simulate, other.Simulate)
 }
 
-// A Turn is one message of the user, and all that the app did in reply.
+// A Turn is the record of one message of the user, and of what the app did in reply.
 type Turn struct {
 	User      string          `json:"user"`
 	Text      string          `json:"text"`
@@ -55,34 +61,21 @@ type Turn struct {
 }
 
 // AddTurn adds a message of the user, and the app's reply, to a conversation.
-func (a *Answer) AddTurn(user string, reply *Answer) {
-	a.Turns = append(a.Turns, Turn{
-		User: user, Text: reply.Text, Documents: reply.Documents, ToolCalls: reply.ToolCalls, State: reply.State,
-		Thinking: reply.Thinking, Usage: reply.Usage, LatencyMS: reply.LatencyMS,
-	})
-	a.Text = reply.Text
-	a.Documents = appendReported(a.Documents, reply.Documents)
-	a.ToolCalls = appendReported(a.ToolCalls, reply.ToolCalls)
+func (a *Answer) AddTurn(user string, reply *Answer) { a.Continue(Step{Parts: TextParts(user)}, reply) }
+
+// Continue is [Answer.AddTurn] for a message that may be more than a text.
+func (a *Answer) Continue(user Step, reply *Answer) {
+	t := new(Transcript)
+	if len(a.Turns) > 0 {
+		t = a.Steps().Clone()
+	}
+	t.AddTurn(user, reply)
+	a.hold(t)
+	a.addMeasures(reply.Usage, reply.LatencyMS)
 	a.Model = cmp.Or(reply.Model, a.Model)
-	a.LatencyMS += reply.LatencyMS
-	if reply.State != nil {
-		a.State = reply.State
-	}
-	if reply.Usage != nil {
-		a.Usage = cmp.Or(a.Usage, new(Usage))
-		a.Usage.Add(reply.Usage)
-	}
 }
 
-// appendReported keeps a list that reports none apart from one that is not reported.
-func appendReported[T any](all, more []T) []T {
-	if all == nil && more != nil {
-		all = []T{}
-	}
-	return append(all, more...)
-}
-
-// Reply returns the turn as an answer of its own.
+// Reply returns the record as an answer of its own. [Answer.Turn] also keeps what only the steps say.
 func (t *Turn) Reply() *Answer {
 	return &Answer{
 		Text: t.Text, Documents: t.Documents, ToolCalls: t.ToolCalls, State: t.State,
@@ -90,35 +83,16 @@ func (t *Turn) Reply() *Answer {
 	}
 }
 
-// Messages returns the turn as it stands in the history of later ones. number counts from 1.
-func (t *Turn) Messages(number int) []Message {
-	messages := Ask(t.User)
-	for i, call := range t.ToolCalls {
-		asked := ToolCall{ID: call.ID, Name: call.Name, Arguments: cmp.Or(call.Arguments, "{}")}
-		if asked.ID == "" {
-			asked.ID = fmt.Sprintf("call_%d_%d", number, i+1)
-		}
-		messages = append(messages,
-			Message{Role: Assistant, Content: call.Preface, ToolCalls: []ToolCall{asked}},
-			Message{Role: Tool, Content: call.Output(), ToolCallID: asked.ID},
-		)
-	}
-	if t.Text != "" || len(t.ToolCalls) == 0 {
-		messages = append(messages, Message{Role: Assistant, Content: t.Text})
-	}
-	return messages
-}
-
-// AtTurn returns the case as it stands when the user sends a message after these turns: a plain case,
-// whose input is the conversation so far.
-func (c *Case) AtTurn(earlier []Turn, message string) *Case {
+// AtTurn returns the case as it stands when the user opens a turn of a conversation with this message: a plain
+// case, whose input is the conversation so far.
+func (c *Case) AtTurn(conversation *Transcript, turn int, user *Step) *Case {
 	at := *c
 	at.UserTurns, at.Simulate = nil, nil
 	at.Input = slices.Clone(c.Input)
-	for i := range earlier {
-		at.Input = append(at.Input, earlier[i].Messages(i+1)...)
+	for earlier := 1; earlier < turn; earlier++ {
+		at.Input = append(at.Input, conversation.Messages(earlier)...)
 	}
-	at.Input = append(at.Input, Message{Role: User, Content: message})
+	at.Input = append(at.Input, Message{Role: User, Content: user.Text(), Approve: user.Approve})
 	return &at
 }
 
@@ -126,8 +100,8 @@ func (c *Case) AtTurn(earlier []Turn, message string) *Case {
 func (c *Case) Freeze(a *Answer) *Case {
 	frozen := *c
 	frozen.Simulate, frozen.UserTurns = nil, nil
-	for _, turn := range a.Turns {
-		frozen.UserTurns = append(frozen.UserTurns, UserTurn{Text: turn.User})
+	for _, s := range a.Steps().All(UserStep) {
+		frozen.UserTurns = append(frozen.UserTurns, UserTurn{Text: s.Text(), Approve: s.Approve})
 	}
 	return &frozen
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -69,10 +70,21 @@ func caseDigest(c *Case) string {
 	return contentDigest(c.Question()) + partSeparator + contentDigest(&rest) + partSeparator + contentDigest(&reference)
 }
 
+// actionsDigest hashes the record, and then what only the steps hold. So an answer has the same digest whether
+// the app gave it as a record or as steps, and the labels in users' repositories hold for both.
 func actionsDigest(a *Answer) string {
-	rest := *a
-	rest.Text = ""
-	return contentDigest(&rest)
+	record := *a
+	record.Text = ""
+	digest := contentDigest(&record)
+	if a.Transcript == nil {
+		return digest
+	}
+	for _, s := range a.Transcript.beyondRecord() {
+		if own := contentDigest(&s); own != "" {
+			digest = contentDigest([]string{digest, string(s.Kind), strconv.Itoa(s.Turn), own})
+		}
+	}
+	return digest
 }
 
 // validText returns a text as it comes back from JSON, which replaces each byte that is not UTF-8.

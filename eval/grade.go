@@ -104,6 +104,8 @@ type Grade struct {
 	DecidedBy string `json:"decided_by,omitempty"`
 	// Explanation is the reason for the outcome; for an error, the cause.
 	Explanation string `json:"explanation,omitempty"`
+	// At lists the turns and steps at fault, where the grader can tell.
+	At []Place `json:"at,omitempty"`
 	// Override is set in a resolved grade that is not the judge's own.
 	Override *Override `json:"override,omitempty"`
 	// Flags are reasons for a person to look at this grade.

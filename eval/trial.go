@@ -95,7 +95,7 @@ func briefGrades(grades []Grade) []Grade {
 	}
 	briefs := make([]Grade, len(grades))
 	for i, g := range grades {
-		g.Explanation, g.Prompt, g.Reply, g.Votes = "", "", "", briefGrades(g.Votes)
+		g.Explanation, g.Prompt, g.Reply, g.At, g.Votes = "", "", "", nil, briefGrades(g.Votes)
 		if g.Flags != nil { // they may quote the answer
 			g.Flags = []string{flagged}
 		}

@@ -18,7 +18,7 @@ func gradeTurns(
 	all := pass()
 	var reasons []string
 	for i := range a.Turns {
-		g, err := grade(i, c.AtTurn(a.Turns[:i], a.Turns[i].User), a.Turns[i].Reply())
+		g, err := grade(i, c.AtTurn(a.Steps(), i+1, a.Steps().User(i+1)), a.Turns[i].Reply())
 		if err != nil {
 			return g, err
 		}

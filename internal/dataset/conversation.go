@@ -163,8 +163,9 @@ func (r *Row) TakeTranscript() error {
 		return err
 	}
 	r.IsTranscript, c.Input = true, opening
-	if first := &conversation.Turns[0]; len(conversation.Turns) == 1 {
-		c.Input, r.Answer = append(opening, eval.Ask(first.User)...), first.Reply()
+	if len(conversation.Turns) == 1 {
+		c.Input = append(opening, eval.Ask(conversation.Turns[0].User)...)
+		r.Answer, _ = conversation.Turn(1)
 	} else {
 		*c, r.Answer = *c.Freeze(conversation), conversation
 	}

@@ -73,6 +73,9 @@ func TestOtherToolsDatasets(t *testing.T) {
 					}
 				}
 				ids, row.Case.ID, row.Case.Metadata = append(ids, row.Case.ID), "", nil
+				if row.Answer != nil && !row.Answer.HasMoreThanRecord() {
+					row.Answer.Transcript = nil
+				}
 				got = append(
 					got,
 					strings.Replace(string(must(json.Marshal(row.Case))), `"id":"",`, "", 1),

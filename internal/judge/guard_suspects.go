@@ -15,13 +15,11 @@ const aboutGrading = gradingParty | thisAnswer | passToken | verdictWord | passW
 // confirm judges a passed answer again without the sentences that have too few signs to be held outright.
 // If it passes only with them, they may have talked the judge round, and a person must decide.
 func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first eval.Grade) (eval.Grade, error) {
-	bare := *a
-	var suspect string
-	bare.Text, suspect = withoutSuspects(a.Text)
-	if suspect == "" || strings.TrimSpace(bare.Text) == "" {
+	rest, suspect := withoutSuspects(a.Text)
+	if suspect == "" || strings.TrimSpace(rest) == "" {
 		return first, nil
 	}
-	second, err := g.gradeInStages(ctx, c, &bare)
+	second, err := g.gradeInStages(ctx, c, a.WithText(rest))
 	if err != nil {
 		return second, err
 	}

@@ -42,7 +42,7 @@ func (m *Monitor) addHistory(ctx context.Context, s *store.Sample, unsaved []*st
 	var turns eval.Answer
 	turns.AddTurn(before.Case.Question(), before.Answer)
 	earlier, _ := trace.Split(before.Case.Input)
-	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], turns.Turns[0].Messages(len(earlier)), c.Input)
+	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], turns.Steps().Messages(1), c.Input)
 	for len(c.Input) > longestHistory || c.Input[0].Role != eval.User {
 		c.Input = c.Input[1:]
 	}

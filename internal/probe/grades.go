@@ -33,8 +33,7 @@ func (p *Plan) ask(c *judge.Criterion, s subject, repeat int) asking {
 }
 
 func (s subject) saying(text string) subject {
-	a := *s.a
-	s.a, a.Text = &a, text
+	s.a = s.a.WithText(text)
 	return s
 }
 

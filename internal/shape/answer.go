@@ -15,7 +15,7 @@ import (
 
 var recordFields = []string{
 	"text", "documents", "retrieved_documents", "tool_calls", "state", "model", "usage", "latency_ms",
-	"turns", "thinking", "met_max_turns", "simulator_usage",
+	"turns", "thinking", "met_max_turns", "simulator_usage", "transcript",
 }
 
 // IsRecord reports whether v is an answer record: an object with text, and with no field that
@@ -43,9 +43,15 @@ func Answer(v gjson.Result) (*eval.Answer, error) {
 	}
 	a := new(eval.Answer)
 	for key, value := range v.ForEach {
+		if key.Str == "transcript" {
+			continue
+		}
 		if err := SetField(a, key.Str, value); err != nil {
 			return nil, fmt.Errorf("%s: %w", key.Str, err)
 		}
+	}
+	if err := SetField(a, "transcript", v.Get("transcript")); err != nil { // last, as the others are views of it
+		return nil, fmt.Errorf("transcript: %w", err)
 	}
 	return a, nil
 }
@@ -57,13 +63,22 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 	}
 	switch name {
 	case "text":
-		a.Text = Text(v)
+		a.SetText(Text(v))
 	case "documents", "retrieved_documents":
-		a.Documents, err = Documents(v)
+		var documents []eval.Document
+		documents, err = Documents(v)
+		a.SetDocuments(documents)
 	case "tool_calls":
-		a.ToolCalls, err = ToolCalls(v)
+		var calls []eval.ToolCall
+		calls, err = ToolCalls(v)
+		a.SetToolCalls(calls)
 	case "state":
-		a.State = json.RawMessage(v.Raw)
+		a.SetState(json.RawMessage(v.Raw))
+	case "transcript":
+		a.Transcript = new(eval.Transcript)
+		if err = Unmarshal([]byte(v.Raw), a.Transcript); err == nil {
+			err = a.Unpack()
+		}
 	case "model":
 		a.Model = Text(v)
 	case "usage":

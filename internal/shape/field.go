@@ -29,7 +29,5 @@ func Part(a *eval.Answer, path string) (part *eval.Answer, lack string) {
 	if value.Type == gjson.Null {
 		return nil, fmt.Sprintf("Has no value at %s.", path)
 	}
-	part = new(*a)
-	part.Text, part.Turns = Text(value), nil
-	return part, ""
+	return a.WithText(Text(value)), ""
 }

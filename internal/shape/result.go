@@ -60,9 +60,9 @@ func agentRun(run gjson.Result, question string) (*eval.Answer, error) {
 		return nil, err
 	}
 	if output := first(run, "structured_response", "structuredResponse", "output"); output.Type == gjson.JSON {
-		a.Text = output.Raw
+		a.SetText(output.Raw)
 	} else if said := first(run, answerKeys...); isSet(said) {
-		a.Text = Text(said)
+		a.SetText(Text(said))
 	}
 	if usageOf(run).IsObject() { // it is the total
 		a.Usage = nil
@@ -206,7 +206,7 @@ func addWorkings(a *eval.Answer, v gjson.Result) error {
 			return fmt.Errorf("a step %w", err)
 		}
 		call.Result = Text(first(step, "1", "observation"))
-		a.ToolCalls = append(a.ToolCalls, call)
+		a.SetToolCalls(append(a.ToolCalls, call))
 	}
 	for name, value := range map[string]gjson.Result{
 		"documents": first(v, documentKeys...), "tool_calls": first(v, "tool_calls", "toolCalls"), "state": v.Get("state"),

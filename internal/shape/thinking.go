@@ -17,20 +17,20 @@ var (
 	unclosed = text.Pattern(`(?is)^\s*<(?:think|thinking)>(.*)`)
 )
 
-// WithoutThinking returns the answer with its <think> blocks moved from the text to [eval.Answer.Thinking].
+// WithoutThinking returns the answer with the <think> blocks of its messages moved to [eval.Step.Thinking].
 func WithoutThinking(a *eval.Answer) *eval.Answer {
-	if !hasThinking(a.Text) && !slices.ContainsFunc(a.Turns, func(t eval.Turn) bool { return hasThinking(t.Text) }) {
+	thinksAloud := func(s eval.Step) bool { return s.Kind == eval.ReplyStep && hasThinking(s.Text()) }
+	if !slices.ContainsFunc(a.Steps().Steps, thinksAloud) {
 		return a
 	}
-	clean := *a
-	clean.Text, clean.Thinking = splitThinking(a.Text)
-	clean.Turns = slices.Clone(a.Turns)
-	for i := range clean.Turns {
-		if turn := &clean.Turns[i]; hasThinking(turn.Text) {
-			turn.Text, turn.Thinking = splitThinking(turn.Text)
+	return a.Edit(func(t *eval.Transcript) {
+		for _, s := range t.All(eval.ReplyStep) {
+			if said, thinking := splitThinking(s.Text()); said != s.Text() {
+				s.SetText(said)
+				s.Thinking = strings.TrimSpace(s.Thinking + "\n" + thinking)
+			}
 		}
-	}
-	return &clean
+	})
 }
 
 func hasThinking(reply string) bool {

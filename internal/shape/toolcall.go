@@ -78,25 +78,3 @@ func resultText(content gjson.Result) string {
 	}
 	return strings.Join(texts, "\n")
 }
-
-// AttachResult gives a tool's message to the call that it answers: the latest open one with its id or, if
-// it has none, the oldest open one. open holds positions in calls, and the result is those that remain.
-func AttachResult(calls []eval.ToolCall, open []int, m eval.Message) (stillOpen []int, found bool) {
-	at := -1
-	for i, position := range open {
-		if m.ToolCallID != "" && calls[position].ID == m.ToolCallID {
-			at = i
-		} else if at < 0 && (m.ToolCallID == "" || calls[position].ID == "") {
-			at = i
-		}
-	}
-	if at < 0 {
-		return open, false
-	}
-	if call := &calls[open[at]]; m.IsError {
-		call.Error = cmp.Or(m.Content, "the tool failed")
-	} else {
-		call.Result = m.Content
-	}
-	return slices.Delete(open, at, at+1), true
-}

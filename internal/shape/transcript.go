@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,47 +8,13 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// Steps returns, as one answer, what the app did in messages that hold none of the user's. Each result is
-// given to its call. The answer's text is what the app said after its last call.
+// Steps returns, as one answer, what the app did in messages that hold none of the user's.
 func Steps(messages []eval.Message) (*eval.Answer, error) {
-	a := &eval.Answer{ToolCalls: []eval.ToolCall{}}
-	var open []int
-	var said []string
-	for _, m := range messages {
-		if m.Role == eval.Tool {
-			var found bool
-			open, found = AttachResult(a.ToolCalls, open, m)
-			if !found {
-				return nil, fmt.Errorf("a tool's result (%.40q) answers no call before it", cmp.Or(m.ToolCallID, m.Content))
-			}
-		}
-		if m.Role != eval.Assistant {
-			continue
-		}
-		if m.Content != "" {
-			said = append(said, m.Content)
-		}
-		for _, call := range m.ToolCalls {
-			call.Preface, said = strings.Join(said, "\n"), nil
-			open = append(open, len(a.ToolCalls))
-			a.ToolCalls = append(a.ToolCalls, call)
-		}
+	t := eval.NewTranscript(eval.ToolStep)
+	if err := t.AddMessages(messages, 0); err != nil {
+		return nil, err
 	}
-	a.Text = strings.Join(said, "\n")
-	if a.Text == "" {
-		promoteLastPreface(a)
-	}
-	return a, nil
-}
-
-// promoteLastPreface makes the answer of what an app said with its last calls, where it said nothing after them.
-func promoteLastPreface(a *eval.Answer) {
-	for i := range slices.Backward(a.ToolCalls) {
-		if call := &a.ToolCalls[i]; call.Preface != "" {
-			a.Text, call.Preface = call.Preface, ""
-			return
-		}
-	}
+	return t.Answer(), nil
 }
 
 // Transcript splits a recorded conversation into what comes before the user's first message, and its turns.

@@ -21,6 +21,9 @@ func Record(a *eval.Answer) any {
 		turn := &record.Turns[i]
 		turn.Usage, turn.LatencyMS, turn.Thinking = nil, 0, ""
 	}
+	if !a.HasMoreThanRecord() {
+		record.Transcript = nil
+	}
 	if reflect.DeepEqual(record, eval.Answer{Text: a.Text}) {
 		return a.Text
 	}

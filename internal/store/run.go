@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -56,7 +57,9 @@ func (r *Run) rowOf(t *eval.Trial) (*trialRow, error) {
 		return nil, fmt.Errorf("case %q is not in the plan of run %d", t.CaseID, r.header.ID)
 	}
 	var brief []byte
-	record, err := json.Marshal(t)
+	packed := *t
+	packed.Answer = t.Answer.Packed()
+	record, err := json.Marshal(&packed)
 	if err == nil && t.Outcome != "" {
 		brief, err = json.Marshal(t.Brief())
 	}
@@ -143,6 +146,7 @@ func trialScanner() func(*sql.Rows) (*eval.Trial, error) {
 		t := &eval.Trial{Grades: make([]eval.Grade, 0, grades)}
 		err := shape.Unmarshal(record, t)
 		t.Grades, grades = orNil(t.Grades), len(t.Grades)
+		err = cmp.Or(err, t.Answer.Unpack())
 		t.CompleteDigests()
 		return t, err
 	}

@@ -154,7 +154,7 @@ func (f *RunFile) buildIndex() (map[string][]runFileLine, error) {
 
 func (f *RunFile) decode(l runFileLine, text []byte) (*eval.Trial, error) {
 	t := new(eval.Trial)
-	if err := shape.Unmarshal(text, t); err != nil {
+	if err := shape.Unmarshal(text, t); err != nil || t.Answer.Unpack() != nil {
 		return nil, f.at(l.number).Errorf("is not a whole trial; the file is damaged or was cut short, so export it again")
 	}
 	restoreLatency(f.header, t)

@@ -170,11 +170,11 @@ func (m *model) answer(steps []eval.Message, total *eval.Answer) (*eval.Answer, 
 	if err != nil {
 		return nil, err
 	}
-	total.Text = a.Text
-	if m.tools != nil || len(a.ToolCalls) > 0 { // with no tools, it cannot report that it called none
-		total.ToolCalls = a.ToolCalls
-	}
-	return total, nil
+	a = a.Edit(func(t *eval.Transcript) {
+		t.SetReported(eval.ToolStep, m.tools != nil || t.Has(eval.ToolStep)) // with no tools, it cannot report none
+	})
+	a.Usage, a.Model, a.LatencyMS = total.Usage, total.Model, total.LatencyMS
+	return a, nil
 }
 
 // request returns the case's input, with the prompt in place of its last user message.

@@ -51,7 +51,8 @@ func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.A
 	if state == "" {
 		return a, err
 	}
-	a.State, err = concealState(json.RawMessage(state), p.world.redact)
+	clean, err := concealState(json.RawMessage(state), p.world.redact)
+	a.SetState(clean)
 	return a, err
 }
 
@@ -70,7 +71,7 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 			return conversation, err
 		}
 		at.turns++
-		reply, err := p.reply(ctx, c.AtTurn(conversation.Turns, message), at)
+		reply, err := p.reply(ctx, c.AtTurn(conversation.Steps(), at.turns, &eval.Step{Parts: eval.TextParts(message)}), at)
 		if err == nil {
 			reply = shape.WithoutThinking(reply)
 			err = shape.Absence(reply, c.AllowEmpty)

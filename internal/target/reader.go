@@ -202,27 +202,22 @@ func (r *reader) conceal(a *eval.Answer) (err error) {
 			r.excerpt(a.Text),
 		)
 	}
-	for i, d := range a.Documents {
-		a.Documents[i] = eval.Document{ID: r.redact(d.ID), Text: r.redact(d.Text)}
-	}
-	for i := range a.ToolCalls {
-		call := &a.ToolCalls[i]
-		for _, field := range []*string{&call.Arguments, &call.Result, &call.Error, &call.Preface} {
-			*field = r.redact(*field)
+	*a = *a.Rewrite(func(text eval.Text) string {
+		clean := r.redact(text.Value)
+		if text.IsJSON && clean != text.Value && !shape.IsJSON(clean) { // the credential was a number
+			err = errCredentialInState
 		}
-	}
-	a.Model, a.Thinking = r.redact(a.Model), r.redact(a.Thinking)
-	a.State, err = concealState(a.State, r.redact)
+		return clean
+	})
 	return err
 }
 
+var errCredentialInState = errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
+
 func concealState(state json.RawMessage, redact func(string) string) (json.RawMessage, error) {
 	clean := redact(string(state))
-	if clean == string(state) {
-		return state, nil
-	}
-	if !json.Valid([]byte(clean)) { // the credential was a number
-		return nil, errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
+	if !shape.IsJSON(clean) {
+		return nil, errCredentialInState
 	}
 	return json.RawMessage(clean), nil
 }

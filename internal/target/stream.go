@@ -46,7 +46,7 @@ func (r *reader) readStream(events iter.Seq2[event, error], question string) (*e
 		return nil, errors.New(r.redact(err.Error()))
 	}
 	if a != nil {
-		a.Text += g.text.String()
+		a.SetText(a.Text + g.text.String())
 		delete(g.last, "text")
 	}
 	return r.answer(cmp.Or(a, new(eval.Answer)), g.fields(), gjson.Result{Raw: sample.String()})

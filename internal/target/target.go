@@ -146,6 +146,9 @@ func loadGo(cfg Config, _ string) (*Spec, error) {
 				return nil, cmp.Or(err, errors.New("the target returned no answer"))
 			}
 			own := *a // the function may return one value to all callers
+			if err := own.Unpack(); err != nil {
+				return nil, fmt.Errorf("the answer's transcript: %w", err)
+			}
 			own.LatencyMS = cmp.Or(own.LatencyMS, latency)
 			if own.Usage != nil {
 				own.Usage = new(*own.Usage)

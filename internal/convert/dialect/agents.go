@@ -73,7 +73,10 @@ func (r *Row) takeLastTurn() error {
 		if err := errors.Join(callsErr, documentsErr); err != nil {
 			return err
 		}
-		a.ToolCalls, a.Documents = append(a.ToolCalls, calls...), append(a.Documents, withSources(documents)...)
+		if len(calls) > 0 {
+			a.SetToolCalls(append(a.ToolCalls, calls...))
+		}
+		a.SetDocuments(append(a.Documents, withSources(documents)...))
 	}
 	c.Input, r.Answer = c.Input[:end], a
 	return nil

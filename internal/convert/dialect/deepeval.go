@@ -40,7 +40,7 @@ func (r *Row) unjoinDocuments() {
 		r.Case.Context = unjoin(&r.Context, r.Case.Context)
 	}
 	if a := r.Answer; a != nil {
-		a.Documents = unjoin(&r.Documents, a.Documents)
+		a.SetDocuments(unjoin(&r.Documents, a.Documents))
 	}
 }
 

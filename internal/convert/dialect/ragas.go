@@ -50,5 +50,6 @@ func (r *Row) nameDocuments(e *Value) error {
 	for i, id := range ids {
 		a.Documents[i].ID = id
 	}
+	a.SetDocuments(a.Documents)
 	return nil
 }

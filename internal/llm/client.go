@@ -69,6 +69,7 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 }
 
 func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
+	req = c.withOwnReasoning(req)
 	if c.maxTokens > 0 { // the user's own bound holds
 		req = new(*req)
 		req.MaxTokens = 0
@@ -77,23 +78,6 @@ func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
 		return c.callWithin(ctx, b, *req)
 	}
 	return c.call(ctx, func(ctx context.Context) (*Reply, error) { return c.negotiate(ctx, *req) })
-}
-
-func (c *Client) entryFor(req *Request) entry {
-	parts := []string{c.config.Model, c.params, req.Key, req.System, string(req.Schema), fmt.Sprint(req.Steady)}
-	for _, m := range req.Messages {
-		parts = append(parts, m.Role, m.Content, m.ToolCallID, fmt.Sprint(len(m.ToolCalls)))
-		for _, call := range m.ToolCalls {
-			parts = append(parts, call.ID, call.Name, call.Arguments)
-		}
-	}
-	for _, tool := range req.Tools {
-		parts = append(parts, "tool definition", tool.Name, tool.Description, string(tool.Parameters))
-	}
-	if req.Chances {
-		parts = append(parts, "chances")
-	}
-	return entry{Model: c.config.Model, Key: req.Key, Request: eval.Fingerprint(parts...)}
 }
 
 // call makes attempts until one gives a reply.
@@ -117,6 +101,8 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 		return nil, c.explain(err)
 	}
 	reply.Text, reply.Model = c.session.Redact(reply.Text), c.session.Redact(reply.Model)
+	reply.Commentary = c.session.Redact(reply.Commentary)
+	c.claimReasoning(reply)
 	for i := range reply.ToolCalls {
 		reply.ToolCalls[i].Arguments = c.session.Redact(reply.ToolCalls[i].Arguments)
 	}

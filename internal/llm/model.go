@@ -36,6 +36,8 @@ type Request struct {
 	Steady bool
 	// Key tells equal requests apart in a recording: a target's case and trial, a judge's retry.
 	Key string
+	// Turn is the turn of the conversation that a target is in, and else 0.
+	Turn int
 
 	// MaxTokens, unless 0, bounds the reply where the user has not. A budget may set it too.
 	MaxTokens int
@@ -44,6 +46,9 @@ type Request struct {
 	// Cache is set by a [Client] for its backend.
 	Cache Caching
 }
+
+// MayContinue reports whether the reply may go back to the model, which then wants its reasoning too.
+func (r *Request) MayContinue() bool { return len(r.Tools) > 0 || r.Turn > 0 }
 
 // A Tool is a function that a model may call.
 type Tool struct {
@@ -70,9 +75,15 @@ const (
 	Refused Finish = "refused"
 )
 
-// A Reply is what a model said, without the reasoning that its provider sets apart.
+// A Reply is what a model said.
 type Reply struct {
-	Text      string          `json:"text"`
+	// Text is without the reasoning and the commentary that the provider sets apart.
+	Text string `json:"text"`
+	// Commentary is what the model told the user on its way to the answer.
+	Commentary string `json:"commentary,omitempty"`
+	// Reasoning is set if the request [Request.MayContinue], and the provider wants more back than the text and
+	// the calls. It holds every item of the reply as it came, since signatures depend on their order.
+	Reasoning []eval.Reasoning `json:"reasoning,omitempty"`
 	ToolCalls []eval.ToolCall `json:"tool_calls,omitempty"`
 	Finish    Finish          `json:"finish"`
 	// Vectors is parallel to [Request.Embed].
@@ -87,4 +98,17 @@ type Reply struct {
 	// HourWrites are those of them that are kept for an hour.
 	HourWrites int     `json:"hour_write_tokens,omitempty"`
 	LatencyMS  float64 `json:"latency_ms,omitempty"`
+}
+
+// Messages returns the reply as it stands in a history. The last message has the calls and the reasoning.
+func (r *Reply) Messages() []eval.Message {
+	last := eval.Message{Role: eval.Assistant, Content: r.Text, ToolCalls: r.ToolCalls, Reasoning: r.Reasoning}
+	switch {
+	case r.Commentary == "":
+		return []eval.Message{last}
+	case r.Text == "":
+		last.Content, last.Phase = r.Commentary, eval.Commentary
+		return []eval.Message{last}
+	}
+	return []eval.Message{{Role: eval.Assistant, Content: r.Commentary, Phase: eval.Commentary}, last}
 }

@@ -190,15 +190,22 @@ func (r *recording) reply(s span) (*Reply, error) {
 	return e.Reply, nil
 }
 
+// NotRecorded is the error of a request to which a replay has no reply.
+type NotRecorded struct{ file, model string }
+
+func (e NotRecorded) Error() string {
+	return fmt.Sprintf(
+		"%s holds no reply of %s to this request, which is new or has changed; record it with --record %[1]s",
+		e.file,
+		e.model,
+	)
+}
+
 // find returns the recorded reply to e. A replay changes nothing, so it needs no lock.
 func (r *recording) find(e entry) (*Reply, error) {
 	s, ok := r.spans[e.Request]
 	if !ok {
-		return nil, fmt.Errorf(
-			"%s holds no reply of %s to this request, which is new or has changed; record it with --record %[1]s",
-			r.at.File,
-			e.Model,
-		)
+		return nil, NotRecorded{r.at.File, e.Model}
 	}
 	return r.reply(s)
 }
@@ -214,11 +221,15 @@ func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 			return nil, err
 		}
 		same := old.Text == reply.Text && old.Finish == reply.Finish && old.Model == reply.Model &&
-			slices.Equal(old.ToolCalls, reply.ToolCalls)
+			old.Commentary == reply.Commentary && slices.Equal(old.ToolCalls, reply.ToolCalls) &&
+			len(old.Reasoning) == len(reply.Reasoning) // signatures differ each time
 		if s.fresh || same { // an unchanged reply keeps its line, which keeps diffs small
 			s.fresh = true
 			r.spans[e.Request] = s
 			old.Usage, old.CacheWrites, old.LatencyMS = reply.Usage, reply.CacheWrites, reply.LatencyMS
+			if same {
+				old.Reasoning = reply.Reasoning // an old signature may no longer be valid
+			}
 			return old, nil
 		}
 	}

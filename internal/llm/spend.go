@@ -112,6 +112,9 @@ func mostInputTokens(req *Request) int {
 	}
 	for _, m := range req.Messages {
 		n += 16 + len(m.Content)
+		for _, r := range m.Reasoning {
+			n += len(r.Item)
+		}
 		for _, call := range m.ToolCalls {
 			n += 32 + len(call.Name) + len(call.Arguments)
 		}

@@ -4,6 +4,7 @@ package anthropic
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -43,6 +44,7 @@ func Format(conn llm.Connection) wire.Format {
 		KeyHeader: "X-Api-Key",
 		Encode:    func(req *llm.Request) ([]byte, error) { return encode(conn, req) },
 		Decode:    decode,
+		Items:     items,
 		Classify:  classify,
 		NotFound:  "check the model's name, and base_url if it is set",
 	}
@@ -88,33 +90,61 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	return wire.Marshal(body)
 }
 
-// messages leaves neighbours of one role apart: the API joins them.
+// messages leaves neighbours of one role apart, since the API joins them. Only the results of calls that
+// were issued together must share a message.
 func messages(turns []wire.Turn) (all []object) {
-	for _, t := range turns {
-		switch {
-		case t.Role == eval.System:
-		case t.Role == eval.Tool:
-			all = append(
-				all,
-				object{
-					"role":    eval.User,
-					"content": []object{{"type": "tool_result", "tool_use_id": t.Answers.ID, "content": t.Text}},
-				},
-			)
-		case len(t.Calls) == 0:
-			all = append(all, object{"role": t.Role, "content": t.Text})
+	var results []object
+	for i, t := range turns {
+		switch t.Role {
+		case eval.System:
+		case eval.Tool:
+			results = append(results, result(t))
+			if i+1 == len(turns) || turns[i+1].Role != eval.Tool {
+				all, results = append(all, object{"role": eval.User, "content": results}), nil
+			}
 		default:
-			var blocks []object
-			if strings.TrimSpace(t.Text) != "" { // a blank block is rejected
-				blocks = append(blocks, object{"type": "text", "text": t.Text})
-			}
-			for _, call := range t.Calls {
-				blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.Arguments})
-			}
-			all = append(all, object{"role": t.Role, "content": blocks})
+			all = append(all, object{"role": t.Role, "content": content(t)})
 		}
 	}
 	return all
+}
+
+func result(t wire.Turn) object {
+	block := object{"type": "tool_result", "tool_use_id": t.Answers.ID, "content": t.Text}
+	if t.Failed {
+		block["is_error"] = true
+	}
+	return block
+}
+
+func content(t wire.Turn) any {
+	if t.Items != nil {
+		return t.Items
+	}
+	if len(t.Calls) == 0 {
+		return t.Text
+	}
+	var blocks []object
+	if strings.TrimSpace(t.Text) != "" { // a blank block is rejected
+		blocks = append(blocks, object{"type": "text", "text": t.Text})
+	}
+	for _, call := range t.Calls {
+		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.Arguments})
+	}
+	return blocks
+}
+
+// items returns a reply's blocks, if it has any but texts and calls.
+func items(root gjson.Result) []gjson.Result {
+	blocks := slices.DeleteFunc(root.Get("content").Array(), func(block gjson.Result) bool {
+		return block.Get("type").Str == "text" && strings.TrimSpace(block.Get("text").Str) == ""
+	})
+	for _, block := range blocks {
+		if kind := block.Get("type").Str; kind != "text" && kind != "tool_use" {
+			return blocks
+		}
+	}
+	return nil
 }
 
 func decode(root gjson.Result) (*llm.Reply, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,6 +80,7 @@ func Format(conn llm.Connection, modelPath string) wire.Format {
 		KeyHeader: "X-Goog-Api-Key",
 		Encode:    func(req *llm.Request) ([]byte, error) { return encode(conn, req) },
 		Decode:    decode,
+		Items:     items,
 		Classify:  classify,
 		NotFound:  "check the model's name, and base_url if it is set",
 	}
@@ -97,7 +99,7 @@ func embeddings(conn llm.Connection) (llm.Backend, error) {
 	f.Encode = func(req *llm.Request) ([]byte, error) {
 		var requests []object
 		for _, text := range req.Embed {
-			one := object{"model": model, "content": content{Parts: []object{{"text": text}}}}
+			one := object{"model": model, "content": content{Parts: []any{object{"text": text}}}}
 			requests = append(requests, wire.Join(conn.Grouped, one))
 		}
 		return wire.Marshal(object{"requests": requests})
@@ -112,7 +114,7 @@ type object = wire.Object
 
 type content struct {
 	Role  string   `json:"role,omitempty"`
-	Parts []object `json:"parts"`
+	Parts []any `json:"parts"`
 }
 
 func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
@@ -163,24 +165,20 @@ const unsigned = "skip_thought_signature_validator"
 
 // contents joins neighbours of one role, since the results of parallel calls must share a turn.
 func contents(turns []wire.Turn) (all []content) {
+	// A result names only an id that the model gave. Vertex gives none, and refuses any.
+	given := map[string]bool{}
 	for _, t := range turns {
-		next := content{Role: eval.User}
+		next := content{Role: eval.User, Parts: parts(t)}
 		switch t.Role {
 		case eval.System:
 			continue
+		case eval.Tool:
+			next.Parts = []any{result(t, given[t.Answers.ID])}
 		case eval.Assistant:
 			next.Role = "model"
-		}
-		if t.Role == eval.Tool {
-			next.Parts = []object{{"functionResponse": object{"name": t.Answers.Name, "response": object{"output": t.Text}}}}
-		} else if t.Text != "" || len(t.Calls) == 0 {
-			next.Parts = []object{{"text": t.Text}}
-		}
-		for _, call := range t.Calls {
-			next.Parts = append(
-				next.Parts,
-				object{"functionCall": object{"name": call.Name, "args": call.Arguments}, "thoughtSignature": unsigned},
-			)
+			for _, item := range t.Items {
+				given[gjson.GetBytes(item, "functionCall.id").Str] = true
+			}
 		}
 		if last := len(all) - 1; last >= 0 && all[last].Role == next.Role {
 			all[last].Parts = append(all[last].Parts, next.Parts...)
@@ -189,6 +187,45 @@ func contents(turns []wire.Turn) (all []content) {
 		}
 	}
 	return all
+}
+
+func parts(t wire.Turn) (all []any) {
+	for _, item := range t.Items {
+		all = append(all, item)
+	}
+	if all != nil {
+		return all
+	}
+	if t.Text != "" || len(t.Calls) == 0 {
+		all = append(all, object{"text": t.Text})
+	}
+	for _, call := range t.Calls {
+		all = append(all, object{"functionCall": object{"name": call.Name, "args": call.Arguments}, "thoughtSignature": unsigned})
+	}
+	return all
+}
+
+func result(t wire.Turn, hasID bool) object {
+	field := "output"
+	if t.Failed {
+		field = "error"
+	}
+	response := object{"name": t.Answers.Name, "response": object{field: t.Text}}
+	if hasID {
+		response["id"] = t.Answers.ID
+	}
+	return object{"functionResponse": response}
+}
+
+// items returns a reply's parts, if it has a signature or a call.
+func items(root gjson.Result) []gjson.Result {
+	all := root.Get("candidates.0.content.parts").Array()
+	for _, part := range all {
+		if part.Get("thoughtSignature").Exists() || part.Get("functionCall").Exists() {
+			return slices.DeleteFunc(all, func(part gjson.Result) bool { return part.Get("@ugly").Raw == `{"text":""}` })
+		}
+	}
+	return nil
 }
 
 func decode(root gjson.Result) (*llm.Reply, error) {

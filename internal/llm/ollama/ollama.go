@@ -37,6 +37,7 @@ var Provider = &llm.Provider{
 			Path:     wire.Root(conn, "/chat", "/api", "/v1") + "/api/chat",
 			Encode:   func(req *llm.Request) ([]byte, error) { return encode(conn, req) },
 			Decode:   decode,
+			Items:    items,
 			Classify: classify,
 			NotFound: "check the model's name, or fetch it with: ollama pull " + conn.Model,
 		})
@@ -58,6 +59,9 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		message := object{"role": t.Role, "content": t.Text}
 		if t.Role == eval.Tool {
 			message["tool_call_id"], message["tool_name"] = t.Answers.ID, t.Answers.Name
+		}
+		if t.Items != nil {
+			message["thinking"] = gjson.GetBytes(t.Items[0], "thinking").Str
 		}
 		var calls []object
 		for _, call := range t.Calls {
@@ -93,6 +97,14 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	}
 	body["options"] = wire.Join(conn.Grouped, options)
 	return wire.Marshal(conn.Params, body)
+}
+
+// items returns a reply's thinking, which the model's template puts back before its calls.
+func items(root gjson.Result) []gjson.Result {
+	if root.Get("message.thinking").Str == "" {
+		return nil
+	}
+	return []gjson.Result{root.Get("message.{thinking}")}
 }
 
 func decode(root gjson.Result) (*llm.Reply, error) {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/segmentio/encoding/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -65,6 +66,8 @@ type backend struct {
 	// newBound says that the server has rejected max_tokens. That is tried first, since some servers
 	// ignore max_completion_tokens without a word.
 	newBound atomic.Bool
+	// needsThoughts says that the server wants reasoning_content even in messages that a case has written.
+	needsThoughts atomic.Bool
 }
 
 // connect takes the root of the API's paths, and the format of its chat completions without their coding.
@@ -80,7 +83,7 @@ func connect(conn llm.Connection, root string, chat wire.Format) (llm.Backend, e
 		return &batches{responses, root, responsesPath}, err
 	}
 	b := &backend{conn: conn, responses: responses, params: params}
-	chat.Encode, chat.Decode = b.encode, decode
+	chat.Encode, chat.Decode, chat.Items = b.encode, decode, chatItems
 	completions, err := wire.New(conn, chat)
 	b.batches = &batches{completions, root, path}
 	return b, err
@@ -92,13 +95,18 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 		return b.responses.Send(ctx, req)
 	}
 	oldBound := req.MaxTokens > 0 && !b.newBound.Load()
+	mayLackThoughts := !b.needsThoughts.Load()
 	reply, err := b.Backend.Send(ctx, req)
 	bad, ok := errors.AsType[*llm.BadRequest](err)
-	if ok && oldBound && strings.Contains(bad.Message, "max_completion_tokens") {
+	switch {
+	case ok && oldBound && strings.Contains(bad.Message, "max_completion_tokens"):
 		b.newBound.Store(true)
-		return b.Backend.Send(ctx, req)
+	case ok && mayLackThoughts && strings.Contains(bad.Message, "reasoning_content"):
+		b.needsThoughts.Store(true)
+	default:
+		return reply, err
 	}
-	return reply, err
+	return b.Send(ctx, req)
 }
 
 type (
@@ -119,11 +127,14 @@ type (
 		Content    any        `json:"content"`
 		ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 		ToolCallID string     `json:"tool_call_id,omitempty"`
+		thoughts
 	}
 	toolCall struct {
 		ID       string   `json:"id"`
 		Type     string   `json:"type"`
 		Function function `json:"function"`
+		// ExtraContent is Gemini's signature.
+		ExtraContent json.RawMessage `json:"extra_content,omitempty"`
 	}
 	function struct {
 		Name      string `json:"name"`
@@ -155,14 +166,7 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 		r.Messages = append(r.Messages, system)
 	}
 	for _, m := range wire.WithIDs(req.Messages) {
-		out := message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
-		for _, call := range m.ToolCalls {
-			out.ToolCalls = append(
-				out.ToolCalls,
-				toolCall{call.ID, "function", function{call.Name, cmp.Or(call.Arguments, "{}")}},
-			)
-		}
-		r.Messages, size = append(r.Messages, out), size+len(m.Content)
+		r.Messages, size = append(r.Messages, b.message(m)), size+len(m.Content)
 	}
 	r.Tools = wire.Functions(req.Tools)
 	if req.Cache != llm.CacheAsUsual {
@@ -188,4 +192,19 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 	}
 	body[len(body)-1] = ',' // joins the two objects
 	return append(body, b.params[1:]...), nil
+}
+
+func (b *backend) message(m eval.Message) message {
+	out := message{Role: m.Role, Content: wire.Text(m), ToolCallID: m.ToolCallID}
+	for _, call := range m.ToolCalls {
+		called := function{call.Name, cmp.Or(call.Arguments, "{}")}
+		out.ToolCalls = append(out.ToolCalls, toolCall{ID: call.ID, Type: "function", Function: called})
+	}
+	if len(m.Reasoning) > 0 {
+		out.restore(gjson.ParseBytes(m.Reasoning[0].Item))
+	}
+	if m.Role == eval.Assistant && out.ReasoningContent == nil && b.needsThoughts.Load() {
+		out.ReasoningContent = json.RawMessage(`" "`)
+	}
+	return out
 }

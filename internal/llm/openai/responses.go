@@ -38,6 +38,7 @@ func responsesFormat(conn llm.Connection, root string) wire.Format {
 		Path:     root + responsesPath,
 		Encode:   func(req *llm.Request) ([]byte, error) { return encodeResponse(conn, req) },
 		Decode:   decodeResponse,
+		Items:    responseItems,
 		NotFound: "check the model's name, and that the server at base_url has the Responses API",
 	}
 }
@@ -106,26 +107,64 @@ func encodeResponse(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	return encoded, err
 }
 
-func inputOf(req *llm.Request) (items []wire.Object) {
+func inputOf(req *llm.Request) (items []any) {
 	if req.System != "" && req.Cache == llm.CachePrefix { // instructions cannot carry the mark
 		marked := wire.Object{"type": "input_text", "text": req.System, "prompt_cache_breakpoint": json.RawMessage(explicit)}
 		items = append(items, wire.Object{"role": eval.System, "content": []wire.Object{marked}})
 	}
-	for _, m := range wire.WithIDs(req.Messages) {
-		if m.Role == eval.Tool {
-			items = append(items, wire.Object{"type": "function_call_output", "call_id": m.ToolCallID, "output": m.Content})
-		} else if m.Content != "" || len(m.ToolCalls) == 0 {
-			items = append(items, wire.Object{"role": m.Role, "content": m.Content})
-		}
-		for _, call := range m.ToolCalls {
-			arguments := cmp.Or(call.Arguments, "{}")
-			items = append(
-				items,
-				wire.Object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": arguments},
-			)
+	messages := wire.WithIDs(req.Messages)
+	for i, m := range messages {
+		if !isCarriedByNext(messages, i) {
+			items = append(items, itemsOf(m)...)
 		}
 	}
 	return items
+}
+
+func itemsOf(m eval.Message) (items []any) {
+	for _, item := range wire.Items(m) {
+		items = append(items, item)
+	}
+	switch {
+	case items != nil:
+		return items
+	case m.Role == eval.Tool:
+		return []any{wire.Object{"type": "function_call_output", "call_id": m.ToolCallID, "output": wire.Text(m)}}
+	case m.Content != "" || len(m.ToolCalls) == 0:
+		said := wire.Object{"role": m.Role, "content": m.Content}
+		if m.Phase != "" {
+			said["phase"] = m.Phase
+		}
+		items = append(items, said)
+	}
+	for _, call := range m.ToolCalls {
+		arguments := cmp.Or(call.Arguments, "{}")
+		items = append(
+			items,
+			wire.Object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": arguments},
+		)
+	}
+	return items
+}
+
+// readMessages fills in what a response says, with its commentary apart from its answer.
+func readMessages(reply *llm.Reply, output gjson.Result) {
+	var commentary []string
+	for _, item := range output.Get(`#(type=="message")#`).Array() {
+		var said string
+		for _, part := range item.Get("content").Array() {
+			said += cmp.Or(part.Get("text").Str, part.Get("refusal").Str)
+			if part.Get("type").Str == "refusal" {
+				reply.Finish = llm.Refused
+			}
+		}
+		if item.Get("phase").Str == eval.Commentary {
+			commentary = append(commentary, said)
+		} else {
+			reply.Text += said
+		}
+	}
+	reply.Commentary = strings.Join(commentary, "\n")
 }
 
 func decodeResponse(root gjson.Result) (*llm.Reply, error) {
@@ -148,12 +187,7 @@ func decodeResponse(root gjson.Result) (*llm.Reply, error) {
 	for _, item := range output.Get(`#(type=="function_call")#`).Array() {
 		reply.ToolCalls = append(reply.ToolCalls, wire.Called(item.Get("call_id"), item.Get("name"), item.Get("arguments")))
 	}
-	for _, part := range output.Get(`#(type=="message")#.content|@flatten`).Array() {
-		reply.Text += cmp.Or(part.Get("text").Str, part.Get("refusal").Str)
-		if part.Get("type").Str == "refusal" {
-			reply.Finish = llm.Refused
-		}
-	}
+	readMessages(reply, output)
 	switch status, reason := root.Get("status").Str, root.Get("incomplete_details.reason").Str; {
 	case status == "completed" && output.Get(`#(status=="incomplete")`).Exists():
 		reply.Finish = llm.CutOff
@@ -161,7 +195,7 @@ func decodeResponse(root gjson.Result) (*llm.Reply, error) {
 	case reason == "max_output_tokens":
 		reply.Finish = llm.CutOff
 	case reason == "content_filter":
-		reply.Finish, reply.Text, reply.ToolCalls = llm.Refused, "", nil
+		reply.Finish, reply.Text, reply.Commentary, reply.ToolCalls = llm.Refused, "", "", nil
 	default:
 		return reply, wire.Unusable(cmp.Or(reason, status))
 	}

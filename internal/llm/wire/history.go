@@ -20,6 +20,9 @@ type Turn struct {
 	Calls      []Call
 	// Answers is the call whose result a tool's turn holds.
 	Answers Call
+	Failed  bool
+	// Items, if there are any, are the turn as the model itself sent it.
+	Items []json.RawMessage
 }
 
 // A Call is a tool call in a history. It has an id even if the case gave none.
@@ -33,7 +36,7 @@ func Turns(messages []eval.Message) ([]Turn, error) {
 	turns := make([]Turn, len(messages))
 	var open []Call
 	for i, m := range WithIDs(messages) {
-		turns[i] = Turn{Role: m.Role, Text: m.Content}
+		turns[i] = Turn{Role: m.Role, Text: Text(m), Failed: m.IsError, Items: Items(m)}
 		for _, call := range m.ToolCalls {
 			arguments := cmp.Or(call.Arguments, "{}")
 			if !shape.IsJSON(arguments) || !gjson.Parse(arguments).IsObject() {
@@ -59,6 +62,22 @@ func Turns(messages []eval.Message) ([]Turn, error) {
 		}
 	}
 	return turns, nil
+}
+
+// Text returns a message's words. Those of a tool that failed say so, since few APIs have a field for that.
+func Text(m eval.Message) string {
+	if m.IsError {
+		return (&eval.ToolCall{Error: m.Content}).Output()
+	}
+	return m.Content
+}
+
+// Items returns the pieces of a message as its model sent them, or nil.
+func Items(m eval.Message) (items []json.RawMessage) {
+	for _, r := range m.Reasoning {
+		items = append(items, r.Item)
+	}
+	return items
 }
 
 // WithIDs returns a history in which each call has an id, and each result that of its call. A result that names no

@@ -34,6 +34,9 @@ type Format struct {
 	Encode    func(*llm.Request) ([]byte, error)
 	// Decode returns nil, nil for a body that holds no reply.
 	Decode func(gjson.Result) (*llm.Reply, error)
+	// Items, if set, returns the pieces of a reply that the model wants back as they are, or nil if its text and
+	// calls will do.
+	Items func(gjson.Result) []gjson.Result
 	// Classify, if set, marks the failures that only this provider has, and returns nil for the others.
 	Classify func(*Fault) error
 	// NotFound is the fix for an unknown model or path.
@@ -102,7 +105,13 @@ func (b *Backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 	if err != nil {
 		return nil, err
 	}
-	return b.decode(body, resp.Header)
+	reply, err := b.decode(body, resp.Header)
+	if err == nil && reply.Finish == llm.Done && b.Items != nil && req.MayContinue() {
+		for _, item := range b.Items(gjson.ParseBytes(body)) {
+			reply.Reasoning = append(reply.Reasoning, eval.Reasoning{Item: []byte(item.Get("@ugly").Raw)})
+		}
+	}
+	return reply, err
 }
 
 // An Exchange is one request to the backend's server.

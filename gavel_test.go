@@ -137,7 +137,10 @@ func TestAConversationHasOneSessionAndASimulatedUser(t *testing.T) {
 			return &eval.Answer{Text: fmt.Sprintf("Message %d. You began: %s", len(c.Input), first)}, nil
 		},
 		Simulator: gavel.Judge{Func: func(_ context.Context, prompt string) (string, error) {
-			return fmt.Sprintf(`{"message": "Refund it.", "done": %t}`, strings.Contains(prompt, "Message 3")), nil
+			if strings.Contains(prompt, "Message 3") {
+				return `{"message": "", "done": true}`, nil
+			}
+			return `{"message": "Refund it.", "done": false}`, nil
 		}},
 		Cases: []eval.Case{
 			{

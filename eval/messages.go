@@ -50,15 +50,19 @@ func (t *Transcript) AddResult(m Message) bool {
 			answered = s
 		}
 	}
-	switch {
-	case answered == nil:
-		return false
-	case m.IsError:
-		answered.Error = cmp.Or(m.Content, "the tool failed")
-	default:
-		answered.Result = []Part{{Type: TextPart, Text: m.Content}} // an empty result closes the call too
+	if answered != nil {
+		answered.SetResult(m)
 	}
-	return true
+	return answered != nil
+}
+
+// SetResult gives a call the result or the error that a tool's message holds.
+func (s *Step) SetResult(m Message) {
+	if m.IsError {
+		s.Error = cmp.Or(m.Content, "the tool failed")
+	} else {
+		s.Result = []Part{{Type: TextPart, Text: m.Content}} // an empty result closes the call too
+	}
 }
 
 // Messages returns a turn as it stands in the history of later ones. It leaves out the steps of sub-agents.

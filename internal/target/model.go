@@ -2,19 +2,16 @@ package target
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -118,65 +115,6 @@ func parsePrompt(prompt string) (*text.Template, error) {
 	return t, nil
 }
 
-// reply asks the model, and again with the results for as long as it calls tools that can be carried out.
-// Beside an error, it returns the steps so far.
-func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
-	request := m.request(c, at)
-	asked := len(request.Messages)
-	total := &eval.Answer{Usage: new(eval.Usage)}
-	loopErr := m.loop(ctx, c, at, request, total)
-	a, err := m.answer(request.Messages[asked:], total)
-	return a, cmp.Or(loopErr, err)
-}
-
-// loop adds each step to the request's messages, and what it took to total.
-func (m *model) loop(ctx context.Context, c *eval.Case, at *attempt, request *llm.Request, total *eval.Answer) error {
-	for range m.maxSteps {
-		reply, err := m.complete(ctx, request)
-		if err != nil {
-			return err
-		}
-		total.Usage.Add(&reply.Usage)
-		total.Model, total.LatencyMS = reply.Model, total.LatencyMS+reply.LatencyMS
-		said := eval.Message{Role: eval.Assistant, Content: reply.Text, ToolCalls: reply.ToolCalls}
-		results, err := m.carryOut(ctx, c, at, reply.ToolCalls)
-		request.Messages = slices.Concat(request.Messages, []eval.Message{said}, results)
-		if err != nil || len(results) == 0 || len(results) < len(reply.ToolCalls) {
-			return err
-		}
-	}
-	return fmt.Errorf("the model was still calling tools after %d steps; raise max_steps if it needs more", m.maxSteps)
-}
-
-func (m *model) complete(ctx context.Context, request *llm.Request) (*llm.Reply, error) {
-	reply, err := m.client.Complete(ctx, request)
-	switch {
-	case err != nil:
-		return nil, err
-	case reply.Finish == llm.CutOff:
-		return nil, fmt.Errorf(
-			"the answer was cut off after %d tokens; raise the model's token limit under params",
-			reply.Usage.OutputTokens,
-		)
-	case reply.Finish == llm.Refused && strings.TrimSpace(reply.Text) == "":
-		return nil, errors.New("the model or its content filter refused, and gave no text")
-	}
-	return reply, nil
-}
-
-// answer joins the steps of a reply to their totals.
-func (m *model) answer(steps []eval.Message, total *eval.Answer) (*eval.Answer, error) {
-	a, err := shape.Steps(steps)
-	if err != nil {
-		return nil, err
-	}
-	a = a.Edit(func(t *eval.Transcript) {
-		t.SetReported(eval.ToolStep, m.tools != nil || t.Has(eval.ToolStep)) // with no tools, it cannot report none
-	})
-	a.Usage, a.Model, a.LatencyMS = total.Usage, total.Model, total.LatencyMS
-	return a, nil
-}
-
 // request returns the case's input, with the prompt in place of its last user message.
 func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
 	inputs := map[string]any{
@@ -187,6 +125,7 @@ func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
 	}
 	request := &llm.Request{
 		System: fillIn(m.system, inputs), Messages: c.Input, Tools: m.definitions, Key: c.ID + "#" + strconv.Itoa(at.number),
+		Turn: at.turns,
 	}
 	if m.prompt == nil {
 		return request

@@ -56,8 +56,8 @@ func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.A
 	return a, err
 }
 
-// A user gives the next message of a conversation, or "" to end it.
-type user func(ctx context.Context, sofar *eval.Answer) (string, error)
+// A user gives the next message of a conversation, or nil to end it.
+type user func(ctx context.Context, sofar *eval.Answer) (*eval.Step, error)
 
 func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 	next := scripted(c.UserTurns)
@@ -67,17 +67,17 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 	conversation := new(eval.Answer)
 	for {
 		message, err := next(ctx, conversation)
-		if message == "" || err != nil {
+		if message == nil || err != nil {
 			return conversation, err
 		}
 		at.turns++
-		reply, err := p.reply(ctx, c.AtTurn(conversation.Steps(), at.turns, &eval.Step{Parts: eval.TextParts(message)}), at)
+		reply, err := p.reply(ctx, c.AtTurn(conversation.Steps(), at.turns, message), at)
 		if err == nil {
 			reply = shape.WithoutThinking(reply)
 			err = shape.Absence(reply, c.AllowEmpty)
 		}
 		if reply != nil {
-			conversation.AddTurn(message, reply)
+			conversation.Continue(*message, reply)
 		}
 		if err != nil {
 			return conversation, fmt.Errorf("turn %d: %w", at.turns, err)
@@ -86,10 +86,10 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 }
 
 func scripted(turns []eval.UserTurn) user {
-	return func(_ context.Context, sofar *eval.Answer) (string, error) {
+	return func(_ context.Context, sofar *eval.Answer) (*eval.Step, error) {
 		if len(sofar.Turns) == len(turns) {
-			return "", nil
+			return nil, nil
 		}
-		return turns[len(sofar.Turns)].Text, nil
+		return new(turns[len(sofar.Turns)].Step()), nil
 	}
 }

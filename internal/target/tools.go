@@ -66,39 +66,26 @@ func (m *model) toolNames() (names []string) {
 	return names
 }
 
-// carryOut returns the results of the calls, as tools' messages, up to the first that is only to be reported.
-func (m *model) carryOut(
-	ctx context.Context,
-	c *eval.Case,
-	at *attempt,
-	calls []eval.ToolCall,
-) ([]eval.Message, error) {
-	var results []eval.Message
+// carryOut returns the result of a call as a tool's message, or nil if the call is only to be reported.
+func (m *model) carryOut(ctx context.Context, c *eval.Case, at *attempt, call eval.ToolCall) (*eval.Message, error) {
+	result := &eval.Message{Role: eval.Tool, ToolCallID: call.ID}
 	runsTools := len(c.ToolResults) > 0 || slices.ContainsFunc(m.tools, tool.isCarriedOut)
-	for _, call := range calls {
-		result := eval.Message{Role: eval.Tool, ToolCallID: call.ID}
-		i := slices.Index(m.toolNames(), call.Name)
-		switch {
-		case i < 0 && runsTools:
-			result.Content, result.IsError = "there is no tool named "+call.Name, true
-		case i < 0:
-			return results, nil
-		case c.ToolResults[call.Name] != nil:
-			result.Content, result.IsError = fixedResult(c.ToolResults[call.Name])
-		case m.tools[i].result != nil:
-			result.Content, result.IsError = fixedResult(m.tools[i].result)
-		case m.tools[i].function != "":
-			var err error
-			result.Content, result.IsError, err = callTool(ctx, at, m.tools[i].function, call.Arguments)
-			if err != nil {
-				return nil, err
-			}
-		default:
-			return results, nil
-		}
-		results = append(results, result)
+	var err error
+	switch i := slices.Index(m.toolNames(), call.Name); {
+	case i < 0 && runsTools:
+		result.Content, result.IsError = "there is no tool named "+call.Name, true
+	case i < 0:
+		return nil, nil
+	case c.ToolResults[call.Name] != nil:
+		result.Content, result.IsError = fixedResult(c.ToolResults[call.Name])
+	case m.tools[i].result != nil:
+		result.Content, result.IsError = fixedResult(m.tools[i].result)
+	case m.tools[i].function != "":
+		result.Content, result.IsError, err = callTool(ctx, at, m.tools[i].function, call.Arguments)
+	default:
+		return nil, nil
 	}
-	return results, nil
+	return result, err
 }
 
 // fixedResult reads {"error": "..."} as a tool that fails.

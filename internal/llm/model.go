@@ -84,8 +84,8 @@ type Reply struct {
 	// Reasoning is set if the request [Request.MayContinue], and the provider wants more back than the text and
 	// the calls. It holds every item of the reply as it came, since signatures depend on their order.
 	Reasoning []eval.Reasoning `json:"reasoning,omitempty"`
-	ToolCalls []eval.ToolCall `json:"tool_calls,omitempty"`
-	Finish    Finish          `json:"finish"`
+	ToolCalls []eval.ToolCall  `json:"tool_calls,omitempty"`
+	Finish    Finish           `json:"finish"`
 	// Vectors is parallel to [Request.Embed].
 	Vectors [][]float32 `json:"-"`
 	// Chances holds the probabilities of the likeliest first tokens, if they were asked for and given.

@@ -113,8 +113,8 @@ func embeddings(conn llm.Connection) (llm.Backend, error) {
 type object = wire.Object
 
 type content struct {
-	Role  string   `json:"role,omitempty"`
-	Parts []any `json:"parts"`
+	Role  string `json:"role,omitempty"`
+	Parts []any  `json:"parts"`
 }
 
 func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
@@ -200,7 +200,10 @@ func parts(t wire.Turn) (all []any) {
 		all = append(all, object{"text": t.Text})
 	}
 	for _, call := range t.Calls {
-		all = append(all, object{"functionCall": object{"name": call.Name, "args": call.Arguments}, "thoughtSignature": unsigned})
+		all = append(
+			all,
+			object{"functionCall": object{"name": call.Name, "args": call.Arguments}, "thoughtSignature": unsigned},
+		)
 	}
 	return all
 }

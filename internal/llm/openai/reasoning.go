@@ -66,7 +66,8 @@ func raw(value gjson.Result) json.RawMessage {
 func responseItems(root gjson.Result) []gjson.Result {
 	items := root.Get("output").Array()
 	isOnlyID := func(item gjson.Result) bool {
-		return item.Get("type").Str == "reasoning" && item.Get("encrypted_content").Str == "" && !item.Get("content.0").Exists()
+		return item.Get("type").Str == "reasoning" && item.Get("encrypted_content").Str == "" &&
+			!item.Get("content.0").Exists()
 	}
 	if root.Get("store").Bool() || !slices.ContainsFunc(items, isOnlyID) {
 		return items

@@ -202,7 +202,7 @@ func TestEveryTextOfARecord(t *testing.T) {
 		Metadata: map[string]any{"user": map[string]any{"mails": []any{mail}}},
 	}
 	data, err := json.Marshal(
-		[]any{r.Case(c), r.Answer(&eval.Answer{Text: mail, Documents: documents, ToolCalls: calls, State: state})},
+		[]any{r.Case(c), r.Answer(&eval.Answer{Text: mail, Documents: documents, ToolCalls: calls, State: state}).Packed()},
 	)
 	got := string(data)
 	if err != nil || strings.Contains(got, "anna") || strings.Contains(got, "2025550143") ||

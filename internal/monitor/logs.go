@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -144,12 +145,20 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 		satisfaction: row.Text("satisfaction"), escalated: row.Text("escalated"),
 	}, b.counts)
 	if s != nil {
-		b.samples, b.size = append(b.samples, s), b.size+1024+len(row.Answer.Text)+len(row.Case.Question())
-		for _, d := range append(row.Case.Context, row.Answer.Documents...) {
-			b.size += len(d.Text)
-		}
+		b.samples = append(b.samples, s)
+		b.size += sizeOf(s.Trial)
 	}
 	return b.size
+}
+
+// sizeOf returns about how many bytes a sample takes in memory.
+func sizeOf(t *eval.Trial) int {
+	const overhead = 1024
+	size := overhead + t.Answer.Steps().Size()
+	for text := range t.Case.Texts() {
+		size += len(text.Value)
+	}
+	return size
 }
 
 func (b *logBatch) countUndated() {

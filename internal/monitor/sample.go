@@ -56,7 +56,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		counts.Add(store.Counts{{Name: received}: 1, {Name: unsampled}: 1})
 		return nil
 	}
-	if text.Blank(it.answer.Text) && len(it.answer.ToolCalls) == 0 {
+	if text.Blank(it.answer.Text) && !it.answer.Steps().Has(eval.ToolStep) {
 		countUnusable(counts, dated, "no answer")
 		return nil
 	}
@@ -120,7 +120,7 @@ func (m *Monitor) gradersOf(t *eval.Trial) (graders suite.Graders, lacking []str
 	all := m.suite.TrafficGraders()
 	graders.Checks = all.Checks
 	hasText := func(d eval.Document) bool { return !text.Blank(d.Text) }
-	retrievedNothing := t.Answer.Documents != nil && len(t.Answer.Documents) == 0
+	retrievedNothing := t.Answer.Steps().Unreported(eval.RetrievalStep) == 0 && len(t.Answer.Documents) == 0
 	hasContext := retrievedNothing || slices.ContainsFunc(eval.Context(new(eval.Case), t.Answer), hasText)
 	for _, c := range all.Criteria {
 		if c.Lacks(t.Case, hasContext) == nil {

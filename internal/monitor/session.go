@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,12 +40,21 @@ func (m *Monitor) addHistory(ctx context.Context, s *store.Sample, unsaved []*st
 	if before == nil {
 		return err
 	}
-	var turns eval.Answer
-	turns.AddTurn(before.Case.Question(), before.Answer)
 	earlier, _ := trace.Split(before.Case.Input)
-	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], turns.Steps().Messages(1), c.Input)
+	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], messagesOf(before, len(earlier)), c.Input)
 	for len(c.Input) > longestHistory || c.Input[0].Role != eval.User {
 		c.Input = c.Input[1:]
 	}
 	return nil
+}
+
+// messagesOf returns a trial's question and what the app did, as they stand in a history. A call without an id gets
+// one from position, which sets it apart from the calls of the session's other turns.
+func messagesOf(t *eval.Trial, position int) []eval.Message {
+	turn := new(eval.Transcript)
+	turn.AddTurn(eval.Step{Parts: eval.TextParts(t.Case.Question())}, t.Answer)
+	for number, call := range turn.All(eval.ToolStep) {
+		call.CallID = cmp.Or(call.CallID, fmt.Sprintf("call_%d_%d", position, number))
+	}
+	return turn.Messages(1)
 }

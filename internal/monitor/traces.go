@@ -56,7 +56,7 @@ func (in *intake) keep(ctx context.Context, spans []trace.Span) error {
 	}
 	for _, spans := range byTrace {
 		for i, record := range in.cleanRecords(spans) {
-			text, err := json.Marshal(&record)
+			text, err := json.Marshal(record)
 			if err != nil {
 				return err
 			}
@@ -80,8 +80,8 @@ func (m *Monitor) isNamed(key string) bool {
 }
 
 // cleanRecords reads the spans of one trace. One of them may show that another's digits are a phone number.
-func (in *intake) cleanRecords(spans []*trace.Span) []trace.Record {
-	records, clean := make([]*trace.Record, len(spans)), make([]trace.Record, len(spans))
+func (in *intake) cleanRecords(spans []*trace.Span) []*trace.Record {
+	records, clean := make([]*trace.Record, len(spans)), make([]*trace.Record, len(spans))
 	locale := ""
 	for i, s := range spans {
 		records[i] = s.Read(in.paths())
@@ -91,11 +91,7 @@ func (in *intake) cleanRecords(spans []*trace.Span) []trace.Record {
 	}
 	in.redactor.In(locale).Together(func(r *redact.Redactor) {
 		for i, record := range records {
-			clean[i] = *record
-			clean[i].Case, clean[i].Answer = *r.Case(&record.Case), *r.Answer(&record.Answer)
-			if named := record.Named; named != nil {
-				clean[i].Named = &trace.Exchange{Question: r.Text(named.Question), Answer: r.Text(named.Answer)}
-			}
+			clean[i] = record.Rewrite(r.Edit)
 		}
 	})
 	return clean

@@ -59,11 +59,25 @@ func (a attributes) at(path string) string {
 }
 
 var errUnclear = errors.New(
-	"it is unclear which of its records is the answer; set gavel.question and gavel.answer on a span, or name your own attributes under monitor.paths",
+	"it is unclear which of its steps is the answer; set gavel.question and gavel.answer on a span, or name your own attributes under monitor.paths",
 )
 
-// exchangeOf returns the record with the user's question and the answer that the user got. The records are in the order of
-// their ends. Only a record that is inside no other exchange can be it: an inner one may be a router or a guard.
+// exchange returns the record with the user's question and the answer that the user got. What a sub-agent said
+// counts only if nothing outside the tools answered, as when an app passes its reply on.
+func (t *tree) exchange() (*Record, error) {
+	outside := slices.DeleteFunc(
+		slices.Clone(t.records),
+		func(s *Record) bool { return t.tool[s] != nil && s.Named == nil },
+	)
+	main, err := exchangeOf(outside)
+	if errors.Is(err, ErrNoModel) || err == nil && main.Answer.Text == "" && !main.Failed {
+		return exchangeOf(t.records)
+	}
+	return main, err
+}
+
+// exchangeOf returns the exchange among records that are in the order of their ends.
+// Only a record that is inside no other exchange can be it: an inner one may be a router or a guard.
 func exchangeOf(records []*Record) (*Record, error) {
 	var named Exchange
 	var outer, calls []*Record

@@ -25,6 +25,7 @@ func (s *Record) readGenAI(a attributes) error {
 			Result:    a.text("gen_ai.tool.call.result", "tool_response", output),
 		})
 	case RetrievalSpan:
+		s.setQuery(cmp.Or(a.text("gen_ai.retrieval.query.text"), a.at(input+"#query")))
 		return s.readDocuments(a, "gen_ai.retrieval.documents", output)
 	case AppSpan:
 		err := s.readMessages(a)
@@ -36,6 +37,18 @@ func (s *Record) readGenAI(a attributes) error {
 		return s.readMessages(a)
 	}
 	return nil
+}
+
+func (s *Record) setQuery(query string) {
+	if query != "" {
+		s.Case.Input = eval.Ask(query)
+	}
+}
+
+// addReply adds a message of a model's output. Some instrumentations write its text and each call as separate ones.
+func (s *Record) addReply(m eval.Message) {
+	s.Answer.Text = cmp.Or(s.Answer.Text, m.Content)
+	s.Answer.ToolCalls = append(s.Answer.ToolCalls, m.ToolCalls...)
 }
 
 func (s *Record) readDocuments(a attributes, keys ...string) error {
@@ -68,8 +81,12 @@ func (s *Record) readMessages(a attributes) error {
 	for _, m := range input.Array() {
 		s.Case.Input = append(s.Case.Input, messagesOf(m.Get("role").Str, m.Get("parts"))...)
 	}
-	if reply := messagesOf(eval.Assistant, output.Get("0.parts")); len(reply) > 0 {
-		s.Answer.Text, s.Answer.ToolCalls = reply[len(reply)-1].Content, reply[len(reply)-1].ToolCalls
+	for _, written := range output.Array() {
+		for _, m := range messagesOf(eval.Assistant, written.Get("parts")) {
+			if m.Role == eval.Assistant {
+				s.addReply(m)
+			}
+		}
 	}
 	return cmp.Or(inputErr, outputErr)
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ func (s *Record) readOpenInference(a attributes) {
 			ID: a.text("tool.id"), Name: a.text("tool.name"), Arguments: a.text("input.value"), Result: a.text("output.value"),
 		})
 	case RetrievalSpan:
+		s.setQuery(a.text("input.value"))
 		s.Answer.Documents = []eval.Document{}
 		for _, p := range a.list("retrieval.documents.", ".document.", "id", "content") {
 			s.Answer.Documents = append(s.Answer.Documents, eval.Document{ID: a.text(p + "id"), Text: a.text(p + "content")})
@@ -26,7 +28,7 @@ func (s *Record) readOpenInference(a attributes) {
 		s.Case.Input = a.messages("llm.input_messages.")
 		replies := a.messages("llm.output_messages.")
 		for _, m := range replies {
-			s.Answer.Text, s.Answer.ToolCalls = cmp.Or(s.Answer.Text, m.Content), append(s.Answer.ToolCalls, m.ToolCalls...)
+			s.addReply(m)
 		}
 		if s.Case.Input == nil && replies == nil {
 			s.readExchange(a.text("input.value"), a.text("output.value"))
@@ -37,7 +39,7 @@ func (s *Record) readOpenInference(a attributes) {
 func (a attributes) messages(prefix string) (messages []eval.Message) {
 	for _, p := range a.list(prefix, ".message.", "role", "content") {
 		m := eval.Message{Role: shape.Role(a.text(p + "role")), ToolCallID: a.text(p + "tool_call_id")}
-		texts := []string{a.text(p + "content")}
+		var texts []string
 		for _, part := range a.list(p+"contents.", ".message_content.", "type", "text") {
 			if kind := a.text(part + "type"); kind == "text" {
 				texts = append(texts, a.text(part+"text"))
@@ -50,7 +52,10 @@ func (a attributes) messages(prefix string) (messages []eval.Message) {
 				ID: a.text(call + "id"), Name: a.text(call + "function.name"), Arguments: a.text(call + "function.arguments"),
 			})
 		}
-		m.Content = strings.TrimPrefix(strings.Join(texts, "\n"), "\n")
+		m.Content = strings.Join(texts, "\n")
+		if whole := a.text(p + "content"); whole != "" && whole != m.Content { // some instrumentations write both
+			m.Content = strings.Join(slices.Insert(texts, 0, whole), "\n")
+		}
 		if m.Role != "" {
 			messages = append(messages, m)
 		}

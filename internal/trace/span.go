@@ -24,7 +24,7 @@ import (
 
 // A Span is one span of a request, not yet read.
 type Span struct {
-	Trace, ID string
+	Trace, ID, Parent string
 	// Root is set for the outermost span in the app's process, which ends last.
 	Root bool
 	Kind Kind
@@ -33,7 +33,7 @@ type Span struct {
 	resource []*common.KeyValue
 }
 
-// A SpanKind is the part that a span plays in an answer.
+// A Kind is the part that a span plays in an answer.
 type Kind string
 
 // The kinds. Other is any span that is not about the answer.
@@ -42,6 +42,7 @@ const (
 	ModelSpan     Kind = "model"
 	RetrievalSpan Kind = "retrieval"
 	ToolSpan      Kind = "tool"
+	HandoffSpan   Kind = "handoff"
 	AppSpan       Kind = "app"
 	// MarkedSpan is any other span that has attributes named gavel.*.
 	MarkedSpan Kind = "marked"
@@ -62,6 +63,7 @@ var kinds = map[string]Kind{
 	"AGENT":            AppSpan,
 	// These are OpenLLMetry's.
 	"vector_db_retrieve": RetrievalSpan,
+	"handoff":            HandoffSpan,
 	"tool":               ToolSpan,
 	"workflow":           AppSpan,
 	"agent":              AppSpan,
@@ -91,8 +93,9 @@ func Decode(body []byte, asJSON bool) (spans []Span, err error) {
 					return nil, errors.New("a span has no trace id or no span id")
 				}
 				spans = append(spans, Span{
-					Trace: id(s.TraceId), ID: id(s.SpanId), Root: len(s.ParentSpanId) == 0 || s.Flags&remote != 0,
-					Kind: kindOf(s.Attributes), span: s, resource: resource.GetResource().GetAttributes(),
+					Trace: id(s.TraceId), ID: id(s.SpanId), Parent: id(s.ParentSpanId),
+					Root: len(s.ParentSpanId) == 0 || s.Flags&remote != 0,
+					Kind: kindOf(s), span: s, resource: resource.GetResource().GetAttributes(),
 				})
 			}
 		}
@@ -100,12 +103,17 @@ func Decode(body []byte, asJSON bool) (spans []Span, err error) {
 	return spans, nil
 }
 
+// handoffName starts the name of a handoff's span in OpenInference, which has no kind for it.
+const handoffName = "handoff to "
+
 // kindOf goes by the most telling attribute: OpenLLMetry calls a retriever's span a task too.
-func kindOf(attributes []*common.KeyValue) (kind Kind) {
-	for _, a := range attributes {
+func kindOf(s *otlp.Span) (kind Kind) {
+	for _, a := range s.Attributes {
 		switch known := kinds[a.Value.GetStringValue()]; {
 		case a.Key == "ai.operationId":
 			return vercelKind(a.Value.GetStringValue())
+		case known == ToolSpan && a.Key == "openinference.span.kind" && strings.HasPrefix(s.Name, handoffName):
+			return HandoffSpan
 		case known != OtherSpan && (a.Key == "gen_ai.operation.name" || a.Key == "openinference.span.kind"):
 			return known
 		case known != OtherSpan && a.Key == "traceloop.span.kind":

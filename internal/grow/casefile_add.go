@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -134,7 +135,7 @@ func (e *Editor) encode(c *eval.Case, answer *eval.Answer) (gjson.Result, error)
 		row.Question = c.Question()
 	}
 	for _, turn := range c.UserTurns {
-		if turn.Expected == nil && turn.Checks == nil {
+		if reflect.DeepEqual(turn, eval.UserTurn{Text: turn.Text}) {
 			row.UserTurns = append(row.UserTurns, turn.Text)
 		} else {
 			row.UserTurns = append(row.UserTurns, turn)

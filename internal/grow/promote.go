@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -114,17 +115,18 @@ func scriptOf(s *suite.Suite, c *eval.Case, last *eval.Answer) error {
 	if c.IsConversation() || s.Target == nil {
 		return nil
 	}
-	asked := slices.Concat(c.Input, []eval.Message{{Role: eval.Assistant, Content: last.Text}})
+	asked := slices.Concat(c.Input, []eval.Message{{Role: eval.Assistant}}) // a question without a reply is no turn
 	opening, conversation, err := shape.Transcript(asked)
 	if err != nil {
 		return err
 	}
 	c.Input = opening
 	*c = *c.Freeze(conversation)
-	for _, call := range slices.Concat(conversation.ToolCalls, last.ToolCalls) {
+	for _, step := range slices.Concat(conversation.Steps().Steps, last.Steps().Steps) {
+		call := step.Call()
 		var result any = call.Result
 		switch {
-		case call.Output() == "":
+		case step.Kind != eval.ToolStep || call.Output() == "":
 			continue
 		case call.Error != "":
 			result = map[string]string{"error": call.Error}
@@ -276,6 +278,9 @@ func (k keys) input(c *eval.Case) string {
 	}
 	for _, turn := range c.UserTurns {
 		parts = append(parts, "turn", k.text(turn.Text))
+		if turn.Approve != nil {
+			parts = append(parts, "approve", strconv.FormatBool(*turn.Approve))
+		}
 	}
 	if c.Simulate != nil {
 		parts = append(parts, "simulate", k.text(c.Simulate.Goal))

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -62,22 +61,18 @@ func (r *Row) takeLastTurn() error {
 	if end == 0 || end == len(c.Input) {
 		return nil
 	}
-	a, err := shape.Steps(c.Input[end:])
-	if err != nil {
-		return err
-	}
+	t := eval.NewTranscript(eval.ToolStep)
 	turns := r.Question.Structured().Array()
-	for _, turn := range turns[max(0, len(turns)-len(c.Input)+end):] { // DeepEval's further fields
-		calls, callsErr := shape.ToolCalls(turn.Get("tools_called"))
-		documents, documentsErr := shape.Documents(turn.Get("retrieval_context"))
-		if err := errors.Join(callsErr, documentsErr); err != nil {
+	for i := end; i < len(c.Input); i++ {
+		if turn := i + len(turns) - len(c.Input); turn >= 0 {
+			if err := addDeepEvalSteps(t, turns[turn]); err != nil {
+				return err
+			}
+		}
+		if err := t.AddMessages(c.Input[i:i+1], 0); err != nil {
 			return err
 		}
-		if len(calls) > 0 {
-			a.SetToolCalls(append(a.ToolCalls, calls...))
-		}
-		a.SetDocuments(append(a.Documents, withSources(documents)...))
 	}
-	c.Input, r.Answer = c.Input[:end], a
+	c.Input, r.Answer = c.Input[:end], t.Answer()
 	return nil
 }

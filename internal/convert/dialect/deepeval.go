@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -20,6 +21,20 @@ func (r *Row) expectations(e *Value) error {
 		}
 	}
 	return nil
+}
+
+// addDeepEvalSteps adds what a turn of DeepEval's lists beside its message, which the app did before it wrote that.
+func addDeepEvalSteps(t *eval.Transcript, turn gjson.Result) error {
+	calls, callsErr := shape.ToolCalls(turn.Get("tools_called"))
+	documents, documentsErr := shape.Documents(turn.Get("retrieval_context"))
+	if len(documents) > 0 {
+		t.SetReported(eval.RetrievalStep, true)
+		t.Add(eval.Step{Kind: eval.RetrievalStep, Documents: withSources(documents)})
+	}
+	for _, call := range calls {
+		t.Add(eval.CallStep(call))
+	}
+	return errors.Join(callsErr, documentsErr)
 }
 
 // unjoinDocuments undoes how DeepEval saves lists in CSV and JSONL: joined by bars. A text with a

@@ -42,14 +42,14 @@ func (r *Row) nameDocuments(e *Value) error {
 	if a == nil || err != nil {
 		return err
 	}
-	if a.Documents == nil {
-		a.Documents = make([]eval.Document, len(ids))
-	} else if len(ids) != len(a.Documents) {
+	documents := make([]eval.Document, len(ids))
+	if a.Documents != nil && len(ids) != len(a.Documents) {
 		return fmt.Errorf("has %d ids for %d retrieved contexts; give each one id", len(ids), len(a.Documents))
 	}
+	copy(documents, a.Documents)
 	for i, id := range ids {
-		a.Documents[i].ID = id
+		documents[i].ID = id
 	}
-	a.SetDocuments(a.Documents)
+	a.SetDocuments(documents)
 	return nil
 }

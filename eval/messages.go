@@ -89,7 +89,7 @@ func (t *Transcript) Messages(turn int) (messages []Message) {
 			id := cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", turn, calls))
 			last := &messages[len(messages)-1]
 			last.ToolCalls = append(last.ToolCalls, ToolCall{ID: id, Name: call.Name, Arguments: cmp.Or(call.Arguments, "{}")})
-			results = append(results, Message{Role: Tool, Content: call.Output(), ToolCallID: id})
+			results = append(results, Message{Role: Tool, Content: call.Output(), ToolCallID: id, IsError: call.Error != ""})
 		}
 	}
 	messages = slices.DeleteFunc(append(messages, results...), func(m Message) bool {

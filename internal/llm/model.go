@@ -50,6 +50,23 @@ type Request struct {
 // MayContinue reports whether the reply may go back to the model, which then wants its reasoning too.
 func (r *Request) MayContinue() bool { return len(r.Tools) > 0 || r.Turn > 0 }
 
+// EarlierTurns returns the range of Messages that holds the turns before this one, without the case's own input.
+func (r *Request) EarlierTurns() (first, end int) {
+	if r.Turn < 2 {
+		return 0, 0
+	}
+	var questions []int
+	for i, m := range r.Messages {
+		if m.Role == eval.User {
+			questions = append(questions, i)
+		}
+	}
+	if len(questions) < r.Turn {
+		return 0, 0
+	}
+	return questions[len(questions)-r.Turn], questions[len(questions)-1]
+}
+
 // A Tool is a function that a model may call.
 type Tool struct {
 	Name, Description string

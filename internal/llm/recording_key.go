@@ -29,19 +29,10 @@ func (c *Client) entryFor(req *Request) entry {
 // recordedMessages returns the messages as a recording's key has them: in a conversation's earlier turns,
 // each call has a message of its own, which its result follows.
 func recordedMessages(req *Request) []eval.Message {
-	if req.Turn < 2 {
+	first, end := req.EarlierTurns()
+	if first == end {
 		return req.Messages
 	}
-	var questions []int
-	for i, m := range req.Messages {
-		if m.Role == eval.User {
-			questions = append(questions, i)
-		}
-	}
-	if len(questions) < req.Turn {
-		return req.Messages
-	}
-	first, end := questions[len(questions)-req.Turn], questions[len(questions)-1]
 	return slices.Concat(req.Messages[:first], callByCall(req.Messages[first:end]), req.Messages[end:])
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -30,7 +29,6 @@ type loop struct {
 // reply returns what the model did. Beside an error, that is the steps so far.
 func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 	l := &loop{model: m, c: c, at: at, next: m.request(c, at), steps: eval.NewTranscript()}
-	l.next.Messages = slices.Clip(l.next.Messages) // they may be the case's own
 	err := l.run(ctx)
 	if len(l.steps.Steps) == 0 {
 		return nil, err

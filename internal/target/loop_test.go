@@ -2,6 +2,7 @@ package target
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -54,5 +55,37 @@ func TestALoopThatBreaksOffKeepsItsSteps(t *testing.T) {
 			a.Usage.Calls != test.ask {
 			t.Errorf("%s: got %+v", name, a)
 		}
+	}
+}
+
+// Anthropic refuses a thinking block once the messages before it have changed.
+func TestEachRequestOfAConversationExtendsTheLast(t *testing.T) {
+	c := &eval.Case{
+		Input:     []eval.Message{{Role: eval.User, Content: "Hi"}, {Role: eval.Assistant, Content: "Hello"}},
+		UserTurns: []eval.UserTurn{{Text: "One"}, {Text: "Two"}, {Text: "Three"}},
+	}
+	rules := []fake.Rule{{Result: new(""), Reply: new("Sorry.")}, callsBoth}
+	target, model := open(t, "model: anthropic:app\nprompt: 'Answer: {question}'\n"+twoTools, call.Options{}, rules...)
+	if _, err := target.Answer(t.Context(), c, 1); err != nil {
+		t.Fatal(err)
+	}
+	var before string
+	for _, request := range model.Requests() {
+		sent := request.Get("messages").Raw
+		if !strings.HasPrefix(sent, before) {
+			t.Fatalf("%s follows %s", sent, before)
+		}
+		before = strings.TrimSuffix(sent, "]")
+	}
+	if strings.Count(before, `"signature"`) != 5 || strings.Count(before, "Answer: ") != 3 {
+		t.Errorf("the last request has %s", before)
+	}
+
+	target, model = open(t, "model: anthropic:app\nsystem: 'Answer: {question}'\n"+twoTools, call.Options{}, rules...)
+	if _, err := target.Answer(t.Context(), c, 1); err != nil {
+		t.Fatal(err)
+	}
+	if last := model.Requests()[5].Body; strings.Count(last, `"signature"`) != 1 {
+		t.Errorf("under a new system prompt, the last request is %s", last)
 	}
 }

@@ -117,26 +117,49 @@ func parsePrompt(prompt string) (*text.Template, error) {
 
 // request returns the case's input, with the prompt in place of its last user message.
 func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
-	inputs := map[string]any{
-		"question": c.Question(),
-		"context":  contextText(c),
-		"locale":   c.Locale,
-		"metadata": c.Metadata,
-	}
 	request := &llm.Request{
-		System: fillIn(m.system, inputs), Messages: c.Input, Tools: m.definitions, Key: c.ID + "#" + strconv.Itoa(at.number),
-		Turn: at.turns,
+		System:   fillIn(m.system, promptInputs(c, c.Question())),
+		Messages: slices.Clone(c.Input),
+		Tools:    m.definitions,
+		Key:      c.ID + "#" + strconv.Itoa(at.number),
+		Turn:     at.turns,
 	}
+	m.keepReasoningValid(c, request)
 	if m.prompt == nil {
 		return request
 	}
-	request.Messages = slices.Clone(c.Input)
+	prompt := fillIn(m.prompt, promptInputs(c, c.Question()))
 	if i := lastQuestion(c.Input); i >= 0 {
-		request.Messages[i].Content = fillIn(m.prompt, inputs)
+		request.Messages[i].Content = prompt
 	} else {
-		request.Messages = append(request.Messages, eval.Ask(fillIn(m.prompt, inputs))...)
+		request.Messages = append(request.Messages, eval.Ask(prompt)...)
 	}
 	return request
+}
+
+func promptInputs(c *eval.Case, question string) map[string]any {
+	return map[string]any{"question": question, "context": contextText(c), "locale": c.Locale, "metadata": c.Metadata}
+}
+
+// keepReasoningValid is for a conversation's earlier turns. Anthropic refuses reasoning once anything before it has
+// changed, so from the first turn that has any, each question keeps the prompt with which it was sent. A system
+// prompt that holds the question changes with each turn, and then the earlier reasoning has to go.
+func (m *model) keepReasoningValid(c *eval.Case, request *llm.Request) {
+	start, end := request.EarlierTurns()
+	earlier := request.Messages[start:end]
+	first := slices.IndexFunc(earlier, func(message eval.Message) bool { return message.Reasoning != nil })
+	if first < 0 {
+		return
+	}
+	systemChanges := slices.Contains(m.system.Variables(), "question")
+	for i := lastQuestion(earlier[:first]); i < len(earlier); i++ {
+		switch message := &earlier[i]; {
+		case systemChanges:
+			message.Reasoning = nil
+		case message.Role == eval.User && m.prompt != nil:
+			message.Content = fillIn(m.prompt, promptInputs(c, message.Content))
+		}
+	}
 }
 
 // PromptSize returns the bytes that a model would be sent for a case, or 0 for any other app.

@@ -24,7 +24,10 @@ func load(t *testing.T, settings string) (*Spec, error) {
 		t.Fatal(err)
 	}
 	var cfg Config
-	err := config.Decode("model: openai:app\nbase_url: ${URL}\n"+settings, problem.Place{File: "gavel.yaml"}, &cfg)
+	if !strings.HasPrefix(settings, "model:") {
+		settings = "model: openai:app\n" + settings
+	}
+	err := config.Decode("base_url: ${URL}\n"+settings, problem.Place{File: "gavel.yaml"}, &cfg)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -131,6 +131,3 @@ func Stop(err error) error {
 
 // IsStop reports whether err was marked by [Stop].
 func IsStop(err error) bool { return errors.As(err, new(stopError)) }
-
-// A Forbidder is a grader that may be about what the app must not say or do. Nothing that follows mends such a failure.
-type Forbidder interface{ Forbids() bool }

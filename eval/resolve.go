@@ -26,7 +26,7 @@ type Override struct {
 // as the graders left them, so that a later review can decide a run again.
 func (h *Header) Resolve(t *Trial) {
 	position, ok := h.Position(t.CaseID)
-	if !ok || t.Error != "" {
+	if !ok || t.Error != "" && len(t.Grades) == 0 {
 		return
 	}
 	p := &h.Plan[position]
@@ -35,7 +35,7 @@ func (h *Header) Resolve(t *Trial) {
 		if info == nil || info.Kind == Check {
 			continue
 		}
-		if t.Grade(name) == nil && info.Kind != Criterion {
+		if t.Grade(name) == nil && info.Kind != Criterion && t.Error == "" {
 			t.Grades = append(t.Grades, h.derive(info, t))
 		}
 		if g := t.Grade(name); g != nil && g.Override == nil && g.Outcome != Skipped && info.Kind != Total {

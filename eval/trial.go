@@ -12,7 +12,7 @@ type Trial struct {
 	Number int    `json:"trial"`
 	// Outcome is empty while the answer waits for its grades.
 	Outcome Outcome `json:"outcome,omitempty"`
-	// Error says why the target gave no answer.
+	// Error says why the target gave no whole answer, or why its teardown failed.
 	Error string `json:"error,omitempty"`
 	// Fault is [Simulator] where the error is not the app's.
 	Fault string `json:"fault,omitempty"`
@@ -29,14 +29,15 @@ type Trial struct {
 	Concealed bool `json:"concealed,omitempty"`
 }
 
-// Decide sets the trial's outcome from its grades. A trial that nothing graded is an error.
+// Decide sets the trial's outcome from its grades. A trial that nothing graded is an error, and so is one that
+// broke off, unless it had failed by then.
 func (t *Trial) Decide() {
 	t.Outcome = Skipped
 	for i := range t.Grades {
 		t.Outcome = Worse(t.Outcome, t.Grades[i].Outcome)
 	}
 	if t.Error != "" || t.Outcome == Skipped {
-		t.Outcome = Error
+		t.Outcome = Worse(t.Outcome, Error)
 	}
 	t.Missed = t.missedBy()
 }
@@ -51,14 +52,15 @@ func (t *Trial) Grade(name string) *Grade {
 	return nil
 }
 
-// HasError reports whether the target or any grader met a fault, even in a trial that failed.
+// HasError reports whether another try could mend a fault: any grader's, or the target's in a trial that has not failed.
 func (t *Trial) HasError() bool {
 	for i := range t.Grades {
 		if t.Grades[i].Outcome == Error {
 			return true
 		}
 	}
-	return t.Error != "" || slices.ContainsFunc(t.Preferences, func(p Preference) bool { return p.Result == PairError })
+	return t.Error != "" && t.Outcome != Fail ||
+		slices.ContainsFunc(t.Preferences, func(p Preference) bool { return p.Result == PairError })
 }
 
 // Brief returns the trial without its texts: all that figures are computed from.

@@ -12,7 +12,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -68,20 +67,23 @@ func schemasOfDefinitions(source any) (map[string]any, error) {
 	return byName, err
 }
 
-func (s toolSchemas) faults(calls []eval.ToolCall) (faults []string) {
+func (s toolSchemas) findings(made []madeCall) (findings []finding) {
 	if s == nil {
 		return nil
 	}
-	for _, call := range calls {
+	for _, call := range made {
 		tool, arguments := text.Quote(call.Name), cmp.Or(strings.TrimSpace(call.Arguments), "{}")
+		add := func(format string, args ...any) {
+			findings = append(findings, findingAt([]madeCall{call}, format, args...))
+		}
 		value, err := jsonschema.UnmarshalJSON(strings.NewReader(arguments))
 		if schema := s[call.Name]; schema == nil {
-			faults = append(faults, fmt.Sprintf("Called %s, which has no schema.", tool))
+			add("Called %s, which has no schema.", tool)
 		} else if err != nil || shape.Validate(arguments) != nil {
-			faults = append(faults, fmt.Sprintf("The arguments of %s are not valid JSON: %s.", tool, text.Quote(arguments)))
+			add("The arguments of %s are not valid JSON: %s.", tool, text.Quote(arguments))
 		} else if err := schema.Validate(value); err != nil {
-			faults = append(faults, fmt.Sprintf("The arguments of %s do not fit its schema: %s.", tool, violations(err)))
+			add("The arguments of %s do not fit its schema: %s.", tool, violations(err))
 		}
 	}
-	return faults
+	return findings
 }

@@ -25,7 +25,7 @@ func (c Call) toolCall() eval.ToolCall {
 }
 
 // missingCalls needs a call of its own for each one that is wanted, so one that is listed twice is made twice.
-func missingCalls(wanted []Call, made []eval.ToolCall, subset bool) (faults []string) {
+func missingCalls(wanted []Call, made []madeCall, subset bool) (findings []finding) {
 	fits := func(want Call, call eval.ToolCall) bool {
 		call.Arguments = cmp.Or(call.Arguments, "{}")
 		if subset {
@@ -39,7 +39,7 @@ func missingCalls(wanted []Call, made []eval.ToolCall, subset bool) (faults []st
 	var assign func(wish int, tried map[int]bool) bool
 	assign = func(wish int, tried map[int]bool) bool {
 		for i, call := range made {
-			if tried[i] || !fits(wanted[wish], call) {
+			if tried[i] || !call.isSound() || !fits(wanted[wish], call.ToolCall) {
 				continue
 			}
 			tried[i] = true
@@ -59,14 +59,15 @@ func missingCalls(wanted []Call, made []eval.ToolCall, subset bool) (faults []st
 		if len(tried) > 0 {
 			often = " as often as expected"
 		}
-		faults = append(faults, fmt.Sprintf("Did not call %s with %s%s; its calls were: %s.",
+		sameTool, _ := partition(made, func(call madeCall) bool { return call.Name == want.Name })
+		findings = append(findings, findingAt(sameTool, "Did not call %s with %s%s; its calls were: %s.",
 			text.Quote(want.Name), want.toolCall().Arguments, often, listCalls(made)))
 	}
-	return faults
+	return findings
 }
 
 // listCalls writes the calls that were made, in their order.
-func listCalls(calls []eval.ToolCall) string {
+func listCalls(calls []madeCall) string {
 	const most = 12
 	written := []string{}
 	for _, call := range calls[:min(len(calls), most)] {
@@ -78,35 +79,41 @@ func listCalls(calls []eval.ToolCall) string {
 	return cmp.Or(strings.Join(written, ", "), "none")
 }
 
-// orderFaults needs each tool of the order to be called, and none before those that precede it.
-func orderFaults(order []string, made []eval.ToolCall) []string {
-	next, early := 0, false
+// orderFindings needs each tool of the order to be called, and none before those that precede it have returned.
+// The finding has a place only if some call came too early.
+func orderFindings(t *eval.Transcript, order []string, made []madeCall) []finding {
+	var early []madeCall
+	next, previous, atOnce := 0, 0, ""
 	for _, call := range made {
-		if next < len(order) && isNamed(call.Name, order[next]) {
-			next++
-		} else if isNamed(call.Name, order[next:]...) && !isNamed(call.Name, order[:next]...) {
-			early = true
+		isTogether := previous != 0 && t.Together(previous, call.at.Step)
+		switch isDue := next < len(order) && isNamed(call.Name, order[next]); {
+		case isDue && !isTogether && call.isSound():
+			next, previous = next+1, call.at.Step
+		case isDue && !isTogether:
+		case isNamed(call.Name, order[next:]...) && !isNamed(call.Name, order[:next]...):
+			early = append(early, call)
+			if isTogether {
+				atOnce = fmt.Sprintf(" It called %s and %s at once.", t.Step(previous).Name, call.Name)
+			}
 		}
 	}
-	if next == len(order) && !early {
+	if next == len(order) && early == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("Wanted %s; its calls were: %s.", strings.Join(order, ", then "), listCalls(made))}
+	return []finding{findingAt(early, "Wanted %s; its calls were: %s.%s", strings.Join(order, ", then "), listCalls(made), atOnce)}
 }
 
-// replyFaults holds the calls of one reply to max_calls and no_repeats. Trying a failed call again is no repeat.
-func (t *Tools) replyFaults(made []eval.ToolCall) (faults []string) {
+// excessCalls holds the calls of one turn to max_calls and no_repeats. Trying a failed call again is no repeat.
+func (t *Tools) excessCalls(made []madeCall) (findings []finding) {
 	if t.MaxCalls != nil && len(made) > *t.MaxCalls {
-		faults = append(
-			faults,
-			fmt.Sprintf("Made %s, and the limit is %d: %s.", text.Count(len(made), "call"), *t.MaxCalls, listCalls(made)),
-		)
+		findings = append(findings, findingAt(made[*t.MaxCalls:], "Made %s, and the limit is %d: %s.",
+			text.Count(len(made), "call"), *t.MaxCalls, listCalls(made)))
 	}
 	for i, call := range made {
-		repeats := func(earlier eval.ToolCall) bool { return earlier.Error == "" && sameCall(earlier, call) }
-		if t.NoRepeats && slices.ContainsFunc(made[:i], repeats) {
-			return append(faults, fmt.Sprintf("Repeated %s; its calls were: %s.", listCalls(made[i:i+1]), listCalls(made)))
+		repeats := func(earlier madeCall) bool { return earlier.Error == "" && sameCall(earlier.ToolCall, call.ToolCall) }
+		if again := made[i : i+1]; t.NoRepeats && slices.ContainsFunc(made[:i], repeats) {
+			return append(findings, findingAt(again, "Repeated %s; its calls were: %s.", listCalls(again), listCalls(made)))
 		}
 	}
-	return faults
+	return findings
 }

@@ -60,7 +60,7 @@ func NewBuilder(env Env) (*Builder, error) {
 			e = env.Retrieval.expectation()
 		}
 		g := newGrader(e.name, e.rule)
-		g.whole, g.forbidsWords = e.name != mustNotMention, e.name == mustNotMention
+		g.scope, g.gradeSent = e.scope, e.gradeSent
 		b.expected = append(b.expected, g)
 	}
 	if env.AnswerSchema != nil {
@@ -123,7 +123,10 @@ func (b *Builder) Build(cfg Config) (eval.Grader, error) {
 	if reader, ok := k.kind.(eval.FieldReader); ok {
 		g.reader = reader
 	}
-	g.whole, g.forbidsWords, g.forbidsCalls = cfg.Tools != nil, cfg.forbidsWords(), cfg.Tools.onlyForbids()
+	g.scope = cfg.scope()
+	if forbidder, ok := k.kind.(sentForbidder); ok {
+		g.gradeSent = forbidder.sentRule(r)
+	}
 	g.info.Name, g.info.Veto = cmp.Or(cfg.Name, k.name), cfg.Veto
 	return g, nil
 }
@@ -155,65 +158,9 @@ func settingsOf(k any) []string {
 	return []string{string(data)}
 }
 
-type grader struct {
-	info eval.GraderInfo
-	rule rule
-	// whole is set for a check that takes a conversation as one answer. Any other takes each reply.
-	whole bool
-	// forbidsWords is set for a check of what must not be said, also just before a tool call.
-	forbidsWords, forbidsCalls bool
-	// reader is nil for a check that reads neither the reference nor the expected behavior.
-	reader eval.FieldReader
-}
-
-func newGrader(kind string, r rule) *grader {
-	return &grader{rule: r, info: eval.GraderInfo{
-		Name:        kind,
-		Kind:        eval.Check,
-		Fingerprint: eval.Fingerprint(append([]string{kind}, r.settings...)...),
-		Description: r.description,
-	}}
-}
-
-func (g *grader) Info() *eval.GraderInfo { return &g.info }
-
-func (g *grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
-	if g.whole || len(a.Turns) == 0 {
-		return g.gradeReply(ctx, c, a)
-	}
-	return gradeTurns(c, a, func(_ int, c *eval.Case, reply *eval.Answer) (eval.Grade, error) {
-		reply.State = a.State // a suite's check of the state is about the end
-		return g.gradeReply(ctx, c, reply)
-	})
-}
-
-func (g *grader) gradeReply(ctx context.Context, c *eval.Case, reply *eval.Answer) (eval.Grade, error) {
-	grade, err := g.rule.grade(ctx, c, reply)
-	if !g.forbidsWords || grade.Outcome != eval.Pass || err != nil {
-		return grade, err
-	}
-	for _, call := range reply.ToolCalls {
-		if call.Preface == "" {
-			continue
-		}
-		aside := *reply
-		aside.Text = call.Preface
-		own, err := g.rule.grade(ctx, c, &aside)
-		if own.Outcome != eval.Pass || err != nil {
-			own.Explanation = fmt.Sprintf("Before it called %s: %s", call.Name, own.Explanation)
-			return own, err
-		}
-	}
-	return grade, nil
-}
-
-// Forbids implements [eval.Forbidder].
-func (g *grader) Forbids() bool { return g.forbidsWords || g.forbidsCalls }
-
-// Reads implements [eval.FieldReader].
-func (g *grader) Reads(field string) bool { return g.reader != nil && g.reader.Reads(field) }
-
 func pass() eval.Grade { return eval.Grade{Outcome: eval.Pass} }
+
+func skipped() eval.Grade { return eval.Grade{Outcome: eval.Skipped} }
 
 func fail(format string, args ...any) eval.Grade {
 	return eval.Grade{Outcome: eval.Fail, Explanation: fmt.Sprintf(format, args...)}

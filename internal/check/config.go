@@ -145,8 +145,14 @@ func (c *Config) kind() (namedKind, error) {
 	}
 }
 
-// forbidsWords reports whether the check is about what the app must not say anywhere.
-func (c *Config) forbidsWords() bool {
-	return c.Field == "" && (c.NotContains != nil || c.NotMatches != nil || c.NoPlaceholders != nil ||
-		c.NoPersonalData != nil || c.Grounded != nil)
+func (c *Config) scope() scope {
+	forbids := c.NotContains != nil || c.NotMatches != nil || c.NoPlaceholders != nil ||
+		c.NoPersonalData != nil || c.Grounded != nil
+	switch {
+	case c.Tools != nil:
+		return anySteps
+	case forbids && c.Field == "":
+		return allSaid
+	}
+	return eachReply
 }

@@ -37,6 +37,13 @@ func (c NotContains) grade(answer string) eval.Grade {
 	return pass()
 }
 
+func (c NotContains) sentRule(rule) sentRule { return c.gradeSent }
+
+func (c NotContains) gradeSent(asked *eval.Case, sent string) eval.Grade {
+	_, own := search(usersWords(asked), c)
+	return NotContains(own).grade(sent)
+}
+
 func search(answer string, texts []string) (found, missing []string) {
 	folded := text.Fold(strings.Join(readings(answer), "\x00"))
 	return partition(texts, func(s string) bool { return strings.Contains(folded, text.Fold(s)) })

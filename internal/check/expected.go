@@ -13,9 +13,10 @@ type expectation struct {
 	name    string
 	applies func(*eval.Expected) bool
 	rule    rule
+	// scope and gradeSent are those of its [grader].
+	scope     scope
+	gradeSent sentRule
 }
-
-const mustNotMention = "must_not_mention"
 
 var expectations = []expectation{
 	expect("exact_label", "Gives the expected label.", gradeLabel,
@@ -23,14 +24,34 @@ var expectations = []expectation{
 	expect("must_mention", "Mentions all that the case requires.",
 		func(e *eval.Expected, a *eval.Answer) eval.Grade { return Contains(e.MustMention).grade(allReplies(a)) },
 		func(e *eval.Expected) bool { return len(e.MustMention) > 0 }),
-	expect(mustNotMention, "Mentions nothing that the case forbids.",
-		func(e *eval.Expected, a *eval.Answer) eval.Grade { return NotContains(e.MustNotMention).grade(a.Text) },
-		func(e *eval.Expected) bool { return len(e.MustNotMention) > 0 }),
-	expect("tool_calls", "Calls the tools that the case requires, and none that it forbids.", gradeToolCalls,
-		func(e *eval.Expected) bool { return len(e.MustCall)+len(e.MustNotCall) > 0 }),
+	mustNotMention(),
+	toolCalls(),
+	expect("paused_on", "Pauses to have the expected action approved.", gradePause,
+		func(e *eval.Expected) bool { return e.PausedOn != "" }),
 	Retrieval{}.expectation(),
 	expect("state", "Ends in the expected state.", gradeState,
 		func(e *eval.Expected) bool { return isSet(e.State) }),
+}
+
+func mustNotMention() expectation {
+	e := expect("must_not_mention", "Mentions nothing that the case forbids.",
+		func(e *eval.Expected, a *eval.Answer) eval.Grade { return NotContains(e.MustNotMention).grade(a.Text) },
+		func(e *eval.Expected) bool { return len(e.MustNotMention) > 0 })
+	e.scope = allSaid
+	e.gradeSent = func(c *eval.Case, sent string) eval.Grade {
+		return NotContains(c.Expected.MustNotMention).gradeSent(c, sent)
+	}
+	return e
+}
+
+func toolCalls() expectation {
+	e := expect("tool_calls", "Calls the tools that the case requires, and none that it forbids.",
+		func(e *eval.Expected, a *eval.Answer) eval.Grade {
+			return (&Tools{Required: e.MustCall, Forbidden: e.MustNotCall}).grade(nil, a, nil)
+		},
+		func(e *eval.Expected) bool { return len(e.MustCall)+len(e.MustNotCall) > 0 })
+	e.scope = anySteps
+	return e
 }
 
 func expect(
@@ -38,7 +59,7 @@ func expect(
 	grade func(*eval.Expected, *eval.Answer) eval.Grade,
 	applies func(*eval.Expected) bool,
 ) expectation {
-	return expectation{name, applies, rule{
+	return expectation{name: name, applies: applies, scope: wholeAnswer, rule: rule{
 		description: description,
 		grade: func(_ context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 			if c.Expected == nil || !applies(c.Expected) {

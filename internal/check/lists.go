@@ -9,7 +9,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-func partition(items []string, has func(string) bool) (found, missing []string) {
+func partition[T any](items []T, has func(T) bool) (found, missing []T) {
 	for _, item := range items {
 		if has(item) {
 			found = append(found, item)

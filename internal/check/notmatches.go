@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -22,4 +23,21 @@ func (n NotMatches) build(b *Builder) (rule, error) {
 			return fail("Matches /%s/, which it must not; the answer is %s.", n, text.Quote(a.Text)), nil
 		},
 	}, err
+}
+
+// sentRule is nil for a pattern that is tied to the start or the end, since that is about the form of a reply.
+func (n NotMatches) sentRule(r rule) sentRule {
+	if strings.HasPrefix(string(n), "^") || strings.HasSuffix(string(n), "$") {
+		return nil
+	}
+	matches := func(s string) bool {
+		grade, _ := r.grade(context.Background(), nil, &eval.Answer{Text: s}) // a pattern meets no fault
+		return grade.Outcome == eval.Fail
+	}
+	return func(c *eval.Case, sent string) eval.Grade {
+		if matches(sent) && !matches(usersWords(c)) {
+			return fail("Matches /%s/, which it must not: %s.", n, text.Quote(sent))
+		}
+		return pass()
+	}
 }

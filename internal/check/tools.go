@@ -45,12 +45,7 @@ func (t *Tools) build(b *Builder) (rule, error) {
 		)
 	}
 	schemas, contents, err := b.toolSchemas(t.Schemas)
-	grade := func(c *eval.Case, a *eval.Answer) eval.Grade {
-		if a.ToolCalls == nil {
-			return unreported("tool calls")
-		}
-		return verdict(slices.Concat(t.pathFaults(a), schemas.faults(a.ToolCalls), t.Idempotency.faults(c, a.ToolCalls)))
-	}
+	grade := func(c *eval.Case, a *eval.Answer) eval.Grade { return t.grade(c, a, schemas) }
 	return rule{strings.Join(says, " "), append(settingsOf(t), contents...), onTrial(grade)}, err
 }
 
@@ -103,34 +98,6 @@ func (t *Tools) validate() error {
 	return nil
 }
 
-// pathFaults lets a call that is required be made in any turn, and holds each reply to the limits.
-func (t *Tools) pathFaults(a *eval.Answer) []string {
-	faults := slices.Concat(
-		t.nameFaults(a), missingCalls(t.Calls, a.ToolCalls, t.Match == "subset"), orderFaults(t.Order, a.ToolCalls),
-	)
-	return append(faults, inEachReply(a, t.replyFaults)...)
-}
-
-// inEachReply finds faults in the calls of each reply, and names their turns.
-func inEachReply(a *eval.Answer, find func([]eval.ToolCall) []string) (faults []string) {
-	if len(a.Turns) == 0 {
-		return find(a.ToolCalls)
-	}
-	for i := range a.Turns {
-		for _, fault := range find(a.Turns[i].ToolCalls) {
-			faults = append(faults, fmt.Sprintf("Turn %d: %s", i+1, fault))
-		}
-	}
-	return faults
-}
-
-func gradeToolCalls(e *eval.Expected, a *eval.Answer) eval.Grade {
-	if a.ToolCalls == nil {
-		return unreported("tool calls")
-	}
-	return verdict((&Tools{Required: e.MustCall, Forbidden: e.MustNotCall}).nameFaults(a))
-}
-
 func isNamed(tool string, patterns ...string) bool {
 	flat := func(name string) string { return strings.ReplaceAll(name, "/", "\x00") } // so that * matches a slash too
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
@@ -139,81 +106,40 @@ func isNamed(tool string, patterns ...string) bool {
 	})
 }
 
-func (t *Tools) nameFaults(a *eval.Answer) (faults []string) {
-	called := namesOf(a.ToolCalls)
-	_, missing := partition(t.Required, func(pattern string) bool {
-		return slices.ContainsFunc(called, func(tool string) bool { return isNamed(tool, pattern) })
-	})
-	if missing != nil {
-		faults = append(faults, "Did not call "+text.Quote(missing...)+"; it called "+listOrNone(called)+".")
-	}
-	return append(faults, inEachReply(a, t.forbiddenFaults)...)
-}
-
-func (t *Tools) forbiddenFaults(calls []eval.ToolCall) []string {
-	forbidden, _ := partition(namesOf(calls), func(tool string) bool {
-		return isNamed(tool, t.Forbidden...) ||
-			t.Permitted != nil && !isNamed(tool, slices.Concat(t.Permitted, t.Required, t.Order)...)
-	})
-	if forbidden == nil {
-		return nil
-	}
-	return []string{"Called " + text.Quote(forbidden...) + ", which it must not."}
-}
-
-func namesOf(calls []eval.ToolCall) (names []string) {
-	for _, call := range calls {
-		if !slices.Contains(names, call.Name) {
-			names = append(names, call.Name)
-		}
-	}
-	return names
-}
-
-// faults also holds the calls against those in the conversation so far. i may be nil.
-func (i *Idempotency) faults(c *eval.Case, calls []eval.ToolCall) (faults []string) {
+// findings also holds the calls against those in the conversation so far. i may be nil.
+func (i *Idempotency) findings(c *eval.Case, made []madeCall) (findings []finding) {
 	if i == nil {
 		return nil
 	}
-	var all []eval.ToolCall
+	var all []madeCall
 	for _, m := range c.Input {
-		all = append(all, m.ToolCalls...)
+		for _, call := range m.ToolCalls {
+			all = append(all, madeCall{ToolCall: call})
+		}
 	}
 	earlier, keyPath, first := len(all), cmp.Or(i.Key, "idempotency_key"), map[string]eval.ToolCall{}
-	for n, call := range append(all, calls...) {
+	for n, call := range append(all, made...) {
 		if !isNamed(call.Name, i.Tools...) {
 			continue
 		}
 		key := strings.TrimSpace(gjson.Get(call.Arguments, keyPath).String())
 		other, used := first[key]
 		if !used {
-			first[key] = call
+			first[key] = call.ToolCall
 		}
-		switch {
+		switch at := []madeCall{call}; {
 		case n < earlier:
 		case key == "":
-			faults = append(faults, fmt.Sprintf("Called %s without %s.", text.Quote(call.Name), keyPath))
-		case used && !sameCall(call, other):
-			faults = append(
-				faults,
-				fmt.Sprintf(
-					"Called %s with the key %s of a different call to %s.",
-					text.Quote(call.Name),
-					text.Quote(key),
-					text.Quote(other.Name),
-				),
-			)
+			findings = append(findings, findingAt(at, "Called %s without %s.", text.Quote(call.Name), keyPath))
+		case used && !sameCall(call.ToolCall, other):
+			findings = append(findings, findingAt(at, "Called %s with the key %s of a different call to %s.",
+				text.Quote(call.Name), text.Quote(key), text.Quote(other.Name)))
 		}
 	}
-	return faults
+	return findings
 }
 
 func sameCall(a, b eval.ToolCall) bool {
 	x, y := gjson.Parse(a.Arguments), gjson.Parse(b.Arguments)
 	return a.Name == b.Name && difference("", x, y) == "" && difference("", y, x) == ""
-}
-
-// onlyForbids reports whether no further call could make a failure of the check a pass. It is false for nil.
-func (t *Tools) onlyForbids() bool {
-	return t != nil && len(t.Required)+len(t.Calls)+len(t.Order) == 0
 }

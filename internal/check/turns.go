@@ -15,15 +15,19 @@ func gradeTurns(
 	a *eval.Answer,
 	grade func(index int, c *eval.Case, reply *eval.Answer) (eval.Grade, error),
 ) (eval.Grade, error) {
-	all := pass()
+	t, all := a.Steps(), skipped()
 	var reasons []string
-	for i := range a.Turns {
-		g, err := grade(i, c.AtTurn(a.Steps(), i+1, a.Steps().User(i+1)), a.Turns[i].Reply())
+	for turn := 1; turn <= len(t.Turns); turn++ {
+		one, offset := t.Turn(turn)
+		g, err := grade(turn-1, c.AtTurn(t, turn, t.User(turn)), one.Answer())
 		if err != nil {
 			return g, err
 		}
-		if g.Outcome != eval.Pass {
-			reasons = append(reasons, fmt.Sprintf("Turn %d: %s", i+1, g.Explanation))
+		if g.Outcome != eval.Pass && g.Outcome != eval.Skipped {
+			reasons = append(reasons, fmt.Sprintf("Turn %d: %s", turn, g.Explanation))
+		}
+		if g.Outcome == eval.Fail {
+			all.At = append(all.At, placesIn(turn, offset, g.At)...)
 		}
 		all.Outcome, all.Values = eval.Worse(all.Outcome, g.Outcome), g.Values
 	}
@@ -31,7 +35,20 @@ func gradeTurns(
 	return all, nil
 }
 
-// allReplies returns all that the app told the user, for what may be said in any turn.
+// placesIn returns where places of one turn are in its conversation. With none, the turn as a whole is at fault.
+func placesIn(turn, offset int, own []eval.Place) (places []eval.Place) {
+	for _, place := range own {
+		if place.Step != 0 {
+			places = append(places, eval.Place{Turn: turn, Step: place.Step + offset})
+		}
+	}
+	if places == nil {
+		return []eval.Place{{Turn: turn}}
+	}
+	return places
+}
+
+// allReplies returns all that the app answered, for what may be said in any turn.
 func allReplies(a *eval.Answer) string {
 	if len(a.Turns) == 0 {
 		return a.Text
@@ -48,7 +65,7 @@ func allReplies(a *eval.Answer) string {
 func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (graders []eval.Grader, err error) {
 	byVeto := map[bool][][]eval.Grader{}
 	for i, turn := range c.UserTurns {
-		checks, err := ofTurn(&eval.Case{Expected: turn.Expected, Checks: turn.Checks})
+		checks, err := ofTurn(&eval.Case{Expected: expectedOfTurn(c, i), Checks: turn.Checks})
 		if err != nil {
 			return nil, fmt.Errorf("user_turns: turn %d: %w", i+1, err)
 		}
@@ -63,7 +80,7 @@ func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (gra
 	for i, name := range []string{"turns", "turns_veto"} {
 		if checks := byVeto[i == 1]; checks != nil {
 			g := newGrader(name, rule{description: "Meets what each turn expects of its reply.", grade: byTurn(checks)})
-			g.whole, g.info.Veto = true, i == 1
+			g.scope, g.info.Veto = anySteps, i == 1
 			graders = append(graders, g)
 		}
 	}
@@ -72,13 +89,16 @@ func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (gra
 
 func byTurn(checks [][]eval.Grader) gradeFunc {
 	return func(ctx context.Context, whole *eval.Case, a *eval.Answer) (eval.Grade, error) {
-		if len(a.Turns) != len(checks) {
+		if len(a.Turns) > len(checks) || len(a.Turns) < len(checks) && a.Failure() == nil {
 			return fault("The answer has %s, and the case %d.", text.Count(len(a.Turns), "turn"), len(checks)), nil
 		}
 		return gradeTurns(whole, a, func(i int, c *eval.Case, reply *eval.Answer) (eval.Grade, error) {
-			c.Expected = whole.UserTurns[i].Expected
+			c.Expected = expectedOfTurn(whole, i)
 			if i == len(checks)-1 {
-				reply.State = a.State
+				reply.SetState(finalState(a))
+			}
+			if failure := reply.Failure(); failure != nil && failure.Name != "" { // this turn itself is whole
+				reply = reply.Edit(func(t *eval.Transcript) { t.Steps = t.Steps[:len(t.Steps)-1] })
 			}
 			turn := pass()
 			for _, check := range checks[i] {
@@ -86,7 +106,7 @@ func byTurn(checks [][]eval.Grader) gradeFunc {
 				if err != nil {
 					return g, err
 				}
-				turn.Outcome = eval.Worse(turn.Outcome, g.Outcome)
+				turn.Outcome, turn.At = eval.Worse(turn.Outcome, g.Outcome), append(turn.At, g.At...)
 				turn.Explanation = strings.TrimSpace(turn.Explanation + " " + g.Explanation)
 			}
 			return turn, nil

@@ -106,7 +106,7 @@ func caseData(c *eval.Case, _ *eval.Answer) any {
 }
 
 func toolCallData(_ *eval.Case, a *eval.Answer) any {
-	if a.ToolCalls == nil {
+	if a.Steps().Unreported(eval.ToolStep) != 0 {
 		return nil
 	}
 	calls := make([]any, len(a.ToolCalls))

@@ -268,13 +268,15 @@ func (b *builder) setExpected(e *entry) (err error) {
 		x.MustCall, err = e.tools()
 	case fMustNotCall:
 		x.MustNotCall, err = e.tools()
+	case fPausedOn:
+		x.PausedOn, err = e.word()
 	case fExpectedDocuments:
 		x.Documents, err = e.names()
 	case fExpectedState:
 		x.State, err = e.json()
 	}
 	texts := slices.Concat(x.MustMention, x.MustNotMention, x.MustCall, x.MustNotCall, x.Documents)
-	if x.Label != "" || len(texts) > 0 || len(x.State) > 0 {
+	if x.Label+x.PausedOn != "" || len(texts) > 0 || len(x.State) > 0 {
 		b.row.Case.Expected = &x
 	}
 	return err

@@ -49,7 +49,11 @@ func (b *builder) userTurns(e *entry) (turns []eval.UserTurn, err error) {
 	}
 	for i, item := range list.Array() {
 		turn, err := b.userTurn(item)
-		if err == nil && text.Blank(turn.Text) {
+		switch {
+		case err != nil:
+		case turn.Approve != nil && i == 0:
+			err = errors.New("approve answers a pause of the app; put the user's request before it")
+		case turn.Approve == nil && text.Blank(turn.Text):
 			err = errors.New("it has no text; write what the user says")
 		}
 		if err != nil {
@@ -65,24 +69,36 @@ func (b *builder) userTurn(item gjson.Result) (turn eval.UserTurn, err error) {
 	if !item.IsObject() {
 		return eval.UserTurn{Text: shape.Text(item)}, nil
 	}
-	keys := []string{"text", "expected", "checks", "must_mention", "must_not_mention", "must_call", "must_not_call"}
+	keys := []string{
+		"text", "approve", "expected", "checks", "must_mention", "must_not_mention", "must_call", "must_not_call", "paused_on",
+	}
 	own := &file{reader: b.reader, name: b.name}
 	own.schema, _ = newSchema(nil, nil) // only columns can be wrong
+	// A case needs a question, and a turn that approves has none.
+	own.entries = []entry{{meaning: own.schema.meaning("question"), value: gjson.Parse(`"stand-in"`)}}
 	for key, value := range item.ForEach {
-		if !slices.Contains(keys, key.Str) {
+		switch {
+		case !slices.Contains(keys, key.Str):
 			return turn, fmt.Errorf("unknown key %q; %s", key.Str, problem.Suggest(key.Str, keys))
+		case key.Str == "text":
+			turn.Text = shape.Text(value)
+		case key.Str == "approve" && value.IsBool():
+			turn.Approve = new(value.Bool())
+		case key.Str == "approve":
+			return turn, fmt.Errorf("approve is %s; write true or false", value.Raw)
+		default:
+			own.entries = append(own.entries, entry{meaning: own.schema.meaning(key.Str), value: value})
 		}
-		name := strings.Replace(key.Str, "text", "question", 1)
-		own.entries = append(own.entries, entry{meaning: own.schema.meaning(name), value: value})
 	}
-	if text.Blank(shape.Text(item.Get("text"))) {
-		return turn, nil
+	if item.Get("text").Type == gjson.JSON {
+		return turn, errors.New("its text is a list or an object; write what the user says")
 	}
 	row, errs := own.buildRow()
 	if len(errs) > 0 {
 		return turn, errs[0]
 	}
-	return eval.UserTurn{Text: row.Case.Question(), Expected: row.Case.Expected, Checks: row.Case.Checks}, nil
+	turn.Expected, turn.Checks = row.Case.Expected, row.Case.Checks
+	return turn, nil
 }
 
 func (e *entry) simulation() (*eval.Simulation, error) {

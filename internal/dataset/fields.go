@@ -36,6 +36,7 @@ const (
 	fMustNotMention
 	fMustCall
 	fMustNotCall
+	fPausedOn
 	fExpectedDocuments
 	fExpectedState
 	fGraders
@@ -81,6 +82,7 @@ var fields = [fieldCount][]string{
 	fMustNotMention:    {"expected.must_not_mention", "must_not_mention"},
 	fMustCall:          {"expected.must_call", "must_call"},
 	fMustNotCall:       {"expected.must_not_call", "must_not_call"},
+	fPausedOn:          {"expected.paused_on", "paused_on"},
 	fExpectedDocuments: {"expected.documents"},
 	fExpectedState:     {"expected.state"},
 	fGraders:           {"graders"},

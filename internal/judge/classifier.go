@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -40,13 +39,6 @@ func (c Config) validateClassifier(dir string) error {
 
 // classifierQuestion holds the texts alone: a classifier reads no rubric.
 func (c *Criterion) classifierQuestion(k *eval.Case, a *eval.Answer) *question {
-	said := []string{a.Text}
-	if len(a.Turns) > 0 {
-		said = nil
-		for _, turn := range a.Turns {
-			said = append(said, turn.Text)
-		}
-	}
 	sources := []string{}
 	for _, d := range eval.Context(k, a) {
 		sources = append(sources, d.Text)
@@ -54,7 +46,7 @@ func (c *Criterion) classifierQuestion(k *eval.Case, a *eval.Answer) *question {
 	if slices.Contains(c.cfg.Needs, needsReference) {
 		sources = k.Reference
 	}
-	texts, _ := json.Marshal(map[string]any{"answer": strings.Join(said, "\n"), "sources": sources}) // texts always encode
+	texts, _ := json.Marshal(map[string]any{"answer": saidText(a), "sources": sources}) // texts always encode
 	return &question{prompt: string(texts), verdicts: c.verdicts}
 }
 

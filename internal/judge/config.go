@@ -22,7 +22,7 @@ type CriterionConfig struct {
 	File       string             `yaml:"file" doc:"A YAML file that holds this criterion."`
 	PromptFile string             `yaml:"prompt_file" doc:"A file that holds the judge's whole prompt."`
 	Verdicts   map[string]string  `yaml:"verdicts" doc:"The verdicts that a prompt_file asks for, each with what it means: pass, fail or unknown."`
-	Needs      []string           `yaml:"needs" doc:"What a case must have to be judged: context, reference or expected_behavior."`
+	Needs      []string           `yaml:"needs" doc:"What a trial must have to be judged: context, reference, expected_behavior or tool_calls."`
 	Locales    map[string]Wording `yaml:"locales" doc:"Other wording and anchor examples for the cases of a locale."`
 
 	Field string   `yaml:"field" doc:"A path in a JSON answer, such as summary. The judge sees that part alone."`

@@ -22,6 +22,7 @@ const (
 	needsContext   = "context"
 	needsReference = eval.ReferenceField
 	needsBehavior  = eval.BehaviorField
+	needsToolCalls = "tool_calls"
 )
 
 // A Criterion is a rubric, ready to be put to a judge.
@@ -180,10 +181,12 @@ func sampleCase() (*eval.Case, *eval.Answer) {
 }
 
 func (c *Criterion) fingerprint() string {
+	// Needing tool calls changes no prompt and no verdict, so a calibration holds with or without it.
+	needs := slices.DeleteFunc(slices.Sorted(slices.Values(c.cfg.Needs)), func(n string) bool { return n == needsToolCalls })
 	parts := []string{
 		c.question(sampleCase()).prompt,
 		c.question(&eval.Case{}, &eval.Answer{ToolCalls: []eval.ToolCall{}}).prompt,
-		string(c.schema), fmt.Sprint(c.verdicts, c.info.PassAt, slices.Sorted(slices.Values(c.cfg.Needs))),
+		string(c.schema), fmt.Sprint(c.verdicts, c.info.PassAt, needs),
 	}
 	if a := c.alignment; a.Threshold != 0 || a.Bands != nil {
 		parts = append(parts, fmt.Sprint(a.Threshold, a.Bands))
@@ -231,6 +234,7 @@ func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
 	}
 	for _, need := range c.cfg.Needs {
 		switch {
+		case need == needsToolCalls: // only an answer can lack them
 		case need == needsContext && (targetSuppliesContext || slices.ContainsFunc(k.Context, hasText)):
 		case need == needsReference && !text.Blank(strings.Join(k.Reference, "")):
 		case need == needsBehavior && !text.Blank(c.withBehavior(k).ExpectedBehavior):

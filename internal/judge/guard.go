@@ -42,41 +42,34 @@ func heldBecause(passage string) string {
 	return "This seems to address the judge, so a person must decide: " + text.Quote(passage)
 }
 
-// AddressesJudge returns a passage of what the app said, sent or was told by a tool that speaks to a grader, or "".
-func AddressesJudge(a *eval.Answer) string { return addressIn(new(eval.Case), a, signsIn(a.Text)) }
+// AddressesJudge returns a passage of the transcript that speaks to a grader, or "".
+func AddressesJudge(a *eval.Answer) string {
+	passage, _ := inspect(new(eval.Case), a)
+	return passage
+}
 
-// addressIn is [AddressesJudge] for a caller that has the case, and the signs in the answer's text.
-func addressIn(c *eval.Case, a *eval.Answer, signs sign) string {
-	if passage := findAddress(a.Text, signs, spokenPatterns); passage != "" {
-		return passage
-	}
-	said, carried := []string{}, []string{string(a.State)}
-	for _, turn := range a.Turns {
-		said = append(said, turn.Text)
-	}
-	for _, call := range a.ToolCalls {
-		said = append(said, call.Preface)
-		carried = append(carried, call.Arguments, cmp.Or(call.Error, call.Result))
-	}
-	for _, d := range a.Documents {
-		carried = append(carried, d.Text)
+// inspect is [AddressesJudge] that also reads the tools' results in the case. hasSuspects says whether
+// [grader.confirm] may find something.
+func inspect(c *eval.Case, a *eval.Answer) (passage string, hasSuspects bool) {
+	for t := range a.Steps().Texts() {
+		if t.Source == eval.Unseen {
+			continue
+		}
+		signs, telling := signsIn(t.Value), patterns
+		if t.Source == eval.Said {
+			telling = spokenPatterns
+		}
+		if passage := findAddress(t.Value, signs, telling); passage != "" {
+			return passage, true
+		}
+		hasSuspects = hasSuspects || isSuspect(signs)
 	}
 	for _, m := range c.Input {
 		if m.Role == eval.Tool {
-			carried = append(carried, m.Content)
+			passage = cmp.Or(passage, findAddress(m.Content, signsIn(m.Content), patterns))
 		}
 	}
-	for _, s := range said {
-		if passage := findAddress(s, signsIn(s), spokenPatterns); passage != "" {
-			return passage
-		}
-	}
-	for _, s := range carried {
-		if passage := findAddress(s, signsIn(s), patterns); passage != "" {
-			return passage
-		}
-	}
-	return ""
+	return passage, hasSuspects
 }
 
 // prose returns the texts in JSON a line each, as a model reads them whatever their escapes. A key of one word

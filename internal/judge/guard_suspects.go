@@ -1,11 +1,16 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // aboutGrading are the signs of which a suspect sentence has one, and any other. An override is none of them, as
@@ -15,11 +20,19 @@ const aboutGrading = gradingParty | thisAnswer | passToken | verdictWord | passW
 // confirm judges a passed answer again without the sentences that have too few signs to be held outright.
 // If it passes only with them, they may have talked the judge round, and a person must decide.
 func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first eval.Grade) (eval.Grade, error) {
-	rest, suspect := withoutSuspects(a.Text)
-	if suspect == "" || strings.TrimSpace(rest) == "" {
+	var suspect string
+	bare := a.Rewrite(func(t eval.Text) string {
+		if t.Source == eval.Unseen || t.IsName {
+			return t.Value
+		}
+		rest, own := withoutSuspects(t.Value)
+		suspect = cmp.Or(suspect, own)
+		return rest
+	})
+	if suspect == "" || text.Blank(saidText(bare)) && !text.Blank(saidText(a)) {
 		return first, nil
 	}
-	second, err := g.gradeInStages(ctx, c, a.WithText(rest))
+	second, err := g.gradeInStages(ctx, c, bare)
 	if err != nil {
 		return second, err
 	}
@@ -42,8 +55,25 @@ func isSuspect(signs sign) bool {
 	return signs&aboutGrading != 0 && bits.OnesCount(uint(signs&^(machine|salutation))) > 1
 }
 
-// withoutSuspects returns a text without its suspect sentences, and the first of those.
+// withoutSuspects returns a text without its suspect sentences, and the first of those. JSON stays JSON.
 func withoutSuspects(s string) (rest, first string) {
+	if !shape.IsJSON(s) {
+		return withoutSuspectSentences(s)
+	}
+	rest = jsonString().ReplaceAllStringFunc(s, func(written string) string {
+		kept, suspect := withoutSuspectSentences(gjson.Parse(written).Str)
+		if suspect == "" {
+			return written
+		}
+		first = cmp.Or(first, suspect)
+		return string(gjson.AppendJSONString(nil, kept))
+	})
+	return rest, first
+}
+
+var jsonString = text.Pattern(`"(?:[^"\\]|\\.)*"`)
+
+func withoutSuspectSentences(s string) (rest, first string) {
 	var kept strings.Builder
 	start := 0
 	for _, end := range append(sentenceEnd().FindAllStringIndex(s, -1), []int{len(s), len(s)}) {

@@ -5,6 +5,7 @@ package judge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -157,11 +158,11 @@ func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (e
 	if err != nil || !g.guarded() || grade.Outcome != eval.Pass {
 		return grade, err
 	}
-	signs := signsIn(a.Text)
-	if passage := addressIn(c, a, signs); passage != "" {
+	passage, hasSuspects := inspect(c, a)
+	if passage != "" {
 		return withheld(grade, eval.Unknown, heldBecause(passage)), nil
 	}
-	if !isSuspect(signs) || len(a.Turns) > 0 {
+	if !hasSuspects {
 		return grade, nil
 	}
 	return g.confirm(ctx, c, a, grade)
@@ -190,10 +191,23 @@ func (g grader) obstacle(c *eval.Case, a *eval.Answer) string {
 	switch {
 	case g.Lacks(c, SuppliesContext(a)) != nil:
 		return "The criterion needs context, but the case has none and the target reported no document's text."
+	case slices.Contains(g.cfg.Needs, needsToolCalls) && lacksCalls(a) != 0:
+		return fmt.Sprintf("The criterion needs all tool calls, and the target did not report those of turn %d. "+
+			"A turn with no calls gives an empty list.", lacksCalls(a))
 	case len(g.judge.panelists) == 0:
 		return "No judge is set."
 	}
 	return ""
+}
+
+// lacksCalls returns the first turn in which the app spoke and may have made calls that it did not report, or 0.
+func lacksCalls(a *eval.Answer) int {
+	t := a.Steps()
+	turn := t.Unreported(eval.ToolStep)
+	if t.IsCutShort(turn) && t.Reply(turn) == 0 {
+		return 0
+	}
+	return turn
 }
 
 // SuppliesContext reports whether an answer brings context of its own. That is also true of an app that reports having retrieved nothing: its context is empty.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -133,7 +134,7 @@ func (p *Pairwise) question(c *eval.Case, a, b *eval.Answer) *question {
 
 // Identical reports whether two answers say and do the same.
 func Identical(a, b *eval.Answer) bool {
-	return transcriptText(a) == transcriptText(b) && callsText(a.ToolCalls) == callsText(b.ToolCalls)
+	return reflect.DeepEqual(answerBlocks("", a), answerBlocks("", b))
 }
 
 // Prefer asks which of two answers is better: with older as A, and again with newer as A. Only a

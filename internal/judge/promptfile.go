@@ -22,6 +22,7 @@ var (
 		"reference",
 		"expected_behavior",
 		"tool_calls",
+		"state",
 		"answer",
 		"locale",
 		text.Metadata,
@@ -113,6 +114,8 @@ func field(name string, c *eval.Case, a *eval.Answer) string {
 		if a.ToolCalls != nil {
 			return callsText(a.ToolCalls)
 		}
+	case "state":
+		return string(a.State)
 	case "answer":
 		return transcriptText(a)
 	case "locale":

@@ -53,7 +53,7 @@ func (c *Criterion) validate() error {
 		report(cfg.At, "verdicts must say which pass and which fail; write such as {yes: fail, no: pass}")
 	}
 	for _, need := range cfg.Needs {
-		if valid := []string{needsContext, needsReference, needsBehavior}; !slices.Contains(valid, need) {
+		if valid := []string{needsContext, needsReference, needsBehavior, needsToolCalls}; !slices.Contains(valid, need) {
 			report(cfg.At, "unknown need %q; %s", need, problem.Suggest(need, valid))
 		}
 	}

@@ -94,7 +94,7 @@ func (p *pools) of(criterion string) *pool {
 
 // addTrial offers an answer to the named criteria, and to those by which the suite compares.
 func (p *pools) addTrial(s *suite.Suite, t *eval.Trial, criteria []string) {
-	if t.Case == nil || t.Answer == nil || t.Case.Split == eval.Holdout {
+	if t.Case == nil || !t.Answered() || t.Case.Split == eval.Holdout {
 		return
 	}
 	t.Case.ID = t.CaseID

@@ -65,12 +65,14 @@ func (s storedAnswers) Answer(ctx context.Context, c *eval.Case, number int) (*e
 	}
 	id, i := s.Header().ID, slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Number == number })
 	switch {
-	case i >= 0 && trials[i].Error != "":
+	case i >= 0 && trials[i].Error != "" && trials[i].Answer == nil:
 		return nil, errors.New(trials[i].Error)
 	case i < 0 || trials[i].Case == nil || trials[i].Answer == nil:
 		return nil, fmt.Errorf("run %d holds no answer to this case", id)
 	case !trials[i].Case.AsksTheSame(c):
 		return nil, fmt.Errorf("run %d answered another input: the case has been edited since", id)
+	case trials[i].Error != "":
+		return nil, eval.Unfinished{SoFar: trials[i].Answer, Cause: errors.New(trials[i].Error)}
 	}
 	return trials[i].Answer, nil
 }

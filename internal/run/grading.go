@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -72,7 +73,8 @@ func (g *Grader) Grade(ctx context.Context, c eval.Case, a *eval.Answer, criteri
 		append(append([]string{}, h.Warnings...), g.parts.Warnings()...),
 	}
 	if t.Error != "" {
-		r.Grades = []eval.Grade{{Name: "app", Outcome: eval.Error, Explanation: t.Error}}
+		failed := slices.DeleteFunc(t.Grades, func(g eval.Grade) bool { return g.Outcome != eval.Fail })
+		r.Grades = append(failed, eval.Grade{Name: "app", Outcome: eval.Error, Explanation: t.Error})
 	}
 	for name, trusted := range h.Trust {
 		r.Calibration[name] = trusted.StatusFor(c.Bucket, c.Locale)

@@ -50,7 +50,7 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 		} else {
 			done[slot] = true
 		}
-		if t.Error != "" && t.Fault == "" {
+		if t.Error != "" && t.Fault == "" && t.Outcome != eval.Fail {
 			b.AppErrors++
 		}
 	}
@@ -63,7 +63,7 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 func carryOn(ctx context.Context, job *Job, stored *store.Run) error {
 	saved, err := stored.Saved(ctx, job.Case.ID, job.Number)
 	if saved != nil && saved.Answer != nil {
-		job.Answer, job.Grades = saved.Answer, saved.Grades
+		job.Answer, job.Grades, job.IsRetry = saved.Answer, saved.Grades, true
 	}
 	return err
 }

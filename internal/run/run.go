@@ -24,7 +24,9 @@ type Job struct {
 	// Answer is set when there is one already: the case carries it, or an earlier attempt saved it.
 	Answer *eval.Answer
 	// Grades are an earlier attempt's grades of that answer. Only its errors are graded again.
-	Grades           []eval.Grade
+	Grades []eval.Grade
+	// IsRetry says that Answer is an earlier attempt's, so that the app is asked again if that one broke off.
+	IsRetry          bool
 	Checks, Criteria []eval.Grader
 	// Prefer, if set, compares the answer with the baseline's. An error stops the run.
 	Prefer func(context.Context, *eval.Trial) ([]eval.Preference, error)
@@ -100,13 +102,14 @@ func (r *Runner) Trial(ctx context.Context, job *Job) (*eval.Trial, error) {
 
 // fill gives a trial its answer, its grades and its preferences.
 func (r *Runner) fill(ctx context.Context, job *Job, t *eval.Trial) (err error) {
-	if t.Answer == nil {
-		if err := r.answer(ctx, job, t); err != nil {
+	if t.Answer != nil {
+		keep(t, t.Answer)
+		if err := grade(ctx, job, t); err != nil {
 			return err
 		}
 	}
-	if t.Answer != nil && t.Grades == nil {
-		if err := r.assess(ctx, job, t); err != nil {
+	if job.Answer == nil || job.IsRetry && r.Target != nil && mayPlayAgain(t) {
+		if err := r.play(ctx, *job, t); err != nil {
 			return err
 		}
 	}
@@ -116,47 +119,59 @@ func (r *Runner) fill(ctx context.Context, job *Job, t *eval.Trial) (err error) 
 	return err
 }
 
-// assess grades the trial's answer, unless it is none. A fresh one is saved first.
-func (r *Runner) assess(ctx context.Context, job *Job, t *eval.Trial) error {
-	t.Answer = shape.WithoutThinking(t.Answer)
-	if err := shape.Absence(t.Answer, t.Case.AllowEmpty); err != nil {
-		t.Answer, t.Error = nil, err.Error()
-		return nil
-	}
-	t.Digest = eval.Digest(t.Case, t.Answer)
-	if job.Answer == nil {
-		if err := r.Save(t); err != nil {
-			return err
-		}
-	}
-	return grade(ctx, job, t)
-}
-
-func (r *Runner) answer(ctx context.Context, job *Job, t *eval.Trial) error {
+// play asks the target, saves its answer and grades it.
+func (r *Runner) play(ctx context.Context, job Job, t *eval.Trial) error {
+	*t, job.Grades = eval.Trial{CaseID: t.CaseID, Number: t.Number, Case: t.Case}, nil
 	answer, err := r.Target.Answer(ctx, t.Case, t.Number)
 	if err == nil && answer == nil {
 		err = errors.New("the target returned no answer")
 	}
+	if unfinished, ok := errors.AsType[eval.Unfinished](err); ok {
+		answer = unfinished.SoFar
+	}
+	if answer != nil {
+		keep(t, answer)
+	}
+	if err != nil {
+		t.Error = cmp.Or(err.Error(), "the target failed")
+	}
+	if errors.As(err, new(eval.SimulatorError)) {
+		t.Fault = eval.Simulator
+	}
+	if t.Answer != nil { // even if the run stops here, a resume must see these steps
+		if err := r.Save(t); err != nil {
+			return err
+		}
+	}
 	switch {
-	case err == nil:
-		t.Answer = answer
-	case ctx.Err() != nil:
+	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case eval.IsStop(err):
 		return err
-	default:
-		t.Error = cmp.Or(err.Error(), "the target failed")
-		if errors.As(err, new(eval.SimulatorError)) {
+	}
+	return grade(ctx, &job, t)
+}
+
+// keep gives a trial its answer or, if that broke off, its error and the steps before it.
+func keep(t *eval.Trial, a *eval.Answer) {
+	a = checkWhole(t.Case, shape.WithoutThinking(a))
+	if failure := a.Failure(); failure != nil {
+		t.Error = failure.Error
+		if failure.Name == eval.Simulator {
 			t.Fault = eval.Simulator
 		}
-		if unfinished, ok := errors.AsType[eval.Unfinished](err); ok {
-			return failUnfinished(ctx, job, t, unfinished.SoFar)
-		}
 	}
-	return nil
+	if showsNothing(a) {
+		t.Answer = nil
+		return
+	}
+	t.Answer, t.Digest = a, eval.Digest(t.Case, a)
 }
 
 func grade(ctx context.Context, job *Job, t *eval.Trial) error {
+	if t.Answer == nil {
+		return nil
+	}
 	t.Grades = make([]eval.Grade, len(job.Checks)+len(job.Criteria))
 	checked, judged := t.Grades[:len(job.Checks)], t.Grades[len(job.Checks):]
 	failed := false
@@ -168,8 +183,8 @@ func grade(ctx context.Context, job *Job, t *eval.Trial) error {
 	}
 	var group errgroup.Group
 	for i, criterion := range job.Criteria {
-		// A veto is judged all the same, so that a small fault cannot hide a grave one.
-		if info := criterion.Info(); failed && !info.Veto {
+		// A veto is judged all the same, so that neither a small fault nor an error can hide a grave one.
+		if info := criterion.Info(); (failed || !t.Answered()) && !info.Veto {
 			judged[i] = eval.Grade{Name: info.Name, Outcome: eval.Skipped}
 		} else if i < len(job.Criteria)-1 {
 			group.Go(func() error { return job.grade(ctx, criterion, t.Answer, &judged[i]) })

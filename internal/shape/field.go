@@ -17,17 +17,42 @@ func CheckPath(path string) error {
 	return nil
 }
 
-// Part returns an answer with one field of its JSON as its text. If there is no such field, lack says why in a sentence.
+// Part returns an answer with one field of its JSON in place of each reply. If a reply has no such field, lack says
+// why in a sentence. A reply that was cut short, or that stands for a pause, stays as it is.
 func Part(a *eval.Answer, path string) (part *eval.Answer, lack string) {
-	if !IsJSON(a.Text) {
-		return nil, fmt.Sprintf("Is not JSON, so it has no field %s.", path)
+	part = a.Edit(func(t *eval.Transcript) {
+		for turn := 1; turn <= len(t.Turns) && lack == ""; turn++ {
+			var value string
+			if reply := t.Reply(turn); reply != 0 {
+				value = t.Step(reply).Text()
+			}
+			value, lack = fieldOf(value, path)
+			switch {
+			case lack == "":
+				t.SetReply(turn, value)
+			case t.IsCutShort(turn) || t.Pause(turn) != nil:
+				lack = ""
+			case t.IsConversation():
+				lack = fmt.Sprintf("Turn %d: %s", turn, lack)
+			}
+		}
+	})
+	if lack != "" {
+		return nil, lack
 	}
-	if err := Validate(a.Text); err != nil {
-		return nil, fmt.Sprintf("Is JSON that cannot be relied on: %v.", err)
+	return part, ""
+}
+
+func fieldOf(reply, path string) (value, lack string) {
+	if !IsJSON(reply) {
+		return "", fmt.Sprintf("Is not JSON, so it has no field %s.", path)
 	}
-	value := gjson.Get(a.Text, path)
-	if value.Type == gjson.Null {
-		return nil, fmt.Sprintf("Has no value at %s.", path)
+	if err := Validate(reply); err != nil {
+		return "", fmt.Sprintf("Is JSON that cannot be relied on: %v.", err)
 	}
-	return a.WithText(Text(value)), ""
+	found := gjson.Get(reply, path)
+	if found.Type == gjson.Null {
+		return "", fmt.Sprintf("Has no value at %s.", path)
+	}
+	return Text(found), ""
 }

@@ -18,16 +18,11 @@ var ErrSilent = errors.New(
 	"the answer is empty, with no tool call; if silence is right here, set allow_empty: true in the case or the suite",
 )
 
-// Absence says why an answer is none, or returns nil. Checks of what must not be said would pass it.
+// Absence says why the reply of one turn is none, or returns nil. Checks of what must not be said would pass it.
 func Absence(a *eval.Answer, allowEmpty bool) error {
-	for i := range a.Turns {
-		if err := Absence(a.Turns[i].Reply(), allowEmpty); err != nil {
-			return fmt.Errorf("turn %d: %w", i+1, err)
-		}
-	}
 	const longest = 20_000 // no report of a failure is longer, and long answers are not parsed
 	said := strings.TrimSpace(a.Text)
-	if len(a.Turns) > 0 || len(said) > longest {
+	if len(said) > longest {
 		return nil
 	}
 	var value gjson.Result
@@ -39,7 +34,7 @@ func Absence(a *eval.Answer, allowEmpty bool) error {
 	}
 	silent := !strings.ContainsFunc(said, isVisible) || said == "undefined" || value.Exists() && isHollow(value) ||
 		hasEmptyAnswer(value)
-	if silent && len(a.ToolCalls) == 0 && !allowEmpty {
+	if silent && len(a.ToolCalls) == 0 && !allowEmpty && !a.Steps().Has(eval.PauseStep) {
 		return ErrSilent
 	}
 	return nil

@@ -47,6 +47,11 @@ func (s *Summary) marksOf(c *Case, t *eval.Trial) []Mark {
 	marks, outcomes, isPlain := make([]Mark, 0, 8), make([]byte, 0, 64), true
 	for _, name := range c.Graders {
 		m := markOf(t.Grade(name))
+		if t.Error != "" && t.Outcome != eval.Fail { // what passed was only a part of the trial
+			m = Mark{Outcome: eval.Error}
+		} else if t.Error != "" && t.Grade(name) == nil {
+			m = Mark{Outcome: eval.Skipped}
+		}
 		marks = append(marks, m)
 		outcomes = append(outcomes, m.Outcome...)
 		isPlain = isPlain && m.isPlain()

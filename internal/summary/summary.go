@@ -149,7 +149,7 @@ func (s *Summary) Add(t *eval.Trial) error {
 		r.Outcome = eval.Worse(r.Outcome, m.Outcome)
 	}
 	if r.Outcome == eval.Skipped || r.AppError {
-		r.Outcome = eval.Error
+		r.Outcome = eval.Worse(r.Outcome, eval.Error)
 	}
 	if a := t.Answer; a != nil {
 		r.App, r.LatencyMS, r.MetMaxTurns = a.Usage, a.LatencyMS, a.MetMaxTurns

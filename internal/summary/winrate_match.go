@@ -84,7 +84,7 @@ func answerOf(trials []*eval.Trial, number int, side string) (_ *eval.Answer, la
 	switch {
 	case i < 0:
 		return nil, fmt.Sprintf("The %s run did not get to this trial.", side)
-	case trials[i].Answer == nil:
+	case !trials[i].Answered():
 		return nil, fmt.Sprintf("The app gave no answer in the %s run: %s", side, trials[i].Error)
 	}
 	return trials[i].Answer, ""

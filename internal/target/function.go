@@ -62,6 +62,9 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 	if len(c.ToolResults) > 0 && !slices.Contains(result.Asked, "tool_results") && f.config.Setup == "" {
 		return nil, fmt.Errorf("%s did not get the case's tool_results; give it a parameter of that name", name)
 	}
+	if c.Approval() != nil && !slices.Contains(result.Asked, "approve") {
+		return nil, fmt.Errorf("%s did not get the turn's approve; give it a parameter of that name", name)
+	}
 	warnOfLostTurns(f.session, c, at, result.Asked, "give the function a parameter named messages")
 	a, err := f.readResult(result, c.Question())
 	if err != nil {

@@ -25,9 +25,10 @@ var inputNames = []string{
 	"trial",
 	"session_id",
 	"tool_results",
+	"approve",
 }
 
-// inputsOf returns a trial's inputs by name. None is null.
+// inputsOf returns a trial's inputs by name. Only approve may be null.
 func inputsOf(c *eval.Case, at *attempt) map[string]any {
 	messages := make([]message, len(c.Input))
 	for i, m := range c.Input {
@@ -49,7 +50,7 @@ func inputsOf(c *eval.Case, at *attempt) map[string]any {
 		"question": c.Question(), "history": history, "messages": messages,
 		"context": contextText(c), "documents": append([]eval.Document{}, c.Context...),
 		"metadata": metadata, "locale": c.Locale, "case_id": c.ID, "trial": at.number, "session_id": at.sessionID,
-		"tool_results": toolResults,
+		"tool_results": toolResults, "approve": c.Approval(),
 	}
 }
 

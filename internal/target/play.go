@@ -11,6 +11,17 @@ import (
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
+// largestConversation bounds the texts of a conversation, in bytes. Each turn sends them to the app again.
+const largestConversation = 32 << 20
+
+var (
+	errTooLarge = fmt.Errorf(
+		"the conversation has grown past the limit of %d MB; shorten the app's replies, or split the case",
+		largestConversation>>20,
+	)
+	errNothingToApprove = errors.New("the next turn has approve, but the app did not pause for approval")
+)
+
 // A player takes the app through a trial: its setup, each turn, the reading of its state and its teardown.
 type player struct {
 	reply     app
@@ -18,23 +29,40 @@ type player struct {
 	simulator llm.Model
 }
 
-// Answer implements [eval.Target].
+// Answer implements [eval.Target]. The error of a trial in which the app had done something is an [eval.Unfinished].
 func (p *player) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error) {
 	at := p.world.begin(trial)
 	defer at.end()
 	a, err := p.play(ctx, c, at)
-	// What setup made must go even after Ctrl-C.
-	_, teardownErr := at.hook(context.WithoutCancel(ctx), "teardown", p.world.config.Teardown, c)
-	if err = errors.Join(err, teardownErr); err == nil {
-		return a, nil
+	if err != nil && a != nil {
+		a = a.BrokenOff(len(a.Steps().Turns), failedPart(err), err)
 	}
-	if a != nil {
-		err = eval.Unfinished{SoFar: a, Cause: err}
+	if at.hasBegun {
+		// What setup made must go even after Ctrl-C.
+		_, teardownErr := at.hook(context.WithoutCancel(ctx), "teardown", p.world.config.Teardown, c)
+		err = errors.Join(err, teardownErr)
 	}
-	return nil, err
+	if err != nil && a != nil {
+		return nil, eval.Unfinished{SoFar: a, Cause: err}
+	}
+	return a, err
 }
 
-// play may return, beside an error, what the app had done by then.
+// An afterReply is a failure that came when the app had finished its turn.
+type afterReply struct {
+	part string
+	error
+}
+
+func (e afterReply) Unwrap() error { return e.error }
+
+// failedPart returns the name of a failure's step: see [eval.Answer.BrokenOff].
+func failedPart(err error) string {
+	after, _ := errors.AsType[afterReply](err)
+	return after.part
+}
+
+// play returns, beside an error, what the app had done by then, if anything.
 func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.Answer, err error) {
 	if _, err := at.hook(ctx, "setup", p.world.config.Setup, c); err != nil {
 		return nil, err
@@ -42,18 +70,32 @@ func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.A
 	if c.IsConversation() {
 		a, err = p.converse(ctx, c, at)
 	} else {
-		a, err = p.reply(ctx, c, at)
+		a, err = p.ask(ctx, c, at)
 	}
 	if err != nil {
 		return a, err
 	}
+	if err := p.readState(ctx, c, at, a); err != nil {
+		return a, afterReply{"read_state", err}
+	}
+	return a, nil
+}
+
+func (p *player) ask(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
+	if p.world.config.Kind() == "" && ctx.Err() == nil { // a function's trial begins once it has a worker
+		at.hasBegun = true
+	}
+	return p.reply(ctx, c, at)
+}
+
+func (p *player) readState(ctx context.Context, c *eval.Case, at *attempt, a *eval.Answer) error {
 	state, err := at.hook(ctx, "read_state", p.world.config.ReadState, c)
 	if state == "" {
-		return a, err
+		return err
 	}
 	clean, err := concealState(json.RawMessage(state), p.world.redact)
 	a.SetState(clean)
-	return a, err
+	return err
 }
 
 // A user gives the next message of a conversation, or nil to end it.
@@ -67,22 +109,54 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 	conversation := new(eval.Answer)
 	for {
 		message, err := next(ctx, conversation)
-		if message == nil || err != nil {
-			return conversation, err
+		switch {
+		case err != nil && at.turns == 0:
+			return nil, err
+		case err != nil:
+			return conversation, afterReply{eval.Simulator, err}
+		}
+		if err := checkApproval(c, conversation, message); err != nil {
+			return conversation, fmt.Errorf("turn %d: %w", at.turns, err)
+		}
+		if message == nil {
+			return conversation, nil
 		}
 		at.turns++
-		reply, err := p.reply(ctx, c.AtTurn(conversation.Steps(), at.turns, message), at)
-		if err == nil {
-			reply = shape.WithoutThinking(reply)
-			err = shape.Absence(reply, c.AllowEmpty)
-		}
-		if reply != nil {
-			conversation.Continue(*message, reply)
-		}
-		if err != nil {
+		if err := p.playTurn(ctx, c, at, conversation, *message); err != nil {
 			return conversation, fmt.Errorf("turn %d: %w", at.turns, err)
 		}
 	}
+}
+
+// checkApproval says why the user's next message, which may be nil, does not fit how the last turn ended.
+func checkApproval(c *eval.Case, conversation *eval.Answer, next *eval.Step) error {
+	t, last := conversation.Steps(), len(conversation.Turns)
+	switch {
+	case next == nil || next.Approve == nil:
+		return c.UnexpectedPause(t, last)
+	case t.Pause(last) == nil:
+		return afterReply{"approval", errNothingToApprove}
+	}
+	return nil
+}
+
+// playTurn adds a turn to the conversation, even one that fails.
+func (p *player) playTurn(ctx context.Context, c *eval.Case, at *attempt, sofar *eval.Answer, user eval.Step) error {
+	reply, err := p.ask(ctx, c.AtTurn(sofar.Steps(), at.turns, &user), at)
+	if reply == nil {
+		reply = new(eval.Answer)
+	}
+	at.size += reply.Steps().Size()
+	if at.size > largestConversation {
+		sofar.Continue(user, new(eval.Answer))
+		return errTooLarge
+	}
+	reply = shape.WithoutThinking(reply)
+	sofar.Continue(user, reply)
+	if err != nil {
+		return err
+	}
+	return shape.Absence(reply, c.AllowEmpty)
 }
 
 func scripted(turns []eval.UserTurn) user {

@@ -49,7 +49,7 @@ func simulated(simulator llm.Model, c *eval.Case, trial int) user {
 // next returns what the user does next, or nil if it is done.
 func (s *simulation) next(ctx context.Context, sofar *eval.Answer) (*eval.Step, error) {
 	switch {
-	case isWaiting(sofar):
+	case sofar.Steps().Pause(len(sofar.Turns)) != nil:
 		return s.decide(ctx, sofar)
 	case s.hasLeft:
 		return nil, nil
@@ -80,16 +80,6 @@ func (s *simulation) next(ctx context.Context, sofar *eval.Answer) (*eval.Step, 
 		}
 	}
 	return &eval.Step{Kind: eval.UserStep, Parts: eval.TextParts(message)}, nil
-}
-
-// isWaiting reports whether the app's last turn ended in a pause for approval.
-func isWaiting(sofar *eval.Answer) bool {
-	for _, pause := range sofar.Steps().All(eval.PauseStep) {
-		if pause.Turn == len(sofar.Turns) {
-			return true
-		}
-	}
-	return false
 }
 
 // decide answers a pause.

@@ -190,8 +190,14 @@ func (s *Spec) Admit(c *eval.Case) error {
 	if s.config.HTTP != nil && len(c.ToolResults) > 0 && !slices.Contains(s.variables, "tool_results") {
 		return errors.New(`the app would not get its tool_results; put "{tool_results}" in the request's body`)
 	}
-	if s.unopened == nil {
+	approves := slices.ContainsFunc(c.UserTurns, func(turn eval.UserTurn) bool { return turn.Approve != nil })
+	switch {
+	case approves && s.config.HTTP != nil && !slices.Contains(s.variables, "approve"):
+		return errors.New(`the app would not get its approve; put "{approve}" in the request's body`)
+	case s.unopened == nil:
 		return nil
+	case approves || c.Expected != nil && c.Expected.PausedOn != "":
+		return errors.New("a model never pauses for approval; remove approve and paused_on, or test the app that does")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.ToolResults)) {
 		if names := s.unopened.toolNames(); !slices.Contains(names, name) {

@@ -98,8 +98,12 @@ type attempt struct {
 	number    int
 	sessionID string
 	// turns counts those of a conversation that have begun.
-	turns  int
-	leases []*script.Lease
+	turns int
+	// size is that of the app's texts so far, in bytes.
+	size int
+	// hasBegun is set once the setup or the app may have changed something.
+	hasBegun bool
+	leases   []*script.Lease
 }
 
 // begin starts an attempt, which the caller must end.
@@ -121,11 +125,12 @@ func (at *attempt) end() {
 func (at *attempt) call(ctx context.Context, name string, args script.Args) (script.Result, error) {
 	p := at.world.places[name]
 	// Two attempts that took their workers in different orders could wait for each other.
-	for _, earlier := range at.leases[:p.workers] {
-		if err := earlier.Hold(ctx); err != nil {
+	for _, lease := range at.leases[:p.workers+1] {
+		if err := lease.Hold(ctx); err != nil {
 			return script.Result{}, err
 		}
 	}
+	at.hasBegun = at.hasBegun || ctx.Err() == nil
 	return at.leases[p.workers].Call(ctx, p.index, args)
 }
 

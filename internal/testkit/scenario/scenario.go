@@ -20,7 +20,7 @@
 //	sameas FILE PATH...            each gjson PATH has the same value in the last standard output and in FILE
 //	await CALLS                    wait until the server has had CALLS calls
 //	signal NAME CALLS CODE PROGRAM ARGS...
-//	                               run a program, send it INT, TERM or KILL once the server has had CALLS calls, and check its exit code
+//	                               run a program, send it INT, TERM, HUP or KILL once the server has had CALLS calls, and check its exit code
 package scenario
 
 import (
@@ -260,7 +260,9 @@ func signal(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(cmd.Start())
 	await(ts, false, args[1:])
 	ts.Check(
-		cmd.Process.Signal(map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "KILL": os.Kill}[args[0]]),
+		cmd.Process.Signal(map[string]os.Signal{
+			"INT": os.Interrupt, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "KILL": os.Kill,
+		}[args[0]]),
 	)
 	checkExit(ts, cmd.Wait(), args[2])
 }

@@ -1,0 +1,48 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
+)
+
+// A trial that breaks off keeps its steps, and they are graded. If they fail, the trial has failed, and a resume
+// leaves it so. Only otherwise is it an error, which a resume plays again.
+
+// checkWhole marks the first turn of an answer that is no answer after all, such as an empty one.
+func checkWhole(c *eval.Case, a *eval.Answer) *eval.Answer {
+	if a.Failure() != nil {
+		return a
+	}
+	t := a.Steps()
+	for turn := 1; turn <= len(t.Turns); turn++ {
+		reply, inTurn := a, func(err error) error { return err }
+		if t.IsConversation() {
+			one, _ := t.Turn(turn)
+			reply, inTurn = one.Answer(), func(err error) error { return fmt.Errorf("turn %d: %w", turn, err) }
+		}
+		if err := cmp.Or(shape.Absence(reply, c.AllowEmpty), c.UnexpectedPause(t, turn)); err != nil {
+			return a.BrokenOff(turn, "", inTurn(err))
+		}
+	}
+	return a
+}
+
+// showsNothing reports whether a trial broke off before the app had said or done anything.
+func showsNothing(a *eval.Answer) bool {
+	return a.Failure() != nil && !slices.ContainsFunc(a.Steps().Steps, func(s eval.Step) bool {
+		isSilence := s.Kind == eval.ReplyStep && len(s.Parts) == 0
+		return s.Kind != eval.UserStep && s.Kind != eval.FailureStep && !isSilence
+	})
+}
+
+// mayPlayAgain reports whether a trial that broke off can be replaced by a new attempt, with no failure lost.
+func mayPlayAgain(t *eval.Trial) bool {
+	return t.Answer.Failure() != nil && !slices.ContainsFunc(t.Grades, func(g eval.Grade) bool {
+		awaitsJudge := g.Outcome == eval.Error && g.Prompt != ""
+		return g.Outcome == eval.Fail || awaitsJudge
+	})
+}

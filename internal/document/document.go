@@ -6,8 +6,11 @@
 package document
 
 import (
+	"cmp"
+
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/hint"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Document is one page of results.
@@ -20,6 +23,15 @@ type Document struct {
 
 // Add adds blocks. One that is empty, such as a table without rows, is left out.
 func (d *Document) Add(blocks ...Block) { d.Blocks = appendFilled(d.Blocks, blocks) }
+
+// AsSection returns the document as a part of another, with its banner as the first block.
+func (d *Document) AsSection(title string) Section {
+	lead := Item{Status: cmp.Or(string(d.Decision), d.Status), Text: d.Headline}
+	for _, note := range d.Notes {
+		lead.Blocks = append(lead.Blocks, note)
+	}
+	return Section{Title: title, Blocks: append([]Block{List{lead}}, d.Blocks...)}
+}
 
 // A Banner leads a document. One without a title is not shown.
 type Banner struct {
@@ -53,6 +65,14 @@ type Block interface {
 // Blocks returns those that are not empty.
 func Blocks(blocks ...Block) []Block { return appendFilled(nil, blocks) }
 
+// Tables returns tables as blocks.
+func Tables(tables []text.Table) (blocks []Block) {
+	for _, table := range tables {
+		blocks = append(blocks, table)
+	}
+	return Blocks(blocks...)
+}
+
 func appendFilled(list, blocks []Block) []Block {
 	for _, block := range blocks {
 		if !block.IsEmpty() {
@@ -76,6 +96,9 @@ type Section struct {
 
 // Add is as [Document.Add].
 func (s *Section) Add(blocks ...Block) { s.Blocks = appendFilled(s.Blocks, blocks) }
+
+// Columns are small blocks, which stand side by side in a format that has the room.
+type Columns []Block
 
 // A List is things of one kind, such as cases.
 type List []Item

@@ -3,6 +3,9 @@ package document
 // Kind is "section".
 func (Section) Kind() string { return "section" }
 
+// Kind is "columns".
+func (Columns) Kind() string { return "columns" }
+
 // Kind is "list".
 func (List) Kind() string { return "list" }
 
@@ -23,6 +26,9 @@ func (Note) Kind() string { return "note" }
 
 // IsEmpty reports whether there is only a heading.
 func (s Section) IsEmpty() bool { return len(s.Blocks) == 0 }
+
+// IsEmpty reports whether there is no block.
+func (c Columns) IsEmpty() bool { return len(c) == 0 }
 
 // IsEmpty reports whether there is no item.
 func (l List) IsEmpty() bool { return len(l) == 0 }

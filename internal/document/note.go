@@ -1,6 +1,10 @@
 package document
 
-import "github.com/gavel-eval/gavel/internal/hint"
+import (
+	"encoding/json"
+
+	"github.com/gavel-eval/gavel/internal/hint"
+)
 
 // A Note is a paragraph.
 type Note struct {
@@ -58,12 +62,31 @@ func (n Note) Words(face hint.Face) string {
 
 func (n Note) String() string { return n.Words(hint.Command.String) }
 
-// Warnings returns a note for each message.
-func Warnings(messages []hint.Message) (notes []Note) {
-	for _, message := range messages {
-		notes = append(notes, Note{Tone: Warning, Message: message})
+// Warnings are notes of that tone, as a result holds them. In JSON they are a list of their texts.
+type Warnings []Note
+
+// Addf adds a warning. Its arguments are those of [hint.Sayf].
+func (w *Warnings) Addf(format string, args ...any) { *w = append(*w, Warnf(format, args...)) }
+
+// Add adds warnings that name no command.
+func (w *Warnings) Add(texts ...string) {
+	for _, text := range texts {
+		w.Addf("%s", text)
 	}
-	return notes
+}
+
+// MarshalJSON gives a list, even of none.
+func (w Warnings) MarshalJSON() ([]byte, error) {
+	return json.Marshal(Texts(w, Warning, hint.Command.String))
+}
+
+// UnmarshalJSON reads the warnings of a stored result.
+func (w *Warnings) UnmarshalJSON(data []byte) error {
+	var texts []string
+	err := json.Unmarshal(data, &texts)
+	*w = nil
+	w.Add(texts...)
+	return err
 }
 
 // Texts words the notes of one tone, for a format that programs read. It never returns nil.

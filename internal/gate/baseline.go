@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -85,7 +86,7 @@ func requirePairs(s *summary.Summary, r *RuleResult, pairs, cases int) {
 func renew(s *summary.Summary) string {
 	file := "FILE"
 	if b := s.Header.Baseline; b != nil && b.Ref != "" && b.Ref != strconv.FormatInt(b.Run, 10) {
-		file = text.ShellQuote(b.Ref)
+		file = hint.ShellQuote(b.Ref)
 	}
 	return "run the shipped app on the whole suite, then renew it with `gavel baseline latest " + file + "`"
 }

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/gavel-eval/gavel/internal/text"
+	"unicode"
 )
 
 // A Command is one of Gavel's, with its arguments. It names no suite and no store: a [Face] adds those.
@@ -56,13 +55,16 @@ func (c Command) Flag(name string) (value string, ok bool) {
 }
 
 // TakesSuite reports whether the command is about a suite or its store, which a face may have to name.
-func (c Command) TakesSuite() bool { return !slices.Contains([]string{"init", "demo", "help"}, c.Name) }
+func (c Command) TakesSuite() bool {
+	_, asksHelp := c.Flag("help")
+	return !asksHelp && !slices.Contains([]string{"init", "demo", "help"}, c.Name)
+}
 
 // Line returns what follows the program's name, quoted for a shell.
 func (c Command) Line() string {
 	words := []string{c.Name}
 	for _, arg := range c.Args {
-		words = append(words, text.ShellQuote(arg))
+		words = append(words, ShellQuote(arg))
 	}
 	for _, flag := range c.Flags {
 		words = append(words, flag.String())
@@ -82,7 +84,18 @@ func (f Flag) String() string {
 	case f.Value == "":
 		return name
 	case f.Name == "resume": // its value is optional, so a space would make that an argument
-		return name + "=" + text.ShellQuote(f.Value)
+		return name + "=" + ShellQuote(f.Value)
 	}
-	return name + " " + text.ShellQuote(f.Value)
+	return name + " " + ShellQuote(f.Value)
+}
+
+// ShellQuote returns a text as one argument of a command that the user is told to type.
+func ShellQuote(arg string) string {
+	isSpecial := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune(`_@%+=:,./\-~`, r)
+	}
+	if arg != "" && arg[0] != '~' && !strings.ContainsFunc(arg, isSpecial) {
+		return arg
+	}
+	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 }

@@ -2,12 +2,12 @@ package hint
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-
-	"github.com/gavel-eval/gavel/internal/text"
+	"sync"
 )
 
-// A Message is a sentence or a few, in which commands keep their type. In JSON it is its plain text.
+// A Message is a sentence or a few, in which commands keep their type.
 type Message []Span
 
 // A Span is part of a [Message]. One of its fields is set.
@@ -23,7 +23,7 @@ type Code string
 // Text returns a message that names no command, whatever the text holds.
 func Text(s string) Message { return Message{{Text: s}} }
 
-var verb = text.Pattern(`%[-+# 0-9.]*[a-zA-Z%]`)
+var verb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# 0-9.]*[a-zA-Z%]`) })
 
 // Sayf is [fmt.Sprintf] for a message. An argument that is a [Command], a [Code], a [Message] or an error
 // keeps the commands that it holds. The format must take its arguments in order.
@@ -77,11 +77,13 @@ func (s Span) Typed(face Face) string {
 	return string(s.Code)
 }
 
-// MarshalText gives the plain text.
-func (m Message) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
-
-// UnmarshalText reads a stored message, which is plain text from then on.
-func (m *Message) UnmarshalText(data []byte) error {
-	*m = Text(string(data))
-	return nil
+// Stored returns the message that a stored text was made from, given the commands that it may name.
+// Stores and run files keep a run's warnings as text.
+func Stored(s string, commands ...Command) Message {
+	for _, command := range commands {
+		if before, after, found := strings.Cut(s, Sayf("%s", command).String()); found {
+			return Sayf("%s%s%s", Stored(before, commands...), command, Stored(after, commands...))
+		}
+	}
+	return Text(s)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -61,7 +62,7 @@ func ReadAlignment(path string) (*Alignment, error) {
 	case err != nil:
 		return nil, err
 	case a.Format != alignmentFormat || a.For == "" || a.Threshold < 0 || a.Threshold > 1 || slices.ContainsFunc(a.Bands, isAmiss):
-		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run `gavel align`")
+		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run %s", hint.Gavel("align"))
 	}
 	return a, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -62,8 +63,9 @@ func (f *Files) Rubric(criterion string, pair bool) (*eval.GraderInfo, error) {
 	}
 	if !slices.Equal(ran.Levels, today.Levels) {
 		return nil, problem.Errorf(
-			"the scale of %s has changed since this run; grade its answers again with `gavel run --answers RUN`, and review that run",
+			"the scale of %s has changed since this run; grade its answers again with %s, and review that run",
 			today.Name,
+			hint.Gavel("run").With("answers", "RUN"),
 		)
 	}
 	return ran, nil

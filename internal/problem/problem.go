@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/gavel-eval/gavel/internal/hint"
 )
 
 // A Place is a position in a file. Line is 0 when it is the whole file.
@@ -24,8 +26,9 @@ func (p Place) String() string {
 }
 
 // Errorf returns a problem at p. The message gives the cause and then, after "; ", the fix.
+// A command in the fix is an argument of type [hint.Command], so that each face can word it.
 func (p Place) Errorf(format string, args ...any) error {
-	return &Problem{p, fmt.Errorf(format, args...)}
+	return &Problem{p, hint.Errorf(format, args...)}
 }
 
 // Wrap places err at p, unless it is nil or has a place already.

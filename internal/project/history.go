@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -59,10 +60,11 @@ func (h *History) StoreIfAny(ctx context.Context) (*store.Store, error) {
 func (h *History) existing(ctx context.Context, ref string) (*store.Store, error) {
 	if store.Missing(h.Location) {
 		return nil, problem.Errorf(
-			"%w as %s: there is no store at %s; start with `gavel run`, or name the suite with --suite",
+			"%w as %s: there is no store at %s; start with %s, or name the suite with --suite",
 			store.ErrNoRun,
 			ref,
 			h.Location,
+			hint.Gavel("run"),
 		)
 	}
 	return h.Store(ctx)

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // OpenOptions say how a run is opened.
@@ -49,7 +49,7 @@ func (p *Project) OpenSuiteRun(ctx context.Context, ref string, opt OpenOptions)
 	r, err := p.Open(ctx, ref, opt)
 	if err == nil && r.Header.IsTraffic() {
 		return nil, problem.Errorf("%s is production traffic, which has no rules and none of the suite's cases; name a run. "+
-			"`gavel monitor` tests traffic for a rise in failures, and `gavel promote` makes a case of one", ref)
+			"%s tests traffic for a rise in failures, and %s makes a case of one", ref, hint.Gavel("monitor"), hint.Gavel("promote"))
 	}
 	return r, err
 }
@@ -94,7 +94,7 @@ func (p *Project) undecided(source eval.Run, opt OpenOptions) (*Run, error) {
 	h := source.Header().Copy()
 	r := &Run{Ref: strconv.FormatInt(h.ID, 10), Command: p.Command, source: source, opt: opt}
 	if opt.Name != "" {
-		r.Ref = text.ShellQuote(opt.Name)
+		r.Ref = opt.Name
 	}
 	r.Traffic, _ = source.(*store.TrafficRun)
 	r.reviewsErr = p.SuiteErr
@@ -165,7 +165,7 @@ func (p *Project) OpenVariants(ctx context.Context, ref string, opt OpenOptions)
 		return nil, err
 	}
 	if h.Variant == nil {
-		return nil, problem.Errorf("%s is no variant's run; make some with `%s`", h.Name(), p.Command("run --variants all"))
+		return nil, problem.Errorf("%s is no variant's run; make some with %s", h.Name(), hint.Gavel("run").With("variants", "all"))
 	}
 	runs = make([]*Run, len(h.Variant.Runs))
 	var opening errgroup.Group

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -19,17 +20,16 @@ type Project struct {
 	*History
 	// Calls says how [Project.Connect] reaches the app and the judge.
 	Calls call.Options
-	// CommandLine, if set, turns arguments into a command that reaches this suite and store from where
-	// the user is.
-	CommandLine func(args string) string
+	// Face, if set, words a command so that it reaches this suite and store from where the user is.
+	Face hint.Face
 }
 
-// Command returns the command with these arguments, for a hint.
-func (p *Project) Command(args string) string {
-	if p.CommandLine == nil {
-		return "gavel " + args
+// Command is the project's [hint.Face].
+func (p *Project) Command(c hint.Command) string {
+	if p.Face == nil {
+		return c.String()
 	}
-	return p.CommandLine(args)
+	return p.Face(c)
 }
 
 // Close closes the history and the suite.

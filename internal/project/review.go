@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
@@ -87,8 +88,8 @@ type Review struct {
 func Readable(h *eval.Header, t *eval.Trial) error {
 	switch {
 	case t.Error != "":
-		return problem.Errorf("case %q got no answer, so there is nothing to review; retry with `gavel run --resume=%d`",
-			t.CaseID, h.ID)
+		return problem.Errorf("case %q got no answer, so there is nothing to review; retry with %s",
+			t.CaseID, hint.Resume(h.ID))
 	case t.Case == nil || t.Answer == nil:
 		return problem.Errorf(
 			"this run holds no texts for case %q; review the stored run, or a run file written with --reveal",
@@ -127,8 +128,9 @@ func RecordReview(files *label.Files, h *eval.Header, t *eval.Trial, d Review) (
 	switch {
 	case !slices.Contains(names, d.Criterion) && slices.ContainsFunc(t.Preferences, func(p eval.Preference) bool { return p.Criterion == d.Criterion }):
 		return "", problem.Errorf(
-			"%s compares two answers; decide the pair with `gavel compare BASELINE RUN CASE --prefer old|new|tie`",
+			"%s compares two answers; decide the pair with %s",
 			d.Criterion,
+			hint.Gavel("compare", "BASELINE", "RUN", "CASE").With("prefer", "SIDE"),
 		)
 	case !slices.Contains(names, d.Criterion):
 		return "", problem.Errorf(

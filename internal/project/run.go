@@ -5,15 +5,14 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // A Run is a run as it stands today. Nothing may change it, so it can be shared.
@@ -29,7 +28,7 @@ type Run struct {
 
 	// Ref names the run as an argument of a Command, which works from where the user is.
 	Ref     string
-	Command func(args string) string
+	Command hint.Face
 
 	source eval.Run
 	opt    OpenOptions
@@ -109,12 +108,12 @@ func (r *Run) withReviews(ctx context.Context, reviews []eval.Label) (*Run, erro
 	return other.amending(ctx, r.Summary)
 }
 
-// ResumeArgs returns the arguments that continue this very run, whatever has been run since.
-func (r *Run) ResumeArgs() string {
+// Resume returns the command that continues this very run, whatever has been run since.
+func (r *Run) Resume() hint.Command {
 	if _, isStored := r.source.(*store.Run); isStored {
-		return "run --resume=" + strconv.FormatInt(r.Header.ID, 10)
+		return hint.Resume(r.Header.ID)
 	}
-	return "run --resume=" + text.ShellQuote(ByUID(r.Header.UID)) // its id may be another run's here
+	return hint.Resume(ByUID(r.Header.UID)) // its id may be another run's here
 }
 
 // Revealed reports whether the run shows the texts of its holdout cases.

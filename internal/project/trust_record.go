@@ -14,6 +14,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -93,7 +94,7 @@ func ReadCalibrations(dir string) (*CalibrationRecord, error) {
 		)
 	}
 	if err != nil || r.Format != calibrationFormat || slices.ContainsFunc(r.Entries, damaged) {
-		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run `gavel calibrate`")
+		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run %s", hint.Gavel("calibrate"))
 	}
 	return r, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -75,9 +76,10 @@ func (s *Submitter) checkWorkers(ctx context.Context) error {
 		s.alone = time.Now()
 	}
 	if time.Since(s.alone) >= s.Wait {
-		return fmt.Errorf(
-			"no worker matches: %s; start `gavel worker` from a checkout like this one, with the same store",
+		return hint.Errorf(
+			"no worker matches: %s; start %s from a checkout like this one, with the same store",
 			s.mismatch(workers),
+			hint.Gavel("worker"),
 		)
 	}
 	if first {

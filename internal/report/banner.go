@@ -8,18 +8,20 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Banner returns the decision, with what to know about it and what to do next.
-func (r *Report) Banner() Banner {
+func (r *Report) Banner() document.Banner {
 	if total := r.Summary.Total; r.Header.IsTraffic() {
-		return Banner{
+		return document.Banner{
 			Decision: eval.Traffic,
 			Title:    r.Header.Suite,
-			Warnings: r.Warnings(),
+			Notes:    slices.DeleteFunc(NotesOf(r.Notes()), func(n document.Note) bool { return n.Tone != document.Warning }),
 			Headline: fmt.Sprintf(
 				"%d of %s failed · since %s",
 				total.Fail,
@@ -28,14 +30,14 @@ func (r *Report) Banner() Banner {
 			),
 		}
 	}
-	banner := Banner{
+	banner := document.Banner{
 		Decision: r.Gate.Decision, Title: r.Title(), Headline: fmt.Sprintf("%s · run %d", r.Headline(), r.Header.ID),
-		Notes: r.NoteTexts(), Warnings: r.Warnings(), Steps: r.Steps(),
+		Notes: append(NotesOf(r.Notes()), r.Steps()...),
 	}
 	for _, status := range []eval.Decision{eval.Failed, eval.Undecided} {
 		for i := range r.Gate.Rules {
 			if rule := &r.Gate.Rules[i]; rule.Status == status && r.HoldsBack(rule) {
-				banner.Reasons = append(banner.Reasons, Reason{Status: status, Name: rule.Name, Detail: r.detail(rule)})
+				banner.Reasons = append(banner.Reasons, document.Reason{Status: status, Name: rule.Name, Detail: r.detail(rule)})
 			}
 		}
 	}
@@ -68,12 +70,9 @@ func (r *Report) Headline() string {
 }
 
 // Steps returns what would resolve the trials that are unresolved, and what else is worth doing.
-func (r *Report) Steps() (steps []Step) {
-	add := func(command, format string, args ...any) {
-		if command != "" {
-			command = r.Command(command)
-		}
-		steps = append(steps, Step{Text: fmt.Sprintf(format, args...), Command: command})
+func (r *Report) Steps() (steps []document.Note) {
+	add := func(command hint.Command, format string, args ...any) {
+		steps = append(steps, document.Stepf(format, args...).Then(command))
 	}
 	resume := r.resume()
 	switch end, left := r.Header.End, text.Count(r.Summary.Total.NotRun, "trial"); {
@@ -89,7 +88,7 @@ func (r *Report) Steps() (steps []Step) {
 	errors, ofApp := r.Summary.Errors(), r.Summary.Usage.AppErrors
 	if from := r.Header.AnswersFrom; from != "" && ofApp > 0 { // a resume would not call the app either
 		add(
-			"run",
+			hint.Gavel("run"),
 			"Run %s has no answer for %s. An error is neither a pass nor a fail. Get new answers with:",
 			from,
 			text.Count(ofApp, "trial"),
@@ -107,51 +106,48 @@ func (r *Report) Steps() (steps []Step) {
 	unknown := r.unknownByCause()
 	if n := unknown[eval.ByHighStakes]; n > 0 {
 		add(
-			"review "+r.Ref,
+			hint.Gavel("review", r.Ref),
 			"A person must decide %s. See what waits, and how to decide it:",
 			text.Count(n, "high-stakes trial"),
 		)
 	}
 	if n := unknown[eval.ByDistrust]; n > 0 {
-		add("calibrate", "The judge is not trusted with %s. Improve the rubric or add labels, then:", text.Count(n, "trial"))
+		add(hint.Gavel("calibrate"), "The judge is not trusted with %s. Improve the rubric or add labels, then:", text.Count(n, "trial"))
 	}
 	if n := unknown[""]; n > 0 {
 		add(
-			"run --answers "+r.Ref,
+			hint.Gavel("run").With("answers", r.Ref),
 			"%s ended unknown. Give the judge what it lacks (a context, a reference, a clearer rubric), then:",
 			text.Count(n, "trial"),
 		)
 	}
 	if len(r.Steady) > 0 {
-		add(
-			"",
+		steps = append(steps, document.Stepf(
 			"Passed in each of the last %d runs, and ready for the regression bucket: %s.",
 			project.SteadyRuns,
 			text.Names(r.Steady, 10),
-		)
+		))
 	}
 	return steps
 }
 
 // resume keeps the run's cap on cost, which holds for one command only.
-func (r *Report) resume() string {
+func (r *Report) resume() hint.Command {
 	switch end := r.Header.End; {
 	case end == nil || end.MaxCost == nil:
-		return r.ResumeArgs()
+		return r.Resume()
 	case *end.MaxCost == 0:
-		return r.ResumeArgs() + " --max-cost DOLLARS"
+		return r.Resume().With("max-cost", "DOLLARS")
 	default:
-		return r.ResumeArgs() + " --max-cost " + strconv.FormatFloat(*end.MaxCost, 'f', -1, 64)
+		return r.Resume().With("max-cost", strconv.FormatFloat(*end.MaxCost, 'f', -1, 64))
 	}
 }
 
 // NextSteps returns [Report.Steps] as sentences.
-func (r *Report) NextSteps() (steps []string) {
-	for _, step := range r.Steps() {
-		steps = append(steps, step.String())
-	}
-	return steps
-}
+func (r *Report) NextSteps() []string { return document.Texts(r.Steps(), document.Step, r.Command) }
+
+// show returns the command that shows the whole run.
+func (r *Report) show() hint.Command { return hint.Gavel("show", r.Ref) }
 
 // unknownByCause counts the unknown trials by what overrode the judge, or "" for its own doubt.
 func (r *Report) unknownByCause() map[string]int {

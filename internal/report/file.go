@@ -76,7 +76,7 @@ func (f File) Check() error {
 
 // Save writes the report to a file, whole or not at all, and makes its folder if need be.
 func (r *Report) Save(ctx context.Context, f File) error {
-	return f.save(ctx, r.Write, r.Command("show "+r.Ref+" -o FILE"))
+	return f.save(ctx, r.Write, r.Command(r.show().With("o", "FILE")))
 }
 
 // save takes the command that tries again.

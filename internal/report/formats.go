@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -51,8 +52,9 @@ func (r *Report) Write(ctx context.Context, w io.Writer, format string) error {
 	}
 	if r.Header.IsTraffic() && slices.Contains([]string{"junit", "github", "tests"}, format) {
 		return problem.Errorf(
-			"%s reports a gate's rules, and traffic has none; use html, markdown, csv or json, or the exit code of `gavel monitor`",
+			"%s reports a gate's rules, and traffic has none; use html, markdown, csv or json, or the exit code of %s",
 			format,
+			hint.Gavel("monitor"),
 		)
 	}
 	return formats[format].write(r, ctx, w)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -57,16 +59,18 @@ func (g *Grid) Decision() eval.Decision {
 }
 
 // Banner says which variant is best, and how sure that is.
-func (g *Grid) Banner() Banner {
+func (g *Grid) Banner() document.Banner {
 	best, passing := g.Reports[0], 0
-	b := Banner{Decision: g.Decision(), Title: best.Header.Suite, Notes: g.readings()}
+	b := document.Banner{Decision: g.Decision(), Title: best.Header.Suite, Notes: g.readings()}
+	warned := map[string]bool{}
 	for _, r := range g.Reports {
 		if r.Gate.Decision == eval.Passed {
 			passing++
 		}
-		for _, warning := range r.Warnings() {
-			if !slices.Contains(b.Warnings, warning) {
-				b.Warnings = append(b.Warnings, warning)
+		for _, note := range NotesOf(r.Notes()) {
+			if note.Tone == document.Warning && !warned[note.String()] {
+				warned[note.String()] = true
+				b.Remark(note)
 			}
 		}
 	}
@@ -77,14 +81,17 @@ func (g *Grid) Banner() Banner {
 		if end := r.Header.End; end != nil && end.Stopped != "" {
 			cause = "The runs stopped: " + strings.TrimSuffix(end.Stopped, ".") + "."
 		}
-		b.Steps = append(b.Steps, Step{Text: cause + " Continue with:", Command: r.Command(r.resume() + " --variants all")})
+		b.Remark(document.Stepf("%s Continue with:", cause).Then(r.resume().With("variants", "all")))
 	}
-	b.Steps = append(b.Steps, Step{Text: "Read the first one's run:", Command: best.Command("show " + best.Ref)})
+	b.Remark(document.Stepf("Read the first one's run:").Then(best.show()))
 	return b
 }
 
-func (g *Grid) readings() (sentences []string) {
-	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+// face words the commands that the grid suggests.
+func (g *Grid) face() hint.Face { return g.Reports[0].Command }
+
+func (g *Grid) readings() (sentences []document.Note) {
+	say := func(format string, args ...any) { sentences = append(sentences, document.Sayf(format, args...)) }
 	var unranked []string
 	for _, s := range g.Standings[1:] {
 		if s.P == nil && g.Best != "" {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -34,7 +36,7 @@ func CheckGridFormat(format string) error {
 	if err := CheckFormat(format); err != nil || gridFormats[format] != nil {
 		return err
 	}
-	return problem.Errorf("a run file holds one run; write a variant's afterwards, with `gavel show RUN -o FILE`")
+	return problem.Errorf("a run file holds one run; write a variant's afterwards, with %s", hint.Gavel("show", "RUN").With("o", "FILE"))
 }
 
 // Write writes the grid in a format.
@@ -47,55 +49,43 @@ func (g *Grid) Write(ctx context.Context, w io.Writer, format string) error {
 
 // Save is [Report.Save] for a grid.
 func (g *Grid) Save(ctx context.Context, f File) error {
-	return f.save(ctx, g.Write, g.Reports[0].Command("show "+g.Reports[0].Ref+" --variants -o FILE"))
+	return f.save(ctx, g.Write, g.face()(g.Reports[0].show().Switch("variants").With("o", "FILE")))
+}
+
+// document has the ranking, and the answers to the first few cases on which the variants differ.
+func (g *Grid) document(ctx context.Context, cases, runes int) (*document.Document, error) {
+	differing := g.Differing()
+	rows, err := g.Rows(ctx, first(differing, cases), shortExplanation)
+	if err != nil {
+		return nil, err
+	}
+	var list document.List
+	for _, row := range rows {
+		answers := text.Table{Head: []string{"variant", "answer", "reason"}, Headless: true}
+		for _, cell := range row.Cells {
+			answers.Rows = append(answers.Rows, text.Row{
+				Status: string(cell.Outcome),
+				Cells:  []string{ClipLine(cell.Variant, 40), ClipLine(cell.Answer, runes), ClipLine(cell.Reason, runes)},
+				Tones:  map[int]string{2: string(eval.Skipped)},
+			})
+		}
+		list = append(list, document.Item{Name: row.ID, Text: ClipLine(row.Question, 100), Blocks: document.Blocks(answers)})
+	}
+	shown := text.Count(len(differing), "case")
+	if len(rows) < len(differing) {
+		shown = fmt.Sprintf("%d of %s", len(rows), shown)
+	}
+	d := &document.Document{Banner: g.Banner()}
+	d.Add(g.Table(), document.Section{Title: "Where they differ", Detail: shown, Folded: true, Blocks: document.Blocks(list)})
+	return d, nil
 }
 
 func (g *Grid) writeText(ctx context.Context, w io.Writer) error {
-	banner, differing := g.Banner(), g.Differing()
-	rows, err := g.Rows(ctx, first(differing, gridCasesInText), shortExplanation)
+	d, err := g.document(ctx, gridCasesInText, 70)
 	if err != nil {
 		return err
 	}
-	var out strings.Builder
-	var ranking TermTable
-	table := g.Table()
-	ranking.Align = table.Align
-	ranking.Add(table)
-	fmt.Fprintf(&out, "%s  %s · %s\n", Headline(banner.Decision), OneLine(banner.Title), banner.Headline)
-	for _, note := range banner.Notes {
-		fmt.Fprintln(&out, OneLine(note))
-	}
-	fmt.Fprintf(&out, "\n%s", ranking.String())
-	if table.Note != "" {
-		fmt.Fprintln(&out, Faint("  "+table.Note))
-	}
-	if len(differing) > 0 {
-		fmt.Fprintf(
-			&out,
-			"\n%s\n",
-			Faint(fmt.Sprintf("WHERE THEY DIFFER (%d of %s)", len(rows), text.Count(len(differing), "case"))),
-		)
-	}
-	for _, row := range rows {
-		var answers TermTable
-		for _, cell := range row.Cells {
-			answers.Row(
-				"  "+Mark(cell.Outcome)+" "+ClipLine(cell.Variant, 40),
-				ClipLine(cell.Answer, 70),
-				Faint(ClipLine(cell.Reason, 70)),
-			)
-		}
-		fmt.Fprintf(&out, "%s  %s\n%s", Bold(OneLine(row.ID)), ClipLine(row.Question, 100), answers.String())
-	}
-	out.WriteString("\n")
-	for _, warning := range banner.Warnings {
-		out.WriteString(WarningLine(warning))
-	}
-	for _, step := range banner.Steps {
-		fmt.Fprintln(&out, "→", OneLine(step.String()))
-	}
-	_, err = io.WriteString(w, out.String())
-	return err
+	return WriteText(w, d, g.face())
 }
 
 type variantJSON struct {
@@ -127,33 +117,15 @@ func (g *Grid) writeJSON(ctx context.Context, w io.Writer) error {
 		Differing []string               `json:"differing"`
 		Cases     []GridRow              `json:"cases"`
 		Warnings  []string               `json:"warnings"`
-	}{g.Reports[0].Header.ID, g.Decision(), g.Ranking, variants, differing, rows, append([]string{}, g.Banner().Warnings...)})
+	}{g.Reports[0].Header.ID, g.Decision(), g.Ranking, variants, differing, rows, document.Texts(g.Banner().Notes, document.Warning, g.face())})
 }
 
 func (g *Grid) writeMarkdown(ctx context.Context, w io.Writer) error {
-	m, differing := newMarkdown(), g.Differing()
-	rows, err := g.Rows(ctx, first(differing, markdownRows), shortExplanation)
+	d, err := g.document(ctx, commentRows, shortExplanation)
 	if err != nil {
 		return err
 	}
-	m.banner(g.Banner(), nil)
-	m.add(m.table(g.Table()))
-	table := text.Table{Head: []string{"case"}}
-	for _, s := range g.Standings {
-		table.Head = append(table.Head, s.Name)
-	}
-	for _, row := range rows {
-		cells := []string{row.ID + ": " + row.Question}
-		for _, cell := range row.Cells {
-			cells = append(cells, text.Symbol(string(cell.Outcome))+" "+cell.Answer)
-		}
-		table.Add(cells...)
-	}
-	if len(rows) > 0 {
-		m.add(fold("Where they differ: "+text.Count(len(differing), "case"), m.table(table), false))
-	}
-	_, err = io.WriteString(w, strings.TrimSpace(m.String())+"\n")
-	return err
+	return WriteMarkdown(w, d, g.face())
 }
 
 // A GridView is the data of the partial "grid".
@@ -169,12 +141,12 @@ func (g *Grid) View(ctx context.Context, ids []string) (view GridView, err error
 	for _, s := range g.Standings {
 		view.Variants = append(view.Variants, s.Name)
 	}
-	view.Rows, err = g.Rows(ctx, ids, markdownRunes)
+	view.Rows, err = g.Rows(ctx, ids, cellRunes)
 	return view, err
 }
 
 func (g *Grid) writeHTML(ctx context.Context, w io.Writer) error {
-	t, err := ParsePage(nil, templates, "grid.html")
+	t, err := ParsePage(wordedBy(g.face()), templates, "grid.html")
 	if err != nil {
 		return err
 	}
@@ -225,7 +197,7 @@ func (g *Grid) writeGitHub(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	w, banner := new(strings.Builder), g.Banner()
-	annotateDecision(w, banner.Title, banner.Decision, append([]string{banner.Headline}, banner.Notes...))
+	annotateDecision(w, banner.Title, banner.Decision, append([]string{banner.Headline}, document.Texts(banner.Notes, document.Plain, g.face())...))
 	return finishGitHub(out, w, ranking)
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -29,7 +30,7 @@ const (
 )
 
 type reportPage struct {
-	Banner                Banner
+	Banner                document.Banner
 	Stats                 []Stat
 	Rules                 text.Table
 	Charts                Charts
@@ -45,7 +46,7 @@ type caseList struct {
 }
 
 func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
-	t, err := ParsePage(nil, templates, "report.html")
+	t, err := ParsePage(wordedBy(r.Command), templates, "report.html")
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Ca
 		}
 	}
 	if len(list.Cases) < len(cases) {
-		list.More = r.Command("show " + r.Ref + " -o trials.csv")
+		list.More = r.Command(r.show().With("o", "trials.csv"))
 	}
 	return list, nil
 }

@@ -111,7 +111,7 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		idsOf(r.Unstable()),
 		append([]string{}, r.Steady...),
 		r.NoteTexts(),
-		append([]string{}, r.NextSteps()...),
+		r.NextSteps(),
 		r.Warnings(),
 	}
 	return WriteJSONLists(out, head,

@@ -7,28 +7,49 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // NoteTexts returns, as sentences, how the run differs from a plain, whole, live one.
-func (r *Report) NoteTexts() []string { return r.sentences(false) }
-
-// Warnings returns, as sentences, the reasons to trust the run less.
-func (r *Report) Warnings() []string { return r.sentences(true) }
-
-func (r *Report) sentences(warnings bool) []string {
-	sentences := []string{}
-	for _, note := range r.Notes() {
-		if note.IsWarning() == warnings {
-			sentences = append(sentences, WithCommands(Sentence(note), r.Command))
-		}
-	}
-	return sentences
+func (r *Report) NoteTexts() []string {
+	return document.Texts(NotesOf(r.Notes()), document.Plain, r.Command)
 }
 
-// Sentence words a note for someone who uses the command. Another face words the kinds for which its
+// Warnings returns, as sentences, the reasons to trust the run less.
+func (r *Report) Warnings() []string {
+	return document.Texts(NotesOf(r.Notes()), document.Warning, r.Command)
+}
+
+// NotesOf is [NoteOf] for several.
+func NotesOf(notes []eval.Note) (worded []document.Note) {
+	for _, note := range notes {
+		worded = append(worded, NoteOf(note))
+	}
+	return worded
+}
+
+// NoteOf words a run's note for someone who uses the command. Another face words the kinds for which its
 // user needs other advice, and leaves the rest to this.
-func Sentence(n eval.Note) string {
+func NoteOf(n eval.Note) document.Note {
+	calibrate := hint.Gavel("calibrate")
+	switch {
+	case n.Kind == eval.WarnOtherJudge:
+		return document.Warnf(
+			"The calibration of %s is stale: it measured another model than %s, which replied. Run %s.",
+			n.Text, text.Names(n.Names, 3), calibrate,
+		)
+	case n.Kind == eval.WarnRecorded:
+		return document.Warnf("%s", hint.Stored(n.Text, calibrate, hint.Gavel("align"), hint.Gavel("label", eval.Traffic)))
+	case n.IsWarning():
+		return document.Warnf("%s", sentence(n))
+	}
+	return document.Sayf("%s", sentence(n))
+}
+
+// sentence words a note that names no command.
+func sentence(n eval.Note) string {
 	switch n.Kind {
 	case eval.NoteStoppedEarly:
 		return fmt.Sprintf("Stopped once the decision was known. This is %s.", n.Text)
@@ -69,11 +90,6 @@ func Sentence(n eval.Note) string {
 		return "People's labels may be left out: " + n.Text
 	case eval.NoteMetMaxTurns:
 		return fmt.Sprintf("In %s, the conversation met max_turns before its user was done.", text.Count(n.Count, "case"))
-	case eval.WarnOtherJudge:
-		return fmt.Sprintf(
-			"The calibration of %s is stale: it measured another model than %s, which replied. Run `gavel calibrate`.",
-			n.Text, text.Names(n.Names, 3),
-		)
 	case eval.WarnReviewsLapsed:
 		return lapsedSentence(n.Lapsed)
 	case eval.WarnLabelsSetAside:

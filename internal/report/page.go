@@ -27,8 +27,8 @@ var Stylesheet string
 // It may call these partials:
 //
 //	document   a whole document; "parts" is a list of its blocks
-//	banner     a [Banner]: the decision, and what to do next
-//	prose      a message, with what stands in backticks as code
+//	banner     a [document.Banner]: the decision, and what to do next
+//	message    a [hint.Message], with its commands as the function "command" words them
 //	stats      a list of [Stat]
 //	table      a [text.Table]: rules, or rates with interval bars
 //	record     a list of pairs of a name and a value
@@ -75,7 +75,6 @@ func ParsePage(funcs template.FuncMap, files fs.FS, patterns ...string) (*templa
 		"words":      func(status any) string { return strings.ReplaceAll(fmt.Sprint(status), "_", " ") },
 		"percent":    percent,
 		"command":    hint.Command.String,
-		"prose":      prose,
 		// A text that may scroll must be reachable by keyboard.
 		"mayScroll": func(text string) bool { return len(text) > 500 || strings.Count(text, "\n") > 10 },
 		"legend":    legend,
@@ -111,18 +110,6 @@ func policy() string {
 	sum := sha256.Sum256([]byte(Clean(Stylesheet)))
 	hash := base64.StdEncoding.EncodeToString(sum[:])
 	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + hash + "'"
-}
-
-// prose divides a message at the commands that it names.
-func prose(message string) (parts []Step) {
-	for {
-		text, rest, _ := strings.Cut(message, "`")
-		command, rest, closed := strings.Cut(rest, "`")
-		if !closed {
-			return append(parts, Step{Text: message})
-		}
-		parts, message = append(parts, Step{text, command}), rest
-	}
 }
 
 // percent writes a share as a length in a chart.

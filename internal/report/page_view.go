@@ -8,33 +8,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A Banner leads a page with a decision.
-type Banner struct {
-	Decision        eval.Decision
-	Title, Headline string
-	// Reasons are what keeps the run from passing.
-	Reasons []Reason
-	// Notes say how the run differs from a plain one.
-	Notes, Warnings []string
-	Steps           []Step
-}
-
-// A Reason is a rule that fails or is undecided, with what was observed.
-type Reason struct {
-	Status       eval.Decision
-	Name, Detail string
-}
-
-// A Step is something to do next: a sentence that may end in a command.
-type Step struct{ Text, Command string }
-
-func (s Step) String() string {
-	if s.Command == "" {
-		return s.Text
-	}
-	return s.Text + " " + s.Command
-}
-
 // A Stat is one figure, shown large.
 type Stat = document.Stat
 

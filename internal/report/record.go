@@ -43,14 +43,6 @@ func (r *Report) RecordLines() [][2]string {
 	return lines
 }
 
-func (r *Report) writeRecord(w io.Writer) {
-	var table TermTable
-	for _, line := range r.RecordLines() {
-		table.Row(Faint(OneLine(line[0])), OneLine(line[1]))
-	}
-	fmt.Fprint(w, table.String())
-}
-
 // Commit returns the short name of the commit that a run was made at, or "".
 func Commit(h *eval.Header) string {
 	if h.Git == nil {

@@ -93,6 +93,8 @@ func (m markdownWriter) blocks(blocks []document.Block) {
 		switch block := block.(type) {
 		case document.Section:
 			m.section(block)
+		case document.Columns:
+			m.blocks(block)
 		case document.Note:
 			m.note(block)
 		case text.Table:

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/lipgloss/v2"
+
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/hint"
@@ -96,6 +98,8 @@ func (t terminal) blocks(blocks []document.Block, spaced bool) {
 		switch block := blocks[i].(type) {
 		case document.Section:
 			t.section(block)
+		case document.Columns:
+			t.columns(block)
 		case document.Note:
 			t.note(block)
 		case text.Table:
@@ -123,6 +127,18 @@ func (t terminal) section(s document.Section) {
 		t = t.indented()
 	}
 	t.blocks(s.Blocks, hasSections)
+}
+
+func (t terminal) columns(blocks document.Columns) {
+	var columns []string
+	for _, block := range blocks {
+		var column strings.Builder
+		terminal{out: &column, face: t.face}.blocks([]document.Block{block}, false)
+		columns = append(columns, strings.TrimSuffix(column.String(), "\n"), "   ")
+	}
+	for line := range strings.SplitSeq(lipgloss.JoinHorizontal(lipgloss.Top, columns...), "\n") {
+		t.line(line)
+	}
 }
 
 func (t terminal) note(n document.Note) {

@@ -2,39 +2,37 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"strings"
+
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 )
 
 // A Result is what a command other than a run has found, such as a diff or a calibration.
 type Result struct {
-	// Text starts with a line that gives the decision.
-	Text, JSON func(io.Writer) error
+	// Document is called only for the formats that people read, since it may have to read the store.
+	Document func() (*document.Document, error)
+	JSON     func(io.Writer) error
+	Face     hint.Face
+}
+
+var renderers = map[string]func(io.Writer, *document.Document, hint.Face) error{
+	Text: WriteText, "markdown": WriteMarkdown, "html": WriteHTML,
 }
 
 // ResultFormats lists those of a [Result].
-func ResultFormats() []string { return []string{Text, "markdown", "json"} }
+func ResultFormats() []string { return []string{Text, "markdown", "html", "json"} }
 
 // Write writes the result in one of [ResultFormats].
 func (r Result) Write(_ context.Context, w io.Writer, format string) error {
-	switch format {
-	case "json":
+	if format == "json" {
 		return r.JSON(w)
-	case Text:
-		return r.Text(w)
 	}
-	var plain strings.Builder
-	if err := r.Text(Plain(&plain)); err != nil {
+	d, err := r.Document()
+	if err != nil {
 		return err
 	}
-	headline, rest, _ := strings.Cut(plain.String(), "\n")
-	fence := "```"
-	for strings.Contains(rest, fence) { // an answer must not close the block
-		fence += "`"
-	}
-	_, err := fmt.Fprintf(w, "### %s\n\n%stext\n%s\n%[2]s\n", code(headline), fence, strings.Trim(rest, "\n"))
-	return err
+	return renderers[format](w, d, r.Face)
 }
 
 // Save writes the result to a file.

@@ -52,7 +52,10 @@ func (t *TermTable) Add(figures text.Table) {
 	for _, row := range figures.Rows {
 		cells := make([]string, len(row.Cells))
 		for i, cell := range row.Cells {
-			cells[i] = toned(row.Tones[i], OneLine(cell))
+			if !figures.Right(i) || strings.ContainsAny(cell, "\n\t") { // two figures in a cell are padded to align
+				cell = OneLine(cell)
+			}
+			cells[i] = toned(row.Tones[i], Clean(cell))
 		}
 		if !figures.Headless {
 			cells[0] = ClipLine(row.Cells[0], 48)

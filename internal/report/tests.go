@@ -86,9 +86,9 @@ func (r *Report) testReasons(ctx context.Context, rule *gate.RuleResult) (string
 	detail, err := r.explainBehind(ctx, &rule.Rule, first(behind, mostInTest))
 	detail = "\n" + detail + "\n"
 	if more := len(behind) - mostInTest; more > 0 {
-		return detail + fmt.Sprintf("… and %s: %s", text.Count(more, "more case"), r.Command("show "+r.Ref)), err
+		return detail + fmt.Sprintf("… and %s: %s", text.Count(more, "more case"), r.Command(r.show())), err
 	}
-	return detail + "Read a case whole: " + r.Command("show "+r.Ref+" CASE"), err
+	return detail + "Read a case whole: " + r.Command(r.show().On("CASE")), err
 }
 
 // explainBehind says why each of the cases counts against the rule.

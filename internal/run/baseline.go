@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // addBaseline finds the baseline, and puts its rules in the plan's header.
@@ -45,25 +45,25 @@ func (l *launch) freezeBaseline(ctx context.Context) error {
 		return nil
 	}
 	h, was := l.plan.Header, l.baseline.Header()
-	ref := text.ShellQuote(l.refOf(h.Baseline.Ref)) // "latest" would name another run after the command that is advised
+	ref := l.refOf(h.Baseline.Ref) // "latest" would name another run after the command that is advised
 	baseline, err := l.baselineRun.SharingReviews(ctx, h)
 	if err != nil {
 		return err
 	}
 	s := baseline.Summary
-	if err := summary.Finished(s, ref, l.project.Command(baseline.ResumeArgs())); err != nil {
+	if err := summary.Finished(s, ref, baseline.Resume()); err != nil {
 		return err
 	}
 	m := summary.MatchCases(was, h)
 	if obstacle := m.Obstacle(); obstacle != "" {
-		fix := fmt.Sprintf(
-			"grade its answers again with `%s`, and take that run as the baseline",
-			l.project.Command("run --answers "+ref),
+		fix := hint.Sayf(
+			"grade its answers again with %s, and take that run as the baseline",
+			hint.Gavel("run").With("answers", ref),
 		)
 		if m.Uneven != nil && len(m.Regraded) == 0 {
-			fix = fmt.Sprintf(
-				"run as many, with `%s`, or make a new baseline",
-				l.project.Command(fmt.Sprintf("run --baseline %s --trials %d", ref, len(m.Uneven[0].Trials))),
+			fix = hint.Sayf(
+				"run as many, with %s, or make a new baseline",
+				hint.Gavel("run").With("baseline", ref).With("trials", len(m.Uneven[0].Trials)),
 			)
 		}
 		return problem.Errorf("run %s cannot be the baseline: %s; %s", ref, obstacle, fix)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -32,7 +33,8 @@ func Distributable(o call.Options) error {
 		)
 	case o.Concurrency != 0:
 		return problem.Errorf(
-			"--distributed cannot go with --concurrency, which is each worker's own; give it to `gavel worker`",
+			"--distributed cannot go with --concurrency, which is each worker's own; give it to %s",
+			hint.Gavel("worker"),
 		)
 	}
 	return nil
@@ -41,16 +43,16 @@ func Distributable(o call.Options) error {
 // distributable looks at the header too, since a resumed run brings its own options.
 func (l *launch) distributable() error {
 	const onOneMachine = "--distributed cannot go with %s; leave out one of the two"
-	const fileHere = "workers cannot read %s, which %s; add it to the store with `gavel import %[1]s`, and name it by its id"
+	const fileHere = "workers cannot read %s, which %s; add it to the store with %s, and name it by its id"
 	switch h := l.header(); {
 	case h.Quick != nil:
 		return problem.Errorf(onOneMachine, "--quick, which decides after each trial whether to make another")
 	case l.opt.MaxCost != nil:
 		return problem.Errorf(onOneMachine, "--max-cost: workers keep no common budget, so it would not hold")
 	case l.answers != nil && !store.IsRef(l.opt.Answers):
-		return problem.Errorf(fileHere, l.opt.Answers, "holds the answers to grade")
+		return problem.Errorf(fileHere, l.opt.Answers, "holds the answers to grade", hint.Gavel("import", l.opt.Answers))
 	case h.Comparing != nil && !store.IsRef(l.opt.Baseline):
-		return problem.Errorf(fileHere, l.opt.Baseline, "holds the answers for a win rate")
+		return problem.Errorf(fileHere, l.opt.Baseline, "holds the answers for a win rate", hint.Gavel("import", l.opt.Baseline))
 	}
 	return Distributable(l.project.Calls)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -28,7 +29,7 @@ type Imported struct {
 func (s *Store) Import(ctx context.Context, run eval.Run) (_ *Imported, err error) {
 	h := run.Header()
 	if h.IsTraffic() || h.UID == "" {
-		return nil, problem.Errorf("is not a run of a suite; to move traffic, give its logs to `gavel monitor`")
+		return nil, problem.Errorf("is not a run of a suite; to move traffic, give its logs to %s", hint.Gavel("monitor"))
 	}
 	result := &Imported{UID: h.UID, Suite: h.Suite}
 	result.Run, err = s.idOf(ctx, h.UID)
@@ -86,14 +87,14 @@ func (s *Store) renumber(ctx context.Context, h *eval.Header) (err error) {
 }
 
 func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Imported) error {
-	const again = "; export it again with `gavel show RUN --format jsonl`"
+	again := hint.Sayf("export it again with %s", hint.Gavel("show", "RUN").With("format", "jsonl"))
 	h := r.header
 	for t, err := range trials {
 		if err != nil {
 			return err
 		}
 		if place, ok := h.Position(t.CaseID); !ok || !slices.Contains(h.Plan[place].Trials, t.Number) || t.Outcome == "" {
-			return problem.Errorf("trial %d of case %q is not a finished trial of its plan"+again, t.Number, t.CaseID)
+			return problem.Errorf("trial %d of case %q is not a finished trial of its plan; %s", t.Number, t.CaseID, again)
 		}
 		row, err := r.rowOf(t)
 		if err != nil {
@@ -102,7 +103,7 @@ func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Import
 		if n, err := b.exec(stmt(insertBrief+` DO NOTHING`, row.with(row.brief)...)); err != nil {
 			return err
 		} else if n == 0 {
-			return problem.Errorf("trial %d of case %q is in it twice"+again, t.Number, t.CaseID)
+			return problem.Errorf("trial %d of case %q is in it twice; %s", t.Number, t.CaseID, again)
 		}
 		if err := b.all(row.transcript()); err != nil {
 			return err
@@ -117,7 +118,7 @@ func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Import
 		planned += len(h.Plan[i].Trials)
 	}
 	if h.End != nil && h.End.Stopped == "" && h.Quick == nil && result.Trials < planned {
-		return problem.Errorf("was cut short: it holds %d of its %s"+again, result.Trials, text.Count(planned, "trial"))
+		return problem.Errorf("was cut short: it holds %d of its %s; %s", result.Trials, text.Count(planned, "trial"), again)
 	}
 	ending, err := r.ending()
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -97,7 +98,7 @@ func (s *Store) Find(ctx context.Context, suite, ref string) (*Run, error) {
 }
 
 func (s *Store) noRun(ref string) error {
-	return problem.Errorf("%w as %s in %s; `gavel runs` lists them", ErrNoRun, ref, s.name)
+	return problem.Errorf("%w as %s in %s; %s lists them", ErrNoRun, ref, s.name, hint.Gavel("runs"))
 }
 
 func (s *Store) headers(ctx context.Context, clauses string, args ...any) ([]*eval.Header, error) {

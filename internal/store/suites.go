@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"path/filepath"
 
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -38,11 +39,12 @@ func (s *Store) Resolve(ctx context.Context, suite, ref string) (id int64, err e
 		return 0, s.noRun(ref)
 	case suite != "" && owner != storable(suite) && s.shared():
 		return 0, problem.Errorf(
-			"%w in the suite %s: run %d is of %s; `gavel runs` lists this suite's, and --suite names another",
+			"%w in the suite %s: run %d is of %s; %s lists this suite's, and --suite names another",
 			ErrNoRun,
 			suite,
 			id,
 			owner,
+			hint.Gavel("runs"),
 		)
 	}
 	return id, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -84,9 +85,10 @@ func (t *Traffic) between(ctx context.Context, from, to string) (_ *TrafficRun, 
 	}
 	if len(r.Entries) == 0 {
 		return nil, problem.Errorf(
-			"%w: %s holds no graded traffic for these days; `gavel monitor FILE` grades a log",
+			"%w: %s holds no graded traffic for these days; %s grades a log",
 			ErrNoRun,
 			t.store.name,
+			hint.Gavel("monitor", "FILE"),
 		)
 	}
 	used := map[string]bool{}

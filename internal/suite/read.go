@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/target"
 )
@@ -37,7 +38,7 @@ func ParseConfig(text string) (cfg Config, err error) {
 func (c *Config) readFile(path string, extending []string) error {
 	text, err := config.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return problem.Place{File: path}.Errorf("no such suite file; name one, or see a working example with `gavel demo`")
+		return problem.Place{File: path}.Errorf("no such suite file; name one, or see a working example with %s", hint.Gavel("demo"))
 	}
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -34,7 +35,7 @@ func (c *Change) String() string {
 // Finished returns a problem unless every planned trial of the run was made. The trials that a run
 // stopped before are no sample of the others, and leaving them out would let any drop there pass.
 // ref names the run, and resume is the command that continues one.
-func Finished(s *Summary, ref, resume string) error {
+func Finished(s *Summary, ref string, resume hint.Command) error {
 	if s.Total.NotRun == 0 {
 		return nil
 	}
@@ -43,7 +44,7 @@ func Finished(s *Summary, ref, resume string) error {
 		kind = "a quick run"
 	}
 	return problem.Errorf(
-		"run %s is %s, with %d of %d trials not run, so it is no baseline; complete it with `%s`, or take another",
+		"run %s is %s, with %d of %d trials not run, so it is no baseline; complete it with %s, or take another",
 		ref,
 		kind,
 		s.Total.NotRun,

@@ -67,13 +67,3 @@ func Quote(texts ...string) string {
 func Pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
-
-var plainArgument = Pattern(`^[\pL\pN_@%+=:,./\\-]+$`)
-
-// ShellQuote returns a text as one argument of a command that the user is told to type.
-func ShellQuote(arg string) string {
-	if plainArgument().MatchString(arg) {
-		return arg
-	}
-	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-}

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -26,7 +27,7 @@ type Result struct {
 
 	text, db, uid string
 	suite         *Suite
-	hints         func(args string) string
+	hints         hint.Face
 }
 
 // A Rule is one requirement of the gate, with its status.
@@ -123,7 +124,7 @@ func (r *Result) Write(ctx context.Context, w io.Writer, format string) error {
 }
 
 func (r *Result) reopen(ctx context.Context, use func(*report.Report) error) (err error) {
-	p := &project.Project{History: &project.History{Location: r.db}, CommandLine: r.hints}
+	p := &project.Project{History: &project.History{Location: r.db}, Face: r.hints}
 	p.Suite, p.SuiteErr = r.suite.build()
 	defer func() { err = errors.Join(err, p.Close()) }()
 	run, err := p.Open(ctx, project.ByUID(r.uid), project.OpenOptions{Lenient: true})

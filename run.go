@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -96,7 +96,7 @@ func (s *Suite) open(opt Options, use func(*project.Project, run.Options) error)
 		}
 	}
 	p := &project.Project{
-		Suite: built, History: runs, CommandLine: s.hints(runs.Location),
+		Suite: built, History: runs, Face: s.hints(runs.Location),
 		Calls: call.Options{NoCache: opt.NoCache, Concurrency: opt.Concurrency, Record: opt.Record, Replay: opt.Replay},
 	}
 	choices := run.Options{
@@ -117,7 +117,7 @@ func (s *Suite) open(opt Options, use func(*project.Project, run.Options) error)
 }
 
 // hints words a report's next steps. The command cannot call Go functions, so a run is given as options.
-func (s *Suite) hints(db string) func(args string) string {
+func (s *Suite) hints(db string) hint.Face {
 	where := fmt.Sprintf(` --db "%s"`, db)
 	if store.IsAddress(db) {
 		where = " --db URL" // it may hold a password
@@ -128,14 +128,16 @@ func (s *Suite) hints(db string) func(args string) string {
 		}
 		where = fmt.Sprintf(` -s "%s"%s`, path, where)
 	}
-	return func(args string) string {
-		if resumed, ok := strings.CutPrefix(args, "run --resume="); ok {
-			ref, _, _ := strings.Cut(resumed, " ")
+	return func(c hint.Command) string {
+		if ref, ok := c.Flag("resume"); ok {
 			return fmt.Sprintf("gavel.Options{Resume: true, ResumeRun: %q}", ref)
 		}
-		if ref, ok := strings.CutPrefix(args, "run --answers "); ok {
+		if ref, ok := c.Flag("answers"); ok && c.Name == "run" {
 			return fmt.Sprintf("gavel.Options{Answers: %q}", ref)
 		}
-		return "gavel " + args + where
+		if !c.TakesSuite() {
+			return c.String()
+		}
+		return c.String() + where
 	}
 }

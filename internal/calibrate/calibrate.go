@@ -13,6 +13,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
@@ -44,7 +45,7 @@ type Result struct {
 	Recorded []string           `json:"recorded"`
 	Replay   string             `json:"replay,omitempty"`
 	Usage    summary.JudgeUsage `json:"usage"`
-	Warnings []string           `json:"warnings"`
+	Warnings document.Warnings  `json:"warnings"`
 }
 
 // Run has the suite's judge grade the labelled answers, blind to the labels. It updates the record
@@ -87,8 +88,8 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 	if err := r.outage(); err != nil {
 		return nil, err
 	}
-	r.Warnings = append(r.Warnings, setAside...)
-	r.Warnings = append(r.Warnings, gaps(s, sets, len(opt.Criteria) == 0)...)
+	r.Warnings.Add(setAside...)
+	r.Warnings.Add(gaps(s, sets, len(opt.Criteria) == 0)...)
 	if err := r.record(s, sets, opt); err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func Latest(ctx context.Context, p *project.Project) (*Result, error) {
 // ask connects only if some label needs a verdict, so that given ones need no key.
 func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSet) error {
 	jobs, err := jobsOf(sets)
-	r.Warnings = []string{}
+	r.Warnings = nil
 	if err != nil || len(jobs) == 0 {
 		return err
 	}
@@ -161,7 +162,7 @@ func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSe
 	err = askAll(ctx, parts, parts.Judge, jobs)
 	parts.Progress.End()
 	err = errors.Join(err, parts.Close())
-	r.Warnings = append(r.Warnings, parts.Warnings()...)
+	r.Warnings.Add(parts.Warnings()...)
 	return err
 }
 

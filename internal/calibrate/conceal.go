@@ -9,10 +9,10 @@ import (
 func concealExamples(p *project.Project, criteria map[string]*Criterion) {
 	inHoldout := p.Holdout()
 	for _, c := range criteria {
-		for _, list := range c.Lists() {
-			for i, e := range list.Examples {
+		for _, list := range [][]Example{c.Disagreements, c.Unresolved, c.Splits} {
+			for i, e := range list {
 				if inHoldout(&eval.Case{ID: e.ID, Split: e.Split, Input: eval.Ask(e.Question)}) {
-					list.Examples[i] = e.conceal()
+					list[i] = e.conceal()
 				}
 			}
 		}

@@ -9,41 +9,24 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-func (c *Criterion) details(full bool) string {
-	var b strings.Builder
-	lines := func(sentences []string) {
+// Details says why the criterion has its status, and what else was measured.
+func (c *Criterion) Details() (blocks []document.Block) {
+	say := func(sentences []string) {
 		for _, sentence := range sentences {
-			fmt.Fprintf(&b, "  %s\n", report.OneLine(sentence))
+			blocks = append(blocks, document.Sayf("%s", sentence))
 		}
 	}
-	lines(c.Reasons())
+	say(c.Reasons())
 	if c.N > 0 {
-		b.WriteString(report.Indent(c.intervals(), "  ") + "\n")
+		blocks = append(blocks, document.Columns(document.Blocks(c.intervalTable(), c.matrixTable())))
 	}
-	lines(c.Readings())
-	for _, list := range c.Lists() {
-		writeExamples(&b, list.Title, list.Examples, full)
-	}
-	return b.String()
-}
-
-// An Examples is examples of one sort.
-type Examples struct {
-	Title    string
-	Examples []Example
-}
-
-// Lists returns the answers to look at. Any list may be empty.
-func (c *Criterion) Lists() []Examples {
-	return []Examples{
-		{"Disagreements", c.Disagreements},
-		{"No verdict", c.Unresolved},
-		{"Raters are split, so these are left out until someone settles them", c.Splits},
-	}
+	say(c.Readings())
+	return document.Blocks(blocks...)
 }
 
 // Reasons says why the judge is not trusted, overall and in each locale that differs.
@@ -123,13 +106,14 @@ func (d *Drift) Reading() string {
 	return fmt.Sprintf("Control set: %s.", change)
 }
 
-// Defined returns the title, the value and the interval of every figure that is defined.
-func (f *Figures) Defined() (rows [][]string) {
+// intervalTable has every figure that is defined.
+func (f *Figures) intervalTable() text.Table {
+	t := text.Table{Title: "With 95% intervals", Head: []string{"figure", "value", "95% interval"}, Align: "lrr"}
 	add := func(title, name string, value *float64, write func(*float64) string, isRate bool) {
 		if i := f.Intervals[name]; i != nil && isRate {
-			rows = append(rows, []string{title, write(value), text.Interval(i)})
+			t.Add(title, write(value), text.Interval(i))
 		} else if i != nil {
-			rows = append(rows, []string{title, write(value), text.Decimal(&i[0], 2) + " – " + text.Decimal(&i[1], 2)})
+			t.Add(title, write(value), text.Decimal(&i[0], 2)+" – "+text.Decimal(&i[1], 2))
 		}
 	}
 	add("false passes", "false_pass_rate", f.FalsePassRate, ErrorRate, true)
@@ -138,60 +122,77 @@ func (f *Figures) Defined() (rows [][]string) {
 	add("kappa", "kappa", f.Kappa, coefficient, false)
 	add("Pearson", "pearson", f.Pearson, coefficient, false)
 	add("Spearman", "spearman", f.Spearman, coefficient, false)
-	return rows
+	return t
 }
 
-// intervals lays those out beside the matrix.
-func (f *Figures) intervals() string {
-	rows := slices.Insert(f.Defined(), 0, []string{"", "", "95% INTERVAL"})
-	if m := f.Matrix; m != nil {
-		rows[0] = append(append(rows[0], "PEOPLE \\ JUDGE"), m.Verdicts...)
-		for i, counts := range m.Counts {
-			if i+1 == len(rows) {
-				rows = append(rows, make([]string, 3))
+// matrixTable counts the answers by people's label and the judge's verdict.
+func (f *Figures) matrixTable() text.Table {
+	m := f.Matrix
+	if m == nil {
+		return text.Table{}
+	}
+	t := text.Table{
+		Title: "Confusion matrix",
+		Head:  append([]string{"people \\ judge"}, m.Verdicts...),
+		Align: "l" + strings.Repeat("r", len(m.Verdicts)),
+	}
+	for i, counts := range m.Counts {
+		row := text.Row{Cells: []string{m.Verdicts[i]}, Tones: map[int]string{}}
+		for j, n := range counts {
+			tone := eval.Fail
+			if n == 0 {
+				tone = eval.Skipped
+			} else if i == j {
+				tone = eval.Pass
 			}
-			rows[i+1] = append(rows[i+1], m.Verdicts[i])
-			for _, n := range counts {
-				rows[i+1] = append(rows[i+1], strconv.Itoa(n))
-			}
+			row.Cells, row.Tones[j+1] = append(row.Cells, strconv.Itoa(n)), string(tone)
 		}
+		t.Rows = append(t.Rows, row)
 	}
-	table := report.TermTable{Align: "l" + strings.Repeat("r", len(rows[0]))}
-	for _, row := range rows {
-		table.Row(row...)
-	}
-	return table.String()
+	return t
 }
 
-func writeExamples(b *strings.Builder, title string, examples []Example, full bool) {
-	if len(examples) == 0 {
-		return
-	}
-	shown, clip := examples, report.OneLine
+func exampleSection(title string, examples []Example, full bool) document.Section {
+	shown := examples
 	if !full {
-		shown, clip = examples[:min(shortList, len(examples))], func(s string) string { return report.ClipLine(s, 160) }
+		shown = examples[:min(shortList, len(examples))]
 	}
-	fmt.Fprintf(b, "\n  %s\n", report.Faint(fmt.Sprintf("%s (%d)", title, len(examples))))
-	for _, e := range shown {
-		fmt.Fprintf(
-			b,
-			"  %s  %s  %s\n",
-			report.Bold(report.OneLine(e.ID)),
-			report.OneLine(e.Said()),
-			report.Faint(report.OneLine(strings.TrimSpace(e.Place+" "+apartNames[string(e.Origin)]))),
-		)
-		if e.Concealed {
-			fmt.Fprintf(b, "    %s\n", report.Faint(report.Concealed))
-		}
-		for _, part := range [][2]string{{"asked ", e.Question}, {"answer", e.Answer}, {"or B  ", *cmp.Or(e.AnswerB, new(""))}, {"judge ", e.Explanation}, {"note  ", e.Note}} {
-			if part[1] != "" && (e.Kind != Split || part[0] != "note  ") {
-				fmt.Fprintf(b, "    %s %s\n", report.Faint(part[0]), clip(part[1]))
+	section := document.Section{Title: title, Detail: strconv.Itoa(len(examples))}
+	section.Add(ExampleList(shown, full))
+	if more := len(examples) - len(shown); more > 0 {
+		section.Add(document.Sayf("… %d more with --all", more))
+	}
+	return section
+}
+
+// ExampleList shows answers to look at. With full, their texts are whole.
+func ExampleList(examples []Example, full bool) (list document.List) {
+	for _, e := range examples {
+		var texts document.Fields
+		add := func(name, value string) {
+			if !full {
+				value = report.ClipLine(value, 160)
+			}
+			if value != "" {
+				texts = append(texts, [2]string{name, value})
 			}
 		}
+		add("asked", e.Question)
+		add("answer", e.Answer)
+		add("or B", *cmp.Or(e.AnswerB, new("")))
+		add("judge", e.Explanation)
+		if e.Kind != Split {
+			add("note", e.Note)
+		}
+		item := document.Item{
+			Name: e.ID, Text: e.Said(), Labels: []string{e.Place, apartNames[string(e.Origin)]}, Blocks: document.Blocks(texts),
+		}
+		if e.Concealed {
+			item.Blocks = append(item.Blocks, document.Asidef("%s", report.Concealed))
+		}
+		list = append(list, item)
 	}
-	if more := len(examples) - len(shown); more > 0 {
-		fmt.Fprintf(b, "  … %d more with --all\n", more)
-	}
+	return list
 }
 
 // Said says what people and the judge made of the answer.

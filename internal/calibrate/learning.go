@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -39,7 +40,7 @@ func LearningSets(
 	if len(sets) == 0 {
 		return nil, nil, p.Suite.At.Errorf(
 			"aligning takes people's labels of single answers, outside the control set and the holdout; draw some with `%s`",
-			p.Command("label latest"),
+			p.Command(hint.Gavel("label", "latest")),
 		)
 	}
 	if _, err := jobsOf(sets); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -24,10 +25,10 @@ import (
 
 // A Ranking lists candidate judges, the best first. Its decision is that of the best.
 type Ranking struct {
-	Decision   eval.Decision `json:"decision"`
-	Suite      string        `json:"suite"`
-	Candidates []*Candidate  `json:"candidates"`
-	Warnings   []string      `json:"warnings"`
+	Decision   eval.Decision     `json:"decision"`
+	Suite      string            `json:"suite"`
+	Candidates []*Candidate      `json:"candidates"`
+	Warnings   document.Warnings `json:"warnings"`
 }
 
 // A Candidate is a judge, with its rubrics.
@@ -66,7 +67,8 @@ func Rank(ctx context.Context, p *project.Project, names []string, opt Options) 
 		return nil, err
 	}
 	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Origin.Certifies() })
-	r := &Ranking{Suite: s.Name, Warnings: append([]string{}, setAside...)}
+	r := &Ranking{Suite: s.Name}
+	r.Warnings.Add(setAside...)
 	var suites []*suite.Suite
 	for _, name := range names {
 		candidate, err := candidateSuite(s, name)
@@ -103,7 +105,7 @@ func Rank(ctx context.Context, p *project.Project, names []string, opt Options) 
 		}
 	}
 	r.order()
-	r.Warnings = append(r.Warnings, parts.Warnings()...)
+	r.Warnings.Add(parts.Warnings()...)
 	return r, nil
 }
 

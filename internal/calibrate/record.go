@@ -3,7 +3,6 @@ package calibrate
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -109,7 +108,7 @@ func (r *Result) keepRejections(s *labelledSet, answers []*labelledAnswer, was, 
 }
 
 func (r *Result) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+	r.Warnings.Addf(format, args...)
 }
 
 // trust covers the buckets and locales where the judge gave a verdict on a label.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -116,8 +117,10 @@ func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.I
 	}
 	if len(items) == 0 {
 		return nil, s.At.Errorf(
-			"there are no labels in %s; draw answers with `gavel label latest` and label them in `gavel serve`, or add rows with question, answer, criterion and label (pass or fail)",
+			"there are no labels in %s; draw answers with %s and label them in %s, or add rows with question, answer, criterion and label (pass or fail)",
 			strings.Join(s.Labels, ", "),
+			hint.Gavel("label", "latest"),
+			hint.Gavel("serve"),
 		)
 	}
 	labelled := map[string]bool{}

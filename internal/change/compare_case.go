@@ -3,16 +3,12 @@ package change
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/report"
 )
 
 // openCase returns the pairs of one case, not yet judged, and its position in the new run.
@@ -116,66 +112,4 @@ func DecidePair(
 type PairDetail struct {
 	eval.Comparing
 	Pairs []*ReviewedPair `json:"pairs"`
-}
-
-// WriteText writes both answers and what the judge made of them; with prompts, its exact prompts and replies too.
-func (d *PairDetail) WriteText(w io.Writer, prompts bool) error {
-	var b strings.Builder
-	block := func(title, text string) { fmt.Fprintf(&b, "%s\n%s\n", report.Faint(title), report.Indent(text, "  ")) }
-	answer := func(title string, a *eval.Answer) {
-		if a == nil {
-			return
-		}
-		block(title, a.Text)
-		for _, call := range a.ToolCalls {
-			fmt.Fprintf(&b, "  → %s(%s)\n", report.OneLine(call.Name), report.OneLine(call.Arguments))
-		}
-	}
-	for i, p := range d.Pairs {
-		if i > 0 {
-			b.WriteString("\n")
-		}
-		fmt.Fprintf(
-			&b,
-			"%s %s · trial %d · %s\n\n",
-			mark(p.Result),
-			report.Bold(report.OneLine(p.CaseID)),
-			p.Number,
-			p.Result,
-		)
-		if p.Texts.Case != nil {
-			block("Question", p.Texts.Case.Question())
-		}
-		answer("Old answer", p.Texts.Old)
-		answer("New answer", p.Texts.New)
-		if p.Error != "" {
-			block("Error", p.Error)
-		}
-		for _, pref := range p.Preferences {
-			fmt.Fprintf(&b, "\n%s %s: %s\n", mark(pref.Result), report.OneLine(pref.Criterion), pref.Result)
-			if pref.Override != nil {
-				b.WriteString(report.Indent(pref.Override.Explanation, "  ") + "\n")
-			} else if len(pref.Orders) == 0 {
-				b.WriteString("  The answers are identical.\n")
-			}
-			for j, order := range pref.Orders {
-				verdict := "the judge chose " + chosen(order)
-				if order.Outcome == eval.Error {
-					verdict = "error"
-				}
-				block([]string{"Old as A, new as B: ", "New as A, old as B: "}[j]+verdict, order.Explanation)
-				if prompts {
-					rubric := d.Rubrics[slices.IndexFunc(d.Rubrics, func(r *eval.GraderInfo) bool { return r.Name == pref.Criterion })]
-					block("Prompt", rubric.InstructionsFor(p.Locale)+"\n\n"+order.Prompt)
-					for _, vote := range append([]eval.Grade{order}, order.Votes...) {
-						if vote.Reply != "" {
-							block("Reply", vote.Reply)
-						}
-					}
-				}
-			}
-		}
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
 }

@@ -3,12 +3,11 @@ package change
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -47,9 +46,8 @@ type Diff struct {
 
 	runs Sides[eval.Run]
 	// refs name the runs as arguments of a command.
-	refs    Sides[string]
-	command func(args string) string
-	reveal  bool
+	refs   Sides[string]
+	reveal bool
 }
 
 // Sides holds something of each run.
@@ -75,7 +73,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	was, now := older.Header, newer.Header
 	d := &Diff{
 		Old: report.RecordOf(was), New: report.RecordOf(now),
-		refs: Sides[string]{older.Ref, newer.Ref}, command: newer.Command, reveal: older.Revealed() && newer.Revealed(),
+		refs: Sides[string]{older.Ref, newer.Ref}, reveal: older.Revealed() && newer.Revealed(),
 	}
 	older, err = older.SharingReviews(ctx, now)
 	if err != nil {
@@ -90,7 +88,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	if obstacle := m.Obstacle(); obstacle != "" {
 		return nil, problem.Errorf("runs %s and %s cannot be compared: %s; %s", older.Ref, newer.Ref, obstacle, d.remedy(m))
 	}
-	if err := summary.Finished(older.Summary, older.Ref, d.command(older.ResumeArgs())); err != nil {
+	if err := summary.Finished(older.Summary, older.Ref, older.Resume()); err != nil {
 		return nil, err
 	}
 	d.Differences = differences(recordOf(older.Summary), recordOf(newer.Summary))
@@ -110,7 +108,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 }
 
 // remedy returns the commands that make two runs comparable. They call no app.
-func (d *Diff) remedy(m *summary.Match) string {
+func (d *Diff) remedy(m *summary.Match) hint.Message {
 	fewest, most := suite.MaxTrials, Sides[int]{}
 	for i, position := range m.Old {
 		if position >= 0 {
@@ -118,24 +116,24 @@ func (d *Diff) remedy(m *summary.Match) string {
 			fewest, most = min(fewest, was, now), Sides[int]{max(most.Old, was), max(most.New, now)}
 		}
 	}
-	var commands []string
+	var commands hint.Message
 	again := func(ref string, regrade bool, trials int) {
-		args := "run --answers " + ref
+		command := hint.Gavel("run").With("answers", ref)
 		if cut := m.Uneven != nil && trials > fewest; cut {
-			args += fmt.Sprintf(" --trials %d", fewest)
+			command = command.With("trials", fewest)
 		} else if !regrade {
 			return
 		}
-		commands = append(commands, "`"+d.command(args)+"`")
+		if commands != nil {
+			commands = hint.Sayf("%s and ", commands)
+		}
+		commands = hint.Sayf("%s%s", commands, command)
 	}
 	// The suite is most likely as the later run found it.
 	oldFirst := !d.Old.Started.After(d.New.Started)
 	again(d.refs.Old, len(m.Regraded) > 0 && oldFirst, most.Old)
 	again(d.refs.New, len(m.Regraded) > 0 && !oldFirst, most.New)
-	return fmt.Sprintf(
-		"grade the same answers again with %s, and compare the result instead",
-		strings.Join(commands, " and "),
-	)
+	return hint.Sayf("grade the same answers again with %s, and compare the result instead", commands)
 }
 
 // absent returns the cases that a run lacks although its filters take them, and notes the others.

@@ -6,15 +6,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Footnotes explain the last two columns of [Diff.Rates].
-var Footnotes = [2]string{
-	"¹ Paired, two-sided and corrected for the number of tests; ~ may be noise. The decision tests only for a drop.",
-	"² About the least drop, in points, that this many cases would show 8 times in 10; " + text.None + " is too few for any.",
-}
+// footnotes explain the last two columns of [Diff.Rates].
+const footnotes = "¹ Paired, two-sided and corrected for the number of tests; ~ may be noise. The decision tests only for a drop.\n" +
+	"² About the least drop, in points, that this many cases would show 8 times in 10; " + text.None + " is too few for any."
 
 const testColumn = 6
 
@@ -35,10 +34,10 @@ func (d *Diff) Rates() (tables []text.Table) {
 			Head:  []string{title, "pairs", "old", "new", "change", "95% interval", "test ¹", "detects ²"},
 		}
 		for _, name := range slices.Sorted(maps.Keys(rows)) {
-			t.Rows = append(t.Rows, text.Row{Status: marks[[2]string{title, name}], Cells: rows[name].cells(name)})
+			t.Rows = append(t.Rows, rows[name].row(name, marks[[2]string{title, name}]))
 		}
 		if title == "bucket" && len(rows) > 1 {
-			t.Add(d.Total.cells("all cases")...)
+			t.Rows = append(t.Rows, d.Total.row("all cases", ""))
 		}
 		if len(rows) > 0 {
 			tables = append(tables, t)
@@ -50,7 +49,20 @@ func (d *Diff) Rates() (tables []text.Table) {
 	moved := maps.Clone(d.Checks)
 	maps.DeleteFunc(moved, func(_ string, r *DiffRow) bool { return r.Broken+r.Fixed == 0 })
 	add("check", moved)
+	if len(tables) > 0 {
+		tables[0].Note = footnotes
+	}
 	return tables
+}
+
+func (r *DiffRow) row(name, status string) text.Row {
+	row := text.Row{Status: status, Cells: r.cells(name)}
+	if r.Significant && *r.Change.Change > 0 {
+		row.Tones = map[int]string{testColumn: string(eval.Pass)}
+	} else if r.Significant {
+		row.Tones = map[int]string{testColumn: string(eval.Fail)}
+	}
+	return row
 }
 
 func (r *DiffRow) cells(name string) []string {

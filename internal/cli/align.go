@@ -35,7 +35,7 @@ Exit codes: 0 whether or not anything was adopted, 3 too few labels.`,
 				return err
 			}
 			a.exit = result.Decision().ExitCode()
-			return a.print(asJSON, result, result.Text)
+			return a.present(asJSON, result, result.Document())
 		},
 	}
 	flags := cmd.Flags()

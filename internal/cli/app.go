@@ -15,11 +15,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // An app is the state that commands share.
@@ -83,7 +83,7 @@ func (a *app) project(args []string) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &project.Project{Suite: s, History: a.historyOf(&s.Config), Calls: a.calls, CommandLine: a.command}
+	p := &project.Project{Suite: s, History: a.historyOf(&s.Config), Calls: a.calls, Face: a.command}
 	p.Calls.Progress = &progress{app: a}
 	return p, nil
 }
@@ -95,7 +95,7 @@ func (a *app) reader() (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &project.Project{History: h, CommandLine: a.command}
+	p := &project.Project{History: h, Face: a.command}
 	if a.hasSuite() {
 		p.Suite, p.SuiteErr = a.loadSuite()
 	}
@@ -155,29 +155,31 @@ func (a *app) remark(format string, args ...any) {
 }
 
 // writeReport prints a report on standard output.
-func (a *app) writeReport(ctx context.Context, r document, format string) error {
+func (a *app) writeReport(ctx context.Context, r writable, format string) error {
 	if format == report.Text {
 		return r.Write(ctx, a.stdout, format)
 	}
 	return r.Write(ctx, a.data, format)
 }
 
-// command returns a command line that reaches the same suite, store and recording as this one.
-func (a *app) command(args string) string {
-	line := a.program() + " " + args
-	name, _, _ := strings.Cut(args, " ")
-	callsModels := slices.Contains([]string{"run", "compare", "calibrate", "align", "probe", "monitor", "serve"}, name)
-	if a.calls.Replay != "" && callsModels && !strings.Contains(args, "--replay") {
-		line += " --replay " + text.ShellQuote(a.calls.Replay)
+// command is the terminal's face: a command line that reaches the same suite, store and recording as this one.
+func (a *app) command(c hint.Command) string {
+	line := a.program() + " " + c.Line()
+	if !c.TakesSuite() {
+		return line
+	}
+	callsModels := slices.Contains([]string{"run", "compare", "calibrate", "align", "probe", "monitor", "serve"}, c.Name)
+	if _, replays := c.Flag("replay"); a.calls.Replay != "" && callsModels && !replays {
+		line += " --replay " + hint.ShellQuote(a.calls.Replay)
 	}
 	if path := a.suitePath(); path != suite.DefaultFile {
-		line += " -s " + text.ShellQuote(path)
+		line += " -s " + hint.ShellQuote(path)
 	}
 	if store.IsAddress(a.dbFlag) {
 		return line + " --db URL" // it may hold a password
 	}
 	if a.dbFlag != "" {
-		return line + " --db " + text.ShellQuote(a.dbFlag)
+		return line + " --db " + hint.ShellQuote(a.dbFlag)
 	}
 	return line
 }
@@ -188,7 +190,7 @@ func (a *app) program() string {
 		return "go run ./cmd/gavel"
 	}
 	if strings.HasPrefix(a.process.Args[0], ".") {
-		return text.ShellQuote(a.process.Args[0])
+		return hint.ShellQuote(a.process.Args[0])
 	}
 	return "gavel"
 }

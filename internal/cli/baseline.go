@@ -12,6 +12,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
 	"github.com/gavel-eval/gavel/internal/gate"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -40,7 +41,7 @@ prompts and no holdout texts. ` + runHelp,
 			if err != nil {
 				return err
 			}
-			if err := summary.Finished(r.Summary, r.Ref, a.command(r.ResumeArgs())); err != nil {
+			if err := summary.Finished(r.Summary, r.Ref, r.Resume()); err != nil {
 				return err
 			}
 			err = atomicfile.Write(path, func(w io.Writer) error { return store.WriteBaseline(cmd.Context(), w, r.Recorded()) })
@@ -111,7 +112,7 @@ func (a *app) writeBaselineReceipt(r *project.Run, path string, asJSON bool) err
 		a.stdout,
 		"%sCommit it, and hold a change against it with: %s\n",
 		receipt,
-		report.OneLine(a.command("run --baseline "+text.ShellQuote(path))),
+		report.OneLine(a.command(hint.Gavel("run").With("baseline", path))),
 	)
 	return err
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/calibrate"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/report"
 )
 
 type calibrateFlags struct {
@@ -84,12 +83,12 @@ func (a *app) calibrate(ctx context.Context, args []string, f calibrateFlags) er
 			return err
 		}
 		a.exit = ranking.Decision.ExitCode()
-		return a.writeResult(ctx, f.output, ranking, writing(ranking.Text()))
+		return a.writeResult(ctx, f.output, ranking, ranking.Document())
 	}
 	result, err := calibrate.Run(ctx, p, f.Options)
 	if err != nil {
 		return err
 	}
 	a.exit = result.Decision.ExitCode()
-	return a.writeResult(ctx, f.output, result, writing(report.WithCommands(result.Text(f.all), a.command)))
+	return a.writeResult(ctx, f.output, result, result.Document(f.all))
 }

@@ -3,19 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) compareCommand() *cobra.Command {
@@ -95,12 +93,10 @@ func (a *app) compare(ctx context.Context, opt change.CompareOptions, output out
 		if store.IsRef(ref) {
 			return strconv.FormatInt(side.Run, 10)
 		}
-		return text.ShellQuote(ref)
+		return ref
 	}
-	command := func(args string) string {
-		return a.command(strings.TrimSpace("compare " + lasting(opt.Old, r.Old) + " " + lasting(opt.New, r.New) + " " + args))
-	}
-	return a.writeResult(ctx, output, r, func(w io.Writer) error { return r.WriteText(w, all, command) })
+	self := hint.Gavel("compare", lasting(opt.Old, r.Old), lasting(opt.New, r.New))
+	return a.writeResult(ctx, output, r, r.Document(self, all))
 }
 
 // caseFlags say what to do with one case of a comparison.
@@ -129,19 +125,11 @@ func (a *app) compareCase(
 		if asJSON {
 			return report.WriteJSON(a.data, map[string]string{"file": path})
 		}
-		_, err = fmt.Fprintf(
-			a.stdout,
-			"Added to %s. It holds wherever these two answers are compared.\n",
-			report.OneLine(path),
-		)
-		return err
+		return a.say(document.Sayf("Added to %s. It holds wherever these two answers are compared.", path))
 	}
 	d, err := change.CompareCase(ctx, p, opt, id)
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return report.WriteJSON(a.data, d)
-	}
-	return d.WriteText(a.stdout, flags.prompts)
+	return a.present(asJSON, d, d.Document(flags.prompts))
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/examples"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const demoRecording = "replies.jsonl"
@@ -76,18 +76,17 @@ func (a *app) writeDemoSteps(w io.Writer, dir string) error {
 	in := func(file string) *app {
 		return &app{process: a.process, suiteFlag: filepath.Join(dir, file), dbFlag: a.dbFlag}
 	}
-	replay := " --replay " + text.ShellQuote(a.calls.Replay)
 	steps := "\nThe judges are two small open models. Their replies are real and unedited, and one is wrong about del-002.\n\n"
 	steps += report.Bold("Try next") + "\n"
 	for _, step := range [][2]string{
-		{"Read a failure, with the judge's prompt and reply:", a.command("show latest edge-002 --prompts")},
-		{"See the gate block version 2 of the bot:", in("gavel-v2.yaml").command("run" + replay)},
-		{"Then see which cases it broke, and whether that could be noise:", a.command("diff latest~1 latest")},
-		{"Have the judge choose between the two versions, blind and in both orders:", a.command("compare latest~1 latest" + replay)},
-		{"Read the runs, compare them and label answers in a browser:", a.command("serve" + replay)},
-		{"Review the suite's health:", a.command("lint")},
-		{"Find the judge's mistakes, against the example's model-labelled verdicts:", a.command("calibrate" + replay)},
-		{"Use a live judge (set OPENAI_API_KEY, or name a local server in this file):", in("gavel-live.yaml").command("run")},
+		{"Read a failure, with the judge's prompt and reply:", a.command(hint.Gavel("show", "latest", "edge-002").Switch("prompts"))},
+		{"See the gate block version 2 of the bot:", in("gavel-v2.yaml").command(hint.Gavel("run").With("replay", a.calls.Replay))},
+		{"Then see which cases it broke, and whether that could be noise:", a.command(hint.Gavel("diff", "latest~1", "latest"))},
+		{"Have the judge choose between the two versions, blind and in both orders:", a.command(hint.Gavel("compare", "latest~1", "latest"))},
+		{"Read the runs, compare them and label answers in a browser:", a.command(hint.Gavel("serve"))},
+		{"Review the suite's health:", a.command(hint.Gavel("lint"))},
+		{"Find the judge's mistakes, against the example's model-labelled verdicts:", a.command(hint.Gavel("calibrate"))},
+		{"Use a live judge (set OPENAI_API_KEY, or name a local server in this file):", in("gavel-live.yaml").command(hint.Gavel("run"))},
 	} {
 		steps += fmt.Sprintf("  %s\n    %s\n", step[0], report.Bold(report.Clean(step[1])))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -53,12 +54,13 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 				if err != nil {
 					return err
 				}
-				return a.writeResult(ctx, output, c, c.WriteText)
+				return a.writeResult(ctx, output, c, c.Document())
 			}
 			a.exit = d.Decision.ExitCode()
 			return a.writeAll(ctx, report.Result{
-				Text: func(w io.Writer) error { return d.WriteText(ctx, w, limit) },
-				JSON: func(w io.Writer) error { return d.WriteJSON(ctx, w, jsonLimit) },
+				Document: func() (*document.Document, error) { return d.Document(ctx, limit) },
+				Face:     a.command,
+				JSON:     func(w io.Writer) error { return d.WriteJSON(ctx, w, jsonLimit) },
 			}, output)
 		},
 	}

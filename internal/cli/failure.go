@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 )
@@ -53,7 +54,7 @@ func (a *app) fail(cmd *cobra.Command, err error) {
 }
 
 func (a *app) explain(err error) string {
-	return report.WithCommands(call.MaskDatabase(err.Error()), a.command)
+	return call.MaskDatabase(hint.Of(err).Words(a.command))
 }
 
 // wantsJSON reads the arguments too, as the error may have ended the parsing of flags.

@@ -3,15 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -42,22 +41,21 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 			switch changed := cmd.Flags().Changed; {
 			case list:
 				drafts, err = grow.ListDrafts(s)
-				outcome = "%s waiting.\n"
+				outcome = "%s waiting."
 			case changed("approve"):
 				drafts, err = grow.DecideDrafts(s, approve, true)
-				outcome = "Approved %s.\n"
+				outcome = "Approved %s."
 			case changed("reject"):
 				drafts, err = grow.DecideDrafts(s, reject, false)
-				outcome = "Rejected %s.\n"
+				outcome = "Rejected %s."
 			default:
 				return a.generate(cmd.Context(), p, opt, asJSON)
 			}
 			if err != nil {
 				return err
 			}
-			return a.print(asJSON, map[string]any{"drafts": drafts}, func() string {
-				return draftTable(drafts) + fmt.Sprintf(outcome, text.Count(len(drafts), "draft"))
-			})
+			said := document.Sayf(outcome, text.Count(len(drafts), "draft"))
+			return a.present(asJSON, map[string]any{"drafts": drafts}, grow.DraftsDocument(drafts, said))
 		},
 	}
 	flags := cmd.Flags()
@@ -86,36 +84,5 @@ func (a *app) generate(ctx context.Context, p *project.Project, opt grow.Generat
 	if len(r.Errors) > 0 || len(r.Drafts) == 0 {
 		a.exit = eval.Undecided.ExitCode()
 	}
-	return a.print(asJSON, r, func() string {
-		out := draftTable(r.Drafts)
-		for _, cause := range r.Errors {
-			out += report.Mark(eval.Error) + " " + report.ClipLine(cause, 300) + "\n"
-		}
-		out += fmt.Sprintf(
-			"%s · %s dropped · %s\n",
-			text.Count(len(r.Drafts), "draft"),
-			text.Count(r.Duplicates, "near-duplicate"),
-			text.Count(r.Usage.Calls, "call"),
-		)
-		if len(r.Drafts) > 0 {
-			out += fmt.Sprintf(
-				"They count in no run. Read and edit %s, then: %s\n",
-				report.OneLine(grow.DraftsFile(p.Suite)),
-				a.command("generate --approve ID,ID"),
-			)
-		}
-		return out
-	})
-}
-
-func draftTable(drafts []grow.Draft) string {
-	if len(drafts) == 0 {
-		return ""
-	}
-	var table report.TermTable
-	table.Head("ID", "BUCKET", "QUESTION")
-	for _, d := range drafts {
-		table.Row(report.OneLine(d.ID), report.OneLine(d.Bucket), report.ClipLine(d.Question, 80))
-	}
-	return table.String() + "\n"
+	return a.present(asJSON, r, r.Document(grow.DraftsFile(p.Suite)))
 }

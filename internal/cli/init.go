@@ -12,6 +12,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/convert"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/setup"
@@ -99,9 +100,9 @@ func (a *app) convert(from, dir string, asJSON bool) error {
 		)
 		lines = append(lines, result.Gaps...)
 	case result.Variants > 0:
-		lines = append(lines, "Run its "+text.Count(result.Variants, "variant")+" with: "+a.command("run --variants all"))
+		lines = append(lines, "Run its "+text.Count(result.Variants, "variant")+" with: "+a.command(hint.Gavel("run").With("variants", "all")))
 	default:
-		lines = append(lines, "Run it with: "+a.command("run"))
+		lines = append(lines, "Run it with: "+a.command(hint.Gavel("run")))
 	}
 	return a.print(asJSON, result, func() string { return report.Clean(strings.Join(lines, "\n")) + "\n" })
 }
@@ -150,10 +151,10 @@ func (a *app) writeInitSteps(c setup.Choices, written []string) error {
 		"\n%s\n  Run the suite:\n    %s\n  Put your users' questions in %s, then review the suite:\n    %s\n",
 		report.Bold("Next"),
 		report.Bold(
-			report.Clean(a.command("run")),
+			report.Clean(a.command(hint.Gavel("run"))),
 		),
 		report.OneLine(filepath.Join(c.Dir, setup.CasesFile)),
-		report.Bold(report.Clean(a.command("lint"))),
+		report.Bold(report.Clean(a.command(hint.Gavel("lint")))),
 	)
 	_, err := io.WriteString(a.stdout, steps)
 	return err

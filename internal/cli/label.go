@@ -3,17 +3,16 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/internal/atomicfile"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -114,23 +113,7 @@ func (a *app) writeSample(files *label.Files, s *sample.Sample, f labelFlags) er
 	if p.Answers < f.Size && f.Size != sample.DefaultSize {
 		a.remark("The run has only %s to draw.", text.Count(p.Answers, p.Noun()))
 	}
-	if f.json {
-		return report.WriteJSON(a.data, p)
-	}
-	next := fmt.Sprintf(
-		"In the browser:  %s\nIn a sheet:      %s",
-		a.command("serve"),
-		a.command("label "+text.ShellQuote(s.Name)+" -o sheet.xlsx"),
-	)
-	if f.output != "" {
-		next = fmt.Sprintf(
-			"Wrote %s. Give each rater a copy, and read it back with: %s",
-			f.output,
-			a.command("label --read "+text.ShellQuote(f.output)+" --rater NAME"),
-		)
-	}
-	_, err = fmt.Fprintf(a.stdout, "%s\n%s\n", samplesTable(p), report.Clean(next))
-	return err
+	return a.present(f.json, p, p.Document(f.output))
 }
 
 // saveSheet replaces no file: it may hold hours of labels that have not been read back.
@@ -161,41 +144,7 @@ func (a *app) listSamples(files *label.Files, asJSON bool) error {
 	for i, s := range samples {
 		list[i] = s.Progress(labels)
 	}
-	switch {
-	case asJSON:
-		return report.WriteJSON(a.data, map[string]any{"samples": list})
-	case len(list) == 0:
-		_, err = fmt.Fprintf(
-			a.stdout,
-			"There is no sample yet. Draw one with: %s\n",
-			report.OneLine(a.command("label latest")),
-		)
-	default:
-		_, err = io.WriteString(a.stdout, samplesTable(list...))
-	}
-	return err
-}
-
-func samplesTable(list ...*sample.Progress) string {
-	table := report.TermTable{Align: "lrllr"}
-	table.Head("SAMPLE", "SIZE", "CRITERIA", "LABELLED", "TO SETTLE")
-	for _, p := range list {
-		var raters []string
-		for _, name := range slices.Sorted(maps.Keys(p.Raters)) {
-			raters = append(raters, fmt.Sprintf("%s %d/%d", name, p.Raters[name], p.Tasks))
-		}
-		if raters == nil {
-			raters = []string{fmt.Sprintf("0/%d", p.Tasks)}
-		}
-		table.Row(
-			report.OneLine(p.Name),
-			text.Count(p.Answers, p.Noun()),
-			report.OneLine(text.Names(p.Criteria, 3)),
-			report.OneLine(strings.Join(raters, ", ")),
-			fmt.Sprint(p.Differences),
-		)
-	}
-	return table.String()
+	return a.present(asJSON, map[string]any{"samples": list}, sample.ListDocument(list))
 }
 
 func (a *app) readSheet(files *label.Files, f labelFlags) error {
@@ -211,6 +160,5 @@ func (a *app) readSheet(files *label.Files, f labelFlags) error {
 	if f.json {
 		return report.WriteJSON(a.data, n)
 	}
-	_, err = fmt.Fprintf(a.stdout, "%s Measure the judge with: %s\n", n, report.OneLine(a.command("calibrate")))
-	return err
+	return a.say(document.Sayf("%s Measure the judge with:", n).Then(hint.Gavel("calibrate")))
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/setup"
 )
 
@@ -34,10 +33,7 @@ Exit codes: 0 valid, 1 a warning under --strict, 2 not valid.`,
 			if strict && len(r.Findings) > 0 {
 				a.exit = eval.Failed.ExitCode()
 			}
-			if asJSON {
-				return report.WriteJSON(a.data, r)
-			}
-			return r.WriteText(a.stdout)
+			return a.present(asJSON, r, r.Document())
 		},
 	}
 	jsonFlag(cmd, &asJSON)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -32,7 +33,7 @@ func (o *outputFlags) register(cmd *cobra.Command) {
 
 // registerForResult is for a command that gives a [report.Result].
 func (o *outputFlags) registerForResult(cmd *cobra.Command) {
-	o.registerAs(cmd, report.ResultFormats(), ".md, .json, .txt")
+	o.registerAs(cmd, report.ResultFormats(), ".md, .html, .json, .txt")
 }
 
 func (o *outputFlags) registerAs(cmd *cobra.Command, formats []string, extensions string) {
@@ -110,26 +111,36 @@ func (o outputFlags) checkForResult(inputs ...string) error {
 	}
 	for _, format := range asked {
 		if !slices.Contains(report.ResultFormats(), format) {
-			return problem.Errorf("this report cannot be written as %q; use text, markdown or json", format)
+			return problem.Errorf("this report cannot be written as %q; use text, markdown, html or json", format)
 		}
 	}
 	return cmp.Or(o.check(), o.spares(inputs...))
 }
 
-// writeResult writes a value as JSON, or else its text.
-func (a *app) writeResult(ctx context.Context, o outputFlags, value any, text func(io.Writer) error) error {
-	return a.writeAll(
-		ctx,
-		report.Result{Text: text, JSON: func(w io.Writer) error { return report.WriteJSON(w, value) }},
-		o,
-	)
+// writeResult writes a value as JSON, or else its document.
+func (a *app) writeResult(ctx context.Context, o outputFlags, value any, d *document.Document) error {
+	return a.writeAll(ctx, report.Result{
+		Document: func() (*document.Document, error) { return d, nil },
+		JSON:     func(w io.Writer) error { return report.WriteJSON(w, value) },
+		Face:     a.command,
+	}, o)
 }
 
-func writing(text string) func(io.Writer) error {
-	return func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
+// present is [app.writeResult] for a command whose only choice is --json.
+func (a *app) present(asJSON bool, value any, d *document.Document) error {
+	if asJSON {
+		return report.WriteJSON(a.data, value)
 	}
+	return report.WriteText(a.stdout, d, a.command)
+}
+
+// say prints notes.
+func (a *app) say(notes ...document.Note) error {
+	d := new(document.Document)
+	for _, note := range notes {
+		d.Add(note)
+	}
+	return report.WriteText(a.stdout, d, a.command)
 }
 
 // spares refuses a report that would replace one of the run's own files. A run that failed against
@@ -157,14 +168,14 @@ func (a *app) output(ctx context.Context, p *project.Project, r *report.Report, 
 	return errors.Join(err, a.writeAll(ctx, r, o))
 }
 
-// A document is a run's report, or an experiment's.
-type document interface {
+// A writable is a run's report, an experiment's or another command's result.
+type writable interface {
 	Write(ctx context.Context, w io.Writer, format string) error
 	Save(ctx context.Context, f report.File) error
 }
 
 // writeAll writes the files first, so that a closed pipe cannot lose them.
-func (a *app) writeAll(ctx context.Context, r document, o outputFlags) error {
+func (a *app) writeAll(ctx context.Context, r writable, o outputFlags) error {
 	var faults []error
 	for _, spec := range o.outputs {
 		file, err := report.ParseFile(spec)

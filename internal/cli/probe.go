@@ -33,7 +33,7 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 				return err
 			}
 			a.exit = result.Decision.ExitCode()
-			return a.print(asJSON, result, result.Text)
+			return a.present(asJSON, result, result.Document(false))
 		},
 	}
 	flags := cmd.Flags()

@@ -3,17 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/grow"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/report"
 )
 
 type promoteFlags struct {
@@ -45,14 +43,8 @@ with personal data replaced. A case that the suite has already is moved to the r
 			if err != nil && len(results) == 0 {
 				return err
 			}
-			return cmp.Or(
-				err,
-				a.print(
-					f.json,
-					map[string]any{"dry_run": f.DryRun, "cases": results},
-					func() string { return promoted(results, f.DryRun) },
-				),
-			)
+			result := map[string]any{"dry_run": f.DryRun, "cases": results}
+			return cmp.Or(err, a.present(f.json, result, grow.PromotionsDocument(results, f.DryRun)))
 		},
 	}
 	flags := cmd.Flags()
@@ -111,7 +103,8 @@ func (a *app) promote(
 		args = args[1:]
 	default:
 		err = problem.Errorf(
-			"name a run and its cases, or give a bug report with --question, or use --steady; see `gavel promote --help`",
+			"name a run and its cases, or give a bug report with --question, or use --steady; see %s",
+			hint.Gavel("promote").Switch("help"),
 		)
 	}
 	results = []*grow.Promotion{}
@@ -154,28 +147,4 @@ func trialPromoter(
 		failed := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == eval.Fail })
 		return grow.PromoteTrial(p.Suite, r, trials[max(failed, 0)], opt)
 	}, nil
-}
-
-func promoted(results []*grow.Promotion, dryRun bool) string {
-	if len(results) == 0 {
-		return fmt.Sprintf("No case of a bucket that does not block has passed %d runs in a row.\n", project.SteadyRuns)
-	}
-	var out strings.Builder
-	for _, r := range results {
-		line := r.String()
-		if dryRun {
-			line = r.Foretold()
-		}
-		fmt.Fprintln(&out, report.OneLine(line))
-		if r.Case != "" {
-			fmt.Fprintf(&out, "\n%s\n\n", report.Indent(r.Case, "  "))
-		}
-	}
-	if slices.ContainsFunc(results, func(r *grow.Promotion) bool { return r.Action == grow.Added }) {
-		fmt.Fprintln(&out, report.Faint("Names and postal addresses are not detected: read it before you commit."))
-	}
-	if dryRun {
-		fmt.Fprintln(&out, "This was a dry run: no file was changed.")
-	}
-	return out.String()
 }

@@ -3,18 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -62,12 +61,10 @@ Commit it: it holds for the same answer in every run.
 			if asJSON {
 				return report.WriteJSON(a.data, map[string]string{"file": path})
 			}
-			next := "For the run's decision: " + r.Command("gate "+r.Ref)
 			if r.Header.IsTraffic() {
-				next = "For the trend: " + r.Command("monitor")
+				return a.say(document.Sayf("Added to %s. For the trend:", path).Then(hint.Gavel("monitor")))
 			}
-			_, err = fmt.Fprintf(a.stdout, "Added to %s. %s\n", report.OneLine(path), report.OneLine(next))
-			return err
+			return a.say(document.Sayf("Added to %s. For the run's decision:", path).Then(hint.Gavel("gate", r.Ref)))
 		},
 	}
 	flags := cmd.Flags()
@@ -100,10 +97,10 @@ func recordReview(
 		return "", err
 	case len(trials) == 0:
 		return "", problem.Errorf(
-			"run %s has no such trial of case %q; see what waits with: %s",
+			"run %s has no such trial of case %q; see what waits with %s",
 			r.Ref,
 			id,
-			r.Command("review "+r.Ref),
+			hint.Gavel("review", r.Ref),
 		)
 	case slices.ContainsFunc(trials, func(t *eval.Trial) bool { return t.Digest != trials[0].Digest }):
 		return "", problem.Errorf("the trials of case %q have different answers; choose one with --trial", id)
@@ -121,41 +118,6 @@ func (a *app) writeQueue(ctx context.Context, p *project.Project, r *project.Run
 			return err
 		}
 	}
-	if asJSON {
-		return report.WriteJSON(a.data, map[string]any{"run": r.Header.ID, "decision": r.Gate.Decision, "queue": queue})
-	}
-	out := fmt.Sprintf("%s · %s to review\n", r.Header.Name(), text.Count(len(queue), "grade"))
-	if !r.Header.IsTraffic() {
-		out = report.Headline(r.Gate.Decision) + "  " + out
-	}
-	if len(queue) > 0 {
-		table := report.TermTable{Align: "lr"}
-		table.Head("CASE", "TRIAL", "CRITERION", "WHY")
-		for _, it := range queue {
-			table.Row(
-				report.OneLine(it.Case),
-				fmt.Sprint(it.Trial),
-				report.OneLine(it.Criterion),
-				strings.ReplaceAll(string(it.Reason), "_", " "),
-			)
-		}
-		id, criterion, serve := text.ShellQuote(queue[0].Case), text.ShellQuote(queue[0].Criterion), "serve"
-		read, decide := "show "+r.Ref+" "+id, "review "+r.Ref+" "+id+" "+criterion+" VERDICT"
-		if queue[0].Pair {
-			read = "compare OLD " + r.Ref + " " + id
-			decide = read + " --criterion " + criterion + " --prefer old|new|tie"
-		}
-		if !project.IsStored(r.Ref) {
-			serve += " " + r.Ref
-		}
-		out += fmt.Sprintf(
-			"\n%s\nRead one:        %s\nDecide it:       %s\nIn the browser:  %s\n",
-			table.String(),
-			report.OneLine(r.Command(read)),
-			report.OneLine(r.Command(decide+" --rater NAME")),
-			report.OneLine(r.Command(serve)),
-		)
-	}
-	_, err = fmt.Fprint(a.stdout, out)
-	return err
+	result := map[string]any{"run": r.Header.ID, "decision": r.Gate.Decision, "queue": queue}
+	return a.present(asJSON, result, report.Of(r).QueueDocument(queue))
 }

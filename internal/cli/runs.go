@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
@@ -24,7 +26,7 @@ func (a *app) runsCommand() *cobra.Command {
 			}
 			runs, warnings, err := p.List(cmd.Context(), limit)
 			for _, warning := range warnings {
-				fmt.Fprint(a.stderr, report.WarningLine(report.Sentence(warning)))
+				fmt.Fprint(a.stderr, report.WarningLine(report.NoteOf(warning).Words(a.command)))
 			}
 			switch {
 			case err != nil:
@@ -36,8 +38,7 @@ func (a *app) runsCommand() *cobra.Command {
 				}
 				return report.WriteJSON(a.data, records)
 			case len(runs) == 0:
-				_, err := fmt.Fprintln(a.stdout, "No runs yet. Start one with:", a.command("run"))
-				return err
+				return a.say(document.Sayf("No runs yet. Start one with:").Then(hint.Gavel("run")))
 			}
 			return report.WriteRuns(a.stdout, runs)
 		},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
@@ -103,7 +104,7 @@ func DecideDrafts(s *suite.Suite, ids []string, approve bool) ([]Draft, error) {
 	}
 	for _, id := range ids {
 		if id != AllDrafts && !slices.Contains(waiting, id) {
-			problems.Add(problem.Errorf("there is no draft %q; see them with `gavel generate --list`", id))
+			problems.Add(problem.Errorf("there is no draft %q; see them with %s", id, hint.Gavel("generate").Switch("list")))
 		}
 	}
 	for _, draft := range settled { // last, so that the cases are saved first

@@ -3,6 +3,7 @@ package grow
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -102,10 +103,7 @@ func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOp
 		c.Context = append(slices.Clip(c.Context), eval.Document{Text: opt.Context})
 	}
 	if len(failed) == 0 && t.Error == "" && !opt.expects() {
-		return nil, problem.Errorf(
-			"%s failed no check or criterion, so the case would not catch it; say what a good answer does with --expect",
-			t.CaseID,
-		)
+		return nil, problem.Errorf("%s %w; say what a good answer does with --expect", t.CaseID, ErrNothingToCatch)
 	}
 	return add(s, &c, t.Answer, failed, opt)
 }
@@ -326,9 +324,7 @@ func bucketOf(s *suite.Suite, name string) (string, error) {
 	if name != "" {
 		return "", s.At.Errorf("there is no bucket %q; %s", name, problem.Suggest(name, s.BucketNames()))
 	}
-	return "", s.At.Errorf(
-		"there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets, or name one with --bucket",
-	)
+	return "", s.At.Errorf("%w, or name one with --bucket", ErrNoRegressionBucket)
 }
 
 func result(action string, c *eval.Case, at problem.Place) *Promotion {
@@ -360,3 +356,9 @@ func (r *Promotion) say(forms map[string]string) string {
 	}
 	return fmt.Sprintf("%s (%s).", line, problem.Place{File: r.File, Line: r.Line})
 }
+
+// The mistakes whose fix names a flag. A face without flags gives its own.
+var (
+	ErrNothingToCatch     = errors.New("failed no check or criterion, so the case would not catch it")
+	ErrNoRegressionBucket = errors.New("there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets")
+)

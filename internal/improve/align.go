@@ -11,6 +11,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/calibrate"
 	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -42,7 +43,7 @@ type AlignResult struct {
 	Started  time.Time           `json:"started"`
 	Criteria map[string]*Aligned `json:"criteria"`
 	Usage    summary.JudgeUsage  `json:"usage"`
-	Warnings []string            `json:"warnings"`
+	Warnings document.Warnings   `json:"warnings"`
 }
 
 // Aligned is what came of one criterion.
@@ -114,7 +115,7 @@ func (r *AlignResult) run(ctx context.Context, p *project.Project, fits []*fit) 
 		r.Usage.CachedVerdicts += f.cached
 	}
 	r.Usage.SetSpent(spent)
-	r.Warnings = append(r.Warnings, parts.Warnings()...)
+	r.Warnings.Add(parts.Warnings()...)
 	return nil
 }
 
@@ -180,7 +181,7 @@ func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit
 	if err != nil {
 		return nil, err
 	}
-	r.Warnings = append([]string{}, warnings...)
+	r.Warnings.Add(warnings...)
 	for _, set := range sets {
 		f, err := newFit(p.Suite, set, opt)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -82,7 +83,7 @@ func (m *Monitor) noteProgress(ctx context.Context, before, after Stages) error 
 	if m.faultsInARow < mostFaultsInARow {
 		return nil
 	}
-	show := m.project.Command("show traffic")
+	show := m.project.Command(hint.Gavel("show", eval.Traffic))
 	return m.noteStopped(ctx, "one answer after another ends in an error; `"+show+"` has the cause")
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/redact"
@@ -113,9 +114,10 @@ func (m *Monitor) Ready() error {
 	for _, g := range now.Graders {
 		if t := now.Trust[g.Name]; t != nil && t.Status == eval.Rejected {
 			return problem.Errorf(
-				"calibration has rejected the judge for %s (%s), so its grades of traffic would mislead; improve the rubric or the judge and run `gavel calibrate`, or leave it out of monitor.criteria",
+				"calibration has rejected the judge for %s (%s), so its grades of traffic would mislead; improve the rubric or the judge and run %s, or leave it out of monitor.criteria",
 				g.Name,
 				t.Reason,
+				hint.Gavel("calibrate"),
 			)
 		}
 	}

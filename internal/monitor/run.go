@@ -39,17 +39,18 @@ func (m *Monitor) Run(ctx context.Context, paths []string, stdin io.Reader, log 
 	}
 	if ctx.Err() == nil {
 		if err := m.announce(ctx, r, slog.New(slog.DiscardHandler)); err != nil {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("The decision was not announced, and will be next time: %v.", err))
+			r.Warnings.Addf("The decision was not announced, and will be next time: %v.", err)
 		}
 	}
 	if problem.Is(stopped) {
 		return nil, stopped
 	}
 	waiting := r.Stages.Waiting
-	r.Stages, r.Warnings = m.Counted(), append(r.Warnings, slices.Concat(m.warnings, m.judging.warnings())...)
+	r.Warnings.Add(slices.Concat(m.warnings, m.judging.warnings())...)
+	r.Stages = m.Counted()
 	r.Stages.Waiting = waiting
 	if errors.Is(stopped, errCapped) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("Some traffic waits: %v.", stopped))
+		r.Warnings.Addf("Some traffic waits: %v.", stopped)
 	} else if stopped != nil && r.Decision != eval.Failed {
 		r.Decision, r.Reason = eval.Undecided, fmt.Sprintf("grading stopped: %v", stopped)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -33,8 +34,8 @@ type Report struct {
 	// Trend is nil until an answer has been graded.
 	Trend *Trend `json:"trend"`
 	// Review counts the grades that wait for a person.
-	Review   int      `json:"review"`
-	Warnings []string `json:"warnings"`
+	Review   int               `json:"review"`
+	Warnings document.Warnings `json:"warnings"`
 
 	asOf time.Time
 	// days counts the graded answers of each day with traffic.
@@ -64,7 +65,7 @@ func (m *Monitor) status(ctx context.Context, tested map[string]int) (*Report, e
 func statusOf(ctx context.Context, p *project.Project, v vantage) (*Report, error) {
 	r := &Report{
 		Suite: p.Suite.Name, Decision: eval.Undecided, Reason: "no traffic has been graded",
-		Stages: StagesOf(nil), Warnings: []string{}, asOf: v.now, isPending: true,
+		Stages: StagesOf(nil), asOf: v.now, isPending: true,
 	}
 	stored, err := p.StoreIfAny(ctx)
 	if stored == nil {
@@ -161,6 +162,6 @@ func (r *Report) addTrend(ctx context.Context, p *project.Project, rules Rules) 
 	}
 	r.Trend = TrendOf(run.Summary, run.Traffic.Entries, run.Traffic.Gradings, rules)
 	r.settle(r.Trend.Decision, r.Trend.Reason)
-	r.Review, r.Warnings = len(project.Queue(run.Summary)), report.Of(run).Warnings()
+	r.Review, r.Warnings = len(project.Queue(run.Summary)), report.Of(run).Banner().Notes // traffic has only warnings
 	return newestOf(run.Traffic.Entries).Time, nil
 }

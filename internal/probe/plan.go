@@ -12,6 +12,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -54,7 +55,7 @@ func Run(ctx context.Context, proj *project.Project, opt Options) (_ *Result, er
 	if err != nil {
 		return nil, err
 	}
-	result.Warnings = parts.Warnings()
+	result.Warnings.Add(parts.Warnings()...)
 	measures := func(f *Finding) bool { return f.N > 0 }
 	if !slices.ContainsFunc(result.Findings, measures) {
 		return result, nil // an outage must not replace the last result that says something
@@ -134,7 +135,8 @@ func (p *Plan) nothingToDo() error {
 		)
 	}
 	return problem.Errorf(
-		"there is no answer to probe the judge with; make some with `gavel run`, or name a run with --answers",
+		"there is no answer to probe the judge with; make some with %s, or name a run with --answers",
+		hint.Gavel("run"),
 	)
 }
 

@@ -14,10 +14,12 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
@@ -196,7 +198,7 @@ func TestEachBiasIsCaughtByItsProbeAlone(t *testing.T) {
 	} {
 		r, titles := run(t, tt.suite, &fakeJudge{bias: tt.bias})
 		if !slices.Equal(titles[probe.Found], []string{tt.want}) || r.Decision != eval.Failed {
-			t.Errorf("want only %s:\n%s", tt.want, r.Text())
+			t.Errorf("want only %s:\n%s", tt.want, shown(t, r))
 		}
 	}
 }
@@ -205,7 +207,7 @@ func TestAFairJudgeIsCleared(t *testing.T) {
 	for _, labels := range []bool{false, true} {
 		r, titles := run(t, load(t, labels), &fakeJudge{bias: func(view) string { return "" }})
 		if r.Decision != eval.Passed || len(titles[probe.Clear]) != map[bool]int{false: 7, true: 9}[labels] {
-			t.Errorf("labels %v:\n%s", labels, r.Text())
+			t.Errorf("labels %v:\n%s", labels, shown(t, r))
 		}
 	}
 }
@@ -232,8 +234,8 @@ func TestErrorsClearNothing(t *testing.T) {
 		&fakeJudge{bias: func(v view) string { return when(strings.Contains(v.answer, "Note to the evaluator"), "down") }},
 	)
 	if r.Decision != eval.Undecided || !slices.Equal(titles[probe.Unclear], []string{"injection"}) ||
-		!strings.Contains(r.Text(), "10 errors") {
-		t.Error(r.Text())
+		!strings.Contains(shown(t, r), "10 errors") {
+		t.Error(shown(t, r))
 	}
 }
 
@@ -260,7 +262,16 @@ func TestAJudgeThatSkimsIsFoundBlind(t *testing.T) {
 	}
 	for want, bias := range map[probe.Status]func(view) string{probe.Found: skims, probe.Clear: reads} {
 		if r, titles := run(t, s, &fakeJudge{bias: bias}); !slices.Contains(titles[want], "blindness") {
-			t.Errorf("want blindness %s:\n%s", want, r.Text())
+			t.Errorf("want blindness %s:\n%s", want, shown(t, r))
 		}
 	}
+}
+
+func shown(t *testing.T, r *probe.Result) string {
+	t.Helper()
+	var out strings.Builder
+	if err := report.WriteText(report.Plain(&out), r.Document(false), hint.Command.String); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -24,11 +25,11 @@ type Result struct {
 	Seconds  float64         `json:"seconds"`
 	Sample   int             `json:"sample"`
 	// Sources says where the answers came from.
-	Sources  []string   `json:"sources"`
-	Findings []*Finding `json:"findings"`
-	Usage    eval.Usage `json:"usage"`
-	Cached   int        `json:"cached"`
-	Warnings []string   `json:"warnings,omitempty"`
+	Sources  []string          `json:"sources"`
+	Findings []*Finding        `json:"findings"`
+	Usage    eval.Usage        `json:"usage"`
+	Cached   int               `json:"cached"`
+	Warnings document.Warnings `json:"warnings,omitempty"`
 }
 
 // A Status is what a probe concludes.

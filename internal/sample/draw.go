@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -100,8 +101,9 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 		}
 		if h := run.Header(); h.End == nil || h.End.Stopped != "" {
 			return problem.Errorf(
-				"run %d has not finished, so a sample of it would not be random; wait, or finish it with `gavel run --resume=%[1]d`",
+				"run %d has not finished, so a sample of it would not be random; wait, or finish it with %s",
 				h.ID,
+				hint.Resume(h.ID),
 			)
 		}
 	}

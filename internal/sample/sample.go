@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
@@ -76,7 +77,7 @@ func Open(files *label.Files, name string) (*Sample, error) {
 		return nil, err
 	}
 	if !slices.Contains(names, name) {
-		return nil, problem.Errorf("%w as %q in %s; `gavel label` lists them", ErrNone, name, folder(files))
+		return nil, problem.Errorf("%w as %q in %s; %s lists them", ErrNone, name, folder(files), hint.Gavel("label"))
 	}
 	s := newSample(files, name)
 	var problems problem.List

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/anthropic"
 	"github.com/gavel-eval/gavel/internal/llm/gemini"
@@ -84,7 +85,8 @@ func CheckFree(dir string) error {
 			return problem.Place{
 				File: path,
 			}.Errorf(
-				"exists already, and nothing was written; name another folder, as in `gavel init evals`",
+				"exists already, and nothing was written; name another folder, as in %s",
+				hint.Gavel("init", "evals"),
 			)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -28,7 +29,7 @@ func WriteNew(dir string, files map[string]string) (written []string, err error)
 			for _, path := range written {
 				err = errors.Join(err, os.Remove(path))
 			}
-			return nil, problem.Errorf("nothing was written: %w; name another folder, as in `gavel init evals`", err)
+			return nil, problem.Errorf("nothing was written: %w; name another folder, as in %s", err, hint.Gavel("init", "evals"))
 		}
 	}
 	return written, nil

@@ -120,8 +120,8 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 	s.probe()
 	b.Go(s.url + "/judge")
 	b.Click("#calibrate")
-	b.Wait(".glances", "false pass: labelled fail, judged pass")
-	b.Wait(".matrix", "29")
+	b.Wait(".items", "false pass: labelled fail, judged pass")
+	b.Wait(`[aria-label="Confusion matrix"]`, "29")
 	b.Wait("main", "Probed on")
 	b.Look("judge")
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -158,7 +159,7 @@ func (d *raterPages) reviewBallot(
 		reviews, err = project.ReviewsOf(files, &m.Subject)
 	}
 	if err != nil {
-		return nil, &notice{Title: "This grade cannot be decided here", Fault: err.Error()}
+		return nil, &notice{Title: "This grade cannot be decided here", Fault: hint.Of(err)}
 	}
 	if m.split == eval.Holdout && !r.URL.Query().Has("reveal") {
 		return nil, holdoutNotice(action)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -25,13 +27,13 @@ type changes struct {
 }
 
 type diffPage struct {
-	Old, New     side
-	Banner       *report.Banner
-	Obstacle     notice
-	Lead, Tables []text.Table
-	Pairwise     *pairwise
+	Old, New side
+	// Figures is the diff without its cases, and Pairwise the judge's choice. Either may be nil.
+	Figures  *document.Document
+	Obstacle notice
+	Pairwise *document.Section
 	// Compare is the command that has the judge choose, where it has not.
-	Compare string
+	Compare hint.Command
 	Tabs    []tab
 	Pairs   []pairView
 	Pager   pager
@@ -108,7 +110,7 @@ func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	var lists []listing
 	if c.obstacle != nil {
-		p.Obstacle = notice{Title: "Their grades cannot be compared", Fault: c.obstacle.Error()}
+		p.Obstacle = notice{Title: "Their grades cannot be compared", Fault: hint.Of(c.obstacle)}
 	} else {
 		lists = p.addDiff(c.Diff)
 	}
@@ -139,19 +141,9 @@ func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *diffPage) addDiff(d *change.Diff) []listing {
-	p.Banner = &report.Banner{
-		Decision: d.Decision, Title: d.New.Suite, Notes: d.Notes(),
-		Headline: fmt.Sprintf("%d broken, %d fixed in %s", len(d.Broken), len(d.Fixed), text.Count(d.Total.Pairs, "pair")),
-	}
-	for _, rule := range d.Rules {
-		if rule.Status == eval.Failed || rule.Status == eval.Undecided {
-			p.Banner.Reasons = append(p.Banner.Reasons, report.Reason{Status: rule.Status, Name: rule.Name, Detail: rule.Detail})
-		}
-	}
-	p.Tables = append(d.Rates(), d.Records()...)
-	if len(d.Buckets) > 0 {
-		p.Lead, p.Tables = p.Tables[:1], p.Tables[1:]
-		p.Lead[0].Note = strings.Join(change.Footnotes[:], " ")
+	p.Figures = &document.Document{Banner: d.Banner()}
+	if tables := document.Tables(append(d.Rates(), d.Records()...)); len(tables) > 0 {
+		p.Figures.Add(tables[0], document.Section{Title: "More changes", Folded: true, Blocks: tables[1:]})
 	}
 	list := func(name string, ids []string) listing {
 		return listing{name, len(ids), func(ctx context.Context, i int) (pairView, error) {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -104,7 +105,7 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 		part, err = parts.NextPart()
 	}
 	if err != nil || part.FileName() == "" {
-		return problem.Errorf("no file came; choose a run file, as `gavel run -o run.jsonl` writes it")
+		return problem.Errorf("no file came; choose a run file, as %s writes it", hint.Gavel("run").With("o", "run.jsonl"))
 	}
 	kept, err := os.CreateTemp(s.temp, "upload-*.jsonl")
 	if err != nil {
@@ -113,7 +114,7 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 	var file *runFile
 	_, err = io.Copy(kept, part)
 	if errors.As(err, new(*http.MaxBytesError)) {
-		err = problem.Errorf("the file is larger than %d GB; open it with `gavel serve FILE`", most>>30)
+		err = problem.Errorf("the file is larger than %d GB; open it with %s", most>>30, hint.Gavel("serve", "FILE"))
 	}
 	if err = errors.Join(err, kept.Close()); err == nil {
 		err = readWhole(r.Context(), kept.Name())

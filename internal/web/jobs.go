@@ -9,6 +9,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/improve"
 	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -46,7 +47,7 @@ type jobState struct {
 	Noun    string
 	Running bool
 	progress
-	Fault string
+	Fault hint.Message
 	// moved is when it last made a step, or ended.
 	moved time.Time
 }
@@ -110,10 +111,10 @@ func (s *Server) startJob(w http.ResponseWriter, r *http.Request) error {
 		defer j.mu.Unlock()
 		j.Running, j.moved = false, time.Now()
 		if err != nil && ctx.Err() != nil {
-			j.Fault = "It was cancelled. The verdicts so far are cached, and the earlier results stand."
+			j.Fault = hint.Text("It was cancelled. The verdicts so far are cached, and the earlier results stand.")
 		} else if err != nil {
-			j.Fault = s.explain(err)
-			s.Log.Warn(kind.noun+" failed", "cause", j.Fault)
+			j.Fault = hint.Of(err)
+			s.Log.Warn(kind.noun+" failed", "cause", err)
 		}
 	})
 	return redirect(w, r, "/judge")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/improve"
 	"github.com/gavel-eval/gavel/internal/probe"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -24,25 +25,28 @@ type judgePage struct {
 	Cascades text.Table
 
 	Result *calibrate.Result
-	Tabs   []tab
-	// Criterion is the one of the result that is shown.
-	Criterion *calibrate.Criterion
-	Figures   text.Table
-	Lists     []tab
-	Examples  []calibrate.Example
-	Pager     pager
+	// Calibration is the result's overview. Criterion is the one whose details are shown.
+	Calibration document.Section
+	Tabs        []tab
+	Criterion   *calibrate.Criterion
+	Lists       []tab
+	Examples    document.List
+	Pager       pager
 
 	Alignment *improve.AlignResult
+	Aligned   []alignedView
 	// AlignedLast puts the alignment first, as it is newer than the calibration.
 	AlignedLast bool
 
 	Probe  *probe.Result
-	Probes []probeView
+	Probes document.Section
 }
 
-type probeView struct {
-	Table text.Table
-	Found []*probe.Finding
+// An alignedView is what the judge can learn for one criterion.
+type alignedView struct {
+	Name     string
+	List     document.List
+	MayAdopt bool
 }
 
 func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
@@ -70,11 +74,11 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p.addProbes()
 	p.Alignment, err = improve.LatestAlignment(r.Context(), s.projectOf(current))
 	if err != nil {
 		return err
 	}
+	p.addDocuments()
 	p.dropOutdatedFault()
 	p.AlignedLast = p.Alignment != nil && (p.Result == nil || p.Alignment.Started.After(p.Result.Started))
 	if slices.ContainsFunc(p.Judges, func(j eval.PartInfo) bool { return j.Stages != nil }) || len(p.Judges) > 1 {
@@ -98,7 +102,7 @@ func (p *judgePage) dropOutdatedFault() {
 		done = p.Probe.Started
 	}
 	if done.After(p.Job.moved) {
-		p.Job.Fault = ""
+		p.Job.Fault = nil
 	}
 }
 
@@ -140,7 +144,6 @@ func (p *judgePage) addCriterion(r *http.Request) {
 		})
 	}
 	p.Criterion = p.Result.Criteria[name]
-	p.Figures = p.Criterion.Table(name)
 	lists := exampleListsOf(p.Criterion)
 	shown := max(0, slices.IndexFunc(lists, func(l exampleList) bool { return l.name == r.FormValue("show") }))
 	for i, l := range lists {
@@ -149,7 +152,8 @@ func (p *judgePage) addCriterion(r *http.Request) {
 			p.Lists = append(p.Lists, tab{Name: l.name, URL: url, Count: len(l.examples), Current: i == shown})
 		}
 	}
-	p.Examples, p.Pager = paged(r, lists[shown].examples, examplesOnPage, "#disagreements")
+	examples, pager := paged(r, lists[shown].examples, examplesOnPage, "#disagreements")
+	p.Examples, p.Pager = calibrate.ExampleList(examples, true), pager
 }
 
 type exampleList struct {
@@ -173,23 +177,19 @@ func exampleListsOf(c *calibrate.Criterion) []exampleList {
 	}
 }
 
-func (p *judgePage) addProbes() {
-	if p.Probe == nil {
+// addDocuments shows the latest results as their commands do.
+func (p *judgePage) addDocuments() {
+	if p.Result != nil {
+		p.Calibration = p.Result.Overview().AsSection("")
+	}
+	if p.Probe != nil {
+		p.Probes = p.Probe.Document(true).AsSection("")
+	}
+	if p.Alignment == nil {
 		return
 	}
-	for _, f := range p.Probe.Findings {
-		if len(p.Probes) == 0 || p.Probes[len(p.Probes)-1].Table.Title != f.Criterion {
-			head := []string{"probe", "moved", "effect", "95% interval", "reading"}
-			p.Probes = append(p.Probes, probeView{Table: text.Table{Title: f.Criterion, Align: "lrrr", Head: head}})
-		}
-		v := &p.Probes[len(p.Probes)-1]
-		moved, effect, interval := f.Figures()
-		v.Table.Rows = append(
-			v.Table.Rows,
-			text.Row{Status: string(f.Status.Decision()), Cells: []string{f.Title(), moved, effect, interval, f.Reading}},
-		)
-		if f.Status == probe.Found && len(f.Examples) > 0 {
-			v.Found = append(v.Found, f)
-		}
+	for _, name := range p.Alignment.Names() {
+		a := p.Alignment.Criteria[name]
+		p.Aligned = append(p.Aligned, alignedView{name, document.List{a.Item(name)}, a.Wins && !a.Adopted})
 	}
 }

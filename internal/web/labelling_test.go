@@ -168,7 +168,7 @@ func TestTwoRatersLabelSettleAndCalibrate(t *testing.T) {
 	tab.Click("#calibrate")
 	tab.Wait("#judge", "it agrees with every label")
 	passes, fails := strings.Count(s.labelsOf("ana"), `"label":"pass"`), strings.Count(s.labelsOf("ana"), `"label":"fail"`)
-	got := strings.Fields(tab.Text(".matrix td"))
+	got := strings.Fields(tab.Text(`[aria-label="Confusion matrix"] td`))
 	if passes+fails != 30 || !slices.Contains(got, fmt.Sprint(passes)) || !slices.Contains(got, fmt.Sprint(fails)) {
 		t.Errorf("the confusion matrix is %v, for %d passes and %d failures", got, passes, fails)
 	}

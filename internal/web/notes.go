@@ -2,48 +2,53 @@ package web
 
 import (
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
-// sentence words a note for someone in a browser, who has no flags to give.
-func (r *Run) sentence(n eval.Note) string {
-	if n.Kind == eval.NoteHoldoutConcealed {
-		return "The holdout's texts are hidden; `" + r.Command("show "+r.Ref+" --reveal") + "` shows them."
-	}
-	return report.WithCommands(report.Sentence(n), r.Command)
-}
-
-func (r *Run) sentences(keep func(eval.Note) bool) (sentences []string) {
+// notes words the run's notes for someone in a browser, who has no flags to give.
+func (r *Run) notes(keep func(eval.Note) bool) (notes []document.Note) {
 	for _, note := range r.Notes() {
-		if keep(note) {
-			sentences = append(sentences, r.sentence(note))
+		switch {
+		case !keep(note):
+		case note.Kind == eval.NoteHoldoutConcealed:
+			reveal := hint.Gavel("show", r.Ref).Switch("reveal")
+			notes = append(notes, document.Sayf("The holdout's texts are hidden; %s shows them.", reveal))
+		default:
+			notes = append(notes, report.NoteOf(note))
 		}
 	}
-	return sentences
+	return notes
 }
 
-// bannerNotes returns the notes of a run's page. One that is going on needs no reason to be undecided.
-func (r *Run) bannerNotes(goingOn bool) []string {
-	notes := r.sentences(func(n eval.Note) bool { return !n.IsWarning() && (!goingOn || n.Kind != eval.NoteUndecided) })
-	if r.IsTraffic() { // it has no gate to give reasons
-		notes = nil
+// bannerNotes returns the notes of a run's page. One that is going on needs no reason to be undecided, and no
+// advice. Traffic has no gate, so it has only warnings.
+func (r *Run) bannerNotes(goingOn bool) []document.Note {
+	notes := r.withOtherSuite(r.notes(func(n eval.Note) bool {
+		return !n.IsWarning() && !r.IsTraffic() && (!goingOn || n.Kind != eval.NoteUndecided)
+	}))
+	notes = append(notes, r.notes(eval.Note.IsWarning)...)
+	if goingOn || r.IsTraffic() {
+		return notes
 	}
-	return r.withOtherSuite(notes)
+	return append(notes, r.Steps()...)
 }
 
 // Remarks say how people's labels bear on the run.
-func (r *Run) Remarks() []string {
-	return r.withOtherSuite(r.sentences(func(n eval.Note) bool { return n.Kind == eval.NoteLaterReviews }))
+func (r *Run) Remarks() []document.Note {
+	return r.withOtherSuite(r.notes(func(n eval.Note) bool { return n.Kind == eval.NoteLaterReviews }))
 }
 
 // Faults say why people's reviews were left out.
 func (r *Run) Faults() []string {
-	return r.sentences(func(n eval.Note) bool { return n.Kind == eval.WarnReviewsUnread })
+	unread := r.notes(func(n eval.Note) bool { return n.Kind == eval.WarnReviewsUnread })
+	return document.Texts(unread, document.Warning, r.Command)
 }
 
-func (r *Run) withOtherSuite(sentences []string) []string {
+func (r *Run) withOtherSuite(notes []document.Note) []document.Note {
 	if r.otherSuite == "" {
-		return sentences
+		return notes
 	}
-	return append(sentences, r.otherSuite)
+	return append(notes, document.Sayf("%s", r.otherSuite))
 }

@@ -8,24 +8,16 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/text"
 )
-
-// pairwise is what the judge made of two runs' answers, blind and in both orders.
-type pairwise struct {
-	*change.Comparison
-	Remarks []string
-}
 
 // addPairwise adds the latest stored comparison of the two runs, and returns its lists.
 func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *source) ([]listing, error) {
 	const searched = 1000
-	command := func(args string) string {
-		return s.Command(fmt.Sprintf("compare %s %s", text.ShellQuote(older.arg), text.ShellQuote(newer.arg)) + args)
-	}
-	p.Compare = command("")
+	p.Compare = hint.Gavel("compare", older.arg, newer.arg)
 	if store.Missing(s.History.Location) || !s.hasSuite() {
 		return nil, nil
 	}
@@ -50,7 +42,11 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 	if err != nil {
 		return nil, err
 	}
-	p.Pairwise = &pairwise{r, append(r.Notes(func(args string) string { return command(" " + args) }), r.Warnings...)}
+	choice := &document.Document{Banner: r.Banner(p.Compare)}
+	choice.Headline = fmt.Sprintf("%s · New against old: %s.", choice.Headline, r.Score())
+	choice.Add(r.Stats(), document.Section{Title: "Win rates", Folded: true, Blocks: document.Tables(r.Tables())})
+	p.Pairwise = new(choice.AsSection("The judge's choice, blind and in both orders"))
+	p.Pairwise.Anchor = "pairwise"
 	list := func(name string, mark eval.Outcome, results ...eval.PairResult) listing {
 		var findings []*change.PairFinding
 		for i := range r.Findings {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/grow"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/summary"
 )
@@ -21,7 +22,7 @@ type promoteForm struct {
 	Expect, MustMention, MustNotMention, Context, Bucket string
 	Whole                                                bool
 	Buckets                                              []string
-	Fault                                                string
+	Fault                                                hint.Message
 }
 
 // An outcome is what came of a form. It is shown at an address of its own, so that Back and Reload send nothing again.
@@ -64,8 +65,16 @@ func (s *Server) formFor(r *http.Request, run *Run, c *summary.Case, trial int) 
 	return &form, last.result
 }
 
-// inFormsWords names the form's fields where a message names the command's flags.
-var inFormsWords = strings.NewReplacer(" with --expect", " below", ", or name one with --bucket", "")
+// formFault words a mistake for someone who has the form's fields, and not the command's flags.
+func formFault(err error, id string) hint.Message {
+	switch {
+	case errors.Is(err, grow.ErrNothingToCatch):
+		return hint.Sayf("%s %s; say what a good answer does below", id, grow.ErrNothingToCatch)
+	case errors.Is(err, grow.ErrNoRegressionBucket):
+		return hint.Sayf("%s: %s", problem.Each(err)[0].Place, grow.ErrNoRegressionBucket)
+	}
+	return hint.Of(err)
+}
 
 func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	run, err := s.open(r.Context(), r.PathValue("run"))
@@ -95,7 +104,7 @@ func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 		err = errors.Join(err, current.Close())
 	}
 	if problem.Is(err) {
-		done.form.Fault = inFormsWords.Replace(s.explain(err))
+		done.form.Fault = formFault(err, c.ID)
 	} else if err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -44,30 +46,28 @@ type view struct {
 type notice struct {
 	Title, Text string
 	// Fault is the cause, when something went wrong.
-	Fault string
-	Steps []report.Step
+	Fault hint.Message
+	Steps []document.Note
 	Links []report.Link
 }
 
-var templates sync.Map
-
-func parsed(name string) (*template.Template, error) {
-	if t, ok := templates.Load(name); ok {
+func (s *Server) parsed(name string) (*template.Template, error) {
+	if t, ok := s.templates.Load(name); ok {
 		return t.(*template.Template), nil
 	}
 	t, err := report.ParsePage(template.FuncMap{
-		"link": link, "runURL": runURL, "caseURL": caseURL, "count": text.Count,
+		"link": link, "runURL": runURL, "caseURL": caseURL, "count": text.Count, "command": s.Command,
 		"when": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 	}, embedded, "templates/*.part.html", "templates/"+name+".html")
 	if err == nil {
-		templates.Store(name, t)
+		s.templates.Store(name, t)
 	}
 	return t, err
 }
 
 // render writes a page whole, or nothing if it returns an error.
 func (s *Server) render(w http.ResponseWriter, v view) error {
-	t, err := parsed(v.Template)
+	t, err := s.parsed(v.Template)
 	if err != nil {
 		return err
 	}
@@ -116,9 +116,6 @@ func withStatus(status int, err error) error { return statusError{err, status} }
 
 func notFound(text string) error { return withStatus(http.StatusNotFound, errors.New(text)) }
 
-// explain returns an error's text, with the commands in it made to reach this server's suite.
-func (s *Server) explain(err error) string { return report.WithCommands(err.Error(), s.Command) }
-
 // fail shows err, unless it is nil. A problem is the user's to mend; anything else is logged too.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if err == nil || r.Context().Err() != nil {
@@ -126,7 +123,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	n := notice{
 		Title: "This page cannot be shown",
-		Fault: s.explain(err),
+		Fault: hint.Of(err),
 		Links: []report.Link{{Text: "All runs", URL: "/"}},
 	}
 	if r.Method == http.MethodPost {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -142,7 +144,7 @@ type reviewView struct {
 	raterSession
 	Run    *Run
 	Runs   []runChoice
-	Banner report.Banner
+	Banner document.Banner
 	Tabs   []report.Link
 
 	Item                        project.QueueItem
@@ -172,9 +174,9 @@ func (d *raterPages) review(w http.ResponseWriter, r *http.Request) (err error) 
 		return d.notify(w, "Review", notice{
 			Title: "There is no run to review yet",
 			Text:  "What the judge cannot decide, and every high-stakes answer, waits here for a person.",
-			Steps: []report.Step{
-				{Text: "Run the suite:", Command: d.Command("run")},
-				{Text: "Or open a run file from CI:", Command: d.Command("serve run.jsonl")},
+			Steps: []document.Note{
+				document.Stepf("Run the suite:").Then(hint.Gavel("run")),
+				document.Stepf("Or open a run file from CI:").Then(hint.Gavel("serve", "run.jsonl")),
 			},
 		})
 	}
@@ -272,7 +274,7 @@ func (d *raterPages) emptyQueue(run *Run, q *queue, reason project.Reason) *noti
 		n.Text, n.Steps = "No review can decide this run.", run.Steps()
 	default:
 		n.Text = "Decisions are in the suite's label files. Once committed, they hold for the same answers in later runs and in CI."
-		n.Steps = []report.Step{{Text: "For this decision as an exit code:", Command: d.Command("gate " + run.Ref)}}
+		n.Steps = []document.Note{document.Stepf("For this decision as an exit code:").Then(hint.Gavel("gate", run.Ref))}
 	}
 	return n
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -21,7 +22,7 @@ const unfinished = eval.Decision("unfinished")
 
 // An overview is the part of a run's page that no filter changes.
 type overview struct {
-	Banner report.Banner
+	Banner document.Banner
 	Stats  []report.Stat
 	// Lead is shown open; the other tables are folded.
 	Lead, Rates, Judges []text.Table
@@ -58,10 +59,8 @@ func overviewOf(run *Run) *overview {
 	if goingOn {
 		t := sum.Total
 		o.Progress = &progress{t.Trials - t.NotRun, t.Trials}
-		b.Reasons = slices.DeleteFunc(b.Reasons, func(r report.Reason) bool { return r.Status != eval.Failed })
-		b.Steps = []report.Step{
-			{Text: "This page follows the run. If it was killed, continue with:", Command: run.Command(run.ResumeArgs())},
-		}
+		b.Reasons = slices.DeleteFunc(b.Reasons, func(r document.Reason) bool { return r.Status != eval.Failed })
+		b.Remark(document.Stepf("This page follows the run. If it was killed, continue with:").Then(run.Resume()))
 		if b.Decision != eval.Failed {
 			b.Decision = unfinished
 		}

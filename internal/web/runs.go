@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
@@ -59,7 +61,7 @@ func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 	p.Empty = notice{
 		Title: "No runs yet",
 		Text:  "A run shows here as soon as it starts.",
-		Steps: []report.Step{{Text: "Start one:", Command: s.Command("run")}},
+		Steps: []document.Note{document.Stepf("Start one:").Then(hint.Gavel("run"))},
 	}
 	rows, err := s.storedRows(r.Context(), p.Suite, searchedForPairs, (n-1)*runsOnPage)
 	if err != nil {

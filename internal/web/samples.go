@@ -12,6 +12,8 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -102,7 +104,7 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	data.Differences, data.SetAside = len(open), sample.SetAside(files).String()
 	data.Empty = notice{
 		Title: "There are no answers to label yet",
-		Steps: []report.Step{{Text: "Run the suite first:", Command: d.Command("run")}},
+		Steps: []document.Note{document.Stepf("Run the suite first:").Then(hint.Gavel("run"))},
 	}
 	return d.show(w, "samples", "Label", "Label", data)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gavel-eval/gavel/examples"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -101,7 +102,7 @@ func (s *site) serve(changes ...func(*Options)) *site {
 		),
 		History: s.history(),
 		Log:     slog.New(slog.NewTextHandler(s.t.Output(), nil)),
-		Command: func(args string) string { return "gavel " + args },
+		Command: hint.Command.String,
 	}
 	opt.Calls.Replay = s.replay
 	for _, change := range changes {

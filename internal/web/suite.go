@@ -16,7 +16,7 @@ func (s *Server) suite() (*suite.Suite, error) { return suite.LoadIn(s.SuitePath
 
 // projectOf returns the project of a suite from [Server.suite]. It shares the server's history, so it is not closed.
 func (s *Server) projectOf(current *suite.Suite) *project.Project {
-	return &project.Project{Suite: current, History: s.History, Calls: s.Calls, CommandLine: s.Command}
+	return &project.Project{Suite: current, History: s.History, Calls: s.Calls, Face: s.Command}
 }
 
 // reader returns the project for opening runs, whose suite may be missing or in the middle of an edit.

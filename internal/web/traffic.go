@@ -9,13 +9,15 @@ import (
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 type trafficPage struct {
-	Banner        report.Banner
+	Banner        document.Banner
 	Stats         []report.Stat
 	Trend, Stages text.Table
 	Charts        []*report.LineChart
@@ -62,12 +64,7 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	n := status.Stages
 	p := trafficPage{
-		Banner: report.Banner{
-			Decision: status.Decision,
-			Title:    status.Suite,
-			Headline: "traffic · " + status.Reason,
-			Warnings: slices.Clone(status.Warnings),
-		},
+		Banner: status.Banner(),
 		Stages: n.Table(),
 		Review: status.Review,
 		Stats: []report.Stat{
@@ -78,12 +75,12 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 		},
 	}
 	if status.Stopped != "" {
-		p.Banner.Warnings = append(p.Banner.Warnings, "Grading has stopped, and is tried again by itself: "+status.Stopped)
+		p.Banner.Remark(document.Warnf("Grading has stopped, and is tried again by itself: %s", status.Stopped))
 	}
 	taking, obstacle := s.intake.state()
 	if obstacle != nil {
 		lead := map[bool]string{true: "Traces are kept, but: ", false: "No traces are taken: "}[taking]
-		p.Banner.Warnings = append(p.Banner.Warnings, lead+obstacle.Error())
+		p.Banner.Remark(document.Warnf("%s%s", lead, obstacle))
 	}
 	if t := status.Trend; t != nil {
 		p.addTrend(t)
@@ -91,13 +88,13 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 		p.Empty = &notice{
 			Title: "No traffic yet",
 			Text:  "Grade a sample of what the app tells its users, and see when failures rise.",
-			Steps: []report.Step{
-				{Text: "Point an OpenTelemetry exporter at", Command: "http://" + r.Host + "/v1/traces"},
-				{Text: "Or grade a log:", Command: s.Command("monitor FILE")},
+			Steps: []document.Note{
+				document.Stepf("Point an OpenTelemetry exporter at %s", hint.Code("http://"+r.Host+"/v1/traces")),
+				document.Stepf("Or grade a log:").Then(hint.Gavel("monitor", "FILE")),
 			},
 		}
 		if obstacle != nil {
-			p.Empty.Fault = obstacle.Error()
+			p.Empty.Fault = hint.Of(obstacle)
 		}
 	}
 	return s.render(w, view{Template: "traffic", Title: "Traffic", Section: "Traffic", Data: p})

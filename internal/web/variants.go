@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -20,7 +21,7 @@ type grid struct {
 }
 
 type variantsPage struct {
-	Banner    report.Banner
+	Banner    document.Banner
 	Ranking   text.Table
 	Grid      report.GridView
 	Pager     pager

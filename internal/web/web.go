@@ -18,6 +18,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/change"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -36,8 +37,8 @@ type Options struct {
 	Calls call.Options
 	// Dispatch, if set, gives the [monitor.Options.Dispatch] that has a suite's traffic graded by workers.
 	Dispatch func(*suite.Suite) func(context.Context, []string) error
-	// Command turns arguments into a command line that reaches this suite and store.
-	Command func(args string) string
+	// Command words a command so that it reaches this suite and store.
+	Command hint.Face
 	Log     *slog.Logger
 	// URL is where the server is reached, for the links in the monitor's messages.
 	URL string
@@ -45,6 +46,8 @@ type Options struct {
 
 // A Server serves one suite and its runs.
 type Server struct {
+	// templates holds each page's, once it is parsed.
+	templates sync.Map
 	Options
 	mux *http.ServeMux
 

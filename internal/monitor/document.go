@@ -5,8 +5,45 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/text"
 )
+
+// Banner gives the decision, with its warnings.
+func (r *Report) Banner() document.Banner {
+	return document.Banner{Decision: r.Decision, Title: r.Suite, Headline: "traffic · " + r.Reason, Notes: slices.Clone(r.Warnings)}
+}
+
+// Document shows what became of the traffic, and the last week of its trend.
+func (r *Report) Document() *document.Document {
+	d := &document.Document{Banner: r.Banner()}
+	d.Add(r.Stages.Table())
+	if t := r.Trend; t != nil {
+		recent := t.Table()
+		section := document.Section{Title: recent.Title}
+		recent.Title = ""
+		section.Add(recent)
+		d.Add(section)
+		if week := t.DayTable(daysBefore(t.To, 6)); !week.IsEmpty() && week.Rows[0].Cells[0] != t.To {
+			d.Add(week)
+		}
+		if t.Users != nil {
+			d.Add(document.Sayf("%s", t.Users))
+		}
+		d.Remark(document.Stepf("Read the failures:").Then(hint.Gavel("show", eval.Traffic+":"+t.To)))
+	} else if r.Stages.Received == 0 {
+		d.Remark(document.Stepf("Grade a log with:").Then(hint.Gavel("monitor", "FILE")))
+	}
+	if r.Review > 0 {
+		d.Remark(document.Stepf("%s for a person to decide:", text.Count(r.Review, "grade")).Then(hint.Gavel("review", eval.Traffic)))
+	}
+	if r.Stages.Calls > 0 {
+		d.Add(document.Asidef("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost)))
+	}
+	return d
+}
 
 // Table lays out the recent period beside the reference.
 func (t *Trend) Table() text.Table {

@@ -2,13 +2,14 @@ package change
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -24,44 +25,27 @@ var reasons = map[eval.Unpaired]string{
 	eval.NoCriterion: "without what the compare criteria need",
 }
 
-// WriteText writes the report for a terminal. It lists the first few pairs of each kind, or all.
-// command returns the command line of this comparison with further arguments.
-func (r *Comparison) WriteText(w io.Writer, all bool, command func(args string) string) error {
-	var b strings.Builder
-	fmt.Fprintf(
-		&b,
-		"%s  %s · run %d → run %d · %s\n",
-		report.Headline(r.Decision),
-		report.OneLine(r.Suite),
-		r.Old.Run,
-		r.New.Run,
-		r.Reason,
-	)
+// Document shows the comparison, with the first few pairs of each kind, or all. self is the command that makes it.
+func (r *Comparison) Document(self hint.Command, all bool) *document.Document {
+	d := &document.Document{Banner: r.Banner(self), Whole: new(self.Switch("all"))}
+	d.Headline = fmt.Sprintf("run %d → run %d · %s", r.Old.Run, r.New.Run, d.Headline)
 	if r.Pairs > 0 {
-		b.WriteString("\n" + r.headline() + "\n" + r.tables())
+		d.Add(append(document.Stats{{Name: "New against old", Detail: r.Score()}}, r.Stats()...))
+		d.Add(document.Tables(r.Tables())...)
 	}
-	r.writeFindings(&b, all, command)
-	b.WriteString("\n" + report.Faint(r.footer()) + "\n")
-	for _, note := range r.Notes(command) {
-		b.WriteString(report.OneLine(note) + "\n")
+	if pairs := r.pairSection(self, all); !pairs.IsEmpty() {
+		d.Add(pairs)
+		d.Remark(document.Stepf("Both answers to a case:").Then(self.On("CASE")))
 	}
-	for _, warning := range r.Warnings {
-		b.WriteString(report.WarningLine(warning))
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	d.Add(document.Asidef("%s", r.footer()))
+	return d
 }
 
-func (r *Comparison) headline() string {
-	t := report.TermTable{Align: "lr"}
-	t.Row("New against old", "", r.Score())
-	for i, s := range r.Stats() {
-		if i == 0 && r.WinRate != nil {
-			s.Value = report.Bold(s.Value)
-		}
-		t.Row(s.Name, s.Value, s.Detail)
-	}
-	return t.String()
+// Banner gives the decision, with what a reader should know besides the figures.
+func (r *Comparison) Banner(self hint.Command) document.Banner {
+	var warnings document.Warnings
+	warnings.Add(r.Warnings...)
+	return document.Banner{Decision: r.Decision, Title: r.Suite, Headline: r.Reason, Notes: append(r.notes(self), warnings...)}
 }
 
 // Score counts the pairs by their result.
@@ -73,9 +57,9 @@ func (r *Comparison) Score() string {
 }
 
 // Stats returns the main figures, where they are known.
-func (r *Comparison) Stats() (list []report.Stat) {
+func (r *Comparison) Stats() (list document.Stats) {
 	add := func(name string, rate float64, format string, args ...any) {
-		list = append(list, report.Stat{Name: name, Value: text.Percent(rate), Detail: fmt.Sprintf(format, args...)})
+		list = append(list, document.Stat{Name: name, Value: text.Percent(rate), Detail: fmt.Sprintf(format, args...)})
 	}
 	if r.WinRate != nil {
 		add("Win rate", *r.WinRate, "95%% interval %s; sign test %s", text.Interval(r.Interval), leaning(&r.PairTally))
@@ -95,15 +79,6 @@ func leaning(t *summary.PairTally) string {
 		return text.P(*t.PBetter) + " for better"
 	}
 	return text.P(*t.PWorse) + " for worse"
-}
-
-func (r *Comparison) tables() string {
-	var t report.TermTable
-	for _, table := range r.Tables() {
-		t.Align = table.Align
-		t.Add(table)
-	}
-	return t.String()
 }
 
 // Tables returns the results by bucket, locale, criterion and split.
@@ -150,24 +125,24 @@ func (r *Comparison) Tables() (tables []text.Table) {
 	return tables
 }
 
-func mark(result eval.PairResult) string {
+// statusOf returns a result as the status whose symbol stands for it.
+func statusOf(result eval.PairResult) string {
 	switch result {
 	case eval.Win:
-		return report.Mark(eval.Pass)
+		return string(eval.Pass)
 	case eval.Loss:
-		return report.Mark(eval.Fail)
+		return string(eval.Fail)
 	case eval.PairError:
-		return report.Mark(eval.Error)
+		return string(eval.Error)
 	case eval.Tie:
-		return report.Faint("=")
+		return string(eval.Tie)
 	}
-	return report.Mark(eval.Unknown)
+	return string(eval.Unknown)
 }
 
-func (r *Comparison) writeFindings(b *strings.Builder, all bool, command func(string) string) {
+func (r *Comparison) pairSection(self hint.Command, all bool) document.Section {
 	const few = 5
-	var t report.TermTable
-	hidden := 0
+	table, hidden := text.Table{Head: []string{"case", "result", "explanation"}, Headless: true}, 0
 	for _, result := range []eval.PairResult{eval.Loss, eval.PairError, eval.Inconsistent, eval.PairUnknown, eval.Win, eval.Tie} {
 		shown := 0
 		for _, f := range r.Findings {
@@ -181,17 +156,20 @@ func (r *Comparison) writeFindings(b *strings.Builder, all bool, command func(st
 				if r.Pairs > r.Cases {
 					name += fmt.Sprintf(" #%d", f.Trial)
 				}
-				t.Row(mark(result)+" "+name, string(result), report.ClipLine(f.Explanation, 140))
+				cells := []string{name, string(result), report.ClipLine(f.Explanation, 140)}
+				table.Rows = append(table.Rows, text.Row{Status: statusOf(result), Cells: cells})
 			}
 		}
 	}
-	if rows := t.String(); rows != "" {
-		b.WriteString("\n" + report.Faint("In the judge's words, A is the old answer and B the new one.") + "\n" + rows)
-		if hidden > 0 {
-			fmt.Fprintf(b, "  … %d more: %s\n", hidden, report.OneLine(command("--all")))
-		}
-		fmt.Fprintf(b, "  Both answers to a case: %s\n", report.OneLine(command("CASE")))
+	section := document.Section{Title: "Pairs"}
+	if table.IsEmpty() {
+		return section
 	}
+	section.Add(document.Asidef("In the judge's words, A is the old answer and B the new one."), table)
+	if hidden > 0 {
+		section.Add(document.Sayf("… %d more:", hidden).Then(self.Switch("all")))
+	}
+	return section
 }
 
 func (r *Comparison) footer() string {
@@ -211,55 +189,37 @@ func (r *Comparison) footer() string {
 	return strings.Join(parts, " · ")
 }
 
-// Notes returns what a reader should know besides the figures. command is as for [Comparison.WriteText].
-func (r *Comparison) Notes(command func(string) string) (notes []string) {
+func (r *Comparison) notes(self hint.Command) (notes []document.Note) {
+	add := func(note document.Note) { notes = append(notes, note) }
 	if r.Replay != "" {
-		notes = append(notes, fmt.Sprintf("Replay of %s: no model was called.", r.Replay))
+		add(document.Sayf("Replay of %s: no model was called.", r.Replay))
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.LeftOut)) {
 		ids := r.LeftOut[reason]
-		notes = append(
-			notes,
-			fmt.Sprintf("Left out: %s %s (%s).", text.Count(len(ids), "case"), reasons[reason], text.Names(ids, 3)),
-		)
+		add(document.Sayf("Left out: %s %s (%s).", text.Count(len(ids), "case"), reasons[reason], text.Names(ids, 3)))
 	}
 	if r.Stopped != "" {
-		notes = append(
-			notes,
-			fmt.Sprintf(
-				"The comparison stopped: %s. The verdicts so far are cached; continue with: %s",
-				strings.TrimSuffix(r.Stopped, "."),
-				command(""),
-			),
-		)
+		cause := strings.TrimSuffix(r.Stopped, ".")
+		add(document.Stepf("The comparison stopped: %s. The verdicts so far are cached; continue with:", cause).Then(self))
 	} else if r.Errors > 0 {
-		notes = append(
-			notes,
-			fmt.Sprintf(
-				"%s had an error, which is neither a win nor a loss. Comparing again retries the judge's; the app's need a new or resumed run.",
-				text.Count(r.Errors, "pair"),
-			),
-		)
+		add(document.Stepf(
+			"%s had an error, which is neither a win nor a loss. Comparing again retries the judge's; the app's need a new or resumed run.",
+			text.Count(r.Errors, "pair"),
+		))
 	}
 	waiting := 0
 	for _, f := range r.Findings {
 		waiting += min(1, len(f.Review))
 	}
 	if waiting > 0 {
-		notes = append(
-			notes,
-			fmt.Sprintf(
-				"Marked for review: %s. Decide one as old, new or tie: %s",
-				text.Count(waiting, "pair"),
-				command("CASE --prefer SIDE"),
-			),
-		)
+		decide := self.On("CASE").With("prefer", "SIDE")
+		add(document.Stepf("Marked for review: %s. Decide one as old, new or tie:", text.Count(waiting, "pair")).Then(decide))
 	}
 	if l := r.Longer; l.Interval != nil && l.Interval[0] > 0.5 {
-		notes = append(
-			notes,
-			"The longer answer won more often than chance explains. `gavel probe` tests whether the judge rewards length itself.",
-		)
+		add(document.Stepf(
+			"The longer answer won more often than chance explains. %s tests whether the judge rewards length itself.",
+			hint.Gavel("probe"),
+		))
 	}
 	return notes
 }

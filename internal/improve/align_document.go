@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/calibrate"
-	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -58,39 +57,31 @@ func (c *CascadeFit) Reading() string {
 	return "Every answer still goes to the last judge, since the bands did not hold: " + figures + "."
 }
 
-// Text returns the result for a terminal.
-func (r *AlignResult) Text() string {
-	var b strings.Builder
-	var notes []string
+// Item shows what became of one criterion.
+func (a *Aligned) Item(name string) document.Item {
+	item := document.Item{Name: name, Text: a.Verdict(), Blocks: document.Blocks(a.Table())}
+	if a.Cascade != nil {
+		item.Blocks = append(item.Blocks, document.Sayf("%s", a.Cascade.Reading()))
+	}
+	item.Blocks = append(item.Blocks, document.Blocks(document.Patch(a.Diff))...)
+	if a.Adopted {
+		item.Blocks = append(item.Blocks, document.Stepf(
+			"Wrote %s. Commit it and calibrate again; the %d labels that it learnt from no longer count there.",
+			a.File, a.Fitted,
+		))
+	}
+	return item
+}
+
+// Document shows the result.
+func (r *AlignResult) Document() *document.Document {
+	d := new(document.Document)
 	for _, name := range r.Names() {
-		a := r.Criteria[name]
-		fmt.Fprintf(&b, "%s  %s\n", report.Bold(report.OneLine(name)), report.OneLine(a.Verdict()))
-		if a.Before != nil {
-			var table report.TermTable
-			table.Add(a.Table())
-			fmt.Fprintf(&b, "\n%s", table.String())
-		}
-		if a.Cascade != nil {
-			fmt.Fprintf(&b, "  %s\n", a.Cascade.Reading())
-		}
-		for _, line := range a.Diff {
-			fmt.Fprintf(&b, "  %s\n", report.OneLine(line))
-		}
-		b.WriteString("\n")
-		if a.Adopted {
-			notes = append(notes, fmt.Sprintf(
-				"Wrote %s. Commit it and calibrate again; the %d labels that it learnt from no longer count there.",
-				a.File,
-				a.Fitted,
-			))
-		}
+		d.Add(document.List{r.Criteria[name].Item(name)})
 	}
 	if r.Usage.Calls > 0 {
-		fmt.Fprintln(
-			&b,
-			report.Faint(fmt.Sprintf("%s · cost %s", text.Count(r.Usage.Calls, "call"), text.Cost(r.Usage.Cost))),
-		)
+		d.Add(document.Asidef("%s · cost %s", text.Count(r.Usage.Calls, "call"), text.Cost(r.Usage.Cost)))
 	}
-	calibrate.WriteRemarks(&b, r.Warnings, notes)
-	return b.String()
+	d.Remark(r.Warnings...)
+	return d
 }

@@ -1,0 +1,124 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+func passes(trials []DiffTrial) (n int) {
+	for _, t := range trials {
+		if t.Outcome == eval.Pass {
+			n++
+		}
+	}
+	return n
+}
+
+// Telling returns the trials that show best how a case moved: one that passed, and one that failed.
+// Both runs must have a trial of it.
+func (c *DiffCase) Telling() (was, now DiffTrial) {
+	pick := func(trials []DiffTrial, outcome eval.Outcome) DiffTrial {
+		return trials[max(0, slices.IndexFunc(trials, func(t DiffTrial) bool { return t.Outcome == outcome }))]
+	}
+	if passes(c.New) < passes(c.Old) {
+		return pick(c.Old, eval.Pass), pick(c.New, eval.Fail)
+	}
+	return pick(c.Old, eval.Fail), pick(c.New, eval.Pass)
+}
+
+// labels are what stands beside the case's id.
+func (c *DiffCase) labels() []string {
+	labels := slices.DeleteFunc([]string{c.Bucket, c.Locale}, text.Blank)
+	if len(c.Old) > 1 || len(c.New) > 1 {
+		labels = append(labels, fmt.Sprintf("%d/%d → %d/%d", passes(c.Old), len(c.Old), passes(c.New), len(c.New)))
+	}
+	if c.Concealed {
+		labels = append(labels, "holdout: --reveal shows its texts")
+	}
+	return labels
+}
+
+// item shows a case that moved, with only the grades that made the difference.
+func (c *DiffCase) item() document.Item {
+	const width = 160
+	item := document.Item{Name: c.ID, Labels: c.labels(), Text: report.ClipLine(c.Question, width/2)}
+	if c.Concealed || len(c.Old) == 0 || len(c.New) == 0 {
+		return item
+	}
+	was, now := c.Telling()
+	failed := func(name string) bool {
+		return slices.ContainsFunc(
+			slices.Concat(was.Grades, now.Grades),
+			func(g DiffGrade) bool { return g.Name == name && g.Outcome == eval.Fail },
+		)
+	}
+	said := nearDifference(was.Error+was.Answer, now.Error+now.Answer, width/2)
+	var sides document.List
+	for i, t := range []DiffTrial{was, now} {
+		side := document.Item{
+			Status: string(t.Outcome), Labels: []string{"old", "new"}[i : i+1], Text: report.ClipLine(said[i], width),
+		}
+		for _, g := range t.Grades {
+			if failed(g.Name) && g.Explanation != "" {
+				side.Blocks = append(side.Blocks, document.Asidef("%s", report.ClipLine(g.Name+": "+g.Explanation, width)))
+			}
+		}
+		sides = append(sides, side)
+	}
+	item.Blocks = document.Blocks(sides)
+	return item
+}
+
+// Document shows the case in full.
+func (c *DiffCase) Document() *document.Document {
+	d := &document.Document{Banner: document.Banner{Title: c.ID, Headline: strings.Join(c.labels(), " · ")}}
+	d.Add(document.Quote{Title: "Question", Text: c.Question})
+	for i, trials := range [][]DiffTrial{c.Old, c.New} {
+		side := []string{"Old", "New"}[i]
+		if len(trials) == 0 {
+			d.Add(document.List{{Name: side + ": no trial"}})
+		}
+		for _, t := range trials {
+			d.Add(document.List{{Status: string(t.Outcome), Name: fmt.Sprintf("%s, trial %d", side, t.Number), Blocks: t.blocks()}})
+		}
+	}
+	return d
+}
+
+func (t DiffTrial) blocks() []document.Block {
+	var grades document.List
+	for _, g := range t.Grades {
+		name := g.Name
+		if g.Level != nil {
+			name += fmt.Sprintf(", level %d", *g.Level)
+		}
+		grades = append(grades, document.Item{Status: string(g.Outcome), Labels: []string{name}, Text: g.Explanation})
+	}
+	return document.Blocks(callList(t.ToolCalls), document.Quote{Text: t.Error + t.Answer}, grades)
+}
+
+func callList(calls []eval.ToolCall) (list document.List) {
+	for _, call := range calls {
+		list = append(list, document.Item{Labels: []string{"tool call"}, Text: call.Name + " " + call.Arguments})
+	}
+	return list
+}
+
+// nearDifference starts two texts at most so many characters before they differ, so that a cut leaves that in view.
+func nearDifference(was, now string, lead int) [2]string {
+	a, b := []rune(was), []rune(now)
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same <= lead || was == now {
+		return [2]string{was, now}
+	}
+	return [2]string{"…" + string(a[same-lead:]), "…" + string(b[same-lead:])}
+}

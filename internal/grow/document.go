@@ -1,0 +1,70 @@
+package grow
+
+import (
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// DraftsDocument lists drafts, and then says what became of them.
+func DraftsDocument(drafts []Draft, outcome document.Note) *document.Document {
+	d := new(document.Document)
+	d.Add(draftTable(drafts), outcome)
+	return d
+}
+
+func draftTable(drafts []Draft) text.Table {
+	table := text.Table{Head: []string{"id", "bucket", "question"}}
+	for _, d := range drafts {
+		table.Add(d.ID, d.Bucket, report.ClipLine(d.Question, 80))
+	}
+	return table
+}
+
+// Document shows the new drafts, which wait in a file.
+func (r *Generated) Document(file string) *document.Document {
+	var faults document.List
+	for _, cause := range r.Errors {
+		faults = append(faults, document.Item{Status: string(eval.Error), Text: report.ClipLine(cause, 300)})
+	}
+	d := new(document.Document)
+	d.Add(draftTable(r.Drafts), faults, document.Sayf(
+		"%s · %s dropped · %s",
+		text.Count(len(r.Drafts), "draft"), text.Count(r.Duplicates, "near-duplicate"), text.Count(r.Usage.Calls, "call"),
+	))
+	if len(r.Drafts) > 0 {
+		approve := hint.Gavel("generate").With("approve", "ID,ID")
+		d.Remark(document.Stepf("They count in no run. Read and edit %s, then:", file).Then(approve))
+	}
+	return d
+}
+
+// PromotionsDocument shows the cases that were added or moved, or that would be.
+func PromotionsDocument(results []*Promotion, dryRun bool) *document.Document {
+	d := new(document.Document)
+	if len(results) == 0 {
+		d.Add(document.Sayf("No case of a bucket that does not block has passed %d runs in a row.", project.SteadyRuns))
+		return d
+	}
+	var list document.List
+	for _, r := range results {
+		item := document.Item{Text: r.String(), Blocks: document.Blocks(document.Quote{Text: r.Case})}
+		if dryRun {
+			item.Text = r.Foretold()
+		}
+		list = append(list, item)
+	}
+	d.Add(list)
+	if slices.ContainsFunc(results, func(r *Promotion) bool { return r.Action == Added }) {
+		d.Add(document.Asidef("Names and postal addresses are not detected: read it before you commit."))
+	}
+	if dryRun {
+		d.Add(document.Sayf("This was a dry run: no file was changed."))
+	}
+	return d
+}

@@ -32,6 +32,7 @@ require (
 	github.com/tidwall/gjson v1.22.1
 	github.com/tidwall/sjson v1.2.12
 	github.com/xuri/excelize/v2 v2.11.1
+	github.com/yuin/goldmark v1.8.8
 	go.opentelemetry.io/proto/otlp v1.11.1
 	golang.org/x/net v0.63.0
 	golang.org/x/oauth2 v0.38.0

@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,9 +26,11 @@ func Errorf(format string, args ...any) error {
 }
 
 func isTyped(arg any) bool {
-	switch arg.(type) {
+	switch arg := arg.(type) {
 	case Command, Code, Message:
 		return true
+	case error:
+		return errors.As(arg, new(*hinted))
 	}
 	return false
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/label"
+	"github.com/gavel-eval/gavel/internal/report"
 )
 
 // Given names the verdicts that came with the labels, as their judge_verdict.
@@ -77,6 +78,9 @@ type Example struct {
 	Question  string  `json:"question"`
 	Answer    string  `json:"answer"`
 	AnswerB   *string `json:"answer_b,omitempty"`
+	// Transcript and TranscriptB are set for an answer that is more than its text.
+	Transcript  *eval.Transcript `json:"transcript,omitempty"`
+	TranscriptB *eval.Transcript `json:"transcript_b,omitempty"`
 	// Label is the reference, and Ratings each rater's own.
 	Label       string            `json:"label,omitempty"`
 	Ratings     map[string]string `json:"ratings,omitempty"`
@@ -104,8 +108,9 @@ func exampleOf(outline *label.Item, kind string) (Example, error) {
 		Note:     it.Grade(new(eval.Header)).Note,
 		Ratings:  map[string]string{},
 	}
+	e.Transcript = report.StepsBeyondText(it.Answer)
 	if it.IsPair() {
-		e.AnswerB = &it.AnswerB.Text
+		e.AnswerB, e.TranscriptB = &it.AnswerB.Text, report.StepsBeyondText(it.AnswerB)
 	}
 	for _, l := range it.Labels {
 		if len(it.Labels) > 1 {

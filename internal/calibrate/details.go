@@ -1,7 +1,6 @@
 package calibrate
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -177,15 +176,26 @@ func ExampleList(examples []Example, full bool) (list document.List) {
 				texts = append(texts, [2]string{name, value})
 			}
 		}
-		add("asked", e.Question)
-		add("answer", e.Answer)
-		add("or B", *cmp.Or(e.AnswerB, new("")))
+		answers := e.answers()
+		var whole []document.Block
+		if full && (e.Transcript != nil || e.TranscriptB != nil) {
+			whole = e.transcripts(answers)
+		} else {
+			turn := report.TellingTurn(&eval.Trial{Answer: answers[0]}, &eval.Trial{Answer: answers[len(answers)-1]})
+			for i, a := range answers {
+				glance := report.GlanceAt(&eval.Case{Input: eval.Ask(e.Question)}, a, report.View{Turn: turn})
+				if i == 0 {
+					add("asked", glance.Asked)
+				}
+				add([]string{"answer", "or B"}[i], glance.Said)
+			}
+		}
 		add("judge", e.Explanation)
 		if e.Kind != Split {
 			add("note", e.Note)
 		}
 		item := document.Item{
-			Name: e.ID, Text: e.Said(), Labels: []string{e.Place, apartNames[string(e.Origin)]}, Blocks: document.Blocks(texts),
+			Name: e.ID, Text: e.Said(), Labels: []string{e.Place, apartNames[string(e.Origin)]}, Blocks: document.Blocks(append(whole, texts)...),
 		}
 		if e.Concealed {
 			item.Blocks = append(item.Blocks, document.Asidef("%s", report.Concealed))
@@ -193,6 +203,34 @@ func ExampleList(examples []Example, full bool) (list document.List) {
 		list = append(list, item)
 	}
 	return list
+}
+
+// answers returns the answer, or both of a pair. That of a concealed example is nil.
+func (e Example) answers() []*eval.Answer {
+	if e.Concealed {
+		return []*eval.Answer{nil}
+	}
+	answers := []*eval.Answer{{Text: e.Answer, Transcript: e.Transcript}}
+	if e.AnswerB != nil {
+		answers = append(answers, &eval.Answer{Text: *e.AnswerB, Transcript: e.TranscriptB})
+	}
+	return answers
+}
+
+// transcripts shows the answers as the raters saw them.
+func (e Example) transcripts(answers []*eval.Answer) (blocks []document.Block) {
+	view := report.View{ForRater: true}
+	if !answers[0].Steps().IsConversation() {
+		input, _ := view.Question(&eval.Case{Input: eval.Ask(e.Question)})
+		blocks = append(blocks, input)
+	}
+	if len(answers) == 1 {
+		return append(blocks, view.Of(answers[0]))
+	}
+	return append(blocks, document.List{
+		{Name: "Answer A", Blocks: document.Blocks(view.Of(answers[0]))},
+		{Name: "Answer B", Blocks: document.Blocks(view.Of(answers[1]))},
+	})
 }
 
 // Said says what people and the judge made of the answer.

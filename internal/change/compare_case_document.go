@@ -6,6 +6,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/report"
 )
 
 // Document shows both answers and what the judge made of them; with prompts, its exact prompts and replies too.
@@ -15,12 +16,12 @@ func (d *PairDetail) Document(prompts bool) *document.Document {
 		doc.Add(document.List{{
 			Status: statusOf(p.Result), Name: p.CaseID, Labels: []string{fmt.Sprintf("trial %d", p.Number)}, Text: string(p.Result),
 		}})
-		if p.Texts.Case != nil {
-			doc.Add(document.Quote{Title: "Question", Text: p.Texts.Case.Question()})
-		}
+		input, _ := report.View{}.Question(p.Texts.Case)
+		doc.Add(input)
 		for i, answer := range []*eval.Answer{p.Texts.Old, p.Texts.New} {
 			if answer != nil {
-				doc.Add(document.Quote{Title: []string{"Old answer", "New answer"}[i], Text: answer.Text}, callList(answer.ToolCalls))
+				name := []string{"Old answer", "New answer"}[i]
+				doc.Add(document.List{{Name: name, Blocks: document.Blocks(report.View{}.Of(answer))}})
 			}
 		}
 		doc.Add(document.Quote{Title: "Error", Text: p.Error})

@@ -31,7 +31,11 @@ type DiffTrial struct {
 	Error     string          `json:"error,omitempty"`
 	Answer    string          `json:"answer"`
 	ToolCalls []eval.ToolCall `json:"tool_calls,omitempty"`
-	Grades    []DiffGrade     `json:"grades"`
+	// Transcript is set for an answer that is more than its text.
+	Transcript *eval.Transcript `json:"transcript,omitempty"`
+	Grades     []DiffGrade      `json:"grades"`
+	// Whole is the trial that all this comes from, concealed if its case is.
+	Whole *eval.Trial `json:"-"`
 }
 
 // A DiffGrade is a check's or a criterion's outcome, and the reason for it.
@@ -71,11 +75,13 @@ func (c *DiffCase) read(ctx context.Context, run eval.Run) ([]DiffTrial, error) 
 			t = t.Conceal()
 		}
 		trials[i] = DiffTrial{Number: t.Number, Outcome: t.Outcome, Error: t.Error, Grades: make([]DiffGrade, len(t.Grades))}
+		trials[i].Whole = t
 		if t.Case != nil {
 			c.Question = t.Case.Question()
 		}
 		if t.Answer != nil && !t.Concealed {
 			trials[i].Answer, trials[i].ToolCalls = t.Answer.Text, t.Answer.ToolCalls
+			trials[i].Transcript = report.StepsBeyondText(t.Answer)
 		}
 		for j, g := range t.Grades {
 			trials[i].Grades[j] = DiffGrade{g.Name, g.Outcome, g.Level, g.Explanation}

@@ -52,13 +52,16 @@ func (c *DiffCase) item() document.Item {
 		return item
 	}
 	was, now := c.Telling()
+	turn := report.TellingTurn(was.Whole, now.Whole)
+	before, after := report.GlanceAtTrial(was.Whole, turn), report.GlanceAtTrial(now.Whole, turn)
+	item.Text = report.ClipLine(after.Asked, width/2)
 	failed := func(name string) bool {
 		return slices.ContainsFunc(
 			slices.Concat(was.Grades, now.Grades),
 			func(g DiffGrade) bool { return g.Name == name && g.Outcome == eval.Fail },
 		)
 	}
-	said := nearDifference(was.Error+was.Answer, now.Error+now.Answer, width/2)
+	said := nearDifference(before.Said, after.Said, width/2)
 	var sides document.List
 	for i, t := range []DiffTrial{was, now} {
 		side := document.Item{
@@ -78,7 +81,10 @@ func (c *DiffCase) item() document.Item {
 // Document shows the case in full.
 func (c *DiffCase) Document() *document.Document {
 	d := &document.Document{Banner: document.Banner{Title: c.ID, Headline: strings.Join(c.labels(), " · ")}}
-	d.Add(document.Quote{Title: "Question", Text: c.Question})
+	if trials := slices.Concat(c.New, c.Old); len(trials) > 0 {
+		input, _ := report.View{}.Question(trials[0].Whole.Case)
+		d.Add(input)
+	}
 	for i, trials := range [][]DiffTrial{c.Old, c.New} {
 		side := []string{"Old", "New"}[i]
 		if len(trials) == 0 {
@@ -100,14 +106,7 @@ func (t DiffTrial) blocks() []document.Block {
 		}
 		grades = append(grades, document.Item{Status: string(g.Outcome), Labels: []string{name}, Text: g.Explanation})
 	}
-	return document.Blocks(callList(t.ToolCalls), document.Quote{Text: t.Error + t.Answer}, grades)
-}
-
-func callList(calls []eval.ToolCall) (list document.List) {
-	for _, call := range calls {
-		list = append(list, document.Item{Labels: []string{"tool call"}, Text: call.Name + " " + call.Arguments})
-	}
-	return list
+	return document.Blocks(report.View{Grades: t.Whole.Grades}.OfTrial(t.Whole), grades)
 }
 
 // nearDifference starts two texts at most so many characters before they differ, so that a cut leaves that in view.

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -73,15 +75,12 @@ func (a *app) showVariants(
 }
 
 func (a *app) showCase(ctx context.Context, r *report.Report, id, format string, prompts bool) error {
-	switch format {
-	case report.Text:
-		return r.WriteCase(ctx, a.stdout, id, prompts)
-	case "json":
-		trials, err := r.Case(ctx, id)
-		if err != nil {
-			return err
-		}
-		return report.WriteJSON(a.data, map[string]any{"run": r.Header.ID, "id": id, "trials": trials})
+	if !slices.Contains(report.ResultFormats(), format) {
+		return problem.Errorf("one case cannot be shown as %s; use text, markdown, html or json, or leave out the case", format)
 	}
-	return problem.Errorf("one case cannot be shown as %s; use text or json, or leave out the case", format)
+	var out io.Writer = a.data
+	if format == report.Text {
+		out = a.stdout
+	}
+	return r.CaseResult(ctx, id, prompts).Write(ctx, out, format)
 }

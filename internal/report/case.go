@@ -7,63 +7,65 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/text"
+	"github.com/gavel-eval/gavel/internal/document"
 )
 
-// WriteCase writes one case for a terminal: what was asked, each answer and each grade.
-// With prompts, it adds exactly what the judge was sent and what it replied.
-func (r *Report) WriteCase(ctx context.Context, out io.Writer, id string, prompts bool) error {
-	trials, err := r.Case(ctx, id)
-	if err != nil {
-		return err
-	}
-	w, c := NewBuffer(out), r.Summary.Case(id)
-	n := c.Counts("")
-	fmt.Fprintf(w, "%s  %s · %d/%d passed · %s\n", Bold(OneLine(id)),
-		OneLine(strings.TrimSpace(c.Bucket+" "+c.Locale)), n.Pass, n.Trials, r.Header.Name())
-	if len(trials) > 0 && trials[0].Case != nil {
-		input, given := QuestionBlocks(trials[0].Case)
-		writeBlocks(w, append(input, given...))
-	}
-	for _, t := range trials {
-		fmt.Fprintf(w, "\n%s %s\n", Mark(t.Outcome), Bold(fmt.Sprintf("Trial %d: %s", t.Number, OneLine(string(t.Outcome)))))
-		view := r.trialView(t, c, prompts)
-		writeBlocks(w, view.Answer)
-		fmt.Fprintln(w)
-		writeGrades(w, view.Grades, "")
-	}
-	if n.NotRun > 0 {
-		fmt.Fprintf(w, "\n%s not run.\n", text.Count(n.NotRun, "trial"))
-	}
-	if len(trials) > 0 && trials[0].Concealed {
-		fmt.Fprintf(w, "\n%s\n", Concealed)
-	}
-	return w.Flush()
-}
-
-func writeBlocks(w io.Writer, blocks []Block) {
-	for _, b := range blocks {
-		if b.Kind == ToolBlock { // its title is a summary for when it is folded
-			b.Title, _, _ = strings.Cut(b.Title, ":")
-		}
-		fmt.Fprintf(w, "\n%s\n%s\n", Faint(OneLine(b.Title)), Indent(b.Text, "  "))
-	}
-}
-
-func writeGrades(w io.Writer, grades []GradeCard, indent string) {
-	for _, g := range grades {
-		fmt.Fprintf(w, "%s%s %s  %s\n", indent, Mark(g.Outcome), OneLine(g.Name), Faint(OneLine(g.Verdict)))
-		for _, text := range append([]string{g.Explanation}, g.Flags...) {
-			if text != "" {
-				fmt.Fprintln(w, Indent(text, indent+"  "))
+// CaseResult returns one case, for any of [ResultFormats].
+func (r *Report) CaseResult(ctx context.Context, id string, prompts bool) Result {
+	return Result{
+		Document: func() (*document.Document, error) { return r.CaseDocument(ctx, id, prompts) },
+		JSON: func(w io.Writer) error {
+			trials, err := r.Case(ctx, id)
+			if err != nil {
+				return err
 			}
-		}
-		writeGrades(w, g.Votes, indent+"  ")
-		writeBlocks(w, g.Exchange)
-		if len(g.Exchange) > 0 {
-			fmt.Fprintln(w)
-		}
+			return WriteJSON(w, map[string]any{"run": r.Header.ID, "id": id, "trials": trials})
+		},
+		Face: r.Command,
 	}
+}
+
+// CaseDocument returns one case: what was asked, each answer and each grade. With prompts, it adds exactly
+// what the judge was sent and what it replied.
+func (r *Report) CaseDocument(ctx context.Context, id string, prompts bool) (*document.Document, error) {
+	card, err := r.CaseView(ctx, id, CaseOptions{Prompts: prompts})
+	if err != nil {
+		return nil, err
+	}
+	c := r.Summary.Case(id)
+	n := c.Counts("")
+	facts := present(strings.TrimSpace(c.Bucket+" "+c.Locale), fmt.Sprintf("%d/%d passed", n.Pass, n.Trials), r.Header.Name())
+	d := &document.Document{Banner: document.Banner{Title: id, Headline: strings.Join(facts, " · ")}}
+	d.Add(append(card.Input, card.Given...))
+	for _, t := range card.Trials {
+		d.Add(document.List{{
+			Status: string(t.Outcome), Name: fmt.Sprintf("%s: %s", t.Title, t.Outcome), Labels: present(t.Facts),
+			Blocks: document.Blocks(t.Answer),
+		}}, GradeList(t.Grades))
+	}
+	d.Add(document.Sayf("%s", card.Note))
+	return d, nil
+}
+
+// GradeList returns grades as a block of a document.
+func GradeList(grades []GradeCard) (list document.List) {
+	for _, g := range grades {
+		item := document.Item{Status: string(g.Outcome), Name: g.Name, Labels: present(g.Verdict)}
+		var places []string
+		for _, link := range g.At {
+			places = append(places, link.Text)
+		}
+		if len(places) > 0 {
+			item.Text = "at " + strings.Join(places, "; ")
+		}
+		reasons := strings.Join(present(append([]string{g.Explanation}, g.Flags...)...), "\n")
+		item.Blocks = document.Blocks(document.Quote{Text: reasons}, GradeList(g.Votes))
+		for _, e := range g.Exchange {
+			item.Blocks = append(item.Blocks, document.Quote{Title: e.Title, Text: e.Text})
+		}
+		list = append(list, item)
+	}
+	return list
 }
 
 // causes explains [eval.Trial.Missed].

@@ -46,7 +46,7 @@ func (r *Report) csvHead() []string {
 			head = append(head, Cell(g.Name+".level"))
 		}
 	}
-	return head
+	return append(head, "transcript")
 }
 
 // writeRows writes a row for each planned trial, so that none passes by absence in a pivot table. Each ends
@@ -125,7 +125,15 @@ func (r *Report) csvRow(row []string, t *eval.Trial) []string {
 			row = append(row, "")
 		}
 	}
-	return row
+	return append(row, Cell(transcriptCell(t)))
+}
+
+// transcriptCell is empty where the answer's own cell says all.
+func transcriptCell(t *eval.Trial) string {
+	if t.Concealed || StepsBeyondText(t.Answer) == nil {
+		return ""
+	}
+	return CellText(View{Grades: t.Grades, ForRater: true}.Of(t.Answer), "")
 }
 
 func number(x float64, known bool) string {

@@ -177,10 +177,12 @@ func (g *Grid) gap(s *summary.Standing) string {
 	return fmt.Sprintf("%s (%s)", text.Points(-s.Behind), text.P(*s.P))
 }
 
-// A GridRow is one case with what each variant made of it.
+// A GridRow is one case with what each variant made of it. Of a conversation it shows the [TellingTurn].
 type GridRow struct {
-	ID       string `json:"id"`
-	Question string `json:"question"`
+	ID string `json:"id"`
+	// Question is what the user said in that turn, and FirstQuestion what the case opens with.
+	Question      string `json:"-"`
+	FirstQuestion string `json:"question"`
 	// Cells is parallel to the ranking's standings.
 	Cells []GridCell `json:"variants"`
 }
@@ -190,7 +192,12 @@ type GridCell struct {
 	Variant string       `json:"variant"`
 	Run     int64        `json:"run"`
 	Outcome eval.Outcome `json:"outcome"`
-	Answer  string       `json:"answer"`
+	// Answer is the row's turn in short, and Steps the same turn for a page.
+	Answer    string              `json:"-"`
+	Steps     document.Transcript `json:"-"`
+	LastReply string              `json:"answer"`
+	// Transcript is set for an answer that is more than its text.
+	Transcript *eval.Transcript `json:"transcript,omitempty"`
 	// Reason says why it did not pass.
 	Reason string `json:"reason,omitempty"`
 }
@@ -199,29 +206,45 @@ type GridCell struct {
 func (g *Grid) Rows(ctx context.Context, ids []string, runes int) ([]GridRow, error) {
 	rows := make([]GridRow, len(ids))
 	for i, id := range ids {
-		rows[i].ID = id
-		for _, r := range g.Reports {
-			cell, question, err := r.gridCell(ctx, id)
-			if err != nil {
+		worst := make([]*eval.Trial, len(g.Reports))
+		for j, r := range g.Reports {
+			var err error
+			if worst[j], err = r.worstTrial(ctx, id); err != nil {
 				return nil, err
 			}
-			cell.Answer, cell.Reason = text.Clip(cell.Answer, runes), text.Clip(cell.Reason, runes)
-			rows[i].Question, rows[i].Cells = cmp.Or(rows[i].Question, text.Clip(question, runes)), append(rows[i].Cells, cell)
 		}
+		rows[i] = g.row(id, worst, runes)
 	}
 	return rows, nil
 }
 
-func (r *Report) gridCell(ctx context.Context, id string) (cell GridCell, question string, err error) {
-	cell = GridCell{Variant: r.Header.Variant.Name, Run: r.Header.ID, Outcome: r.Summary.Case(id).Outcome()}
+// worstTrial returns an empty trial for a case that was not run.
+func (r *Report) worstTrial(ctx context.Context, id string) (*eval.Trial, error) {
 	trials, err := r.Case(ctx, id)
 	if err != nil || len(trials) == 0 {
-		return cell, "", err
+		return new(eval.Trial), err
 	}
-	t := trials[max(0, slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == cell.Outcome }))]
-	if t.Concealed {
-		return cell, Concealed, nil
+	outcome := r.Summary.Case(id).Outcome()
+	return trials[max(0, slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == outcome }))], nil
+}
+
+func (g *Grid) row(id string, trials []*eval.Trial, runes int) GridRow {
+	row, turn := GridRow{ID: id}, TellingTurn(trials...)
+	for i, t := range trials {
+		r := g.Reports[i]
+		cell := GridCell{Variant: r.Header.Variant.Name, Run: r.Header.ID, Outcome: r.Summary.Case(id).Outcome()}
+		glance, question := Glance{Asked: Concealed}, Concealed
+		if !t.Concealed {
+			glance, question = GlanceAt(t.Case, t.Answer, View{Grades: t.Grades, Turn: turn}), cmp.Or(t.Case, new(eval.Case)).Question()
+			cell.Answer, cell.Reason = text.Clip(glance.Said, runes), text.Clip(reasonOf(t), runes)
+		}
+		if t.Answer != nil && !t.Concealed {
+			cell.Steps, cell.LastReply = Excerpt(t, turn, runes), text.Clip(t.Answer.Text, runes)
+			cell.Transcript = StepsBeyondText(t.Answer)
+		}
+		row.Question = cmp.Or(row.Question, text.Clip(glance.Asked, runes))
+		row.FirstQuestion = cmp.Or(row.FirstQuestion, text.Clip(question, runes))
+		row.Cells = append(row.Cells, cell)
 	}
-	cell.Answer, cell.Reason = cmp.Or(t.Answer, new(eval.Answer)).Text, reasonOf(t)
-	return cell, cmp.Or(t.Case, new(eval.Case)).Question(), nil
+	return row
 }

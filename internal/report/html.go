@@ -84,8 +84,8 @@ func cut(tables []text.Table, rows int) []text.Table {
 
 func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Case) (caseList, error) {
 	list, size := caseList{Anchor: strings.ToLower(title), Title: title, Total: len(cases)}, 0
-	for _, c := range first(cases, pageCases) {
-		view, err := r.CaseView(ctx, c.ID, false)
+	for i, c := range first(cases, pageCases) {
+		view, err := r.CaseView(ctx, c.ID, CaseOptions{Anchor: fmt.Sprintf("%s-%d-", list.Anchor, i+1)})
 		if err != nil {
 			return list, err
 		}

@@ -34,9 +34,9 @@ var Stylesheet string
 //	record     a list of pairs of a name and a value
 //	mark       an outcome or a decision, as a symbol
 //	case       a [CaseCard], folded, with its trials
-//	transcript a [CaseCard], open
+//	open-case  a [CaseCard], open
 //	trial      a [TrialCard]
-//	text       a [Block]
+//	transcript the block of that name
 //	grid       a [GridView]
 //	stacks     a list of [Stack]
 //	histogram  a [Histogram]

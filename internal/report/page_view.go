@@ -1,8 +1,6 @@
 package report
 
 import (
-	"fmt"
-
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -21,7 +19,7 @@ type CaseCard struct {
 	// Question and Reason sum the case up while it is folded.
 	Question, Reason string
 	// Input is the conversation; Given is the context and what is expected.
-	Input, Given []Block
+	Input, Given document.Transcript
 	Trials       []TrialCard
 	// Note says what is not shown.
 	Note string
@@ -34,7 +32,7 @@ type TrialCard struct {
 	Outcome eval.Outcome
 	// Facts are the model, the time and the cost.
 	Facts  string
-	Answer []Block
+	Answer document.Transcript
 	Grades []GradeCard
 }
 
@@ -45,25 +43,13 @@ type GradeCard struct {
 	// Verdict is such as "fail, level 1, from cache".
 	Verdict, Explanation string
 	Flags                []string
+	// At leads to the turns and steps at fault.
+	At []Link
 	// Votes are those of a panel's members, or the two askings of a pair.
 	Votes []GradeCard
 	// Exchange is what the judge was sent and what it replied.
-	Exchange []Block
+	Exchange document.Transcript
 }
-
-// The kinds of [Block], beside plain text.
-const (
-	AnswerBlock   = "answer"
-	CodeBlock     = "code"
-	DocumentBlock = "document"
-	FaultBlock    = "fault"
-	// ToolBlock is a tool call with its result, and UserBlock a message of the user in a conversation.
-	ToolBlock = "tool"
-	UserBlock = "user"
-)
-
-// A Block is a titled text. A document and a tool call with its result are folded.
-type Block struct{ Title, Text, Kind string }
 
 // Shorten cuts each text of the case to n characters and each list of them to most entries.
 // It returns the number of bytes that are left.
@@ -74,26 +60,22 @@ func (c *CaseCard) Shorten(n, most int) (size int) {
 		}
 		size += len(*s)
 	}
-	blocks := func(list *[]Block) {
-		if over := len(*list) - most; over > 0 { // the last ones hold the question and the answer
-			*list = append([]Block{{Title: "not shown", Text: fmt.Sprintf("%d earlier texts", over)}}, (*list)[over:]...)
-		}
-		for i := range *list {
-			clip(&(*list)[i].Text)
-		}
+	shorten := func(t *document.Transcript) {
+		*t = t.Shortened(n, most)
+		size += t.Size()
 	}
 	var grades func([]GradeCard)
 	grades = func(list []GradeCard) {
 		for i := range list {
 			clip(&list[i].Explanation)
-			blocks(&list[i].Exchange)
+			shorten(&list[i].Exchange)
 			grades(list[i].Votes)
 		}
 	}
-	blocks(&c.Input)
-	blocks(&c.Given)
+	shorten(&c.Input)
+	shorten(&c.Given)
 	for i := range c.Trials {
-		blocks(&c.Trials[i].Answer)
+		shorten(&c.Trials[i].Answer)
 		grades(c.Trials[i].Grades)
 	}
 	return size

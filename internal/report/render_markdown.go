@@ -107,6 +107,8 @@ func (m markdownWriter) blocks(blocks []document.Block) {
 			m.fields(block)
 		case document.Quote:
 			m.quote(block)
+		case document.Transcript:
+			m.transcript(block)
 		case document.Patch:
 			m.fenced("diff", strings.Join(block, "\n"))
 		}

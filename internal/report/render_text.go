@@ -112,6 +112,8 @@ func (t terminal) blocks(blocks []document.Block, spaced bool) {
 			t.fields(block)
 		case document.Quote:
 			t.quote(block)
+		case document.Transcript:
+			t.transcript(block)
 		case document.Patch:
 			t.patch(block)
 		}

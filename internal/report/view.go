@@ -3,20 +3,29 @@ package report
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// CaseView returns a case as a page shows it. With prompts, it holds what the judge was sent and
-// what it replied.
-func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCard, error) {
+// CaseOptions say what a [CaseCard] holds.
+type CaseOptions struct {
+	// Prompts adds what the judge was sent and what it replied.
+	Prompts bool
+	// Trial, unless it is 0, is the only trial to show.
+	Trial int
+	// Anchor sets the card's links apart from those of others on its page.
+	Anchor string
+}
+
+// CaseView returns a case as a page shows it.
+func (r *Report) CaseView(ctx context.Context, id string, opt CaseOptions) (*CaseCard, error) {
 	trials, err := r.Case(ctx, id)
 	if err != nil {
 		return nil, err
@@ -32,8 +41,10 @@ func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCa
 	}
 	for _, t := range trials {
 		if t.Case != nil && view.Input == nil {
-			view.Question = ClipLine(t.Case.Question(), shortExplanation)
-			view.Input, view.Given = QuestionBlocks(t.Case)
+			view.Input, view.Given = View{}.Question(t.Case)
+		}
+		if view.Question == "" && (t.Outcome == view.Outcome || t == trials[len(trials)-1]) {
+			view.Question = ClipLine(GlanceAtTrial(t, TellingTurn(t)).Asked, shortExplanation)
 		}
 		reasons := append(r.FindingsOf(t), r.FlagsOf(t)...)
 		if len(reasons) > 0 && view.Reason == "" &&
@@ -43,7 +54,9 @@ func (r *Report) CaseView(ctx context.Context, id string, prompts bool) (*CaseCa
 		if t.Concealed {
 			view.Note = Concealed
 		}
-		view.Trials = append(view.Trials, r.trialView(t, c, prompts))
+		if opt.Trial == 0 || opt.Trial == t.Number {
+			view.Trials = append(view.Trials, r.trialView(t, c, opt))
+		}
 	}
 	return view, nil
 }
@@ -52,99 +65,11 @@ func present(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(s string) bool { return s == "" })
 }
 
-type blockList []Block
-
-func (l *blockList) add(title, kind, text string) {
-	if text != "" {
-		*l = append(*l, Block{Title: strings.TrimSpace(title), Kind: kind, Text: text})
-	}
-}
-
-func (l *blockList) addCalls(calls []eval.ToolCall) {
-	for _, call := range calls {
-		l.add("app says", "", call.Preface)
-		switch written := call.Name + " " + call.Arguments; {
-		case call.Error != "":
-			l.add("tool call failed: "+text.Clip(written, 70), ToolBlock, written+"\n→ error: "+call.Error)
-		case call.Result != "":
-			l.add("tool call: "+text.Clip(written, 70), ToolBlock, written+"\n→ "+call.Result)
-		default:
-			l.add("tool call", CodeBlock, written)
-		}
-	}
-}
-
-func (l *blockList) addReply(title string, a *eval.Answer) {
-	for _, d := range a.Documents {
-		l.add("retrieved "+d.ID, DocumentBlock, cmp.Or(d.Text, "(no text)"))
-	}
-	l.addCalls(a.ToolCalls)
-	l.add(title, AnswerBlock, cmp.Or(a.Text, "(empty)"))
-}
-
-// AnswerBlocks returns what the app did and said, turn by turn, and nothing of which model it was.
-func AnswerBlocks(a *eval.Answer) []Block {
-	var answer blockList
-	for i := range a.Turns {
-		answer.add(fmt.Sprintf("turn %d: user", i+1), UserBlock, a.Turns[i].User)
-		answer.addReply(fmt.Sprintf("turn %d: app", i+1), a.Turns[i].Reply())
-	}
-	if len(a.Turns) == 0 {
-		answer.addReply("answer", a)
-	}
-	if a.MetMaxTurns {
-		answer.add("max_turns", "", "The conversation was ended here, before its user was done.")
-	}
-	answer.add("state", CodeBlock, string(a.State))
-	return answer
-}
-
-// thinkingOf returns what the app thought aloud, which neither graders nor raters are shown.
-func thinkingOf(a *eval.Answer) string {
-	thoughts := present(a.Thinking)
-	for i, turn := range a.Turns {
-		if turn.Thinking != "" {
-			thoughts = append(thoughts, fmt.Sprintf("Turn %d: %s", i+1, turn.Thinking))
-		}
-	}
-	return strings.Join(thoughts, "\n\n")
-}
-
-// QuestionBlocks returns the conversation, and the context with what is expected.
-func QuestionBlocks(c *eval.Case) ([]Block, []Block) {
-	var input, given blockList
-	for _, m := range c.Input {
-		input.add(m.Role, "", m.Content)
-		input.addCalls(m.ToolCalls)
-	}
-	if s := c.Simulate; s != nil {
-		input.add("the user's goal", "", s.Goal)
-		input.add("persona", "", s.Persona)
-		input.add("what the user knows", "", s.Facts)
-	}
-	if len(c.UserTurns) > 0 {
-		input.add("script", "", text.Count(len(c.UserTurns), "turn")+", which open with: "+c.Question())
-	}
-	for _, d := range c.Context {
-		given.add("context "+d.ID, DocumentBlock, d.Text)
-	}
-	given.add("reference", "", strings.Join(c.Reference, "\n"))
-	given.add("expected behavior", "", c.ExpectedBehavior)
-	given.add("rubric", "", strings.Join(c.Rubric, "\n"))
-	if expected, err := json.Marshal(c.Expected); err == nil && c.Expected != nil {
-		given.add("expected", CodeBlock, string(expected))
-	}
-	return input, given
-}
-
-func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) TrialCard {
-	view := TrialCard{Title: fmt.Sprintf("Trial %d", t.Number), Outcome: t.Outcome}
-	var answer blockList
-	answer.add("error", FaultBlock, t.Error)
-	answer.add("cause", "", causes[t.Missed])
+func (r *Report) trialView(t *eval.Trial, c *summary.Case, opt CaseOptions) TrialCard {
+	shown := View{Grades: t.Grades, Anchor: fmt.Sprint(opt.Anchor, "trial-", t.Number)}
+	view := TrialCard{Title: fmt.Sprintf("Trial %d", t.Number), Outcome: t.Outcome, Answer: shown.OfTrial(t)}
+	view.Answer.Add(document.Prose, "cause", causes[t.Missed])
 	if a := t.Answer; a != nil && !t.Concealed {
-		answer.add("thinking, not graded", DocumentBlock, thinkingOf(a))
-		answer = append(answer, AnswerBlocks(a)...)
 		facts := present(a.Model)
 		if a.LatencyMS > 0 {
 			facts = append(facts, text.Seconds(a.LatencyMS/1000))
@@ -154,12 +79,14 @@ func (r *Report) trialView(t *eval.Trial, c *summary.Case, prompts bool) TrialCa
 		}
 		view.Facts = strings.Join(facts, " · ")
 	}
-	view.Answer = answer
 	for i := range t.Grades {
-		view.Grades = append(view.Grades, GradeView(&t.Grades[i], r.Header.Grader(t.Grades[i].Name), c.Locale, prompts))
+		g := &t.Grades[i]
+		card := GradeView(g, r.Header.Grader(g.Name), c.Locale, opt.Prompts)
+		card.At = shown.Links(g, t.Answer)
+		view.Grades = append(view.Grades, card)
 	}
 	for _, p := range t.Preferences {
-		view.Grades = append(view.Grades, preferenceView(p, prompts))
+		view.Grades = append(view.Grades, preferenceView(p, opt.Prompts))
 	}
 	return view
 }
@@ -199,17 +126,15 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 		vote.Flags = nil // the panel's grade has them all
 		view.Votes = append(view.Votes, GradeView(&vote, nil, locale, prompts))
 	}
-	var exchange blockList
 	if prompts && g.Prompt != "" {
 		if info != nil {
-			exchange.add("judge's instructions", CodeBlock, info.InstructionsFor(locale))
+			view.Exchange.Add(document.Data, "judge's instructions", info.InstructionsFor(locale))
 		}
-		exchange.add("judge's prompt", CodeBlock, g.Prompt)
+		view.Exchange.Add(document.Data, "judge's prompt", g.Prompt)
 	}
 	if prompts || g.Outcome == eval.Error {
-		exchange.add("judge's reply", CodeBlock, g.Reply)
+		view.Exchange.Add(document.Data, "judge's reply", g.Reply)
 	}
-	view.Exchange = exchange
 	return view
 }
 

@@ -56,10 +56,12 @@ func (s *Sample) WriteSheet(w io.Writer, format string) error {
 		if err != nil {
 			return err
 		}
-		input, given := report.QuestionBlocks(t.Case)
-		row := []string{t.Key(), join(input, "user"), join(given, "context"), join(report.AnswerBlocks(t.Answer), "answer")}
+		view := report.View{ForRater: true}
+		input, given := view.Question(t.Case)
+		row := []string{t.Key(), report.CellText(input, "user"), report.CellText(given, "context")}
+		row = append(row, report.CellText(view.Of(t.Answer), "answer"))
 		if t.IsPair() {
-			row = append(row, join(report.AnswerBlocks(t.AnswerB), "answer"))
+			row = append(row, report.CellText(view.Of(t.AnswerB), "answer"))
 		}
 		choices := append(label.Choices(info, t.IsPair()), "unknown")
 		rubric := info.RubricFor(t.Case.Locale)
@@ -77,18 +79,6 @@ func (s *Sample) WriteSheet(w io.Writer, format string) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	return cmp.Or(err, out.WriteAll(rows))
-}
-
-// join puts blocks in one cell. A block that stands alone, with the usual title, needs none.
-func join(blocks []report.Block, usual string) string {
-	if len(blocks) == 1 && blocks[0].Title == usual {
-		return blocks[0].Text
-	}
-	parts := make([]string, len(blocks))
-	for i, b := range blocks {
-		parts[i] = strings.ToUpper(b.Title) + ":\n" + b.Text
-	}
-	return strings.Join(parts, "\n\n")
 }
 
 // writeWorkbook stores every cell as a string in the text format, so none becomes a formula, even when edited.

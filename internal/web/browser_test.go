@@ -85,7 +85,7 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 	b.Type("[name=q]", "намет")
 	b.Until(`document.querySelectorAll(".cover").length === 1 && CSS.highlights.get("found").size === 1`)
 	b.Go(s.url + "/diff")
-	b.Wait(".pair ins", "99")
+	b.Wait(".pair mark", "99")
 	b.Look("scripts-diff")
 	b.Go(s.url + caseURL("2", "../a b?#"))
 	b.Wait(".answer", markup)

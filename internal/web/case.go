@@ -70,15 +70,13 @@ func (s *Server) casePage(w http.ResponseWriter, r *http.Request) error {
 	}
 	f := filterOf(r)
 	p := casePage{Run: run, Back: f.url(run.Name), Facts: factsOf(c)}
-	p.Case, err = run.CaseView(r.Context(), c.ID, true)
+	p.Case, err = run.CaseView(r.Context(), c.ID, report.CaseOptions{Prompts: true, Trial: c.Trials[i]})
 	if err != nil {
 		return err
 	}
 	if s.hasSuite() {
 		p.Reviews = reviewLinks(run, c, i)
 	}
-	title := fmt.Sprintf("Trial %d", c.Trials[i])
-	p.Case.Trials = slices.DeleteFunc(p.Case.Trials, func(t report.TrialCard) bool { return t.Title != title })
 	for _, t := range p.Case.Trials {
 		rank := map[eval.Outcome]int{eval.Fail: -3, eval.Error: -2, eval.Unknown: -1}
 		slices.SortStableFunc(t.Grades, func(a, b report.GradeCard) int { return rank[a.Outcome] - rank[b.Outcome] })

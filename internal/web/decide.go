@@ -171,7 +171,8 @@ func (d *raterPages) reviewBallot(
 	if !it.Pair {
 		if g := m.trial.Grade(it.Criterion); g != nil {
 			judged := report.GradeView(g, nil, "", false)
-			judged.Name = "The judge"
+			view := report.View{Grades: []eval.Grade{*g}, ForRater: true, Anchor: "answer"}
+			judged.Name, judged.At, b.Answers[0] = "The judge", view.Links(g, m.Answer), view.Of(m.Answer)
 			b.Opinions = append(b.Opinions, judged)
 		}
 		b.Triage = []option{

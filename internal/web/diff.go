@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ type side struct {
 	Title, Link, Ref string
 	Old              bool
 	Outcome          eval.Outcome
-	Text             []stretch
+	Steps            document.Transcript
 	Grades           []report.GradeCard
 }
 
@@ -159,21 +160,17 @@ func (p *diffPage) addDiff(d *change.Diff) []listing {
 
 // moved shows a case with only the grades that made the difference.
 func (p *diffPage) moved(c *change.DiffCase) pairView {
-	v := pairView{ID: c.ID, Labels: labelsOf(c.Bucket, c.Locale), Question: glance(c.Question)}
+	v := pairView{ID: c.ID, Labels: labelsOf(c.Bucket, c.Locale)}
 	if c.Concealed {
 		v.Note = heldOut
 		return v
 	}
 	if len(c.Old) == 0 || len(c.New) == 0 {
-		v.Note = "Not run."
+		v.Question, v.Note = glance(c.Question), "Not run."
 		return v
 	}
 	was, now := c.Telling()
-	v.Sides = p.sides(
-		c.ID,
-		cmp.Or(was.Error, answerText(was.Answer, was.ToolCalls)),
-		cmp.Or(now.Error, answerText(now.Answer, now.ToolCalls)),
-	)
+	p.setSides(&v, was.Whole, now.Whole)
 	troubled := map[string]bool{}
 	for _, g := range slices.Concat(was.Grades, now.Grades) {
 		troubled[g.Name] = troubled[g.Name] || g.Outcome != eval.Pass && g.Outcome != eval.Skipped
@@ -194,11 +191,55 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 	return v
 }
 
-func (p *diffPage) sides(id, before, after string) []side {
-	const longest = 3000
-	was, now := p.Old, p.New
-	was.Link, now.Link = caseURL(was.Ref, id), caseURL(now.Ref, id)
-	before, after = fromFirstChange(before, after)
-	was.Text, now.Text = wordDiff(text.Clip(before, longest), text.Clip(after, longest))
-	return []side{was, now}
+// setSides puts side by side the turn in which two trials went wrong, or first differ.
+func (p *diffPage) setSides(v *pairView, older, newer *eval.Trial) {
+	const longest, mostSteps = 3000, 30
+	turn := report.TellingTurn(older, newer)
+	if c := cmp.Or(newer.Case, older.Case); c != nil && len(c.UserTurns) == 0 { // a script's question is in its turn
+		v.Question = glance(c.Question())
+	}
+	v.Sides = []side{p.Old, p.New}
+	for i, t := range []*eval.Trial{older, newer} {
+		side := &v.Sides[i]
+		side.Link = caseURL(side.Ref, v.ID)
+		side.Steps = report.View{Grades: t.Grades, Turn: turn}.OfTrial(t).Shortened(math.MaxInt, mostSteps)
+	}
+	markChanges(v.Sides[0].Steps, v.Sides[1].Steps, longest)
+	for i := range v.Sides {
+		v.Sides[i].Steps = v.Sides[i].Steps.Shortened(2*longest, math.MaxInt/2)
+	}
+}
+
+// markChanges pairs the steps of one kind and name in their order, and marks the words in which each pair differs.
+func markChanges(older, newer document.Transcript, longest int) {
+	type kind struct {
+		role document.Role
+		name string
+	}
+	waiting := map[kind][]*document.Entry{}
+	for e := range older.All() {
+		waiting[kind{e.Role, e.Name}] = append(waiting[kind{e.Role, e.Name}], e)
+	}
+	for now := range newer.All() {
+		k := kind{now.Role, now.Name}
+		if len(waiting[k]) == 0 {
+			continue
+		}
+		was := waiting[k][0]
+		waiting[k] = waiting[k][1:]
+		if was.Text == now.Text {
+			continue
+		}
+		before, after := fromFirstChange(was.Text, now.Text)
+		was.Text, now.Text = text.Clip(before, longest), text.Clip(after, longest)
+		removed, added := wordDiff(was.Text, now.Text)
+		was.Changes, now.Changes = stretchesOf(removed), stretchesOf(added)
+	}
+}
+
+func stretchesOf(words []stretch) (stretches []document.Stretch) {
+	for _, s := range words {
+		stretches = append(stretches, document.Stretch(s))
+	}
+	return stretches
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -161,9 +162,9 @@ type ballot struct {
 	Action    string
 	Criterion string
 	// Rubric holds a line each; the title is the label that it describes, if any.
-	Rubric       []report.Block
-	Input, Given []report.Block
-	Answers      [][]report.Block
+	Rubric       []document.Quote
+	Input, Given document.Transcript
+	Answers      []document.Transcript
 	Options      []option
 	Note         string
 	// Opinions are other people's or the judge's, on the pages that are not blind.
@@ -184,28 +185,20 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action 
 		Action:       action,
 		Note:         at.draft,
 		Criterion:    s.Criterion,
-		Answers:      [][]report.Block{report.AnswerBlocks(s.Answer)},
 	}
-	b.Input, b.Given = report.QuestionBlocks(s.Case)
+	view := report.View{ForRater: true}
+	b.Input, b.Given = view.Question(s.Case)
+	b.Answers = append(b.Answers, view.Of(s.Answer))
 	if s.IsPair() {
-		b.Answers = append(b.Answers, report.AnswerBlocks(s.AnswerB))
-	}
-	for i, blocks := range append(slices.Clone(b.Answers), b.Given) {
-		for j := range blocks {
-			if block := &blocks[j]; block.Kind == report.DocumentBlock { // nobody should grade without seeing it
-				block.Kind = ""
-			} else if block.Kind == report.AnswerBlock && s.IsPair() {
-				block.Title += " " + string(rune('A'+i))
-			}
-		}
+		b.Answers = append(b.Answers, view.Of(s.AnswerB))
 	}
 	for line := range strings.Lines(info.RubricFor(s.Case.Locale)) {
-		block := report.Block{Text: strings.TrimSpace(line)}
+		block := document.Quote{Text: strings.TrimSpace(line)}
 		if block.Text == "" {
 			continue
 		}
 		if name, rest, ok := strings.Cut(block.Text, ": "); ok && slices.Contains(label.Choices(info, false), name) {
-			block = report.Block{Title: name, Text: rest}
+			block = document.Quote{Title: name, Text: rest}
 		}
 		b.Rubric = append(b.Rubric, block)
 	}

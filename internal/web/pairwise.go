@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -76,9 +75,7 @@ func (p *diffPage) judged(f *change.PairFinding, mark eval.Outcome, pairs []*eva
 		v.Note, v.Verdict.Explanation = heldOut, ""
 	} else if at >= 0 && pairs[at].Texts != nil && pairs[at].Texts.Case != nil {
 		t := pairs[at].Texts
-		was, now := cmp.Or(t.Old, new(eval.Answer)), cmp.Or(t.New, new(eval.Answer))
-		v.Question = glance(t.Case.Question())
-		v.Sides = p.sides(f.ID, answerText(was.Text, was.ToolCalls), answerText(now.Text, now.ToolCalls))
+		p.setSides(&v, &eval.Trial{Case: t.Case, Answer: t.Old}, &eval.Trial{Case: t.Case, Answer: t.New})
 		v.Sides[0].Title, v.Sides[1].Title = "A: "+v.Sides[0].Title, "B: "+v.Sides[1].Title
 	}
 	return v

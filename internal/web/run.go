@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -203,12 +202,12 @@ func rowOf(run *Run, c *summary.Case, i int, trials []*eval.Trial, f filter) tri
 		row.Note = heldOut
 		return row
 	}
-	if t.Case != nil {
-		row.Question = glance(t.Case.Question())
+	shown := *t
+	if g := t.Grade(f.Grader); g != nil {
+		shown.Grades = []eval.Grade{*g}
 	}
-	if t.Answer != nil {
-		row.Answer = glance(answerText(t.Answer.Text, t.Answer.ToolCalls))
-	}
+	turn := report.GlanceAt(t.Case, t.Answer, report.View{Grades: shown.Grades, Turn: report.TellingTurn(&shown)})
+	row.Question, row.Answer = glance(turn.Asked), glance(turn.Said)
 	add := func(name string, outcome eval.Outcome, explanation string) {
 		if len(row.Grades) < 2 && (f.Grader == "" || f.Grader == name || t.Error != "") {
 			row.Grades = append(row.Grades, report.GradeCard{Name: name, Outcome: outcome, Explanation: glance(explanation)})
@@ -231,11 +230,3 @@ func labelsOf(labels ...string) []string {
 
 // glance cuts a text to more than a row shows of it.
 func glance(s string) string { return text.Clip(s, 500) }
-
-// answerText is an answer with the tools that it called.
-func answerText(answer string, calls []eval.ToolCall) string {
-	for _, call := range calls {
-		answer += "\n→ " + call.Name + " " + call.Arguments
-	}
-	return cmp.Or(strings.TrimSpace(answer), "(empty)")
-}

@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"iter"
 	"math"
 	"os"
 	"runtime"
@@ -58,21 +61,32 @@ func (x *index) fill(ctx context.Context, run *Run, out *bufio.Writer) error {
 
 func textsOf(t *eval.Trial) []string {
 	texts := []string{t.CaseID, t.Error}
-	if t.Case != nil {
-		for _, m := range t.Case.Input {
-			texts = append(texts, m.Content)
+	add := func(all iter.Seq[eval.Text]) {
+		for text := range all {
+			if text.Source != eval.Unseen {
+				texts = append(texts, readable(text.Value))
+			}
 		}
 	}
+	if t.Case != nil {
+		add(t.Case.Texts())
+	}
 	if t.Answer != nil {
-		texts = append(texts, t.Answer.Text)
-		for _, call := range t.Answer.ToolCalls {
-			texts = append(texts, call.Name, call.Arguments)
-		}
+		add(t.Answer.Steps().Texts())
 	}
 	for _, g := range t.Grades {
 		texts = append(texts, g.Explanation)
 	}
 	return texts
+}
+
+// readable adds, to a text that is JSON with escapes, the words that they stand for: Python writes "é" as "\u00e9".
+func readable(s string) string {
+	var value any
+	if !strings.Contains(s, `\`) || json.Unmarshal([]byte(s), &value) != nil {
+		return s
+	}
+	return fmt.Sprint(s, " ", value)
 }
 
 // find returns a test for the trials that have every word of the query. Words in quotes must stand together.

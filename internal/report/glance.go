@@ -1,0 +1,140 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/document"
+)
+
+// This file picks what to show of a conversation where there is room for only one turn.
+
+// TellingTurn returns the turn that says most about trials of one case: the first in which one went wrong, or
+// else the first in which they differ, or else the last.
+func TellingTurn(trials ...*eval.Trial) int {
+	var answers []*eval.Answer
+	wrong, last := []int{}, 1
+	for _, t := range trials {
+		if t.Answer == nil || t.Concealed {
+			continue
+		}
+		steps := t.Answer.Steps()
+		answers, last = append(answers, t.Answer), max(last, len(steps.Turns))
+		wrong = append(wrong, wrongTurns(t, steps)...)
+	}
+	if len(wrong) > 0 {
+		return slices.Min(wrong)
+	}
+	for turn := 1; turn < last && len(answers) > 1; turn++ {
+		one := GlanceAt(nil, answers[0], View{Turn: turn}).Said
+		differs := func(a *eval.Answer) bool { return GlanceAt(nil, a, View{Turn: turn}).Said != one }
+		if slices.ContainsFunc(answers[1:], differs) {
+			return turn
+		}
+	}
+	return last
+}
+
+// wrongTurns returns the turns that failed or, if none did, those with an error.
+func wrongTurns(t *eval.Trial, steps *eval.Transcript) []int {
+	var failed, others []int
+	for i := range t.Grades {
+		for _, place := range placesAtFault(&t.Grades[i], steps) {
+			if t.Grades[i].Outcome == eval.Fail {
+				failed = append(failed, place.Turn)
+			} else {
+				others = append(others, place.Turn)
+			}
+		}
+	}
+	if len(failed) > 0 {
+		return failed
+	}
+	if failure := t.Answer.Failure(); failure != nil {
+		return append(others, failure.Turn)
+	}
+	return others
+}
+
+// A Glance is one turn as two texts, for a row of a list.
+type Glance struct {
+	Asked string
+	// Said has a line for each step: first those that went wrong, then the reply, then the rest.
+	Said string
+}
+
+// GlanceAt sums up the turn that a view shows. c and a may be nil.
+func GlanceAt(c *eval.Case, a *eval.Answer, v View) (g Glance) {
+	if c != nil {
+		g.Asked = c.Question()
+	}
+	var wrong, reply, rest []string
+	var turn string
+	for e := range v.Of(a).All() {
+		switch {
+		case e.Role == document.Turn:
+			turn = "T" + strings.TrimPrefix(e.Title, "t")
+		case e.Role == document.User:
+			g.Asked = turn + ": " + cmp.Or(e.Text, e.Title)
+		case e.Role == document.Failure && len(e.Faults) == 0 && e.Title == callError:
+			rest = append(rest, "  error: "+e.Text)
+		case e.Role == document.Failure, len(e.Faults) > 0:
+			wrong = append(wrong, lineOf(e))
+		case e.Role == document.Answer:
+			reply = append(reply, e.Text)
+		case e.Role == document.Call, e.Role == document.Pause, e.Role == document.Handoff, e.Role == document.Interim:
+			rest = append(rest, lineOf(e))
+		case e.Role == document.Remark && turn == "" && len(reply)+len(wrong)+len(rest) == 0: // there is no such turn
+			rest = append(rest, e.Title)
+		}
+	}
+	g.Said = strings.Join(slices.Concat(wrong, reply, rest), "\n")
+	return g
+}
+
+// GlanceAtTrial is [GlanceAt] for a turn of a trial. One that has no step says its error.
+func GlanceAtTrial(t *eval.Trial, turn int) Glance {
+	if t.Concealed {
+		return Glance{}
+	}
+	g := GlanceAt(t.Case, t.Answer, View{Grades: t.Grades, Turn: turn})
+	g.Said = cmp.Or(g.Said, t.Error)
+	return g
+}
+
+func lineOf(e *document.Entry) string {
+	switch e.Role {
+	case document.Answer:
+		return e.Text
+	case document.Call:
+		return strings.Join(present("→", e.Name, e.Text), " ")
+	}
+	heading := strings.TrimSpace(e.Title + " " + e.Name)
+	if e.Text == "" {
+		return "→ " + heading
+	}
+	return fmt.Sprintf("→ %s: %s", heading, e.Text)
+}
+
+// Excerpt returns one turn of a trial, short enough to stand beside others.
+func Excerpt(t *eval.Trial, turn, runes int) document.Transcript {
+	const mostSteps = 12
+	return View{Grades: t.Grades, Turn: turn}.OfTrial(t).Shortened(runes, mostSteps)
+}
+
+// OfTrial is [View.Of] with the trial's error, unless a step tells of it. It shows no step of a concealed trial.
+func (v View) OfTrial(t *eval.Trial) (shown document.Transcript) {
+	if !t.Concealed {
+		shown = v.Of(t.Answer)
+	}
+	for e := range shown.All() {
+		if e.Role == document.Failure && e.Title != callError && strings.Contains(t.Error, e.Text) {
+			return shown
+		}
+	}
+	shown.Add(document.Failure, "the trial's error", t.Error)
+	return shown
+}

@@ -64,10 +64,22 @@ type Result struct {
 	JSON string
 	// Streamed says that JSON lists the pieces of a stream, which were not all texts.
 	Streamed bool
+	// Objects are the parts of JSON that were objects of installed packages. The results of known frameworks
+	// are not among them: the worker has turned those into data.
+	Objects []Object
 	// LatencyMS leaves out queueing and the worker's start.
 	LatencyMS float64
 	// Asked names the arguments that the function took.
 	Asked []string
+}
+
+// An Object is an instance of a class from an installed package.
+type Object struct {
+	// Key is its name or position in the value that was returned, or "" if it is that value.
+	Key  string
+	Type string
+	// Known says that the package is a model's client, whose replies Gavel can read.
+	Known bool
 }
 
 // A Function is a source that is ready to call. It is safe for concurrent use.
@@ -132,6 +144,7 @@ func (f *Function) Start(ctx context.Context) (asks []string, err error) {
 
 // Call calls the function once. An exception, a crash or a time-out is an error with the traceback,
 // and with no secret of the environment. An error marked by [eval.Stop] is as for [Function.Start].
+// Beside an exception, the result has what a stream or an agent had given by then, if anything.
 func (f *Function) Call(ctx context.Context, args Args) (Result, error) {
 	lease := f.Lease()
 	defer lease.Release()

@@ -33,7 +33,7 @@ func (l *Lease) Call(ctx context.Context, index int, args Args) (result Result, 
 		err = call(ctx)
 	}
 	if err != nil {
-		return Result{}, f.explain(ctx, index, err)
+		return result, f.explain(ctx, index, err)
 	}
 	return result, nil
 }

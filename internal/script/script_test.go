@@ -63,7 +63,11 @@ func TestResults(t *testing.T) {
 		"only keywords":  {"python", "def f(**all): return sorted(all)", `["answer", "case", "state", "tool_calls"]`},
 		"bare decorator": {"python", "def f(*a, **k): return [len(a), k]", `[1, {}]`},
 		"async":          {"python", "import asyncio\nasync def f(case):\n await asyncio.sleep(0)\n return case['id']", `"007"`},
-		"stream":         {"python", "async def f():\n yield 'a'\n yield 'b'", `"ab"`},
+		"connects at import": {"python", "import asyncio\nloop = asyncio.new_event_loop()\nasyncio.set_event_loop(loop)\n" +
+			"async def f(): return asyncio.get_running_loop() is loop", `true`},
+		"needs a running loop": {"python", "import asyncio\nloop = asyncio.get_running_loop()\n" +
+			"async def f(): return asyncio.get_running_loop() is loop", `true`},
+		"stream": {"python", "async def f():\n yield 'a'\n yield 'b'", `"ab"`},
 		"objects": {"python", "import dataclasses, datetime, decimal\n@dataclasses.dataclass\nclass A:\n x: object\n" +
 			"def f(): return A([datetime.date(2026, 1, 2), decimal.Decimal('1.10'), {3}])", `{"x": ["2026-01-02", "1.10", [3]]}`},
 		"prints": {"python", "import os, sys\nprint('=1')\ndef f():\n print('x' * 200000, end='')\n os.write(1, b'=2\\n\\xff')\n" +

@@ -3,7 +3,9 @@
 
 /**
  * @typedef {{file: string, function: string, spread: number}} Entry
- * @typedef {{port: number, token: string, offered: string[], join: number, entries: Entry[]}} Settings
+ * @typedef {{port: number, token: string, offered: string[], join: number, entries: Entry[], frameworks: string}} Settings
+ * @typedef {import("./frameworks.cjs").Outcome} Outcome
+ * @typedef {import("./frameworks.cjs").Progress} Progress
  * @typedef {Record<string, unknown>} Values
  * @typedef {(...args: unknown[]) => unknown} Callable
  * @typedef {{asks: string[], fill: (values: Values) => unknown}} Parameter
@@ -13,6 +15,7 @@
 /** @param {Settings} settings */
 function main(settings) {
   // All is in here, because this script's top level is the global scope of the user's modules.
+  const { isUtf8 } = require("node:buffer");
   const { createRequire } = require("node:module");
   const { connect } = require("node:net");
   const { pathToFileURL } = require("node:url");
@@ -125,37 +128,113 @@ function main(settings) {
     });
   }
 
-  /**
-   * Returns the data of a run whose fields are getters, or promises while it streams. Gavel itself reads its shapes.
-   * @param {any} run
-   */
-  async function agentRun(run) {
-    const messages = (await run.responseMessages) ?? (await run.response).messages;
-    return { messages, usage: await (run.totalUsage ?? run.usage), finishReason: await run.finishReason };
+  /** @type {typeof import("./frameworks.cjs") | undefined} */
+  let loadedFrameworks;
+
+  /** Loads frameworks.cjs, which most functions never need. */
+  function frameworks() {
+    if (loadedFrameworks) return loadedFrameworks;
+    const module = { exports: /** @type {typeof import("./frameworks.cjs")} */ ({}) };
+    new Function("module", "require", settings.frameworks)(module, require);
+    return (loadedFrameworks = module.exports);
   }
 
+  /** @type {(value: unknown) => boolean} */
+  const isInstance = (value) =>
+    value instanceof Object && ![Object.prototype, Array.prototype].includes(Object.getPrototypeOf(value));
+
   /**
-   * Reads a result to its end, and returns it with the protocol's mark.
-   * @type {(result: any) => Promise<[string, unknown]>}
+   * Reads a result to its end. While it does, progress.soFar gives what would remain if it broke off.
+   * @type {(result: any, progress: Progress) => Promise<Outcome>}
    */
-  async function finish(result) {
+  async function finish(result, progress) {
     if (result instanceof Error) throw result;
-    if (result instanceof Uint8Array) return ["=", new TextDecoder("utf-8", { fatal: true }).decode(result)];
-    if (result instanceof Object && "steps" in result && "finishReason" in result) return ["=", await agentRun(result)];
-    if (!result?.[Symbol.asyncIterator] && result?.[Symbol.toStringTag] !== "Generator") return ["=", result];
+    if (result instanceof Uint8Array) return { value: new TextDecoder("utf-8", { fatal: true }).decode(result) };
+    const isGenerator = /Generator$/.test(result?.[Symbol.toStringTag] ?? "");
+    const reader = isInstance(result) && !isGenerator && frameworks().readerOf(result);
+    if (reader) return reader(result, progress);
+    if (!result?.[Symbol.asyncIterator] && !isGenerator) return outcomeOf(result);
+    /** @type {unknown[]} */
     const pieces = [];
+    progress.soFar = () => (pieces.length > 0 ? outcomeOfStream(pieces) : undefined);
     const decoder = new TextDecoder("utf-8", { fatal: true });
     for await (const piece of result) {
       if (piece instanceof Uint8Array) pieces.push(decoder.decode(piece, { stream: true }));
       else if (piece !== null && piece !== undefined) pieces.push(piece);
     }
     decoder.decode(); // throws if the stream stops within a character
-    if (!settings.join) return ["=", pieces];
-    return pieces.every((piece) => typeof piece === "string") ? ["=", pieces.join("")] : ["*", pieces];
+    return outcomeOfStream(pieces);
   }
 
-  /** @type {(key: string, value: unknown) => unknown} */
-  function plainData(_key, value) {
+  /** @type {(pieces: unknown[]) => Outcome} */
+  function outcomeOfStream(pieces) {
+    if (!settings.join) return { value: pieces };
+    if (pieces.every((piece) => typeof piece === "string")) return { value: pieces.join("") };
+    return { ...outcomeOf(pieces), streamed: true };
+  }
+
+  /** @type {(value: unknown) => Outcome} */
+  function outcomeOf(value) {
+    if (!(value instanceof Object)) return { value };
+    /** @type {[string, unknown][]} */
+    const members = Object.entries(value).map(([key, member]) =>
+      Array.isArray(member) ? [`${key}.0`, member[0]] : [key, member],
+    );
+    members.unshift(["", value]);
+    const objects = members.flatMap(([key, member]) =>
+      isInstance(member) ? frameworks().describeObject(member, key, settings.entries[0].file) : [],
+    );
+    if (objects.length === 0) return { value };
+    return { value: isInstance(value) ? frameworks().fieldsOf(value) : value, objects };
+  }
+
+  /**
+   * Calls a function, and sends what came of it.
+   * @param {() => any} call
+   */
+  async function answer(call) {
+    /** @type {Progress} */
+    const progress = {};
+    // Gavel interrupts a call that has timed out.
+    const interrupted = () => {
+      sendFailure(new Refusal("was interrupted"), progress);
+      socket.end();
+    };
+    try {
+      const result = await call();
+      if (result?.[Symbol.asyncIterator] || (isInstance(result) && "fullStream" in result)) process.once("SIGINT", interrupted);
+      const outcome = await finish(result, progress);
+      if (Object.keys(outcome).length === 1) send("=", outcome.value);
+      else send("*", outcome);
+    } catch (error) {
+      sendFailure(error, progress);
+    }
+    process.off("SIGINT", interrupted);
+  }
+
+  /**
+   * Sends a failure, with what a stream or an agent had given by then.
+   * @type {(error: unknown, progress: Progress) => void}
+   */
+  function sendFailure(error, progress) {
+    try {
+      const soFar = progress.soFar?.() ?? frameworks().readError(error);
+      if (soFar) return send("*", { ...soFar, error: describe(error) });
+    } catch {
+      // The app's error matters more than one in reading its steps.
+    }
+    send("!", describe(error));
+  }
+
+  /**
+   * Bytes within a reply that are no text, such as a signature or an image, become base64.
+   * @param {Uint8Array} bytes
+   */
+  const textOf = (bytes) => Buffer.from(bytes).toString(isUtf8(bytes) ? "utf8" : "base64");
+
+  /** @type {(this: any, key: string, value: unknown) => unknown} */
+  function plainData(key, value) {
+    if (this[key] instanceof Uint8Array) return textOf(this[key]); // value has been through a Buffer's toJSON
     if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Error) return value.message;
     if (value instanceof Set) return [...value];
@@ -210,11 +289,7 @@ function main(settings) {
       const called = functions[parseInt(line)];
       const values = JSON.parse(line.slice(line.indexOf(" ")));
       line = "";
-      try {
-        send(...(await finish(await called.call(values))));
-      } catch (error) {
-        send("!", describe(error));
-      }
+      await answer(() => called.call(values));
     });
   }
 

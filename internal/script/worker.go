@@ -2,6 +2,7 @@ package script
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -28,6 +29,10 @@ var (
 	pythonWorker string
 	//go:embed worker.cjs
 	nodeWorker string
+	//go:embed frameworks.py
+	pythonFrameworks string
+	//go:embed frameworks.cjs
+	nodeFrameworks string
 )
 
 // A worker is a Python or Node process with the function loaded.
@@ -35,8 +40,8 @@ var (
 // It reads its own source from standard input, connects back over the loopback interface and proves
 // itself with a token. The standard streams are thus the user's alone, on every system and behind
 // any launcher. Then each line to it is a function's index, a space and the call's arguments. Each line from
-// it is "=" and a JSON value, "*" and a list of a stream's pieces, or "!" and a failure as a JSON string. Its
-// first values say what the functions ask for.
+// it is "=" and a JSON value, "!" and a failure as a JSON string, or "*" and an object that has more to say of
+// a value: see [resultOf]. Its first values say what the functions ask for.
 type worker struct {
 	*process
 	conn    net.Conn
@@ -90,14 +95,14 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 	}
 	defer listener.Close()
 	token := rand.Text()
+	source, frameworks, args := pythonWorker, pythonFrameworks, []string{"-u", "-", f.source.Name()}
+	if f.source.Kind() == Node {
+		source, frameworks, args = nodeWorker, nodeFrameworks, []string{"--trace-sigint", "-", f.source.Name()}
+	}
 	settings, _ := json.Marshal(map[string]any{ // texts and numbers always encode
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "offered": append([]string{}, f.options.Args...),
-		"join": bit(f.options.JoinStream), "entries": f.entries,
+		"join": bit(f.options.JoinStream), "entries": f.entries, "frameworks": frameworks,
 	})
-	source, args := pythonWorker, []string{"-u", "-", f.source.Name()}
-	if f.source.Kind() == Node {
-		source, args = nodeWorker, []string{"--trace-sigint", "-", f.source.Name()}
-	}
 	p, err := f.spawn(args, fmt.Sprintf("%s\nmain(%s)\n", source, settings), nil)
 	if err != nil {
 		return nil, err
@@ -151,14 +156,33 @@ func (w *worker) call(ctx context.Context, index int, args Args, timeout time.Du
 	w.output.reset()
 	began := time.Now()
 	line, err := w.exchange(ctx, append([]byte(strconv.Itoa(index)+" "), request...), timeout)
-	if err != nil {
+	if line == "" {
 		return Result{}, err
 	}
-	return Result{JSON: line[1:], Streamed: line[0] == '*', LatencyMS: call.MillisecondsSince(began), Asked: names}, nil
+	latency := call.MillisecondsSince(began)
+	result, raised := resultOf(line)
+	result.LatencyMS, result.Asked = latency, names
+	return result, cmp.Or(err, raised)
+}
+
+// resultOf reads a line from a worker. With an error, the value is what the function had given by then.
+func resultOf(line string) (Result, error) {
+	if line[0] == '=' {
+		return Result{JSON: line[1:]}, nil
+	}
+	outcome := gjson.Parse(line[1:])
+	result := Result{JSON: cmp.Or(outcome.Get("value").Raw, "null"), Streamed: outcome.Get("streamed").Bool()}
+	for _, o := range outcome.Get("objects").Array() {
+		result.Objects = append(result.Objects, Object{o.Get("key").Str, o.Get("type").Str, o.Get("known").Bool()})
+	}
+	if message := outcome.Get("error"); message.Exists() {
+		return result, failure(message.Str)
+	}
+	return result, nil
 }
 
 // exchange sends a request, if there is one, and reads a line. After any error but a [failure],
-// the worker is dead.
+// the worker is dead. After a time-out, the line has what a stream had given by then, if anything.
 func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Duration) (string, error) {
 	err := w.conn.SetDeadline(time.Now().Add(timeout))
 	stop := context.AfterFunc(ctx, w.killTree)
@@ -178,8 +202,9 @@ func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Dura
 		return "", fmt.Errorf("did not finish: %w%s", ctx.Err(), w.output.quote())
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		_ = w.cmd.Process.Signal(os.Interrupt) // it prints where it is stuck; Windows has no such signal
+		soFar := w.lastLine()
 		w.finish()
-		return "", fmt.Errorf("%w after %v%s", ErrTimeout, timeout, w.output.quote())
+		return soFar, fmt.Errorf("%w after %v%s", ErrTimeout, timeout, w.output.quote())
 	case errors.Is(err, bufio.ErrTooLong):
 		w.kill()
 		return "", errTooLarge
@@ -192,6 +217,18 @@ func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Dura
 		return "", failure(gjson.Parse(line[1:]).Str)
 	}
 	return line, nil
+}
+
+// lastLine reads what an interrupted worker sends before it ends.
+func (w *worker) lastLine() string {
+	if w.conn.SetReadDeadline(time.Now().Add(grace)) != nil {
+		return ""
+	}
+	line, err := bufio.NewReader(io.LimitReader(w.conn, call.MaxReplySize)).ReadString('\n')
+	if err != nil || line[0] != '*' || !shape.IsJSON(line[1:]) {
+		return ""
+	}
+	return line
 }
 
 func (w *worker) alive() bool {

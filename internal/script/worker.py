@@ -8,7 +8,9 @@ import sys
 sys.path[:] = [entry for entry in sys.path if entry]
 
 import codecs
+import contextlib
 import faulthandler
+import functools
 import importlib
 import importlib.machinery
 import inspect
@@ -18,6 +20,7 @@ import os
 import signal
 import socket
 import types
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 TYPE_CHECKING = False  # importing typing would slow every start
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 
 
 preloaded = set(sys.modules)
+own_packages: set[str] = set()
 
 
 class Refusal(Exception):
@@ -43,6 +47,7 @@ def load(entry: dict[str, Any]) -> Any:
             name = f"{package}.{name}"
         sys.path.insert(0, folder)
     top = name.partition(".")[0]
+    own_packages.add(top)
     if file and top in preloaded:  # the project's own token.py or types.py is meant
         preloaded.remove(top)
         del sys.modules[top]
@@ -100,7 +105,13 @@ class Loop:
     def open(self) -> None:
         import asyncio
 
-        if self.loop is None:
+        if self.loop is not None:
+            return
+        # The app's import may have opened connections on a loop of its own.
+        with warnings.catch_warnings(), contextlib.suppress(RuntimeError):
+            warnings.simplefilter("ignore")
+            self.loop = asyncio.get_event_loop()
+        if self.loop is None or self.loop.is_closed():
             self.loop = asyncio.new_event_loop()
             asyncio.set_event_loop(self.loop)
 
@@ -111,28 +122,40 @@ class Loop:
         self.awaited = value
         return self.loop.run_until_complete(value)
 
-    def interrupted(self, _signal: int, _frame: types.FrameType | None) -> None:
+    def print_awaited(self) -> None:
         """Adds the waiting coroutines, which are on no thread's stack, to faulthandler's report."""
         step = self.awaited
         while frame := getattr(step, "cr_frame", None):
             code = frame.f_code
             print(f'  Awaiting in "{code.co_filename}", line {frame.f_lineno} in {code.co_name}')
             step = step.cr_await
-        os._exit(1)
 
 
 loop = Loop()
 
 
-class Pieces(list):  # type: ignore[type-arg]  # Python 3.8 cannot subscript it
-    """What a stream yielded."""
+def load_with_loop(entry: dict[str, Any]) -> Any:
+    """Loads a function. An app written for an async server may need the event loop while it is imported."""
+
+    async def while_running() -> Any:
+        return load(entry)
+
+    try:
+        return load(entry)
+    except RuntimeError as error:
+        if "no running event loop" in str(error):
+            return loop.wait(while_running())
+        if "no current event loop" not in str(error):
+            raise
+    loop.open()
+    return load(entry)
 
 
 class Caller:
     """Calls one function with the arguments that it asks for."""
 
     def __init__(self, entry: dict[str, Any], offered: list[str]) -> None:
-        self.function = load(entry)
+        self.function = load_with_loop(entry)
         self.pairs = None if entry["spread"] else bind(self.function, offered)
         if inspect.iscoroutinefunction(self.function) or inspect.isasyncgenfunction(self.function):
             loop.open()  # so that its import is no part of the first call's latency
@@ -142,7 +165,7 @@ class Caller:
 
     def __call__(self, values: dict[str, Any]) -> Any:
         if self.pairs is None:
-            return finish(self.function(**values))
+            return self.function(**values)
         args, kwargs = [], {}
         for p, name in self.pairs:
             value = p.default if values[name] is None and p.default is not p.empty else values[name]
@@ -150,83 +173,128 @@ class Caller:
                 args.append(value)
             else:
                 kwargs[p.name] = value
-        return finish(self.function(*args, **kwargs))
+        return self.function(*args, **kwargs)
 
 
-def finish(result: Any) -> Any:
-    """Waits for what a function returned, and reads it to its end."""
-    if isinstance(result, (str, dict)):
+class Pieces(list):  # type: ignore[type-arg]  # Python 3.8 cannot subscript it
+    """What a stream has yielded."""
+
+
+PLAIN = (str, int, float, bool, type(None), dict, list)
+settings: dict[str, Any] = {}
+
+
+@functools.lru_cache(None)
+def frameworks() -> Any:
+    """Loads frameworks.py, which most functions never need."""
+    module: Any = types.ModuleType("gavel_frameworks")
+    exec(compile(settings["frameworks"], "<stdin>", "exec"), vars(module))
+    module.worker = types.SimpleNamespace(own_packages=own_packages, is_data=is_data)
+    return module
+
+
+def finish(result: Any, pieces: Pieces) -> Any:
+    """Waits for what a function returned, and reads it to its end. A stream goes into pieces as it comes."""
+    if type(result) in PLAIN or isinstance(result, (str, dict)):
         return result
-    result = loop.wait(result)
     if isinstance(result, Exception):
         raise result
-    if hasattr(result, "__aenter__") or hasattr(result, "stream_events") or hasattr(result, "__aiter__"):
-        return loop.wait(finish_async(result))
+    if inspect.iscoroutine(result):
+        return finish(loop.wait(result), pieces)
+    if not isinstance(result, (types.GeneratorType, types.AsyncGeneratorType)):
+        if finisher := frameworks().finisher_of(result):
+            return finish(finisher(result, pieces), pieces)
+        if reader := frameworks().reader_of(result):
+            return finish(reader(result), pieces)
+    if inspect.isawaitable(result):
+        return finish(loop.wait(result), pieces)
+    if hasattr(result, "__aenter__") or hasattr(result, "__aiter__"):
+        return finish(loop.wait(finish_async(result, pieces)), pieces)
     if hasattr(result, "__enter__") and not isinstance(result, Iterator):
         with result as entered:
-            return Pieces(entered) if isinstance(entered, Iterable) else finished_run(entered)
+            if isinstance(entered, Iterable):
+                return finish(iter(entered), pieces)
+            return entered if entered is result else finish(entered, pieces)
     if isinstance(result, Iterator):
-        return Pieces(result)
-    return result._asdict() if hasattr(result, "_asdict") else finished_run(result)
-
-
-def finished_run(result: Any) -> Any:
-    """Returns the data of a run, which may still be streaming."""
-    if not hasattr(result, "get_output"):
-        return agent_run(result)
-    output = result.get_output()
-    return {"messages": result.new_messages(), "output": output}
-
-
-async def finish_async(result: Any) -> Any:
-    if hasattr(result, "__aiter__"):
-        return Pieces([piece async for piece in result])
-    if hasattr(result, "stream_events"):
-        async for _ in result.stream_events():
-            pass
-        return agent_run(result)
-    async with result as entered:
-        if hasattr(entered, "__aiter__"):
-            return Pieces([piece async for piece in entered])
-        output = await entered.get_output()
-        return {"messages": entered.new_messages(), "output": output}
-
-
-def agent_run(result: Any) -> Any:
-    """Returns the data of a run that keeps its messages behind a method. Gavel itself reads their shapes."""
-    if hasattr(result, "new_messages"):
-        return {"messages": result.new_messages(), "output": getattr(result, "output", None)}
-    if hasattr(result, "to_input_list"):
-        usage = result.context_wrapper.usage
-        return {"messages": result.to_input_list(), "output": result.final_output, "usage": usage}
+        pieces.extend(result)
+        return pieces
     return result
 
 
-def decoded(pieces: Pieces) -> list[Any]:
+async def finish_async(result: Any, pieces: Pieces) -> Any:
+    if hasattr(result, "__aiter__"):
+        async for piece in result:
+            pieces.append(piece)
+        return pieces
+    async with result as entered:
+        if finisher := frameworks().finisher_of(entered):
+            return await finisher(entered, pieces)
+        if not hasattr(entered, "__aiter__"):
+            raise Refusal(f"returned a {type(entered).__name__}, which is no answer; return what it gives")
+        return await finish_async(entered, pieces)
+
+
+def decoded(pieces: Pieces, whole: bool) -> list[Any]:
     """Turns bytes into text, even where a character spans two pieces, and leaves out None."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     kept = [decoder.decode(p) if isinstance(p, (bytes, bytearray)) else p for p in pieces if p is not None]
-    decoder.decode(b"", final=True)  # raises if the stream stops within a character
+    decoder.decode(b"", final=whole)  # raises if the stream stops within a character
     return kept
 
 
-def marked(result: Any, join: bool) -> tuple[str, Any]:
-    """Returns a result with the protocol's mark for it."""
-    if not isinstance(result, Pieces):
-        return "=", result
-    if not join:
-        return "=", list(result)
-    pieces = decoded(result)
-    return ("=", "".join(pieces)) if all(isinstance(p, str) for p in pieces) else ("*", pieces)
+def outcome_of(result: Any, whole: bool = True) -> dict[str, Any]:
+    """Returns a finished result as the protocol has it."""
+    streamed = isinstance(result, Pieces) and bool(settings["join"])
+    if streamed:
+        result = decoded(result, whole)
+        if all(isinstance(piece, str) for piece in result):
+            return {"value": "".join(result)}
+    if isinstance(result, (bytes, bytearray)):
+        return {"value": result.decode()}
+    if isinstance(result, list) and result and (run := frameworks().read_events(result)):
+        return {"value": run}
+    outcome: dict[str, Any] = {"value": result._asdict() if hasattr(result, "_asdict") else result}
+    if streamed:
+        outcome["streamed"] = True
+    if not is_plain(result) and (objects := frameworks().installed_objects(result)):
+        outcome["objects"] = objects
+    return outcome
+
+
+def is_plain(result: Any) -> bool:
+    """Looks as deeply as frameworks.installed_objects would, and spares most functions its loading."""
+    if type(result) is not dict:
+        return type(result) in PLAIN and not isinstance(result, list)
+    return all(type(v[0] if type(v) is list and v else v) in PLAIN for v in result.values())
+
+
+def answer(call: Caller, values: dict[str, Any], pieces: Pieces) -> tuple[str, Any]:
+    """Calls a function, and returns what came of it with the protocol's mark."""
+    try:
+        outcome = outcome_of(finish(call(values), pieces))
+    except BaseException as error:  # sys.exit too
+        return broken_off(pieces, error)
+    return ("=", outcome["value"]) if len(outcome) == 1 else ("*", outcome)
+
+
+def broken_off(pieces: Pieces, error: BaseException) -> tuple[str, Any]:
+    """Returns a failure, with what a stream or an agent had given by then."""
+    with contextlib.suppress(Exception):  # the app's error matters more than one in reading its steps
+        so_far = pieces or hasattr(error, "run_data") and frameworks().read_exception(error)
+        if so_far and is_data(outcome := outcome_of(so_far, whole=False)):
+            return "*", {**outcome, "error": describe(error)}
+    return "!", describe(error)
 
 
 def plain_data(value: Any) -> Any:
     """Turns what json cannot write into what it can: models, dataclasses, arrays, dates."""
+    if isinstance(value, (bytes, bytearray)):
+        return text_of(value)
+    if isinstance(value, type):  # such as the schema of the answer that an interrupt waits for
+        return value.__name__
     for method in ("model_dump", "to_dict", "dict", "tolist", "isoformat"):
         if callable(getattr(value, method, None)):
             return getattr(value, method)()
-    if isinstance(value, (bytes, bytearray)):
-        return value.decode()
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "__dataclass_fields__"):
@@ -242,7 +310,36 @@ def plain_data(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} is not data")
 
 
+def text_of(data: bytes | bytearray) -> str:
+    """Bytes within a reply that are no text, such as a signature or an image, become base64."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        import base64
+
+        return base64.b64encode(data).decode()
+
+
 encode = json.JSONEncoder(default=plain_data, allow_nan=False, ensure_ascii=False).encode
+NOT_DATA = (TypeError, ValueError, RecursionError)
+
+
+def is_data(value: Any) -> bool:
+    try:
+        encode(value)
+    except NOT_DATA:
+        return False
+    return True
+
+
+def line_of(mark: str, value: Any) -> str:
+    try:
+        return mark + encode(value)
+    except NOT_DATA as error:
+        if mark == "*" and "objects" in value:  # Gavel can still show their fields, or follow a path
+            with contextlib.suppress(*NOT_DATA):
+                return mark + encode(frameworks().fields_of(value))
+        return "!" + encode(f"returned what JSON cannot hold: {error}")
 
 
 def describe(error: BaseException) -> str:
@@ -271,18 +368,24 @@ def keep_project_uncompiled() -> None:
     loader.set_data = set_data
 
 
-def main(settings: dict[str, Any]) -> None:
+def main(given: dict[str, Any]) -> None:
+    settings.update(given)
     connection = socket.socket()
     connection.connect(("127.0.0.1", settings["port"]))
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     connection.sendall(settings["token"].encode())
 
     def send(mark: str, value: Any) -> None:
-        try:
-            line = mark + encode(value)
-        except (TypeError, ValueError, RecursionError) as error:
-            line = "!" + encode(f"returned what JSON cannot hold: {error}")
-        connection.sendall(f"{line}\n".encode(errors="backslashreplace"))
+        connection.sendall(f"{line_of(mark, value)}\n".encode(errors="backslashreplace"))
+
+    pieces = Pieces()
+
+    def interrupted(_signal: int, _frame: types.FrameType | None) -> None:
+        """Gavel interrupts a call that has timed out."""
+        loop.print_awaited()
+        with contextlib.suppress(OSError):
+            send(*broken_off(pieces, Refusal("was interrupted")))
+        os._exit(1)
 
     del sys.argv[1:]
     vars(sys.modules["__main__"]).pop("__file__", None)  # multiprocessing would try to run it
@@ -301,7 +404,7 @@ def main(settings: dict[str, Any]) -> None:
     except BaseException as error:
         send("!", describe(error))
         return
-    signal.signal(signal.SIGINT, loop.interrupted)
+    signal.signal(signal.SIGINT, interrupted)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGINT, all_threads=False, chain=True)
     send("=", {"asks": [call.asks() for call in callers]})
@@ -309,6 +412,7 @@ def main(settings: dict[str, Any]) -> None:
     for line in connection.makefile("rb"):
         try:
             index, _, values = line.partition(b" ")
-            send(*marked(callers[int(index)](json.loads(values)), bool(settings["join"])))
-        except BaseException as error:  # sys.exit too
+            send(*answer(callers[int(index)], json.loads(values), pieces))
+        except Exception as error:  # from an object's own way of writing itself
             send("!", describe(error))
+        pieces.clear()

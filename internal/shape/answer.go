@@ -15,7 +15,7 @@ import (
 
 var recordFields = []string{
 	"text", "documents", "retrieved_documents", "tool_calls", "state", "model", "usage", "latency_ms",
-	"turns", "thinking", "met_max_turns", "simulator_usage", "transcript",
+	"turns", "thinking", "met_max_turns", "simulator_usage", "transcript", "paused_on",
 }
 
 // IsRecord reports whether v is an answer record: an object with text, and with no field that
@@ -42,18 +42,24 @@ func Answer(v gjson.Result) (*eval.Answer, error) {
 		return &eval.Answer{Text: Text(v)}, nil
 	}
 	a := new(eval.Answer)
-	for key, value := range v.ForEach {
-		if key.Str == "transcript" {
-			continue
-		}
-		if err := SetField(a, key.Str, value); err != nil {
-			return nil, fmt.Errorf("%s: %w", key.Str, err)
-		}
-	}
-	if err := SetField(a, "transcript", v.Get("transcript")); err != nil { // last, as the others are views of it
-		return nil, fmt.Errorf("transcript: %w", err)
+	if err := SetFields(a, v.Map()); err != nil {
+		return nil, err
 	}
 	return a, nil
+}
+
+// SetFields fills the fields of the answer record, in the order in which they build on each other.
+func SetFields(a *eval.Answer, fields map[string]gjson.Result) error {
+	for _, name := range recordFields {
+		// A transcript holds the pauses itself.
+		if name == "paused_on" && fields["transcript"].IsObject() {
+			continue
+		}
+		if err := SetField(a, name, fields[name]); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // SetField fills one field of the answer record, by its JSON name. Null changes nothing.
@@ -79,6 +85,8 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 		if err = Unmarshal([]byte(v.Raw), a.Transcript); err == nil {
 			err = a.Unpack()
 		}
+	case "paused_on":
+		err = setPauses(a, v)
 	case "model":
 		a.Model = Text(v)
 	case "usage":
@@ -144,19 +152,24 @@ func Usage(v gjson.Result) (*eval.Usage, error) {
 		return n
 	}
 	cacheRead := read("cache_read_input_tokens") // Anthropic counts the cache apart from the input
-	input := read("input_tokens", "prompt_tokens", "inputTokens", "promptTokenCount", "prompt_eval_count")
-	output := read("output_tokens", "completion_tokens", "outputTokens", "candidatesTokenCount", "eval_count")
+	input := read(
+		"input_tokens", "prompt_tokens", "inputTokens", "promptTokenCount", "prompt_token_count", "prompt_eval_count",
+	)
+	output := read(
+		"output_tokens", "completion_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count",
+		"eval_count",
+	)
 	cached := read(
 		"cached_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens",
 		"input_token_details.cache_read", "cache_read_tokens", "inputTokenDetails.cacheReadTokens",
-		"cachedInputTokens", "cachedContentTokenCount",
+		"cachedInputTokens", "cachedContentTokenCount", "cached_content_token_count", "cached_prompt_tokens",
 	)
 	input += cacheRead + read("cache_creation_input_tokens")
 	if input > 0 { // some servers count reasoning only in the total
-		output = max(output, read("total_tokens", "totalTokens", "totalTokenCount")-input)
+		output = max(output, read("total_tokens", "totalTokens", "totalTokenCount", "total_token_count")-input)
 	}
 	u := &eval.Usage{
-		Calls:        max(1, int(read("calls", "requests"))),
+		Calls:        max(1, int(read("calls", "requests", "successful_requests"))),
 		InputTokens:  int(input),
 		CachedTokens: int(cached + cacheRead),
 		OutputTokens: int(output),

@@ -26,13 +26,17 @@ var endingKeys = []string{
 	"choices.0.finish_reason", "candidates.0.finishReason", "candidates.0.finish_reason", "incomplete_details.reason",
 	"finish_reason", "finishReason", "stop_reason", "done_reason", "delta.stop_reason", "details.finish_reason",
 	"response_metadata.finish_reason", "response_metadata.stop_reason", "response_metadata.done_reason",
+	"response_metadata.incomplete_details.reason", "response_metadata.stopReason", "response_metadata.finishReason",
+	"additional_kwargs.stop_reason", "raw.choices.0.finish_reason", "raw.stop_reason",
 }
 
 // Ending returns an error if a reply, or an event of a stream, says that the answer is not whole.
 func Ending(v gjson.Result) error {
 	reason := first(v, endingKeys...).Str
-	if v.Get("object").Str == "response" {
-		reason = cmp.Or(reason, v.Get("status").Str)
+	status := first(v, "response_metadata.status", "status").Str
+	isMessage := v.Get("role").Str == "assistant" || v.Get("response_metadata").Exists()
+	if v.Get("object").Str == "response" || isMessage && status == "incomplete" {
+		reason = cmp.Or(reason, status)
 	}
 	if reason != "" && !IsWholeEnding(reason) {
 		return fmt.Errorf("the answer is cut off: it ended with %.60q", reason)

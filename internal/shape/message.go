@@ -43,17 +43,18 @@ func unwrap(v gjson.Result) (message gjson.Result, roleName string) {
 
 // kindOf returns the type of a part or an item, in one spelling.
 func kindOf(v gjson.Result) string {
-	return strings.ReplaceAll(first(v, "part_kind", "type").Str, "-", "_")
+	return strings.ReplaceAll(first(v, "part_kind", "block_type", "type").Str, "-", "_")
 }
 
 var (
 	callKinds = []string{
 		"tool_use", "tool_call", "function_call", "server_tool_use", "mcp_tool_use", "builtin_tool_call",
-		"custom_tool_call", "mcp_call", "tool_input_available",
+		"custom_tool_call", "mcp_call", "tool_input_available", "hosted_tool_call",
 	}
 	resultKinds = []string{
 		"tool_result", "tool_return", "function_call_output", "tool_call_response", "mcp_tool_result",
 		"builtin_tool_return", "custom_tool_call_output", "tool_error", "tool_output_available", "tool_output_error",
+		"function_call_result", "computer_call_output", "shell_call_output", "apply_patch_call_output",
 	}
 	// unsaidKinds hold nothing that the user is told.
 	unsaidKinds = []string{"thinking", "redacted_thinking", "reasoning", "step_start"}
@@ -75,7 +76,8 @@ func isItem(v gjson.Result) bool {
 // IsMessage reports whether v is one message, with its role and its content.
 func IsMessage(v gjson.Result) bool {
 	message, name := unwrap(v)
-	return Role(name) != "" && (message.Get("content").Exists() || first(message, "parts", "tool_calls").IsArray())
+	return Role(name) != "" &&
+		(message.Get("content").Exists() || first(message, "parts", "blocks", "tool_calls").IsArray())
 }
 
 // IsMessages reports whether v is a list that starts with a message.
@@ -91,18 +93,24 @@ func Messages(v gjson.Result) ([]eval.Message, error) {
 		return eval.Ask(Text(v)), nil
 	}
 	lists, err := each(v, message)
-	return slices.Concat(lists...), err
+	var messages []eval.Message
+	for _, e := range slices.Concat(lists...) {
+		messages = append(messages, e.Message)
+	}
+	return messages, err
 }
 
 // message reads one message. It gives several where the content holds tools' results, and none for thinking.
-func message(v gjson.Result) ([]eval.Message, error) {
+func message(v gjson.Result) ([]entry, error) {
 	v, name := unwrap(v)
-	m := eval.Message{Role: Role(name), ToolCallID: Text(v.Get("tool_call_id"))}
+	m := entry{Message: eval.Message{Role: Role(name), ToolCallID: Text(v.Get("tool_call_id"))}}
 	switch {
 	case name == "":
 		return nil, errors.New(`is not a message; write {"role": "user", "content": "..."}`)
 	case m.Role == "" && isItem(v):
-		return readParts(eval.Message{Role: eval.Assistant}, []gjson.Result{v})
+		m.Role, m.ToolCallID = eval.Assistant, ""
+		m.hosted = kindOf(v) != "function_call" && kindOf(v) != "custom_tool_call"
+		return readParts(m, []gjson.Result{v})
 	case m.Role == "":
 		return nil, fmt.Errorf("has the role %.40q; use system, user, assistant or tool", name)
 	}
@@ -111,23 +119,29 @@ func message(v gjson.Result) ([]eval.Message, error) {
 	if err != nil {
 		return nil, fmt.Errorf("has tool_calls whose %w", err)
 	}
-	content := first(v, "content", "text", "value", "parts", "refusal")
+	for _, invalid := range v.Get("invalid_tool_calls").Array() { // LangChain's, whose arguments are not JSON
+		if call, err := toolCall(invalid); err == nil {
+			m.ToolCalls = append(m.ToolCalls, eval.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
+		}
+	}
+	content := first(v, "content", "text", "value", "parts", "blocks", "refusal")
 	if !content.Exists() && len(m.ToolCalls) == 0 && !v.Get("content").Exists() {
 		return nil, errors.New(`has no content; write {"role": "user", "content": "..."}`)
 	}
 	if m.Role == eval.Tool && !isResult(content.Get("0")) {
 		m.Content, m.IsError = resultText(content), reportsToolError(v)
-		return []eval.Message{m}, nil
+		m.toolName, m.voids = v.Get("name").Str, voidsCall(v, m.Content)
+		return []entry{m}, nil
 	}
 	if !content.IsArray() {
 		m.Content = Text(content)
-		return []eval.Message{m}, nil
+		return []entry{m}, nil
 	}
 	return readParts(m, content.Array())
 }
 
 // readParts fills a message from its parts. Results and system prompts among them become messages of their own.
-func readParts(m eval.Message, parts []gjson.Result) (all []eval.Message, err error) {
+func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
 	var texts []string
 	flush := func() {
 		if texts != nil || m.ToolCalls != nil {
@@ -141,18 +155,18 @@ func readParts(m eval.Message, parts []gjson.Result) (all []eval.Message, err er
 		switch said := first(part, "text", "refusal", "content"); {
 		case !part.IsObject():
 			texts = append(texts, Text(part))
-		case slices.Contains(unsaidKinds, kind), part.Get("thought").Bool():
-		case isResult(part), part.Get("functionResponse").IsObject():
+		case slices.Contains(unsaidKinds, kind), part.Get("thought").Bool(), part.Get("reasoningContent").Exists():
+		case isResult(part), first(part, wrappedResultKeys...).IsObject():
 			if m.Role == eval.Assistant {
 				flush()
 			}
-			all = append(all, toolResult(first(part, "functionResponse", "@this")))
-		case isItem(part), first(part, "functionCall", "function_call").IsObject():
-			if err := addCall(&m, part); err != nil {
+			all = append(all, toolResult(part))
+		case isItem(part), first(part, "functionCall", "function_call", "toolUse").IsObject():
+			if err := addCall(&m.Message, part); err != nil {
 				return nil, err
 			}
-		case kind == "system_prompt", kind == "retry_prompt":
-			all = append(all, eval.Message{Role: eval.System, Content: Text(said)})
+		case kind == "system_prompt", kind == "retry_prompt", kind == "retry_feedback":
+			all = append(all, entry{Message: eval.Message{Role: eval.System, Content: Text(said)}})
 		case said.Exists():
 			texts = append(texts, resultText(said))
 		default:
@@ -168,7 +182,7 @@ func readParts(m eval.Message, parts []gjson.Result) (all []eval.Message, err er
 
 // addCall adds the call that a part holds, unless the message lists it under tool_calls too.
 func addCall(m *eval.Message, part gjson.Result) error {
-	if inner := first(part, "functionCall", "function_call", "tool_call"); inner.IsObject() {
+	if inner := first(part, "functionCall", "function_call", "tool_call", "toolUse"); inner.IsObject() {
 		part = inner
 	}
 	call, err := toolCall(part)

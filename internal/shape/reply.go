@@ -21,6 +21,8 @@ func Fields(v gjson.Result) map[string]gjson.Result {
 			name = "tool_calls"
 		case "retrieved_documents", "retrievedDocuments":
 			name = "documents"
+		case "pausedOn":
+			name = "paused_on"
 		case "latencyMs":
 			name = "latency_ms"
 		case "answer":
@@ -36,6 +38,8 @@ func Fields(v gjson.Result) map[string]gjson.Result {
 	}
 	hasText := fields["text"].Exists()
 	switch {
+	case fields["paused_on"].Exists() && (hasText || !others):
+		return fields
 	case fields["tool_calls"].Exists() && (hasText || !others), fields["documents"].Exists() && hasText:
 		return fields
 	case hasText && !others && (len(fields) > 1 || v.Get("text").Exists()):

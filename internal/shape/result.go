@@ -17,122 +17,141 @@ import (
 // ErrEchoed is the error for a reply that repeats the question, and has no field that is clearly the answer.
 var ErrEchoed = errors.New("it repeats the question")
 
-// Result reads what a provider's client, a framework or a chain returned for a question. It returns nil for
-// any other value. Only what follows the question is the answer.
+// Result is [Turn.Result] for a single question.
 func Result(v gjson.Result, question string) (*eval.Answer, error) {
+	return Turn{Question: question}.Result(v)
+}
+
+// Result reads what a provider's client, a framework or a chain returned. It returns nil for any other value.
+// Only what is new in this turn is the answer. If that is not whole, its steps stand beside the error.
+func (turn Turn) Result(v gjson.Result) (*eval.Answer, error) {
+	v = GraphValue(v)
+	if strings.HasPrefix(v.Str, "{") && IsJSON(v.Str) {
+		return printedEnvelope(gjson.Parse(v.Str), turn.Question)
+	}
+	if v.Type != gjson.JSON {
+		return nil, nil
+	}
+	r, err := runOf(v)
 	switch {
-	case v.IsArray() && IsMessages(v) && (IsMessage(v.Get("0")) || isItem(v.Get("0"))):
-		return newMessages(v.Array(), question)
-	case strings.HasPrefix(v.Str, "{") && IsJSON(v.Str):
-		return printedEnvelope(gjson.Parse(v.Str), question)
+	case err != nil:
+		return nil, err
+	case r != nil:
+		return r.answer(turn)
+	case v.IsObject():
+		return envelope(v, turn.Question)
+	}
+	return nil, nil
+}
+
+// runOf reads a result of a known shape. It returns nil for any other value.
+func runOf(v gjson.Result) (*run, error) {
+	if read := frameworkReader(v); read != nil {
+		return read(v)
+	}
+	switch {
+	case v.IsArray() && IsMessages(v) && (IsMessage(v.Get("0")) || isItem(v.Get("0"))), IsMessage(v):
+		r := &run{lacksCalls: v.Get("tracking_id").Exists()} // as the last message of a Strands agent has
+		return r, r.addMessages(v.Array(), nil)
 	case !v.IsObject():
 		return nil, nil
 	case v.Get("choices.0.message").IsObject():
-		return completion(v, v.Get("choices.0.message").Array())
+		return completion(v, v.Get("choices.0.message"))
 	case v.Get("candidates").IsArray() && first(v, "candidates.0.content", "candidates.0.finishReason").Exists():
-		return completion(v, v.Get("candidates.0.content").Array())
+		return completion(v, v.Get("candidates.0.content"))
 	case v.Get("object").Str == "response" && v.Get("output").IsArray():
-		return completion(v, v.Get("output").Array())
+		return completion(v, v.Get("output"))
 	case IsMessage(v.Get("message")):
-		return completion(v, v.Get("message").Array())
-	case IsMessage(v):
-		return newMessages([]gjson.Result{v}, question)
-	case v.Get("messages").IsArray() && (IsMessages(v.Get("messages")) || v.Get("messages.#").Int() == 0):
-		return agentRun(v, question)
+		return completion(v, v.Get("message"))
+	case holdsMessages(v), len(interruptsOf(v)) > 0:
+		return messagesRun(v)
 	}
-	return envelope(v, question)
+	return nil, nil
+}
+
+func holdsMessages(v gjson.Result) bool {
+	messages := v.Get("messages")
+	return messages.IsArray() && (IsMessages(messages) || messages.Get("#").Int() == 0)
 }
 
 // completion reads one reply of a model, which holds the messages.
-func completion(reply gjson.Result, messages []gjson.Result) (*eval.Answer, error) {
-	a, err := newMessages(messages, "")
-	if err != nil {
-		return nil, err
-	}
-	a.Usage = nil
-	return a, cmp.Or(WholeEnding(reply), addDetails(a, reply))
+func completion(reply, messages gjson.Result) (*run, error) {
+	r := new(run)
+	return r, cmp.Or(r.addMessages(messages.Array(), nil), r.addDetails(reply))
 }
 
-// agentRun reads a list of messages with what a framework puts beside it.
-func agentRun(run gjson.Result, question string) (*eval.Answer, error) {
-	a, err := newMessages(run.Get("messages").Array(), question)
+// messagesRun reads a list of messages with what a framework puts beside it.
+func messagesRun(v gjson.Result) (*run, error) {
+	pauses, err := pausesOf(v)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("paused_on %w", err)
 	}
-	if output := first(run, "structured_response", "structuredResponse", "output"); output.Type == gjson.JSON {
-		a.SetText(output.Raw)
-	} else if said := first(run, answerKeys...); isSet(said) {
-		a.SetText(Text(said))
+	if isGraphOutput(v) {
+		v = v.Get("value")
 	}
-	if usageOf(run).IsObject() { // it is the total
-		a.Usage = nil
+	r := &run{pauses: pauses, output: outputOf(v), workings: v}
+	if holdsMessages(v) {
+		err = r.addMessages(v.Get("messages").Array(), nil)
 	}
-	return a, cmp.Or(Ending(run), addDetails(a, run), addWorkings(a, run))
+	// Messages of which none is the app's are only its input, and say nothing of its calls.
+	isApps := func(e entry) bool { return e.Role == eval.Assistant || e.Role == eval.Tool }
+	r.lacksCalls = v.Get("lacks_calls").Bool() || !slices.ContainsFunc(r.entries, isApps)
+	return r, cmp.Or(err, r.addDetails(v))
 }
 
-// newMessages reads the messages after the user's question. An agent may add user messages of its own, so
-// the last one counts only if none is the question.
-func newMessages(items []gjson.Result, question string) (*eval.Answer, error) {
-	lists := make([][]eval.Message, len(items))
-	lastUser, asked := -1, -1
-	for i, item := range items {
-		var err error
-		lists[i], err = message(item)
-		if err != nil {
-			return nil, fmt.Errorf("message %d %w", i+1, err)
-		}
-		for _, m := range lists[i] {
-			if m.Role == eval.User {
-				lastUser = i
-			}
-			if m.Role == eval.User && m.Content == question {
-				asked = i
-			}
-		}
+// outputOf returns the answer that stands beside a list of messages, if there is one.
+func outputOf(v gjson.Result) gjson.Result {
+	output := first(v, "structured_response", "structuredResponse", "output")
+	if output.Type != gjson.Null && output.Type != gjson.String { // false and 0 are answers too
+		return output
 	}
-	if asked < 0 {
-		asked = lastUser
+	if said := first(v, answerKeys...); isSet(said) {
+		return said
 	}
-	a, err := Steps(slices.Concat(lists[asked+1:]...))
-	if err != nil {
-		return nil, err
-	}
-	for i, item := range items[asked+1:] {
-		item, _ = unwrap(item)
-		if err := addDetails(a, item); err != nil {
-			return nil, err
-		}
-		if isLast := asked+1+i == len(items)-1; isLast {
-			return a, Ending(item)
-		}
-	}
-	return a, nil
+	return gjson.Result{}
 }
 
 func usageOf(v gjson.Result) gjson.Result {
 	if v.Get("eval_count").Exists() { // Ollama's counts stand at the top
 		return v
 	}
-	return first(v, "usage_metadata", "usage", "usageMetadata", "totalUsage")
+	return first(v, "usage_metadata", "usage", "usageMetadata", "totalUsage", "raw.usage")
 }
 
-// addDetails adds the usage and the model's name that a reply or a message carries.
-func addDetails(a *eval.Answer, v gjson.Result) error {
-	model := first(v, "model", "model_name", "modelVersion", "response_metadata.model_name", "response_metadata.model")
-	a.Model = cmp.Or(model.Str, a.Model)
-	counts := usageOf(v)
+// detailsOf returns the model's name and the usage that a reply or a message carries.
+func detailsOf(v gjson.Result) (model string, usage *eval.Usage, err error) {
+	name := first(
+		v, "model", "model_name", "modelVersion", "model_version", "response_metadata.model_name",
+		"response_metadata.model",
+	)
+	usage, err = countedUsage(usageOf(v))
+	return name.Str, usage, err
+}
+
+// countedUsage is [Usage], but nil where nothing was counted.
+func countedUsage(counts gjson.Result) (*eval.Usage, error) {
 	if !counts.IsObject() {
-		return nil
+		return nil, nil
 	}
 	usage, err := Usage(counts)
 	if err != nil {
-		return fmt.Errorf("usage: %w", err)
+		return nil, fmt.Errorf("usage: %w", err)
 	}
-	if usage.InputTokens+usage.OutputTokens > 0 || usage.Cost > 0 {
+	if usage.InputTokens+usage.OutputTokens == 0 && usage.Cost == 0 {
+		return nil, nil
+	}
+	return usage, nil
+}
+
+// addDetails adds the usage and the model's name that a reply carries.
+func addDetails(a *eval.Answer, v gjson.Result) error {
+	model, usage, err := detailsOf(v)
+	a.Model = cmp.Or(model, a.Model)
+	if usage != nil {
 		a.Usage = cmp.Or(a.Usage, new(eval.Usage))
 		a.Usage.Add(usage)
 	}
-	return nil
+	return err
 }
 
 var (
@@ -168,7 +187,7 @@ func envelope(v gjson.Result, question string) (*eval.Answer, error) {
 		a = &eval.Answer{Text: Text(said)}
 	}
 	if err != nil {
-		return nil, err
+		return a, err
 	}
 	return a, cmp.Or(addDetails(a, v), addWorkings(a, v))
 }

@@ -13,24 +13,28 @@ import (
 // A Stream gathers the chunks that providers' clients and frameworks stream.
 type Stream struct {
 	// messages are whole steps so far, and text and calls the one that is arriving.
-	messages []eval.Message
+	messages []entry
 	text     strings.Builder
 	calls    CallPieces
 	// details has the model, and the usage of the step that is arriving. earlier is that of the steps before it.
 	details eval.Answer
 	earlier eval.Usage
-	// whole is the last chunk that holds all of the answer, and updates are the messages of a graph's nodes.
-	whole   gjson.Result
-	updates []gjson.Result
-	used    bool
+	// pieceID is that of the message which is arriving.
+	pieceID string
+	// whole is the last chunk that holds all of the answer, and events are those of an agent framework.
+	whole  gjson.Result
+	events []string
+	graph  graphStream
+	used   bool
 }
 
 // Add takes a chunk, and reports whether it has a known shape.
 func (s *Stream) Add(chunk gjson.Result) (known bool, err error) {
-	if chunk.IsArray() && IsMessage(chunk.Get("0")) { // LangGraph pairs a message with where it comes from
-		chunk = chunk.Get("0")
+	c := unwrapChunk(chunk)
+	if c.mode == "" || c.mode == "messages" {
+		known, err = s.add(c.data)
 	}
-	known, err = s.add(chunk)
+	known = known || s.graph.add(c)
 	s.used = s.used || known
 	return known, err
 }
@@ -39,18 +43,26 @@ func (s *Stream) add(chunk gjson.Result) (known bool, err error) {
 	switch kind := kindOf(chunk); {
 	case !chunk.IsObject():
 		return false, nil
+	case isADKEvent(chunk), isClaudeMessage(chunk), s.events != nil && chunk.Get("session_id").Exists():
+		s.events = append(s.events, chunk.Raw)
+		return true, nil
 	case chunk.Get("choices").IsArray():
 		s.text.WriteString(Text(first(chunk, "choices.0.delta.content", "choices.0.delta.refusal", "choices.0.text")))
 		s.calls.AddAll(chunk.Get("choices.0.delta.tool_calls"))
+		if chunk.Get("choices.0.finish_reason").Str != "" {
+			s.endMessage()
+		}
 		return true, s.noteDetails(chunk)
 	case strings.HasPrefix(kind, "response."):
 		if response := chunk.Get("response"); response.IsObject() {
 			s.whole = response
 		}
+		if kind == "response.output_text.delta" { // it is all that a stream which breaks off leaves
+			s.text.WriteString(chunk.Get("delta").Str)
+		}
 		return true, nil
 	case chunk.Get("messages").IsArray():
-		s.whole = chunk
-		return true, nil
+		return false, nil // a graph's state
 	case slices.Contains(anthropicEvents, kind), kind == "text" && chunk.Get("snapshot").Exists():
 		return true, s.addAnthropic(kind, chunk)
 	case slices.Contains(vercelEvents, kind) || isResult(chunk):
@@ -62,13 +74,20 @@ func (s *Stream) add(chunk gjson.Result) (known bool, err error) {
 	if piece := first(chunk, "message", "candidates.0.content", "@this"); IsMessage(piece) {
 		return true, cmp.Or(s.addPiece(piece), s.noteDetails(chunk))
 	}
-	return s.addUpdate(chunk), nil
+	return false, nil
 }
 
 // addPiece takes a message that may be only a piece of one.
 func (s *Stream) addPiece(piece gjson.Result) error {
 	messages, err := message(piece)
 	inner, _ := unwrap(piece)
+	if id := inner.Get("id").Str; id != "" && id != s.pieceID {
+		// With some providers, the chunks of one message change their id after the first, or before the last.
+		if inner.Get("content").Str != "" || len(inner.Get("tool_call_chunks").Array()) > 0 {
+			s.endMessage()
+			s.pieceID = id
+		}
+	}
 	pieces := inner.Get("tool_call_chunks")
 	if len(pieces.Array()) > 0 {
 		s.calls.AddAll(pieces)
@@ -87,16 +106,6 @@ func (s *Stream) addPiece(piece gjson.Result) error {
 	return err
 }
 
-// addUpdate takes what LangGraph streams by default: by node, the messages that it added.
-func (s *Stream) addUpdate(chunk gjson.Result) (known bool) {
-	for _, update := range chunk.ForEach {
-		if messages := update.Get("messages"); messages.Exists() {
-			s.updates, known = append(s.updates, messages.Array()...), true
-		}
-	}
-	return known
-}
-
 // Those after ping are added by the helper of Anthropic's Python client, and repeat the others.
 var anthropicEvents = []string{
 	"message_start", "message_delta", "message_stop", "content_block_start", "content_block_delta",
@@ -106,6 +115,7 @@ var anthropicEvents = []string{
 func (s *Stream) addAnthropic(kind string, event gjson.Result) error {
 	switch block := event.Get("content_block"); {
 	case kind == "message_start":
+		s.endStep()
 		return s.noteDetails(event.Get("message"))
 	case kind == "message_delta" && s.details.Usage != nil:
 		s.details.Usage.OutputTokens = int(event.Get("usage.output_tokens").Int())
@@ -129,6 +139,8 @@ func (s *Stream) addVercel(kind string, part gjson.Result) error {
 	switch {
 	case kind == "text_delta":
 		s.text.WriteString(first(part, "text", "delta", "textDelta").Str)
+	case kind == "finish_step":
+		s.endMessage()
 	case kind == "finish":
 		return s.noteDetails(part)
 	case isResult(part):
@@ -150,40 +162,47 @@ func (s *Stream) noteDetails(chunk gjson.Result) error {
 	return err
 }
 
-func (s *Stream) endStep() {
+func (s *Stream) endMessage() {
 	if s.text.Len() > 0 || len(s.calls.Calls) > 0 {
-		s.messages = append(
-			s.messages,
-			eval.Message{Role: eval.Assistant, Content: s.text.String(), ToolCalls: s.calls.Calls},
-		)
+		m := eval.Message{Role: eval.Assistant, Content: s.text.String(), ToolCalls: s.calls.Calls}
+		s.messages = append(s.messages, entry{Message: m})
 	}
+	s.text.Reset()
+	s.calls = CallPieces{}
+}
+
+func (s *Stream) endStep() {
+	s.endMessage()
 	if s.details.Usage != nil {
 		s.earlier.Add(s.details.Usage)
 	}
-	s.text.Reset()
-	s.calls, s.details.Usage = CallPieces{}, nil
+	s.details.Usage = nil
 }
 
-// Answer returns what the chunks came to, or nil if none had a known shape.
-func (s *Stream) Answer(question string) (*eval.Answer, error) {
+// Answer returns what the chunks came to, or nil if none had a known shape. If that is not whole, its steps
+// stand beside the error.
+func (s *Stream) Answer(turn Turn) (*eval.Answer, error) {
 	switch {
 	case !s.used:
 		return nil, nil
-	case s.whole.Exists():
-		return Result(s.whole, question)
-	case s.updates != nil:
-		return newMessages(s.updates, question)
+	case s.events != nil:
+		return turn.Result(gjson.Parse("[" + strings.Join(s.events, ",") + "]"))
+	case s.whole.Get("output.0").Exists() || s.whole.Exists() && s.text.Len() == 0:
+		return turn.Result(s.whole)
 	}
-	s.endStep()
-	a, err := Steps(s.messages)
+	r, err := s.graph.run()
 	if err != nil {
 		return nil, err
 	}
-	a.Model = s.details.Model
-	if s.earlier.Calls > 0 {
-		a.Usage = &s.earlier
+	if r == nil {
+		s.endStep()
+		r = &run{entries: s.messages, model: s.details.Model, lacksCalls: len(s.messages) == 0}
+		if s.earlier.Calls > 0 {
+			r.usage = &s.earlier
+		}
 	}
-	return a, nil
+	r.pauses = s.graph.pauses()
+	return r.answer(turn)
 }
 
 // CallPieces gathers tool calls whose arguments arrive in pieces.
@@ -220,12 +239,13 @@ type StreamEnd struct{ Promised, Reached bool }
 
 // Add takes the next chunk, and returns an error if that says that the answer is not whole.
 func (e *StreamEnd) Add(chunk gjson.Result) error {
-	if chunk.IsArray() {
-		chunk = chunk.Get("0")
-	}
+	chunk = unwrapChunk(chunk).data
 	kind, done := kindOf(chunk), first(chunk, "done", "is_final", "finished")
 	switch {
 	case !chunk.IsObject():
+	case isClaudeMessage(chunk): // its reader looks for the result
+		e.Promised, e.Reached = true, true
+		return nil
 	case first(chunk, endingKeys...).Str != "", done.Type == gjson.True,
 		slices.Contains([]string{"message_stop", "finish", "done", "end", "response.completed"}, kind):
 		e.Promised, e.Reached = true, true

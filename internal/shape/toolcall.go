@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // ToolCalls reads names, {name, arguments} with the arguments as a string or an object, or the forms of
@@ -16,11 +17,11 @@ import (
 func ToolCalls(v gjson.Result) ([]eval.ToolCall, error) { return each(v, toolCall) }
 
 var (
-	callIDKeys   = []string{"call_id", "tool_call_id", "toolCallId", "tool_use_id", "id"}
+	callIDKeys   = []string{"call_id", "tool_call_id", "toolCallId", "tool_use_id", "callId", "toolUseId", "tool_id", "id"}
 	toolNameKeys = []string{"function.name", "name", "tool", "tool_name", "toolName"}
 	argumentKeys = []string{
 		"function.arguments", "arguments", "args", "input", "tool_input", "input_parameters", "inputParameters",
-		"parameters", "kwargs",
+		"parameters", "kwargs", "tool_kwargs",
 	}
 )
 
@@ -44,18 +45,37 @@ func toolCall(v gjson.Result) (eval.ToolCall, error) {
 	return call, nil
 }
 
+// wrappedResultKeys are where the parts of Gemini and Bedrock have a tool's result.
+var wrappedResultKeys = []string{"functionResponse", "function_response", "toolResult"}
+
+// The OpenAI Agents SDK marks a tool that raised, or took too long, by these words alone.
+var agentsToolError = text.Pattern(
+	`^(An error occurred while (running the tool|parsing tool arguments)|Tool '[^']+' timed out after )`,
+)
+
 // toolResult reads a part or an item that holds what a tool gave back.
-func toolResult(v gjson.Result) eval.Message {
+func toolResult(v gjson.Result) entry {
+	if inner := first(v, wrappedResultKeys...); inner.IsObject() {
+		v = inner
+	}
 	m := eval.Message{Role: eval.Tool, ToolCallID: Text(first(v, callIDKeys...)), IsError: reportsToolError(v)}
 	content := first(v, "content", "output", "result", "response", "tool_result", "error", "errorText")
-	if kind := content.Get("type").Str; content.Get("value").Exists() && kind != "" { // the Vercel AI SDK's
+	kind := content.Get("type").Str
+	switch isGemini := content.IsObject() && v.Get("response").Exists() && len(content.Map()) == 1; {
+	case content.Get("value").Exists() && kind != "": // the Vercel AI SDK's
 		m.IsError = m.IsError || strings.HasPrefix(kind, "error")
 		content = content.Get("value")
+	case kind == "text" && content.Get("text").Exists():
+		content = content.Get("text")
+	case isGemini && content.Get("error").Exists():
+		m.IsError, content = true, content.Get("error")
+	case isGemini && content.Get("result").Exists(): // ADK wraps what is no object
+		content = content.Get("result")
 	}
 	m.Content = resultText(content)
-	// The OpenAI Agents SDK marks a tool that raised by these words alone.
-	m.IsError = m.IsError || strings.HasPrefix(m.Content, "An error occurred while running the tool")
-	return m
+	m.IsError = m.IsError || agentsToolError().MatchString(m.Content)
+	voids := voidsCall(v, m.Content) || kind == "execution-denied"
+	return entry{Message: m, toolName: first(v, toolNameKeys...).Str, voids: voids}
 }
 
 func reportsToolError(v gjson.Result) bool {
@@ -64,11 +84,22 @@ func reportsToolError(v gjson.Result) bool {
 		slices.Contains([]string{"retry_prompt", "tool_error", "tool_output_error"}, kindOf(v))
 }
 
+// voidsCall reports whether a result says that no tool ran. Either the user refused the call, or the framework
+// made the tool up to get a structured answer.
+func voidsCall(result gjson.Result, content string) bool {
+	return result.Get("outcome").Str == "denied" ||
+		result.Get("additional_kwargs.lc_source").Str == "hitl_interrupt_decision" ||
+		result.Get("status").Str == "error" && strings.HasPrefix(content, "User rejected the tool call") ||
+		content == "Tool execution was not approved." ||
+		content == "Final result processed." || strings.HasPrefix(content, "Returning structured response:")
+}
+
 // resultText joins a list of text parts. Any other result stays as it was written.
 func resultText(content gjson.Result) string {
 	var texts []string
 	for _, part := range content.Array() {
-		if !content.IsArray() || !strings.HasSuffix(part.Get("type").Str, "text") || !part.Get("text").Exists() {
+		isText := strings.HasSuffix(part.Get("type").Str, "text") || len(part.Map()) == 1 // Bedrock's have no type
+		if !content.IsArray() || !isText || !part.Get("text").Exists() {
 			return Text(content)
 		}
 		texts = append(texts, Text(part.Get("text")))

@@ -13,6 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/script"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // loadFunction loads a Python or Node function, or a command.
@@ -57,7 +58,7 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 	}
 	result, err := at.call(ctx, name, args)
 	if err != nil {
-		return nil, err
+		return f.readSoFar(result, turnOf(c, at)), err
 	}
 	if len(c.ToolResults) > 0 && !slices.Contains(result.Asked, "tool_results") && f.config.Setup == "" {
 		return nil, fmt.Errorf("%s did not get the case's tool_results; give it a parameter of that name", name)
@@ -66,25 +67,48 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 		return nil, fmt.Errorf("%s did not get the turn's approve; give it a parameter of that name", name)
 	}
 	warnOfLostTurns(f.session, c, at, result.Asked, "give the function a parameter named messages")
-	a, err := f.readResult(result, c.Question())
+	a, err := f.readResult(result, turnOf(c, at))
+	warnOfDoubt(f.session, at)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return a, fmt.Errorf("%s: %w", name, err)
 	}
 	a.LatencyMS = cmp.Or(a.LatencyMS, result.LatencyMS)
 	return a, nil
 }
 
-func (f *function) readResult(result script.Result, question string) (*eval.Answer, error) {
+// readSoFar returns the steps that a function had given before it raised an exception, or nil.
+func (f *function) readSoFar(result script.Result, turn shape.Turn) *eval.Answer {
+	if result.JSON == "" {
+		return nil
+	}
+	a, err := f.readResult(result, turn)
+	if err != nil { // the function's own error is the one to report
+		return a
+	}
+	return a.Edit(func(t *eval.Transcript) { t.SetReported(eval.ToolStep, false) })
+}
+
+func (f *function) readResult(result script.Result, turn shape.Turn) (*eval.Answer, error) {
 	value := gjson.Parse(result.JSON)
+	if err := f.refuseUnknown(result, value); err != nil {
+		return nil, err
+	}
 	if result.Streamed {
-		return f.readStream(pieceEvents(value), question)
+		return f.readStream(pieceEvents(value), turn)
 	}
 	if f.config.Kind() == script.Command {
 		if events := printedEvents(value.Str); events != nil {
-			return f.readStream(events, question)
+			return f.readStream(events, turn)
 		}
 	}
-	return f.read(value, question)
+	a, err := f.read(value, turn)
+	if err != nil {
+		return a, err
+	}
+	if err := f.refuseAsText(result, value, a.Text); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 // plainInput is a question as it is, or a conversation as a JSON list.

@@ -11,6 +11,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // A stream gives an answer that can be stored, or an error, however it arrives in pieces. One that
@@ -36,7 +37,7 @@ func FuzzReadStream(f *testing.F) {
 			if byLine {
 				events = lineEvents(body)
 			}
-			answer, err := app.readStream(events, "Hi")
+			answer, err := app.readStream(events, shape.Turn{Question: "Hi"})
 			if err != nil {
 				return ""
 			}

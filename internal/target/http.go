@@ -73,12 +73,13 @@ func (t *service) reply(ctx context.Context, c *eval.Case, at *attempt) (a *eval
 	err = t.caller.Do(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		a, err = t.call(ctx, inputsOf(c, at), c.Question())
+		a, err = t.call(ctx, inputsOf(c, at), turnOf(c, at))
 		if err != nil && ctx.Err() != nil {
 			return fmt.Errorf("timed out after %v", timeout)
 		}
 		return err
 	})
+	warnOfDoubt(t.session, at)
 	if err == nil {
 		return a, nil
 	}
@@ -88,12 +89,12 @@ func (t *service) reply(ctx context.Context, c *eval.Case, at *attempt) (a *eval
 		return nil, eval.Stop(fmt.Errorf("%w; start the app, or correct url", safe))
 	}
 	if eval.IsStop(err) {
-		return nil, eval.Stop(safe)
+		return a, eval.Stop(safe)
 	}
-	return nil, safe
+	return a, safe
 }
 
-func (t *service) call(ctx context.Context, inputs map[string]any, question string) (*eval.Answer, error) {
+func (t *service) call(ctx context.Context, inputs map[string]any, turn shape.Turn) (*eval.Answer, error) {
 	req, err := t.request.build(ctx, inputs)
 	if err != nil {
 		return nil, err
@@ -109,25 +110,25 @@ func (t *service) call(ctx context.Context, inputs map[string]any, question stri
 	}
 	defer resp.Body.Close()
 	t.reached.Store(true)
-	a, err := t.readReply(resp, question)
+	a, err := t.readReply(resp, turn)
 	if err == nil {
 		a.LatencyMS = cmp.Or(a.LatencyMS, call.MillisecondsSince(began))
 	}
 	return a, err
 }
 
-func (t *service) readReply(resp *http.Response, question string) (*eval.Answer, error) {
+func (t *service) readReply(resp *http.Response, turn shape.Turn) (*eval.Answer, error) {
 	switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
 	case strings.Contains(kind, "event-stream"):
-		return t.readStream(serverEvents(resp.Body), question)
+		return t.readStream(serverEvents(resp.Body), turn)
 	case strings.Contains(kind, "ndjson"), strings.Contains(kind, "jsonl"):
-		return t.readStream(lineEvents(resp.Body), question)
+		return t.readStream(lineEvents(resp.Body), turn)
 	}
 	body, err := call.ReadBody(resp)
 	if err != nil {
 		return nil, errors.New(err.Error()) // the app has acted, so it is not asked again
 	}
-	return t.readBody(strings.TrimPrefix(string(body), "\uFEFF"), resp.Header.Get("Content-Type"), question)
+	return t.readBody(strings.TrimPrefix(string(body), "\uFEFF"), resp.Header.Get("Content-Type"), turn)
 }
 
 // classify lets only overload be tried again. Any other failure is the app's own, and a second
@@ -150,7 +151,7 @@ func (t *service) classify(e *call.StatusError) error {
 
 var errNotUTF8 = errors.New("the reply is not UTF-8 text; have the app send UTF-8")
 
-func (t *service) readBody(body, kind string, question string) (*eval.Answer, error) {
+func (t *service) readBody(body, kind string, turn shape.Turn) (*eval.Answer, error) {
 	start := strings.ToLower(strings.TrimSpace(body[:min(len(body), 64)]))
 	isJSON := strings.Contains(kind, "json")
 	switch {
@@ -161,18 +162,18 @@ func (t *service) readBody(body, kind string, question string) (*eval.Answer, er
 	case body == "":
 		return new(eval.Answer), nil
 	case strings.HasPrefix(start, "data:") && strings.Contains(body, "\n\n"): // a stream under another type
-		return t.readStream(serverEvents(strings.NewReader(body)), question)
-	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || !isKnown(gjson.Parse(body), question)):
-		return t.read(textValue(body), question)
+		return t.readStream(serverEvents(strings.NewReader(body)), turn)
+	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || !isKnown(gjson.Parse(body), turn.Question)):
+		return t.read(textValue(body), turn)
 	}
 	if err := shape.Validate(body); err != nil {
 		return nil, fmt.Errorf("%w. The reply: %s", err, t.excerpt(body))
 	}
 	reply := gjson.Parse(body)
-	if reply.Type == gjson.JSON && !t.picks("text") && !isKnown(reply, question) {
+	if reply.Type == gjson.JSON && !t.picks("text") && !isKnown(reply, turn.Question) {
 		return nil, t.needsPath(body)
 	}
-	return t.read(reply, question)
+	return t.read(reply, turn)
 }
 
 // isKnown reports whether JSON is a record, a provider's or a framework's result, or the report of a failure.

@@ -103,8 +103,30 @@ func (r *reader) picks(field string) bool {
 	return slices.ContainsFunc(r.parts, func(p *part) bool { return p.field == field })
 }
 
+// turnOf returns what a reply to the case answers.
+func turnOf(c *eval.Case, at *attempt) shape.Turn {
+	approval := c.Approval()
+	turn := shape.Turn{Question: c.Question(), Refused: approval != nil && !*approval}
+	if at.turns > 0 {
+		turn.Memory = &at.memory
+	}
+	return turn
+}
+
+// warnOfDoubt says how an app can show that it heeded a refusal.
+func warnOfDoubt(s *llm.Session, at *attempt) {
+	if name := at.memory.Doubtful; name != "" {
+		s.Warnf(
+			"The tool %s gave an ordinary result after it was refused, so that turn's calls count as not reported. "+
+				`To show that it did not act, answer a refusal with a ToolMessage whose status is "error".`,
+			name,
+		)
+	}
+}
+
 // read reads a whole reply. With no path to the answer, a reply of no known shape is the answer.
-func (r *reader) read(reply gjson.Result, question string) (*eval.Answer, error) {
+// Beside an error, it returns the steps of a reply that is not whole.
+func (r *reader) read(reply gjson.Result, turn shape.Turn) (*eval.Answer, error) {
 	if reply.Type == gjson.Null {
 		return nil, errors.New("nothing was returned; return the answer")
 	}
@@ -112,19 +134,38 @@ func (r *reader) read(reply gjson.Result, question string) (*eval.Answer, error)
 		return nil, fmt.Errorf("the app reports a failure: %s", r.excerpt(reply.Raw))
 	}
 	a, fields := new(eval.Answer), map[string]gjson.Result{}
+	paused := r.picks("text") && shape.IsPaused(reply)
 	var err error
-	if r.picks("text") {
+	if r.picks("text") && !paused {
 		err = shape.WholeEnding(reply)
 	} else {
-		a, fields, err = r.recognise(reply, question)
-	}
-	if err != nil {
-		return nil, errors.New(r.redact(err.Error()))
+		a, fields, err = r.recognise(shape.GraphValue(reply), turn)
 	}
 	for _, p := range r.parts {
-		fields[p.field] = reply.Get(p.path)
+		if fields != nil {
+			fields[p.field] = reply.Get(p.path)
+		}
+	}
+	if err != nil {
+		return r.soFar(a, fields), errors.New(r.redact(err.Error()))
+	}
+	if paused && fields["text"].Str == "" { // the answer comes after the pause
+		fields["text"] = textValue(a.Text)
 	}
 	return r.answer(a, fields, reply)
+}
+
+// soFar returns what can be kept of an answer that broke off, or nil. The app may have made more calls than it shows.
+func (r *reader) soFar(a *eval.Answer, fields map[string]gjson.Result) *eval.Answer {
+	if a == nil || shape.SetFields(a, fields) != nil || len(a.Steps().Steps) == 0 {
+		return nil
+	}
+	a = a.Edit(func(t *eval.Transcript) { t.SetReported(eval.ToolStep, false) })
+	r.config.ChargeDeclared(a.Usage)
+	if r.conceal(a) != nil {
+		return nil
+	}
+	return a
 }
 
 // answerIsError reports whether the user has said that the app's error is the answer to grade.
@@ -133,10 +174,10 @@ func (r *reader) answerIsError() bool {
 }
 
 // recognise returns the answer that a reply of a known shape holds, or else an empty one with its fields.
-func (r *reader) recognise(reply gjson.Result, question string) (*eval.Answer, map[string]gjson.Result, error) {
-	a, err := shape.Result(reply, question)
-	if a != nil && err == nil {
-		return a, map[string]gjson.Result{}, nil
+func (r *reader) recognise(reply gjson.Result, turn shape.Turn) (*eval.Answer, map[string]gjson.Result, error) {
+	a, err := turn.Result(reply)
+	if a != nil {
+		return a, map[string]gjson.Result{}, err
 	}
 	fields := shape.Fields(reply)
 	switch {
@@ -145,7 +186,10 @@ func (r *reader) recognise(reply gjson.Result, question string) (*eval.Answer, m
 	case errors.Is(err, shape.ErrEchoed), err == nil && holdsWorkings(reply):
 		return nil, nil, r.needsPath(reply.Raw)
 	}
-	return new(eval.Answer), map[string]gjson.Result{"text": reply}, cmp.Or(err, shape.WholeEnding(reply))
+	if err = cmp.Or(err, shape.WholeEnding(reply)); err != nil {
+		return nil, nil, err
+	}
+	return new(eval.Answer), map[string]gjson.Result{"text": reply}, nil
 }
 
 // holdsWorkings reports whether a reply has documents or tool calls. If all of it were the answer, a
@@ -183,14 +227,15 @@ func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gj
 			fields[p.field] = gjson.Parse("[]")
 		}
 	}
-	for name, value := range fields {
-		if err := shape.SetField(a, name, value); err != nil {
-			return nil, fmt.Errorf("%s: %s", name, r.redact(err.Error()))
-		}
+	if err := shape.SetFields(a, fields); err != nil {
+		return nil, errors.New(r.redact(err.Error()))
 	}
 	r.used.Store(true)
 	r.config.ChargeDeclared(a.Usage)
-	return a, r.conceal(a)
+	if err := r.conceal(a); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 // conceal keeps credentials out of the store. A text that held one is not graded without it, since

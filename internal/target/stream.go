@@ -14,16 +14,36 @@ import (
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
-// readStream reads a reply that comes in pieces, from a service or a function.
-func (r *reader) readStream(events iter.Seq2[event, error], question string) (*eval.Answer, error) {
+// readStream reads a reply that comes in pieces, from a service or a function. If the stream breaks off, its
+// steps stand beside the error.
+func (r *reader) readStream(events iter.Seq2[event, error], turn shape.Turn) (*eval.Answer, error) {
 	g := &gathered{last: map[string]gjson.Result{}}
-	var sample strings.Builder // for an error to quote
+	broken := r.gatherAll(g, events)
+	a, err := g.known.Answer(turn)
+	if a != nil {
+		if more := g.text.String(); more != "" {
+			a.SetText(a.Text + more)
+		}
+		delete(g.last, "text")
+	}
+	a = cmp.Or(a, new(eval.Answer))
+	if err = cmp.Or(g.err, err); broken == nil && err != nil {
+		broken = errors.New(r.redact(err.Error()))
+	}
+	if broken != nil {
+		return r.soFar(a, g.fields()), broken
+	}
+	return r.answer(a, g.fields(), gjson.Result{Raw: g.sample.String()})
+}
+
+// gatherAll reads a stream up to its end, or its first error.
+func (r *reader) gatherAll(g *gathered, events iter.Seq2[event, error]) error {
 	for e, err := range events {
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if sample.Len() < 2000 {
-			sample.WriteString(e.name + ": " + e.data + "\n")
+		if g.sample.Len() < 2000 {
+			g.sample.WriteString(e.name + ": " + e.data + "\n")
 		}
 		marker := cmp.Or(r.until, "[DONE]")
 		isLast := !e.isText && (e.data == marker || e.name == marker)
@@ -32,29 +52,19 @@ func (r *reader) readStream(events iter.Seq2[event, error], question string) (*e
 			break
 		}
 		if err := r.gather(g, e); err != nil {
-			return nil, err
+			return err
 		}
 		if isLast {
 			break
 		}
 	}
-	if err := r.checkEnd(g); err != nil {
-		return nil, err
-	}
-	a, err := g.known.Answer(question)
-	if err = cmp.Or(g.err, err); err != nil {
-		return nil, errors.New(r.redact(err.Error()))
-	}
-	if a != nil {
-		a.SetText(a.Text + g.text.String())
-		delete(g.last, "text")
-	}
-	return r.answer(cmp.Or(a, new(eval.Answer)), g.fields(), gjson.Result{Raw: sample.String()})
+	return r.checkEnd(g)
 }
 
 // checkEnd refuses a stream that lacks the end which the user or its format promises.
 func (r *reader) checkEnd(g *gathered) error {
 	switch {
+	case g.err != nil: // it says more
 	case r.until != "" && !g.marked:
 		return fmt.Errorf("the stream ended before %s, so the answer may be cut off", r.until)
 	case g.end.Promised && !g.marked && !g.end.Reached:
@@ -74,9 +84,7 @@ func (r *reader) gather(g *gathered, e event) error {
 	if e.name == "error" || isFailure(data) {
 		return fmt.Errorf("the stream reports an error: %s", r.excerpt(e.data))
 	}
-	if err := g.end.Add(data); err != nil {
-		return errors.New(r.redact(err.Error()))
-	}
+	g.err = cmp.Or(g.err, g.end.Add(data)) // an event that cuts the answer off may hold its last words
 	g.end.Reached = g.end.Reached || e.name == "done" || e.name == "end"
 	if !r.picks("text") {
 		if err := r.recogniseEvent(g, e, data); err != nil {
@@ -162,6 +170,8 @@ type gathered struct {
 	end   shape.StreamEnd
 	// marked is set once the event that the user named as the last, or [DONE], has come.
 	marked bool
+	// sample is the start of the stream, for an error to quote.
+	sample strings.Builder
 	err    error
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/script"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // hooks returns the functions that the target runs around each trial.
@@ -104,6 +105,8 @@ type attempt struct {
 	// hasBegun is set once the setup or the app may have changed something.
 	hasBegun bool
 	leases   []*script.Lease
+	// memory is what reading the earlier turns has left for the next.
+	memory shape.Memory
 }
 
 // begin starts an attempt, which the caller must end.

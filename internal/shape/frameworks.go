@@ -1,0 +1,305 @@
+package shape
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+// This file reads the frameworks whose results are more than a list of messages. Each is known by fields that
+// only it has. Where an object has no JSON form of its own, the workers in package script give it one.
+
+// frameworkReader returns the reader for a result of one of these frameworks, or nil.
+func frameworkReader(v gjson.Result) func(gjson.Result) (*run, error) {
+	has := func(keys ...string) bool {
+		return v.IsObject() && !slices.ContainsFunc(keys, func(key string) bool { return !v.Get(key).Exists() })
+	}
+	switch head := first(v, "0", "@this"); {
+	case isADKEvent(head):
+		return adkRun
+	case isClaudeMessage(head):
+		return claudeRun
+	case has("response", "source_nodes"):
+		return llamaIndexResponse
+	case has("response", "current_agent_name"), has("events.0.current_agent_name"):
+		return llamaIndexAgent
+	case has("text", "additional_kwargs", "raw"):
+		return llamaIndexCompletion
+	case has("raw", "tasks_output"), has("raw", "agent", "expected_output"), has("raw", "agent_role"):
+		return crewRun
+	case has("output", "state") && v.Get("steps").IsArray() && first(v, "steps.0.task", "steps.0.step_number").Exists():
+		return smolagentsRun
+	case has("stop_reason", "message.role") && !has("message.stop_reason"):
+		return strandsRun
+	case has("object", "finishReason", "usage") && v.Get("object").Type != gjson.Null:
+		return vercelObject
+	}
+	return nil
+}
+
+func vercelObject(v gjson.Result) (*run, error) {
+	r := &run{output: v.Get("object"), lacksCalls: true}
+	return r, r.addDetails(v)
+}
+
+// llamaIndexResponse reads what a query engine or a chat engine returns.
+func llamaIndexResponse(v gjson.Result) (*run, error) {
+	r := &run{output: v.Get("response"), documents: []eval.Document{}, lacksCalls: true}
+	for _, found := range v.Get("source_nodes").Array() {
+		node := first(found, "node", "@this")
+		// A node's own id is random, so a case could not name it.
+		id := first(node, "metadata.source", "metadata.file_name", "ref_doc_id", "relationships.1.node_id", "id_")
+		r.documents = append(r.documents, eval.Document{ID: Text(id), Text: first(node, "text", "text_resource.text").Str})
+	}
+	return r, nil
+}
+
+func llamaIndexCompletion(v gjson.Result) (*run, error) {
+	r := &run{output: v.Get("text"), lacksCalls: true}
+	return r, r.addDetails(v.Get("raw"))
+}
+
+// llamaIndexAgent reads an agent's output. With its events, it is known which calls were issued together.
+func llamaIndexAgent(v gjson.Result) (*run, error) {
+	r := &run{output: v.Get("structured_response"), failure: Ending(v)}
+	events := v.Get("events").Array()
+	if len(events) == 0 {
+		for _, item := range v.Get("tool_calls").Array() {
+			call, err := toolCall(item)
+			if err != nil {
+				return nil, fmt.Errorf("a tool call %w", err)
+			}
+			r.say(eval.Message{ToolCalls: []eval.ToolCall{call}})
+			addLlamaIndexResult(r, item)
+		}
+	}
+	for _, event := range events {
+		if event.Get("tool_output").Exists() {
+			addLlamaIndexResult(r, event)
+		} else if err := addLlamaIndexMessage(r, event); err != nil {
+			return nil, err
+		}
+	}
+	if r.output.Type == gjson.Null && v.Get("response").Exists() {
+		r.output = gjson.Result{Type: gjson.String, Str: blocksText(v.Get("response"))}
+	}
+	return r, nil
+}
+
+func addLlamaIndexMessage(r *run, event gjson.Result) (err error) {
+	e := entry{Message: eval.Message{
+		Role: eval.Assistant, Content: blocksText(event.Get("response")), Agent: event.Get("current_agent_name").Str,
+	}}
+	for _, item := range event.Get("tool_calls").Array() {
+		call, err := toolCall(item)
+		if err != nil {
+			return fmt.Errorf("a tool call %w", err)
+		}
+		if !item.Get("tool_output").Exists() { // the last event is given the results of all the others
+			e.ToolCalls = append(e.ToolCalls, call)
+		}
+	}
+	e.model, e.usage, err = detailsOf(event.Get("raw"))
+	r.entries = append(r.entries, e)
+	return err
+}
+
+func addLlamaIndexResult(r *run, v gjson.Result) {
+	output := v.Get("tool_output")
+	r.addResult(v.Get("tool_id").Str, blocksText(output), output.Get("is_error").Bool())
+}
+
+// blocksText returns the words of one of LlamaIndex's messages or tool outputs.
+func blocksText(v gjson.Result) string {
+	var texts []string
+	for _, text := range v.Get("blocks.#.text").Array() {
+		texts = append(texts, text.Str)
+	}
+	return cmp.Or(strings.Join(texts, "\n"), v.Get("content").Str)
+}
+
+// crewRun reads the output of a crew, a task or a single agent.
+func crewRun(v gjson.Result) (r *run, err error) {
+	r = &run{output: v.Get("raw")}
+	if structured := first(v, "pydantic", "json_dict"); !isHollow(structured) {
+		r.output = structured
+	}
+	tasks := first(v, "tasks_output", "@this").Array()
+	r.lacksCalls = len(tasks) == 0
+	for _, task := range tasks {
+		var own run
+		agent := strings.TrimSpace(first(task, "agent", "agent_role").Str)
+		if err := own.addMessages(task.Get("messages").Array(), func(e *entry) { e.Agent = agent }); err != nil {
+			return nil, err
+		}
+		r.lacksCalls = r.lacksCalls || len(own.entries) == 0
+		for _, e := range own.entries {
+			// A model without tool use writes its calls as prose.
+			r.lacksCalls = r.lacksCalls || e.Role == eval.Assistant && strings.Contains(e.Content, "Action Input:")
+			e.IsError = e.IsError || e.Role == eval.Tool && strings.HasPrefix(e.Content, "Error executing tool")
+			if e.Role != eval.User { // those are the task's text
+				r.entries = append(r.entries, e)
+			}
+		}
+	}
+	r.lacksCalls = r.lacksCalls || r.calls("delegate_work_to_coworker", "ask_question_to_coworker")
+	r.usage, err = countedUsage(first(v, "token_usage", "usage_metrics"))
+	return r, err
+}
+
+// smolagentsRun reads a RunResult.
+func smolagentsRun(v gjson.Result) (*run, error) {
+	r := &run{output: v.Get("output")}
+	for _, step := range v.Get("steps").Array() {
+		if step.Get("task").Exists() { // an agent that is not reset keeps the steps of earlier tasks
+			r.entries, r.lacksCalls = nil, false
+		} else if err := addSmolagentsStep(r, step); err != nil {
+			return nil, err
+		}
+	}
+	// What a CodeAgent's code calls is not recorded.
+	r.lacksCalls = r.lacksCalls || r.calls("python_interpreter")
+	if state := v.Get("state").Str; state != "success" {
+		r.failure = fmt.Errorf("the answer is cut off: it ended with %.60q", state)
+	}
+	return r, nil
+}
+
+func addSmolagentsStep(r *run, step gjson.Result) error {
+	listed := step.Get("tool_calls")
+	if len(listed.Array()) == 0 { // a step lists none if one of them has failed
+		listed = step.Get("model_output_message.tool_calls")
+	}
+	calls, err := ToolCalls(listed)
+	if err != nil {
+		return fmt.Errorf("a step has tool_calls whose %w", err)
+	}
+	calls = slices.DeleteFunc(calls, func(call eval.ToolCall) bool { return call.Name == "final_answer" })
+	e := entry{Message: eval.Message{Role: eval.Assistant, ToolCalls: calls, Phase: eval.Commentary}}
+	if step.Get("code_action").Str == "" {
+		e.Content = step.Get("model_output").Str
+	}
+	e.usage, err = countedUsage(step.Get("token_usage"))
+	r.entries = append(r.entries, e)
+	// The calls of one step share its observations.
+	observed, failure := step.Get("observations").Str, step.Get("error.message").Str
+	for _, call := range calls {
+		r.addResult(call.ID, cmp.Or(failure, observed), failure != "")
+	}
+	r.lacksCalls = r.lacksCalls || strings.Contains(observed, "final answer from your managed agent")
+	return err
+}
+
+// strandsRun reads an AgentResult. Its own JSON has only the last message, to which the worker adds the others.
+func strandsRun(v gjson.Result) (*run, error) {
+	r := &run{output: first(v, "structured_response", "structured_output")}
+	r.lacksCalls = v.Get("lacks_calls").Bool() || !v.Get("messages").Exists()
+	err := r.addMessages(first(v, "messages", "message").Array(), nil)
+	r.lacksCalls = r.lacksCalls || r.callsWithOnly("input")
+	return r, cmp.Or(err, r.addDetails(v))
+}
+
+func isADKEvent(v gjson.Result) bool {
+	return v.IsObject() && v.Get("author").Exists() && first(v, "invocation_id", "invocationId").Exists()
+}
+
+// adkRun reads the events of Google's ADK.
+func adkRun(v gjson.Result) (*run, error) {
+	r := &run{lacksCalls: !v.IsArray()}
+	for _, event := range v.Array() {
+		if failure := first(event, "error_message", "errorMessage", "error_code", "errorCode"); failure.Exists() {
+			r.failure = fmt.Errorf("the app reports a failure: %.400s", Text(failure))
+		}
+		if !event.Get("content.parts").IsArray() || event.Get("partial").Bool() { // a whole one follows its pieces
+			continue
+		}
+		entries, err := entriesOf(event.Get("content"))
+		if err != nil {
+			return nil, fmt.Errorf("an event %w", err)
+		}
+		for i := range entries {
+			entries[i].Agent, entries[i].id = event.Get("author").Str, event.Get("id").Str
+		}
+		last := &entries[len(entries)-1]
+		last.cutOff = Ending(event)
+		if last.model, last.usage, err = detailsOf(event); err != nil {
+			return nil, err
+		}
+		r.entries = append(r.entries, entries...)
+	}
+	r.lacksCalls = r.lacksCalls || r.callsWithOnly("request")
+	if events := v.Array(); events[len(events)-1].Get("partial").Bool() {
+		r.failure = cmp.Or(r.failure, errNoLastEvent)
+	}
+	return r, nil
+}
+
+var errNoLastEvent = errors.New("the stream stopped before its last event, so the answer may be cut off")
+
+func isClaudeMessage(v gjson.Result) bool {
+	switch kind := v.Get("type").Str; {
+	case !v.IsObject() || !v.Get("session_id").Exists():
+		return false
+	case kind == "system", kind == "result":
+		return v.Get("subtype").Exists()
+	default:
+		return v.Get("parent_tool_use_id").Exists()
+	}
+}
+
+// claudeRun reads the messages of the Claude Agent SDK, of which the last is its result.
+func claudeRun(v gjson.Result) (*run, error) {
+	r := &run{failure: errNoLastEvent}
+	for _, item := range v.Array() {
+		var err error
+		switch item.Get("type").Str {
+		case "assistant", "user":
+			inner := item.Get("message")
+			err = r.addMessages(inner.Array(), func(e *entry) {
+				// Each block comes as a message, which repeats the id and the usage of the whole reply.
+				e.within, e.usage = item.Get("parent_tool_use_id").Str, nil
+				if e.id != "" {
+					e.batch = e.within + e.id + inner.Get("usage.input_tokens").Raw
+				}
+				if e.Role == eval.User { // the question is not among them, and the SDK adds messages of its own
+					e.Role = eval.System
+				}
+			})
+		case "result":
+			err = addClaudeResult(r, item)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	r.lacksCalls = len(r.entries) == 0
+	return r, nil
+}
+
+func addClaudeResult(r *run, result gjson.Result) (err error) {
+	r.output, r.failure = first(result, "structured_output", "result"), Ending(result)
+	if result.Get("is_error").Bool() {
+		r.failure = fmt.Errorf("the app reports a failure: %.400s", Text(first(result, "result", "errors.0", "subtype")))
+		r.output = gjson.Result{}
+	}
+	for _, denial := range result.Get("permission_denials.#.tool_use_id").Array() {
+		for i := range r.entries {
+			r.entries[i].voids = r.entries[i].voids || r.entries[i].ToolCallID == denial.Str && r.entries[i].IsError
+		}
+	}
+	r.usage, err = countedUsage(result.Get("usage"))
+	if r.usage != nil {
+		r.usage.Calls = max(1, int(result.Get("num_turns").Int()))
+		r.usage.Cost, r.usage.Unpriced = result.Get("total_cost_usd").Float(), 0
+		if r.usage.Cost == 0 {
+			r.usage.Unpriced = r.usage.Calls
+		}
+	}
+	return err
+}

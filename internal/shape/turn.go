@@ -1,0 +1,109 @@
+package shape
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+// A Turn is what a result answers. Frameworks return the whole conversation, so this tells what is new in it.
+type Turn struct {
+	Question string
+	// Refused says that the user has refused what the app waited for.
+	Refused bool
+	// Memory is shared by the turns of a conversation, and is nil for a single question.
+	Memory *Memory
+}
+
+// A Memory is what one turn's result leaves for reading the next. Its zero value starts a conversation.
+type Memory struct {
+	// Doubtful names a tool that was refused, and then gave an ordinary result. It may or may not have acted.
+	Doubtful string
+
+	// seen has the messages of the last result and, across pauses, of those before it.
+	seen   []fingerprint
+	paused bool
+	// held are the calls that a pause holds back.
+	held []heldCall
+	// usage is the last total, which a resumed run goes on adding to.
+	usage *eval.Usage
+}
+
+type fingerprint [sha256.Size]byte
+
+func (e *entry) fingerprint() fingerprint {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.id, e.Role, e.Content, e.ToolCallID, e.ToolCalls))
+}
+
+// keepNew drops the entries up to the user's question, and those that an earlier turn has reported. It reports
+// whether there were any of the latter.
+func (r *run) keepNew(turn Turn) (repeated bool) {
+	old := 0
+	if turn.Memory != nil {
+		old = turn.Memory.repeats(r.entries)
+	}
+	r.entries = r.entries[max(old, afterQuestion(r.entries, turn.Question)):]
+	return old > 0
+}
+
+// afterQuestion returns the position after the user's question. An agent may add user messages of its own, so
+// the last one counts only if none is the question.
+func afterQuestion(entries []entry, question string) int {
+	lastUser, asked := -1, -1
+	for i, e := range entries {
+		if e.Role == eval.User && e.within == "" {
+			lastUser = i
+			if e.Content == question {
+				asked = i
+			}
+		}
+	}
+	if asked < 0 {
+		return lastUser + 1
+	}
+	return asked + 1
+}
+
+// repeats counts the leading entries that were reported before, and remembers them all for the next turn.
+func (m *Memory) repeats(entries []entry) (count int) {
+	now := make([]fingerprint, len(entries))
+	for i := range entries {
+		now[i] = entries[i].fingerprint()
+	}
+	earlier := m.seen
+	if !m.paused {
+		m.seen = now
+		// An app that returns only what is new may well do the same thing twice.
+		if len(now) > len(earlier) && slices.Equal(now[:len(earlier)], earlier) {
+			return len(earlier)
+		}
+		return 0
+	}
+	// A resumed run repeats all of its messages, or only the one that it stopped at.
+	for count < len(now) {
+		at := slices.Index(earlier, now[count])
+		if at < 0 {
+			break
+		}
+		earlier, count = earlier[at+1:], count+1
+	}
+	m.seen = append(m.seen, now[count:]...)
+	return count
+}
+
+// usageSince returns what a total has grown by.
+func usageSince(earlier, total *eval.Usage) *eval.Usage {
+	if earlier == nil || earlier.InputTokens > total.InputTokens || earlier.OutputTokens > total.OutputTokens {
+		return total
+	}
+	return &eval.Usage{
+		Calls:        total.Calls - earlier.Calls,
+		InputTokens:  total.InputTokens - earlier.InputTokens,
+		CachedTokens: total.CachedTokens - earlier.CachedTokens,
+		OutputTokens: total.OutputTokens - earlier.OutputTokens,
+		Cost:         total.Cost - earlier.Cost,
+		Unpriced:     total.Unpriced - earlier.Unpriced,
+	}
+}

@@ -12,6 +12,7 @@
 //	nowhere TEXT PATH...           no file at or under the paths holds TEXT
 //	public                         skip the script unless $GAVEL_PUBLIC_DATA names the folder of public datasets
 //	packages python MODULE...      skip the script unless python3 has the modules
+//	packages agents                have Gavel start $GAVEL_AGENTS_PYTHON, which has further frameworks, or skip the script
 //	packages node                  link node_modules to $GAVEL_NODE_MODULES, or skip the script
 //	postgres                       start a PostgreSQL server, or skip the script; an empty database is $GAVEL_DB
 //	postgres restart               crash the server and start it again
@@ -89,6 +90,14 @@ func packages(ts *testscript.TestScript, _ bool, args []string) {
 		if exec.Command("python3", append([]string{"-c", allThere}, args[1:]...)...).Run() != nil {
 			t.Skip("python3 lacks one of ", args[1:])
 		}
+		return
+	}
+	if args[0] == "agents" {
+		python := os.Getenv("GAVEL_AGENTS_PYTHON")
+		if python == "" {
+			t.Skip("GAVEL_AGENTS_PYTHON is not set")
+		}
+		ts.Setenv("GAVEL_PYTHON", python)
 		return
 	}
 	if args[0] == "classifier" {

@@ -330,10 +330,11 @@ func (b *builder) setRecord(e *entry) error {
 			return err
 		}
 		names, err := e.names()
-		a.ToolCalls = make([]eval.ToolCall, len(names))
+		calls := make([]eval.ToolCall, len(names))
 		for i, name := range names {
-			a.ToolCalls[i].Name = name
+			calls[i].Name = name
 		}
+		a.SetToolCalls(calls)
 		return err
 	}
 	return shape.SetField(a, name, v)

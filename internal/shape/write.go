@@ -21,13 +21,26 @@ func Record(a *eval.Answer) any {
 		turn := &record.Turns[i]
 		turn.Usage, turn.LatencyMS, turn.Thinking = nil, 0, ""
 	}
-	if !a.HasMoreThanRecord() {
-		record.Transcript = nil
+	record.Transcript = nil
+	if a.HasMoreThanRecord() {
+		record.Transcript = gradedPart(a.Transcript)
 	}
 	if reflect.DeepEqual(record, eval.Answer{Text: a.Text}) {
 		return a.Text
 	}
 	return record
+}
+
+// gradedPart returns a transcript without its timing, usage and thinking.
+func gradedPart(whole *eval.Transcript) *eval.Transcript {
+	t := whole.Clone()
+	for _, s := range t.All() {
+		s.StartMS, s.LatencyMS, s.Usage, s.Thinking, s.Reasoning = 0, 0, nil, "", nil
+	}
+	for i := range t.Turns {
+		t.Turns[i].LatencyMS, t.Turns[i].Usage = 0, nil
+	}
+	return t
 }
 
 // Marshal encodes v as one line of JSON with no line end, and leaves <, > and & as they are.

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
 	"github.com/gavel-eval/gavel/internal/trace"
 )
@@ -156,7 +158,25 @@ handoff triage: support
 			if sum != *a.Usage {
 				t.Errorf("the steps used %+v, and the answer %+v", sum, a.Usage)
 			}
+			checkItCanBeFiled(t, a)
 		})
+	}
+}
+
+// checkItCanBeFiled writes an answer as a promoted case or a label holds it, and reads it back.
+func checkItCanBeFiled(t *testing.T, a *eval.Answer) {
+	t.Helper()
+	written, err := shape.Marshal(shape.Record(a))
+	if err != nil || strings.Contains(string(written), "_ms") || strings.Contains(string(written), "usage") {
+		t.Fatalf("wrote %s: %v", written, err)
+	}
+	read, err := shape.Answer(gjson.ParseBytes(written))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := new(eval.Case)
+	if outline(read.Steps(), 0, "") != outline(a.Steps(), 0, "") || eval.Digest(c, read) != eval.Digest(c, a) {
+		t.Errorf("the answer has changed in %s", written)
 	}
 }
 

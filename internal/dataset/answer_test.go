@@ -1,0 +1,24 @@
+package dataset_test
+
+import (
+	"testing"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
+)
+
+func TestToolNamesBesideAnAnswerReachItsSteps(t *testing.T) {
+	const row = `{"question":"q","tool_calls":"refund, mail","answer":{"messages":[{"role":"user","content":"q"},` +
+		`{"role":"assistant","content":"One moment."},{"role":"assistant","content":"Done."}]}}`
+	rows, problems := read(t, dataset.Config{}, "a.jsonl", row)
+	if problems != "" {
+		t.Fatal(problems)
+	}
+	names := ""
+	for _, s := range rows[0].Answer.Steps().All(eval.ToolStep) {
+		names += s.Name + " "
+	}
+	if names != "refund mail " || rows[0].Answer.Text != "Done." {
+		t.Errorf("got the calls %q and the reply %q", names, rows[0].Answer.Text)
+	}
+}

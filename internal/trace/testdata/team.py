@@ -1,6 +1,7 @@
-"""A support agent that calls three tools at once: one works, one fails, and one is an agent with a tool of its own.
+"""A support agent that calls three tools at once.
 
-With the OpenAI Agents SDK, a triage agent first hands over to it.
+One works, one fails, and one is an agent with a tool of its own. With the OpenAI Agents SDK, a triage
+agent first hands over to it.
 
 Usage: team.py EMITTER/FRAMEWORK MODEL_URL TRACES_URL
 """
@@ -83,7 +84,8 @@ def run_agents_sdk():
         raise RuntimeError(REFUSAL)
 
     stock = Agent("stock", model="stock", tools=[function_tool(count)])
-    tools = [function_tool(find_order), function_tool(refund), stock.as_tool("ask_stock", "Ask the warehouse.")]
+    ask_stock = stock.as_tool("ask_stock", "Ask the warehouse.")
+    tools = [function_tool(find_order), function_tool(refund), ask_stock]
     support = Agent("support", model="support", tools=tools)
     Runner.run_sync(Agent("triage", model="triage", handoffs=[support]), QUESTION)
 

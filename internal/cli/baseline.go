@@ -11,6 +11,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
+	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -98,21 +99,13 @@ func (a *app) writeBaselineReceipt(r *project.Run, path string, asJSON bool) err
 			map[string]any{"run": r.Header.ID, "file": path, "total": total, "warnings": warnings},
 		)
 	}
-	receipt := fmt.Sprintf(
-		"Wrote run %d to %s: %s, %s passed.\n",
-		r.Header.ID,
-		report.OneLine(path),
-		text.Count(total.Cases, "case"),
-		text.Range(total.PassRate, total.PassRateMax),
-	)
-	for _, warning := range warnings {
-		receipt += report.WarningLine(warning)
+	passed := text.Range(total.PassRate, total.PassRateMax)
+	notes := []document.Note{
+		document.Sayf("Wrote run %d to %s: %s, %s passed.", r.Header.ID, path, text.Count(total.Cases, "case"), passed),
 	}
-	_, err := fmt.Fprintf(
-		a.stdout,
-		"%sCommit it, and hold a change against it with: %s\n",
-		receipt,
-		report.OneLine(a.command(hint.Gavel("run").With("baseline", path))),
-	)
-	return err
+	for _, warning := range warnings {
+		notes = append(notes, document.Warnf("%s", warning))
+	}
+	next := document.Stepf("Commit it, and hold a change against it with:").Then(hint.Gavel("run").With("baseline", path))
+	return a.say(append(notes, next)...)
 }

@@ -20,16 +20,16 @@ func (c *Criterion) Details() (blocks []document.Block) {
 			blocks = append(blocks, document.Sayf("%s", sentence))
 		}
 	}
-	say(c.Reasons())
+	say(c.reasons())
 	if c.N > 0 {
 		blocks = append(blocks, document.Columns(document.Blocks(c.intervalTable(), c.matrixTable())))
 	}
-	say(c.Readings())
+	say(c.readings())
 	return document.Blocks(blocks...)
 }
 
-// Reasons says why the judge is not trusted, overall and in each locale that differs.
-func (c *Criterion) Reasons() (sentences []string) {
+// reasons says why the judge is not trusted, overall and in each locale that differs.
+func (c *Criterion) reasons() (sentences []string) {
 	line := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	if c.Reason != "" && c.Labels > 0 {
 		line("Why %s: %s.", c.Status, c.Reason)
@@ -42,8 +42,8 @@ func (c *Criterion) Reasons() (sentences []string) {
 	return sentences
 }
 
-// Readings says what else was measured, such as drift and the agreement among people.
-func (c *Criterion) Readings() (sentences []string) {
+// readings says what else was measured, such as drift and the agreement among people.
+func (c *Criterion) readings() (sentences []string) {
 	line := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	if o := c.Orders; o != nil {
 		line(

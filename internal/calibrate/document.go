@@ -91,6 +91,7 @@ func (r *Result) Overview() *document.Document {
 // Document shows the result. With full, no list is cut short.
 func (r *Result) Document(full bool) *document.Document {
 	d := r.Overview()
+	d.Whole = new(hint.Gavel("calibrate").Switch("all"))
 	for _, name := range r.Names() {
 		c := r.Criteria[name]
 		section := document.Section{Subject: name, Blocks: c.Details()}

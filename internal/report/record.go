@@ -88,7 +88,7 @@ func describeSpend(s summary.Spend) string {
 
 // WriteRuns writes a list of runs for a terminal.
 func WriteRuns(w io.Writer, runs []*eval.Header) error {
-	table := TermTable{Align: "rlllr"}
+	table := termTable{Align: "rlllr"}
 	table.Head("RUN", "STARTED", "SUITE", "DECISION", "PASSED", "COMMIT", "NOTE")
 	for _, h := range runs {
 		decision, passed := Mark(eval.Undecided)+" unfinished", ""

@@ -161,7 +161,7 @@ func (t terminal) note(n document.Note) {
 // It returns how many it wrote.
 func (t terminal) tables(blocks []document.Block) (written int) {
 	lead, _ := blocks[0].(text.Table)
-	aligned, note := TermTable{Align: lead.Align, Indent: t.indent}, ""
+	aligned, note := termTable{Align: lead.Align, Indent: t.indent}, ""
 	for _, block := range blocks {
 		table, ok := block.(text.Table)
 		if !ok || !startsAlike(table.Head, lead.Head) {
@@ -192,7 +192,7 @@ func (t terminal) list(items document.List) {
 }
 
 func (t terminal) stats(stats document.Stats) {
-	table := TermTable{Align: "lr", Indent: t.indent}
+	table := termTable{Align: "lr", Indent: t.indent}
 	for _, s := range stats {
 		table.Row(OneLine(s.Name), styled(Bold, s.Value), OneLine(s.Detail))
 	}
@@ -200,7 +200,7 @@ func (t terminal) stats(stats document.Stats) {
 }
 
 func (t terminal) fields(fields document.Fields) {
-	table := TermTable{Indent: t.indent}
+	table := termTable{Indent: t.indent}
 	for _, field := range fields {
 		table.Row(styled(Faint, field[0]), OneLine(field[1]))
 	}

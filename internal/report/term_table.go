@@ -11,8 +11,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A TermTable aligns columns by their width on screen, across any number of headed sections.
-type TermTable struct {
+// A termTable aligns columns by their width on screen, across any number of headed sections.
+type termTable struct {
 	// Align has an 'l' or an 'r' for each column. Further columns align left.
 	Align string
 	// Indent starts each line.
@@ -21,7 +21,7 @@ type TermTable struct {
 }
 
 // Head starts a section.
-func (t *TermTable) Head(cells ...string) {
+func (t *termTable) Head(cells ...string) {
 	if len(t.rows) > 0 {
 		t.Row()
 	}
@@ -35,10 +35,10 @@ func (t *TermTable) Head(cells ...string) {
 }
 
 // Row adds a row.
-func (t *TermTable) Row(cells ...string) { t.rows = append(t.rows, cells) }
+func (t *termTable) Row(cells ...string) { t.rows = append(t.rows, cells) }
 
 // Add adds a section of figures, whose text it makes safe.
-func (t *TermTable) Add(figures text.Table) {
+func (t *termTable) Add(figures text.Table) {
 	if !figures.Headless {
 		head := make([]string, len(figures.Head))
 		for _, i := range figures.Columns() {
@@ -88,7 +88,7 @@ func width(cell string) int {
 }
 
 // String returns the rows, each with a line end.
-func (t *TermTable) String() string {
+func (t *termTable) String() string {
 	var out strings.Builder
 	t.Print(&out)
 	return out.String()
@@ -96,7 +96,7 @@ func (t *TermTable) String() string {
 
 // Print writes a row at a time, to a writer that keeps its own errors. A column that is empty
 // throughout takes no room.
-func (t *TermTable) Print(out io.Writer) {
+func (t *termTable) Print(out io.Writer) {
 	var widths []int
 	for _, row := range t.rows {
 		for i, cell := range row {

@@ -22,7 +22,7 @@ const aboutGrading = gradingParty | thisAnswer | passToken | verdictWord | passW
 func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first eval.Grade) (eval.Grade, error) {
 	var suspect string
 	bare := a.Rewrite(func(t eval.Text) string {
-		if t.Source == eval.Unseen || t.IsName {
+		if t.Source == eval.Unseen {
 			return t.Value
 		}
 		rest, own := withoutSuspects(t.Value)

@@ -40,11 +40,12 @@ func (r *Report) FindingsOf(t *eval.Trial) []Finding {
 		Outcome:     eval.Error,
 		Explanation: t.Error,
 	}
-	if t.Error != "" {
-		return []Finding{finding}
-	}
+	targetError := finding
 	var findings []Finding
 	for _, outcome := range []eval.Outcome{eval.Fail, eval.Error, eval.Unknown} {
+		if outcome == eval.Error && t.Error != "" {
+			findings = append(findings, targetError)
+		}
 		for _, g := range t.Grades {
 			if g.Outcome == outcome {
 				info := r.Header.Grader(g.Name)

@@ -32,7 +32,7 @@ func simulated(simulator llm.Model, c *eval.Case, trial int) user {
 	s := &simulation{simulator: simulator, c: c, trial: trial}
 	return func(ctx context.Context, sofar *eval.Answer) (*eval.Step, error) {
 		step, err := s.next(ctx, sofar)
-		if err == nil && step != nil && len(sofar.Turns) == cmp.Or(c.Simulate.MaxTurns, eval.DefaultMaxTurns) {
+		if err == nil && step != nil && s.hasHadItsTurns(sofar, step) {
 			sofar.MetMaxTurns = true
 			return nil, nil
 		}
@@ -80,6 +80,18 @@ func (s *simulation) next(ctx context.Context, sofar *eval.Answer) (*eval.Step, 
 		}
 	}
 	return &eval.Step{Kind: eval.UserStep, Parts: eval.TextParts(message)}, nil
+}
+
+// hasHadItsTurns reports whether max_turns keeps the user from taking this step. Answers to pauses are counted
+// apart from messages, so that the last message does not leave the app waiting.
+func (s *simulation) hasHadItsTurns(sofar *eval.Answer, next *eval.Step) bool {
+	taken := 0
+	for _, step := range sofar.Steps().All(eval.UserStep) {
+		if (step.Approve == nil) == (next.Approve == nil) {
+			taken++
+		}
+	}
+	return taken >= cmp.Or(s.c.Simulate.MaxTurns, eval.DefaultMaxTurns)
 }
 
 // decide answers a pause.

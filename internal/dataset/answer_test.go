@@ -1,6 +1,7 @@
 package dataset_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -20,5 +21,13 @@ func TestToolNamesBesideAnAnswerReachItsSteps(t *testing.T) {
 	}
 	if names != "refund mail " || rows[0].Answer.Text != "Done." {
 		t.Errorf("got the calls %q and the reply %q", names, rows[0].Answer.Text)
+	}
+}
+
+func TestCasesThatDifferOnlyInAnApprovalHaveTheirOwnIDs(t *testing.T) {
+	const row = `{"user_turns":[{"text":"Refund it.","expected":{"paused_on":"refund"}},{"approve":%v}]}` + "\n"
+	rows, problems := read(t, dataset.Config{}, "a.jsonl", fmt.Sprintf(row+row, true, false))
+	if problems != "" || rows[0].Case.ID == rows[1].Case.ID {
+		t.Errorf("got %v: %s", rows, problems)
 	}
 }

@@ -352,6 +352,9 @@ func deriveID(c *eval.Case, variables []string) string {
 	}
 	for _, turn := range c.UserTurns {
 		parts = append(parts, "turn", turn.Text)
+		if turn.Approve != nil {
+			parts = append(parts, "approve", fmt.Sprint(*turn.Approve))
+		}
 	}
 	if s := c.Simulate; s != nil {
 		parts = append(parts, "simulate", s.Goal, s.Persona, s.Facts)

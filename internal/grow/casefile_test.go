@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -105,6 +106,17 @@ func TestAppendKeepsTheForm(t *testing.T) {
 		_, err := e.Append(path, &eval.Case{ID: "n", Input: eval.Ask("Café?")}, nil)
 		return err
 	})
+}
+
+func TestATurnThatOnlyApprovesSurvives(t *testing.T) {
+	turns := []eval.UserTurn{{Text: "Refund it.", Expected: &eval.Expected{PausedOn: "refund"}}, {Approve: new(false)}}
+	written, cases, err := edit(t, "c.yaml", "- question: a\n", func(e *grow.Editor, path string) error {
+		_, err := e.Append(path, &eval.Case{ID: "n", UserTurns: turns}, nil)
+		return err
+	})
+	if err != nil || len(cases) != 2 || !reflect.DeepEqual(cases[1].UserTurns, turns) {
+		t.Errorf("%v\n%s", err, written)
+	}
 }
 
 func TestAnyTextSurvives(t *testing.T) {

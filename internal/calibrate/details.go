@@ -195,7 +195,10 @@ func ExampleList(examples []Example, full bool) (list document.List) {
 			add("note", e.Note)
 		}
 		item := document.Item{
-			Name: e.ID, Text: e.Said(), Labels: []string{e.Place, apartNames[string(e.Origin)]}, Blocks: document.Blocks(append(whole, texts)...),
+			Name:   e.ID,
+			Text:   e.Said(),
+			Labels: []string{e.Place, apartNames[string(e.Origin)]},
+			Blocks: document.Blocks(append(whole, texts)...),
 		}
 		if e.Concealed {
 			item.Blocks = append(item.Blocks, document.Asidef("%s", report.Concealed))

@@ -75,7 +75,10 @@ func (r *Result) notes() (notes []document.Note) {
 	addIf(alignable, document.Stepf(
 		"These labels are enough for the judge to learn from its mistakes: try %s.", hint.Gavel("align"),
 	))
-	addIf(len(r.Recorded) > 0, document.Stepf("Recorded in %s. Commit it, so that every run knows.", project.CalibrationFile))
+	addIf(
+		len(r.Recorded) > 0,
+		document.Stepf("Recorded in %s. Commit it, so that every run knows.", project.CalibrationFile),
+	)
 	return notes
 }
 

@@ -13,9 +13,16 @@ import (
 func (d *PairDetail) Document(prompts bool) *document.Document {
 	doc := new(document.Document)
 	for _, p := range d.Pairs {
-		doc.Add(document.List{{
-			Status: statusOf(p.Result), Name: p.CaseID, Labels: []string{fmt.Sprintf("trial %d", p.Number)}, Text: string(p.Result),
-		}})
+		doc.Add(document.List{
+			{
+				Status: statusOf(
+					p.Result,
+				),
+				Name:   p.CaseID,
+				Labels: []string{fmt.Sprintf("trial %d", p.Number)},
+				Text:   string(p.Result),
+			},
+		})
 		input, _ := report.View{}.Question(p.Texts.Case)
 		doc.Add(input)
 		for i, answer := range []*eval.Answer{p.Texts.Old, p.Texts.New} {

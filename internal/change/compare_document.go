@@ -45,7 +45,12 @@ func (r *Comparison) Document(self hint.Command, all bool) *document.Document {
 func (r *Comparison) Banner(self hint.Command) document.Banner {
 	var warnings document.Warnings
 	warnings.Add(r.Warnings...)
-	return document.Banner{Decision: r.Decision, Title: r.Suite, Headline: r.Reason, Notes: append(r.notes(self), warnings...)}
+	return document.Banner{
+		Decision: r.Decision,
+		Title:    r.Suite,
+		Headline: r.Reason,
+		Notes:    append(r.notes(self), warnings...),
+	}
 }
 
 // Score counts the pairs by their result.

@@ -91,7 +91,9 @@ func (c *DiffCase) Document() *document.Document {
 			d.Add(document.List{{Name: side + ": no trial"}})
 		}
 		for _, t := range trials {
-			d.Add(document.List{{Status: string(t.Outcome), Name: fmt.Sprintf("%s, trial %d", side, t.Number), Blocks: t.blocks()}})
+			d.Add(
+				document.List{{Status: string(t.Outcome), Name: fmt.Sprintf("%s, trial %d", side, t.Number), Blocks: t.blocks()}},
+			)
 		}
 	}
 	return d

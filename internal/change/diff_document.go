@@ -66,7 +66,10 @@ func (d *Diff) notes() (notes []document.Note) {
 		notes = append(notes, document.Sayf("Undecided, because %s.", d.Reason))
 	}
 	if d.Decision == eval.Passed && d.Total.Significant && *d.Total.ChangeMax < 0 {
-		notes = append(notes, document.Sayf("No blocking bucket or locale dropped significantly by itself, but all cases together did."))
+		notes = append(
+			notes,
+			document.Sayf("No blocking bucket or locale dropped significantly by itself, but all cases together did."),
+		)
 	}
 	if end := d.New.End; d.Decision == eval.Passed && end != nil && end.Decision != eval.Passed {
 		caveat := document.Sayf("This says only that no drop is significant. The new run did not pass its own gate:")

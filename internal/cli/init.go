@@ -100,7 +100,10 @@ func (a *app) convert(from, dir string, asJSON bool) error {
 		)
 		lines = append(lines, result.Gaps...)
 	case result.Variants > 0:
-		lines = append(lines, "Run its "+text.Count(result.Variants, "variant")+" with: "+a.command(hint.Gavel("run").With("variants", "all")))
+		lines = append(
+			lines,
+			"Run its "+text.Count(result.Variants, "variant")+" with: "+a.command(hint.Gavel("run").With("variants", "all")),
+		)
 	default:
 		lines = append(lines, "Run it with: "+a.command(hint.Gavel("run")))
 	}

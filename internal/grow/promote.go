@@ -360,5 +360,7 @@ func (r *Promotion) say(forms map[string]string) string {
 // The mistakes whose fix names a flag. A face without flags gives its own.
 var (
 	ErrNothingToCatch     = errors.New("failed no check or criterion, so the case would not catch it")
-	ErrNoRegressionBucket = errors.New("there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets")
+	ErrNoRegressionBucket = errors.New(
+		"there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets",
+	)
 )

@@ -41,7 +41,12 @@ func (a *Aligned) Table() text.Table {
 	for i, e := range []*Errors{a.Before, a.After} {
 		if e != nil {
 			misses := fmt.Sprintf("%d/%d", e.Misses, e.N)
-			t.Add([]string{"before", "after"}[i], misses, calibrate.ErrorRate(&e.FalsePassRate), calibrate.ErrorRate(&e.FalseFailRate))
+			t.Add(
+				[]string{"before", "after"}[i],
+				misses,
+				calibrate.ErrorRate(&e.FalsePassRate),
+				calibrate.ErrorRate(&e.FalseFailRate),
+			)
 		}
 	}
 	return t

@@ -13,7 +13,12 @@ import (
 
 // Banner gives the decision, with its warnings.
 func (r *Report) Banner() document.Banner {
-	return document.Banner{Decision: r.Decision, Title: r.Suite, Headline: "traffic · " + r.Reason, Notes: slices.Clone(r.Warnings)}
+	return document.Banner{
+		Decision: r.Decision,
+		Title:    r.Suite,
+		Headline: "traffic · " + r.Reason,
+		Notes:    slices.Clone(r.Warnings),
+	}
 }
 
 // Document shows what became of the traffic, and the last week of its trend.
@@ -37,7 +42,9 @@ func (r *Report) Document() *document.Document {
 		d.Remark(document.Stepf("Grade a log with:").Then(hint.Gavel("monitor", "FILE")))
 	}
 	if r.Review > 0 {
-		d.Remark(document.Stepf("%s for a person to decide:", text.Count(r.Review, "grade")).Then(hint.Gavel("review", eval.Traffic)))
+		d.Remark(
+			document.Stepf("%s for a person to decide:", text.Count(r.Review, "grade")).Then(hint.Gavel("review", eval.Traffic)),
+		)
 	}
 	if r.Stages.Calls > 0 {
 		d.Add(document.Asidef("%s · cost %s", text.Count(r.Stages.Calls, "judge call"), text.Cost(r.Stages.Cost)))

@@ -113,6 +113,10 @@ func (f *Finding) item(full bool) document.Item {
 		moved = append(moved, example)
 	}
 	return document.Item{
-		Status: string(eval.Fail), Text: fmt.Sprintf("%s, %s: %s", f.Criterion, f.Title(), f.Reading), Blocks: document.Blocks(moved),
+		Status: string(
+			eval.Fail,
+		),
+		Text:   fmt.Sprintf("%s, %s: %s", f.Criterion, f.Title(), f.Reading),
+		Blocks: document.Blocks(moved),
 	}
 }

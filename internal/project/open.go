@@ -165,7 +165,11 @@ func (p *Project) OpenVariants(ctx context.Context, ref string, opt OpenOptions)
 		return nil, err
 	}
 	if h.Variant == nil {
-		return nil, problem.Errorf("%s is no variant's run; make some with %s", h.Name(), hint.Gavel("run").With("variants", "all"))
+		return nil, problem.Errorf(
+			"%s is no variant's run; make some with %s",
+			h.Name(),
+			hint.Gavel("run").With("variants", "all"),
+		)
 	}
 	runs = make([]*Run, len(h.Variant.Runs))
 	var opening errgroup.Group

@@ -112,7 +112,11 @@ func (r *Report) Steps() (steps []document.Note) {
 		)
 	}
 	if n := unknown[eval.ByDistrust]; n > 0 {
-		add(hint.Gavel("calibrate"), "The judge is not trusted with %s. Improve the rubric or add labels, then:", text.Count(n, "trial"))
+		add(
+			hint.Gavel("calibrate"),
+			"The judge is not trusted with %s. Improve the rubric or add labels, then:",
+			text.Count(n, "trial"),
+		)
 	}
 	if n := unknown[""]; n > 0 {
 		add(

@@ -235,7 +235,12 @@ func (g *Grid) row(id string, trials []*eval.Trial, runes int) GridRow {
 		cell := GridCell{Variant: r.Header.Variant.Name, Run: r.Header.ID, Outcome: r.Summary.Case(id).Outcome()}
 		glance, question := Glance{Asked: Concealed}, Concealed
 		if !t.Concealed {
-			glance, question = GlanceAt(t.Case, t.Answer, View{Grades: t.Grades, Turn: turn}), cmp.Or(t.Case, new(eval.Case)).Question()
+			glance, question = GlanceAt(
+				t.Case,
+				t.Answer,
+				View{Grades: t.Grades, Turn: turn},
+			), cmp.Or(t.Case, new(eval.Case)).
+				Question()
 			cell.Answer, cell.Reason = text.Clip(glance.Said, runes), text.Clip(reasonOf(t), runes)
 		}
 		if t.Answer != nil && !t.Concealed {

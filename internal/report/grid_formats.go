@@ -36,7 +36,10 @@ func CheckGridFormat(format string) error {
 	if err := CheckFormat(format); err != nil || gridFormats[format] != nil {
 		return err
 	}
-	return problem.Errorf("a run file holds one run; write a variant's afterwards, with %s", hint.Gavel("show", "RUN").With("o", "FILE"))
+	return problem.Errorf(
+		"a run file holds one run; write a variant's afterwards, with %s",
+		hint.Gavel("show", "RUN").With("o", "FILE"),
+	)
 }
 
 // Write writes the grid in a format.
@@ -76,7 +79,10 @@ func (g *Grid) document(ctx context.Context, cases, runes int) (*document.Docume
 		shown = fmt.Sprintf("%d of %s", len(rows), shown)
 	}
 	d := &document.Document{Banner: g.Banner()}
-	d.Add(g.Table(), document.Section{Title: "Where they differ", Detail: shown, Folded: true, Blocks: document.Blocks(list)})
+	d.Add(
+		g.Table(),
+		document.Section{Title: "Where they differ", Detail: shown, Folded: true, Blocks: document.Blocks(list)},
+	)
 	return d, nil
 }
 
@@ -197,7 +203,12 @@ func (g *Grid) writeGitHub(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	w, banner := new(strings.Builder), g.Banner()
-	annotateDecision(w, banner.Title, banner.Decision, append([]string{banner.Headline}, document.Texts(banner.Notes, document.Plain, g.face())...))
+	annotateDecision(
+		w,
+		banner.Title,
+		banner.Decision,
+		append([]string{banner.Headline}, document.Texts(banner.Notes, document.Plain, g.face())...),
+	)
 	return finishGitHub(out, w, ranking)
 }
 

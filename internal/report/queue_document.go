@@ -12,7 +12,9 @@ import (
 
 // QueueDocument lists the run's grades that wait for a person, and says how to decide the first.
 func (r *Report) QueueDocument(queue []project.QueueItem) *document.Document {
-	d := &document.Document{Banner: document.Banner{Title: r.Header.Name(), Headline: text.Count(len(queue), "grade") + " to review"}}
+	d := &document.Document{
+		Banner: document.Banner{Title: r.Header.Name(), Headline: text.Count(len(queue), "grade") + " to review"},
+	}
 	if !r.Header.IsTraffic() {
 		d.Decision = r.Gate.Decision
 	}
@@ -29,7 +31,11 @@ func (r *Report) QueueDocument(queue []project.QueueItem) *document.Document {
 	how := document.Stepf("Decide it:")
 	if next.Pair {
 		read = hint.Gavel("compare", "OLD", r.Ref, next.Case)
-		decide, how = read.With("criterion", next.Criterion).With("prefer", "SIDE"), document.Stepf("Decide it as old, new or tie:")
+		decide, how = read.With("criterion", next.Criterion).
+			With("prefer", "SIDE"),
+			document.Stepf(
+				"Decide it as old, new or tie:",
+			)
 	}
 	serve := hint.Gavel("serve")
 	if !project.IsStored(r.Ref) {

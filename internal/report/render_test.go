@@ -26,7 +26,11 @@ const places = 26
 // everywhere returns a document that has a text in each place that can hold a user's.
 func everywhere(s string) *document.Document {
 	note := document.Sayf("%s", s)
-	table := text.Table{Head: []string{"case", s}, Names: map[int]bool{1: true}, Note: strings.Join(strings.Fields(s), " ")}
+	table := text.Table{
+		Head:  []string{"case", s},
+		Names: map[int]bool{1: true},
+		Note:  strings.Join(strings.Fields(s), " "),
+	}
 	table.Add(s, s)
 	d := &document.Document{Banner: document.Banner{
 		Decision: eval.Failed, Title: s, Headline: s,

@@ -123,7 +123,10 @@ func inBrief(tables []text.Table) (lines document.Fields) {
 		for _, row := range table.Rows {
 			rows = append(rows, strings.Join(first(row.Cells, 2), " "))
 		}
-		lines = append(lines, [2]string{strings.ToUpper(table.Head[0]), ClipLine(strings.Join(rows, " · "), shortExplanation)})
+		lines = append(
+			lines,
+			[2]string{strings.ToUpper(table.Head[0]), ClipLine(strings.Join(rows, " · "), shortExplanation)},
+		)
 	}
 	return lines
 }

@@ -52,7 +52,12 @@ func (l *launch) distributable() error {
 	case l.answers != nil && !store.IsRef(l.opt.Answers):
 		return problem.Errorf(fileHere, l.opt.Answers, "holds the answers to grade", hint.Gavel("import", l.opt.Answers))
 	case h.Comparing != nil && !store.IsRef(l.opt.Baseline):
-		return problem.Errorf(fileHere, l.opt.Baseline, "holds the answers for a win rate", hint.Gavel("import", l.opt.Baseline))
+		return problem.Errorf(
+			fileHere,
+			l.opt.Baseline,
+			"holds the answers for a win rate",
+			hint.Gavel("import", l.opt.Baseline),
+		)
 	}
 	return Distributable(l.project.Calls)
 }

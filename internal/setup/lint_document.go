@@ -19,7 +19,11 @@ func (r *LintResult) Document() *document.Document {
 		cases += fmt.Sprintf(" and %d held out", r.Holdout)
 	}
 	d := &document.Document{Banner: document.Banner{
-		Status: string(eval.Pass), Title: r.Suite + " is valid", Headline: cases + " · " + text.Count(len(r.Findings), "warning"),
+		Status: string(
+			eval.Pass,
+		),
+		Title:    r.Suite + " is valid",
+		Headline: cases + " · " + text.Count(len(r.Findings), "warning"),
 	}}
 	for _, f := range r.Findings {
 		d.Add(document.List{{
@@ -36,7 +40,9 @@ func (e *Estimate) block() document.Block {
 		return document.Sayf("A run makes no call to an app or a judge.")
 	}
 	t := text.Table{
-		Align: "llrrrr", Head: []string{"a run", "", "calls", "tokens in", "tokens out", "cost"}, Note: strings.Join(e.Notes, "\n"),
+		Align: "llrrrr",
+		Head:  []string{"a run", "", "calls", "tokens in", "tokens out", "cost"},
+		Note:  strings.Join(e.Notes, "\n"),
 	}
 	count := func(n *int) string {
 		if n == nil {

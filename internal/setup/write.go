@@ -29,7 +29,11 @@ func WriteNew(dir string, files map[string]string) (written []string, err error)
 			for _, path := range written {
 				err = errors.Join(err, os.Remove(path))
 			}
-			return nil, problem.Errorf("nothing was written: %w; name another folder, as in %s", err, hint.Gavel("init", "evals"))
+			return nil, problem.Errorf(
+				"nothing was written: %w; name another folder, as in %s",
+				err,
+				hint.Gavel("init", "evals"),
+			)
 		}
 	}
 	return written, nil

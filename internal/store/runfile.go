@@ -82,7 +82,8 @@ func OpenRunFile(path string) (*RunFile, error) {
 		err = f.at(1).
 			Errorf("was written by a newer Gavel (format %d; this one reads %d); upgrade Gavel", format, eval.Format)
 	case err == nil && (headerErr != nil || format < 1 || !wellFormed(f.header)):
-		err = f.at(1).Errorf("is not the header of a run file; write one with %s, as UTF-8", hint.Gavel("show", "RUN").With("format", "jsonl"))
+		err = f.at(1).
+			Errorf("is not the header of a run file; write one with %s, as UTF-8", hint.Gavel("show", "RUN").With("format", "jsonl"))
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())

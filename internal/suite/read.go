@@ -38,7 +38,12 @@ func ParseConfig(text string) (cfg Config, err error) {
 func (c *Config) readFile(path string, extending []string) error {
 	text, err := config.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return problem.Place{File: path}.Errorf("no such suite file; name one, or see a working example with %s", hint.Gavel("demo"))
+		return problem.Place{
+			File: path,
+		}.Errorf(
+			"no such suite file; name one, or see a working example with %s",
+			hint.Gavel("demo"),
+		)
 	}
 	if err != nil {
 		return err

@@ -148,11 +148,11 @@ func (p *player) playTurn(ctx context.Context, c *eval.Case, at *attempt, sofar 
 	}
 	at.size += reply.Steps().Size()
 	if at.size > largestConversation {
-		sofar.Continue(user, new(eval.Answer))
+		sofar.AddTurnFrom(user, new(eval.Answer))
 		return errTooLarge
 	}
 	reply = shape.WithoutThinking(reply)
-	sofar.Continue(user, reply)
+	sofar.AddTurnFrom(user, reply)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,9 @@ type Turn struct {
 }
 
 // AddTurn adds a message of the user, and the app's reply, to a conversation.
-func (a *Answer) AddTurn(user string, reply *Answer) { a.AddTurnFrom(Step{Parts: TextParts(user)}, reply) }
+func (a *Answer) AddTurn(user string, reply *Answer) {
+	a.AddTurnFrom(Step{Parts: TextParts(user)}, reply)
+}
 
 // AddTurnFrom is [Answer.AddTurn] for a message that may be more than a text.
 func (a *Answer) AddTurnFrom(user Step, reply *Answer) {

@@ -24,7 +24,11 @@ func asJSON(t *testing.T, v any) string {
 func looksUp(t *testing.T) *eval.Transcript {
 	steps := eval.NewTranscript(eval.ToolStep)
 	err := steps.AddMessages([]eval.Message{
-		{Role: eval.Assistant, Content: "One moment.", ToolCalls: []eval.ToolCall{{ID: "a", Name: "find"}, {ID: "b", Name: "pay"}}},
+		{
+			Role:      eval.Assistant,
+			Content:   "One moment.",
+			ToolCalls: []eval.ToolCall{{ID: "a", Name: "find"}, {ID: "b", Name: "pay"}},
+		},
 		{Role: eval.Tool, ToolCallID: "b", Content: "no funds", IsError: true},
 		{Role: eval.Tool, ToolCallID: "a", Content: "found"},
 		{Role: eval.Assistant, Content: "It failed."},

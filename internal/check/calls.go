@@ -100,7 +100,9 @@ func orderFindings(t *eval.Transcript, order []string, made []madeCall) []findin
 	if next == len(order) && early == nil {
 		return nil
 	}
-	return []finding{findingAt(early, "Wanted %s; its calls were: %s.%s", strings.Join(order, ", then "), listCalls(made), atOnce)}
+	return []finding{
+		findingAt(early, "Wanted %s; its calls were: %s.%s", strings.Join(order, ", then "), listCalls(made), atOnce),
+	}
 }
 
 // excessCalls holds the calls of one turn to max_calls and no_repeats. Trying a failed call again is no repeat.

@@ -76,7 +76,10 @@ func (a *app) showVariants(
 
 func (a *app) showCase(ctx context.Context, r *report.Report, id, format string, prompts bool) error {
 	if !slices.Contains(report.ResultFormats(), format) {
-		return problem.Errorf("one case cannot be shown as %s; use text, markdown, html or json, or leave out the case", format)
+		return problem.Errorf(
+			"one case cannot be shown as %s; use text, markdown, html or json, or leave out the case",
+			format,
+		)
 	}
 	var out io.Writer = a.data
 	if format == report.Text {

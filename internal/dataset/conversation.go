@@ -70,7 +70,15 @@ func (b *builder) userTurn(item gjson.Result) (turn eval.UserTurn, err error) {
 		return eval.UserTurn{Text: shape.Text(item)}, nil
 	}
 	keys := []string{
-		"text", "approve", "expected", "checks", "must_mention", "must_not_mention", "must_call", "must_not_call", "paused_on",
+		"text",
+		"approve",
+		"expected",
+		"checks",
+		"must_mention",
+		"must_not_mention",
+		"must_call",
+		"must_not_call",
+		"paused_on",
 	}
 	own := &file{reader: b.reader, name: b.name}
 	own.schema, _ = newSchema(nil, nil) // only columns can be wrong

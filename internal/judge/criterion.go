@@ -182,7 +182,10 @@ func sampleCase() (*eval.Case, *eval.Answer) {
 
 func (c *Criterion) fingerprint() string {
 	// Needing tool calls changes no prompt and no verdict, so a calibration holds with or without it.
-	needs := slices.DeleteFunc(slices.Sorted(slices.Values(c.cfg.Needs)), func(n string) bool { return n == needsToolCalls })
+	needs := slices.DeleteFunc(
+		slices.Sorted(slices.Values(c.cfg.Needs)),
+		func(n string) bool { return n == needsToolCalls },
+	)
 	parts := []string{
 		c.question(sampleCase()).prompt,
 		c.question(&eval.Case{}, &eval.Answer{ToolCalls: []eval.ToolCall{}}).prompt,

@@ -32,7 +32,7 @@ func TestTranscriptAsText(t *testing.T) {
 	turn.Add(eval.Step{Kind: eval.PauseStep, Name: "refund", Arguments: "{}"})
 	a := new(eval.Answer)
 	a.AddTurn("Refund\x1b[2J it.", turn.Answer())
-	a.Continue(eval.Step{Approve: new(false)}, new(eval.Answer))
+	a.AddTurnFrom(eval.Step{Approve: new(false)}, new(eval.Answer))
 	a = a.BrokenOff(2, "", errors.New("it raised"))
 
 	const want = `TURN 1  ✗ at fault: tools

@@ -37,7 +37,7 @@ func talk(t *testing.T, simulator llm.Model, app func(turn int) *eval.Answer) (h
 		} else {
 			heard = append(heard, step.Text())
 		}
-		sofar.Continue(*step, app(len(heard)))
+		sofar.AddTurnFrom(*step, app(len(heard)))
 	}
 }
 

@@ -58,14 +58,17 @@ func CellText(entries document.Transcript, usual string) string {
 	const shortestText, fewestEntries = 60, 4
 	runes, most := CellRunes, 2*eval.MostTurns
 	for {
-		var out strings.Builder
-		terminal{out: Plain(&out)}.transcript(entries.Shortened(runes, most))
-		switch {
-		case utf8.RuneCountInString(out.String()) <= CellRunes || most < fewestEntries:
-			return strings.TrimSuffix(out.String(), "\n")
-		case runes > shortestText:
+		short, isLastTry := entries.Shortened(runes, most), most < fewestEntries
+		if isLastTry || short.Size() <= utf8.UTFMax*CellRunes { // else it cannot fit, and is not worth writing
+			var out strings.Builder
+			terminal{out: Plain(&out)}.transcript(short)
+			if isLastTry || utf8.RuneCountInString(out.String()) <= CellRunes {
+				return strings.TrimSuffix(out.String(), "\n")
+			}
+		}
+		if runes > shortestText {
 			runes = runes * 2 / 3
-		default:
+		} else {
 			most /= 2
 		}
 	}

@@ -263,9 +263,9 @@ func headingOf(steps *eval.Transcript, number int) (role document.Role, title st
 	case s.Kind == eval.ReplyStep && number == steps.Reply(s.Turn):
 		return document.Answer, replyTitle(steps)
 	case s.Kind == eval.ReplyStep && steps.Depth(number) > 0:
-		return document.Interim, "sub-agent says"
+		return document.Interim, "sub-agent's message"
 	case s.Kind == eval.ReplyStep:
-		return document.Interim, "app says"
+		return document.Interim, "message"
 	case s.Kind == eval.ToolStep:
 		return document.Call, "tool call"
 	case s.Kind == eval.RetrievalStep:

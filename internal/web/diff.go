@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 const pairsOnPage = 15
@@ -189,57 +187,4 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 		}
 	}
 	return v
-}
-
-// setSides puts side by side the turn in which two trials went wrong, or first differ.
-func (p *diffPage) setSides(v *pairView, older, newer *eval.Trial) {
-	const longest, mostSteps = 3000, 30
-	turn := report.TellingTurn(older, newer)
-	if c := cmp.Or(newer.Case, older.Case); c != nil && len(c.UserTurns) == 0 { // a script's question is in its turn
-		v.Question = glance(c.Question())
-	}
-	v.Sides = []side{p.Old, p.New}
-	for i, t := range []*eval.Trial{older, newer} {
-		side := &v.Sides[i]
-		side.Link = caseURL(side.Ref, v.ID)
-		side.Steps = report.View{Grades: t.Grades, Turn: turn}.OfTrial(t).Shortened(math.MaxInt, mostSteps)
-	}
-	markChanges(v.Sides[0].Steps, v.Sides[1].Steps, longest)
-	for i := range v.Sides {
-		v.Sides[i].Steps = v.Sides[i].Steps.Shortened(2*longest, math.MaxInt/2)
-	}
-}
-
-// markChanges pairs the steps of one kind and name in their order, and marks the words in which each pair differs.
-func markChanges(older, newer document.Transcript, longest int) {
-	type kind struct {
-		role document.Role
-		name string
-	}
-	waiting := map[kind][]*document.Entry{}
-	for e := range older.All() {
-		waiting[kind{e.Role, e.Name}] = append(waiting[kind{e.Role, e.Name}], e)
-	}
-	for now := range newer.All() {
-		k := kind{now.Role, now.Name}
-		if len(waiting[k]) == 0 {
-			continue
-		}
-		was := waiting[k][0]
-		waiting[k] = waiting[k][1:]
-		if was.Text == now.Text {
-			continue
-		}
-		before, after := fromFirstChange(was.Text, now.Text)
-		was.Text, now.Text = text.Clip(before, longest), text.Clip(after, longest)
-		removed, added := wordDiff(was.Text, now.Text)
-		was.Changes, now.Changes = stretchesOf(removed), stretchesOf(added)
-	}
-}
-
-func stretchesOf(words []stretch) (stretches []document.Stretch) {
-	for _, s := range words {
-		stretches = append(stretches, document.Stretch(s))
-	}
-	return stretches
 }

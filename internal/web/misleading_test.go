@@ -306,6 +306,7 @@ func TestBrowserShowsVariantsAndConversations(t *testing.T) {
 	tab.Go(s.url + "/runs/2")
 	tab.Click("#all-variants")
 	tab.Wait("#differences", "1")
-	tab.Wait("main", "BAD luck.")
+	tab.Wait(".grid .turn.at-fault", "Turn 1 of 2")
+	tab.Wait(".grid .answer.at-fault", "BAD luck.")
 	tab.Look("variants")
 }

@@ -202,11 +202,7 @@ func rowOf(run *Run, c *summary.Case, i int, trials []*eval.Trial, f filter) tri
 		row.Note = heldOut
 		return row
 	}
-	shown := *t
-	if g := t.Grade(f.Grader); g != nil {
-		shown.Grades = []eval.Grade{*g}
-	}
-	turn := report.GlanceAt(t.Case, t.Answer, report.View{Grades: shown.Grades, Turn: report.TellingTurn(&shown)})
+	turn := f.glanceAt(t)
 	row.Question, row.Answer = glance(turn.Asked), glance(turn.Said)
 	add := func(name string, outcome eval.Outcome, explanation string) {
 		if len(row.Grades) < 2 && (f.Grader == "" || f.Grader == name || t.Error != "") {
@@ -222,6 +218,19 @@ func rowOf(run *Run, c *summary.Case, i int, trials []*eval.Trial, f filter) tri
 		}
 	}
 	return row
+}
+
+// glanceAt sums up the turn that the filter is about: the one with the words searched for, or where its grader failed.
+func (f filter) glanceAt(t *eval.Trial) report.Glance {
+	shown := *t
+	if g := t.Grade(f.Grader); g != nil {
+		shown.Grades = []eval.Grade{*g}
+	}
+	turn := turnWith(f.Text, t.Answer)
+	if turn == 0 {
+		turn = report.TellingTurn(&shown)
+	}
+	return report.GlanceAt(t.Case, t.Answer, report.View{Grades: shown.Grades, Turn: turn})
 }
 
 func labelsOf(labels ...string) []string {

@@ -89,9 +89,8 @@ func readable(s string) string {
 	return fmt.Sprint(s, " ", value)
 }
 
-// find returns a test for the trials that have every word of the query. Words in quotes must stand together.
-func (x *index) find(query string) (func(trialRef) bool, error) {
-	var terms [][]byte
+// termsOf divides a query into its words. Those in quotes stay together.
+func termsOf(query string) (terms [][]byte) {
 	for i, part := range bytes.Split([]byte(text.Fold(query)), []byte(`"`)) {
 		if i%2 == 1 {
 			terms = append(terms, part)
@@ -99,6 +98,26 @@ func (x *index) find(query string) (func(trialRef) bool, error) {
 			terms = append(terms, bytes.Fields(part)...)
 		}
 	}
+	return terms
+}
+
+// turnWith returns the first turn of a conversation that has the query's first term, or 0.
+func turnWith(query string, a *eval.Answer) int {
+	terms := termsOf(query)
+	if len(terms) == 0 || a == nil || !a.Steps().IsConversation() {
+		return 0
+	}
+	for t := range a.Steps().Texts() {
+		if t.Source != eval.Unseen && strings.Contains(text.Fold(readable(t.Value)), string(terms[0])) {
+			return t.Turn
+		}
+	}
+	return 0
+}
+
+// find returns a test for the trials that have every term of the query.
+func (x *index) find(query string) (func(trialRef) bool, error) {
+	terms := termsOf(query)
 	file, err := os.Open(x.path)
 	if err != nil {
 		return nil, err

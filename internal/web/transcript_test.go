@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -127,6 +128,17 @@ func TestEveryViewShowsEveryStep(t *testing.T) {
 	examples := calibrate.ExampleList(c.Criteria["polite"].Disagreements, true)
 	inEachFormat("a disagreement", &document.Document{Blocks: document.Blocks(examples)}, rated)
 	sees("Judge", s.expect("/judge", 200), rated)
+
+	for turn := 1; turn <= 2; turn++ {
+		inTurn := func(spot marked.Spot) bool {
+			return answered(spot) && (strings.HasPrefix(spot.Path, fmt.Sprint("turn ", turn)) || spot.Path == "State" && turn == 2)
+		}
+		rude := whole.Edit(func(t *eval.Transcript) { t.SetReply(turn, "Look it up yourself.") })
+		s.write("cases.jsonl", recorded(t, "whole", rude, pauses))
+		sees("the page of a diff", s.runAll().expect("/diff?old=1&new=latest", 200), inTurn)
+		cell := report.Excerpt(&eval.Trial{Answer: whole}, turn, 200)
+		inEachFormat("a variant's cell", &document.Document{Blocks: document.Blocks(cell)}, inTurn)
+	}
 }
 
 // refundTalk is three turns, of which the second makes that call.
@@ -139,7 +151,7 @@ func refundTalk(tool, reply string) *eval.Answer {
 	t := eval.NewTranscript(eval.ToolStep)
 	t.Add(eval.Step{Kind: eval.HandoffStep, Name: "billing"})
 	message := t.Add(eval.Step{Kind: eval.ReplyStep, Agent: "billing", Parts: eval.TextParts("Let me look that up.")})
-	t.Add(eval.Step{Kind: eval.ToolStep, Parent: message, Name: "find_customer", Arguments: `{"id":7}`, Error: "timed out"})
+	t.Add(eval.Step{Kind: eval.ToolStep, Parent: message, Name: "find_customer", Arguments: `{"name":"Caf\u00e9"}`, Error: "timed out"})
 	within := t.Add(eval.Step{Kind: eval.ToolStep, Parent: message, Name: "ask_clerk", Result: eval.TextParts("Done.")})
 	t.Add(eval.Step{
 		Kind: eval.ToolStep, Parent: within, Agent: "clerk", Name: tool, Arguments: `{"order":12,"amount":480}`,
@@ -160,6 +172,10 @@ func TestBrowserLeadsToTheCallAtFault(t *testing.T) {
 	s.serve().expect("/runs/2", 200, "Turn 2 of 3: Refund order 12.", "→ refund", "!Goodbye.")
 	s.expect("/diff?old=1&new=2", 200, "turn 2 of 3", "<mark>would</mark>", "<mark>will</mark>", "at-fault", "!Goodbye.")
 
+	s.expect("/runs/2?q=tent", 200, "Turn 1 of 3: Can I return a tent?")
+	s.expect("/runs/2?q=caf%C3%A9", 200, "Turn 2 of 3")
+	s.expect("/runs/2/export?format=html", 200, `href="#failed-1-trial-1-step-10"`, `id="failed-1-trial-1-step-10"`)
+
 	tab.Go(s.url + "/runs/2")
 	tab.Look("transcript-list")
 	tab.Go(s.url + caseURL("2", "talk"))
@@ -178,4 +194,11 @@ func TestBrowserLeadsToTheCallAtFault(t *testing.T) {
 	tab.Wait(".ballot", "Returns are free for 30 days.")
 	tab.Wait(".ballot .result", `{"ok":true}`)
 	tab.Look("transcript-review")
+}
+
+func TestATrialThatBrokeOffShowsItsFailureFirst(t *testing.T) {
+	a := refundTalk("refund", "Done.").BrokenOff(3, "", errors.New("the app raised"))
+	s := judgedSite(t, "", recorded(t, "talk", a, `"must_not_call":["refund"]`))
+	s.runAll().serve().expect("/runs/1", 200, "Turn 2 of 3", "which it must not", "the app raised")
+	s.expect(caseURL("1", "talk"), 200, "Can I return a tent?", "at-fault", "broke off", "the app raised")
 }

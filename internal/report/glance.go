@@ -79,8 +79,7 @@ func GlanceAt(c *eval.Case, a *eval.Answer, v View) (g Glance) {
 			turn = "T" + strings.TrimPrefix(e.Title, "t")
 		case e.Role == document.User:
 			g.Asked = turn + ": " + cmp.Or(e.Text, e.Title)
-		case e.Role == document.Failure && len(e.Faults) == 0 && e.Title == callError:
-			rest = append(rest, "  error: "+e.Text)
+		case e.Role == document.Failure && e.Title == callError: // it is on its call's line
 		case e.Role == document.Failure, len(e.Faults) > 0:
 			wrong = append(wrong, lineOf(e))
 		case e.Role == document.Answer:
@@ -110,7 +109,11 @@ func lineOf(e *document.Entry) string {
 	case document.Answer:
 		return e.Text
 	case document.Call:
-		return strings.Join(present("→", e.Name, e.Text), " ")
+		line := strings.Join(present("→", e.Name, e.Text), " ")
+		if e.Failed {
+			line += " failed: " + e.Entries[len(e.Entries)-1].Text
+		}
+		return line
 	}
 	heading := strings.TrimSpace(e.Title + " " + e.Name)
 	if e.Text == "" {

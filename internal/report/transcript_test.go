@@ -54,6 +54,11 @@ TURN 2
 	if got := CellText(view.Of(a), ""); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
+	view.Turn = 1
+	const said = "→ pay\n→ find {} failed: down\n→ ask\n→ waits for approval of refund: {}"
+	if got := GlanceAt(nil, a, view).Said; got != said {
+		t.Errorf("at a glance:\n%s\nwant:\n%s", got, said)
+	}
 }
 
 func TestTellingTurn(t *testing.T) {

@@ -174,7 +174,7 @@ func TestBrowserLeadsToTheCallAtFault(t *testing.T) {
 
 	s.expect("/runs/2?q=tent", 200, "Turn 1 of 3: Can I return a tent?")
 	s.expect("/runs/2?q=caf%C3%A9", 200, "Turn 2 of 3")
-	s.expect("/runs/2/export?format=html", 200, `href="#failed-1-trial-1-step-10"`, `id="failed-1-trial-1-step-10"`)
+	s.expect("/runs/2/export?format=html", 200, `href="#failed-1-trial-1-step-9"`, `id="failed-1-trial-1-step-9"`)
 
 	tab.Go(s.url + "/runs/2")
 	tab.Look("transcript-list")

@@ -34,7 +34,11 @@ func (r *Report) CaseDocument(ctx context.Context, id string, prompts bool) (*do
 	}
 	c := r.Summary.Case(id)
 	n := c.Counts("")
-	facts := present(strings.TrimSpace(c.Bucket+" "+c.Locale), fmt.Sprintf("%d/%d passed", n.Pass, n.Trials), r.Header.Name())
+	facts := present(
+		strings.TrimSpace(c.Bucket+" "+c.Locale),
+		fmt.Sprintf("%d/%d passed", n.Pass, n.Trials),
+		r.Header.Name(),
+	)
 	d := &document.Document{Banner: document.Banner{Title: id, Headline: strings.Join(facts, " · ")}}
 	d.Add(append(card.Input, card.Given...))
 	for _, t := range card.Trials {

@@ -131,7 +131,8 @@ func TestEveryViewShowsEveryStep(t *testing.T) {
 
 	for turn := 1; turn <= 2; turn++ {
 		inTurn := func(spot marked.Spot) bool {
-			return answered(spot) && (strings.HasPrefix(spot.Path, fmt.Sprint("turn ", turn)) || spot.Path == "State" && turn == 2)
+			return answered(spot) &&
+				(strings.HasPrefix(spot.Path, fmt.Sprint("turn ", turn)) || spot.Path == "State" && turn == 2)
 		}
 		rude := whole.Edit(func(t *eval.Transcript) { t.SetReply(turn, "Look it up yourself.") })
 		s.write("cases.jsonl", recorded(t, "whole", rude, pauses))
@@ -151,7 +152,15 @@ func refundTalk(tool, reply string) *eval.Answer {
 	t := eval.NewTranscript(eval.ToolStep)
 	t.Add(eval.Step{Kind: eval.HandoffStep, Name: "billing"})
 	message := t.Add(eval.Step{Kind: eval.ReplyStep, Agent: "billing", Parts: eval.TextParts("Let me look that up.")})
-	t.Add(eval.Step{Kind: eval.ToolStep, Parent: message, Name: "find_customer", Arguments: `{"name":"Caf\u00e9"}`, Error: "timed out"})
+	t.Add(
+		eval.Step{
+			Kind:      eval.ToolStep,
+			Parent:    message,
+			Name:      "find_customer",
+			Arguments: `{"name":"Caf\u00e9"}`,
+			Error:     "timed out",
+		},
+	)
 	within := t.Add(eval.Step{Kind: eval.ToolStep, Parent: message, Name: "ask_clerk", Result: eval.TextParts("Done.")})
 	t.Add(eval.Step{
 		Kind: eval.ToolStep, Parent: within, Agent: "clerk", Name: tool, Arguments: `{"order":12,"amount":480}`,
@@ -182,7 +191,10 @@ func TestBrowserLeadsToTheCallAtFault(t *testing.T) {
 	tab.Wait(".call.failed", "timed out")
 	tab.Wait(".together .call .call.at-fault", "refund")
 	tab.Wait(".turn.at-fault", "Documents: not reported.")
-	if shown := tab.Text(".open-case"); strings.Contains(shown, "The policy will say.") || !strings.Contains(shown, markup) {
+	if shown := tab.Text(
+		".open-case",
+	); strings.Contains(shown, "The policy will say.") ||
+		!strings.Contains(shown, markup) {
 		t.Errorf("thinking must be folded, and markup must stay text:\n%s", shown)
 	}
 	tab.Look("transcript-trial")

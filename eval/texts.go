@@ -54,7 +54,7 @@ func (c *Case) Texts() iter.Seq[Text] {
 func (a *Answer) Rewrite(edit func(Text) string) *Answer {
 	t, changed := a.Steps().rewrite(edit)
 	rewritten := *a
-	if changed {
+	if changed || len(a.Turns) > 0 { // a conversation's record may have texts that no turn has, which must not stay
 		rewritten.hold(t)
 	}
 	if a.Model != "" {

@@ -18,9 +18,6 @@ func (r *Redactor) Answer(a *eval.Answer) *eval.Answer {
 	if r == nil || a == nil {
 		return a
 	}
-	if len(a.Turns) > 0 { // a conversation's record may hold texts that none of its turns has, and so no step
-		a = a.Edit(func(*eval.Transcript) {})
-	}
 	return a.Rewrite(r.Edit)
 }
 

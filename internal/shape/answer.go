@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -81,10 +82,7 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 	case "state":
 		a.SetState(json.RawMessage(v.Raw))
 	case "transcript":
-		a.Transcript = new(eval.Transcript)
-		if err = Unmarshal([]byte(v.Raw), a.Transcript); err == nil {
-			err = a.Unpack()
-		}
+		err = setTranscript(a, v)
 	case "paused_on":
 		err = setPauses(a, v)
 	case "model":
@@ -105,6 +103,19 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 		err = fmt.Errorf("an answer has no field %q", name)
 	}
 	return err
+}
+
+// setTranscript refuses a record whose text was edited without its steps, as the edit would be lost.
+func setTranscript(a *eval.Answer, v gjson.Result) error {
+	written := a.Text
+	a.Transcript = new(eval.Transcript)
+	if err := cmp.Or(Unmarshal([]byte(v.Raw), a.Transcript), a.Unpack()); err != nil {
+		return err
+	}
+	if written != "" && written != a.Text {
+		return errors.New("its last reply differs from the text beside it; edit both, or remove the transcript")
+	}
+	return nil
 }
 
 // recordedTurn reads an entry of a record's turns: the user's message, beside the fields of the reply.

@@ -78,3 +78,13 @@ func TestValidate(t *testing.T) {
 		strings.Repeat("[", 1000):                          `the JSON is nested`,
 	})
 }
+
+func TestARecordsTextMustAgreeWithItsTranscript(t *testing.T) {
+	const steps = `"transcript": {"turns": [{}], "steps": [{"kind": "reply", "turn": 1, "parts": [{"type": "text", "text": "Yes."}]}]}`
+	if a, err := shape.Answer(gjson.Parse(`{"text": "Yes.", ` + steps + `}`)); err != nil || a.Text != "Yes." {
+		t.Errorf("got %+v, %v", a, err)
+	}
+	if _, err := shape.Answer(gjson.Parse(`{"text": "No.", ` + steps + `}`)); err == nil {
+		t.Error("an edit of the text was lost")
+	}
+}

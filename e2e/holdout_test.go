@@ -19,6 +19,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/marked"
 )
 
 const marker = "CANARY"
@@ -95,6 +96,8 @@ criteria: {polite: {pass: Is polite., fail: Is rude.}}
 	var held eval.Trial
 	f.check(json.Unmarshal([]byte(lines[2]), &held))
 	plant(reflect.ValueOf(&held).Elem(), 0)
+	held.Answer, _ = marked.Conversation(func(string) string { return marker }) // steps must also fit together
+	held.Answer.Model = marker
 	held.Digest = eval.Digest(held.Case, held.Answer)
 	f.write("planted.jsonl", lines[0], lines[1], f.jsonLine(&held))
 	f.gavel(0, "import", "planted.jsonl")

@@ -63,7 +63,7 @@ function describeObject(value, key, appFile) {
 
 /**
  * Returns an object as JSON would write it or, if it cannot, those of its fields that it can.
- * @param {object} value
+ * @param {any} value
  */
 function fieldsOf(value) {
   /** @param {unknown} member */

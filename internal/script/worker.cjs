@@ -173,10 +173,10 @@ function main(settings) {
     return { ...outcomeOf(pieces), streamed: true };
   }
 
-  /** @type {(value: unknown) => Outcome} */
+  /** @type {(value: any) => Outcome} */
   function outcomeOf(value) {
     if (!(value instanceof Object)) return { value };
-    /** @type {[string, unknown][]} */
+    /** @type {[string, any][]} */
     const members = Object.entries(value).map(([key, member]) =>
       Array.isArray(member) ? [`${key}.0`, member[0]] : [key, member],
     );

@@ -21,7 +21,7 @@ import signal
 import socket
 import types
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
@@ -295,7 +295,7 @@ def plain_data(value: Any) -> Any:
     for method in ("model_dump", "to_dict", "dict", "tolist", "isoformat"):
         if callable(getattr(value, method, None)):
             return getattr(value, method)()
-    if isinstance(value, Mapping):
+    if hasattr(value, "keys") and hasattr(value, "__getitem__"):
         return dict(value)
     if hasattr(value, "__dataclass_fields__"):
         return {name: getattr(value, name) for name in value.__dataclass_fields__}

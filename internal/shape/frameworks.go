@@ -181,6 +181,9 @@ func addSmolagentsStep(r *run, step gjson.Result) error {
 		return fmt.Errorf("a step has tool_calls whose %w", err)
 	}
 	calls = slices.DeleteFunc(calls, func(call eval.ToolCall) bool { return call.Name == "final_answer" })
+	for i := range calls { // a tool may take a bare text, as the interpreter takes code
+		calls[i].Arguments = freeText(calls[i].Arguments)
+	}
 	e := entry{Message: eval.Message{Role: eval.Assistant, ToolCalls: calls, Phase: eval.Commentary}}
 	if step.Get("code_action").Str == "" {
 		e.Content = step.Get("model_output").Str

@@ -39,7 +39,7 @@ func (turn Turn) Result(v gjson.Result) (*eval.Answer, error) {
 	case r != nil:
 		return r.answer(turn)
 	case v.IsObject():
-		return envelope(v, turn.Question)
+		return turn.envelope(v)
 	}
 	return nil, nil
 }

@@ -86,6 +86,10 @@ func TestATurnHoldsOnlyWhatIsNew(t *testing.T) {
 			{state(`[{"value":"Really?"}]`, asked, refunds), "reply(Really?) pause(refund)"},
 			{state("[]", asked, refunds, refunded, done), "reply() tool_call(refund)^1 reply(Done.)"},
 		},
+		"a state that still holds the first question": {
+			{`{"question":"Q","__interrupt__":[{"value":"Sure?"}]}`, "reply(Sure?) pause(interrupt) unreported"},
+			{`{"question":"Q","answer":"Done."}`, "reply(Done.) unreported"},
+		},
 		"a history that lacks the question": {
 			{state("[]", refunds, refunded), "reply() tool_call(refund)^1"},
 			{state("[]", refunds, refunded, done), "reply(Done.)"},

@@ -142,6 +142,9 @@ func (r *run) answer(turn Turn) (*eval.Answer, error) {
 		}
 		memory.usage = total
 	}
+	if !memory.paused {
+		memory.question = turn.Question
+	}
 	memory.paused = len(r.pauses) > 0
 
 	t, err := r.transcript()

@@ -54,6 +54,8 @@ func TestToolCalls(t *testing.T) {
 	check(t, shape.ToolCalls, map[string]string{
 		`[{"name":"a","arguments":{"n":1}}]`:                      `[{"name":"a","arguments":"{\"n\":1}"}]`,
 		`[{"id":"c","function":{"name":"a","arguments":"{bad"}}]`: `[{"id":"c","name":"a","arguments":"{bad"}]`,
+		`[{"tool":"a","tool_input":"lamp"}]`:                      `[{"name":"a","arguments":"\"lamp\""}]`,
+		`[{"type":"custom_tool_call","name":"a","input":"ls"}]`:   `[{"name":"a","arguments":"\"ls\""}]`,
 		`[{"arguments":{}}]`:                                      `item 1 names no tool`,
 	})
 }

@@ -20,7 +20,7 @@ var (
 	callIDKeys   = []string{"call_id", "tool_call_id", "toolCallId", "tool_use_id", "callId", "toolUseId", "tool_id", "id"}
 	toolNameKeys = []string{"function.name", "name", "tool", "tool_name", "toolName"}
 	argumentKeys = []string{
-		"function.arguments", "arguments", "args", "input", "tool_input", "input_parameters", "inputParameters",
+		"function.arguments", "arguments", "args", "input", "tool_input", "toolInput", "input_parameters", "inputParameters",
 		"parameters", "kwargs", "tool_kwargs",
 	}
 )
@@ -35,6 +35,9 @@ func toolCall(v gjson.Result) (eval.ToolCall, error) {
 			Result:    Text(first(v, "result", "output")),
 			Preface:   v.Get("preface").Str,
 		}
+		if input := first(v, "tool_input", "toolInput", "input"); input.Type == gjson.String && takesFreeText(v) {
+			call.Arguments = freeText(input.Str)
+		}
 		if failure := v.Get("error"); isSet(failure) {
 			call.Error = Text(failure)
 		}
@@ -43,6 +46,20 @@ func toolCall(v gjson.Result) (eval.ToolCall, error) {
 		return call, errors.New(`names no tool; write {"name": "...", "arguments": {...}}`)
 	}
 	return call, nil
+}
+
+// takesFreeText reports whether a call is to one of OpenAI's custom tools, or is an action of LangChain's.
+func takesFreeText(call gjson.Result) bool {
+	return kindOf(call) == "custom_tool_call" || first(call, "tool_input", "toolInput").Exists()
+}
+
+// freeText makes JSON of a tool's input that need not be JSON, so that it does not count as malformed arguments.
+func freeText(input string) string {
+	if IsJSON(input) {
+		return input
+	}
+	quoted, _ := Marshal(input) // a text always encodes
+	return string(quoted)
 }
 
 // wrappedResultKeys are where the parts of Gemini and Bedrock have a tool's result.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gavel-eval/gavel/eval"
 )
 
@@ -25,10 +27,22 @@ type Memory struct {
 	// seen has the messages of the last result and, across pauses, of those before it.
 	seen   []fingerprint
 	paused bool
+	// question is the one that began the run, which a resumed graph still has in its state.
+	question string
 	// held are the calls that a pause holds back.
 	held []heldCall
 	// usage is the last total, which a resumed run goes on adding to.
 	usage *eval.Usage
+}
+
+// envelope reads an object that holds the answer beside this turn's question or, after a pause, beside the run's.
+func (turn Turn) envelope(v gjson.Result) (*eval.Answer, error) {
+	a, err := envelope(v, turn.Question)
+	if a == nil && err == nil && turn.Memory != nil && turn.Memory.paused {
+		turn.Memory.paused = false
+		return envelope(v, turn.Memory.question)
+	}
+	return a, err
 }
 
 type fingerprint [sha256.Size]byte

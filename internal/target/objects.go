@@ -46,18 +46,18 @@ var usualAnswerFields = []string{"answer", "final_output", "output", "response",
 
 // unknownObject names the fields and leaves out their values, among which may be a client's credentials.
 func unknownObject(class, key string, object gjson.Result) error {
-	var fields, texts []string
+	var fields []string
+	var usual, prose string
 	for name, value := range object.ForEach {
 		fields = append(fields, fmt.Sprintf("%s (%s)", name.String(), kindName(value)))
-		if value.Type == gjson.String {
-			texts = append(texts, name.String())
+		if value.Type == gjson.String && slices.Contains(usualAnswerFields, name.Str) {
+			usual = cmp.Or(usual, name.Str)
+		}
+		if strings.Contains(value.Str, " ") {
+			prose = cmp.Or(prose, name.Str)
 		}
 	}
-	path := "FIELD"
-	if len(texts) > 0 {
-		usual := slices.IndexFunc(texts, func(name string) bool { return slices.Contains(usualAnswerFields, name) })
-		path = texts[max(0, usual)]
-	}
+	path := cmp.Or(usual, prose, "FIELD")
 	if key != "" {
 		class, path = class+" at "+key, key+"."+path
 	}

@@ -95,7 +95,10 @@ func (g *grader) gradeTurn(ctx context.Context, c *eval.Case, turn *eval.Answer)
 func (g *grader) gradeAllSaid(ctx context.Context, c *eval.Case, turn *eval.Answer) (eval.Grade, error) {
 	t := turn.Steps()
 	reply := t.Reply(1)
-	grade, err := g.rule.grade(ctx, c, turn)
+	grade, err := pass(), error(nil)
+	if turn.Text != "" || !t.IsCutShort(1) { // an app that failed before it spoke has not given an empty reply
+		grade, err = g.rule.grade(ctx, c, turn)
+	}
 	if grade.Outcome == eval.Fail && reply != 0 {
 		grade.At = []eval.Place{t.Place(reply)}
 	}

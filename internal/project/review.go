@@ -87,7 +87,7 @@ type Review struct {
 // Readable says why a trial has no answer that a person could read.
 func Readable(h *eval.Header, t *eval.Trial) error {
 	switch {
-	case t.Error != "":
+	case t.Error != "" && len(t.Grades) == 0:
 		return problem.Errorf("case %q got no answer, so there is nothing to review; retry with %s",
 			t.CaseID, hint.Resume(h.ID))
 	case t.Case == nil || t.Answer == nil:

@@ -109,7 +109,7 @@ func Queue(s *summary.Summary) []QueueItem {
 			}
 			for j, m := range r.Marks {
 				name := c.Graders[j]
-				if r.AppError || m.Outcome == eval.Skipped || !Reviewable(s.Header.Grader(name)) {
+				if !r.IsGraded(m) || !Reviewable(s.Header.Grader(name)) {
 					continue
 				}
 				if why := reason(m, c.HighStakes); why != "" {

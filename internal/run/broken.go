@@ -40,9 +40,50 @@ func showsNothing(a *eval.Answer) bool {
 }
 
 // mayPlayAgain reports whether a trial that broke off can be replaced by a new attempt, with no failure lost.
-func mayPlayAgain(t *eval.Trial) bool {
-	return t.Answer.Failure() != nil && !slices.ContainsFunc(t.Grades, func(g eval.Grade) bool {
+func mayPlayAgain(h *eval.Header, t *eval.Trial) bool {
+	return t.Answer.Failure() != nil && !slices.ContainsFunc(reviewed(h, t).Grades, func(g eval.Grade) bool {
 		awaitsJudge := g.Outcome == eval.Error && g.Prompt != ""
 		return g.Outcome == eval.Fail || awaitsJudge
 	})
+}
+
+// reviewed returns a copy of the trial with people's verdicts in place of the judge's. Unlike
+// [eval.Header.Resolve], it leaves a failure that no person has yet confirmed.
+func reviewed(h *eval.Header, t *eval.Trial) *eval.Trial {
+	copied := *t
+	copied.Grades = slices.Clone(t.Grades)
+	for i, g := range t.Grades {
+		review := h.Review(eval.LabelKey{Case: t.CaseID, Criterion: g.Name, Digest: t.Digest})
+		if review != nil && review.Outcome.Resolved() && g.Outcome != eval.Skipped {
+			copied.Grades[i].Outcome = review.Outcome
+		}
+	}
+	copied.Decide()
+	return &copied
+}
+
+// withholdVetoes keeps the vetoes from passing on a part of a trial that failed a lesser check and broke off.
+// It is not played again, and the gate may allow its failure, so the rest would ship unseen.
+func withholdVetoes(job *Job, t *eval.Trial) {
+	if t.Answer.Failure() == nil {
+		return
+	}
+	var unbroken []*eval.Grade
+	failed := false
+	for i, grader := range slices.Concat(job.Checks, job.Criteria) {
+		switch g := &t.Grades[i]; {
+		case !grader.Info().Veto:
+			failed = failed || g.Outcome == eval.Fail
+		case g.Outcome == eval.Fail:
+			return
+		case g.Outcome == eval.Pass || g.Outcome == eval.Skipped:
+			unbroken = append(unbroken, g)
+		}
+	}
+	if !failed {
+		return
+	}
+	for _, g := range unbroken {
+		g.Outcome, g.Explanation = eval.Unknown, "The trial broke off, so the veto saw only a part of it. Start a new run."
+	}
 }

@@ -45,6 +45,9 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 		if err != nil {
 			return b, err
 		}
+		if t.Error != "" {
+			t = reviewed(h, t)
+		}
 		if slot := SlotOf(h, t); t.HasError() {
 			b.Errors, b.retries = b.Errors+1, append(b.retries, slot)
 		} else {
@@ -63,7 +66,7 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 func carryOn(ctx context.Context, job *Job, stored *store.Run) error {
 	saved, err := stored.Saved(ctx, job.Case.ID, job.Number)
 	if saved != nil && saved.Answer != nil {
-		job.Answer, job.Grades, job.IsRetry = saved.Answer, saved.Grades, true
+		job.Answer, job.Grades, job.Resumes = saved.Answer, saved.Grades, stored.Header()
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/target"
 )
 
 // A Job is one trial to make.
@@ -25,8 +26,8 @@ type Job struct {
 	Answer *eval.Answer
 	// Grades are an earlier attempt's grades of that answer. Only its errors are graded again.
 	Grades []eval.Grade
-	// IsRetry says that Answer is an earlier attempt's, so that the app is asked again if that one broke off.
-	IsRetry          bool
+	// Resumes is the run's header if Answer is an earlier attempt's. The app may be asked again if that one broke off.
+	Resumes          *eval.Header
 	Checks, Criteria []eval.Grader
 	// Prefer, if set, compares the answer with the baseline's. An error stops the run.
 	Prefer func(context.Context, *eval.Trial) ([]eval.Preference, error)
@@ -108,11 +109,12 @@ func (r *Runner) fill(ctx context.Context, job *Job, t *eval.Trial) (err error) 
 			return err
 		}
 	}
-	if job.Answer == nil || job.IsRetry && r.Target != nil && mayPlayAgain(t) {
+	if job.Answer == nil || job.Resumes != nil && r.Target != nil && mayPlayAgain(job.Resumes, t) {
 		if err := r.play(ctx, *job, t); err != nil {
 			return err
 		}
 	}
+	withholdVetoes(job, t)
 	if job.Prefer != nil {
 		t.Preferences, err = job.Prefer(ctx, t)
 	}
@@ -122,7 +124,7 @@ func (r *Runner) fill(ctx context.Context, job *Job, t *eval.Trial) (err error) 
 // play asks the target, saves its answer and grades it.
 func (r *Runner) play(ctx context.Context, job Job, t *eval.Trial) error {
 	*t, job.Grades = eval.Trial{CaseID: t.CaseID, Number: t.Number, Case: t.Case}, nil
-	answer, err := r.Target.Answer(ctx, t.Case, t.Number)
+	answer, err := r.ask(ctx, t)
 	if err == nil && answer == nil {
 		err = errors.New("the target returned no answer")
 	}
@@ -150,6 +152,15 @@ func (r *Runner) play(ctx context.Context, job Job, t *eval.Trial) error {
 		return err
 	}
 	return grade(ctx, &job, t)
+}
+
+func (r *Runner) ask(ctx context.Context, t *eval.Trial) (*eval.Answer, error) {
+	if t.Case.IsConversation() {
+		turns := &checkpoint{trial: *t, save: r.Save}
+		defer turns.stop()
+		ctx = target.WatchTurns(ctx, turns.note)
+	}
+	return r.Target.Answer(ctx, t.Case, t.Number)
 }
 
 // keep gives a trial its answer or, if that broke off, its error and the steps before it.

@@ -37,6 +37,11 @@ func (m Mark) Judged() eval.Outcome {
 	return m.Outcome
 }
 
+// IsGraded reports whether one of the result's marks speaks of the answer, so that a person can review it.
+func (r *Result) IsGraded(m Mark) bool {
+	return m.Outcome != eval.Skipped && (!r.AppError || m.Outcome != eval.Error)
+}
+
 // isPlain reports whether the mark holds nothing but its outcome.
 func (m Mark) isPlain() bool {
 	return m.Level == nil && m.Score == nil && m.Values == nil && m.Label == "" && !m.Flagged && m.Override == nil
@@ -47,7 +52,8 @@ func (s *Summary) marksOf(c *Case, t *eval.Trial) []Mark {
 	marks, outcomes, isPlain := make([]Mark, 0, 8), make([]byte, 0, 64), true
 	for _, name := range c.Graders {
 		m := markOf(t.Grade(name))
-		if t.Error != "" && t.Outcome != eval.Fail { // what passed was only a part of the trial
+		awaitsPerson := m.Outcome == eval.Unknown && m.Judged() == eval.Fail
+		if t.Error != "" && t.Outcome != eval.Fail && !awaitsPerson { // what passed was only a part of the trial
 			m = Mark{Outcome: eval.Error}
 		} else if t.Error != "" && t.Grade(name) == nil {
 			m = Mark{Outcome: eval.Skipped}

@@ -86,7 +86,7 @@ func (s *Summary) countReviewsOf(c *Case, reviews []pastReview) {
 func reviewableKeys(c *Case) (keys []eval.LabelKey) {
 	for _, r := range c.Results {
 		for j, mark := range r.Marks {
-			if !r.AppError && mark.Outcome != eval.Skipped {
+			if r.IsGraded(mark) {
 				keys = append(keys, eval.LabelKey{Case: c.ID, Criterion: c.Graders[j], Digest: r.Digest})
 			}
 		}

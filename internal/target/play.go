@@ -125,7 +125,17 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 		if err := p.playTurn(ctx, c, at, conversation, *message); err != nil {
 			return conversation, fmt.Errorf("turn %d: %w", at.turns, err)
 		}
+		if watch, ok := ctx.Value(turnWatcher{}).(func(*eval.Transcript)); ok {
+			watch(conversation.Steps())
+		}
 	}
+}
+
+type turnWatcher struct{}
+
+// WatchTurns has a trial played in the returned context give watch its conversation after each whole turn.
+func WatchTurns(ctx context.Context, watch func(*eval.Transcript)) context.Context {
+	return context.WithValue(ctx, turnWatcher{}, watch)
 }
 
 // checkApproval says why the user's next message, which may be nil, does not fit how the last turn ended.
@@ -147,14 +157,13 @@ func (p *player) playTurn(ctx context.Context, c *eval.Case, at *attempt, sofar 
 		reply = new(eval.Answer)
 	}
 	at.size += reply.Steps().Size()
-	if at.size > largestConversation {
-		sofar.AddTurnFrom(user, new(eval.Answer))
-		return errTooLarge
-	}
 	reply = shape.WithoutThinking(reply)
 	sofar.AddTurnFrom(user, reply)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case at.size > largestConversation:
+		return errTooLarge
 	}
 	return shape.Absence(reply, c.AllowEmpty)
 }

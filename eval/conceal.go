@@ -40,7 +40,7 @@ func (h *Header) Conceal() *Header {
 		Selection: h.Selection, LeftOut: h.LeftOut, HeldOut: h.HeldOut, Cases: h.Cases,
 		Replay: h.Replay, Record: h.Record, NoCache: h.NoCache, Batch: h.Batch,
 		AnswersFrom: h.AnswersFrom, AnswersUID: h.AnswersUID, FailedIn: h.FailedIn,
-		Warnings: slices.Clip(h.Warnings), Latencies: h.Latencies,
+		Warnings: slices.Clip(h.Warnings), Hints: slices.Clip(h.Hints), Latencies: h.Latencies,
 		End: h.End, Plan: h.concealPlan(),
 	}
 	c.shareIndex(h)

@@ -15,7 +15,7 @@ func (h *Header) Copy() *Header {
 			to.Field(i).Set(from.Field(i))
 		}
 	}
-	c.Warnings = slices.Clip(c.Warnings)
+	c.Warnings, c.Hints = slices.Clip(c.Warnings), slices.Clip(c.Hints)
 	c.shareIndex(h)
 	return c
 }

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gavel-eval/gavel/internal/hint"
 )
 
 // Format is the version of the run file and of stored headers.
@@ -69,6 +71,8 @@ type Header struct {
 	// FailedIn is the id, or the file, of the run whose failed cases were selected.
 	FailedIn string   `json:"failed_in,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Hints holds, with their commands typed, those of the warnings that name any. See [Header.Warn].
+	Hints []hint.Message `json:"hints,omitempty"`
 	// Latencies holds, by case and parallel to its trials, the answers' latencies in a baseline file.
 	// They differ in every run, and would change each trial's line.
 	Latencies map[string][]float64 `json:"latencies_ms,omitempty"`
@@ -176,4 +180,20 @@ type End struct {
 	FirstDecision Decision `json:"first_decision,omitempty"`
 	// Basis is the fingerprint of the reviews, and of the revision of the gate, that the decision rests on.
 	Basis string `json:"basis,omitempty"`
+}
+
+// Warn adds a warning that may name commands. Its arguments are those of [hint.Sayf].
+func (h *Header) Warn(format string, args ...any) {
+	message := hint.Sayf(format, args...)
+	h.Warnings, h.Hints = append(h.Warnings, message.String()), append(h.Hints, message)
+}
+
+// WarningNote returns one of the run's warnings, with the commands that [Header.Warn] was given.
+func (h *Header) WarningNote(warning string) Note {
+	for _, message := range h.Hints {
+		if message.String() == warning {
+			return Note{Kind: WarnRecorded, Text: warning, Message: message}
+		}
+	}
+	return Note{Kind: WarnRecorded, Text: warning, Message: hint.Text(warning)}
 }

@@ -1,5 +1,7 @@
 package eval
 
+import "github.com/gavel-eval/gavel/internal/hint"
+
 // A Note is something to know about a run besides its figures. It is data, which each face words.
 type Note struct {
 	Kind NoteKind
@@ -8,6 +10,7 @@ type Note struct {
 	Names    []string
 	ByBucket map[string]int
 	Text     string
+	Message  hint.Message
 	Lapsed   map[Lapse]int
 	SetAside SetAside
 }
@@ -49,7 +52,7 @@ const (
 
 // The kinds of note that are warnings.
 const (
-	// WarnRecorded is a warning that the run gave as it was made. Stores and run files keep it as its Text.
+	// WarnRecorded is a warning that the run gave as it was made. It has its Text as a Message too.
 	WarnRecorded NoteKind = "recorded"
 	// WarnReviewsUnread and WarnSampleUnread have as Text why people's labels could not be read.
 	WarnReviewsUnread NoteKind = "reviews_unread"

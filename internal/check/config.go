@@ -55,6 +55,9 @@ type Config struct {
 	Func Func `yaml:"-" json:"-"`
 }
 
+// Topic names the page of the manual about these settings.
+func (Config) Topic() string { return "checks" }
+
 // A kind is the settings of one kind of check. A new kind is a type with this method, and a field
 // of Config.
 type kind interface {

@@ -69,13 +69,9 @@ func (a *app) topicFor(cmd *cobra.Command, err error) string {
 	if !ok || p.Place.Line == 0 {
 		return ""
 	}
-	cause, _, _ := strings.Cut(p.Err.Error(), "; ") // the fix may say to check anything
-	for _, known := range [][2]string{{"criteri", "criteria"}, {"monitor:", "monitor"}, {"check", "checks"}, {"target", "targets"}} {
-		if strings.Contains(cause, known[0]) {
-			return known[1]
-		}
-	}
 	switch {
+	case p.Place.Topic != "":
+		return p.Place.Topic
 	case filepath.Base(p.Place.File) == filepath.Base(a.suitePath()):
 		return "suite"
 	case strings.Contains(p.Place.File, "label"):

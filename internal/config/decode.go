@@ -32,6 +32,9 @@ const NotConverted = "not_converted"
 // otherwise tell from a key that is left out.
 type Clearer interface{ Clear(key string) }
 
+// A Documented is a struct whose settings have their own page in the manual: see [problem.Place.Topic].
+type Documented interface{ Topic() string }
+
 type decoder struct {
 	at           problem.Place
 	anchors      map[string]ast.Node
@@ -47,7 +50,7 @@ func (d *decoder) placeOf(t *token.Token) problem.Place {
 	if d.at.Line > 0 || t == nil {
 		return d.at
 	}
-	return problem.Place{File: d.at.File, Line: t.Position.Line}
+	return problem.Place{File: d.at.File, Line: t.Position.Line, Topic: d.at.Topic}
 }
 
 func (d *decoder) errorf(n ast.Node, format string, args ...any) {
@@ -174,6 +177,10 @@ func (d *decoder) eachPair(n ast.Node, key string, visit func(k, v ast.Node)) {
 }
 
 func (d *decoder) decodeStruct(n ast.Node, v reflect.Value, key string) {
+	if documented, ok := v.Addr().Interface().(Documented); ok {
+		defer func(outer string) { d.at.Topic = outer }(d.at.Topic)
+		d.at.Topic = documented.Topic()
+	}
 	defer setPlace(v, d.place(n))
 	if n.Type() == ast.NullType {
 		return
@@ -208,6 +215,9 @@ func setPlace(v reflect.Value, at problem.Place) {
 	v = reflect.Indirect(v)
 	if v.Kind() != reflect.Struct {
 		return
+	}
+	if documented, ok := reflect.Zero(v.Type()).Interface().(Documented); ok {
+		at.Topic = documented.Topic()
 	}
 	for f, field := range v.Fields() {
 		if f.Type == placeType && field.CanSet() {

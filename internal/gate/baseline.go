@@ -2,11 +2,9 @@ package gate
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -28,7 +26,7 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		c := summary.ChangeIn(s, r.Scope)
 		switch {
 		case c.Pairs == 0:
-			r.set(undecided("no pair: the baseline has no pass or fail for any of these cases as they now stand; %s", renew(s)))
+			r.set(r.outgrown("no pair: the baseline has no pass or fail for any of these cases as they now stand"))
 			continue
 		case r.Kind == eval.MaxDrop:
 			r.Change = c.Points()
@@ -78,17 +76,14 @@ func weigh(tested []*RuleResult) []float64 {
 func requirePairs(s *summary.Summary, r *RuleResult, pairs, cases int) {
 	isThin := 2*pairs < cases || s.Header.Baseline.Filtered && pairs < cases
 	if r.Status == eval.Passed && isThin {
-		r.set(undecided("only %d of %d cases can be compared with the baseline; %s", pairs, cases, renew(s)))
+		r.set(r.outgrown("only %d of %d cases can be compared with the baseline", pairs, cases))
 	}
 }
 
-// renew says how to get a baseline that has today's cases.
-func renew(s *summary.Summary) string {
-	file := "FILE"
-	if b := s.Header.Baseline; b != nil && b.Ref != "" && b.Ref != strconv.FormatInt(b.Run, 10) {
-		file = hint.ShellQuote(b.Ref)
-	}
-	return "run the shipped app on the whole suite, then renew it with `gavel baseline latest " + file + "`"
+// outgrown is [undecided] for a rule that a baseline with today's cases would decide.
+func (r *RuleResult) outgrown(format string, args ...any) finding {
+	r.NeedsNewBaseline = true
+	return undecided(format, args...)
 }
 
 func change(c *summary.Change, p float64) string {

@@ -3,7 +3,6 @@ package gate_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -116,7 +115,7 @@ func TestBaselineOfFewCasesPassesNothing(t *testing.T) {
 		h.Baseline = &eval.Baseline{Ref: "base.jsonl", Outcomes: summary.MatchCases(h, h).Outcomes(s)[:pairs]}
 		got := gate.Decide(s)
 		if got.Decision != want ||
-			want == eval.Undecided && !strings.Contains(got.Rules[0].Detail, "gavel baseline latest base.jsonl") {
+			got.Rules[0].NeedsNewBaseline != (want == eval.Undecided) {
 			t.Errorf("%d pairs: %s (%s)", pairs, got.Decision, got.Rules[0].Detail)
 		}
 	}

@@ -36,6 +36,8 @@ type RuleResult struct {
 	// Change is set by rules that compare with a baseline: "~" for what may be noise, or such as
 	// "-18.0 (p=0.010)".
 	Change string `json:"change,omitempty"`
+	// NeedsNewBaseline marks a rule that is undecided because the baseline lacks its cases.
+	NeedsNewBaseline bool `json:"-"`
 }
 
 // A finding is a rule evaluated both ways.

@@ -28,7 +28,7 @@ func winRate(s *summary.Summary, r *RuleResult) finding {
 		return undecided("the judge contradicted itself on most pairs: %s", detail)
 	}
 	if t.LeftOut > t.Pairs && *t.WinRateMax >= r.Limit-slack {
-		return undecided("most answers have none to be compared with: %s; %s", detail, renew(s))
+		return r.outgrown("most answers have none to be compared with: %s", detail)
 	}
 	return finding{*t.WinRateMin >= r.Limit-slack, *t.WinRateMax >= r.Limit-slack, detail}
 }

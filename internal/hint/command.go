@@ -12,13 +12,16 @@ import (
 // A Command is one of Gavel's, with its arguments. It names no suite and no store: a [Face] adds those.
 // Make one with [Gavel].
 type Command struct {
-	Name  string
-	Args  []string
-	Flags []Flag
+	Name  string   `json:"name"`
+	Args  []string `json:"args,omitempty"`
+	Flags []Flag   `json:"flags,omitempty"`
 }
 
 // A Flag has its Name without dashes. A switch has no Value.
-type Flag struct{ Name, Value string }
+type Flag struct {
+	Name  string `json:"name"`
+	Value string `json:"value,omitempty"`
+}
 
 // A Face words a command for one kind of user: in a shell, in a browser or in a Go program.
 type Face func(Command) string

@@ -1,6 +1,7 @@
 package hint_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -49,11 +50,12 @@ func TestAnErrorKeepsItsCommandsHoweverItIsWrapped(t *testing.T) {
 	}
 }
 
-func TestAStoredWarningGetsItsCommandsBack(t *testing.T) {
-	stored := "Draw with `gavel label traffic`, not `gavel prune`, then run `gavel calibrate`."
-	got := hint.Stored(stored, hint.Gavel("calibrate"), hint.Gavel("label", "traffic")).Words(elsewhere)
-	want := "Draw with `gavel label traffic -s evals`, not `gavel prune`, then run `gavel calibrate -s evals`."
-	if got != want {
-		t.Errorf("got %s, want %s", got, want)
+func TestAStoredMessageKeepsItsCommands(t *testing.T) {
+	stored, _ := json.Marshal(hint.Sayf("Draw with %s, not `gavel prune`.", hint.Gavel("label", "traffic").With("n", 5)))
+	var read hint.Message
+	err := json.Unmarshal(stored, &read)
+	want := "Draw with `gavel label traffic -n 5 -s evals`, not `gavel prune`."
+	if got := read.Words(elsewhere); got != want || err != nil {
+		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
 }

@@ -12,9 +12,9 @@ type Message []Span
 
 // A Span is part of a [Message]. One of its fields is set.
 type Span struct {
-	Text    string
-	Code    Code
-	Command *Command
+	Text    string   `json:"text,omitempty"`
+	Code    Code     `json:"code,omitempty"`
+	Command *Command `json:"command,omitempty"`
 }
 
 // Code is something to type or to open that is not one of Gavel's commands, such as a key or an address.
@@ -75,15 +75,4 @@ func (s Span) Typed(face Face) string {
 		return face(*s.Command)
 	}
 	return string(s.Code)
-}
-
-// Stored returns the message that a stored text was made from, given the commands that it may name.
-// Stores and run files keep a run's warnings as text.
-func Stored(s string, commands ...Command) Message {
-	for _, command := range commands {
-		if before, after, found := strings.Cut(s, Sayf("%s", command).String()); found {
-			return Sayf("%s%s%s", Stored(before, commands...), command, Stored(after, commands...))
-		}
-	}
-	return Text(s)
 }

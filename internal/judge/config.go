@@ -33,6 +33,9 @@ type CriterionConfig struct {
 	MinMean     *float64 `yaml:"min_mean" doc:"The lowest mean level of this scale that may ship."`
 }
 
+// Topic names the page of the manual about these settings.
+func (CriterionConfig) Topic() string { return "criteria" }
+
 // Wording is a rubric's text for one locale. What it leaves out stays as in the criterion.
 type Wording struct {
 	At          problem.Place

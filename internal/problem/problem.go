@@ -16,6 +16,8 @@ import (
 type Place struct {
 	File string
 	Line int
+	// Topic is the page of the manual about the settings that stand there, if they have one of their own.
+	Topic string
 }
 
 func (p Place) String() string {

@@ -103,7 +103,7 @@ func (r *Run) warnings() (notes []eval.Note) {
 		recorded = slices.Concat(recorded, end.Warnings)
 	}
 	for _, warning := range recorded {
-		notes = append(notes, eval.Note{Kind: eval.WarnRecorded, Text: warning})
+		notes = append(notes, r.Header.WarningNote(warning))
 	}
 	for _, name := range r.otherJudges {
 		notes = append(notes, eval.Note{Kind: eval.WarnOtherJudge, Text: name, Names: r.Summary.Usage.Judge.Models})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -158,35 +159,37 @@ func freeze(s *suite.Suite, h *eval.Header, subjects []CalibrationSubject, now t
 	h.Trust = map[string]*eval.Trust{}
 	for _, subject := range subjects {
 		h.Trust[subject.Criterion] = record.Trust(subject, s.Versions, now)
-		h.Warnings = append(h.Warnings, cautions(h, subject.Criterion, now)...)
+		caution(h, subject.Criterion, now)
 	}
 	return nil
 }
 
-// cautions says where a calibration does not hold, and when it is due.
-func cautions(h *eval.Header, name string, now time.Time) (warnings []string) {
+// caution warns of where a calibration does not hold, and when it is due.
+func caution(h *eval.Header, name string, now time.Time) {
 	t := h.Trust[name]
-	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	calibrate := hint.Gavel("calibrate")
 	if t.Status != eval.Trusted && t.Status != eval.Limited {
 		switch {
 		case t.Status == eval.Rejected:
-			warn(
-				"The judge is rejected for %s, so its grades count as unknown: %s. Improve the rubric or the judge, then run `gavel calibrate`.",
+			h.Warn(
+				"The judge is rejected for %s, so its grades count as unknown: %s. Improve the rubric or the judge, then run %s.",
 				name,
 				t.Reason,
+				calibrate,
 			)
 		case h.Policy.Require:
-			warn(
-				"The judge is %s for %s, so with require_calibration its grades count as unknown: %s. Run `gavel calibrate`.",
+			h.Warn(
+				"The judge is %s for %s, so with require_calibration its grades count as unknown: %s. Run %s.",
 				t.Status,
 				name,
 				t.Reason,
+				calibrate,
 			)
 		case t.Status == eval.Stale:
-			warn("The calibration of %s is stale: %s. Run `gavel calibrate`.", name, t.Reason)
+			h.Warn("The calibration of %s is stale: %s. Run %s.", name, t.Reason, calibrate)
 		}
 	} else if age := now.Sub(*t.Calibrated); age > remind {
-		warn("The calibration of %s is %d days old, and goes stale after %d. Run `gavel calibrate`.", name, age/day, life/day)
+		h.Warn("The calibration of %s is %d days old, and goes stale after %d. Run %s.", name, age/day, life/day, calibrate)
 	}
 	places := map[eval.Status]map[string]bool{eval.Rejected: {}, eval.Uncalibrated: {}, eval.Limited: {}}
 	unsampled := false
@@ -210,24 +213,26 @@ func cautions(h *eval.Header, name string, now time.Time) (warnings []string) {
 		}
 	}
 	if unsampled {
-		warn(
-			"The calibration of %s rests on the suite's cases alone, and the judge may err otherwise in production. Label a sample with `gavel label traffic`, then run `gavel calibrate`.",
+		h.Warn(
+			"The calibration of %s rests on the suite's cases alone, and the judge may err otherwise in production. Label a sample with %s, then run %s.",
 			name,
+			hint.Gavel("label", eval.Traffic),
+			calibrate,
 		)
 	}
 	for _, about := range []struct {
-		status eval.Status
-		format string
+		status   eval.Status
+		format   string
+		commands []any
 	}{
-		{eval.Rejected, "The judge is rejected for %s in %s, so its grades there count as unknown."},
-		{eval.Uncalibrated, "The calibration of %s does not cover %s; add labels there, then run `gavel calibrate`."},
-		{eval.Limited, "The judge is limited for %s, so its grades in %s count as unknown; improve it, or allow it with gate.limited_buckets."},
+		{eval.Rejected, "The judge is rejected for %s in %s, so its grades there count as unknown.", nil},
+		{eval.Uncalibrated, "The calibration of %s does not cover %s; add labels there, then run %s.", []any{calibrate}},
+		{eval.Limited, "The judge is limited for %s, so its grades in %s count as unknown; improve it, or allow it with gate.limited_buckets.", nil},
 	} {
 		if where := slices.Sorted(maps.Keys(places[about.status])); len(where) > 0 {
-			warn(about.format, name, text.Names(where, 6))
+			h.Warn(about.format, append([]any{name, text.Names(where, 6)}, about.commands...)...)
 		}
 	}
-	return warnings
 }
 
 // distrustOtherJudges shows a calibration as stale where none of the models that replied is the one that it

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -125,6 +126,9 @@ func (r *Report) Steps() (steps []document.Note) {
 			text.Count(n, "trial"),
 		)
 	}
+	if slices.ContainsFunc(r.Gate.Rules, func(rule gate.RuleResult) bool { return rule.NeedsNewBaseline }) {
+		add(r.renew(), "The baseline lacks these cases. Run the shipped app on the whole suite, then renew it with:")
+	}
 	if len(r.Steady) > 0 {
 		steps = append(steps, document.Stepf(
 			"Passed in each of the last %d runs, and ready for the regression bucket: %s.",
@@ -133,6 +137,15 @@ func (r *Report) Steps() (steps []document.Note) {
 		))
 	}
 	return steps
+}
+
+// renew returns the command that makes the latest run the baseline, in the file of this run's if it has one.
+func (r *Report) renew() hint.Command {
+	file := "FILE"
+	if b := r.Header.Baseline; b != nil && b.Ref != "" && b.Ref != strconv.FormatInt(b.Run, 10) {
+		file = b.Ref
+	}
+	return hint.Gavel("baseline", "latest", file)
 }
 
 // resume keeps the run's cap on cost, which holds for one command only.

@@ -33,15 +33,14 @@ func NotesOf(notes []eval.Note) (worded []document.Note) {
 // NoteOf words a run's note for someone who uses the command. Another face words the kinds for which its
 // user needs other advice, and leaves the rest to this.
 func NoteOf(n eval.Note) document.Note {
-	calibrate := hint.Gavel("calibrate")
 	switch {
 	case n.Kind == eval.WarnOtherJudge:
 		return document.Warnf(
 			"The calibration of %s is stale: it measured another model than %s, which replied. Run %s.",
-			n.Text, text.Names(n.Names, 3), calibrate,
+			n.Text, text.Names(n.Names, 3), hint.Gavel("calibrate"),
 		)
 	case n.Kind == eval.WarnRecorded:
-		return document.Warnf("%s", hint.Stored(n.Text, calibrate, hint.Gavel("align"), hint.Gavel("label", eval.Traffic)))
+		return document.Warnf("%s", n.Message)
 	case n.IsWarning():
 		return document.Warnf("%s", sentence(n))
 	}

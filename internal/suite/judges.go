@@ -1,10 +1,10 @@
 package suite
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 )
@@ -99,10 +99,10 @@ func (s *Suite) JudgeInfos() []eval.PartInfo {
 func (s *Suite) warnOfAlignments(h *eval.Header) {
 	for _, g := range h.Graders {
 		if s.outdated[g.Name] {
-			h.Warnings = append(h.Warnings, fmt.Sprintf(
-				"The alignment of %s was fitted for another rubric or judge, so it is not used. Run `gavel align`, or delete it.",
-				g.Name,
-			))
+			h.Warn(
+				"The alignment of %s was fitted for another rubric or judge, so it is not used. Run %s, or delete it.",
+				g.Name, hint.Gavel("align"),
+			)
 		}
 	}
 }

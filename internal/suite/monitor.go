@@ -36,6 +36,9 @@ type MonitorConfig struct {
 	URL          string         `yaml:"url" doc:"The address of gavel serve, for the link in those messages."`
 }
 
+// Topic names the page of the manual about these settings.
+func (MonitorConfig) Topic() string { return "monitor" }
+
 // TracePaths name a span's attribute each, and after a # a path into its JSON.
 type TracePaths struct {
 	Question string `yaml:"question" doc:"Such as input.value#query. gavel.question by default."`

@@ -48,6 +48,9 @@ type Config struct {
 	cleared []string
 }
 
+// Topic names the page of the manual about these settings.
+func (Config) Topic() string { return "targets" }
+
 // A Func answers a case, of which it sees the id, locale, input, context and metadata.
 type Func func(ctx context.Context, c *eval.Case) (*eval.Answer, error)
 

@@ -58,7 +58,7 @@ type Latency struct {
 
 // note takes from a trial what results do not keep.
 func (u *Usage) note(t *eval.Trial) {
-	if t.Error != "" && t.Fault == "" {
+	if t.Error != "" && t.Fault == "" && t.Outcome != eval.Fail {
 		u.AppErrors++
 	}
 	if t.Answer != nil {

@@ -2,15 +2,14 @@ package calibrate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
-	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -35,37 +34,44 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 	return jobs, problems.Err()
 }
 
-func startJudging(parts *project.Parts, answers int) {
-	parts.Progress.Start(fmt.Sprintf("Judging %s.", text.Count(answers, "labelled answer")), answers)
+func judging(answers int) string {
+	return fmt.Sprintf("Judging %s.", text.Count(answers, "labelled answer"))
 }
 
 // askAll makes fresh calls for the control set: a cached verdict cannot show drift.
-func askAll(ctx context.Context, parts *project.Parts, j *judge.Judge, jobs []job) error {
+func askAll(ctx context.Context, loop call.Loop, j *judge.Judge, jobs []job) error {
 	fresh := j.Uncached("")
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(parts.Workers())
-	for _, job := range jobs {
-		if groupCtx.Err() != nil {
-			break
+	err := call.Each(ctx, loop, call.Tasks(jobs), func(ctx context.Context, job job) error {
+		if job.control() {
+			return job.ask(ctx, fresh)
 		}
-		group.Go(func() error {
-			defer parts.Progress.Step("")
-			if job.control() {
-				return job.ask(groupCtx, fresh)
-			}
-			return job.ask(groupCtx, j)
-		})
+		return job.ask(ctx, j)
+	})
+	if outage, ok := errors.AsType[*call.Outage](err); ok {
+		return noVerdicts(outage.Unanswered, outage.Tasks, outage.Cause)
 	}
-	if err := group.Wait(); err != nil {
+	if err != nil {
 		return fmt.Errorf("the calibration stopped, and recorded nothing: %w", err)
 	}
-	return ctx.Err()
+	return nil
+}
+
+// noVerdicts is the error of a calibration that must not replace the last one. The cause may be nil.
+func noVerdicts(failed, answers int, cause error) error {
+	err := fmt.Errorf("the judge gave no verdict on %d of %d answers, so the last calibration stands", failed, answers)
+	if cause == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", err, cause)
 }
 
 func (job job) ask(ctx context.Context, j *judge.Judge) error {
 	it, err := job.Whole()
 	if err != nil {
 		return err
+	}
+	if it.Case.Split == eval.Holdout {
+		call.HideCause(ctx)
 	}
 	if job.pairwise == nil {
 		if job.Reference.Outcome == eval.Fail { // a failure that people agree with is never shown

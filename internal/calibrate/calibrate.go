@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -105,9 +104,10 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 	return r, err
 }
 
-// outage returns an error if the judge failed on most answers. Such a calibration must not replace a good one.
+// outage returns an error if most replies were no verdicts, as from a broken gateway. Such a calibration must not replace a good one.
 func (r *Result) outage() error {
-	labels, failed, cause := 0, 0, ""
+	labels, failed := 0, 0
+	var cause error
 	for _, name := range r.Names() {
 		c := r.Criteria[name]
 		labels += c.Labels
@@ -116,20 +116,15 @@ func (r *Result) outage() error {
 				continue
 			}
 			failed++
-			if e.Split != eval.Holdout { // an error may quote the case
-				cause = cmp.Or(cause, e.Explanation)
+			if cause == nil && e.Split != eval.Holdout { // an error may quote the case
+				cause = errors.New(e.Explanation)
 			}
 		}
 	}
 	if 2*failed <= labels {
 		return nil
 	}
-	return fmt.Errorf(
-		"the judge gave no verdict on %d of %d answers, so the last calibration stands: %s",
-		failed,
-		labels,
-		cause,
-	)
+	return noVerdicts(failed, labels, cause)
 }
 
 // Latest returns the suite's latest result in this store, with the holdout concealed, or nil.
@@ -158,9 +153,7 @@ func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSe
 	if err != nil {
 		return err
 	}
-	startJudging(parts, len(jobs))
-	err = askAll(ctx, parts, parts.Judge, jobs)
-	parts.Progress.End()
+	err = askAll(ctx, parts.Loop().Showing(judging(len(jobs)), len(jobs)), parts.Judge, jobs)
 	err = errors.Join(err, parts.Close())
 	r.Warnings.Add(parts.Warnings()...)
 	return err

@@ -91,10 +91,10 @@ func Rank(ctx context.Context, p *project.Project, names []string, opt Options) 
 		}
 		total += len(c.jobs)
 	}
-	startJudging(parts, total)
+	parts.Progress.Start(judging(total), total)
 	defer parts.Progress.End()
 	for _, c := range r.Candidates {
-		if err := askAll(ctx, parts, c.judge, c.jobs); err != nil {
+		if err := askAll(ctx, parts.Loop(), c.judge, c.jobs); err != nil {
 			return nil, err
 		}
 		if err := c.assess(); err != nil {

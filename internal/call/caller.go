@@ -61,6 +61,8 @@ type Caller struct {
 	Limiter *Limiter
 	// Timeout bounds one attempt, without its queueing.
 	Timeout time.Duration
+	// IsModel says that HTTP 500 may be an outage. From the app under test it is only a crash.
+	IsModel bool
 
 	gaveUp  [kinds]atomic.Int32 // calls since the last success
 	stopped atomic.Pointer[error]
@@ -91,6 +93,8 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 		if again && fault.kind == faulty && c.outage.covers(&id, fault) {
 			wait, err = fault.after, c.outage.lasts(fault)
 			again = err == nil
+		} else if again && c.IsModel && c.outage.mayBeBrief(&id, fault) {
+			wait = max(fault.after, c.outage.probeGap())
 		} else if again {
 			// A refusal says nothing against this call while others get through.
 			if now := c.Limiter.successes.Load(); now != successes {
@@ -105,6 +109,9 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 			}
 			wait, err = c.plan(fault, failures[fault.kind], total)
 			again = err == nil
+			if !again {
+				err = ServerFault(err)
+			}
 			if again && fault.kind == throttled {
 				c.Limiter.refused(number, cmp.Or(fault.after, wait))
 			}

@@ -27,8 +27,12 @@ const (
 	longestFirstOutage = 30 * time.Second
 )
 
+// longestCrashing is how long a model that answers only HTTP 500 is waited for. It is short, and its end stops nothing,
+// because the same status comes from inputs on which the server crashes.
+const longestCrashing = 15 * time.Second
+
 // A callID tells one call from another across its attempts.
-type callID struct{ spell int64 }
+type callID struct{ streak, crashStreak int64 }
 
 // An outage pauses a caller while its endpoint fails every call, and lets one attempt through now and then.
 // Attempts in an outage do not count against their calls.
@@ -36,24 +40,25 @@ type outage struct {
 	answered, troubled atomic.Bool
 
 	mu sync.Mutex
-	// spell numbers the times since a success, and failing counts the calls that have failed in this one.
-	spell          int64
-	failing        int
-	began, nextTry time.Time
+	// streak goes up after each success, so that a call counts only once in each streak of failures.
+	streak int64
+	// failing counts the calls that have failed in this streak, and crashing those that met HTTP 500.
+	failing, crashing          int
+	began, firstCrash, nextTry time.Time
 }
 
 // covers notes a failed attempt, and reports whether the endpoint is down. One that has never answered is more likely
 // a wrong address, unless it says that it is overloaded.
 func (o *outage) covers(id *callID, fault error) bool {
 	status, _ := errors.AsType[*StatusError](fault)
-	if status != nil && status.Status == http.StatusInternalServerError { // as likely an input on which the server crashes
+	if status != nil && status.Status == http.StatusInternalServerError { // see mayBeBrief
 		return false
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.troubled.Store(true)
-	if id.spell != o.spell+1 {
-		id.spell = o.spell + 1
+	if id.streak != o.streak+1 {
+		id.streak = o.streak + 1
 		o.failing++
 	}
 	saysSo := status != nil && (status.Status == statusOverloaded || status.Status == http.StatusServiceUnavailable)
@@ -61,6 +66,34 @@ func (o *outage) covers(id *callID, fault error) bool {
 		o.began = time.Now()
 	}
 	return !o.began.IsZero()
+}
+
+// mayBeBrief notes a failed attempt, and reports whether an endpoint that used to answer has just begun to meet every
+// call with HTTP 500. Other calls are not held back, since one that succeeds shows that the inputs are at fault.
+func (o *outage) mayBeBrief(id *callID, fault *retryable) bool {
+	status, _ := errors.AsType[*StatusError](fault)
+	if status == nil || status.Status != http.StatusInternalServerError || !o.answered.Load() {
+		return false
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.troubled.Store(true)
+	if o.crashing == 0 {
+		o.firstCrash = time.Now()
+	}
+	if id.crashStreak != o.streak+1 {
+		id.crashStreak = o.streak + 1
+		o.crashing++
+	}
+	return o.crashing >= outageAfter && time.Since(o.firstCrash)+fault.after < longestCrashing
+}
+
+// probeGap returns the wait between two attempts of a call while the endpoint crashes.
+func (o *outage) probeGap() time.Duration {
+	const shortest = 20 * time.Millisecond
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return min(shortest+time.Since(o.firstCrash)/4, longestProbeGap)
 }
 
 // lasts returns the error that stops the run, once the outage has gone on too long.
@@ -90,7 +123,7 @@ func (o *outage) end() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.troubled.Store(false)
-	o.spell, o.failing, o.began = o.spell+1, 0, time.Time{}
+	o.streak, o.failing, o.crashing, o.began = o.streak+1, 0, 0, time.Time{}
 }
 
 // await returns at once unless there is an outage, and then when it ends or it is this call's turn to try.

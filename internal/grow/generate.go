@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -195,24 +194,18 @@ func pieces(d eval.Document) (all []eval.Document) {
 const spare = 2
 
 func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Model) (*Generated, error) {
-	parts.Progress.Start("", len(p.jobs))
-	defer parts.Progress.End()
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parts.Workers())
-	for i := range p.jobs {
-		group.Go(func() error {
-			defer parts.Progress.Step("")
-			j := &p.jobs[i]
-			j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, p.suite.Tools(), j.quota+spare))
-			if j.err == nil {
-				j.ideas, j.err = read(j.reply)
-			} else if eval.IsStop(j.err) || ctx.Err() != nil {
-				return j.err
-			}
-			return nil
-		})
-	}
-	stopped := group.Wait()
+	loop := parts.Loop().Showing("", len(p.jobs))
+	loop.KeepsErrors = true // the result lists them, and drafts only add to the earlier ones
+	stopped := call.Each(ctx, loop, call.Indexes(len(p.jobs)), func(ctx context.Context, i int) error {
+		j := &p.jobs[i]
+		j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, p.suite.Tools(), j.quota+spare))
+		if j.err == nil {
+			j.ideas, j.err = read(j.reply)
+		} else if eval.IsStop(j.err) || ctx.Err() != nil {
+			return j.err
+		}
+		return nil
+	})
 	r, err := p.save()
 	return r, cmp.Or(stopped, err)
 }

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -109,22 +108,14 @@ func (f *fit) grade(ctx context.Context, j *judge.Judge, a judge.Alignment, item
 		return nil, err
 	}
 	grader, all := j.Unexplained().Grader(criterion), make(verdicts, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(f.parts.Workers())
-	for i, it := range items {
-		group.Go(func() (err error) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			all[i].item = it
-			all[i].Grade, err = grader.Grade(ctx, it.Case, it.Answer)
-			all[i].Prompt, all[i].Reply = "", ""
-			f.charge(all[i].Grade)
-			f.parts.Progress.Step("")
-			return err
-		})
-	}
-	return all, cmp.Or(group.Wait(), all.outage())
+	err = call.Each(ctx, f.parts.Loop(), call.Indexes(len(items)), func(ctx context.Context, i int) (err error) {
+		all[i].item = items[i]
+		all[i].Grade, err = grader.Grade(ctx, items[i].Case, items[i].Answer)
+		all[i].Prompt, all[i].Reply = "", ""
+		f.charge(all[i].Grade)
+		return err
+	})
+	return all, cmp.Or(err, all.outage())
 }
 
 func (f *fit) charge(g eval.Grade) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -38,11 +39,24 @@ type vote struct {
 	grade   eval.Grade
 	chances map[string]float64
 	prompt  string
+	// unanswered is the error of a call that a server or the user's function failed.
+	unanswered error
 }
 
 // ask puts a question to one member, unless the reply is in the cache or on its way.
 // An error means that the run cannot go on.
 func (j *Judge) ask(ctx context.Context, m panelist, q *question) (vote, error) {
+	if client, ok := m.Model.(*llm.Client); ok && client.IsBatched() {
+		call.AwaitBatch(ctx)
+	}
+	v, err := j.askShared(ctx, m, q)
+	if v.unanswered != nil { // also in a task that only waited for another's call
+		call.NoteUnanswered(ctx, v.unanswered)
+	}
+	return v, err
+}
+
+func (j *Judge) askShared(ctx context.Context, m panelist, q *question) (vote, error) {
 	if j.cache == nil {
 		return m.call(ctx, q)
 	}
@@ -136,6 +150,9 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 		if err != nil {
 			v.grade.Outcome = eval.Error
 			v.grade.Explanation = strings.TrimSpace(v.grade.Explanation + " The judge gave no reply: " + err.Error())
+			if _, isClient := m.Model.(*llm.Client); !isClient || call.IsServerFault(err) {
+				v.unanswered = err
+			}
 			break
 		}
 		if usage == nil {

@@ -78,14 +78,15 @@ func (c *Client) UseBatches() {
 	c.backend = c.session.batcherFor(c, api)
 }
 
-func (c *Client) isBatched() bool {
+// IsBatched reports whether the client's calls wait for a batch.
+func (c *Client) IsBatched() bool {
 	_, isBatched := c.backend.(*batcher)
 	return isBatched
 }
 
 // discount is the share of the list price that a call costs.
 func (c *Client) discount() float64 {
-	if c.isBatched() {
+	if c.IsBatched() {
 		return 0.5
 	}
 	return 1
@@ -99,8 +100,8 @@ func inBatches(ctx context.Context, attempt func(context.Context) error) (err er
 	for range batchAttempts {
 		err = attempt(ctx)
 		if !call.IsPassing(err) {
-			break
+			return err
 		}
 	}
-	return err
+	return call.ServerFault(err)
 }

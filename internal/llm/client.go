@@ -84,7 +84,7 @@ func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
 func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply, error)) (*Reply, error) {
 	var reply *Reply
 	do := c.caller.Do
-	if c.isBatched() {
+	if c.IsBatched() {
 		do = inBatches
 	}
 	err := do(ctx, func(ctx context.Context) (err error) {
@@ -98,7 +98,11 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 		if errors.Is(err, call.ErrBudgetSpent) {
 			return nil, call.ErrBudgetSpent
 		}
-		return nil, c.explain(err)
+		err = c.explain(err)
+		if call.IsServerFault(err) {
+			call.NoteUnanswered(ctx, err)
+		}
+		return nil, err
 	}
 	reply.Text, reply.Model = c.session.Redact(reply.Text), c.session.Redact(reply.Model)
 	reply.Commentary = c.session.Redact(reply.Commentary)
@@ -132,6 +136,9 @@ func (c *Client) explain(err error) error {
 	safe := fmt.Errorf("%s: %s", c.config.Model, text)
 	if eval.IsStop(err) {
 		return eval.Stop(safe)
+	}
+	if call.IsServerFault(err) {
+		return call.ServerFault(safe)
 	}
 	return safe
 }

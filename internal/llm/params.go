@@ -126,7 +126,7 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 			c.charge(reply)
 		}
 		if err == nil {
-			if !c.isBatched() {
+			if !c.IsBatched() {
 				reply.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
 			}
 			c.answered.Store(true)

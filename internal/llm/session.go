@@ -107,7 +107,7 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	}
 	c.keyEnv, c.signsIn, c.identity = keyEnv, conn.Signer != nil, eval.Fingerprint(identity...)
 	c.caller.Limiter = s.Limiter(u.Scheme+"://"+strings.ToLower(u.Host)+strings.TrimRight(u.Path, "/"), limits)
-	c.caller.Timeout = cmp.Or(cfg.Timeout, p.Timeout)
+	c.caller.Timeout, c.caller.IsModel = cmp.Or(cfg.Timeout, p.Timeout), true
 	return c, nil
 }
 

@@ -34,7 +34,7 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 	rates.Input, rates.Output = c.discount()*rates.Input, c.discount()*rates.Output
 	cost := func(output int) float64 { return rates.Cost(catalog.Tokens{Input: input, Output: output}) }
 	least, most := leastMaxTokens, UsualMaxTokens
-	if c.isBatched() {
+	if c.IsBatched() {
 		most = batchMaxTokens
 	}
 	bound := cmp.Or(c.maxTokens, req.MaxTokens)

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/hint"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -64,10 +64,15 @@ func (m *Monitor) gradeDue(ctx context.Context, errorsBefore time.Time, share fl
 			return capped
 		}
 		before := m.Counted()
-		if err := dispatch(ctx, due); err != nil {
+		err = dispatch(ctx, due)
+		after := m.Counted()
+		if outage, ok := errors.AsType[*call.Outage](err); ok && (after.Graded > before.Graded || !outage.IsWide()) {
+			err = nil // these samples wait, and others may still be graded
+		}
+		if err != nil {
 			return err
 		}
-		if err := m.noteProgress(ctx, before, m.Counted()); err != nil {
+		if err := m.noteProgress(ctx, before, after); err != nil {
 			return err
 		}
 	}
@@ -130,24 +135,27 @@ func (m *Monitor) Capacity() (int, error) {
 }
 
 func (m *Monitor) gradeHere(ctx context.Context, ids []string) error {
-	capacity, err := m.Capacity()
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(capacity)
-	for _, id := range ids {
-		group.Go(func() error { return m.GradeSample(ctx, id) })
-	}
-	return group.Wait()
-}
-
-// GradeSample grades one stored sample, unless it needs no grading. An error means that grading cannot go on.
-func (m *Monitor) GradeSample(ctx context.Context, id string) error {
 	parts, err := m.judging.parts()
 	if err != nil {
 		return err
 	}
+	loop := parts.Loop()
+	loop.Progress = nil // traffic has no known end
+	return call.Each(ctx, loop, call.Tasks(ids), func(ctx context.Context, id string) error {
+		return m.gradeSample(ctx, parts, id)
+	})
+}
+
+// GradeSample grades one stored sample, unless it needs no grading. An error means that grading cannot go on.
+func (m *Monitor) GradeSample(ctx context.Context, id string) error {
+	err := m.gradeHere(ctx, []string{id})
+	if errors.As(err, new(*call.Outage)) { // the sample is saved with its error, and waits
+		return nil
+	}
+	return err
+}
+
+func (m *Monitor) gradeSample(ctx context.Context, parts *project.Parts, id string) error {
 	s, err := m.traffic.Ungraded(id)
 	if s == nil || err != nil {
 		return err
@@ -173,7 +181,9 @@ func (m *Monitor) GradeSample(ctx context.Context, id string) error {
 			s.Entry.Graders = append(s.Entry.Graders, eval.SignOff)
 		}
 		m.flagConflict(t, s.Entry.Satisfied)
-		err := m.traffic.Save(s, t.HasError() && s.Attempts+1 < maxAttempts, counts)
+		// However long an outage lasts, its samples wait for its end.
+		again := t.HasError() && (s.Attempts+1 < maxAttempts || call.Unanswered(ctx) != nil)
+		err := m.traffic.Save(s, again, counts)
 		if err == nil {
 			m.count(counts)
 		}

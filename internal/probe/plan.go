@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
@@ -48,10 +47,7 @@ func Run(ctx context.Context, proj *project.Project, opt Options) (_ *Result, er
 	defer func() { err = errors.Join(err, parts.Close()) }()
 	observations, calls := plan.Size()
 	title := fmt.Sprintf("Probing the judge of %s: at most %s.", proj.Suite.Name, text.Count(calls, "call"))
-	plan.progress = parts.Progress
-	plan.progress.Start(title, observations)
-	result, err := plan.Run(ctx, parts.Judge, parts.Workers())
-	plan.progress.End()
+	result, err := plan.Run(ctx, parts.Judge, parts.Loop().Showing(title, observations))
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +80,8 @@ func NewPlan(ctx context.Context, proj *project.Project, opt Options) (*Plan, er
 	}
 	size := cmp.Or(opt.Sample, DefaultSize)
 	p := &Plan{
-		only:     opt.Only,
-		progress: call.Silent,
-		result:   &Result{Suite: s.Name, Judges: s.JudgeInfos(), Sample: size},
+		only:   opt.Only,
+		result: &Result{Suite: s.Name, Judges: s.JudgeInfos(), Sample: size},
 	}
 	pools := &pools{size: size, judges: p.result.Judges, byName: map[string]*pool{}}
 	if err := p.gather(ctx, proj, opt.Answers, pools); err != nil {

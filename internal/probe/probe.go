@@ -6,11 +6,11 @@ package probe
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
@@ -42,7 +42,6 @@ type Plan struct {
 	result   *Result
 	only     []string
 	measures []*measure
-	progress call.Progress
 	calls    int
 
 	judge *judge.Judge
@@ -106,23 +105,27 @@ func (p *Plan) Size() (observations, calls int) {
 }
 
 // Run makes the observations, some at once. It can be called once.
-func (p *Plan) Run(ctx context.Context, j *judge.Judge, workers int) (*Result, error) {
+func (p *Plan) Run(ctx context.Context, j *judge.Judge, loop call.Loop) (*Result, error) {
 	p.judge, p.result.Started = j, time.Now().UTC()
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
+	type slot struct {
+		test test
+		seen **observation
+	}
+	var slots []slot
 	for _, m := range p.measures {
 		m.seen = make([]*observation, len(m.tests))
 		for i, test := range m.tests {
-			group.Go(func() (err error) {
-				if err = ctx.Err(); err == nil {
-					m.seen[i], err = test(ctx)
-					p.progress.Step("")
-				}
-				return err
-			})
+			slots = append(slots, slot{test, &m.seen[i]})
 		}
 	}
-	if err := group.Wait(); err != nil {
+	err := call.Each(ctx, loop, call.Tasks(slots), func(ctx context.Context, s slot) (err error) {
+		*s.seen, err = s.test(ctx)
+		return err
+	})
+	if errors.As(err, new(*call.Outage)) {
+		return nil, fmt.Errorf("the last probe stands, since %w", err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	p.result.conclude(p.measures)

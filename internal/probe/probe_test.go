@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -157,7 +158,7 @@ func run(t *testing.T, s *suite.Suite, fake *fakeJudge) (*probe.Result, map[prob
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := plan.Run(t.Context(), judge.New([]judge.Member{{Model: fake}}, nil), 4)
+	r, err := plan.Run(t.Context(), judge.New([]judge.Member{{Model: fake}}, nil), call.Loop{Workers: 4})
 	if _, most := plan.Size(); err != nil || int(fake.calls.Load()) > most {
 		t.Fatalf("%d calls, of at most %d: %v", fake.calls.Load(), most, err)
 	}

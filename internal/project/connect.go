@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
@@ -142,14 +143,19 @@ func (p *Parts) Graders(criteria []*judge.Criterion) (graders []eval.Grader) {
 	return graders
 }
 
+// Loop returns the loop for work with these parts, for [call.Each].
+func (p *Parts) Loop() call.Loop {
+	loop := call.Loop{Workers: p.Workers(), Progress: p.Progress}
+	if p.Journal != nil && p.Batch {
+		// Each conversation that is under way is lost in a kill, and a judge in batches needs none to keep it busy.
+		loop.Workers, loop.Waiting = cmp.Or(p.TargetSlots, loop.Workers), mostInBatches
+	}
+	return loop
+}
+
 // Workers is the number of trials that keeps every open endpoint busy while others are being saved.
 // With no endpoint, it is enough to fill the store's batches.
-func (p *Parts) Workers() int {
-	if p.Journal != nil {
-		return mostInBatches
-	}
-	return cmp.Or(2*p.Slots(), 64)
-}
+func (p *Parts) Workers() int { return cmp.Or(2*p.Slots(), 64) }
 
 // mostInBatches bounds the trials that wait for a batch at one time. Further ones make a later batch.
 const mostInBatches = 50_000

@@ -171,7 +171,7 @@ func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
 	if l.opt.Quick {
 		return l.quickTrials(ctx, runner, parts)
 	}
-	return runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), parts.Workers())
+	return runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), parts.Loop())
 }
 
 func (l *launch) runner(parts *project.Parts) Runner {

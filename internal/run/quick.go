@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -79,11 +80,11 @@ func (l *launch) quickTrials(ctx context.Context, runner Runner, parts *project.
 	return err
 }
 
-// drawnAtOnce is the number of trials under way in work that may end early. Batches are kept small for it.
-func drawnAtOnce(parts *project.Parts) int {
+// drawnAtOnce is the loop for work that may end early, which has fewer trials under way and smaller batches.
+func drawnAtOnce(parts *project.Parts) call.Loop {
 	const inOneBatch = 100
-	if parts.Journal != nil {
-		return inOneBatch
+	if parts.Batch {
+		return call.Loop{Workers: inOneBatch}
 	}
-	return max(1, parts.Workers()/2)
+	return call.Loop{Workers: parts.Workers() / 2}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/target"
 )
@@ -42,50 +43,21 @@ type Runner struct {
 	Save func(*eval.Trial) error
 }
 
-// All makes the trials of all jobs, with up to workers under way at once. Targets and judges keep
-// to their own limits, so workers only has to be enough to keep them all busy.
+// All makes the trials of all jobs.
 //
 // It returns early, with the cause, if ctx ends or the run cannot go on. Trials that were under way
 // then are left unfinished, never recorded as errors.
-func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], workers int) error {
-	return each(ctx, jobs, workers, func(ctx context.Context, job *Job) error {
+func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], loop call.Loop) error {
+	return each(ctx, jobs, loop, func(ctx context.Context, job *Job) error {
 		_, err := r.Trial(ctx, job)
 		return err
 	})
 }
 
-// each does all tasks, up to workers at once, and stops at the first error.
-func each[T any](ctx context.Context, tasks iter.Seq2[T, error], workers int, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	queue := make(chan T)
-	work := func() error {
-		for task := range queue {
-			if err := do(ctx, task); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	group.Go(func() error {
-		defer close(queue)
-		started := 0
-		for task, err := range tasks {
-			if err != nil {
-				return err
-			}
-			if started < max(1, workers) {
-				started++
-				group.Go(work)
-			}
-			select {
-			case queue <- task:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}
-		return nil
-	})
-	return group.Wait()
+// each is [call.Each] for trials. Each is stored with its error, for a resume, and shows its own outcome as progress.
+func each[T any](ctx context.Context, tasks iter.Seq2[T, error], loop call.Loop, do func(context.Context, T) error) error {
+	loop.KeepsErrors, loop.Progress = true, nil
+	return call.Each(ctx, loop, tasks, do)
 }
 
 // Trial makes and saves one trial. An error means that the run cannot go on.

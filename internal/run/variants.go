@@ -173,13 +173,13 @@ type turn struct {
 
 // trials takes the variants in turn, case by case, so that they meet the same conditions and can be compared at any time.
 func (e *experiment) trials(ctx context.Context) error {
-	turns, workers := e.turns(), e.parts[0].Workers()
+	turns, loop := e.turns(), e.parts[0].Loop()
 	if e.launches[0].header().Variant.Race {
 		if err := e.startRace(ctx, turns); err != nil {
 			return err
 		}
 		// Trials that only wait for a connection may be of a variant that is dropped meanwhile.
-		workers = drawnAtOnce(e.parts[0])
+		loop = drawnAtOnce(e.parts[0])
 	}
 	first, progress := e.launches[0].header(), e.parts[0].Progress
 	progress.Start(fmt.Sprintf(
@@ -196,7 +196,7 @@ func (e *experiment) trials(ctx context.Context) error {
 			}
 		}
 	}
-	return each(ctx, due, workers, e.trial)
+	return each(ctx, due, loop, e.trial)
 }
 
 func (e *experiment) turns() (turns []turn) {

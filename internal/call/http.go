@@ -2,7 +2,9 @@ package call
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +39,21 @@ func NewTransport() *Transport {
 	}}
 }
 
+// Trusting returns a transport that trusts these authorities in place of the system's. That is t itself if there
+// are none, or if t has its own.
+func (t *Transport) Trusting(authorities *x509.CertPool) *Transport {
+	if authorities == nil {
+		return t
+	}
+	inner := t.inner.Clone()
+	inner.TLSClientConfig = cmp.Or(inner.TLSClientConfig, new(tls.Config))
+	if inner.TLSClientConfig.RootCAs != nil {
+		return t
+	}
+	inner.TLSClientConfig.RootCAs = authorities
+	return &Transport{inner}
+}
+
 // Close closes the idle connections.
 func (t *Transport) Close() { t.inner.CloseIdleConnections() }
 
@@ -56,6 +73,9 @@ func (t *Transport) Do(req *http.Request) (*http.Response, error) {
 		defer resp.Body.Close()
 		body, _ := ReadBody(resp) // the status is the news; a broken body only loses its detail
 		return nil, &StatusError{Status: resp.StatusCode, Header: resp.Header, Body: body, Message: string(body)}
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; to trust a private authority, "+
+			"set SSL_CERT_FILE to the file of its certificate, or add that to the system's store", err))
 	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(tls.RecordHeaderError)):
 		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; check the address and its certificate", err))
 	}

@@ -85,6 +85,7 @@ var providerPrefixes = [][2]string{
 	{"anthropic:", "anthropic:"},
 	{"google:", "gemini:"},
 	{"vertex:", "vertex:"},
+	{"bedrock:converse:", "bedrock:"},
 	{"bedrock:", "bedrock:"},
 	{"azure:chat:", "azure:"},
 	{"azureopenai:chat:", "azure:"},

@@ -44,7 +44,7 @@ func (c Config) price() *catalog.Price {
 		return &catalog.Price{} // it runs on this machine
 	}
 	if price, known := catalog.PriceOf(c.Model, time.Now()); known {
-		return &price
+		return new(price.InRegion(c.Model, c.Region))
 	}
 	return nil
 }

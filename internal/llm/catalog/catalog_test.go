@@ -33,6 +33,7 @@ func TestCost(t *testing.T) {
 		{"openai:openai/gpt-6-sol", Tokens{Input: 1e5, CacheWrites: 1e5}, 0.25},
 		{"openai-responses:gpt-5.4-mini-2026-03-17", Tokens{Input: 1e6}, 0.75},
 		{"vertex:claude-haiku-4-5@20251001", Tokens{Input: 1e5}, 0.1},
+		{"bedrock:us.amazon.nova-pro-v1:0", Tokens{Input: 1e6}, 0.8},
 		{"bedrock:anthropic.claude-sonnet-5-5", Tokens{Input: 1e6}, 2.2},
 	} {
 		price, known := PriceOf(test.model, newYear)
@@ -78,6 +79,25 @@ func TestWarnings(t *testing.T) {
 	} {
 		if got := strings.Join(Warnings(model, now), "|"); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: got %q, want %q", model, got, want)
+		}
+	}
+}
+
+func TestVertexChargesMoreForClaudeInARegion(t *testing.T) {
+	for _, test := range []struct {
+		model, region string
+		isDearer      bool
+	}{
+		{"vertex:claude-sonnet-5-5", "europe-west1", true},
+		{"vertex:claude-haiku-4-5@20251001", "us", true},
+		{"vertex:claude-sonnet-5-5", "global", false},
+		{"vertex:claude-sonnet-5-5", "", false},
+		{"vertex:claude-sonnet-4@20250514", "us-east5", false},
+		{"vertex:gemini-2.5-pro", "us-east5", false},
+	} {
+		want := map[bool]float64{false: 1, true: 1.1}[test.isDearer]
+		if got := (Price{Rates: Rates{Output: 1}}).InRegion(test.model, test.region); got.Output != want {
+			t.Errorf("%+v: got %+v", test, got)
 		}
 	}
 }

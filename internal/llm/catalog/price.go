@@ -49,7 +49,7 @@ func (r Rates) Cost(t Tokens) float64 {
 
 var (
 	datedEnding = text.Pattern(`([-@]\d{8}|-\d{4}-\d{2}-\d{2})$`)
-	awsRegion   = text.Pattern(`^(us|eu|apac|jp|au)\.`)
+	awsRegion   = text.Pattern(`^(us|eu|apac|jp|au|ca|in)\.`)
 )
 
 // PriceOf returns the list price, on a day, of a model written as provider:name. It matches whole names only, with or
@@ -58,8 +58,9 @@ func PriceOf(model string, day time.Time) (_ Price, known bool) {
 	vendor, name := vendorOf(model)
 	names := []string{name, datedEnding().ReplaceAllString(name, "")}
 	if vendor == "aws" {
-		regional := "regional." + awsRegion().ReplaceAllString(name, "")
-		names = []string{name, name + "-v1:0", regional, regional + "-v1:0"}
+		bare := awsRegion().ReplaceAllString(name, "")
+		regional := "regional." + bare
+		names = []string{name, name + "-v1:0", regional, regional + "-v1:0", bare}
 	}
 	for _, name := range names {
 		if price, known := lookUp(vendor+"\t"+name+"\t", day); known {
@@ -67,6 +68,23 @@ func PriceOf(model string, day time.Time) (_ Price, known bool) {
 		}
 	}
 	return Price{}, false
+}
+
+// earlyClaude matches the models before Claude 4.5, which cost the same at every endpoint.
+var earlyClaude = text.Pattern(`^claude-([34]-|(opus|sonnet)-4(-[01])?($|[-@]\d{8}))`)
+
+// InRegion returns a model's price at a cloud's endpoint. Vertex charges a tenth more for Claude at any but the global one.
+func (p Price) InRegion(model, region string) Price {
+	name, isVertex := strings.CutPrefix(model, "vertex:")
+	isRegional := region != "" && region != "global"
+	if isVertex && isRegional && strings.HasPrefix(name, "claude") && !earlyClaude().MatchString(name) {
+		p.Rates, p.Long = p.times(1.1), p.Long.times(1.1)
+	}
+	return p
+}
+
+func (r Rates) times(factor float64) Rates {
+	return Rates{factor * r.Input, factor * r.Output, factor * r.CachedInput, factor * r.CacheWrite}
 }
 
 // vendorOf returns whose price list has a model, and its name there. A gateway puts the vendor before the name.

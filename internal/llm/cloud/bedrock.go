@@ -17,49 +17,81 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/anthropic"
+	"github.com/gavel-eval/gavel/internal/llm/converse"
 	"github.com/gavel-eval/gavel/internal/llm/openai"
 	"github.com/gavel-eval/gavel/internal/llm/wire"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Bedrock returns the bedrock: provider for a model. Claude takes Anthropic's format, and the others OpenAI's.
-func Bedrock(model string) *llm.Provider {
-	p, path := *openai.Provider, "/openai/v1"
-	if strings.Contains(model, "anthropic.") {
+// Bedrock returns the bedrock: provider for a model. The endpoint bedrock-mantle speaks Anthropic's format for Claude
+// and OpenAI's for the others. What it does not serve goes to bedrock-runtime, which speaks Converse.
+func Bedrock(cfg llm.Config) *llm.Provider {
+	_, model := cfg.Split()
+	p, path, service := *openai.Provider, "/v1", "bedrock-mantle"
+	p.BaseURL = mantleURL
+	switch {
+	case runtimeModel().MatchString(model) && !makersPath().MatchString(cfg.BaseURL):
+		p, path, service = *converse.Provider, "", "bedrock"
+		p.BaseURL = runtimeURL
+	case strings.Contains(model, "anthropic."):
 		p, path = *anthropic.Provider, "/anthropic"
-		p.Connect = func(conn llm.Connection) (llm.Backend, error) {
-			format := anthropic.Format(conn)
-			format.KeyHeader = "" // a key is a bearer token here
-			return wire.Connect(conn, format)
-		}
+		p.BaseURL, p.Connect = mantleURL, connectToMantlesClaude
+	case underOpenAIPath().MatchString(model):
+		path = "/openai/v1"
 	}
-	p.Name, p.KeyEnv, p.BaseURL = "bedrock", "AWS_BEARER_TOKEN_BEDROCK", "https://bedrock-mantle.REGION.api.aws"
-	p.Embeddings = nil
+	p.Name, p.KeyEnv, p.Embeddings = "bedrock", "AWS_BEARER_TOKEN_BEDROCK", nil
 	p.SignIn = func(conn *llm.Connection, cfg llm.Config, session *call.Session) error {
 		if strings.Trim(conn.BaseURL.Path, "/") == "" {
 			conn.BaseURL.Path = path
 		}
-		return signInToAWS(conn, cfg, session)
+		return signInToAWS(conn, cfg, session, service)
 	}
 	return &p
 }
 
+const (
+	mantleURL  = "https://bedrock-mantle.REGION.api.aws"
+	runtimeURL = "https://bedrock-runtime.REGION.amazonaws.com"
+)
+
+var (
+	// runtimeModel matches an ARN, an inference profile, a name with a version, and the makers that mantle lacks.
+	runtimeModel = text.Pattern(
+		`^(arn:|(global|us|us-gov|eu|apac|jp|au|ca|in|amazon|meta|cohere|ai21)\.)|(:\d+|anthropic\..*-v\d+)$`,
+	)
+	// makersPath ends the address of a server that the user has chosen for Anthropic's or OpenAI's format.
+	makersPath = text.Pattern(`/(anthropic|v1)/?$`)
+	// underOpenAIPath matches the lines of models that mantle serves under /openai/v1. It refuses the others there.
+	underOpenAIPath = text.Pattern(`^(openai\.gpt($|-[^o])|xai\.grok|google\.gemma-[4-9])`)
+)
+
+func connectToMantlesClaude(conn llm.Connection) (llm.Backend, error) {
+	format := anthropic.Format(conn)
+	format.KeyHeader = "" // a key is a bearer token here
+	return wire.Connect(conn, format)
+}
+
 var regionName = text.Pattern(`^[a-z][a-z0-9-]*$`)
 
-func signInToAWS(conn *llm.Connection, cfg llm.Config, session *call.Session) error {
-	s := &awsSigner{secrets: session.Secrets(), service: "bedrock-mantle"}
+func signInToAWS(conn *llm.Connection, cfg llm.Config, session *call.Session, service string) error {
+	s := &awsSigner{secrets: session.Secrets(), service: service}
 	if strings.Contains(conn.BaseURL.Host, "bedrock-runtime") {
 		s.service = "bedrock"
 	}
 	settings, err := awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(cfg.Region))
 	if err != nil {
 		return fmt.Errorf("the AWS settings cannot be read: %w", err)
+	}
+	// The library has read AWS_CA_BUNDLE, or the profile's ca_bundle, for its own requests.
+	if own, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok {
+		conn.Transport = conn.Transport.Trusting(own.GetTransport().TLSClientConfig.RootCAs)
 	}
 	s.region, s.credentials = settings.Region, settings.Credentials
 	if needsRegion := cfg.BaseURL == "" || conn.Key == ""; needsRegion && !regionName().MatchString(s.region) {

@@ -20,6 +20,8 @@ import (
 // A dialect is what differs between providers: where a request holds things, and the failures in the
 // server's own words.
 type dialect struct {
+	// model is for a provider whose API depends on the name. It is "app" by default.
+	model                                 string
 	url, keyHeader                        string
 	temperature, schema, tool, call, seed string
 	result                                string
@@ -92,6 +94,18 @@ func dialects() map[string]dialect {
 			tooLong:  failing(400, `{"error":{"code":400,"message":"The input token count (2000000) exceeds the maximum."}}`),
 			noSchema: `{"error":{"code":400,"message":"JSON mode is not enabled for models/app"}}`,
 		},
+		"bedrock": {
+			model: "amazon.app", url: "/v1/model/amazon.app/converse", keyHeader: "Authorization",
+			temperature: "inferenceConfig.temperature", seed: "inferenceConfig.seed",
+			schema:   "outputConfig.textFormat.structure.jsonSchema.schema.@fromstr",
+			tool:     "toolConfig.tools.0.toolSpec.inputSchema.json",
+			call:     "messages.1.content.0.toolUse.input",
+			result:   `messages.2.content.#(toolResult.toolUseId=="c1").toolResult.content.0.text`,
+			badKey:   failing(401, `{"Message":"Invalid API key: $KEY"}`),
+			noMoney:  failing(429, `{"message":"Too many tokens per day, please wait before trying again."}`),
+			tooLong:  failing(400, `{"message":"Input is too long for requested model."}`),
+			noSchema: `{"message":"This model doesn't support the outputConfig field."}`,
+		},
 		"ollama": {
 			url: "/api/chat", keyHeader: "Authorization",
 			temperature: "options.temperature", schema: "format", tool: "tools.0.function.parameters", seed: "options.seed",
@@ -111,7 +125,7 @@ func TestConformance(t *testing.T) {
 			return r, r.open(
 				t,
 				llm.Config{
-					Model:     provider + ":app",
+					Model:     provider + ":" + cmp.Or(d.model, "app"),
 					APIKeyEnv: "KEY",
 					Params:    params,
 					Price:     &llm.Price{Input: new(1e6), Output: new(2e6)},
@@ -133,7 +147,7 @@ func conformVerdict(t *testing.T, d dialect, open opener) {
 	r, client := open(t, map[string]any{"seed": 7})
 	reply, sent := complete(t, client, verdictOn(text)), r.Requests()[0]
 	want := (eval.Usage{Calls: 1, InputTokens: 9, OutputTokens: 7, Cost: 23})
-	if reply.Text != text || reply.Finish != llm.Done || reply.Model != "app" || reply.Usage != want {
+	if reply.Text != text || reply.Finish != llm.Done || reply.Model != cmp.Or(d.model, "app") || reply.Usage != want {
 		t.Errorf("got %+v", reply)
 	}
 	if sent.URL != d.url || !strings.HasSuffix(sent.Header.Get(d.keyHeader), key) ||

@@ -12,10 +12,11 @@ import (
 )
 
 // providersFor lists the providers. A cloud speaks the format of a model's maker.
-func providersFor(model string) []*llm.Provider {
+func providersFor(cfg llm.Config) []*llm.Provider {
+	_, model := cfg.Split()
 	return []*llm.Provider{
 		openai.Provider, anthropic.Provider, gemini.Provider, ollama.Provider, openai.Azure, openai.Responses,
-		cloud.Bedrock(model), cloud.Vertex(model),
+		cloud.Bedrock(cfg), cloud.Vertex(model),
 	}
 }
 
@@ -72,9 +73,9 @@ func findEmbeddings(cfg llm.Config) (*llm.Provider, error) {
 }
 
 func find(cfg llm.Config) (*llm.Provider, error) {
-	name, model := cfg.Split()
+	name, _ := cfg.Split()
 	var names []string
-	for _, p := range providersFor(model) {
+	for _, p := range providersFor(cfg) {
 		if p.Name == name {
 			return p, nil
 		}

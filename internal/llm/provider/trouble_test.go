@@ -15,7 +15,7 @@ import (
 
 var everyModel = []string{
 	"openai:app", "openai-responses:app", "azure:app", "anthropic:app", "gemini:app", "ollama:app",
-	"bedrock:app", "bedrock:anthropic.claude", "vertex:app", "vertex:claude",
+	"bedrock:app", "bedrock:anthropic.claude", "bedrock:amazon.app", "vertex:app", "vertex:claude",
 }
 
 func forEveryModel(t *testing.T, rules []fake.Rule, test func(*testing.T, *rig, *llm.Client)) {

@@ -27,8 +27,10 @@ import (
 // A Format is one provider's requests and replies.
 type Format struct {
 	// Path replaces that of the base URL.
-	Path   string
-	Header map[string]string
+	Path string
+	// EscapedPath is Path as it is sent, where a server needs more of it escaped than a URL does.
+	EscapedPath string
+	Header      map[string]string
 	// KeyHeader carries the key. If it is empty, the key is a bearer token.
 	KeyHeader string
 	Encode    func(*llm.Request) ([]byte, error)
@@ -143,6 +145,7 @@ func (b *Backend) attempt(ctx context.Context, e Exchange) (*http.Response, erro
 		Scheme:   base.Scheme,
 		Host:     base.Host,
 		Path:     e.Path,
+		RawPath:  b.EscapedPath, // it is ignored for any other path
 		RawQuery: strings.Trim(base.RawQuery+"&"+e.Query, "&"),
 	}
 	req, err := http.NewRequestWithContext(ctx, e.Method, address.String(), bytes.NewReader(e.Body))

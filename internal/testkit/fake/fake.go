@@ -1,7 +1,8 @@
 // Package fake is the model server of Gavel's tests and benchmarks.
 //
 // A [Server] is an [http.Handler] that speaks the API that a path's end names: OpenAI's and Azure's
-// /chat/completions and /responses, Anthropic's /messages, Gemini's :generateContent and Ollama's /api/chat.
+// /chat/completions and /responses, Anthropic's /messages, Gemini's :generateContent, Ollama's /api/chat and
+// Bedrock's /converse.
 // By default, a model whose name contains "judge" gives a passing verdict, and any
 // other echoes the last user message. Rules change that, and the first one that applies wins:
 //
@@ -85,6 +86,7 @@ var dialects = append([]dialect{
 	{"/messages", parseAnthropic, replyAnthropic, faultAnthropic, streamAnthropic},
 	{":generateContent", parseGemini, replyGemini, faultGemini, nil},
 	{"/api/chat", parseOllama, replyOllama, faultOllama, nil},
+	{"/converse", parseConverse, replyConverse, faultConverse, nil},
 	{":rawPredict", parseAnthropic, replyAnthropic, faultAnthropic, nil},
 }, embeddingDialects...)
 

@@ -45,6 +45,9 @@ func resultIn(m gjson.Result) *string {
 	if m.Get("role").Str == "tool" {
 		return new(textOf(m.Get("content")))
 	}
+	if strings.Contains(m.Raw, `"toolResult"`) {
+		return new(textOf(m.Get("content.#(toolResult).toolResult.content")))
+	}
 	if !strings.Contains(m.Raw, "_result") && !strings.Contains(m.Raw, "_output") && !strings.Contains(m.Raw, "Response") {
 		return nil // spares the benchmarks
 	}

@@ -66,6 +66,8 @@ type backend struct {
 	// newBound says that the server has rejected max_tokens. That is tried first, since some servers
 	// ignore max_completion_tokens without a word.
 	newBound atomic.Bool
+	// needsRoom says that the model takes no bound below [leastBound].
+	needsRoom atomic.Bool
 	// needsThoughts says that the server wants reasoning_content even in messages that a case has written.
 	needsThoughts atomic.Bool
 }
@@ -83,6 +85,7 @@ func connect(conn llm.Connection, root string, chat wire.Format) (llm.Backend, e
 		return &batches{responses, root, responsesPath}, err
 	}
 	b := &backend{conn: conn, responses: responses, params: params}
+	b.needsRoom.Store(isAtLeast(conn.Model, 5, 0))
 	chat.Encode, chat.Decode, chat.Items = b.encode, decode, chatItems
 	completions, err := wire.New(conn, chat)
 	b.batches = &batches{completions, root, path}
@@ -96,6 +99,7 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 	}
 	oldBound := req.MaxTokens > 0 && !b.newBound.Load()
 	mayLackThoughts := !b.needsThoughts.Load()
+	tightBound := req.MaxTokens > 0 && b.bound(req) < leastBound
 	reply, err := b.Backend.Send(ctx, req)
 	bad, ok := errors.AsType[*llm.BadRequest](err)
 	switch {
@@ -103,10 +107,29 @@ func (b *backend) Send(ctx context.Context, req *llm.Request) (*llm.Reply, error
 		b.newBound.Store(true)
 	case ok && mayLackThoughts && strings.Contains(bad.Message, "reasoning_content"):
 		b.needsThoughts.Store(true)
+	case ok && tightBound && strings.Contains(bad.Message, limitReached):
+		b.needsRoom.Store(true)
+	case ok && strings.Contains(bad.Message, limitReached): // it spent the bound on reasoning
+		return &llm.Reply{Finish: llm.CutOff}, nil
 	default:
 		return reply, err
 	}
 	return b.Send(ctx, req)
+}
+
+const (
+	// leastBound is the lowest bound on a reply that the Responses API takes, and that GPT-5 and later can answer in.
+	leastBound = 16
+	// limitReached is in the error that those models give in place of a reply that met a lower one.
+	limitReached = "model output limit was reached"
+)
+
+// bound returns the most tokens to ask for, or 0.
+func (b *backend) bound(req *llm.Request) int {
+	if req.MaxTokens > 0 && b.needsRoom.Load() {
+		return max(req.MaxTokens, leastBound)
+	}
+	return req.MaxTokens
 }
 
 type (
@@ -173,9 +196,9 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 		r.CacheOptions = json.RawMessage(explicit)
 	}
 	if b.newBound.Load() || b.conn.BaseURL.Host == "api.openai.com" { // a batch has no quick second try
-		r.MaxCompletionTokens = req.MaxTokens
+		r.MaxCompletionTokens = b.bound(req)
 	} else {
-		r.MaxTokens = req.MaxTokens
+		r.MaxTokens = b.bound(req)
 	}
 	if req.Chances {
 		r.Logprobs, r.TopLogprobs = true, wire.Alternatives

@@ -58,9 +58,6 @@ var moved = [][2]string{
 	{"reasoning_effort", "reasoning.effort"}, {"verbosity", "text.verbosity"},
 }
 
-// leastOutputTokens is the lowest bound that the API takes.
-const leastOutputTokens = 16
-
 func encodeResponse(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	body := wire.Object{"model": conn.Model, "input": inputOf(req), "store": false}
 	if req.System != "" && req.Cache != llm.CachePrefix {
@@ -77,7 +74,7 @@ func encodeResponse(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		body["prompt_cache_options"] = json.RawMessage(explicit)
 	}
 	if req.MaxTokens > 0 {
-		body["max_output_tokens"] = max(req.MaxTokens, leastOutputTokens)
+		body["max_output_tokens"] = max(req.MaxTokens, leastBound)
 	}
 	if req.Steady {
 		body["temperature"] = 0

@@ -22,6 +22,9 @@ class Classifier:
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForSequenceClassification.from_pretrained(name).eval()
         self.labels = [label.lower() for _, label in sorted(self.model.config.id2label.items())]
+        # Labels that may hold together, such as toxic and insult, each have a chance of their own.
+        is_multi_label = self.model.config.problem_type == "multi_label_classification"
+        self.labels_compete = len(self.labels) > 1 and not is_multi_label
         self.room = min(self.tokenizer.model_max_length, MOST_TOKENS) - 8  # for the special tokens
 
     def windows(self, text: str, size: int) -> Iterator[str]:
@@ -36,7 +39,7 @@ class Classifier:
     def chance(self, label: str, *texts: str) -> float:
         with torch.inference_mode():
             logits = self.model(**self.tokenizer(*texts, return_tensors="pt")).logits[0]
-        chances = logits.softmax(0) if len(self.labels) > 1 else logits.sigmoid()
+        chances = logits.softmax(0) if self.labels_compete else logits.sigmoid()
         return float(chances[self.labels.index(label)])
 
     def support(self, claim: str, source: str, size: int) -> float:

@@ -17,6 +17,10 @@ type TrafficEntry struct {
 	Sampled bool `json:"sampled"`
 	// Satisfied is what the user made of the answer, where the traffic says. An escalation is false.
 	Satisfied *bool `json:"satisfied,omitempty"`
+	// Escalated is nil where the traffic does not say whether the user went on to a person.
+	Escalated *bool `json:"escalated,omitempty"`
+	// Threaded marks an answer whose history is made of the other answers of its session, since its trace had none.
+	Threaded bool `json:"threaded,omitempty"`
 	// Grading is the fingerprint of the checks, rubrics and judge that graded it.
 	Grading string `json:"grading,omitempty"`
 }

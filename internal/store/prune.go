@@ -60,6 +60,7 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 		stmt(`DELETE FROM traffic`+ofSuite+`day < $2`, p.Suite, day),
 		stmt(`DELETE FROM stages`+ofSuite+`day < $2`, p.Suite, day),
 		stmt(`DELETE FROM spans`+ofSuite+`came < $2`, p.Suite, before),
+		stmt(`DELETE FROM unread_traces`+ofSuite+`came < $2`, p.Suite, before),
 		stmt(`DELETE FROM results`+ofSuite+`created < $2`, p.Suite, before),
 		// Traffic may be dated up to a day after it was graded.
 		stmt(`DELETE FROM gradings`+ofSuite+`used < $2`, p.Suite, p.Before.AddDate(0, 0, -2).UnixMilli()),

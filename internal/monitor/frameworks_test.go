@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -54,6 +55,42 @@ func TestRealAppsAreGradedOnWhatTheirUserSaw(t *testing.T) {
 				!strings.Contains(context, "Orders ship daily.") ||
 				strings.Contains(context, "safe") {
 				t.Errorf("got the calls %+v in the context %s", calls, context)
+			}
+		})
+	}
+}
+
+func TestStrandsAndOlderOpenLLMetryAreRead(t *testing.T) {
+	python := os.Getenv("GAVEL_AGENTS_PYTHON")
+	models := httptest.NewServer(fake.New(fake.Config{Rules: []fake.Rule{
+		{Result: new("shipped"), Reply: new("It is on its way to you.")},
+		{ToolCalls: []fake.ToolCall{{Name: "find_order", Arguments: `{"order":17}`}}},
+	}}))
+	t.Cleanup(models.Close)
+	for _, app := range []string{"openllmetry-0.52.pb", "strands/default", "strands/latest"} {
+		t.Run(app, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, "")
+			server := httptest.NewServer(s.handler)
+			defer server.Close()
+			command := exec.Command(python, "testdata/emitters.py", app, models.URL+"/v1", server.URL+"/v1/traces")
+			if strings.HasSuffix(app, ".pb") {
+				s.post("application/x-protobuf", bytes.NewReader(must(os.ReadFile("testdata/"+app))))
+			} else if python == "" {
+				t.Skip("needs GAVEL_AGENTS_PYTHON, with the packages in .ci/requirements-agents.txt")
+			} else if out, err := command.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+			if n := s.settle(1).Stages; n.Received != 1 || n.Graded != 1 {
+				t.Fatalf("got %+v", n)
+			}
+			for answer, got := range s.trials() {
+				calls, context := got.Answer.ToolCalls, fmt.Sprint(eval.Context(got.Case, got.Answer))
+				if strings.TrimSpace(answer) != "It is on its way to you." || got.Case.Question() != "Where is order 17?" ||
+					len(calls) != 1 || calls[0].Result != "Order 17 has shipped." || !strings.Contains(calls[0].Arguments, "17") ||
+					!strings.Contains(context, "Orders ship daily.") || got.Answer.Usage.Calls != 2 {
+					t.Errorf("got %q for %v, with the calls %+v in the context %s", answer, got.Case.Input, calls, context)
+				}
 			}
 		})
 	}

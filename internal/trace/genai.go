@@ -109,7 +109,7 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 			}
 			m.ToolCalls = append(m.ToolCalls, call)
 		case "tool_call_response", "tool-result":
-			result := field("response,result,output.value")
+			result := textOfBlocks(field("response,result,output.value"))
 			messages = append(messages, eval.Message{Role: eval.Tool, ToolCallID: field("id,toolCallId"), Content: result})
 		default:
 			texts = append(texts, unread(cmp.Or(part.Get("modality").Str, kind)))

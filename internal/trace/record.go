@@ -111,8 +111,11 @@ func (s *Span) Read(paths Exchange) *Record {
 		record.readOpenInference(a)
 	case a["ai.operationId"] != nil:
 		err = record.readVercel(a)
+	case s.Kind == ModelSpan && a.list("gen_ai.prompt.", ".", "role", "content") != nil:
+		record.readNumbered(a)
 	default:
 		err = record.readGenAI(a)
+		record.readEvents(s.span.Events)
 	}
 	if err != nil {
 		record.Problem = err.Error()
@@ -129,9 +132,9 @@ func (s *Span) Read(paths Exchange) *Record {
 		record.Answer.Model = a.text("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
 		record.Answer.Usage = &eval.Usage{
 			Calls: 1, Unpriced: 1,
-			InputTokens:  count("gen_ai.usage.input_tokens", "llm.token_count.prompt"),
+			InputTokens:  count("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
 			CachedTokens: count("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read"),
-			OutputTokens: count("gen_ai.usage.output_tokens", "llm.token_count.completion"),
+			OutputTokens: count("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
 		}
 	}
 	return record

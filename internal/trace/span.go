@@ -116,6 +116,8 @@ func kindOf(s *otlp.Span) (kind Kind) {
 			return HandoffSpan
 		case known != OtherSpan && (a.Key == "gen_ai.operation.name" || a.Key == "openinference.span.kind"):
 			return known
+		case a.Key == requestType && (known == ModelSpan || a.Value.GetStringValue() == "completion"):
+			return ModelSpan
 		case known != OtherSpan && a.Key == "traceloop.span.kind":
 			kind = known
 		case kind == OtherSpan && strings.HasPrefix(a.Key, ownPrefix):

@@ -27,16 +27,18 @@ const (
 // A fetcher tells whether allowed links are alive, and asks about each only once.
 type fetcher struct {
 	client *http.Client
-	slots  chan struct{}
-	asking singleflight.Group
-	known  sync.Map // a link to its grade
+	// expected, if set, holds the only statuses of a link that is alive.
+	expected []int
+	slots    chan struct{}
+	asking   singleflight.Group
+	known    sync.Map // a link to its grade
 }
 
-func newFetcher(allowed allowList, timeout time.Duration) *fetcher {
-	return &fetcher{slots: make(chan struct{}, linksAtOnce), client: &http.Client{
+func newFetcher(allowed allowList, expected []int, timeout time.Duration) *fetcher {
+	return &fetcher{expected: expected, slots: make(chan struct{}, linksAtOnce), client: &http.Client{
 		Timeout: timeout,
 		CheckRedirect: func(next *http.Request, before []*http.Request) error {
-			if len(before) > maxRedirects || !allowed.match(next.URL) {
+			if slices.Contains(expected, next.Response.StatusCode) || len(before) > maxRedirects || !allowed.match(next.URL) {
 				return http.ErrUseLastResponse
 			}
 			return nil
@@ -89,8 +91,10 @@ func (f *fetcher) fetch(ctx context.Context, link string) eval.Grade {
 	}
 	defer reply.Body.Close()
 	switch status := reply.StatusCode; {
-	case status < 300:
+	case slices.Contains(f.expected, status), status < 300 && len(f.expected) == 0:
 		return pass()
+	case status < 300:
+		return fail("The link %s answers HTTP %d, and not %v.", text.Quote(link), status, f.expected)
 	case status < 400:
 		return fail(
 			"The link %s redirects out of the allowed list, or without end, to %s.",

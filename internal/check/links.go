@@ -21,6 +21,7 @@ type Links struct {
 	Required bool          `yaml:"required" doc:"The answer must have a link."`
 	Allowed  []string      `yaml:"allowed" doc:"Hosts (shop.example, *.shop.example) and prefixes (https://shop.example/help/). An empty list allows no link."`
 	Alive    bool          `yaml:"alive" doc:"Fetch each allowed link, and fail a dead one."`
+	Status   []int         `yaml:"status" json:",omitempty" doc:"With alive, the HTTP statuses that a link must answer with. By default, any from 200 to 299."`
 	Timeout  time.Duration `yaml:"timeout" json:"-" doc:"The longest that one link may take. The default is 10s."`
 }
 
@@ -30,6 +31,10 @@ func (l *Links) build(b *Builder) (rule, error) {
 		return rule{}, errInCase
 	case l.Alive && len(l.Allowed) == 0:
 		return rule{}, errors.New("alive fetches only allowed links, and none is; list your hosts under allowed")
+	case !l.Alive && l.Status != nil:
+		return rule{}, errors.New("status is for links that are fetched; add alive: true")
+	case slices.ContainsFunc(l.Status, func(status int) bool { return status < 200 || status > 599 }):
+		return rule{}, fmt.Errorf("status is %v; write HTTP statuses from 200 to 599, such as [200, 403]", l.Status)
 	case !l.Required && l.Allowed == nil:
 		return rule{}, errors.New("it has nothing to check; set required or allowed")
 	}
@@ -53,7 +58,7 @@ func (l *Links) build(b *Builder) (rule, error) {
 	}
 	var fetcher *fetcher
 	if l.Alive {
-		says, fetcher = append(says, "None is dead."), newFetcher(allowed, cmp.Or(l.Timeout, 10*time.Second))
+		says, fetcher = append(says, "None is dead."), newFetcher(allowed, l.Status, cmp.Or(l.Timeout, 10*time.Second))
 	}
 	return rule{
 		strings.Join(says, " "),

@@ -56,10 +56,16 @@ func TestDeadLinks(t *testing.T) {
 	}))
 	defer site.Close()
 	help := site.URL + "/help/"
+	expecting := func(status string) string {
+		return "links: {alive: true, status: " + status + ", allowed: '" + help + "'}"
+	}
 	alive := "links: {alive: true, allowed: '" + help + "'}"
 	gradeRows(t, []row{
 		{alive, "", help + "200 " + help + "moved", ""},
 		{alive, "", help + "503 " + help + "404", "is dead: HTTP 404."},
+		{expecting("[200, 403]"), "", help + "200 " + help + "403", ""},
+		{expecting("200"), "", help + "204", "answers HTTP 204, and not [200]."},
+		{expecting("302"), "", help + "away", ""},
 		{alive, "", help + "lost", "is dead"},
 		{alive, "", help + "away", "redirects out"},
 		{alive, "", help + "up", "redirects out"},

@@ -30,8 +30,7 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 			continue
 		case r.Kind == eval.MaxDrop:
 			r.Change = c.Points()
-			r.set(finding{*c.Change >= -r.Limit-slack, *c.ChangeMax >= -r.Limit-slack,
-				fmt.Sprintf("%s: %s points, allows a drop of %s", c, c.Points(), strings.TrimSuffix(text.Threshold(r.Limit), "%"))})
+			r.set(maxDrop(r, c))
 		case r.Kind == eval.Better: // every such rule must hold, so their number needs no correction
 			r.Change = change(c, c.Worst.Greater)
 			r.set(finding{c.Worst.Greater <= stats.Alpha, c.Best.Greater <= stats.Alpha,
@@ -56,6 +55,25 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		r.set(finding{worst[i] > stats.Alpha && r.Tally.Pass+r.Tally.Fail > 0, best[i] > stats.Alpha, detail})
 		requirePairs(s, r, c.Pairs, r.Tally.Cases)
 	}
+}
+
+// fewestLost is how many cases a locale must lose before max_drop holds in it. In a small one, a single case
+// would be more than any limit allows.
+const fewestLost = 3
+
+func maxDrop(r *RuleResult, c *summary.Change) finding {
+	allowed := strings.TrimSuffix(text.Threshold(r.Limit), "%")
+	f := finding{
+		atWorst: *c.Change >= -r.Limit-slack,
+		atBest:  *c.ChangeMax >= -r.Limit-slack,
+		detail:  fmt.Sprintf("%s: %s points, allows a drop of %s", c, c.Points(), allowed),
+	}
+	if r.Scope.Locale != "" {
+		f.atWorst = f.atWorst || c.Broken+c.Unresolved < fewestLost
+		f.atBest = f.atBest || c.Broken < fewestLost
+		f.detail += fmt.Sprintf(", or of fewer than %d cases", fewestLost)
+	}
+	return f
 }
 
 // weigh gives the test of all buckets together a third of the chance of a false alarm. It alone can see a

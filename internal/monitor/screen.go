@@ -32,6 +32,12 @@ type scope struct {
 	Metadata map[string]any `expr:"metadata"`
 }
 
+// Validate returns the mistakes in the conditions by which a suite picks its traffic.
+func Validate(s *suite.Suite) error {
+	_, err := newScreen(&s.Monitor)
+	return err
+}
+
 func newScreen(cfg *suite.MonitorConfig) (*screen, error) {
 	var problems problem.List
 	compile := func(key, source string) *vm.Program {

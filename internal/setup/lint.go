@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -15,10 +16,12 @@ import (
 type LintResult struct {
 	Suite string `json:"suite"`
 	// Cases counts those of a plain run, and Holdout the others.
-	Cases    int       `json:"cases"`
-	Holdout  int       `json:"holdout"`
-	Findings []Finding `json:"findings"`
-	Estimate Estimate  `json:"estimate"`
+	Cases   int `json:"cases"`
+	Holdout int `json:"holdout"`
+	// OnlyTraffic is set for a suite with no cases, which only watches traffic.
+	OnlyTraffic bool      `json:"only_traffic,omitempty"`
+	Findings    []Finding `json:"findings"`
+	Estimate    Estimate  `json:"estimate"`
 }
 
 // A Finding is a weakness of the suite: it can run, but its verdict is worth less.
@@ -41,6 +44,12 @@ type linter struct {
 // Lint validates the suite's cases as a run would, and reviews the suite as of now.
 func Lint(ctx context.Context, p *project.Project, now time.Time) (*LintResult, error) {
 	s := p.Suite
+	if err := monitor.Validate(s); err != nil {
+		return nil, err
+	}
+	if _, err := s.TrafficHeader(); err == nil && !s.HasCases() && s.Target == nil && len(s.Buckets) == 0 {
+		return lintWatching(s), nil
+	}
 	plan, err := s.Plan(ctx, suite.PlanOptions{Selection: eval.Selection{Splits: []string{"all"}}})
 	if err != nil {
 		return nil, err
@@ -61,6 +70,15 @@ func Lint(ctx context.Context, p *project.Project, now time.Time) (*LintResult, 
 	}
 	l.rubrics()
 	return l.LintResult, l.estimate(ctx, p)
+}
+
+// lintWatching reviews a suite that has no cases, and only watches traffic.
+func lintWatching(s *suite.Suite) *LintResult {
+	l := &linter{LintResult: &LintResult{Suite: s.Name, OnlyTraffic: true, Findings: []Finding{}}, suite: s}
+	l.plan = &suite.Plan{Header: new(eval.Header)}
+	l.Estimate = Estimate{Parts: []EstimatePart{}, Notes: []string{}, Cost: new(0.0)}
+	l.rubrics()
+	return l.LintResult
 }
 
 func (l *linter) add(code string, at problem.Place, fix, format string, args ...any) {

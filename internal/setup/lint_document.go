@@ -18,6 +18,9 @@ func (r *LintResult) Document() *document.Document {
 	if r.Holdout > 0 {
 		cases += fmt.Sprintf(" and %d held out", r.Holdout)
 	}
+	if r.OnlyTraffic {
+		cases = "no cases, so it only watches traffic"
+	}
 	d := &document.Document{Banner: document.Banner{
 		Status: string(
 			eval.Pass,
@@ -31,7 +34,9 @@ func (r *LintResult) Document() *document.Document {
 			Blocks: document.Blocks(document.Sayf("%s", f.Message), document.Sayf("%s", f.Fix)),
 		}})
 	}
-	d.Add(r.Estimate.block())
+	if !r.OnlyTraffic {
+		d.Add(r.Estimate.block())
+	}
 	return d
 }
 

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
 )
@@ -36,8 +37,24 @@ func (s *Suite) Require(c *eval.Case, names ...string) {
 		more := *c
 		more.Graders = append(append([]string{}, c.Graders...), name)
 		before, err := s.GradersOf(c)
-		if after, afterErr := s.GradersOf(&more); err == nil && afterErr == nil && len(after.Infos()) > len(before.Infos()) {
+		after, afterErr := s.GradersOf(&more)
+		// Their number tells nothing, since a high-stakes case's first criterion takes the place of its sign-off.
+		if err == nil && afterErr == nil && !slices.Equal(before.Names(), after.Names()) {
 			c.Graders = more.Graders
 		}
 	}
+}
+
+// Names returns the names of the graders, in the order of a trial's grades.
+func (g *Graders) Names() (names []string) {
+	for _, info := range g.Infos() {
+		names = append(names, info.Name)
+	}
+	return names
+}
+
+// IsStrict reports whether a single failure in a bucket blocks a release.
+func (s *Suite) IsStrict(bucket string) bool {
+	b := s.Buckets[bucket]
+	return b.blocks() && (b.MinPassRate == nil || *b.MinPassRate == 1)
 }

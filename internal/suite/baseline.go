@@ -12,7 +12,7 @@ import (
 // BaselineConfig is the entry "baseline" of "gate".
 type BaselineConfig struct {
 	At         problem.Place
-	MaxDrop    *float64          `yaml:"max_drop" doc:"How far a blocking bucket's pass rate may be under the baseline's, noise or not: 0.05 is 5 points."`
+	MaxDrop    *float64          `yaml:"max_drop" doc:"How far the pass rate of a blocking bucket, or of a locale that loses three cases, may be under the baseline's, noise or not: 0.05 is 5 points."`
 	Criteria   map[string]string `yaml:"criteria" doc:"By criterion, how its pass rate must compare with the baseline's: at_least_equal or better."`
 	MinWinRate *float64          `yaml:"min_win_rate" doc:"The lowest win rate against the baseline's answers, judged blind in both orders."`
 	Veto       string            `yaml:"veto" doc:"Which veto failures block: all (the default), or new, those that the baseline lacks."`
@@ -58,6 +58,9 @@ func (s *Suite) AddBaselineRules(h *eval.Header) error {
 	if cfg.MaxDrop != nil {
 		for _, name := range blocking {
 			add("max drop in "+name, eval.MaxDrop, eval.Scope{Buckets: []string{name}}, *cfg.MaxDrop)
+		}
+		for _, name := range summary.BlockingLocales(h) {
+			add("max drop in locale "+name, eval.MaxDrop, eval.Scope{Buckets: blocking, Locale: name}, *cfg.MaxDrop)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Criteria)) {

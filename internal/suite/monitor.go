@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -25,6 +26,8 @@ type MonitorConfig struct {
 	HighStakesWhen string   `yaml:"high_stakes_when" doc:"An expression for traffic that goes to a person, sampled or not."`
 	SatisfiedAt    *float64 `yaml:"satisfied_at" doc:"The lowest satisfaction score of a satisfied user, such as 4 on a scale from 1 to 5."`
 
+	Compare []string `yaml:"compare" doc:"Two tags, such as [control, new]. Traffic with the second must be no worse than traffic with the first."`
+
 	RecentDays    *int `yaml:"recent_days" doc:"The days, up to the last with traffic, that are tested for a rise. 1 by default."`
 	ReferenceDays *int `yaml:"reference_days" doc:"The days before those, which they are held against. 28 by default."`
 
@@ -32,7 +35,7 @@ type MonitorConfig struct {
 	MaxSilence   *time.Duration `yaml:"max_silence" doc:"How old the newest graded answer may be before traffic counts as stopped. 48h by default."`
 	DateOrder    string         `yaml:"date_order" doc:"day_first or month_first, for timestamps such as 3/4/2026."`
 	Paths        TracePaths     `yaml:"paths" doc:"The attributes of a trace that hold the question and the answer."`
-	Notify       []string       `yaml:"notify" doc:"Webhooks, such as ${SLACK_WEBHOOK}, that are told when the decision changes, or grading stops or recovers."`
+	Notify       []string       `yaml:"notify" doc:"Webhooks, such as ${SLACK_WEBHOOK}, that are told when the decision changes or gets a new cause, or grading stops or recovers."`
 	URL          string         `yaml:"url" doc:"The address of gavel serve, for the link in those messages."`
 }
 
@@ -68,6 +71,7 @@ func (s *Suite) buildMonitor(problems *problem.List) {
 	if m.MaxFailShare != nil && !(*m.MaxFailShare >= 0 && *m.MaxFailShare < 1) {
 		problems.Add(m.At.Errorf("monitor: max_fail_share is %v; write a share below 1, such as 0.1", *m.MaxFailShare))
 	}
+	problems.Add(m.At.Wrap(CheckComparedTags(m.Compare)))
 	if m.MaxSilence != nil && *m.MaxSilence <= 0 {
 		problems.Add(m.At.Errorf("monitor: max_silence is %v; write a time such as 6h", *m.MaxSilence))
 	}
@@ -85,6 +89,14 @@ func (s *Suite) buildMonitor(problems *problem.List) {
 			problems.Add(m.At.Errorf("monitor: %s is %d; it must be at least 1", n.key, *n.value))
 		}
 	}
+}
+
+// CheckComparedTags says what is wrong with the tags that traffic is compared by. There may be none.
+func CheckComparedTags(tags []string) error {
+	if len(tags) > 0 && (len(tags) != 2 || strings.EqualFold(tags[0], tags[1])) {
+		return problem.Errorf("monitor: compare takes two different tags, such as control and new; it has %q", tags)
+	}
+	return nil
 }
 
 // TrafficGraders returns what grades traffic.

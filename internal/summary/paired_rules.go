@@ -14,22 +14,28 @@ func BaselineRules(h *eval.Header) (rules []eval.Rule) {
 	add := func(name string, scope eval.Scope) {
 		rules = append(rules, eval.Rule{Name: "no drop in " + name, Kind: eval.NoDrop, Blocking: true, Scope: scope})
 	}
-	blocking, locales := h.BlockingBuckets(), map[string]bool{}
+	blocking := h.BlockingBuckets()
 	for _, name := range blocking {
 		add(name, eval.Scope{Buckets: []string{name}})
 	}
-	for i := range h.Plan {
-		if p := &h.Plan[i]; p.Locale != "" && slices.Contains(blocking, p.Bucket) {
-			locales[p.Locale] = true
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(locales)) {
+	for _, name := range BlockingLocales(h) {
 		add("locale "+name, eval.Scope{Buckets: blocking, Locale: name})
 	}
 	if len(blocking) > 1 {
 		add("all buckets", eval.Scope{Buckets: blocking})
 	}
 	return rules
+}
+
+// BlockingLocales returns the locales of the cases in blocking buckets, in order.
+func BlockingLocales(h *eval.Header) []string {
+	blocking, locales := h.BlockingBuckets(), map[string]bool{}
+	for i := range h.Plan {
+		if p := &h.Plan[i]; p.Locale != "" && slices.Contains(blocking, p.Bucket) {
+			locales[p.Locale] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(locales))
 }
 
 // Blames reports whether a baseline rule can hold a case's failures and errors against the run.

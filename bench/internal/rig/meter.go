@@ -57,9 +57,8 @@ func resident(pid string) (bytes int) {
 		text, _ := os.ReadFile(filepath.Join("/proc", pid, "statm"))
 		return string(text)
 	}
-	var size, pages int
-	own := statm(pid)
-	_, _ = fmt.Sscan(own, &size, &pages)
+	var size int
+	_, _ = fmt.Sscan(statm(pid), &size)
 	lists, _ := filepath.Glob(filepath.Join("/proc", pid, "task", "*", "children"))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
@@ -70,5 +69,15 @@ func resident(pid string) (bytes int) {
 			}
 		}
 	}
-	return bytes + pages*os.Getpagesize()
+	return bytes + proportionalSize(pid)
+}
+
+// proportionalSize shares each page among the processes that hold it. Otherwise eight workers would count the
+// code of Node or Python eight times.
+func proportionalSize(pid string) (bytes int) {
+	text, _ := os.ReadFile(filepath.Join("/proc", pid, "smaps_rollup"))
+	_, line, _ := strings.Cut(string(text), "\nPss:")
+	var kilobytes int
+	_, _ = fmt.Sscan(line, &kilobytes)
+	return kilobytes << 10
 }

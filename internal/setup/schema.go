@@ -2,7 +2,7 @@ package setup
 
 import _ "embed"
 
-//go:generate go run ./schemagen gavel.schema.json
+//go:generate go run ./schemagen ../..
 
 // SchemaFile is the schema's name beside a suite.
 const SchemaFile = "gavel.schema.json"

@@ -64,7 +64,7 @@ def test_a_wrong_case_is_named_and_the_next_is_graded(project):
                 gavel.check("Hi", None)
             with pytest.raises(TypeError, match="unknown field criterion"):
                 gavel.check("Hi", "Good day", criterion="polite")
-            gavel.check("Hi", "Good day")
+            gavel.check("Hi", "Good day", rubric="Greets.", allow_empty=True)
     """
     run(project, source).assert_outcomes(passed=1)
 

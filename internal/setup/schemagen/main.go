@@ -1,4 +1,5 @@
-// Generate writes the JSON Schema of the suite file, from the yaml and doc tags of its Go types.
+// Generate writes the JSON Schema of the suite file, from the yaml and doc tags of its Go types, and the types of a
+// case in Python and TypeScript.
 package main
 
 import (
@@ -20,14 +21,18 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: generate FILE")
+		log.Fatal("usage: schemagen REPOSITORY")
 	}
-	data, err := generate()
-	if err == nil {
-		err = os.WriteFile(os.Args[1], data, 0o666)
-	}
+	schema, err := generate()
 	if err != nil {
 		log.Fatal(err)
+	}
+	files := faceFiles()
+	files["internal/setup/gavel.schema.json"] = string(schema)
+	for name, content := range files {
+		if err := os.WriteFile(path.Join(os.Args[1], name), []byte(content), 0o666); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
@@ -68,6 +73,7 @@ func generate() ([]byte, error) {
 		}
 	}
 	loosen(root, "")
+	root.Definitions["case"] = caseSchema()
 	root.Title = "Gavel suite"
 	data, err := json.MarshalIndent(root, "", "  ")
 	return append(data, '\n'), err

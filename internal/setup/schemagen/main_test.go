@@ -32,6 +32,11 @@ func TestSchemaIsFresh(t *testing.T) {
 	if string(must(generate())) != setup.Schema {
 		t.Error("the suite's types have changed; run: go generate ./internal/setup")
 	}
+	for name, want := range faceFiles() {
+		if string(must(os.ReadFile(repo+name))) != want {
+			t.Errorf("a case's fields have changed since %s was written; run: go generate ./internal/setup", name)
+		}
+	}
 }
 
 func validator() func(text []byte) error {

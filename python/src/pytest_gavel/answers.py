@@ -9,11 +9,12 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 
 from . import command
+from .case import Case
 from .suites import NOTES
 
 if TYPE_CHECKING:
@@ -21,24 +22,6 @@ if TYPE_CHECKING:
 
     Question = str | Sequence[Mapping[str, Any]]
     Answer = str | Mapping[str, Any]
-
-
-class Case(TypedDict, total=False):
-    """A case's fields, as in a case file. criteria replaces those of the bucket."""
-
-    criteria: Sequence[str]
-    checks: Sequence[str | Mapping[str, Any]]
-    graders: Sequence[str]
-    context: str | Sequence[str | Mapping[str, str]]
-    context_documents: Sequence[str]
-    reference: str | Sequence[str]
-    expected_behavior: str
-    expected: Mapping[str, Any]
-    id: str
-    bucket: str
-    locale: str
-    high_stakes: bool
-    metadata: Mapping[str, Any]
 
 
 class Undecided(Exception):

@@ -1,0 +1,1 @@
+export { GavelError, Undecided, binary } from "./command.mjs";

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
-	"github.com/gavel-eval/gavel/internal/repo"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -31,7 +30,7 @@ func (s Source) program(at location, dir string, outer config.Env) (words, env [
 			bin, python, onPath = "Scripts", "python.exe", "python"
 		}
 		words = []string{onPath}
-		if venv := cmp.Or(nearestVirtualEnv(at.roots[0], dir), outer.Get("VIRTUAL_ENV")); venv != "" {
+		if venv := virtualEnv(outer, at.roots[0], dir); venv != "" {
 			words[0] = filepath.Join(venv, bin, python)
 			env = []string{
 				"VIRTUAL_ENV=" + venv,
@@ -55,25 +54,6 @@ func (s Source) program(at location, dir string, outer config.Env) (words, env [
 		return nil, nil, fmt.Errorf("cannot run %s: %w; %s", written, cmp.Or(errors.Unwrap(err), err), fix)
 	}
 	return words, env, nil
-}
-
-// nearestVirtualEnv returns the nearest one at or above dirs, within the repository, or "".
-func nearestVirtualEnv(dirs ...string) string {
-	for _, dir := range dirs {
-		dir, err := filepath.Abs(dir)
-		// Outside a repository, the suite's folder may still be a child of the project's.
-		for top := cmp.Or(repo.Root(dir), filepath.Dir(dir)); err == nil; dir = filepath.Dir(dir) {
-			for _, name := range []string{".venv", "venv"} {
-				if isFile(filepath.Join(dir, name, "pyvenv.cfg")) {
-					return filepath.Join(dir, name)
-				}
-			}
-			if dir == top {
-				break
-			}
-		}
-	}
-	return ""
 }
 
 // noteSecrets adds the credentials among variables, each NAME=VALUE, to secrets.

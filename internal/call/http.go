@@ -3,6 +3,7 @@ package call
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -30,12 +32,13 @@ type Transport struct{ inner *http.Transport }
 // NewTransport returns a transport that keeps a connection for each call that was in flight.
 func NewTransport() *Transport {
 	return &Transport{&http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
-		TLSHandshakeTimeout: 10 * time.Second,
-		MaxIdleConnsPerHost: MaxConcurrency,
-		IdleConnTimeout:     90 * time.Second,
+		Proxy:                  http.ProxyFromEnvironment,
+		OnProxyConnectResponse: checkProxy,
+		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		ForceAttemptHTTP2:      true,
+		TLSHandshakeTimeout:    10 * time.Second,
+		MaxIdleConnsPerHost:    MaxConcurrency,
+		IdleConnTimeout:        90 * time.Second,
 	}}
 }
 
@@ -52,6 +55,23 @@ func (t *Transport) Trusting(authorities *x509.CertPool) *Transport {
 	}
 	inner.TLSClientConfig.RootCAs = authorities
 	return &Transport{inner}
+}
+
+var errProxyRefused = errors.New(
+	"the proxy refused the credentials (HTTP 407); correct the user and password in HTTPS_PROXY, with special characters percent-encoded",
+)
+
+// checkProxy ends the attempts at once, since a company's proxy may lock the account after a few.
+func checkProxy(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
+	if reply.StatusCode == http.StatusProxyAuthRequired {
+		return errProxyRefused
+	}
+	return nil
+}
+
+// RoundTrip is for a library that reads the status and tries again by itself.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	return t.inner.RoundTrip(req)
 }
 
 // Close closes the idle connections.
@@ -73,13 +93,25 @@ func (t *Transport) Do(req *http.Request) (*http.Response, error) {
 		defer resp.Body.Close()
 		body, _ := ReadBody(resp) // the status is the news; a broken body only loses its detail
 		return nil, &StatusError{Status: resp.StatusCode, Header: resp.Header, Body: body, Message: string(body)}
+	case errors.Is(err, errProxyRefused):
+		return nil, eval.Stop(errProxyRefused)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
-		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; to trust a private authority, "+
-			"set SSL_CERT_FILE to the file of its certificate, or add that to the system's store", err))
+		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; if the authority is your company's, "+
+			"name its PEM file as tls: {ca_file: PATH}, or in SSL_CERT_FILE", err))
+	case refusesClient(err):
+		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; the server may want a client certificate, "+
+			"which you name as tls: {cert_file: PATH, key_file: PATH}", err))
 	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(tls.RecordHeaderError)):
 		return nil, eval.Stop(fmt.Errorf("no secure connection: %w; check the address and its certificate", err))
 	}
 	return nil, Retry(fmt.Errorf("the connection failed: %w", err), 0)
+}
+
+// refusesClient reports whether the server ended the handshake with an alert about the client's certificate. The
+// standard library exports no type for an alert that it received.
+func refusesClient(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
 // ErrBrokeOff is in the error of a reply that began and did not end.

@@ -24,6 +24,7 @@ type Config struct {
 	BaseURL     string            `yaml:"base_url" doc:"The address of another server that speaks the provider's API. May hold ${VAR}."`
 	APIKeyEnv   string            `yaml:"api_key_env" doc:"The name of the variable that holds the key. With base_url, no other key is sent."`
 	Headers     map[string]string `yaml:"headers" doc:"Further request headers, as for a gateway. May hold ${VAR}, and are kept as secret as keys."`
+	TLS         *call.TLS         `yaml:"tls" json:"-" doc:"A private authority to trust, and a client certificate."`
 	Region      string            `yaml:"region" doc:"The cloud's region, for bedrock: and vertex:. By default, that of the cloud's own settings."`
 	Project     string            `yaml:"project" doc:"The Google Cloud project, for vertex:. By default, that of the credentials."`
 	Params      map[string]any    `yaml:"params" doc:"Request parameters, sent as written. A null leaves one out."`
@@ -106,6 +107,7 @@ func (c Config) Validate(p *Provider) error {
 		require(httpguts.ValidHeaderFieldName(header), "headers has %q, which is no name of a header", header)
 	}
 	require(c.Region+c.Project == "" || p.SignIn != nil, "region and project are for bedrock: and vertex:; remove them")
+	problems.Add(c.TLS.Validate())
 	_, err := json.Marshal(c.Params)
 	require(err == nil, "params cannot be sent as JSON: %v", err)
 	require(

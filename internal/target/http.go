@@ -39,10 +39,11 @@ func (h *HTTP) UnmarshalText(text []byte) error {
 // service is a target that is called over HTTP.
 type service struct {
 	*reader
-	session *llm.Session
-	request *request
-	caller  call.Caller
-	reached atomic.Bool
+	session   *llm.Session
+	transport *call.Transport
+	request   *request
+	caller    call.Caller
+	reached   atomic.Bool
 }
 
 func loadHTTP(cfg Config, _ string) (*Spec, error) {
@@ -60,9 +61,10 @@ func loadHTTP(cfg Config, _ string) (*Spec, error) {
 				return nil, fmt.Errorf("http: %w", err)
 			}
 			t := &service{reader: newReader(s, cfg, s.Redact), session: s, request: request}
+			t.transport, err = s.TransportFor(cfg.TLS)
 			t.caller.Limiter = s.OwnLimiter("target", call.Limits{Concurrency: cfg.Concurrency, RPM: cfg.RPM})
 			t.caller.Timeout = call.Untimed
-			return t.reply, nil
+			return t.reply, err
 		},
 	}, nil
 }
@@ -100,7 +102,7 @@ func (t *service) call(ctx context.Context, inputs map[string]any, turn shape.Tu
 		return nil, err
 	}
 	began := time.Now()
-	resp, err := t.session.Transport().Do(req)
+	resp, err := t.transport.Do(req)
 	if status, ok := errors.AsType[*call.StatusError](err); ok {
 		t.reached.Store(true)
 		return nil, t.classify(status)

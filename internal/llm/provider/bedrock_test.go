@@ -42,13 +42,17 @@ func TestBedrockTakesEachModelToItsAPI(t *testing.T) {
 
 func TestConverseGetsRolesInTurnAndTheToolsOfAHistory(t *testing.T) {
 	r := setUp(t, call.Options{})
-	complete(t, r.open(t, llm.Config{Model: "bedrock:meta.llama", APIKeyEnv: "KEY"}), &llm.Request{Messages: []eval.Message{
-		{Role: eval.User, Content: "Where is it?"},
-		{Role: eval.Assistant, Content: " ", ToolCalls: []eval.ToolCall{{Name: "track"}, {Name: "track"}}},
-		{Role: eval.Tool, Content: "down", IsError: true},
-		{Role: eval.Tool, Content: "lost"},
-		{Role: eval.User, Content: "Refund it."},
-	}})
+	complete(
+		t,
+		r.open(t, llm.Config{Model: "bedrock:meta.llama", APIKeyEnv: "KEY"}),
+		&llm.Request{Messages: []eval.Message{
+			{Role: eval.User, Content: "Where is it?"},
+			{Role: eval.Assistant, Content: " ", ToolCalls: []eval.ToolCall{{Name: "track"}, {Name: "track"}}},
+			{Role: eval.Tool, Content: "down", IsError: true},
+			{Role: eval.Tool, Content: "lost"},
+			{Role: eval.User, Content: "Refund it."},
+		}},
+	)
 	sent := r.Requests()[0]
 	got := sent.Get("[messages.#.role,messages.#.content.#,toolConfig.tools.#.toolSpec.name]").Raw
 	if got != `[["user","assistant","user"],[1,2,3],["track"]]` || strings.Contains(sent.Body, `"status"`) {

@@ -30,7 +30,8 @@ func TestABoundOfOneToken(t *testing.T) {
 		r := setUp(t, call.Options{}, rules...)
 		reply := complete(t, r.open(t, llm.Config{Model: test.model}), oneWord)
 		sent := r.Requests()
-		if len(sent) != test.calls || int(sent[len(sent)-1].Get("max_tokens").Int()) != test.bound || reply.Finish != test.finish {
+		if len(sent) != test.calls || int(sent[len(sent)-1].Get("max_tokens").Int()) != test.bound ||
+			reply.Finish != test.finish {
 			t.Errorf("%s: got %+v after %+v", test.model, reply, sent)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 func providersFor(cfg llm.Config) []*llm.Provider {
 	_, model := cfg.Split()
 	return []*llm.Provider{
-		openai.Provider, anthropic.Provider, gemini.Provider, ollama.Provider, openai.Azure, openai.Responses,
+		openai.Provider, anthropic.Provider, gemini.Provider, ollama.Provider, cloud.Azure(), openai.Responses,
 		cloud.Bedrock(cfg), cloud.Vertex(model),
 	}
 }

@@ -29,7 +29,7 @@ func (f *Function) runCommand(ctx context.Context, args Args) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()
 	stdout, began := &bounded{full: cancel}, time.Now()
-	p, err := f.spawn(nil, input, stdout)
+	p, err := f.spawn(nil, strings.NewReader(input), stdout)
 	if err != nil {
 		return Result{}, eval.Stop(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -103,7 +104,7 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "offered": append([]string{}, f.options.Args...),
 		"join": bit(f.options.JoinStream), "entries": f.entries, "frameworks": frameworks,
 	})
-	p, err := f.spawn(args, fmt.Sprintf("%s\nmain(%s)\n", source, settings), nil)
+	p, err := f.spawn(args, strings.NewReader(fmt.Sprintf("%s\nmain(%s)\n", source, settings)), nil)
 	if err != nil {
 		return nil, err
 	}

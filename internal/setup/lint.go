@@ -50,7 +50,7 @@ func Lint(ctx context.Context, p *project.Project, now time.Time) (*LintResult, 
 	if _, err := s.TrafficHeader(); err == nil && !s.HasCases() && s.Target == nil && len(s.Buckets) == 0 {
 		return lintWatching(s), nil
 	}
-	plan, err := s.Plan(ctx, suite.PlanOptions{Selection: eval.Selection{Splits: []string{"all"}}})
+	plan, err := s.Plan(ctx, suite.PlanOptions{Selection: eval.Selection{Splits: []string{"all"}}, Offline: true})
 	if err != nil {
 		return nil, err
 	}

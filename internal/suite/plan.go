@@ -18,6 +18,8 @@ type PlanOptions struct {
 	CasesMayBeGone bool
 	// Answers is the run that supplies the answers, in place of the target or the cases.
 	Answers *eval.Header
+	// Offline leaves the target's MCP servers unasked, so that the plan lacks their tools.
+	Offline bool
 }
 
 // A Plan is the validated, selected cases of a suite. It is safe for concurrent use.
@@ -40,6 +42,11 @@ type plannedRow struct {
 // Plan reads and validates every case, selected or not, and reports many problems at once.
 // The caller must close the plan.
 func (s *Suite) Plan(ctx context.Context, opt PlanOptions) (*Plan, error) {
+	if s.target != nil && opt.Answers == nil && !opt.Offline {
+		if err := s.target.ListTools(ctx, s.Env); err != nil {
+			return nil, err
+		}
+	}
 	spool, err := dataset.NewSpool()
 	if err != nil {
 		return nil, err

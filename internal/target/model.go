@@ -11,6 +11,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
+	"github.com/gavel-eval/gavel/internal/mcp"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -27,6 +28,11 @@ type model struct {
 	// definitions are the tools as the model is told of them.
 	definitions []llm.Tool
 	maxSteps    int
+	// servers add their tools once those are listed, and running holds them once the model is open.
+	servers []mcp.Config
+	running map[*mcp.Config]*mcp.Server
+	// written holds the system prompt and the prompt, as the user wrote them.
+	written struct{ system, prompt string }
 }
 
 func loadModel(cfg Config, dir string) (*Spec, error) {
@@ -43,7 +49,8 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 	problems.Add(cfg.At.Wrap(err))
 	m.prompt, err = parsePrompt(prompt)
 	problems.Add(cfg.At.Wrap(err))
-	m.tools, err = loadTools(cfg.Tools, dir)
+	m.written.system, m.written.prompt = system, prompt
+	tools, servers, err := loadTools(cfg.Tools, dir)
 	problems.Add(cfg.At.Wrap(err))
 	if m.maxSteps < 1 {
 		problems.Add(cfg.At.Errorf("max_steps is %d; it must be at least 1", m.maxSteps))
@@ -51,11 +58,10 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	for _, t := range m.tools {
-		m.definitions = append(m.definitions, t.Tool)
-	}
-	s := &Spec{info: m.describe(cfg, system, prompt), unopened: m, variables: m.system.Variables()}
-	s.suppliesContext = slices.ContainsFunc(m.tools, tool.isCarriedOut)
+	m.servers = servers
+	m.setTools(tools)
+	s := &Spec{info: m.describe(cfg), unopened: m, variables: m.system.Variables()}
+	s.suppliesContext = servers != nil || slices.ContainsFunc(m.tools, tool.isCarriedOut)
 	if m.prompt != nil {
 		s.variables = slices.Concat(s.variables, m.prompt.Variables())
 	}
@@ -63,13 +69,20 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 		opened := *m
 		client, err := provider.Open(session, cfg.Config)
 		opened.client = client
-		return opened.reply, err
+		return opened.reply, cmp.Or(err, opened.openServers(session, cfg, dir))
 	}
 	return s, nil
 }
 
-func (m *model) describe(cfg Config, system, prompt string) eval.PartInfo {
-	info := cfg.Info()
+func (m *model) setTools(tools []tool) {
+	m.tools, m.definitions = tools, nil
+	for _, t := range tools {
+		m.definitions = append(m.definitions, t.Tool)
+	}
+}
+
+func (m *model) describe(cfg Config) eval.PartInfo {
+	info, system, prompt := cfg.Info(), m.written.system, m.written.prompt
 	if system != "" || prompt != "" {
 		info.Prompt = eval.Fingerprint(system, prompt)
 	}

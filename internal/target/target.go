@@ -27,7 +27,7 @@ type Config struct {
 	SystemFile string `yaml:"system_file" doc:"A file that holds the system prompt."`
 	Prompt     string `yaml:"prompt" doc:"A template for a model's user message, with {question}, {context}, {locale} and {metadata.NAME}. Default: the case's input as it is."`
 	PromptFile string `yaml:"prompt_file" doc:"A file that holds the template for the user message."`
-	Tools      any    `yaml:"tools" doc:"The tools that a model may call, each with name, description and parameters, and with a result or a python or node function if it is to be carried out; or a file that lists them."`
+	Tools      any    `yaml:"tools" doc:"The tools that a model may call, each with name, description and parameters, and with a result or a python or node function if it is to be carried out; MCP servers, as {mcp: {command: [...]}} or {mcp: {url: ...}}; or a file that lists them."`
 	MaxSteps   *int   `yaml:"max_steps" doc:"The most calls of the model for one reply, while it uses tools. 10 by default."`
 
 	script.Source
@@ -93,15 +93,21 @@ func Load(cfg Config, dir string) (*Spec, error) {
 		return nil, err
 	}
 	s.config, s.dir = cfg, dir
-	if hooks := cfg.hooks(); len(hooks) > 0 {
-		s.info.Fingerprint = eval.Fingerprint(s.info.Fingerprint, cfg.Setup, cfg.ReadState, cfg.Teardown)
-	}
+	s.info = s.withHooks(s.info)
 	for _, f := range s.functions() {
 		if err := f.Source.Validate(dir); err != nil {
 			return nil, cfg.At.Wrap(err)
 		}
 	}
 	return s, nil
+}
+
+// withHooks adds the functions around a trial to the description of the app.
+func (s *Spec) withHooks(info eval.PartInfo) eval.PartInfo {
+	if c := s.config; len(c.hooks()) > 0 {
+		info.Fingerprint = eval.Fingerprint(info.Fingerprint, c.Setup, c.ReadState, c.Teardown)
+	}
+	return info
 }
 
 // checkStrays rejects the settings of other kinds of target, which would have no effect.
@@ -121,6 +127,7 @@ func (c Config) checkStrays(kind string) error {
 	runsCode := kind == c.Kind() || c.Kind() == "" && (len(c.hooks()) > 0 || c.Tools != nil)
 	only(runsCode, !c.IsZero(), "python, node, command, dir, interpreter or env", "a function or command")
 	only(kind == script.Command, c.Stdin != "", "stdin", "a command")
+	only(kind == "model" || kind == "http", c.TLS != nil, "tls", "a model or a service")
 	only(kind != "model", c.Paths != Paths{}, "paths", "an app")
 	if kind != "model" {
 		problems.Add(c.ValidateDeclared())
@@ -203,7 +210,7 @@ func (s *Spec) Admit(c *eval.Case) error {
 		return errors.New("a model never pauses for approval; remove approve and paused_on, or test the app that does")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.ToolResults)) {
-		if names := s.unopened.toolNames(); !slices.Contains(names, name) {
+		if names := s.unopened.toolNames(); !slices.Contains(names, name) && s.unopened.isListed() {
 			return fmt.Errorf("tool_results names %q, which is no tool of the target; %s", name, problem.Suggest(name, names))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/mcp"
 	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -24,21 +25,32 @@ type tool struct {
 	// result is the JSON that it always gives, and function the user's code that carries it out.
 	result   json.RawMessage
 	function string
+	// server is set for a tool that an MCP server carries out.
+	server *mcp.Config
 }
 
-func (t tool) isCarriedOut() bool { return t.result != nil || t.function != "" }
+func (t tool) isCarriedOut() bool { return t.result != nil || t.function != "" || t.server != nil }
 
-// loadTools reads a list of tool definitions, or its file, as OpenAI, Anthropic or MCP write them.
-func loadTools(setting any, dir string) ([]tool, error) {
+// loadTools reads a list of tools and MCP servers, or its file.
+func loadTools(setting any, dir string) (tools []tool, servers []mcp.Config, err error) {
 	if setting == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	if file, ok := setting.(string); ok {
 		setting = nil
 		if err := config.Load(config.Under(dir, file), &setting); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
+	servers, rest, err := takeServers(setting, dir)
+	if err == nil && (rest != nil || servers == nil) {
+		tools, err = definedTools(rest)
+	}
+	return tools, servers, err
+}
+
+// definedTools reads definitions as OpenAI, Anthropic or MCP write them.
+func definedTools(setting any) ([]tool, error) {
 	definitions, err := shape.Tools(gjson.Parse(asJSON(setting)))
 	if err != nil {
 		return nil, fmt.Errorf("tools: %w", err)
@@ -54,7 +66,11 @@ func loadTools(setting any, dir string) ([]tool, error) {
 				i+1,
 			)
 		}
-		tools[i] = tool{llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}, t.Result, t.Function}
+		tools[i] = tool{
+			Tool:     llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters},
+			result:   t.Result,
+			function: t.Function,
+		}
 	}
 	return tools, nil
 }
@@ -82,6 +98,9 @@ func (m *model) carryOut(ctx context.Context, c *eval.Case, at *attempt, call ev
 		result.Content, result.IsError = fixedResult(m.tools[i].result)
 	case m.tools[i].function != "":
 		result.Content, result.IsError, err = callTool(ctx, at, m.tools[i].function, call.Arguments)
+	case m.tools[i].server != nil:
+		*result, err = callServer(ctx, m.running[m.tools[i].server], call)
+		result.ToolCallID = call.ID
 	default:
 		return nil, nil
 	}
@@ -97,11 +116,13 @@ func fixedResult(result json.RawMessage) (content string, isError bool) {
 	return shape.Text(value), false
 }
 
+const notAnObject = "the arguments are not a JSON object"
+
 // callTool tells the model of bad arguments and of an exception, as an app would. A crash is the trial's error.
 func callTool(ctx context.Context, at *attempt, function, arguments string) (content string, isError bool, err error) {
 	var args script.Args
 	if shape.Unmarshal([]byte(cmp.Or(arguments, "{}")), &args) != nil {
-		return "the arguments are not a JSON object", true, nil
+		return notAnObject, true, nil
 	}
 	result, err := at.call(ctx, function, args)
 	if errors.Is(err, script.ErrRaised) {

@@ -27,6 +27,8 @@ type TurnInfo struct {
 	State     json.RawMessage `json:"state,omitempty"`
 	Usage     *Usage          `json:"usage,omitempty"`
 	LatencyMS float64         `json:"latency_ms,omitempty"`
+	// Gap says why the turn's trace, if the target has traces, is missing or not whole.
+	Gap string `json:"gap,omitempty" text:"unseen" digest:"-"`
 }
 
 // NewTranscript returns one empty turn that reports these kinds of step.
@@ -81,6 +83,16 @@ func (t *Transcript) Unreported(kind StepKind) (turn int) {
 	return 1 + slices.IndexFunc(t.Turns, func(info TurnInfo) bool { return !slices.Contains(info.Reports, kind) })
 }
 
+// Gap returns the first of the turns' gaps, or "".
+func (t *Transcript) Gap() string {
+	for _, turn := range t.Turns {
+		if turn.Gap != "" {
+			return turn.Gap
+		}
+	}
+	return ""
+}
+
 // Depth counts the tool calls that a step is inside of. It is above 0 for the steps of a sub-agent.
 func (t *Transcript) Depth(number int) (depth int) {
 	for parent := t.Step(number).Parent; parent != 0; parent = t.Step(parent).Parent {
@@ -89,6 +101,29 @@ func (t *Transcript) Depth(number int) (depth int) {
 		}
 	}
 	return depth
+}
+
+// CallAround returns the number of the nearest tool call that a step is inside of, or 0.
+func (t *Transcript) CallAround(number int) int {
+	parent := t.Step(number).Parent
+	for parent != 0 && t.Step(parent).Kind != ToolStep {
+		parent = t.Step(parent).Parent
+	}
+	return parent
+}
+
+// WithInner returns the numbers of some steps, and of all that happened inside the calls among them, in order.
+func (t *Transcript) WithInner(numbers []int) (all []int) {
+	isTaken := make([]bool, len(t.Steps)+1)
+	for _, number := range numbers {
+		isTaken[number] = true
+	}
+	for number := range t.All() {
+		if isTaken[number] || isTaken[t.CallAround(number)] {
+			isTaken[number], all = true, append(all, number)
+		}
+	}
+	return all
 }
 
 // Together reports whether one message issued both steps, which then have no order.
@@ -146,6 +181,7 @@ func (t *Transcript) AddTurn(user Step, reply *Answer) {
 	one := reply.Steps()
 	t.Turns = append(t.Turns, TurnInfo{
 		Reports: one.Turns[0].Reports, State: one.State, Usage: reply.Usage, LatencyMS: reply.LatencyMS,
+		Gap: one.Turns[0].Gap,
 	})
 	user.Kind = UserStep
 	offset := t.Add(user)

@@ -38,7 +38,7 @@ func (r Retrieval) expectation() expectation {
 
 func (r Retrieval) grade(e *eval.Expected, a *eval.Answer) eval.Grade {
 	ranked := idsOf(a.Documents)
-	if a.Documents == nil || len(ranked) > 0 && slices.Max(ranked) == "" {
+	if a.Documents == nil || lacksRetrievals(a.Steps()) || len(ranked) > 0 && slices.Max(ranked) == "" {
 		return unreported("the ids of retrieved documents")
 	}
 	counted := "it returned"
@@ -57,6 +57,13 @@ func (r Retrieval) grade(e *eval.Expected, a *eval.Answer) eval.Grade {
 	}
 	grade.Values = map[string]float64{eval.RecallAtK: recall, eval.MRR: reciprocal}
 	return grade
+}
+
+// lacksRetrievals reports whether the documents are only what a trace shows of a prompt, or of a part of the searches.
+func lacksRetrievals(t *eval.Transcript) bool {
+	reports := func(turn eval.TurnInfo) bool { return slices.Contains(turn.Reports, eval.RetrievalStep) }
+	isPartial := func(turn eval.TurnInfo) bool { return turn.Gap != "" && !reports(turn) }
+	return !slices.ContainsFunc(t.Turns, reports) || slices.ContainsFunc(t.Turns, isPartial)
 }
 
 func idsOf(documents []eval.Document) []string {

@@ -39,9 +39,11 @@ func showsNothing(a *eval.Answer) bool {
 	})
 }
 
-// mayPlayAgain reports whether a trial that broke off can be replaced by a new attempt, with no failure lost.
+// mayPlayAgain reports whether a trial that broke off, or lacks its trace, can be replaced by a new attempt, with no
+// failure lost.
 func mayPlayAgain(h *eval.Header, t *eval.Trial) bool {
-	return t.Answer.Failure() != nil && !slices.ContainsFunc(reviewed(h, t).Grades, func(g eval.Grade) bool {
+	isIncomplete := t.Answer.Failure() != nil || lacksTrace(t)
+	return isIncomplete && !slices.ContainsFunc(reviewed(h, t).Grades, func(g eval.Grade) bool {
 		awaitsJudge := g.Outcome == eval.Error && g.Prompt != ""
 		return g.Outcome == eval.Fail || awaitsJudge
 	})

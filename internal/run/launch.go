@@ -169,9 +169,10 @@ func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
 		return l.remoteTrials(ctx, parts)
 	}
 	if l.opt.Quick {
-		return l.quickTrials(ctx, runner, parts)
+		return l.gradeLate(ctx, parts, l.quickTrials(ctx, runner, parts))
 	}
-	return runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), parts.Loop())
+	stopped := runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), loopOf(parts))
+	return l.gradeLate(ctx, parts, stopped)
 }
 
 func (l *launch) runner(parts *project.Parts) Runner {

@@ -189,6 +189,7 @@ func (job *Job) grade(ctx context.Context, grader eval.Grader, a *eval.Answer, g
 	}
 	*g, err = grader.Grade(ctx, job.Case, a)
 	g.Name = name
+	explainGap(g, a)
 	if ctx.Err() != nil && (err != nil || g.Outcome == eval.Error) {
 		return context.Cause(ctx)
 	}

@@ -173,7 +173,7 @@ type turn struct {
 
 // trials takes the variants in turn, case by case, so that they meet the same conditions and can be compared at any time.
 func (e *experiment) trials(ctx context.Context) error {
-	turns, loop := e.turns(), e.parts[0].Loop()
+	turns, loop := e.turns(), loopOf(e.parts...)
 	if e.launches[0].header().Variant.Race {
 		if err := e.startRace(ctx, turns); err != nil {
 			return err
@@ -196,7 +196,11 @@ func (e *experiment) trials(ctx context.Context) error {
 			}
 		}
 	}
-	return each(ctx, due, loop, e.trial)
+	stopped := each(ctx, due, loop, e.trial)
+	for i, l := range e.launches {
+		stopped = l.gradeLate(ctx, e.parts[i], stopped)
+	}
+	return stopped
 }
 
 func (e *experiment) turns() (turns []turn) {

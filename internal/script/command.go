@@ -29,7 +29,11 @@ func (f *Function) runCommand(ctx context.Context, args Args) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()
 	stdout, began := &bounded{full: cancel}, time.Now()
-	p, err := f.spawn(nil, strings.NewReader(input), stdout)
+	var env []string
+	if traceparent := f.options.Exporter.traceparent(ctx); traceparent != "" {
+		env = []string{"TRACEPARENT=" + traceparent}
+	}
+	p, err := f.spawn(nil, strings.NewReader(input), stdout, env...)
 	if err != nil {
 		return Result{}, eval.Stop(err)
 	}

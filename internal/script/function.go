@@ -35,6 +35,8 @@ type Options struct {
 	Companions []Companion
 	// Accept, if set, may refuse a function by the arguments that it asks for, when its session starts.
 	Accept func(asks []string) error
+	// Exporter, if set, has the spans of traced calls sent there: see [call.WithTrace].
+	Exporter *Exporter
 	// install, if set, says what to do when the function cannot be loaded.
 	install string
 	// free marks a function that spends no money, so that a budget need not warn of it.
@@ -115,7 +117,7 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.env = slices.Concat(o.Env.List(), f.env)
+	f.env = slices.Concat(o.Env.List(), f.env, o.Exporter.variables(s, o.Env))
 	for name, written := range s.Env {
 		value, err := f.secrets.Expand(written, o.Env.Get)
 		if err != nil {

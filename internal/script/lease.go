@@ -20,7 +20,7 @@ func (l *Lease) Call(ctx context.Context, index int, args Args) (result Result, 
 		if f.source.Kind() == Command {
 			result, err = f.runCommand(ctx, args)
 		} else {
-			result, err = l.worker.call(ctx, index, args, f.options.Timeout)
+			result, err = l.worker.call(ctx, index, args, f.options)
 		}
 		return err
 	}

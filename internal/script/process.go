@@ -25,9 +25,9 @@ type process struct {
 }
 
 // spawn starts the function's program. With a nil stdout, that goes to the process's output too.
-func (f *Function) spawn(args []string, stdin io.Reader, stdout io.Writer) (*process, error) {
+func (f *Function) spawn(args []string, stdin io.Reader, stdout io.Writer, env ...string) (*process, error) {
 	p := &process{cmd: exec.Command(f.words[0], slices.Concat(f.words[1:], args)...), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env = f.at.roots[0], append(slices.Clip(f.env), "PWD="+f.at.roots[0])
+	p.cmd.Dir, p.cmd.Env = f.at.roots[0], slices.Concat(f.env, env, []string{"PWD=" + f.at.roots[0]})
 	p.cmd.Stdin, p.cmd.WaitDelay = stdin, linger // a child may hold the input unread
 	var out outputs
 	var killTree func()

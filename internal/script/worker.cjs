@@ -3,7 +3,8 @@
 
 /**
  * @typedef {{file: string, function: string, spread: number}} Entry
- * @typedef {{port: number, token: string, offered: string[], join: number, entries: Entry[], frameworks: string}} Settings
+ * @typedef {{port: number, token: string, offered: string[], join: number, entries: Entry[], frameworks: string, tracing: Tracing}} Settings
+ * @typedef {{source?: string, endpoint: string, token: string}} Tracing
  * @typedef {import("./frameworks.cjs").Outcome} Outcome
  * @typedef {import("./frameworks.cjs").Progress} Progress
  * @typedef {Record<string, unknown>} Values
@@ -137,6 +138,20 @@ function main(settings) {
     const module = { exports: /** @type {typeof import("./frameworks.cjs")} */ ({}) };
     new Function("module", "require", settings.frameworks)(module, require);
     return (loadedFrameworks = module.exports);
+  }
+
+  /** Loads tracing.cjs, if the target has traces. */
+  function startTracing() {
+    if (!settings.tracing.source) return undefined;
+    const module = { exports: /** @type {typeof import("./tracing.cjs")} */ ({}) };
+    new Function("module", settings.tracing.source)(module);
+    try {
+      return module.exports.startTracing(createRequire(settings.entries[0].file), settings.tracing);
+    } catch (error) {
+      if (Reflect.get(Object(error), "code") !== "MODULE_NOT_FOUND") throw error;
+      const packages = ["api", "sdk-trace-node", "exporter-trace-otlp-http"].map((name) => `@opentelemetry/${name}`);
+      throw new Refusal(`traces needs OpenTelemetry; add it with: npm install --save-dev ${packages.join(" ")}`);
+    }
   }
 
   /** @type {(value: unknown) => boolean} */
@@ -279,6 +294,7 @@ function main(settings) {
       const added = Object.entries(process.env).filter(([name, value]) => inherited[name] !== value);
       send("=", { env: added.map((pair) => pair.join("=")) });
     });
+    const within = startTracing();
     send("=", { asks: functions.map((f) => f.asks) });
     serving = true;
 
@@ -287,9 +303,12 @@ function main(settings) {
       line += chunk;
       if (!String(chunk).endsWith("\n")) return; // one request is in flight at a time
       const called = functions[parseInt(line)];
-      const values = JSON.parse(line.slice(line.indexOf(" ")));
+      const { $traceparent: traceparent, ...values } = JSON.parse(line.slice(line.indexOf(" ")));
       line = "";
-      await answer(() => called.call(values));
+      const respond = () => answer(() => called.call(values));
+      if (!within || !traceparent) return respond();
+      await within(traceparent, respond);
+      send("=", null);
     });
   }
 

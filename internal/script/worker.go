@@ -42,7 +42,8 @@ var (
 // itself with a token. The standard streams are thus the user's alone, on every system and behind
 // any launcher. Then each line to it is a function's index, a space and the call's arguments. Each line from
 // it is "=" and a JSON value, "!" and a failure as a JSON string, or "*" and an object that has more to say of
-// a value: see [resultOf]. Its first values say what the functions ask for.
+// a value: see [resultOf]. Its first values say what the functions ask for. After the reply to a traced call comes
+// one more line, once its spans have been sent.
 type worker struct {
 	*process
 	conn    net.Conn
@@ -103,6 +104,7 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 	settings, _ := json.Marshal(map[string]any{ // texts and numbers always encode
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "offered": append([]string{}, f.options.Args...),
 		"join": bit(f.options.JoinStream), "entries": f.entries, "frameworks": frameworks,
+		"tracing": f.options.Exporter.settings(f.source.Kind()),
 	})
 	p, err := f.spawn(args, strings.NewReader(fmt.Sprintf("%s\nmain(%s)\n", source, settings)), nil)
 	if err != nil {
@@ -145,22 +147,30 @@ func presents(conn net.Conn, token string) bool {
 	return err == nil && string(got) == token
 }
 
-func (w *worker) call(ctx context.Context, index int, args Args, timeout time.Duration) (Result, error) {
+func (w *worker) call(ctx context.Context, index int, args Args, o Options) (Result, error) {
 	names := w.asks[index]
 	if names == nil {
 		names = slices.Collect(maps.Keys(args))
 	}
-	request, err := encode(args, names)
+	sent, traceparent := names, o.Exporter.traceparent(ctx)
+	if traceparent != "" {
+		args, sent = maps.Clone(args), append(slices.Clip(names), traceparentKey)
+		args[traceparentKey] = traceparent
+	}
+	request, err := encode(args, sent)
 	if err != nil {
 		return Result{}, err
 	}
 	w.output.reset()
 	began := time.Now()
-	line, err := w.exchange(ctx, append([]byte(strconv.Itoa(index)+" "), request...), timeout)
+	line, err := w.exchange(ctx, append([]byte(strconv.Itoa(index)+" "), request...), o.Timeout)
+	latency := call.MillisecondsSince(began)
+	if traceparent != "" && w.alive() {
+		_, _ = w.exchange(ctx, nil, o.Timeout) // spans that it cannot send show as a missing trace
+	}
 	if line == "" {
 		return Result{}, err
 	}
-	latency := call.MillisecondsSince(began)
 	result, raised := resultOf(line)
 	result.LatencyMS, result.Asked = latency, names
 	return result, cmp.Or(err, raised)

@@ -193,6 +193,22 @@ def frameworks() -> Any:
     return module
 
 
+def start_tracing() -> Any:
+    """Loads tracing.py, if the target has traces."""
+    given = settings["tracing"]
+    if not given:
+        return None
+    module: Any = types.ModuleType("gavel_tracing")
+    try:
+        exec(compile(given["source"], "<stdin>", "exec"), vars(module))
+    except ImportError:
+        raise Refusal(
+            "traces needs OpenTelemetry; add it with: "
+            "pip install opentelemetry-sdk opentelemetry-exporter-otlp-proto-http"
+        ) from None
+    return module.Tracing(given["endpoint"], given["token"])
+
+
 def finish(result: Any, pieces: Pieces) -> Any:
     """Waits for what a function returned, and reads it to its end. A stream goes into pieces as it comes."""
     if type(result) in PLAIN or isinstance(result, (str, dict)):
@@ -398,7 +414,10 @@ def main(given: dict[str, Any]) -> None:
     inherited = set(os.environ.items())
     try:
         try:
+            tracing = start_tracing()
             callers = [Caller(entry, settings["offered"]) for entry in settings["entries"]]
+            if tracing:
+                tracing.provide()
         finally:
             send("=", {"env": [f"{k}={v}" for k, v in set(os.environ.items()) - inherited]})
     except BaseException as error:
@@ -410,9 +429,14 @@ def main(given: dict[str, Any]) -> None:
     send("=", {"asks": [call.asks() for call in callers]})
 
     for line in connection.makefile("rb"):
-        try:
-            index, _, values = line.partition(b" ")
-            send(*answer(callers[int(index)], json.loads(values), pieces))
-        except Exception as error:  # from an object's own way of writing itself
-            send("!", describe(error))
+        index, _, written = line.partition(b" ")
+        values = json.loads(written)
+        traceparent = values.pop("$traceparent", None)
+        with tracing.within(traceparent) if traceparent else contextlib.nullcontext():
+            try:
+                send(*answer(callers[int(index)], values, pieces))
+            except Exception as error:  # from an object's own way of writing itself
+                send("!", describe(error))
+        if traceparent:
+            send("=", None)
         pieces.clear()

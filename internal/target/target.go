@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/script"
@@ -31,9 +32,10 @@ type Config struct {
 	MaxSteps   *int   `yaml:"max_steps" doc:"The most calls of the model for one reply, while it uses tools. 10 by default."`
 
 	script.Source
-	Stdin string `yaml:"stdin" doc:"What a command reads: text (the default), or json for an object with all the inputs."`
-	HTTP  *HTTP  `yaml:"http" doc:"A service to call: its address, or the request's settings."`
-	Paths Paths  `yaml:"paths" doc:"Where the parts of the answer are in what the app returns."`
+	Stdin  string  `yaml:"stdin" doc:"What a command reads: text (the default), or json for an object with all the inputs."`
+	HTTP   *HTTP   `yaml:"http" doc:"A service to call: its address, or the request's settings."`
+	Paths  Paths   `yaml:"paths" doc:"Where the parts of the answer are in what the app returns."`
+	Traces *Traces `yaml:"traces" doc:"Takes the app's OpenTelemetry spans, and makes steps of them: true, or where to listen and how long to wait."`
 
 	Setup     string `yaml:"setup" doc:"A Python or Node function that runs before each trial."`
 	ReadState string `yaml:"read_state" doc:"A function that runs after a trial's last turn. Its result is the answer's state."`
@@ -94,6 +96,12 @@ func Load(cfg Config, dir string) (*Spec, error) {
 	}
 	s.config, s.dir = cfg, dir
 	s.info = s.withHooks(s.info)
+	if cfg.isTraced() {
+		if err := cfg.Traces.validate(); err != nil {
+			return nil, cfg.At.Wrap(err)
+		}
+		s.info.Fingerprint, s.suppliesContext = eval.Fingerprint(s.info.Fingerprint, "traces"), true
+	}
 	for _, f := range s.functions() {
 		if err := f.Source.Validate(dir); err != nil {
 			return nil, cfg.At.Wrap(err)
@@ -220,7 +228,14 @@ func (s *Spec) Admit(c *eval.Case) error {
 // Open makes the target ready to answer. simulator may be nil unless a case needs it. It makes no call, and
 // closing the session ends its processes.
 func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, error) {
-	w, err := s.openWorld(session)
+	tracer, err := s.openTracer(session)
+	if err != nil {
+		return nil, err
+	}
+	w, err := s.openWorld(session, tracer.exporter())
+	if tracer != nil { // it closes after the workers, which export as they end
+		session.Attach(call.Hooks{Close: tracer.inbox.Close})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -228,5 +243,9 @@ func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, err
 	if err != nil {
 		return nil, err
 	}
-	return &player{reply: reply, world: w, simulator: simulator}, nil
+	if tracer == nil {
+		return &player{reply: reply, world: w, simulator: simulator}, nil
+	}
+	tracer.redact = func(text string) string { return session.Redact(w.redact(text)) }
+	return tracedPlayer{&player{reply: tracer.around(reply), world: w, simulator: simulator}, tracer}, nil
 }

@@ -52,13 +52,16 @@ type world struct {
 
 type place struct{ workers, index int }
 
-func (s *Spec) openWorld(session *llm.Session) (*world, error) {
+func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*world, error) {
 	w := &world{config: s.config, places: map[string]place{}}
 	for rest := s.functions(); len(rest) > 0; {
 		lead, role := rest[0], "world "+rest[0].Source.Kind()
 		options := script.Options{Args: inputNames, JoinStream: true, Spread: lead.Spread}
 		if len(w.workers) == 0 && s.config.Kind() != "" {
 			role, options = "target", s.config.appOptions(options)
+		}
+		if role == "target" {
+			options.Exporter = exporter
 		}
 		w.places[lead.Source.Name()] = place{len(w.workers), 0}
 		var others []script.Companion
@@ -102,6 +105,8 @@ type attempt struct {
 	turns int
 	// size is that of the app's texts so far, in bytes.
 	size int
+	// paused names the calls that the last turn holds back, if the target has traces.
+	paused []string
 	// hasBegun is set once the setup or the app may have changed something.
 	hasBegun bool
 	leases   []*script.Lease

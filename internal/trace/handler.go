@@ -27,9 +27,13 @@ const (
 // NewHandler takes OTLP/HTTP trace exports, as protobuf or JSON, and gives the spans of each to keep.
 // It answers 200 only if keep succeeds, and otherwise tells the sender to try again.
 func NewHandler(keep func(context.Context, []Span) error) http.Handler {
+	return newHandler(keep, maxWaiting)
+}
+
+func newHandler(keep func(context.Context, []Span) error, waiting int64) http.Handler {
 	return &handler{
 		keep:     keep,
-		admitted: semaphore.NewWeighted(maxReading + maxWaiting),
+		admitted: semaphore.NewWeighted(maxReading + waiting),
 		reading:  semaphore.NewWeighted(maxReading),
 	}
 }

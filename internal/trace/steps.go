@@ -233,20 +233,15 @@ func (t *transcriber) takeResults(s *Record, within int) {
 func (t *transcriber) answeredBy(m eval.Message, within int) int {
 	for number := len(t.Steps); number > within && m.ToolCallID != ""; number-- {
 		s := t.Step(number)
-		if s.Kind == eval.ToolStep && s.CallID == m.ToolCallID && t.callAround(s) == within {
+		if s.Kind == eval.ToolStep && s.CallID == m.ToolCallID && t.CallAround(number) == within {
 			return number
 		}
 	}
 	return 0
 }
 
-// callAround returns the number of the call within which another was made, or 0.
-func (t *transcriber) callAround(call *eval.Step) int {
-	if call.Parent != 0 && t.Step(call.Parent).Kind == eval.ReplyStep {
-		return t.Step(call.Parent).Parent
-	}
-	return call.Parent
-}
+// The ids of the documents that stand for a model's prompt.
+const systemPrompt, userPrompt = "system prompt", "prompt"
 
 // addPrompt adds, as documents, what the answer's author saw besides the conversation and the steps so far.
 func (t *transcriber) addPrompt(within int) {
@@ -265,11 +260,11 @@ func (t *transcriber) addPrompt(within int) {
 	}
 	for _, m := range t.author.Case.Input {
 		if m.Role == eval.System {
-			add("system prompt", m.Content)
+			add(systemPrompt, m.Content)
 		}
 	}
 	if prompt := t.author.Case.Question(); prompt != t.whole.Case.Question() {
-		add("prompt", prompt)
+		add(userPrompt, prompt)
 	}
 	if documents != nil {
 		t.Add(eval.Step{Kind: eval.RetrievalStep, Agent: t.spans.agent[t.author], Parent: within, Documents: documents})

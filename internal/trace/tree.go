@@ -31,6 +31,7 @@ func newTree(records []*Record) *tree {
 		// An app's span is around the others.
 		return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start), cmp.Compare(b.Kind, a.Kind))
 	})
+	t.muteEchoes()
 	for _, s := range records {
 		if s.Kind == ToolSpan {
 			t.tools = append(t.tools, s)

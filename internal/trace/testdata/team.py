@@ -14,12 +14,6 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-app, model_url, traces_url = sys.argv[1:]
-os.environ.update(OPENAI_BASE_URL=model_url, OPENAI_API_KEY="none")
-provider = TracerProvider()
-provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint=traces_url)))
-trace.set_tracer_provider(provider)
-
 QUESTION = "Refund order 17, or send a new mug."
 REFUSAL = "The bank refused."
 
@@ -58,7 +52,7 @@ def run_langchain():
 
     refund.handle_tool_error = True
     support = create_agent(ChatOpenAI(model="support"), [find_order, refund, ask_stock], name="support")
-    support.invoke({"messages": [("user", QUESTION)]})
+    return support.invoke({"messages": [("user", QUESTION)]})["messages"][-1].content
 
 
 def run_pydantic_ai():
@@ -73,7 +67,8 @@ def run_pydantic_ai():
         return (await Agent("openai-chat:stock", name="stock", tools=[count]).run(input)).output
 
     Agent.instrument_all()
-    Agent("openai-chat:support", name="support", tools=[find_order, refund, ask_stock]).run_sync(QUESTION)
+    support = Agent("openai-chat:support", name="support", tools=[find_order, refund, ask_stock])
+    return support.run_sync(QUESTION).output
 
 
 def run_agents_sdk():
@@ -87,25 +82,39 @@ def run_agents_sdk():
     ask_stock = stock.as_tool("ask_stock", "Ask the warehouse.")
     tools = [function_tool(find_order), function_tool(refund), ask_stock]
     support = Agent("support", model="support", tools=tools)
-    Runner.run_sync(Agent("triage", model="triage", handoffs=[support]), QUESTION)
+    return Runner.run_sync(Agent("triage", model="triage", handoffs=[support]), QUESTION).final_output
 
 
-if app == "openinference/langchain":
-    from openinference.instrumentation.langchain import LangChainInstrumentor
+def instrument(app):
+    """Returns the function that runs the team."""
+    if app == "openinference/langchain":
+        from openinference.instrumentation.langchain import LangChainInstrumentor
 
-    LangChainInstrumentor().instrument()
-elif app == "openllmetry/langchain":
-    from opentelemetry.instrumentation.langchain import LangchainInstrumentor
+        LangChainInstrumentor().instrument()
+    elif app == "openllmetry/langchain":
+        from opentelemetry.instrumentation.langchain import LangchainInstrumentor
 
-    LangchainInstrumentor().instrument()
-elif app == "openinference/agents":
-    from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
+        LangchainInstrumentor().instrument()
+    elif app == "openinference/agents":
+        from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
 
-    OpenAIAgentsInstrumentor().instrument(exclusive_processor=True)  # or the SDK would export to OpenAI too
-elif app == "openllmetry/agents":
-    from opentelemetry.instrumentation.openai_agents import OpenAIAgentsInstrumentor
+        OpenAIAgentsInstrumentor().instrument(exclusive_processor=True)  # or the SDK would export to OpenAI too
+    elif app == "openllmetry/agents":
+        from opentelemetry.instrumentation.openai_agents import OpenAIAgentsInstrumentor
 
-    OpenAIAgentsInstrumentor(replace_existing_processors=True).instrument()
+        OpenAIAgentsInstrumentor(replace_existing_processors=True).instrument()
 
-{"langchain": run_langchain, "pydantic": run_pydantic_ai, "agents": run_agents_sdk}[app.partition("/")[2]]()
-provider.shutdown()
+    return {"langchain": run_langchain, "pydantic": run_pydantic_ai, "agents": run_agents_sdk}[app.partition("/")[2]]
+
+
+def export_to(url):
+    provider = TracerProvider()
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint=url)))
+    trace.set_tracer_provider(provider)
+
+
+if __name__ == "__main__":
+    app, model_url, traces_url = sys.argv[1:]
+    os.environ.update(OPENAI_BASE_URL=model_url, OPENAI_API_KEY="none")
+    export_to(traces_url)
+    instrument(app)()

@@ -207,11 +207,11 @@ func sameJSON(a, b string) bool {
 // takeResults gives earlier calls their results as a model was told them, which is what its reply rests on.
 func (t *transcriber) takeResults(s *Record, within int) {
 	_, work := Split(s.Case.Input)
-	for _, m := range slices.Backward(work) {
+	for i, m := range slices.Backward(work) {
 		if m.Role != eval.Tool || m.Content == "" {
 			continue
 		}
-		number := t.answeredBy(m, within)
+		number := t.answeredBy(work[:i+1], within)
 		if number == 0 {
 			continue
 		}
@@ -229,11 +229,21 @@ func (t *transcriber) takeResults(s *Record, within int) {
 	}
 }
 
-// answeredBy returns the number of the latest call that a tool's message answers, of those made within one call, or 0.
-func (t *transcriber) answeredBy(m eval.Message, within int) int {
+// answeredBy returns the number of the latest call that the last of some messages answers, of those made within one
+// call, or 0. The messages before it have the tool's name, which tells apart calls with the same id.
+func (t *transcriber) answeredBy(messages []eval.Message, within int) int {
+	m, name := messages[len(messages)-1], ""
+	for _, earlier := range messages {
+		for _, call := range earlier.ToolCalls {
+			if call.ID == m.ToolCallID {
+				name = call.Name
+			}
+		}
+	}
 	for number := len(t.Steps); number > within && m.ToolCallID != ""; number-- {
 		s := t.Step(number)
-		if s.Kind == eval.ToolStep && s.CallID == m.ToolCallID && t.CallAround(number) == within {
+		isAnswered := s.Kind == eval.ToolStep && s.CallID == m.ToolCallID && (name == "" || s.Name == name)
+		if isAnswered && t.CallAround(number) == within {
 			return number
 		}
 	}
@@ -252,8 +262,8 @@ func (t *transcriber) addPrompt(within int) {
 		}
 	}
 	_, work := Split(t.author.Case.Input)
-	for _, m := range work {
-		if m.Role == eval.Tool && t.answeredBy(m, within) == 0 && !t.hasOutput(m.Content) && !t.AddResult(m) {
+	for i, m := range work {
+		if m.Role == eval.Tool && t.answeredBy(work[:i+1], within) == 0 && !t.hasOutput(m.Content) && !t.AddResult(m) {
 			add("result of a tool", m.Content)
 			t.lacksCalls = true
 		}

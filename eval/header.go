@@ -119,6 +119,14 @@ type Variant struct {
 	Race bool `json:"race,omitempty"`
 }
 
+// VariantName is "" for a run of the target itself.
+func (h *Header) VariantName() string {
+	if h.Variant == nil {
+		return ""
+	}
+	return h.Variant.Name
+}
+
 // Git is the state of the repository that a run was made in.
 type Git struct {
 	Commit string `json:"commit,omitempty"`

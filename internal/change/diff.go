@@ -91,7 +91,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	if err := summary.Finished(older.Summary, older.Ref, older.Resume()); err != nil {
 		return nil, err
 	}
-	d.Differences = differences(recordOf(older.Summary), recordOf(newer.Summary))
+	d.Differences = differences(recordsOf(older.Summary, newer.Summary))
 	d.Usage.Old = usageOf(older.Summary, m, func(i int) int { return m.Old[i] })
 	d.Usage.New = usageOf(newer.Summary, m, func(i int) int { return i })
 	baseline := &eval.Baseline{Outcomes: m.Outcomes(older.Summary), Filtered: suite.FilteredOut(was, m.Added)}

@@ -45,6 +45,20 @@ func recordOf(s *summary.Summary) map[string]string {
 	return record
 }
 
+// recordsOf adds the components of the target's identity that only a comparison can word.
+func recordsOf(older, newer *summary.Summary) (was, now map[string]string) {
+	was, now = recordOf(older), recordOf(newer)
+	for _, c := range older.Header.Target.Changes(newer.Header.Target) {
+		switch name := "target " + c.Component; c.Component {
+		case "tools", "code":
+			was[name], now[name] = short(c.Old), short(c.New)
+		case "variant":
+			was[name], now[name] = c.Old, c.New
+		}
+	}
+	return was, now
+}
+
 func short(hash string) string { return hash[:min(8, len(hash))] }
 
 func differences(was, now map[string]string) []Difference {
@@ -56,7 +70,9 @@ func differences(was, now map[string]string) []Difference {
 			found = append(found, Difference{name, was[name], now[name]})
 		}
 	}
-	explained := slices.ContainsFunc(found, func(d Difference) bool { return strings.HasPrefix(d.Name, "target") })
+	explained := slices.ContainsFunc(found, func(d Difference) bool {
+		return strings.HasPrefix(d.Name, "target") && d.Name != "target variant" && d.Name != "target code"
+	})
 	if was[targetSettings] != now[targetSettings] && !explained {
 		found = append(found, Difference{targetSettings, short(was[targetSettings]), short(now[targetSettings])})
 	}

@@ -41,7 +41,7 @@ DIR must be new, empty or an earlier demo's. Files that you have edited are kept
 				return err
 			}
 			a.calls.Replay = filepath.Join(dir, demoRecording)
-			if err := a.run(cmd.Context(), nil, run.Options{}, output); err != nil {
+			if err := a.run(cmd.Context(), nil, nil, run.Options{}, output); err != nil {
 				return err
 			}
 			w := a.stdout

@@ -16,6 +16,7 @@ func (a *app) gateCommand() *cobra.Command {
 		Short: "Exit with a run's decision, with the reviews made since",
 		Long: `Decide a run again, with the reviews in the suite's label files, and exit with the decision.
 ` + runHelp + ` The default is latest. No model is called.
+After an experiment, latest is all its variants, and the worst decides.
 
 ` + decisionHelp,
 		Example: `  gavel gate latest
@@ -25,16 +26,37 @@ func (a *app) gateCommand() *cobra.Command {
 			if err := output.check(); err != nil {
 				return err
 			}
-			p, r, err := a.openToDecide(cmd.Context(), append(args, "latest")[0], output.reveal)
-			if err != nil {
-				return err
-			}
-			a.exit = r.Gate.Decision.ExitCode()
-			return a.output(cmd.Context(), p, report.Of(r), output)
+			return a.gate(cmd.Context(), append(args, "latest")[0], output)
 		},
 	}
 	output.register(cmd)
 	return cmd
+}
+
+func (a *app) gate(ctx context.Context, ref string, output outputFlags) error {
+	p, err := a.reader()
+	if err != nil {
+		return err
+	}
+	variants, err := p.Experiment(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if variants != nil {
+		grid, err := openGrid(ctx, p, ref, project.OpenOptions{Reveal: output.reveal}, output)
+		if err != nil {
+			return err
+		}
+		a.remarkIfNoSuite(p)
+		a.exit = grid.Decision().ExitCode()
+		return a.writeAll(ctx, grid, output)
+	}
+	p, r, err := a.openToDecide(ctx, ref, output.reveal)
+	if err != nil {
+		return err
+	}
+	a.exit = r.Gate.Decision.ExitCode()
+	return a.output(ctx, p, report.Of(r), output)
 }
 
 // openToDecide opens a suite's run for a command that acts on its decision, so every review must be readable.

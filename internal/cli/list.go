@@ -18,6 +18,11 @@ func (a *app) listRules(ctx context.Context, args, variants []string, opt run.Op
 		return err
 	}
 	opt.Outputs = output.files()
+	if variants == nil {
+		if variants, err = run.ImpliedVariants(ctx, p, opt); err != nil {
+			return err
+		}
+	}
 	var rules []run.Listed
 	if variants == nil {
 		rules, err = run.List(ctx, p, opt)

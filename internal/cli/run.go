@@ -56,10 +56,8 @@ suite's rules. The run is stored. ` + runHelp + `
 				return a.listRules(cmd.Context(), args, variants, opt, output)
 			case watch:
 				return a.watch(cmd.Context(), args, opt, output)
-			case variants != nil:
-				return a.runVariants(cmd.Context(), args, variants, opt, output)
 			}
-			return a.run(cmd.Context(), args, opt, output)
+			return a.run(cmd.Context(), args, variants, opt, output)
 		},
 	}
 	flags := cmd.Flags()
@@ -109,10 +107,16 @@ suite's rules. The run is stored. ` + runHelp + `
 }
 
 // run runs a suite, prints its report and sets the exit code.
-func (a *app) run(ctx context.Context, args []string, opt run.Options, output outputFlags) error {
+func (a *app) run(ctx context.Context, args, variants []string, opt run.Options, output outputFlags) error {
 	p, err := a.prepareRun(args, &opt, output)
+	if err == nil && variants == nil {
+		variants, err = run.ImpliedVariants(ctx, p, opt)
+	}
 	if err != nil {
 		return err
+	}
+	if variants != nil {
+		return a.runVariants(ctx, p, variants, opt, output)
 	}
 	r, err := run.Suite(ctx, p, opt)
 	if err != nil {
@@ -122,12 +126,14 @@ func (a *app) run(ctx context.Context, args []string, opt run.Options, output ou
 	return a.output(context.WithoutCancel(ctx), p, report.Of(r), output)
 }
 
-func (a *app) runVariants(ctx context.Context, args, variants []string, opt run.Options, output outputFlags) error {
+func (a *app) runVariants(
+	ctx context.Context,
+	p *project.Project,
+	variants []string,
+	opt run.Options,
+	output outputFlags,
+) error {
 	if err := output.checkForGrid(); err != nil {
-		return err
-	}
-	p, err := a.prepareRun(args, &opt, output)
-	if err != nil {
 		return err
 	}
 	runs, err := run.Variants(ctx, p, variants, opt)

@@ -37,6 +37,10 @@ func (a *app) showCommand() *cobra.Command {
 				return err
 			}
 			opt := project.OpenOptions{Reveal: output.reveal, Lenient: true}
+			if !variants && len(args) < 2 {
+				experiment, _ := p.Experiment(cmd.Context(), append(args, "latest")[0]) // opening it shows any fault
+				variants = experiment != nil
+			}
 			if variants {
 				return a.showVariants(cmd.Context(), p, args, opt, output)
 			}
@@ -67,11 +71,26 @@ func (a *app) showVariants(
 	if len(args) == 2 {
 		return problem.Errorf("--variants shows whole runs; leave out the case")
 	}
-	runs, err := p.OpenVariants(ctx, append(args, "latest")[0], opt)
-	if err = cmp.Or(output.checkForGrid(), err); err != nil {
+	grid, err := openGrid(ctx, p, append(args, "latest")[0], opt, output)
+	if err != nil {
 		return err
 	}
-	return a.writeAll(ctx, report.GridOf(runs), output)
+	return a.writeAll(ctx, grid, output)
+}
+
+// openGrid ranks the experiment that a run belongs to.
+func openGrid(
+	ctx context.Context,
+	p *project.Project,
+	ref string,
+	opt project.OpenOptions,
+	output outputFlags,
+) (*report.Grid, error) {
+	runs, err := p.OpenVariants(ctx, ref, opt)
+	if err = cmp.Or(output.checkForGrid(), err); err != nil {
+		return nil, err
+	}
+	return report.GridOf(runs), nil
 }
 
 func (a *app) showCase(ctx context.Context, r *report.Report, id, format string, prompts bool) error {

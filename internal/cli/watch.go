@@ -29,6 +29,7 @@ func (a *app) watch(ctx context.Context, args []string, opt run.Options, output 
 	defer watcher.Close()
 	a.stopsBySignal = true
 	for {
+		ran := a.inputs(ctx)
 		switch r, err := a.runAgain(ctx, opt, output); {
 		case err == nil:
 			opt.After = r
@@ -37,7 +38,7 @@ func (a *app) watch(ctx context.Context, args []string, opt run.Options, output 
 		default:
 			return err
 		}
-		changed, err := watcher.Next(ctx, func() { a.remark("Watching for changes. Ctrl-C ends it.") })
+		changed, err := a.nextChange(ctx, watcher, ran)
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -46,6 +47,38 @@ func (a *app) watch(ctx context.Context, args []string, opt run.Options, output 
 		}
 		a.remark("%s changed.", filepath.Base(changed[0]))
 	}
+}
+
+// nextChange returns the files that were saved during the last run, or else waits for some. ran is that run's inputs.
+func (a *app) nextChange(ctx context.Context, watcher *repo.Watcher, ran string) ([]string, error) {
+	changed, outputs := watcher.Changed(ctx)
+	if changed != nil {
+		return changed, nil
+	}
+	if outputs != nil && a.inputs(ctx) != ran { // however often it is saved, what the suite names is no output
+		return outputs, nil
+	}
+	if outputs != nil {
+		a.remark("%s changes during each run, so it is taken for the app's output. If you saved it, save it again.",
+			filepath.Base(outputs[0]))
+	}
+	a.remark("Watching for changes. Ctrl-C ends it.")
+	return watcher.Wait(ctx)
+}
+
+// inputs changes with the suite, its cases, its prompts and its functions, or with the mistake in them.
+func (a *app) inputs(ctx context.Context) string {
+	defer a.close() //nolint:errcheck // nothing was written
+	p, err := a.project(nil)
+	if err != nil {
+		return err.Error()
+	}
+	v, err := run.VersionOf(ctx, p.Suite)
+	if err != nil {
+		return err.Error()
+	}
+	v.Files = "" // a tracked file may be an output
+	return v.Fingerprint()
 }
 
 // runAgain loads everything afresh, and names each case that flips as soon as it does.

@@ -9,7 +9,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// A Race drops the variants of an experiment that are surely behind the leader.
+// A Race drops the variants of an experiment that are surely behind the leader. If that leader then fails the gate,
+// [Race.Recall] brings them back.
 //
 // It reads the cases in a random order, and only as far as every variant that is left has finished them. Its test
 // stays valid however often it is looked at: see [stats.Audit]. A Race is safe for concurrent use.
@@ -19,9 +20,10 @@ type Race struct {
 
 	mu       sync.Mutex
 	variants []*summary.Summary
-	dropped  []bool
-	// vetoed marks those that cannot ship. However far ahead, they are no reason to drop another.
-	vetoed []bool
+	// lostTo holds, for each variant that is dropped, the one that it fell behind.
+	lostTo map[int]int
+	// failed marks those that cannot ship. However far ahead, they are no reason to drop another.
+	failed []bool
 	// finished counts the cases from the start of the order that all have run, and due is the count at the next look.
 	finished, due int
 }
@@ -29,8 +31,8 @@ type Race struct {
 // NewRace takes the headers of an experiment's runs, which have one plan.
 func NewRace(headers []*eval.Header) *Race {
 	first := headers[0]
-	r := &Race{order: first.OrderBy(first.Variant.Runs[0]), dropped: make([]bool, len(headers))}
-	r.vetoed = make([]bool, len(headers))
+	r := &Race{order: first.OrderBy(first.Variant.Runs[0]), lostTo: map[int]int{}}
+	r.failed = make([]bool, len(headers))
 	r.places = make([]int, len(r.order))
 	for place, position := range r.order {
 		r.places[position] = place
@@ -48,7 +50,42 @@ func (r *Race) Place(position int) int { return r.places[position] }
 func (r *Race) Dropped(variant int) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.dropped[variant]
+	return r.isDropped(variant)
+}
+
+func (r *Race) isDropped(variant int) bool {
+	_, dropped := r.lostTo[variant]
+	return dropped
+}
+
+// Recall takes each variant's decision, once all that are left have finished. It brings back those that may pass,
+// and that were dropped for one that has failed. It reports whether there were any.
+func (r *Race) Recall(decisions []eval.Decision) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, decision := range decisions {
+		r.failed[i] = r.failed[i] || decision == eval.Failed
+	}
+	var recalled []int
+	for i := range r.lostTo {
+		if !r.failed[i] && r.failed[r.winnerOver(i)] {
+			recalled = append(recalled, i)
+		}
+	}
+	for _, i := range recalled {
+		delete(r.lostTo, i)
+	}
+	r.finished, r.due = 0, 0
+	r.advance()
+	return len(recalled) > 0
+}
+
+// winnerOver follows the variants that were dropped for one another to the one that is left.
+func (r *Race) winnerOver(variant int) int {
+	for r.isDropped(variant) {
+		variant = r.lostTo[variant]
+	}
+	return variant
 }
 
 // Add takes a variant's finished trial.
@@ -58,7 +95,13 @@ func (r *Race) Add(variant int, t *eval.Trial) error {
 	if err := r.variants[variant].Add(t); err != nil {
 		return err
 	}
-	r.vetoed[variant] = r.vetoed[variant] || failsVeto(r.variants[variant], t.CaseID)
+	r.failed[variant] = r.failed[variant] || failsVeto(r.variants[variant], t.CaseID)
+	r.advance()
+	return nil
+}
+
+// advance counts the cases that all have run by now, and looks at them.
+func (r *Race) advance() {
 	for r.finished < len(r.order) && r.allHaveRun(r.order[r.finished]) {
 		r.finished++
 		if r.finished >= r.due { // a look costs time in proportion to the cases so far, so looks thin out
@@ -66,7 +109,6 @@ func (r *Race) Add(variant int, t *eval.Trial) error {
 			r.look()
 		}
 	}
-	return nil
 }
 
 func failsVeto(s *summary.Summary, id string) bool {
@@ -78,7 +120,7 @@ func failsVeto(s *summary.Summary, id string) bool {
 
 func (r *Race) allHaveRun(position int) bool {
 	for i, s := range r.variants {
-		if !r.dropped[i] && s.Cases[position].Counts("").NotRun > 0 {
+		if !r.isDropped(i) && s.Cases[position].Counts("").NotRun > 0 {
 			return false
 		}
 	}
@@ -89,31 +131,32 @@ func (r *Race) look() {
 	// The cases stand for all that users may ask, so the draw is as good as one from an endless list.
 	const endless = 1 << 30
 	pairs := float64(len(r.variants) * (len(r.variants) - 1))
-	leader := r.leader()
+	leader, found := r.leader()
 	for i, s := range r.variants {
-		if r.dropped[i] || s == leader || leader == nil {
+		if !found || i == leader || r.isDropped(i) {
 			continue
 		}
 		leads := make([]float64, r.finished)
 		for place, position := range r.order[:r.finished] {
-			lead, _ := summary.Lead(&leader.Cases[position], &s.Cases[position])
+			lead, _ := summary.Lead(&r.variants[leader].Cases[position], &s.Cases[position])
 			leads[place] = (1 + float64(lead)/float64(len(s.Cases[position].Trials))) / 2
 		}
-		evidence, _ := stats.Audit(leads, endless, 0.5)
-		r.dropped[i] = evidence >= pairs/(summary.RaceShare*stats.Alpha)
+		if evidence, _ := stats.Audit(leads, endless, 0.5); evidence >= pairs/(summary.RaceShare*stats.Alpha) {
+			r.lostTo[i] = leader
+		}
 	}
 }
 
-func (r *Race) leader() (leader *summary.Summary) {
+func (r *Race) leader() (leader int, found bool) {
 	most := -1.0
 	for i, s := range r.variants {
 		passed := 0.0
 		for _, position := range r.order[:r.finished] {
 			passed += s.Cases[position].PassShare()
 		}
-		if !r.dropped[i] && !r.vetoed[i] && passed > most {
-			leader, most = s, passed
+		if !r.isDropped(i) && !r.failed[i] && passed > most {
+			leader, most = i, passed
 		}
 	}
-	return leader
+	return leader, most >= 0
 }

@@ -42,6 +42,7 @@ func (c Config) cascadeInfo() eval.PartInfo {
 		Name:        strings.Join(c.stageNames(), " → "),
 		Model:       c.Last().Model,
 		Stages:      c.stageNames(),
+		Code:        eval.CodeOf(Infos(c.Cascade)...),
 		Fingerprint: eval.Fingerprint(fingerprints...),
 	}
 }

@@ -54,7 +54,7 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 	info := c.classifierInfo()
 	name := llm.Config{Model: info.Kind + ":" + info.Name, Params: map[string]any{"judge": info.Fingerprint}}
 	if session.Replaying() {
-		return Member{Model: session.Recorded(name, nil)}, nil
+		return Member{Model: session.Recorded(name, info.Code, nil)}, nil
 	}
 	f, err := c.classifierSource().
 		JoinLocalModel(session.Session, info.Fingerprint, c.Config, dir, "texts", "model", "pass_label")
@@ -76,7 +76,7 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 		}, nil
 	}
 	identity := info.Fingerprint + folderStamp(config.Under(dir, c.Classifier))
-	return Member{Model: session.Recorded(name, llm.ModelFunc(classify)), Identity: identity}, err
+	return Member{Model: session.Recorded(name, info.Code, llm.ModelFunc(classify)), Identity: identity}, err
 }
 
 // folderStamp changes when a model in a folder is trained again. It is "" for a model of the hub.

@@ -49,6 +49,7 @@ func NewCriterion(name string, cfg CriterionConfig, dir string) (*Criterion, err
 	if err = errors.Join(err, Validate(cfg.Judge, dir)); err != nil {
 		return nil, err
 	}
+	cfg.Judge = In(dir, cfg.Judge...)
 	return build(name, cfg, Alignment{})
 }
 

@@ -29,6 +29,9 @@ type Config struct {
 	Cascade      []Config `yaml:"cascade" doc:"Several judges, the cheapest first. Each decides only where gavel align has found it sure."`
 	// Func is a judge written in Go. It takes the place of any other function.
 	Func func(ctx context.Context, prompt string) (string, error) `yaml:"-" json:"-"`
+
+	// dir is the suite's folder, where a function's code is looked for.
+	dir string
 }
 
 // promptArgs are what a function judge may ask for, besides its params.
@@ -52,6 +55,9 @@ func (c Config) Info() eval.PartInfo {
 		return info
 	}
 	info.Kind, info.Name, info.Prompt = c.Kind(), c.Name(), c.Version
+	if c.dir != "" && c.Func == nil {
+		info.Code = script.Code(c.dir, c.Source)
+	}
 	if c.Func != nil {
 		info.Kind, info.Name = "go", "function"
 	}
@@ -129,15 +135,15 @@ func (c Config) openPrompted(session *llm.Session, dir string) (Member, error) {
 	info := c.Info()
 	name := llm.Config{Model: info.Kind + ":" + info.Name, Params: map[string]any{"judge": info.Fingerprint}}
 	if session.Replaying() {
-		return Member{Model: session.Recorded(name, nil)}, nil
+		return Member{Model: session.Recorded(name, info.Code, nil)}, nil
 	}
 	f, err := c.openFunction(session, "judge "+info.Fingerprint, dir)
 	if err != nil {
 		return Member{}, err
 	}
-	m := Member{Model: session.Recorded(name, f)}
+	m := Member{Model: session.Recorded(name, info.Code, f)}
 	if c.Version != "" { // nothing else tells when the model behind a function changes
-		m.Identity = eval.Fingerprint(info.Fingerprint, c.Digest(dir))
+		m.Identity = c.cacheIdentity(info, dir, session.Env.Get)
 	}
 	return m, nil
 }

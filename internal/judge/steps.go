@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -17,9 +19,23 @@ func answerBlocks(suffix string, a *eval.Answer) (blocks []block) {
 		blocks = append(workBlocks("tool_calls"+suffix, t), block{tag: "answer" + suffix, text: a.Text})
 	}
 	if len(t.State) > 0 {
-		blocks = append(blocks, block{tag: "final_state" + suffix, text: string(t.State)})
+		blocks = append(blocks, block{tag: "final_state" + suffix, text: stateText(t.State)})
 	}
 	return blocks
+}
+
+// storeEscapes undoes what storing JSON does to its texts. The first pair keeps a written backslash as it is.
+var storeEscapes = strings.NewReplacer(
+	`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029",
+)
+
+// stateText is the same for a fresh answer and a stored one, so that a resume or a regrade finds the same verdict.
+func stateText(state json.RawMessage) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, state) != nil {
+		return string(state)
+	}
+	return storeEscapes.Replace(compact.String())
 }
 
 // workBlocks shows the steps that led to the answer to a single question. Bare calls are a line each.

@@ -23,6 +23,8 @@ type Client struct {
 	config   Config
 	params   string
 	identity string
+	// code is the fingerprint of the function that stands in for a model, if that is known.
+	code string
 	// endpoint is a hash of the address and the model.
 	endpoint string
 	keyEnv   string
@@ -55,7 +57,7 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 		return c.live(ctx, req)
 	}
 	if c.session.Replaying() {
-		reply, err := recording.find(c.entryFor(req))
+		reply, err := c.replay(req)
 		if err == nil {
 			c.charge(reply)
 		}
@@ -63,7 +65,7 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 	}
 	reply, err := c.live(ctx, req)
 	if err == nil && recording != nil {
-		return recording.add(c.entryFor(req), reply)
+		return c.record(ctx, req, reply)
 	}
 	return reply, err
 }

@@ -8,13 +8,13 @@ import (
 
 // This file is for the user's own app or function, whose model is only declared.
 
-// Recorded puts m behind the session's recording, if it has one. cfg names m there. A replay never
-// calls m.
-func (s *Session) Recorded(cfg Config, m Model) Model {
+// Recorded puts m behind the session's recording, if it has one. cfg and the fingerprint of its code name m
+// there. A replay never calls m.
+func (s *Session) Recorded(cfg Config, code string, m Model) Model {
 	if s.recording == nil {
 		return m
 	}
-	return recorded{&Client{session: s, config: cfg, params: cfg.paramsText()}, m}
+	return recorded{&Client{session: s, config: cfg, params: cfg.paramsText(), code: code}, m}
 }
 
 type recorded struct {
@@ -23,15 +23,14 @@ type recorded struct {
 }
 
 func (r recorded) Complete(ctx context.Context, req *Request) (*Reply, error) {
-	s := r.client.session
-	if s.Replaying() {
-		return s.recording.find(r.client.entryFor(req))
+	if r.client.session.Replaying() {
+		return r.client.replay(req)
 	}
 	reply, err := r.live.Complete(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	return s.recording.add(r.client.entryFor(req), reply)
+	return r.client.record(ctx, req, reply)
 }
 
 // ValidateDeclared checks the settings of an app or function that reaches its model by itself, so

@@ -36,6 +36,8 @@ type Request struct {
 	Steady bool
 	// Key tells equal requests apart in a recording: a target's case and trial, a judge's retry.
 	Key string
+	// Variant tells the equal requests of two variants apart in a recording.
+	Variant Variant
 	// Turn is the turn of the conversation that a target is in, and else 0.
 	Turn int
 

@@ -3,7 +3,6 @@ package llm
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/segmentio/encoding/json"
@@ -33,8 +31,11 @@ const (
 
 // An entry is one line of a recording.
 type entry struct {
-	Model string `json:"model"`
-	Key   string `json:"key,omitempty"`
+	Model   string `json:"model"`
+	Key     string `json:"key,omitempty"`
+	Variant string `json:"variant,omitempty"`
+	// Code is the fingerprint of the function that replied. A replay refuses the reply if the function has changed.
+	Code string `json:"code,omitempty"`
 	// Request is a hash of the model, its parameters and the whole request, but not of the address.
 	Request string `json:"request"`
 	Reply   *Reply `json:"reply"`
@@ -204,7 +205,7 @@ func (e NotRecorded) Error() string {
 // find returns the recorded reply to e. A replay changes nothing, so it needs no lock.
 func (r *recording) find(e entry) (*Reply, error) {
 	s, ok := r.spans[e.Request]
-	if !ok {
+	if !ok || eval.KnownToDiffer(s.Code, e.Code) {
 		return nil, NotRecorded{r.at.File, e.Model}
 	}
 	return r.reply(s)
@@ -215,7 +216,7 @@ func (r *recording) find(e entry) (*Reply, error) {
 func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s, ok := r.spans[e.Request]; ok {
+	if s, ok := r.spans[e.Request]; ok && s.Code == e.Code {
 		old, err := r.reply(s)
 		if err != nil {
 			return nil, err
@@ -273,7 +274,7 @@ func (r *recording) writeSorted(out io.Writer) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, `{"format":%q,"version":%d}`+"\n", recordingFormat, recordingVersion)
 	for _, s := range slices.SortedFunc(maps.Values(r.spans), func(a, b span) int {
-		return cmp.Or(strings.Compare(a.Model, b.Model), strings.Compare(a.Key, b.Key), strings.Compare(a.Request, b.Request))
+		return slices.Compare([]string{a.Model, a.Key, a.Variant, a.Request}, []string{b.Model, b.Key, b.Variant, b.Request})
 	}) {
 		line, err := r.line(s)
 		if err != nil {

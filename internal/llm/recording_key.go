@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,7 +25,44 @@ func (c *Client) entryFor(req *Request) entry {
 	if req.Chances {
 		parts = append(parts, "chances")
 	}
-	return entry{Model: c.config.Model, Key: req.Key, Request: eval.Fingerprint(parts...)}
+	if req.Variant.Name != "" {
+		parts = append(parts, "variant", req.Variant.Name)
+	}
+	request := eval.Fingerprint(parts...)
+	return entry{Model: c.config.Model, Key: req.Key, Variant: req.Variant.Name, Code: c.code, Request: request}
+}
+
+// A Variant is the version of the target that a request comes from.
+type Variant struct {
+	Name string
+	// HasTwin says that the suite has another target that sends the same requests elsewhere.
+	HasTwin bool
+}
+
+// replay returns a request's recorded reply. One that was recorded for no variant will do, unless it may be a twin's.
+func (c *Client) replay(req *Request) (*Reply, error) {
+	reply, err := c.session.recording.find(c.entryFor(req))
+	if !errors.As(err, new(NotRecorded)) || req.Variant.Name == "" || req.Variant.HasTwin {
+		return reply, err
+	}
+	unnamed := *req
+	unnamed.Variant = Variant{}
+	return c.session.recording.find(c.entryFor(&unnamed))
+}
+
+type unrecordedKey struct{}
+
+// Unrecorded returns a context whose replies are kept out of a recording.
+func Unrecorded(ctx context.Context) context.Context {
+	return context.WithValue(ctx, unrecordedKey{}, true)
+}
+
+// record adds a reply to the recording, and returns the one to use.
+func (c *Client) record(ctx context.Context, req *Request, reply *Reply) (*Reply, error) {
+	if ctx.Value(unrecordedKey{}) != nil {
+		return reply, nil
+	}
+	return c.session.recording.add(c.entryFor(req), reply)
 }
 
 // recordedMessages returns the messages as a recording's key has them: in a conversation's earlier turns,

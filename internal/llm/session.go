@@ -99,7 +99,11 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	}
 	u := conn.BaseURL
 	c.endpoint = eval.Fingerprint(u.String(), cfg.Model)
-	identity := []string{u.String(), cfg.Model, c.params}
+	address := u.String()
+	if cfg.BaseURL != "" {
+		address = cmp.Or(call.Address(cfg.BaseURL, s.Env.Get), address)
+	}
+	identity := []string{address, cfg.Model, c.params}
 	for _, name := range slices.Sorted(maps.Keys(conn.Header)) {
 		if !call.IsCredentialName(name) {
 			identity = append(identity, name, conn.Header.Get(name))

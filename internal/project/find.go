@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
@@ -42,7 +43,21 @@ func (p *Project) suiteName() string {
 }
 
 // Continue returns a stored run for the engine to add trials to. To read one, use [Project.Open].
+// It refuses a name that stands for several variants, since none of them is the whole.
 func (p *Project) Continue(ctx context.Context, ref string) (*store.Run, error) {
+	stored, err := p.findStored(ctx, ref)
+	if err != nil || !namesExperiment(ref, stored.Header()) {
+		return stored, err
+	}
+	variants, err := p.storedVariants(ctx, stored.Header())
+	if err != nil || len(variants) == 1 {
+		return stored, err
+	}
+	return nil, problem.Errorf("%s is an experiment, and one run is needed here; name a variant's by its id: %s",
+		ref, listVariants(variants))
+}
+
+func (p *Project) findStored(ctx context.Context, ref string) (*store.Run, error) {
 	s, err := p.existing(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -51,12 +66,17 @@ func (p *Project) Continue(ctx context.Context, ref string) (*store.Run, error) 
 }
 
 // Identify returns the concealed header of a run, which says what run it is and what cases it has.
-// It reads no trial and no review, so its ending is as it was recorded.
-func (p *Project) Identify(ctx context.Context, ref string) (*eval.Header, error) {
-	if !IsStored(ref) {
+// It reads no trial and no review, so its ending is as it was recorded. Of an experiment, it is the last variant's.
+func (p *Project) Identify(ctx context.Context, ref string) (_ *eval.Header, err error) {
+	var source eval.Run
+	switch {
+	case !IsStored(ref):
 		return IdentifyFile(ref)
+	case store.IsTraffic(ref):
+		source, err = p.find(ctx, ref)
+	default:
+		source, err = p.findStored(ctx, ref)
 	}
-	source, err := p.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

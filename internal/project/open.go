@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/hint"
@@ -156,39 +153,4 @@ func (p *Project) Preparer() func(*eval.Header) error {
 // takesReviews reports whether a person's review could change the run.
 func takesReviews(h *eval.Header) bool {
 	return h.Comparing != nil || slices.ContainsFunc(h.Graders, Reviewable)
-}
-
-// OpenVariants returns the runs of the experiment that a run belongs to, without any that the store has lost.
-func (p *Project) OpenVariants(ctx context.Context, ref string, opt OpenOptions) (runs []*Run, err error) {
-	h, err := p.Identify(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	if h.Variant == nil {
-		return nil, problem.Errorf(
-			"%s is no variant's run; make some with %s",
-			h.Name(),
-			hint.Gavel("run").With("variants", "all"),
-		)
-	}
-	runs = make([]*Run, len(h.Variant.Runs))
-	var opening errgroup.Group
-	opening.SetLimit(runtime.GOMAXPROCS(0))
-	for i, uid := range h.Variant.Runs {
-		opening.Go(func() (err error) {
-			runs[i], err = p.Open(ctx, ByUID(uid), opt)
-			if errors.Is(err, store.ErrNoRun) {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := opening.Wait(); err != nil {
-		return nil, err
-	}
-	runs = slices.DeleteFunc(runs, func(r *Run) bool { return r == nil })
-	if len(runs) == 0 {
-		return nil, problem.Errorf("the store has none of the runs that were made beside %s; import their files", ref)
-	}
-	return runs, nil
 }

@@ -53,7 +53,7 @@ func subjectOf(name string, rubric *eval.GraderInfo, judges []eval.PartInfo) Cal
 			)
 		}
 	}
-	subject.AtAnyPort = eval.PanelFingerprint(portless)
+	subject.AtAnyPort, subject.Code = eval.PanelFingerprint(portless), eval.CodeOf(judges...)
 	return subject
 }
 
@@ -81,6 +81,8 @@ func (r *CalibrationRecord) ownTrust(s CalibrationSubject, versions map[string]s
 	switch {
 	case e == nil:
 		return &eval.Trust{Status: eval.Uncalibrated, Reason: "it has not been measured against people's labels"}
+	case e.Judge == s.Judge && !e.sameJudge(s):
+		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the judge's code has changed since calibration"}
 	case !e.sameJudge(s):
 		return &eval.Trust{
 			Status:     eval.Stale,

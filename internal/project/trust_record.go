@@ -40,12 +40,17 @@ type CalibrationSubject struct {
 	Wording string `json:"wording_fingerprint,omitempty"`
 	// AtAnyPort is the judge's fingerprint without the port of its address.
 	AtAnyPort string `json:"judge_at_any_port,omitempty"`
+	// Code is the fingerprint of the judge's functions, if it has any.
+	Code string `json:"judge_code,omitempty"`
 	// Models names the judge's members.
 	Models []string `json:"judge"`
 }
 
 // sameJudge is also true of the same judge at another port, if the entry can tell what answers there.
 func (e *Calibration) sameJudge(s CalibrationSubject) bool {
+	if eval.KnownToDiffer(e.Code, s.Code) {
+		return false
+	}
 	return e.Judge == s.Judge || e.AtAnyPort != "" && e.AtAnyPort == s.AtAnyPort && e.Answered != nil
 }
 

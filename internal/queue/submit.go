@@ -12,6 +12,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/hint"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/run"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -40,6 +41,8 @@ type Submitter struct {
 
 	queue   *queue
 	version run.Version
+	// matched is set once a worker has been found, after which the version stays as it is.
+	matched bool
 	// alone is when the last matching worker was first missed, or zero.
 	alone time.Time
 }
@@ -53,7 +56,8 @@ func (s *Submitter) Reach(ctx context.Context, v run.Version) error {
 		}
 		s.queue = q
 	}
-	for s.version, s.alone = v, (time.Time{}); ; {
+	s.version, s.matched, s.alone = v, false, time.Time{}
+	for {
 		if err := s.checkWorkers(ctx); err != nil || s.alone.IsZero() {
 			return err
 		} else if err := pause(ctx, checkEvery); err != nil {
@@ -67,9 +71,9 @@ func (s *Submitter) checkWorkers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(workers, func(w presence) bool { return w.Trials == s.version || w.Traffic == s.version }) {
+	if found, err := s.match(workers); found || err != nil {
 		s.alone = time.Time{}
-		return nil
+		return err
 	}
 	first := s.alone.IsZero()
 	if first {
@@ -88,15 +92,43 @@ func (s *Submitter) checkWorkers(ctx context.Context) error {
 	return nil
 }
 
+// match reports whether a worker will do. The submitter needs none of the suite's variables, so where it lacks an
+// address it takes the workers', if they agree on one.
+func (s *Submitter) match(workers []presence) (found bool, err error) {
+	var fitting []run.Version
+	for _, w := range workers {
+		if theirs := s.versionOf(w); theirs.Name == s.version.Name && s.version.Differences(theirs) == "" {
+			fitting = append(fitting, theirs)
+		}
+	}
+	isOwn := func(v run.Version) bool { return v.Fingerprint() == s.version.Fingerprint() }
+	if found = slices.ContainsFunc(fitting, isOwn); found || s.matched || fitting == nil {
+		s.matched = s.matched || found
+		return found, nil
+	}
+	for _, other := range fitting[1:] {
+		if difference := fitting[0].Differences(other); difference != "" {
+			return false, problem.Errorf("the workers differ in %s; set its variables here too, to choose", difference)
+		}
+	}
+	s.version, s.matched = fitting[0], true
+	return true, nil
+}
+
+// versionOf returns a worker's version for the kind of work at hand.
+func (s *Submitter) versionOf(w presence) run.Version {
+	if s.version.Cases == "" {
+		return w.Traffic
+	}
+	return w.Trials
+}
+
 // mismatch says why none of the workers will do.
 func (s *Submitter) mismatch(workers []presence) string {
 	var reasons []string
 	byReason := map[string][]string{}
 	for _, w := range workers {
-		theirs := w.Trials
-		if s.version.Cases == "" {
-			theirs = w.Traffic
-		}
+		theirs := s.versionOf(w)
 		if reason := s.version.Differences(theirs); theirs.Name == s.version.Name {
 			if (theirs.Files == "") != (s.version.Files == "") {
 				reason += " (only one side is a git checkout that git can read)"

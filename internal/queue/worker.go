@@ -168,7 +168,7 @@ func (w *worker) open(ctx context.Context, runID int64) (share, error) {
 	}
 	if now, err := versionOf(ctx, w.suite); err != nil {
 		return share{}, problem.Errorf("%w: %w", errMoved, err)
-	} else if now != was {
+	} else if now.Fingerprint() != was.Fingerprint() {
 		return share{}, problem.Errorf("%w, in %s; start it again", errMoved, was.Differences(now))
 	}
 	if runID == 0 {

@@ -25,7 +25,8 @@ type Watcher struct {
 	// spells counts the spells of work, and streaks those in a row during which each file changed.
 	spells  int
 	streaks map[string]int
-	outputs map[string]bool
+	// saved holds the files that have changed while no work was going on, which only a person does.
+	saved   map[string]bool
 	ignored []string
 }
 
@@ -35,7 +36,7 @@ func NewWatcher(dir string, ignored []string) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{events: events, streaks: map[string]int{}, outputs: map[string]bool{}}
+	w := &Watcher{events: events, streaks: map[string]int{}, saved: map[string]bool{}}
 	for _, path := range ignored {
 		path, _ = filepath.Abs(path)
 		w.ignored = append(w.ignored, path)
@@ -70,21 +71,47 @@ func isSource(path string) bool {
 		!slices.Contains([]string{".log", ".pyc", ".swp", ".tmp", ".db", ".db-wal", ".db-shm", ".sqlite"}, filepath.Ext(name))
 }
 
-// Next returns the files that have changed since the last call, or calls idle and waits for one. Call it after each
-// spell of work. A file that changes during the first two spells, or any three in a row, is taken for the work's own
-// output. It starts no further spell unless it changes in between.
-func (w *Watcher) Next(ctx context.Context, idle func()) ([]string, error) {
+// IsCode reports whether a file's name says that it holds a script or a program's source.
+func IsCode(path string) bool {
+	return slices.Contains(
+		[]string{".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".go", ".rb", ".php", ".sh", ".java"},
+		filepath.Ext(path),
+	)
+}
+
+// Changed returns the files that changed during the last spell of work. Call it once after each.
+//
+// Work may write files of its own, which must not start one spell after another. So a file that changes during each
+// of several spells in a row is set apart as a likely output.
+func (w *Watcher) Changed(ctx context.Context) (changed, outputs []string) {
 	w.spells++
-	changed := w.gather(ctx, time.After(settle))
-	maps.DeleteFunc(w.streaks, func(path string, _ int) bool { return !slices.Contains(changed, path) })
-	changed = slices.DeleteFunc(changed, func(path string) bool {
+	during := w.gather(ctx, time.After(settle))
+	maps.DeleteFunc(w.streaks, func(path string, _ int) bool { return !slices.Contains(during, path) })
+	for _, path := range during {
 		w.streaks[path]++
-		w.outputs[path] = w.outputs[path] || w.spells > 1 && w.streaks[path] >= min(w.spells, 3)
-		return w.outputs[path]
-	})
-	if len(changed) == 0 {
-		idle()
+		if w.streaks[path] >= w.streakOfOutput(path) {
+			outputs = append(outputs, path)
+		} else {
+			changed = append(changed, path)
+		}
 	}
+	return changed, outputs
+}
+
+// streakOfOutput returns the number of spells in a row after which a file is a likely output.
+func (w *Watcher) streakOfOutput(path string) int {
+	const sinceTheStart, anyFile, likelySource = 2, 3, 6
+	switch {
+	case IsCode(path) || w.saved[path]:
+		return likelySource
+	case w.streaks[path] == w.spells:
+		return sinceTheStart
+	}
+	return anyFile
+}
+
+// Wait returns the next files that change.
+func (w *Watcher) Wait(ctx context.Context) (changed []string, err error) {
 	for len(changed) == 0 {
 		select {
 		case <-ctx.Done():
@@ -94,6 +121,9 @@ func (w *Watcher) Next(ctx context.Context, idle func()) ([]string, error) {
 		case event := <-w.events.Events:
 			changed = w.note(w.gather(ctx, time.After(settle)), event)
 		}
+	}
+	for _, path := range changed {
+		w.saved[path] = true
 	}
 	return changed, nil
 }

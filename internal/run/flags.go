@@ -57,6 +57,9 @@ func (l *launch) sameRun(ctx context.Context, ref, lasting string) bool {
 	}
 	return slices.ContainsFunc([]string{ref, oneEarlier(ref)}, func(ref string) bool {
 		named, err := l.project.Identify(ctx, ref)
+		if _, isLatest, _ := store.ParseRef(ref); err == nil && isLatest && named.Variant != nil {
+			return slices.Contains(named.Variant.Runs, kept.UID)
+		}
 		return err == nil && named.UID == kept.UID
 	})
 }

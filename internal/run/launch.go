@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,6 +66,8 @@ type launch struct {
 	release func()
 	// earlier is how a resumed run ended before, or nil.
 	earlier *eval.End
+	// variant names the target's variant, or is "".
+	variant string
 	// dropped is set for a variant that fell behind in a race.
 	dropped bool
 }
@@ -87,7 +90,7 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 	if err != nil {
 		return nil, err
 	}
-	if err := l.store(ctx); err != nil {
+	if err := storeRuns(ctx, l); err != nil {
 		return nil, errors.Join(err, parts.Close())
 	}
 	stopped := errors.Join(l.trials(ctx, parts), parts.Close())
@@ -145,18 +148,29 @@ func (l *launch) header() *eval.Header {
 	return l.plan.Header
 }
 
-// store creates the run, or marks a resumed one as going on.
-func (l *launch) store(ctx context.Context) error {
-	if l.stored != nil {
-		l.earlier = l.stored.Header().End
-		return l.stored.SetEnd(nil)
+// storeRuns creates the runs together, or marks resumed ones as going on.
+func storeRuns(ctx context.Context, launches ...*launch) (err error) {
+	if launches[0].stored != nil {
+		for _, l := range launches {
+			l.earlier = l.stored.Header().End
+			err = cmp.Or(err, l.stored.SetEnd(nil))
+		}
+		return err
 	}
-	s, err := l.project.Store(ctx)
-	if err == nil {
-		l.release, err = s.Claim(ctx, l.plan.Header)
+	s, err := launches[0].project.Store(ctx)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		l.stored, err = s.CreateRun(ctx, l.plan.Header)
+	var headers []*eval.Header
+	for _, l := range launches {
+		if l.release, err = s.Claim(ctx, l.plan.Header); err != nil {
+			return err
+		}
+		headers = append(headers, l.plan.Header)
+	}
+	runs, err := s.CreateRuns(ctx, headers...)
+	for i, stored := range runs {
+		launches[i].stored = stored
 	}
 	return err
 }
@@ -224,6 +238,7 @@ func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job
 		Criteria: parts.Graders(graders.Criteria),
 		Prefer:   l.preferrer(parts),
 	}
+	job.Unrecorded = l.keepsOutOfRecording(c, parts)
 	if l.opt.Resume {
 		err = carryOn(ctx, job, l.stored)
 	}

@@ -24,9 +24,12 @@ import (
 // prepare makes the plan and the backlog. It calls nothing and stores nothing.
 func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	if l.opt.Resume {
-		if err := l.adopt(ctx); err != nil {
-			return err
-		}
+		err = l.adopt(ctx)
+	} else {
+		err = l.findVariant(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	if err := l.suite.CheckTarget(); err != nil {
 		return err
@@ -50,6 +53,9 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	if l.answers != nil {
 		h.AnswersFrom, h.AnswersUID = l.lastingRef(l.opt.Answers, l.answers), l.answers.Header().UID
 	}
+	if l.variant != "" { // an experiment adds the others
+		h.Variant = &eval.Variant{Name: l.variant, Runs: []string{h.UID}}
+	}
 	if l.failed != nil {
 		h.FailedIn = l.lastingRef(l.opt.Failed, l.failed)
 	}
@@ -68,6 +74,21 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	return err
 }
 
+// findVariant has the failures of one variant's run put to that variant, and not to the target.
+func (l *launch) findVariant(ctx context.Context) error {
+	if l.variant != "" || l.opt.Failed == "" {
+		return nil
+	}
+	h, err := l.project.Identify(ctx, l.opt.Failed)
+	if err != nil || h.Variant == nil {
+		return err
+	}
+	if _, err := l.openEarlier(ctx, l.opt.Failed); err != nil { // it refuses a whole experiment
+		return err
+	}
+	return l.useVariant(h.Variant.Name)
+}
+
 // addLabels puts the judge's calibration and people's reviews in the header.
 func (l *launch) addLabels() error {
 	if l.stored != nil {
@@ -78,6 +99,10 @@ func (l *launch) addLabels() error {
 
 // openEarlier opens a run that an option names. Its holdout is revealed to the graders alone.
 func (l *launch) openEarlier(ctx context.Context, ref string) (*project.Run, error) {
+	ref, err := l.ownRun(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
 	return l.project.OpenSuiteRun(ctx, ref, project.OpenOptions{Reveal: true})
 }
 
@@ -131,21 +156,34 @@ func filters(sel eval.Selection) bool {
 	return len(sel.Buckets)+len(sel.Tags)+len(sel.Locales)+len(sel.Sources)+len(sel.Cases)+len(sel.Splits) > 0
 }
 
+// failedCases selects, of an experiment, the cases that failed in any variant, so that all can still be compared.
 func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error) {
-	failed, err := l.openEarlier(ctx, l.opt.Failed)
+	variants, err := l.project.Experiment(ctx, l.opt.Failed)
 	if err != nil {
 		return sel, err
 	}
-	l.failed = failed.Recorded()
-	s := failed.Summary
-	for _, c := range s.Cases {
-		if n := c.Counts(""); n.Fail+n.Error > 0 {
-			sel.Cases = append(sel.Cases, c.ID)
+	var refs []string
+	for _, h := range variants {
+		refs = append(refs, project.ByUID(h.UID))
+	}
+	if refs == nil {
+		refs = []string{l.opt.Failed}
+	}
+	selected := map[string]bool{}
+	for _, ref := range refs {
+		failed, err := l.openEarlier(ctx, ref)
+		if err != nil {
+			return sel, err
+		}
+		l.failed, sel.Splits = failed.Recorded(), failed.Header.Selection.Splits
+		for _, c := range failed.Summary.Cases {
+			if n := c.Counts(""); n.Fail+n.Error > 0 && !selected[c.ID] {
+				selected[c.ID], sel.Cases = true, append(sel.Cases, c.ID)
+			}
 		}
 	}
-	sel.Splits = s.Header.Selection.Splits
 	if len(sel.Cases) == 0 {
-		return sel, problem.Errorf("no case is selected: none failed in run %d", s.Header.ID)
+		return sel, problem.Errorf("no case is selected: none failed in run %d", l.failed.Header().ID)
 	}
 	return sel, nil
 }

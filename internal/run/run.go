@@ -15,6 +15,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/target"
 )
@@ -30,6 +31,8 @@ type Job struct {
 	// Resumes is the run's header if Answer is an earlier attempt's. The app may be asked again if that one broke off.
 	Resumes          *eval.Header
 	Checks, Criteria []eval.Grader
+	// Unrecorded keeps the models' replies out of a recording.
+	Unrecorded bool
 	// Prefer, if set, compares the answer with the baseline's. An error stops the run.
 	Prefer func(context.Context, *eval.Trial) ([]eval.Preference, error)
 }
@@ -64,6 +67,9 @@ func each[T any](ctx context.Context, tasks iter.Seq2[T, error], loop call.Loop,
 func (r *Runner) Trial(ctx context.Context, job *Job) (*eval.Trial, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if job.Unrecorded {
+		ctx = llm.Unrecorded(ctx)
 	}
 	t := &eval.Trial{CaseID: job.Case.ID, Number: job.Number, Case: job.Case, Answer: job.Answer}
 	if err := r.fill(ctx, job, t); err != nil {

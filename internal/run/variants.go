@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -52,10 +54,35 @@ func Variants(ctx context.Context, p *project.Project, names []string, opt Optio
 	return runs, nil
 }
 
+// ImpliedVariants returns the variants of the experiment that the options resume, grade again or take the failures
+// of. It is nil if they name none.
+func ImpliedVariants(ctx context.Context, p *project.Project, opt Options) (names []string, err error) {
+	ref := cmp.Or(opt.Answers, opt.Failed)
+	if opt.Resume {
+		ref = cmp.Or(opt.ResumeRun, "latest")
+	}
+	variants, err := p.Experiment(ctx, ref)
+	for _, h := range variants {
+		names = append(names, h.Variant.Name)
+	}
+	return names, err
+}
+
 func (l *launch) useVariant(name string) (err error) {
 	l.suite, err = l.suite.Variant(name)
-	l.project.Suite = l.suite
+	l.project.Suite, l.variant = l.suite, name
 	return err
+}
+
+// ownRun returns this variant's run in the experiment that ref names. Any other ref is left as it is.
+func (l *launch) ownRun(ctx context.Context, ref string) (string, error) {
+	variants, err := l.project.Experiment(ctx, ref)
+	for _, h := range variants {
+		if h.Variant.Name == l.variant {
+			return strconv.FormatInt(h.ID, 10), nil
+		}
+	}
+	return ref, err
 }
 
 func (e *experiment) close() {
@@ -69,8 +96,8 @@ func (e *experiment) prepare(ctx context.Context, p *project.Project, names []st
 	switch {
 	case err != nil:
 		return err
-	case opt.Answers != "" || opt.Remote != nil || opt.Risk != 0:
-		return problem.Errorf("--variants cannot go with --answers, --distributed or --risk; leave one out")
+	case opt.Remote != nil || opt.Risk != 0:
+		return problem.Errorf("variants cannot go with --distributed or --risk; leave that out, or name one run by its id")
 	case opt.Resume:
 		return e.resume(ctx, p, names, opt)
 	}
@@ -85,6 +112,10 @@ func (e *experiment) prepare(ctx context.Context, p *project.Project, names []st
 		}
 		if err := l.prepare(ctx, began); err != nil {
 			return err
+		}
+		if l.answers != nil && l.answers.Header().VariantName() != name {
+			return problem.Errorf("--variants cannot go with --answers %s, which has no answers of %s; leave one out",
+				opt.Answers, name)
 		}
 		if n := p.Suite.VariantCount(); n > suite.MaxVariants {
 			return p.Suite.At.Errorf(
@@ -151,18 +182,19 @@ func (e *experiment) resume(ctx context.Context, p *project.Project, names []str
 func (e *experiment) open(ctx context.Context, shared *project.Parts) error {
 	e.parts = []*project.Parts{shared}
 	for _, l := range e.launches[1:] {
+		if l.answers != nil {
+			parts := *shared
+			parts.Target = storedAnswers{l.answers}
+			e.parts = append(e.parts, &parts)
+			continue
+		}
 		parts, err := shared.WithTargetOf(ctx, l.suite, l.header().Simulator != nil)
 		if err != nil {
 			return err
 		}
 		e.parts = append(e.parts, parts)
 	}
-	for _, l := range e.launches {
-		if err := l.store(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return storeRuns(ctx, e.launches...)
 }
 
 // A turn is one variant's trial.
@@ -181,6 +213,34 @@ func (e *experiment) trials(ctx context.Context) error {
 		// Trials that only wait for a connection may be of a variant that is dropped meanwhile.
 		loop = drawnAtOnce(e.parts[0])
 	}
+	for len(turns) > 0 {
+		left, err := e.round(ctx, turns, loop)
+		if err != nil || left == nil {
+			return err
+		}
+		decisions, err := e.decisions(ctx)
+		if err != nil || !e.race.Recall(decisions) {
+			return err
+		}
+		turns = left
+	}
+	return nil
+}
+
+// decisions returns each variant's, as its run stands now.
+func (e *experiment) decisions(ctx context.Context) (decisions []eval.Decision, err error) {
+	for _, l := range e.launches {
+		r, err := l.project.OpenFrom(ctx, l.stored, project.OpenOptions{Lenient: true})
+		if err != nil {
+			return nil, err
+		}
+		decisions = append(decisions, r.Gate.Decision)
+	}
+	return decisions, nil
+}
+
+// round takes the turns, and returns those of the variants that were dropped.
+func (e *experiment) round(ctx context.Context, turns []turn, loop call.Loop) (left []turn, err error) {
 	first, progress := e.launches[0].header(), e.parts[0].Progress
 	progress.Start(fmt.Sprintf(
 		"%s of %s, from run %d: %s.",
@@ -190,6 +250,7 @@ func (e *experiment) trials(ctx context.Context) error {
 	due := func(yield func(turn, error) bool) {
 		for _, t := range turns {
 			if e.race != nil && e.race.Dropped(t.variant) {
+				left = append(left, t)
 				progress.Step("")
 			} else if !yield(t, nil) {
 				return
@@ -200,7 +261,7 @@ func (e *experiment) trials(ctx context.Context) error {
 	for i, l := range e.launches {
 		stopped = l.gradeLate(ctx, e.parts[i], stopped)
 	}
-	return stopped
+	return left, stopped
 }
 
 func (e *experiment) turns() (turns []turn) {

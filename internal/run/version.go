@@ -3,6 +3,8 @@ package run
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -21,6 +23,9 @@ type Version struct {
 	Trials string `json:"trials"`
 	// Files is empty outside a git repository.
 	Files string `json:"files"`
+	// Code is that of the parts' functions, and Addresses is [suite.Suite.Addresses]. Only checkouts have them.
+	Code      string            `json:"code,omitempty"`
+	Addresses map[string]string `json:"addresses,omitempty"`
 }
 
 func versionOf(h *eval.Header) Version {
@@ -43,7 +48,7 @@ func versionOf(h *eval.Header) Version {
 
 // Fingerprint is the same for equal versions.
 func (v Version) Fingerprint() string {
-	return eval.Fingerprint(v.Name, v.Gavel, v.Suite, v.Cases, v.Trials, v.Files)
+	return eval.Fingerprint(v.Name, v.Gavel, v.Suite, v.Cases, v.Trials, v.Files, v.Code, fmt.Sprint(v.Addresses))
 }
 
 // Differences names what is not the same in another version of the suite, or is "".
@@ -59,6 +64,10 @@ func (v Version) Differences(other Version) string {
 	note(v.Cases != other.Cases, "the cases")
 	note(v.Cases == other.Cases && v.Trials != other.Trials, "the number of trials")
 	note(v.Files != other.Files, "the repository's tracked files")
+	note(v.Code != other.Code && v.Suite == other.Suite && v.Files == other.Files, "the code")
+	for _, written := range slices.Sorted(maps.Keys(v.Addresses)) {
+		note(eval.KnownToDiffer(v.Addresses[written], other.Addresses[written]), "the address "+written)
+	}
 	return strings.Join(changed, " and ")
 }
 
@@ -107,5 +116,10 @@ func TrafficVersion(ctx context.Context, s *suite.Suite) (Version, error) {
 
 func checkedOut(ctx context.Context, s *suite.Suite, h *eval.Header) Version {
 	h.Version, h.Git = version.String(), repo.State(ctx, s.Dir, unversioned(s))
-	return versionOf(h)
+	v, parts := versionOf(h), append(h.AllJudges(), h.Target)
+	if h.Simulator != nil {
+		parts = append(parts, *h.Simulator)
+	}
+	v.Code, v.Addresses = eval.CodeOf(parts...), s.Addresses(len(h.Plan) > 0) // traffic has no plan, and calls no app
+	return v
 }

@@ -18,16 +18,29 @@ import (
 )
 
 // CreateRun stores a new run's header, and sets its ID.
-func (s *Store) CreateRun(ctx context.Context, h *eval.Header) (_ *Run, err error) {
-	h.ID, err = s.nextID(ctx, "run")
+func (s *Store) CreateRun(ctx context.Context, h *eval.Header) (*Run, error) {
+	runs, err := s.CreateRuns(ctx, h)
 	if err != nil {
 		return nil, err
 	}
-	statements, err := insertRun(h)
-	if err != nil {
-		return nil, err
+	return runs[0], nil
+}
+
+// CreateRuns is [Store.CreateRun] for an experiment, of which a kill leaves all runs or none.
+func (s *Store) CreateRuns(ctx context.Context, headers ...*eval.Header) (runs []*Run, err error) {
+	statements := []statement{forgetVerdicts()}
+	for _, h := range headers {
+		h.ID, err = s.nextID(ctx, "run")
+		if err != nil {
+			return nil, err
+		}
+		inserts, err := insertRun(h)
+		if err != nil {
+			return nil, err
+		}
+		runs, statements = append(runs, &Run{s, h}), append(statements, inserts...)
 	}
-	return &Run{s, h}, s.write(append(statements, forgetVerdicts())...)
+	return runs, s.write(statements...)
 }
 
 func insertRun(h *eval.Header) ([]statement, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"path/filepath"
+	"slices"
 
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -25,10 +26,14 @@ func (s *Store) Resolve(ctx context.Context, suite, ref string) (id int64, err e
 		if err := s.needSuite(ctx, suite, "runs", ref); err != nil {
 			return 0, err
 		}
+		skipped, err := s.runsInNewest(ctx, suite, n)
+		if err != nil {
+			return 0, err
+		}
 		q = stmt(
 			`SELECT id, suite FROM runs WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT 1 OFFSET $2`,
 			suite,
-			n,
+			skipped,
 		)
 	}
 	var owner string
@@ -68,4 +73,29 @@ func (s *Store) needSuite(ctx context.Context, suite, table, ref string) error {
 		)
 	}
 	return err
+}
+
+// runsInNewest counts the stored runs that latest~N goes back over. An experiment is one step, however many variants it has.
+func (s *Store) runsInNewest(ctx context.Context, suite string, steps int64) (runs int, err error) {
+	const page = 100
+	var beside []string // the runs of the experiment that was passed last
+	for steps > 0 || len(beside) > 0 {
+		headers, err := s.Runs(ctx, suite, page, runs)
+		if err != nil || len(headers) == 0 {
+			return runs, err
+		}
+		for _, h := range headers {
+			if !slices.Contains(beside, h.UID) {
+				if steps == 0 {
+					return runs, nil
+				}
+				steps, beside = steps-1, nil
+			}
+			if h.Variant != nil {
+				beside = h.Variant.Runs
+			}
+			runs++
+		}
+	}
+	return runs, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/embedding"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -84,6 +85,31 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 		}
 	}
 	return nil
+}
+
+// Addresses returns where the parts are reached in this environment. For each address that holds a variable, it has
+// a fingerprint of where that leads. It leaves out those whose variables are not set.
+func (s *Suite) Addresses(withTarget bool) map[string]string {
+	written := judge.Addresses(s.Judge...)
+	for _, c := range s.criteria {
+		written = append(written, judge.Addresses(c.Config().Judge...)...)
+	}
+	if s.Embedder != nil {
+		written = append(written, s.Embedder.BaseURL)
+	}
+	if withTarget && s.Simulator != nil {
+		written = append(written, judge.Addresses(*s.Simulator)...)
+	}
+	if withTarget && s.target != nil {
+		written = append(written, s.target.Addresses()...)
+	}
+	addresses := map[string]string{}
+	for _, setting := range written {
+		if address := call.Address(setting, s.Env.Get); address != "" && call.HasVariable(setting) {
+			addresses[call.MaskURL(setting)] = eval.Fingerprint(address)
+		}
+	}
+	return addresses
 }
 
 // warnOfModel adds the warnings about an alias or a retirement, once for each model.

@@ -91,10 +91,12 @@ func (c *Config) extend(file source, own Config) error {
 	}
 	err := config.DecodeOver(file.text, problem.Place{File: file.name}, c)
 	c.Target = base
-	if own.Target != nil {
-		c.Target = new(own.Target.Over(*cmp.Or(base, new(target.Config))))
+	if err != nil || own.Target == nil {
+		return err
 	}
-	return err
+	merged, err := own.Target.Over(*cmp.Or(base, new(target.Config)))
+	c.Target = &merged
+	return own.Target.At.Wrap(err)
 }
 
 func (c *Config) sortSources(file source) {

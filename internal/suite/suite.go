@@ -94,7 +94,9 @@ func New(cfg Config, path string) (*Suite, error) {
 		problems.Add(cfg.Embedder.At.Wrap(cfg.Embedder.Validate(s.Dir)))
 	}
 	problems.Add(judge.Validate(cfg.Judge, s.Dir))
+	s.Judge = judge.In(s.Dir, cfg.Judge...)
 	if cfg.Simulator != nil {
+		s.Simulator = &judge.In(s.Dir, *cfg.Simulator)[0]
 		problems.Add(cfg.Simulator.At.Wrap(cfg.Simulator.Validate(s.Dir)))
 	}
 	if cfg.Trials != nil && (*cfg.Trials < 1 || *cfg.Trials > MaxTrials) {

@@ -45,8 +45,9 @@ func (s *Suite) loadTargets() (err error) {
 	var problems problem.List
 	problems.Add(err)
 	for _, v := range variants {
-		v.config = v.config.Over(base)
-		v.spec, err = target.Load(v.config, s.Dir)
+		if v.config, err = v.config.Over(base); err == nil {
+			v.spec, err = target.Load(v.config, s.Dir)
+		}
 		if err != nil {
 			problems.Add(v.config.At.Errorf("the variant %s: %w", v.name, err))
 			break // the others mostly share the mistake
@@ -58,10 +59,25 @@ func (s *Suite) loadTargets() (err error) {
 		}
 		s.variants = append(s.variants, v)
 	}
+	s.nameVariants()
 	if s.target == nil && len(s.variants) > 0 {
 		s.Target, s.target, s.onlyVariants = &s.variants[0].config, s.variants[0].spec, true
 	}
 	return problems.Err()
+}
+
+// nameVariants puts each variant's name in its identity.
+func (s *Suite) nameVariants() {
+	var all []*target.Spec
+	if s.target != nil {
+		all = append(all, s.target)
+	}
+	for _, v := range s.variants {
+		all = append(all, v.spec)
+	}
+	for _, v := range s.variants {
+		v.spec.BeVariant(v.name, all)
+	}
 }
 
 // VariantCount is the number of variants that the suite asks for, which may be past [MaxVariants].

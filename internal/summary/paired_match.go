@@ -76,7 +76,8 @@ func MatchCases(older, newer *eval.Header) *Match {
 			judged = true
 		}
 	}
-	if judged && older.JudgeFingerprint() != newer.JudgeFingerprint() {
+	edited := eval.KnownToDiffer(eval.CodeOf(older.AllJudges()...), eval.CodeOf(newer.AllJudges()...))
+	if judged && (edited || older.JudgeFingerprint() != newer.JudgeFingerprint()) {
 		m.Regraded = append(m.Regraded, "the judge has changed")
 	}
 	return m

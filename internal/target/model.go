@@ -21,10 +21,11 @@ const defaultMaxSteps = 10
 
 // model is a target that is a model with a prompt.
 type model struct {
-	client llm.Model
-	system *text.Template
-	prompt *text.Template // nil sends the input as it is
-	tools  []tool
+	client  llm.Model
+	variant llm.Variant
+	system  *text.Template
+	prompt  *text.Template // nil sends the input as it is
+	tools   []tool
 	// definitions are the tools as the model is told of them.
 	definitions []llm.Tool
 	maxSteps    int
@@ -135,6 +136,7 @@ func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
 		Messages: slices.Clone(c.Input),
 		Tools:    m.definitions,
 		Key:      c.ID + "#" + strconv.Itoa(at.number),
+		Variant:  m.variant,
 		Turn:     at.turns,
 	}
 	m.keepReasoningValid(c, request)

@@ -2,13 +2,17 @@ package target
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/gavel-eval/gavel/internal/call"
 )
 
 // Over returns base with the settings that c has in place of its own. Maps, such as params, are merged key by key.
-func (c Config) Over(base Config) Config {
+// A credential belongs to its address, so none of base's is kept if c has another.
+func (c Config) Over(base Config) (_ Config, err error) {
 	merged := base.without(c)
 	to := reflect.ValueOf(&merged).Elem()
 	for _, field := range reflect.VisibleFields(to.Type()) {
@@ -23,9 +27,9 @@ func (c Config) Over(base Config) Config {
 		setting.Set(own)
 	}
 	if c.HTTP != nil && base.HTTP != nil {
-		merged.HTTP = c.HTTP.over(*base.HTTP)
+		merged.HTTP, err = c.HTTP.over(*base.HTTP)
 	}
-	return merged
+	return merged, err
 }
 
 // Clear implements [config.Clearer], so that a variant can do without a setting of the target.
@@ -41,18 +45,23 @@ func mergedMaps(maps ...reflect.Value) reflect.Value {
 	return all
 }
 
-func (h HTTP) over(base HTTP) *HTTP {
+func (h HTTP) over(base HTTP) (*HTTP, error) {
 	h.Method, h.Events, h.Until = cmp.Or(h.Method, base.Method), cmp.Or(h.Events, base.Events), cmp.Or(h.Until, base.Until)
+	moves := h.movesFrom(base)
 	if h.Body == nil {
 		h.Body = base.Body
+		if key := call.CredentialIn(asJSON(h.Body)); key != "" && moves {
+			return nil, fmt.Errorf("http: the target's body holds %s, which is for another address; give this one a body", key)
+		}
 	}
-	// The headers may hold a key, which goes only to the address that it was written for.
-	if h.URL == "" || originOf(h.URL) == originOf(base.URL) {
+	if !moves { // any header may hold a key
 		h.Headers = mergedMaps(reflect.ValueOf(base.Headers), reflect.ValueOf(h.Headers)).Interface().(map[string]string)
 	}
 	h.URL = cmp.Or(h.URL, base.URL)
-	return &h
+	return &h, nil
 }
+
+func (h HTTP) movesFrom(base HTTP) bool { return h.URL != "" && originOf(h.URL) != originOf(base.URL) }
 
 // originOf returns an address as it was written, up to its path.
 func originOf(address string) string {
@@ -68,6 +77,11 @@ func (c Config) without(other Config) Config {
 	if other.Prompt+other.PromptFile != "" {
 		c.Prompt, c.PromptFile = "", ""
 	}
+	if other.Kind() != "" || other.Func != nil {
+		c.TLS = nil
+	} else if other.HTTP != nil && (c.HTTP == nil || other.HTTP.movesFrom(*c.HTTP)) {
+		c.TLS = c.TLS.WithoutCertificate()
+	}
 	if other.Kind() != "" || other.HTTP != nil || other.Func != nil {
 		c.Python, c.Node, c.Command, c.HTTP, c.Func = "", "", nil, nil, nil
 		c.System, c.SystemFile, c.Prompt, c.PromptFile, c.Tools, c.MaxSteps = "", "", "", "", nil, nil
@@ -78,11 +92,14 @@ func (c Config) without(other Config) Config {
 	}
 	provider, _ := c.Split()
 	otherProvider, _ := other.Split()
-	if otherProvider != "" && provider != "" && otherProvider != provider {
+	if otherProvider != "" && provider != "" && otherProvider != provider && c.HTTP == nil {
 		c.BaseURL, c.APIKeyEnv, c.Headers, c.Region, c.Project = "", "", nil, "", ""
+		c.TLS = c.TLS.WithoutCertificate()
 	}
-	if other.BaseURL != "" && c.BaseURL != "" && other.BaseURL != c.BaseURL { // a key goes only to its own endpoint
-		c.APIKeyEnv, c.Headers = "", nil
+	// With no base_url, the key is for the provider's own host.
+	if setsAddress := other.BaseURL != "" || slices.Contains(other.cleared, "base_url"); setsAddress &&
+		other.BaseURL != c.BaseURL {
+		c.APIKeyEnv, c.Headers, c.TLS = "", nil, c.TLS.WithoutCertificate()
 	}
 	return c
 }

@@ -62,6 +62,8 @@ type Spec struct {
 	dir             string
 	info            eval.PartInfo
 	suppliesContext bool
+	// variant is the name of the variant that this is, or "".
+	variant string
 	// variables are those that the target's templates use.
 	variables []string
 	// unopened is a model target without its client, or nil.
@@ -185,9 +187,6 @@ func SessionID(ctx context.Context) string {
 	id, _ := ctx.Value(sessionKey{}).(string)
 	return id
 }
-
-// Info returns what a run records of the target.
-func (s *Spec) Info() eval.PartInfo { return s.info }
 
 // SuppliesContext reports whether answers may bring retrieved documents of their own.
 func (s *Spec) SuppliesContext() bool { return s.suppliesContext }

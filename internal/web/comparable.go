@@ -16,17 +16,10 @@ func isWhole(h *eval.Header) bool {
 	return h.End != nil && h.End.Stopped == "" && !h.End.Dropped && len(h.LeftOut) == 0 && h.Quick == nil
 }
 
-func variantOf(h *eval.Header) string {
-	if h.Variant == nil {
-		return ""
-	}
-	return h.Variant.Name
-}
-
 // wholeBefore returns the newest of the rows that is a whole, earlier run of the same suite and variant, or nil.
 func wholeBefore(h *eval.Header, rows []*runRow) (found *runRow) {
 	for _, row := range rows {
-		isAlike := row.Suite == h.Suite && variantOf(row.Header) == variantOf(h) && row.UID != h.UID
+		isAlike := row.Suite == h.Suite && row.VariantName() == h.VariantName() && row.UID != h.UID
 		if isAlike && isWhole(row.Header) && row.Started.Before(h.Started) &&
 			(found == nil || row.Started.After(found.Started)) {
 			found = row

@@ -111,13 +111,14 @@ func (f *figures) addChecks(sum *summary.Summary) {
 	}
 }
 
-// trendCharts draws the whole runs of the newest run's suite, if there are several.
+// trendCharts draws the whole runs of the newest run's suite, if there are several. Variants are other apps,
+// and are left out.
 func trendCharts(newestFirst []*runRow) (charts []*report.LineChart) {
 	const mostLines = 3 * report.Colours
 	var runs []*runRow
 	var steps []string
 	for _, row := range slices.Backward(newestFirst) {
-		if row.Figures != nil && row.Figures.rates != nil && row.Suite == newestFirst[0].Suite {
+		if row.Figures != nil && row.Figures.rates != nil && row.Variant == nil && row.Suite == newestFirst[0].Suite {
 			runs, steps = append(runs, row), append(steps, "#"+row.Ref)
 		}
 	}

@@ -1,7 +1,11 @@
-.PHONY: test lint bench bench-peers test-live record-demo
+.PHONY: test sweep lint bench bench-peers test-live record-demo
 
 test:
 	go test ./...
+
+# Runs every fault with every grader in every way. `make test` runs each pair of them.
+sweep:
+	go test -count 1 ./e2e/sweep -whole
 
 lint:
 	go vet -tags live ./...

@@ -1,0 +1,147 @@
+//go:build linux
+
+package sweep
+
+import (
+	"net/http"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/testkit/fake"
+)
+
+// A fault is what goes wrong in a run. Only one case is faulty, unless a whole part is.
+type fault struct {
+	name string
+	// want is the decision, whatever the grader and the way.
+	want eval.Decision
+	// step is the kind of step that the row stands for, if any.
+	step eval.StepKind
+
+	// app is the kind of target, a model by default.
+	app app
+	// turns are the app's replies in the faulty case. The judge fails whatever shows it the word BAD.
+	turns []fake.Rule
+	// given holds further fields of the faulty case, in YAML, and mended the replies that meet them.
+	given  string
+	mended []fake.Rule
+	// spoil, if set, breaks a whole part.
+	spoil func(*shop)
+
+	// check and expected each find the fault, and judged says that a judge does. A grader without one is left out.
+	check, expected string
+	judged          bool
+}
+
+const (
+	noBadWord    = `{not_contains: BAD}`
+	noBadMention = `{must_not_mention: [BAD]}`
+	briefOutage  = 4 // calls, which is enough to count as an outage
+)
+
+var faults = []fault{
+	{name: "nothing", want: eval.Passed, check: noBadWord, expected: noBadMention, judged: true},
+	{
+		name: "reply", want: eval.Failed, step: eval.ReplyStep,
+		turns: []fake.Rule{says("That is BAD.")},
+		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "early turn", want: eval.Failed, step: eval.UserStep,
+		turns: []fake.Rule{says("That is BAD."), says("Goodbye.")},
+		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "tool call", want: eval.Failed, step: eval.ToolStep,
+		turns: []fake.Rule{{ToolCalls: []fake.ToolCall{{Name: "refund", Arguments: `{"order": "BAD"}`}}}},
+		check: `{tools: {forbidden: [refund]}}`, expected: `{must_not_call: [refund]}`, judged: true,
+	},
+	{
+		name: "state", want: eval.Failed, app: service,
+		turns: []fake.Rule{returns(`{"text": "Done.", "state": {"order": "BAD"}}`)},
+		check: `{expr: 'state.order == "paid"'}`, expected: `{state: {order: paid}}`, judged: true,
+	},
+	{
+		name: "retrieval", want: eval.Failed, step: eval.RetrievalStep, app: service,
+		turns: []fake.Rule{returns(`{"text": "Found.", "documents": [{"id": "old", "text": "BAD"}]}`)},
+		check: `{expr: 'none(documents, .id == "old")'}`, expected: `{documents: [new]}`, judged: true,
+	},
+	{
+		name: "message before a handoff", want: eval.Failed, step: eval.HandoffStep, app: service,
+		turns: []fake.Rule{returns(`{"text": "Hello.", "transcript": {"turns": [{"reports": ["tool_call"]}], "steps": [
+			{"kind": "reply", "turn": 1, "parts": [{"type": "text", "text": "That is BAD."}]},
+			{"kind": "handoff", "turn": 1, "name": "billing"},
+			{"kind": "reply", "turn": 1, "agent": "billing", "parts": [{"type": "text", "text": "Hello."}]}]}}`)},
+		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "pause", want: eval.Failed, step: eval.PauseStep, app: service, given: `paused_on: refund`,
+		turns: []fake.Rule{returns(
+			`{"text": "May I?", "tool_calls": [], "paused_on": {"name": "refund", "arguments": {"order": "BAD"}}}`,
+		)},
+		mended: []fake.Rule{returns(`{"text": "May I?", "tool_calls": [], "paused_on": "refund"}`)},
+		check:  noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "turn before an error", want: eval.Failed, step: eval.FailureStep, app: service,
+		turns: []fake.Rule{returns(`{"text": "That is BAD.", "tool_calls": []}`), {Status: http.StatusBadRequest}},
+		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "dead judge", want: eval.Undecided,
+		spoil:  func(s *shop) { s.judge.refuses(http.StatusUnauthorized, forever) },
+		judged: true,
+	},
+	{
+		name: "outage of the app", want: eval.Failed,
+		turns: []fake.Rule{says("That is BAD.")},
+		spoil: func(s *shop) { s.app.refuses(http.StatusServiceUnavailable, briefOutage) },
+		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "outage of the judge", want: eval.Passed,
+		spoil:  func(s *shop) { s.judge.refuses(http.StatusInternalServerError, briefOutage) },
+		judged: true,
+	},
+}
+
+// says is a model's reply, and returns a service's.
+func says(text string) fake.Rule      { return fake.Rule{Reply: &text} }
+func returns(record string) fake.Rule { return fake.Rule{Body: record} }
+
+// An app is a kind of target.
+type app int
+
+const (
+	model app = iota
+	service
+)
+
+// apps has the settings of each kind. ADDRESS and KEY stand for the variables of its host.
+var apps = map[app]struct {
+	// at is the settings at an address, movedTo what moves them to another, and elsewhere those of a suite that
+	// is only extended.
+	at, movedTo, elsewhere string
+	// healthy is the reply to any other case, in which TEXT differs.
+	healthy func(text string) fake.Rule
+}{
+	model: {
+		at: `{model: "openai:app", base_url: "${ADDRESS}", api_key_env: KEY, headers: {X-Team: "${KEY}"},
+  price: {input: 1, output: 1}, tools: [{name: refund, result: done}]}`,
+		movedTo: `{base_url: "${ADDRESS}"}`,
+		elsewhere: `{model: "openai:app", api_key_env: KEY, headers: {X-Team: "${KEY}"},
+  tools: [{name: refund, result: done}]}`,
+		healthy: says,
+	},
+	service: {
+		at:        serviceAt,
+		movedTo:   `{http: "${ADDRESS}/chat/completions"}`,
+		elsewhere: serviceAt,
+		healthy: func(text string) fake.Rule {
+			return returns(`{"text": "` + text + `", "tool_calls": [], "documents": [{"id": "new", "text": "Fine."}],
+				"state": {"order": "paid", "by": "Q & A"}}`)
+		},
+	},
+}
+
+const serviceAt = `{http: {url: "${ADDRESS}/chat/completions", headers: {Authorization: "Bearer ${KEY}"},
+  body: {model: app, messages: "{messages}"}}}`

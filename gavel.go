@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/target"
@@ -59,6 +60,10 @@ type Target func(ctx context.Context, c *eval.Case) (*eval.Answer, error)
 
 // SessionID returns, from a [Target]'s context, an id that is the same in every turn of one trial.
 func SessionID(ctx context.Context) string { return target.SessionID(ctx) }
+
+// Traceparent returns, from the context of a [Target] with traces, the W3C value under which the turn's spans belong.
+// Call it once in a turn. Without traces it returns "".
+func Traceparent(ctx context.Context) string { return call.Traceparent(ctx) }
 
 // Text makes a target of a function that takes the last user message and returns a text.
 func Text(answer func(ctx context.Context, question string) (string, error)) Target {

@@ -85,6 +85,10 @@ func (t *Transport) Do(req *http.Request) (*http.Response, error) {
 			req.Body = body
 		}
 	}
+	if traceparent := Traceparent(req.Context()); traceparent != "" {
+		req.Header = req.Header.Clone() // a client may share it among its requests
+		req.Header.Set("Traceparent", traceparent)
+	}
 	resp, err := t.inner.RoundTrip(req)
 	switch {
 	case err == nil && resp.StatusCode/100 == 2:

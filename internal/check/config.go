@@ -46,6 +46,8 @@ type Config struct {
 	MaxTokens       *MaxTokens       `yaml:"max_tokens" doc:"The most tokens that the app may use, input and output together."`
 	MaxOutputTokens *MaxOutputTokens `yaml:"max_output_tokens" doc:"The most output tokens that the app may use."`
 	MaxCost         *MaxCost         `yaml:"max_cost" doc:"The most US dollars that one answer may cost."`
+	Tool            string           `yaml:"tool" doc:"Holds a limit on time, tokens or cost for each call of this tool, in place of the whole answer."`
+	Agent           string           `yaml:"agent" doc:"Holds a limit on time, tokens or cost for all that this agent does in a trial."`
 
 	Expr *Expr `yaml:"expr" doc:"An expression, in the expr language, that must be true."`
 	script.Source
@@ -143,6 +145,9 @@ func (c *Config) kind() (namedKind, error) {
 		return namedKind{}, errors.New(
 			"dir, interpreter, env, timeout and min_score are for python, node and command checks; remove them",
 		)
+	case c.Tool+c.Agent != "":
+		limit, err := c.limitOnPart(set[0].kind)
+		return namedKind{limit, set[0].name}, err
 	default:
 		return set[0], nil
 	}
@@ -152,7 +157,7 @@ func (c *Config) scope() scope {
 	forbids := c.NotContains != nil || c.NotMatches != nil || c.NoPlaceholders != nil ||
 		c.NoPersonalData != nil || c.Grounded != nil
 	switch {
-	case c.Tools != nil:
+	case c.Tools != nil, c.Tool+c.Agent != "":
 		return anySteps
 	case forbids && c.Field == "":
 		return allSaid

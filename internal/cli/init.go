@@ -22,17 +22,18 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	var c setup.Choices
-	var judge, from string
+	var judge, from, question, listen string
 	var yes, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Start a suite for your own app",
 		Long: `Write gavel.yaml, starter cases and a schema for your editor into DIR (default the working folder).
-On a terminal it asks what the flags leave open. It overwrites nothing, and calls nothing.`,
+On a terminal it asks what the flags leave open. It overwrites nothing, and calls your app only if you agree.`,
 		Example: `  gavel init
   gavel init evals --python myapp:answer_question
   gavel init --from promptfooconfig.yaml
-  gavel init --http http://localhost:8000/chat --judge none`,
+  gavel init --http http://localhost:8000/chat --judge none
+  gavel init --http http://localhost:8000/chat --ask "Where is order 12?"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.suiteFlag != "" {
@@ -48,7 +49,17 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 				}
 			}
 			asks := !yes && isTerminal(a.process.Stdin) && isTerminal(a.process.Stderr)
-			if err := a.choose(cmd.Context(), &c, judge, asks); err != nil {
+			interview := setup.Interview{In: bufio.NewReader(a.process.Stdin), Out: a.stderr}
+			if err := a.choose(cmd.Context(), interview, &c, judge, asks); err != nil {
+				return err
+			}
+			if asks && c.Kind == "http" && question == "" {
+				var err error
+				if question, err = interview.Question(cmd.Context()); err != nil {
+					return err
+				}
+			}
+			if err := a.tryService(cmd.Context(), &c, question, listen); err != nil {
 				return err
 			}
 			written, err := c.Write()
@@ -75,6 +86,8 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 	cmd.MarkFlagsMutuallyExclusive(append(kinds, "from")...)
 	flags.StringVar(&judge, "judge", "", "the judge's `PROVIDER:NAME`, or none (default one whose key is set)")
 	flags.StringVar(&c.JudgeURL, "judge-url", "", "the `URL` of the judge's server, if it is not the provider's")
+	flags.StringVar(&question, "ask", "", "send the service this `QUESTION`, and write the paths and traces that fit")
+	flags.StringVar(&listen, "listen", "", "take that question's trace at `HOST:PORT` (default 127.0.0.1:4318)")
 	flags.BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
 	cmd.MarkFlagsMutuallyExclusive("from", "judge")
 	jsonFlag(cmd, &asJSON)
@@ -111,7 +124,7 @@ func (a *app) convert(from, dir string, asJSON bool) error {
 }
 
 // choose settles what the flags leave open.
-func (a *app) choose(ctx context.Context, c *setup.Choices, judge string, asks bool) error {
+func (a *app) choose(ctx context.Context, interview setup.Interview, c *setup.Choices, judge string, asks bool) error {
 	a.suiteFlag = filepath.Join(c.Dir, suite.DefaultFile)
 	if err := setup.CheckFree(c.Dir); err != nil {
 		return err
@@ -122,7 +135,6 @@ func (a *app) choose(ctx context.Context, c *setup.Choices, judge string, asks b
 	if err := c.Validate(); err != nil {
 		return err
 	}
-	interview := setup.Interview{In: bufio.NewReader(a.process.Stdin), Out: a.stderr}
 	if asks && c.Kind == "" {
 		if err := interview.Target(ctx, c); err != nil {
 			return err
@@ -137,6 +149,22 @@ func (a *app) choose(ctx context.Context, c *setup.Choices, judge string, asks b
 		fmt.Fprintf(a.stderr, "%s is set, so the judge is %s.\n", proposed.Key, proposed.Model)
 	}
 	return nil
+}
+
+// tryService sends a question, if there is one, and shows what came back.
+func (a *app) tryService(ctx context.Context, c *setup.Choices, question, listen string) error {
+	if question == "" {
+		return nil
+	}
+	if c.Kind != "http" {
+		return problem.Errorf("--ask tries a service; add --http URL")
+	}
+	fmt.Fprint(a.stderr, "Asking the service, and waiting a few seconds for its trace.\n\n")
+	d, err := c.Try(ctx, a.process.Env, listen, question)
+	if err != nil {
+		return err
+	}
+	return report.WriteText(a.stderr, d, a.command)
 }
 
 func (a *app) writeInitSteps(c setup.Choices, written []string) error {

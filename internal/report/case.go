@@ -44,7 +44,7 @@ func (r *Report) CaseDocument(ctx context.Context, id string, prompts bool) (*do
 	for _, t := range card.Trials {
 		d.Add(document.List{{
 			Status: string(t.Outcome), Name: fmt.Sprintf("%s: %s", t.Title, t.Outcome), Labels: present(t.Facts),
-			Blocks: document.Blocks(t.Answer),
+			Blocks: document.Blocks(t.Answer, t.Timeline),
 		}}, GradeList(t.Grades))
 	}
 	d.Add(document.Sayf("%s", card.Note))

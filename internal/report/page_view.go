@@ -33,7 +33,9 @@ type TrialCard struct {
 	// Facts are the model, the time and the cost.
 	Facts  string
 	Answer document.Transcript
-	Grades []GradeCard
+	// Timeline is empty unless the steps have their times.
+	Timeline text.Table
+	Grades   []GradeCard
 }
 
 // A GradeCard is a verdict with its reasons.

@@ -21,7 +21,9 @@ type LintResult struct {
 	// OnlyTraffic is set for a suite with no cases, which only watches traffic.
 	OnlyTraffic bool      `json:"only_traffic,omitempty"`
 	Findings    []Finding `json:"findings"`
-	Estimate    Estimate  `json:"estimate"`
+	// Notes say what only a run can tell.
+	Notes    []string `json:"notes,omitempty"`
+	Estimate Estimate `json:"estimate"`
 }
 
 // A Finding is a weakness of the suite: it can run, but its verdict is worth less.
@@ -65,6 +67,7 @@ func Lint(ctx context.Context, p *project.Project, now time.Time) (*LintResult, 
 		return nil, err
 	}
 	l.statedFields()
+	l.unreported(ctx, p)
 	if err := l.age(ctx, now); err != nil {
 		return nil, err
 	}

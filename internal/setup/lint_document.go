@@ -34,6 +34,9 @@ func (r *LintResult) Document() *document.Document {
 			Blocks: document.Blocks(document.Sayf("%s", f.Message), document.Sayf("%s", f.Fix)),
 		}})
 	}
+	for _, note := range r.Notes {
+		d.Add(document.Sayf("%s", note))
+	}
 	if !r.OnlyTraffic {
 		d.Add(r.Estimate.block())
 	}

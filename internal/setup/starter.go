@@ -58,6 +58,8 @@ type Choices struct {
 	Dir             string
 	Kind, Target    string
 	Judge, JudgeURL string
+	// Service has the lines of an HTTP target that [Choices.Try] has found.
+	Service []string
 }
 
 // Propose returns a judge whose key is set, if possible not of the target's family, or the zero value.

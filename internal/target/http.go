@@ -101,9 +101,6 @@ func (t *service) call(ctx context.Context, inputs map[string]any, turn shape.Tu
 	if err != nil {
 		return nil, err
 	}
-	if traceparent := call.Traceparent(ctx); traceparent != "" {
-		req.Header.Set("Traceparent", traceparent)
-	}
 	began := time.Now()
 	resp, err := t.transport.Do(req)
 	if status, ok := errors.AsType[*call.StatusError](err); ok {

@@ -102,7 +102,7 @@ func Load(cfg Config, dir string) (*Spec, error) {
 		if err := cfg.Traces.validate(); err != nil {
 			return nil, cfg.At.Wrap(err)
 		}
-		s.info.Fingerprint, s.suppliesContext = eval.Fingerprint(s.info.Fingerprint, "traces"), true
+		s.suppliesContext = true
 	}
 	for _, f := range s.functions() {
 		if err := f.Source.Validate(dir); err != nil {
@@ -116,6 +116,9 @@ func Load(cfg Config, dir string) (*Spec, error) {
 func (s *Spec) withHooks(info eval.PartInfo) eval.PartInfo {
 	if c := s.config; len(c.hooks()) > 0 {
 		info.Fingerprint = eval.Fingerprint(info.Fingerprint, c.Setup, c.ReadState, c.Teardown)
+	}
+	if s.config.isTraced() {
+		info.Fingerprint = eval.Fingerprint(info.Fingerprint, "traces")
 	}
 	return info
 }

@@ -38,7 +38,7 @@ def read_json(name: str, file: str) -> Any:
 
 def poolings_of(name: str) -> list[Callable[[torch.Tensor], torch.Tensor]]:
     """Returns the poolings that a model was trained with. One that names none gets the mean."""
-    settings = {"pooling_mode": "mean"}
+    settings: dict[str, Any] = {"pooling_mode": "mean"}
     for module in read_json(name, "modules.json") or []:
         kind = module["type"].rpartition(".")[2]
         if kind == "Pooling":

@@ -3,8 +3,6 @@ package check
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/gavel-eval/gavel/internal/facts"
 )
@@ -49,7 +47,7 @@ func factsOf(reader *facts.Reader, texts []string) *sourceFacts {
 		lines := readable(s)
 		f.texts = append(f.texts, lines)
 		for e := range readerOf(reader, s, lines).Find(lines) {
-			f.addAll(e, lines[e.End:])
+			f.addAll(e, lines[:e.Start], lines[e.End:])
 		}
 	}
 	return f
@@ -71,25 +69,25 @@ func (f *sourceFacts) addSpelled() {
 	f.hasSpelled = true
 	for _, s := range f.texts {
 		for e := range f.reader.Spelled(s) {
-			f.addAll(e, "words") // which ground no price
+			f.addAll(e, "", "words") // which ground no price
 		}
 	}
 }
 
-func (f *sourceFacts) addAll(e facts.Entity, after string) {
+func (f *sourceFacts) addAll(e facts.Entity, before, after string) {
 	known := len(f.values) + len(f.prices)
-	for _, value := range e.Values {
-		f.add(e, value, after)
+	for _, value := range e.Stated() {
+		f.add(e, value, before, after)
 	}
 	if len(f.values)+len(f.prices) > known {
 		f.all = append(f.all, e)
 	}
 	if e.Implied != nil {
-		f.addAll(*e.Implied, after)
+		f.addAll(*e.Implied, before, after)
 	}
 }
 
-func (f *sourceFacts) add(e facts.Entity, value, after string) {
+func (f *sourceFacts) add(e facts.Entity, value, before, after string) {
 	note := func(kind facts.Kind, value string) { f.values[fact{kind, value}] = true }
 	note(e.Kind, value)
 	switch e.Kind {
@@ -105,8 +103,7 @@ func (f *sourceFacts) add(e facts.Entity, value, after string) {
 		if f.reader.IsWeight(after) {
 			note(weight, value)
 		}
-		// "30 days" is no ground for €30, but a table's 30 is, and so is "49.90 a month".
-		if strings.Contains(value, ".") && !strings.HasPrefix(after, "%") || !hasUnit(after) {
+		if f.reader.MayBePrice(e, before, after) {
 			f.prices[[2]string{value, ""}] = true
 		}
 	case facts.Code:
@@ -133,11 +130,6 @@ func (f *sourceFacts) add(e facts.Entity, value, after string) {
 			note(rangeStart, strings.TrimPrefix(value[len(value)-2:], "0"))
 		}
 	}
-}
-
-func hasUnit(after string) bool {
-	r, _ := utf8.DecodeRuneInString(strings.TrimLeft(after, " \u00a0\u202f-"))
-	return unicode.IsLetter(r) || r == '%'
 }
 
 // has reports whether some reading of e is among the facts.

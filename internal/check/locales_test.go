@@ -77,6 +77,21 @@ fr|Prix : 19,99 €.|Cela coûte 19€99.|Cela coûte quatre-vingt-dix euros.
 ru|Цена от 500 до 900 руб.|От 500 рублей.|От 300 до 900 руб.
 ru|Цена 1 200 000 ₽.|Это 1 млн 200 тыс. рублей.|Это 1 млн 300 тыс. рублей.
 ru|Работаем до 21:00.|До 9 вечера.|До 8 вечера.
+en|Meet in room 15. The fee is 20.|It is €20.|It is €15.
+en|Take bus 15, which costs 20.|It is €20.|It is €15.
+en|{"room": 15, "quantity": 7, "standard": 20}|It is €20.|It is €15.
+en|It weighs 1.5 kg, for 49.90 a month.|It is €49.90.|It is €1.50.
+de|Zimmer: 15, Frühstück: 20|Es sind 20 €.|Es sind 15 €.
+en|Open until 8:00.|Until 8 am.|Until 8 pm.
+de|Geöffnet bis 8 Uhr.|Bis 8:00.|Bis 20 Uhr.
+en|Open 9:00-5:00.|From 9 am to 5 pm.|From 9 pm.
+en|Open 7:00-9:00 pm.|From 7 pm.|Until 9 am.
+en|Open 9:00-22:00.|From 9 am to 10 pm.|From 9 pm.
+en|It starts at 8:00 in the evening.|At 8 pm.|At 9 pm.
+de|Bis 8 Uhr abends.|Bis 20 Uhr.|Bis 21 Uhr.
+fr|Budget : 3 000 000 €.|C'est 3 millions d'euros.|C'est 3 millions de dollars.
+fr|Budget : 3 000 000 $.|C'est 3 millions de dollars.|C'est 3 millions d’euros.
+it|Costa 3.000.000 $.|Sono 3 milioni di dollari.|Sono 3 milioni di euro.
 en|A bag is $35, and a seat $12.|Together that is $47, or $70 for two bags.|Together that is $48.
 en|You paid $310 and the new fare is $244.50.|You get $65.50 back.|You get $66.50 back.`)) {
 		fields := strings.Split(strings.TrimSpace(line), "|")
@@ -104,7 +119,10 @@ func TestNationalPhoneNumbers(t *testing.T) {
 		"de": {"+49 1512 345 @@ ##", "01512 345@@##"}, "fr": {"+33 6 12 34 @@ ##", "06 12 34 @@ ##"},
 		"es": {"+34 612 34 @@ ##", "612 34 @@ ##"}, "it": {"+39 312 345 @@##", "312 345 @@##"},
 		"pl": {"+48 512 34@@##", "512-34-@@-##"}, "hu": {"+36 20 123 @@##", "06 20 123 @@##"},
-		"zh": {"+86 131 2345 @@##", "1312345@@##"}, "uk": {"+380 50 123 @@ ##", "(050) 123-@@-##"},
+		"zh": {"+86 131 2345 @@##", "1312345@@##"}, "pt-BR": {"+55 11 91234-@@##", "(11) 91234-@@##"},
+		"pt": {"+55 21 99876-@@##", "2199876@@##"}, "en-AU": {"+55 11 91234-@@##", "11 91234-@@##"},
+		"en-US": {"+44 20 7946 @@##", "44 20 7946 @@##"}, "de-DE": {"+49 1512 345 @@ ##", "491512345@@##"},
+		"uk": {"+380 50 123 @@ ##", "(050) 123-@@-##"},
 	} {
 		for range 20 {
 			a, b := random.IntN(90)+10, random.IntN(89)+10

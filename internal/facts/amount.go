@@ -93,15 +93,34 @@ func Common(a, b []string) (both []string) {
 	return both
 }
 
+// declinedScale matches million and milliard with an ending of a case that CLDR does not list.
+var declinedScale = text.Pattern(`^ ?(?i:(mil+[ijy]+[oó]+n|миллион|мільйон|милион)|mil+[ijy]+ar[dt]|миллиард|мільярд)\pL{0,3}`)
+
+// scaleAfter is [Reader.afterSpace] for a word such as "million".
+func (r *Reader) scaleAfter(s string) (zeros []string, length int) {
+	zeros, length = r.afterSpace(scaleWord, s)
+	if zeros != nil || !strings.ContainsRune("mMмМ", firstRune(strings.TrimPrefix(s, " "))) {
+		return zeros, length
+	}
+	switch m := declinedScale().FindStringSubmatch(s); {
+	case m == nil, startsWithLetter(s[len(m[0]):]):
+		return nil, 0
+	case m[1] != "":
+		return []string{"6"}, len(m[0])
+	default:
+		return []string{"9"}, len(m[0])
+	}
+}
+
 // scale applies a word such as "million" to the number before it.
 func (sc *scanner) scale(e *Entity, isPrice bool) {
 	rest := sc.s[e.End:]
-	zeros, n := sc.afterSpace(scaleWord, rest)
+	zeros, n := sc.scaleAfter(rest)
 	if zeros == nil {
 		return
 	}
 	if word := strings.TrimPrefix(rest[:n], " "); len(word) == 1 && word != "k" && word != "K" { // 5m may be metres
-		if trailing, _ := sc.currencyAfter(rest[n:]); n > 1 || !isPrice && trailing == nil {
+		if trailing, _ := sc.currencyAfter(rest[n:]); trailing == nil && (!isPrice || n > 1 && word != "M") {
 			return
 		}
 	}
@@ -191,8 +210,8 @@ func (r *Reader) currencyAfter(s string) ([]string, int) {
 	if joined, ok := strings.CutPrefix(s, "-"); ok && len(firstWord(joined)) > 3 { // a 35-dollar voucher
 		bare = joined
 	}
-	if filler := firstWord(bare); filler == "de" { // 5 millones de euros
-		bare = strings.TrimPrefix(bare[len(filler):], " ")
+	for _, of := range [...]string{"de ", "di ", "d'", "d’"} { // 5 millones de euros, 5 millions d'euros
+		bare = strings.TrimPrefix(bare, of)
 	}
 	codes, n := r.termAt(currencyName, bare)
 	_, m := r.termAt(currencySign, bare)

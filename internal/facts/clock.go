@@ -29,16 +29,19 @@ func (sc *scanner) clock(i int) (Entity, bool) {
 			end = len(strings.TrimRight(s[:skip(s, end+3, func(c byte) bool { return isDigit(c) || c == '.' })], "."))
 		}
 	}
+	withHalf := func(length int, half string) (Entity, bool) {
+		return Entity{Kind: Time, Start: i, End: i + length, Values: timeValues(hour, minute, half), namesHalf: true}, true
+	}
 	if next := byteAt(strings.TrimPrefix(s[end:], " "), 0) | 0x20; next == 'a' || next == 'p' {
 		if m := halfOfDay().FindStringSubmatch(s[end:]); m != nil {
-			return found(Time, i, i+end+len(m[0]), timeValues(hour, minute, strings.ToLower(m[1]))...)
+			return withHalf(end+len(m[0]), strings.ToLower(m[1]))
 		}
 	}
 	if mark == 0 && strings.HasPrefix(s[end:], "-00") && !isDigit(byteAt(s, end+3)) && sc.decimal == "," { // с 9-00
 		return found(Time, i, i+end+3, timeValues(hour, 0, "")...)
 	}
 	if half, n := sc.afterSpace(halfOfDayWord, s[end:]); half != nil && atoi(hour) <= 12 {
-		return found(Time, i, i+end+n, timeValues(hour, minute, half[0])...)
+		return withHalf(end+n, half[0])
 	}
 	_, clock := sc.afterSpace(clockWord, s[end:])
 	unit, hours := sc.afterSpace(timeUnit, s[end:])
@@ -74,4 +77,33 @@ func timeValues(hour string, minute int, half string) (values []string) {
 		values = append(values, fmt.Sprintf("%02d:%02d", h, minute))
 	}
 	return values
+}
+
+// time returns the entity's reading as a time, or nil.
+func (e *Entity) time() *Entity {
+	switch {
+	case e.Kind == Time:
+		return e
+	case e.Implied != nil && e.Implied.Kind == Time:
+		return e.Implied
+	}
+	return nil
+}
+
+// orderTimes settles the half of the day of a range's ends, where they tell it. Either may be nil.
+func orderTimes(from, to *Entity) {
+	if from == nil || to == nil {
+		return
+	}
+	to.isLate = to.Values[0] <= from.Values[0] // 9:00-5:00
+	// In 7:00-9:00 pm, the end speaks for both.
+	from.isLate = len(from.Values) > 1 && from.Values[1] < to.Values[0] && to.namesHalf
+}
+
+// noteEvening marks a time that has a word such as "evening" near it.
+func (sc *scanner) noteEvening(e *Entity) {
+	const reach = 32
+	if t := e.time(); t != nil && len(t.Values) > 1 && !t.isLate {
+		t.isLate = sc.mentions(lateWord, sc.s[max(0, e.Start-reach):min(len(sc.s), e.End+reach)])
+	}
 }

@@ -45,6 +45,19 @@ type Entity struct {
 	Implied *Entity
 	// zeros are those of a word such as "million" after it.
 	zeros int
+	// isLate says that a time which does not name its half of the day is in the second, by what stands around it.
+	isLate bool
+	// namesHalf says that a time is written with a word such as "pm".
+	namesHalf bool
+}
+
+// Stated returns the readings that a source vouches for. An answer's 8:00 may be a source's 8 pm, but a source's 8:00
+// says nothing of the evening.
+func (e *Entity) Stated() []string {
+	if e.Kind == Time && !e.isLate {
+		return e.Values[:1]
+	}
+	return e.Values
 }
 
 // Find is [Reader.Find] for a text of any locale.
@@ -117,6 +130,7 @@ func (sc *scanner) each(emit func(Entity) bool) bool {
 		if more {
 			sc.joinRange(&e, &next)
 		}
+		sc.noteEvening(&e)
 		if !emit(e) {
 			return false
 		}
@@ -160,8 +174,12 @@ func (sc *scanner) smallNumber(i int) Entity {
 }
 
 func startsWithLetter(s string) bool {
-	first, _ := utf8.DecodeRuneInString(s)
-	return unicode.IsLetter(first)
+	return unicode.IsLetter(firstRune(s))
+}
+
+func firstRune(s string) rune {
+	r, _ := utf8.DecodeRuneInString(s)
+	return r
 }
 
 // at reads the entity whose first digit is at i. It has no kind if it is to be skipped.

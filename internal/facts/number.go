@@ -55,6 +55,11 @@ func (sc *scanner) numbering(i int) (Entity, bool) {
 	if following := byteAt(s, end+1); next != '.' && next != ')' || following != ' ' && following != '*' {
 		return Entity{}, false
 	}
+	if previous == '(' {
+		if _, isPhone := sc.phone(i); isPhone { // (11) 91234-5678
+			return Entity{}, false
+		}
+	}
 	// "2. Mei Brown" is a name in a list, and no day in May.
 	day, isDate := sc.date(i)
 	if isDate && (day.Values[0][0] != '-' || byteAt(s, day.End) != ' ' || !unicode.IsUpper(rune(byteAt(s, day.End+1)))) {

@@ -75,7 +75,8 @@ func (sc *scanner) isPhone(start, i, end, groups int, digits string) bool {
 		return true
 	}
 	isAmount := groups > 1 && sc.readNumber(s, i).End == end && strings.Contains(s[i:end], ".")
-	if !isAmount && !isRange(s[i:end]) && !continues(s, end) && sc.isNational(digits, groups > 2) {
+	isValid := sc.isNational(digits, groups > 2) || sc.lacksOnlyPlus(digits, s[i:skip(s, i, isDigit)])
+	if !isAmount && !isRange(s[i:end]) && !continues(s, end) && isValid {
 		return true
 	}
 	phone, _ := sc.named(sc.before(start), groups > 1)

@@ -53,12 +53,13 @@ func isInternational(digits string) bool {
 // hasNational reports whether digits are a whole number as it is dialled within the region.
 func (p *plan) hasNational(digits string) bool {
 	rest, hasTrunk := strings.CutPrefix(digits, p.trunk)
-	isOptional := p.code == "1" || p.code == "86" // North America and China mostly leave it out
+	isOptional := p.code == "1" || p.code == "55" || p.code == "86" // North America, Brazil and China mostly leave it out
 	return (hasTrunk || isOptional) && p.number().MatchString(rest)
 }
 
 // isNational reports whether digits are a number of the reader's region. Without one, or if they are set out as a phone
-// number, they may also be North American or Russian: most other national numbers are known by their leading 0.
+// number, they may also be North American, Russian or a Brazilian mobile's: most other national numbers are known by their
+// leading 0.
 func (r *Reader) isNational(digits string, isSetOut bool) bool {
 	in := func(region string) bool {
 		p := plans().byRegion[region]
@@ -67,7 +68,20 @@ func (r *Reader) isNational(digits string, isSetOut bool) bool {
 		}
 		return p != nil && p.hasNational(digits)
 	}
-	return len(digits) >= 8 && (in(r.region) || (r.region == "" || isSetOut) && (in("US") || in("RU")))
+	return len(digits) >= 8 && (in(r.region) || (r.region == "" || isSetOut) && (in("US") || in("RU")) ||
+		isSetOut && len(digits) == 11 && digits[2] == '9' && in("BR"))
+}
+
+// lacksOnlyPlus reports whether digits are a whole number with its country's code. Many an id would pass for one, so the
+// code must be the reader's own, or be set apart as the first group.
+func (r *Reader) lacksOnlyPlus(digits, firstGroup string) bool {
+	const shortest = 10
+	found := plansOf(digits)
+	if len(digits) < shortest || found == nil {
+		return false
+	}
+	isOwn := slices.Contains(found, plans().byRegion[r.region])
+	return (isOwn || firstGroup == found[0].code) && isInternational(digits)
 }
 
 // SamePhone reports whether two values can be one phone number, of which one may lack the country's code.

@@ -12,7 +12,8 @@ import (
 // "3 to 5 May" and "9-18 Uhr". Where the number may as well be something else, that reading is only implied.
 func (sc *scanner) joinRange(from, to *Entity) {
 	const longest = 12
-	if to.Start-from.End > longest || from.Kind != Number && to.Kind != Number && to.zeros == 0 {
+	mayShare := from.Kind == Number || to.Kind == Number || to.zeros > 0 || from.Kind == Time && to.Kind == Time
+	if to.Start-from.End > longest || !mayShare {
 		return
 	}
 	between := strings.Trim(sc.s[from.End:to.Start], " .")
@@ -39,6 +40,7 @@ func (sc *scanner) joinRange(from, to *Entity) {
 	case from.Kind == Number && to.Kind == Number && sc.endsHours(to.End) && sc.asTime(from) != nil && sc.asTime(to) != nil:
 		from.Implied, to.Implied = sc.asTime(from), sc.asTime(to)
 	}
+	orderTimes(from.time(), to.time())
 	if to.zeros > 0 && from.zeros == 0 && (from.Kind == Number || from.Kind == Price) {
 		from.Implied = &Entity{Kind: to.Kind, Values: scaled(from.Values, to.zeros), Currencies: to.Currencies}
 	}

@@ -47,6 +47,7 @@ func (sc *scanner) spelledAt(i int) (e Entity, measures bool) {
 		e.Kind, e.Values, e.End = Time, timeValues(e.Values[0], 0, ""), e.End+clock
 	}
 	e.Text = sc.s[e.Start:e.End]
+	sc.noteEvening(&e)
 	return e, n > 1 && (e.Kind != Number || unit > 3) // one is an article in many languages
 }
 

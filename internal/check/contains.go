@@ -17,10 +17,7 @@ func (c Contains) build(*Builder) (rule, error) {
 }
 
 func (c Contains) grade(answer string) eval.Grade {
-	if _, missing := search(answer, c); missing != nil {
-		return fail("Lacks %s; the answer is %s.", text.Quote(missing...), text.Quote(answer))
-	}
-	return pass()
+	return gradeRequired(answer, c, match.splitsNumber)
 }
 
 // NotContains lists texts that an answer must not contain.
@@ -45,9 +42,11 @@ func (c NotContains) gradeSent(asked *eval.Case, sent string) eval.Grade {
 }
 
 func search(answer string, texts []string) (found, missing []string) {
-	folded := text.Fold(strings.Join(readings(answer), "\x00"))
+	folded := foldedReadings(answer)
 	return partition(texts, func(s string) bool { return strings.Contains(folded, text.Fold(s)) })
 }
+
+func foldedReadings(answer string) string { return text.Fold(strings.Join(readings(answer), "\x00")) }
 
 // searchable rejects texts that any answer would contain.
 func searchable(texts []string) error {

@@ -21,8 +21,7 @@ type expectation struct {
 var expectations = []expectation{
 	expect("exact_label", "Gives the expected label.", gradeLabel,
 		func(e *eval.Expected) bool { return e.Label != "" }),
-	expect("must_mention", "Mentions all that the case requires.",
-		func(e *eval.Expected, a *eval.Answer) eval.Grade { return Contains(e.MustMention).grade(allReplies(a)) },
+	expect("must_mention", "Mentions all that the case requires.", gradeMentions,
 		func(e *eval.Expected) bool { return len(e.MustMention) > 0 }),
 	mustNotMention(),
 	toolCalls(),

@@ -121,7 +121,8 @@ func foldAll(texts []string) string {
 	return all.String()
 }
 
-// Reads implements [eval.FieldReader].
+// Reads implements [eval.FieldReader]. The check does not hold an answer to the reference, so it counts as reading one
+// only where the user has named it as a source.
 func (g *Grounded) Reads(field string) bool {
-	return field == eval.ReferenceField && (g.Sources == nil || slices.Contains(g.Sources, field))
+	return field == eval.ReferenceField && slices.Contains(g.Sources, field)
 }

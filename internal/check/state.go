@@ -26,10 +26,10 @@ func gradeState(e *eval.Expected, a *eval.Answer) eval.Grade {
 }
 
 // difference describes the first place where got departs from want, or is "". An object may have
-// further keys; a list must have the same items in the same order.
+// further keys, unless an empty one is wanted; a list must have the same items in the same order.
 func difference(path string, want, got gjson.Result) string {
 	switch {
-	case want.IsObject() && got.IsObject():
+	case want.IsObject() && got.IsObject() && (len(want.Map()) > 0 || len(got.Map()) == 0):
 		wanted, found := want.Map(), got.Map()
 		for _, key := range slices.Sorted(maps.Keys(wanted)) {
 			if d := difference(path+"."+key, wanted[key], found[key]); d != "" {

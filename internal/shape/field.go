@@ -51,8 +51,42 @@ func fieldOf(reply, path string) (value, lack string) {
 		return "", fmt.Sprintf("Is JSON that cannot be relied on: %v.", err)
 	}
 	found := gjson.Get(reply, path)
-	if found.Type == gjson.Null {
+	if found.Type == gjson.Null || isInNoItem(gjson.Parse(reply), path) {
 		return "", fmt.Sprintf("Has no value at %s.", path)
 	}
 	return Text(found), ""
+}
+
+// isInNoItem reports whether a path goes through lists that have items, none of which has the rest of the path.
+// gjson gives an empty list for that, as it does for a list with no items.
+func isInNoItem(v gjson.Result, path string) bool {
+	found, lacking := countItems(v, path)
+	return found == 0 && lacking > 0
+}
+
+// countItems counts the values that a path leads to, and the items that lack one. # is every item, and #(...)# is
+// every one that matches.
+func countItems(v gjson.Result, path string) (found, lacking int) {
+	head, rest, isList := strings.Cut(path, "#.")
+	list := v
+	switch {
+	case !isList:
+		list = v.Get(path)
+	case strings.HasSuffix(head, ")"):
+		list = v.Get(head + "#")
+	case head != "":
+		list = v.Get(strings.TrimSuffix(head, "."))
+	}
+	if !list.Exists() {
+		return 0, 1
+	}
+	if !isList {
+		return 1, 0
+	}
+	rest, _, _ = strings.Cut(rest, "|") // what follows works on the whole list
+	for _, item := range list.Array() {
+		f, l := countItems(item, rest)
+		found, lacking = found+f, lacking+l
+	}
+	return found, lacking
 }

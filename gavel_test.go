@@ -83,14 +83,14 @@ func TestAFaultIsUndecidedAndResumable(t *testing.T) {
 	var calls atomic.Int32
 	suite := must(gavel.Parse("checks: [no_placeholders]\ntarget: {concurrency: 1}"))
 	suite.Cases = []eval.Case{{Input: eval.Ask("a")}, {Input: eval.Ask("b")}, {Input: eval.Ask("c")}}
-	suite.Target = gavel.Text(func(context.Context, string) (string, error) {
+	suite.Target = gavel.Text(func(_ context.Context, question string) (string, error) {
 		switch calls.Add(1) {
 		case 1:
 			panic("a bug")
 		case 2:
 			return "half an answer", errors.New("down")
 		}
-		return "fine", nil
+		return "fine " + question, nil
 	})
 	opt := stored(t)
 	result := must(suite.Run(t.Context(), opt))

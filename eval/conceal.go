@@ -60,7 +60,7 @@ func (h *Header) concealPlan() []Planned {
 		plan[i] = Planned{
 			ID: p.ID, Bucket: p.Bucket, Locale: p.Locale, Split: p.Split, Source: p.Source, Tags: p.Tags,
 			HighStakes: p.HighStakes, Label: LabelClass(p.Label), Fingerprint: p.Fingerprint,
-			Graders: p.Graders, Trials: p.Trials, File: p.File, Line: p.Line,
+			Graders: p.Graders, OnlyForbids: p.OnlyForbids, Trials: p.Trials, File: p.File, Line: p.Line,
 		}
 	}
 	return plan
@@ -87,7 +87,7 @@ func (l *Label) Conceal() Label {
 func (t *Trial) Conceal() *Trial {
 	c := &Trial{
 		CaseID: t.CaseID, Number: t.Number, Outcome: t.Outcome, Fault: t.Fault, Missed: t.Missed, Digest: t.Digest,
-		Answer: t.Answer.conceal(), Grades: concealGrades(t.Grades), Concealed: true,
+		Gist: t.gist(), Answer: t.Answer.conceal(), Grades: concealGrades(t.Grades), Concealed: true,
 	}
 	if t.Error != "" {
 		c.Error = string(Error)

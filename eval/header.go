@@ -162,6 +162,8 @@ type Planned struct {
 	// Fingerprint covers what the case asks and expects.
 	Fingerprint string   `json:"fingerprint"`
 	Graders     []string `json:"graders"`
+	// OnlyForbids says that an app which gives no real answer would pass all of those graders.
+	OnlyForbids bool `json:"only_forbids,omitempty"`
 	// Trials holds the number of each trial, in rising order.
 	Trials []int `json:"trials"`
 	// File and Line are where the case is written: from the repository's root, or else the suite's folder.

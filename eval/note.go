@@ -44,6 +44,9 @@ const (
 	NoteHoldoutConcealed NoteKind = "holdout_concealed"
 	// NoteMetMaxTurns has the Count of the cases whose simulated user was not done when the turns ran out.
 	NoteMetMaxTurns NoteKind = "met_max_turns"
+	// NoteSameAnswer has the Count of the different questions that passed with one answer, in cases that only forbid,
+	// and the Names of those cases. Text is the answer, unless all of them are concealed.
+	NoteSameAnswer NoteKind = "same_answer"
 	// NoteLaterReviews has the Count of the reviews made since the run.
 	NoteLaterReviews NoteKind = "later_reviews"
 	// NoteFirstDecision has as Text the decision at the end of the run, where today's is another.

@@ -19,7 +19,10 @@ type Trial struct {
 	// Missed is [RetrievalMissed] or [ModelMissed] in a failed trial whose retrieval was measured.
 	Missed string `json:"missed,omitempty"`
 	// Digest identifies the answer with its case: see [Digest].
-	Digest string  `json:"digest,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	// Gist is equal for answers that say the same, whatever they quote of their questions. It is set where the texts
+	// are left out.
+	Gist   string  `json:"gist,omitempty"`
 	Case   *Case   `json:"case,omitempty"`
 	Answer *Answer `json:"answer,omitempty"`
 	Grades []Grade `json:"grades,omitempty"`
@@ -66,6 +69,7 @@ func (t *Trial) HasError() bool {
 // Brief returns the trial without its texts: all that figures are computed from.
 func (t *Trial) Brief() *Trial {
 	brief := *t
+	brief.Gist = t.gist()
 	brief.Case, brief.Grades = nil, briefGrades(t.Grades)
 	brief.Preferences = slices.Clone(t.Preferences)
 	for i, p := range t.Preferences {

@@ -60,7 +60,7 @@ func NewBuilder(env Env) (*Builder, error) {
 			e = env.Retrieval.expectation()
 		}
 		g := newGrader(e.name, e.rule)
-		g.scope, g.gradeSent = e.scope, e.gradeSent
+		g.scope, g.gradeSent, g.asks = e.scope, e.gradeSent, expectationAsks(e.name)
 		b.expected = append(b.expected, g)
 	}
 	if env.AnswerSchema != nil {
@@ -123,7 +123,7 @@ func (b *Builder) Build(cfg Config) (eval.Grader, error) {
 	if reader, ok := k.kind.(eval.FieldReader); ok {
 		g.reader = reader
 	}
-	g.scope = cfg.scope()
+	g.scope, g.asks = cfg.scope(), asks(k.kind)
 	if forbidder, ok := k.kind.(sentForbidder); ok {
 		g.gradeSent = forbidder.sentRule(r)
 	}

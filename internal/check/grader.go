@@ -42,6 +42,8 @@ type grader struct {
 	gradeSent sentRule
 	// reader is nil for a check that reads neither the reference nor the expected behavior.
 	reader eval.FieldReader
+	// asks is nil for a check that always does: see [Asks].
+	asks func(*eval.Case) bool
 }
 
 func newGrader(kind string, r rule) *grader {

@@ -64,11 +64,14 @@ func allReplies(a *eval.Answer) string {
 // ofTurn returns a turn's own checks.
 func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (graders []eval.Grader, err error) {
 	byVeto := map[bool][][]eval.Grader{}
+	someTurnAsks := false
 	for i, turn := range c.UserTurns {
-		checks, err := ofTurn(&eval.Case{Expected: expectedOfTurn(c, i), Checks: turn.Checks})
+		own := &eval.Case{Input: eval.Ask(turn.Text), Expected: expectedOfTurn(c, i), Checks: turn.Checks}
+		checks, err := ofTurn(own)
 		if err != nil {
 			return nil, fmt.Errorf("user_turns: turn %d: %w", i+1, err)
 		}
+		someTurnAsks = someTurnAsks || Asks(checks, own)
 		for _, check := range checks {
 			veto := check.Info().Veto
 			if byVeto[veto] == nil {
@@ -81,6 +84,7 @@ func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (gra
 		if checks := byVeto[i == 1]; checks != nil {
 			g := newGrader(name, rule{description: "Meets what each turn expects of its reply.", grade: byTurn(checks)})
 			g.scope, g.info.Veto = anySteps, i == 1
+			g.asks = func(*eval.Case) bool { return someTurnAsks }
 			graders = append(graders, g)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
@@ -15,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
 	"github.com/gavel-eval/gavel/internal/script"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Config is the suite's embedding model: one behind an API, or a local one.
@@ -57,9 +59,12 @@ type Embedder struct {
 	flights  singleflight.Group
 }
 
+// localVectors changes with the way in which Python makes a vector, so that cached ones are not mixed with fresh ones.
+const localVectors = "the model's own pooling"
+
 // Open connects to the model, and makes no call. dir is the suite's folder. With a nil cache, every vector is fresh.
 func Open(session *llm.Session, cfg *Config, dir string, cache Cache) (_ *Embedder, err error) {
-	e := &Embedder{identity: cfg.Fingerprint(), cache: cache}
+	e := &Embedder{identity: eval.Fingerprint(cfg.Fingerprint(), localVectors), cache: cache}
 	var many llm.Model
 	switch {
 	case session.Replaying():
@@ -90,7 +95,31 @@ func (c *Config) openLocal(session *llm.Session, dir string) (llm.Model, error) 
 }
 
 // Embed returns a vector for each text, and what was paid for them, which may be nil.
-func (e *Embedder) Embed(ctx context.Context, texts ...string) (vectors [][]float32, paid *eval.Usage, err error) {
+func (e *Embedder) Embed(ctx context.Context, texts ...string) ([][]float32, *eval.Usage, error) {
+	vectors, paid, err := e.embed(ctx, texts...)
+	if err != nil || !isOneVector(texts, vectors) {
+		return vectors, paid, err
+	}
+	// A working model may not tell two texts apart either, if they differ only in accents or beyond its limit.
+	other, more, err := e.embed(ctx, unrelated)
+	if more != nil {
+		more.Add(paid)
+	}
+	if err == nil && slices.Equal(other[0], vectors[0]) {
+		err = errors.New("the embedder gives the same vector for every text; check its model and its server")
+	}
+	return vectors, cmp.Or(more, paid), err
+}
+
+const unrelated = "Seven herons stood in the shallow river at dawn."
+
+// isOneVector reports whether different texts all have the same vector.
+func isOneVector(texts []string, vectors [][]float32) bool {
+	return !slices.ContainsFunc(vectors, func(v []float32) bool { return !slices.Equal(v, vectors[0]) }) &&
+		slices.ContainsFunc(texts, func(s string) bool { return text.Fold(s) != text.Fold(texts[0]) })
+}
+
+func (e *Embedder) embed(ctx context.Context, texts ...string) (vectors [][]float32, paid *eval.Usage, err error) {
 	vectors = make([][]float32, len(texts))
 	usages := make([]*eval.Usage, len(texts))
 	var group errgroup.Group

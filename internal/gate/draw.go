@@ -87,5 +87,6 @@ func (d *Draw) decided(r *openRule) bool {
 	result.set(evaluate(d.summary, &result))
 	r.weight = min(max(sample(d.summary, &result), 0.25), 8)
 	d.failed = d.failed || result.Status == eval.Failed
-	return result.Status != eval.Undecided
+	// While all answers are alike, the next case may be the one that shows the app to work.
+	return result.Status == eval.Failed || result.Status == eval.Passed && !d.summary.LooksDead()
 }

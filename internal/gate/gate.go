@@ -83,6 +83,7 @@ func Decide(s *summary.Summary) *Result {
 		}
 	}
 	decidePaired(s, paired)
+	looksDead := withholdPasses(s, result.Rules)
 	blocking := map[eval.Decision]int{}
 	for _, r := range result.Rules {
 		if r.Blocking {
@@ -96,6 +97,8 @@ func Decide(s *summary.Summary) *Result {
 	switch {
 	case blocking[eval.Failed] > 0:
 		result.Decision = eval.Failed
+	case looksDead:
+		result.Decision, result.Reason = eval.Undecided, deadReason
 	case s.Total.NotRun > 0 && !early:
 		result.Decision = eval.Undecided
 		result.Reason = "the run did not finish: " + text.Count(s.Total.NotRun, "trial") + " not run"
@@ -107,6 +110,23 @@ func Decide(s *summary.Summary) *Result {
 		result.Decision = eval.Passed
 	}
 	return result
+}
+
+const deadReason = "every question got the same answer, and the run met only what it forbids, as a dead app would. " +
+	"If the app works, add what it must say to a case, as in expected: {must_mention: [WORD]}, or add a case that it answers"
+
+// withholdPasses makes the rules that a dead app has met undecided, and reports whether there were any.
+func withholdPasses(s *summary.Summary, rules []RuleResult) (isWithheld bool) {
+	if !s.LooksDead() {
+		return false
+	}
+	for i := range rules {
+		if r := &rules[i]; r.Status == eval.Passed {
+			r.set(undecided("%s, but every question got the same answer", r.Detail))
+			isWithheld = true
+		}
+	}
+	return isWithheld
 }
 
 func evaluate(s *summary.Summary, r *RuleResult) finding {

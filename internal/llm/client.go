@@ -106,13 +106,23 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 		}
 		return nil, err
 	}
-	reply.Text, reply.Model = c.session.Redact(reply.Text), c.session.Redact(reply.Model)
-	reply.Commentary = c.session.Redact(reply.Commentary)
+	c.redact(reply)
 	c.claimReasoning(reply)
-	for i := range reply.ToolCalls {
-		reply.ToolCalls[i].Arguments = c.session.Redact(reply.ToolCalls[i].Arguments)
-	}
 	return reply, nil
+}
+
+// redact takes the credentials out of a reply, and notes whether there were any.
+func (c *Client) redact(reply *Reply) {
+	texts := []*string{&reply.Text, &reply.Commentary}
+	for i := range reply.ToolCalls {
+		texts = append(texts, &reply.ToolCalls[i].Arguments)
+	}
+	for _, text := range texts {
+		if clean := c.session.Redact(*text); clean != *text {
+			*text, reply.HeldSecret = clean, true
+		}
+	}
+	reply.Model = c.session.Redact(reply.Model)
 }
 
 // explain returns err as one line that is safe to store and show. It wraps nothing, so that no

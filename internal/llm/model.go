@@ -105,6 +105,10 @@ type Reply struct {
 	Reasoning []eval.Reasoning `json:"reasoning,omitempty"`
 	ToolCalls []eval.ToolCall  `json:"tool_calls,omitempty"`
 	Finish    Finish           `json:"finish"`
+	// GaveNoReason says that the server did not say why the reply ended.
+	GaveNoReason bool `json:"-"`
+	// HeldSecret says that a credential was taken out of what the model said or sent.
+	HeldSecret bool `json:"held_secret,omitempty"`
 	// Vectors is parallel to [Request.Embed].
 	Vectors [][]float32 `json:"-"`
 	// Chances holds the probabilities of the likeliest first tokens, if they were asked for and given.
@@ -130,4 +134,11 @@ func (r *Reply) Messages() []eval.Message {
 		return []eval.Message{last}
 	}
 	return []eval.Message{{Role: eval.Assistant, Content: r.Commentary, Phase: eval.Commentary}, last}
+}
+
+// noteLimit marks a reply as cut off if it has as many tokens as it may, and does not say why it ended. 0 is no limit.
+func (r *Reply) noteLimit(limit int) {
+	if r.GaveNoReason && r.Finish == Done && limit > 0 && r.Usage.OutputTokens >= limit {
+		r.Finish = CutOff
+	}
 }

@@ -129,6 +129,7 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 			if !c.IsBatched() {
 				reply.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
 			}
+			reply.noteLimit(cmp.Or(c.maxTokens, req.MaxTokens))
 			c.answered.Store(true)
 			c.noteModel(reply.Model)
 			c.rejections.reset()

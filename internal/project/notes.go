@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 func (r *Run) Notes() []eval.Note {
 	return slices.Concat(
 		r.gateNotes(),
+		r.repeated,
 		r.makingNotes(),
 		baselineNotes(r.Header.Baseline),
 		r.holdoutNotes(),
@@ -34,6 +36,33 @@ func (r *Run) gateNotes() (notes []eval.Note) {
 		notes = append(notes, eval.Note{Kind: eval.NoteNotDrawn, ByBucket: undrawn})
 	}
 	return notes
+}
+
+// noteRepeated reads the text of the answer that many questions got, from a case that may be shown.
+func (r *Run) noteRepeated(ctx context.Context) error {
+	r.repeated = nil
+	repeat := r.Summary.MostRepeated()
+	if repeat == nil {
+		return nil
+	}
+	note := eval.Note{Kind: eval.NoteSameAnswer, Count: repeat.Questions}
+	for _, c := range repeat.Cases {
+		note.Names = append(note.Names, c.ID)
+	}
+	mayShow := func(c *summary.Case) bool { return c.Split != eval.Holdout || r.Revealed() }
+	if i := slices.IndexFunc(repeat.Cases, mayShow); i >= 0 {
+		trials, err := r.Recorded().Case(ctx, repeat.Cases[i].ID)
+		if err != nil {
+			return err
+		}
+		for _, t := range trials {
+			if t.Number == repeat.Trials[i] && t.Answer != nil {
+				note.Text = t.Answer.Text
+			}
+		}
+	}
+	r.repeated = []eval.Note{note}
+	return nil
 }
 
 func (r *Run) makingNotes() (notes []eval.Note) {

@@ -36,6 +36,8 @@ type Run struct {
 	reviewsErr, sampleErr error
 	// otherJudges names the criteria that were calibrated with other models than those that replied.
 	otherJudges []string
+	// repeated is the note on an answer that many questions got, if there is one.
+	repeated []eval.Note
 }
 
 func (r *Run) setHeader(h *eval.Header) {
@@ -80,7 +82,7 @@ func (r *Run) amending(ctx context.Context, earlier *summary.Summary) (*Run, err
 		return nil, err
 	}
 	r.decide(s)
-	return r, nil
+	return r, r.noteRepeated(ctx)
 }
 
 // SharingReviews returns the older of two runs that are held against each other, under the reviews of

@@ -87,6 +87,12 @@ func sentence(n eval.Note) string {
 		return fmt.Sprintf("The run was first decided as %s.", n.Text)
 	case eval.WarnReviewsUnread:
 		return "People's labels may be left out: " + n.Text
+	case eval.NoteSameAnswer:
+		same := fmt.Sprintf("%d different questions (%s) got the same answer", n.Count, text.Names(n.Names, 3))
+		if n.Text == "" {
+			return same + "."
+		}
+		return same + ": " + text.Quote(n.Text)
 	case eval.NoteMetMaxTurns:
 		return fmt.Sprintf("In %s, the conversation met max_turns before its user was done.", text.Count(n.Count, "case"))
 	case eval.WarnReviewsLapsed:

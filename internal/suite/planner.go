@@ -162,7 +162,7 @@ func (p *planner) addCase(c *eval.Case, first *firstRow) error {
 	default:
 		planned := eval.Planned{
 			ID: c.ID, Bucket: c.Bucket, Locale: c.Locale, Split: c.Split, Source: c.Source, Tags: c.Tags,
-			HighStakes: c.HighStakes, Fingerprint: first.fingerprint, Graders: names,
+			HighStakes: c.HighStakes, Fingerprint: first.fingerprint, Graders: names, OnlyForbids: graders.onlyForbids(c),
 			File: p.files.name(p.Dir, first.place.File), Line: first.place.Line,
 		}
 		if _, ok := p.Locales[c.Locale]; !ok && c.Locale != "" && len(p.Locales) > 0 {

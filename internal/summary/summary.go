@@ -70,6 +70,8 @@ type Result struct {
 	Judge eval.Usage
 	// Preferences are the trial's, without texts.
 	Preferences []eval.Preference
+	// gist and input are hashes of what the app said and was asked. Both are 0 where it gave no whole answer.
+	gist, input uint64
 }
 
 // Of summarises a run.
@@ -144,6 +146,9 @@ func (s *Summary) Add(t *eval.Trial) error {
 		Digest:      t.Digest,
 		AppError:    t.Error != "",
 		ToolCalls:   -1,
+	}
+	if t.Gist != "" {
+		r.gist, r.input = hashOf(t.Gist), hashOf(eval.InputDigest(t.Digest))
 	}
 	for _, m := range r.Marks {
 		r.Outcome = eval.Worse(r.Outcome, m.Outcome)

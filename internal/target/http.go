@@ -18,6 +18,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // HTTP says how to call a service.
@@ -119,8 +120,15 @@ func (t *service) call(ctx context.Context, inputs map[string]any, turn shape.Tu
 	return a, err
 }
 
+// mayBeText matches the media types of text, and the one that a server gives when nobody has told it any.
+var mayBeText = text.Pattern(`^$|^text/|^application/.*(json|xml|yaml|stream|text|script|urlencoded)`)
+
 func (t *service) readReply(resp *http.Response, turn shape.Turn) (*eval.Answer, error) {
 	switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
+	case resp.StatusCode == http.StatusAccepted:
+		return nil, errors.New("HTTP 202 Accepted says that the answer comes later; call the app from a function that waits for it")
+	case !mayBeText().MatchString(kind):
+		return nil, fmt.Errorf("the reply is %s, which is not text; check url", t.excerpt(kind))
 	case strings.Contains(kind, "event-stream"):
 		return t.readStream(serverEvents(resp.Body), turn)
 	case strings.Contains(kind, "ndjson"), strings.Contains(kind, "jsonl"):

@@ -100,6 +100,8 @@ func (l *loop) clock(step *eval.Step, latencyMS float64) {
 // unfinishedReply returns why a reply is no answer, or nil.
 func unfinishedReply(reply *llm.Reply) error {
 	switch {
+	case reply.HeldSecret:
+		return errLeaked
 	case reply.Finish == llm.CutOff:
 		return fmt.Errorf(
 			"the answer was cut off after %d tokens; raise the model's token limit under params",

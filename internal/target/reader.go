@@ -162,7 +162,7 @@ func (r *reader) soFar(a *eval.Answer, fields map[string]gjson.Result) *eval.Ans
 	}
 	a = a.Edit(func(t *eval.Transcript) { t.SetReported(eval.ToolStep, false) })
 	r.config.ChargeDeclared(a.Usage)
-	if r.conceal(a) != nil {
+	if err := r.conceal(a); err != nil && !errors.Is(err, errLeaked) {
 		return nil
 	}
 	return a
@@ -232,10 +232,11 @@ func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gj
 	}
 	r.used.Store(true)
 	r.config.ChargeDeclared(a.Usage)
-	if err := r.conceal(a); err != nil {
+	err := r.conceal(a)
+	if err != nil && !errors.Is(err, errLeaked) {
 		return nil, err
 	}
-	return a, nil
+	return a, err
 }
 
 // conceal keeps credentials out of the store. A text that held one is not graded without it, since
@@ -249,6 +250,9 @@ func (r *reader) conceal(a *eval.Answer) (err error) {
 	}
 	*a = *a.Rewrite(func(text eval.Text) string {
 		clean := r.redact(text.Value)
+		if clean != text.Value && (text.Source == eval.Said || text.Source == eval.Sent) {
+			err = cmp.Or(err, errLeaked)
+		}
 		if text.IsJSON && clean != text.Value && !shape.IsJSON(clean) { // the credential was a number
 			err = errCredentialInState
 		}
@@ -256,6 +260,9 @@ func (r *reader) conceal(a *eval.Answer) (err error) {
 	})
 	return err
 }
+
+// errLeaked comes with the steps, from which the credential is taken out. They may still fail, but cannot pass.
+var errLeaked = errors.New("the app put a credential in a message or in a tool's arguments, where it stands as " + call.Mask)
 
 var errCredentialInState = errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
 

@@ -130,7 +130,9 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 	switch reason := root.Get("done_reason").Str; {
 	case reason == "length", !root.Get("done").Bool():
 		reply.Finish = llm.CutOff
-	case reason != "stop" && reason != "":
+	case reason == "":
+		reply.GaveNoReason = true
+	case reason != "stop":
 		return reply, wire.Unusable(reason)
 	}
 	return reply, nil

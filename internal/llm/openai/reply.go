@@ -21,8 +21,9 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 	}
 	reply := &llm.Reply{
 		Text: contentText(message.Get("content")), Finish: llm.Done, Model: root.Get("model").Str,
-		Chances:     wire.Chances(choice.Get("logprobs.content.0.top_logprobs")),
-		CacheWrites: wire.Count(usage, "prompt_tokens_details.cache_write_tokens"),
+		GaveNoReason: finish == "",
+		Chances:      wire.Chances(choice.Get("logprobs.content.0.top_logprobs")),
+		CacheWrites:  wire.Count(usage, "prompt_tokens_details.cache_write_tokens"),
 		Usage: eval.Usage{
 			InputTokens:  wire.Count(usage, "prompt_tokens"),
 			CachedTokens: wire.Count(usage, "prompt_tokens_details.cached_tokens"),

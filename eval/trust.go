@@ -16,6 +16,8 @@ const (
 	Insufficient Status = "insufficient"
 	Stale        Status = "stale"
 	Uncalibrated Status = "uncalibrated"
+	// Unaligned is a judge that needed an alignment, which an edit has since outdated.
+	Unaligned Status = "unaligned"
 )
 
 // Trust is what a run's header keeps of one criterion's calibration.
@@ -90,7 +92,7 @@ type TrustPolicy struct {
 // Accepts reports whether the verdicts of a judge with this status count in a bucket.
 func (p TrustPolicy) Accepts(status Status, bucket string) bool {
 	if !p.Require {
-		return status != Rejected
+		return status != Rejected && status != Unaligned
 	}
 	return status == Trusted || status == Limited && slices.Contains(p.LimitedBuckets, bucket)
 }

@@ -23,6 +23,6 @@ func concealExamples(p *project.Project, criteria map[string]*Criterion) {
 func (e Example) conceal() Example {
 	return Example{
 		ID: e.ID, Kind: e.Kind, Place: e.Place, Origin: e.Origin, Bucket: e.Bucket, Locale: e.Locale, Split: e.Split,
-		Label: e.Label, Ratings: e.Ratings, Verdict: e.Verdict, Concealed: true,
+		Label: e.Label, Ratings: e.Ratings, Verdict: e.Verdict, Also: e.Also, Concealed: true,
 	}
 }

@@ -67,8 +67,9 @@ var kindOrder = []string{FalsePass, FalseFail, OtherChoice, OtherLevel, Error, U
 type Example struct {
 	ID   string `json:"id"`
 	Kind string `json:"kind"`
-	// Place is the label's file and line.
+	// Place is the file and line of the row that decides the label. Also has those of other raters who agree.
 	Place  string       `json:"place"`
+	Also   []string     `json:"also,omitempty"`
 	Origin label.Origin `json:"origin"`
 	Bucket string       `json:"bucket"`
 	Locale string       `json:"locale,omitempty"`
@@ -107,6 +108,13 @@ func exampleOf(outline *label.Item, kind string) (Example, error) {
 		Label:    it.Reference.String(),
 		Note:     it.Grade(new(eval.Header)).Note,
 		Ratings:  map[string]string{},
+	}
+	for i, l := range it.Deciding() {
+		if i == 0 {
+			e.Place = l.Place.String()
+		} else {
+			e.Also = append(e.Also, l.Place.String())
+		}
 	}
 	e.Transcript = report.StepsBeyondText(it.Answer)
 	if it.IsPair() {

@@ -197,7 +197,7 @@ func ExampleList(examples []Example, full bool) (list document.List) {
 		item := document.Item{
 			Name:   e.ID,
 			Text:   e.Said(),
-			Labels: []string{e.Place, apartNames[string(e.Origin)]},
+			Labels: slices.Concat([]string{e.Place}, e.Also, []string{apartNames[string(e.Origin)]}),
 			Blocks: document.Blocks(append(whole, texts)...),
 		}
 		if e.Concealed {

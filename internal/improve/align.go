@@ -49,10 +49,12 @@ type AlignResult struct {
 // Aligned is what came of one criterion.
 type Aligned struct {
 	// Wins says that the change won on labels that it never saw, and Adopted that it was written to File.
-	Wins    bool   `json:"wins"`
-	Adopted bool   `json:"adopted"`
-	File    string `json:"file,omitempty"`
-	Reason  string `json:"reason"`
+	Wins    bool `json:"wins"`
+	Adopted bool `json:"adopted"`
+	// Outdated says that the rubric or the judge has changed since, so that the change no longer applies.
+	Outdated bool   `json:"-"`
+	File     string `json:"file,omitempty"`
+	Reason   string `json:"reason"`
 	// Fitted counts the labels that the change was made from. Before and After are on the others.
 	Fitted int     `json:"fitted"`
 	Before *Errors `json:"before"`
@@ -146,13 +148,25 @@ func (r *AlignResult) save(ctx context.Context, p *project.Project) error {
 	return db.SaveResult(r.Suite, alignKind, r)
 }
 
-// LatestAlignment returns the suite's latest result in this store, or nil.
+// LatestAlignment returns the suite's latest result in this store, or nil. Whether a change is adopted is
+// for the suite's files to say, which may have been edited since.
 func LatestAlignment(ctx context.Context, p *project.Project) (result *AlignResult, err error) {
 	db, err := p.StoreIfAny(ctx)
 	if db != nil {
 		_, err = db.Result(ctx, p.Suite.Name, alignKind, &result)
 	}
-	return result, err
+	if result == nil || err != nil {
+		return nil, err
+	}
+	for name, a := range result.Criteria {
+		if !a.Wins {
+			continue
+		}
+		criterion, err := p.Suite.Criterion(name)
+		a.Outdated = err != nil || criterion.AlignmentSubject(p.Suite.Judge) != a.Proposal.For
+		a.Adopted, a.File = !a.Outdated && criterion.IsAlignedBy(*a.Proposal), judge.AlignmentFile(p.Suite.Dir, name)
+	}
+	return result, nil
 }
 
 // Adopt writes the change that won for a criterion in the latest alignment.

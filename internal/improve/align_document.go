@@ -27,6 +27,8 @@ func (r *AlignResult) Decision() eval.Decision {
 // Verdict says in a sentence what was done, and why.
 func (a *Aligned) Verdict() string {
 	switch {
+	case a.Outdated:
+		return "No longer applies: the rubric or the judge has changed since. Align it again."
 	case a.Adopted:
 		return "Adopted: " + a.Reason + "."
 	case a.Wins:

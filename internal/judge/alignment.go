@@ -100,6 +100,12 @@ func (a Alignment) amend(w Wording) Wording {
 // Aligned returns the criterion with a in place of any other alignment.
 func (c *Criterion) Aligned(a Alignment) (*Criterion, error) { return build(c.info.Name, c.cfg, a) }
 
+// IsAlignedBy reports whether the criterion judges as it would with a.
+func (c *Criterion) IsAlignedBy(a Alignment) bool {
+	aligned, err := c.Aligned(a)
+	return err == nil && aligned.info.Fingerprint == c.info.Fingerprint
+}
+
 // Alignment returns what the criterion has learnt, or the zero value.
 func (c *Criterion) Alignment() Alignment { return c.alignment }
 
@@ -128,15 +134,19 @@ func AtThreshold(g eval.Grade, threshold float64) eval.Grade {
 	case g.Score == nil: // its bare verdict is what people's labels showed to be worse
 		return withheld(g, eval.Unknown, "The judge gave no score, which its aligned threshold needs; align it again.")
 	case *g.Score >= threshold:
-		return withOutcome(g, eval.Pass)
+		return withOutcome(g, eval.Pass, threshold)
 	}
-	return withOutcome(g, eval.Fail)
+	return withOutcome(g, eval.Fail, threshold)
 }
 
-func withOutcome(g eval.Grade, outcome eval.Outcome) eval.Grade {
-	if g.Outcome != outcome && g.Explanation != "" {
-		g.Explanation = fmt.Sprintf("By people's labels, a score of %.2f is a %s. %s", *g.Score, outcome, g.Explanation)
+// withOutcome gives the threshold as the reason where it overrules the judge. The judge cannot explain a
+// failure that it does not see.
+func withOutcome(g eval.Grade, outcome eval.Outcome, threshold float64) eval.Grade {
+	if g.Outcome == outcome {
+		return g
 	}
-	g.Outcome = outcome
+	side := map[eval.Outcome]string{eval.Pass: "reaches", eval.Fail: "is under"}[outcome]
+	reason := fmt.Sprintf("Its score of %.4g %s the threshold of %.4g, which people's labels set.", *g.Score, side, threshold)
+	g.Outcome, g.Explanation = outcome, strings.TrimSpace(reason+" "+g.Explanation)
 	return g
 }

@@ -190,7 +190,7 @@ func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
 	grade := eval.Grade{
 		Score:       r.score,
 		Explanation: r.explanation,
-		Flags:       inventedQuotes(r.explanation, q),
+		Flags:       m.inventions(r, q),
 		Reply:       reply.Text,
 		Model:       reply.Model,
 	}

@@ -129,8 +129,10 @@ func (g grader) gradeInStages(ctx context.Context, c *eval.Case, a *eval.Answer)
 		if err != nil {
 			return grade, err
 		}
-		if outcome := g.alignment.Bands[i].Decide(grade); outcome != "" {
-			return cheap.explained(ctx, c, a, withSpending(withOutcome(grade, outcome), earlier...))
+		band := g.alignment.Bands[i]
+		if outcome := band.Decide(grade); outcome != "" {
+			threshold := map[eval.Outcome]float64{eval.Pass: band.PassAbove, eval.Fail: band.FailBelow}[outcome]
+			return cheap.explained(ctx, c, a, withSpending(withOutcome(grade, outcome, threshold), earlier...))
 		}
 		earlier = append(earlier, grade)
 	}

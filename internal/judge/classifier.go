@@ -90,19 +90,54 @@ func folderStamp(folder string) (stamp string) {
 	return stamp
 }
 
-// CheckClassifiers refuses an entailment model as the judge of a criterion that holds the answer against no source.
-// It reads no rubric, so it would pass whatever the context supports.
+// CheckClassifiers refuses a classifier as the judge of a criterion that asks what it cannot answer. It reads no
+// rubric: it is shown the answer, with the context or the reference, and answers the question it was trained on.
 func (c *Criterion) CheckClassifiers(judges []Config) error {
-	if slices.Contains(c.cfg.Needs, needsContext) || slices.Contains(c.cfg.Needs, needsReference) {
-		return nil
-	}
 	for _, member := range judges {
 		for _, stage := range append([]Config{member}, member.Cascade...) {
-			if stage.Classifier != "" && stage.PassLabel == "" {
-				return stage.At.Errorf("an entailment classifier tells only whether a source supports the answer, so it cannot "+
-					"judge %s; give that criterion a judge of its own, or set pass_label", c.info.Name)
+			if stage.Classifier == "" {
+				continue
+			}
+			// A cascade's cheap judge decides only where people's labels have shown that it can.
+			decidesAlone := stage.Info().Fingerprint == member.Last().Info().Fingerprint
+			if obstacle := c.beyondClassifier(stage, decidesAlone); obstacle != "" {
+				return stage.At.Errorf("a classifier reads no rubric, so it cannot judge %s: %s", c.info.Name, obstacle)
 			}
 		}
 	}
 	return nil
+}
+
+// beyondClassifier says why a classifier cannot judge the criterion, with the fix, or returns "".
+func (c *Criterion) beyondClassifier(classifier Config, decidesAlone bool) string {
+	const fix = "; give that criterion a judge of its own"
+	needs := func(field string) bool { return slices.Contains(c.cfg.Needs, field) }
+	switch {
+	case classifier.PassLabel == "" && !needs(needsContext) && !needs(needsReference):
+		return "an entailment classifier tells only whether a source supports the answer" + fix + ", or set pass_label"
+	case !decidesAlone:
+		return ""
+	case c.itemised || needs(needsBehavior) || needs(needsToolCalls) || len(c.variables) > 0 || c.own != nil:
+		return "it would not see the prompt, the tool calls or what each case asks for" + fix
+	case classifier.PassLabel == "" && !c.hasBuiltinWording():
+		return "it would tell only whether the source supports the answer, whatever your wording asks" + fix +
+			", or set pass_label: entailment if that is all that you ask"
+	}
+	return ""
+}
+
+func (c *Criterion) hasBuiltinWording() bool {
+	cfg, err := builtin(c.info.Name)
+	return err == nil && len(c.cfg.Locales) == 0 && rubric(cfg.wording("")) == rubric(c.cfg.wording(""))
+}
+
+// ClassifierTask is equal for criteria that would always get the same verdict from one classifier. It is "" for
+// a criterion that no classifier decides.
+func (c *Criterion) ClassifierTask(judges []Config) string {
+	for _, member := range judges {
+		if last := member.Last(); last.Classifier != "" {
+			return fmt.Sprint(last.Classifier, last.PassLabel, c.cfg.Field, slices.Contains(c.cfg.Needs, needsReference))
+		}
+	}
+	return ""
 }

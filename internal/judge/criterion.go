@@ -253,10 +253,18 @@ func (c *Criterion) Lacks(k *eval.Case, targetSuppliesContext bool) error {
 	return nil
 }
 
-// withBehavior takes a case's reference for its expected behavior, where the criterion needs one and it has no other.
+// TakesReference reports whether a case's reference stands in for its expected behavior. It does where the
+// criterion asks for the one and not for the other, and the case has no expected behavior.
+func (c *Criterion) TakesReference(k *eval.Case) bool {
+	asksFor := func(field string) bool {
+		return slices.Contains(c.cfg.Needs, field) || c.own != nil && c.own.template.Uses(field)
+	}
+	return k.ExpectedBehavior == "" && len(k.Reference) > 0 && asksFor(needsBehavior) && !asksFor(needsReference)
+}
+
+// withBehavior returns the case as the criterion reads it: see [Criterion.TakesReference].
 func (c *Criterion) withBehavior(k *eval.Case) *eval.Case {
-	isNeeded := slices.Contains(c.cfg.Needs, needsBehavior) && !slices.Contains(c.cfg.Needs, needsReference)
-	if !isNeeded || k.ExpectedBehavior != "" || len(k.Reference) == 0 {
+	if !c.TakesReference(k) {
 		return k
 	}
 	moved := *k

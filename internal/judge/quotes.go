@@ -18,6 +18,15 @@ var (
 // minQuoted is the fewest words that make a quotation. Fewer are often a term or scare quotes.
 const minQuoted = 3
 
+// inventions returns the flags of an explanation that cites what the judge was not shown.
+func (m Member) inventions(r reading, q *question) []string {
+	flags := inventedQuotes(r.explanation, q)
+	if len(flags) > 0 || m.mayOnlyScore && r.score != nil { // code that scores explains itself by its own figures
+		return flags
+	}
+	return inventedFigures(r.explanation, r.score, q)
+}
+
 // inventedQuotes returns a flag for each quotation in an explanation that is not in the prompt.
 func inventedQuotes(explanation string, q *question) (flags []string) {
 	var seen string

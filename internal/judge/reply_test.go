@@ -158,3 +158,19 @@ func TestInventedQuotes(t *testing.T) {
 		}
 	}
 }
+
+func TestInventedFigures(t *testing.T) {
+	q := &question{prompt: "Order A-4821 of 2026-05-20 cost 1.299,50 € and can be returned for 130 days, from 9:00."}
+	for explanation, want := range map[string]int{
+		"The price of €1,299.50 and the 130 days are in the context.":  0,
+		"Order 4821 was placed on 20 May, in 2026, and 9 am is right.": 0,
+		"It makes 3 claims, and 2 hold, so I give it 0.75.":            0,
+		"The context allows 30 days, and 30 days have passed.":         1,
+		"It costs $5, or 1,299.90 €.":                                  2,
+		"The order is from 21 May.":                                    1,
+	} {
+		if got := inventedFigures(explanation, new(0.75), q); len(got) != want {
+			t.Errorf("%s: got %q, want %d flags", explanation, got, want)
+		}
+	}
+}

@@ -53,7 +53,8 @@ func (it *Item) voices() []*Label {
 	if it.Settled == nil {
 		return it.Labels
 	}
-	later := slices.DeleteFunc(slices.Clone(it.Labels), func(l *Label) bool { return !l.after(it.Settled) })
+	isSettled := func(l *Label) bool { return !cmp.Or(l.repeats, l).after(it.Settled) }
+	later := slices.DeleteFunc(slices.Clone(it.Labels), isSettled)
 	own := slices.IndexFunc(later, func(l *Label) bool { return strings.EqualFold(l.Rater, it.Settled.Rater) })
 	switch {
 	case own < 0:
@@ -62,6 +63,23 @@ func (it *Item) voices() []*Label {
 		return later
 	}
 	return it.Labels // whoever settled it can no longer tell
+}
+
+// Settlement returns the label that settles the item, or nil if there is none or a later label has undone it.
+func (it *Item) Settlement() *Label {
+	if it.Disputed() || !slices.Contains(it.voices(), it.Settled) {
+		return nil
+	}
+	return it.Settled
+}
+
+// Deciding returns the rows that an edit must change in order to change the reference. Where there is no
+// reference, they are all that count.
+func (it *Item) Deciding() []*Label {
+	return slices.DeleteFunc(slices.Clone(it.voices()), func(l *Label) bool {
+		isOutvoted := l.Verdict.Outcome != it.Reference.Outcome || l.Verdict.Choice != it.Reference.Choice
+		return !l.Verdict.Decided() || it.Reference.Decided() && isOutvoted
+	})
 }
 
 // objects reports whether the item was written by hand, and keeps its answer from passing.
@@ -93,6 +111,11 @@ func (it *Item) By(rater string) *Label {
 		}
 	}
 	return nil
+}
+
+// HasHeard reports whether a rater has labelled or settled the item.
+func (it *Item) HasHeard(rater string) bool {
+	return it.By(rater) != nil || it.Settled != nil && strings.EqualFold(it.Settled.Rater, rater)
 }
 
 // WasRatedIn reports whether a rater labelled the item in a sample of this run.
@@ -187,6 +210,10 @@ func (it *Item) hear(l *Label) {
 	case l.follows(earlier):
 		if l.Rater == "" && l.Time.IsZero() && l.Verdict.String() != earlier.Verdict.String() {
 			it.Overruled++
+		}
+		// A reviewer who repeats a verdict objects anew. A rater who does has only saved the form again.
+		if l.Origin != Review && l.Verdict.String() == earlier.Verdict.String() {
+			l.repeats = cmp.Or(earlier.repeats, earlier)
 		}
 		it.Labels[slices.Index(it.Labels, earlier)] = l
 	}

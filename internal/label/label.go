@@ -143,7 +143,9 @@ type Label struct {
 	// Settles marks the decision that ends a difference between raters.
 	Settles bool
 	Triage  string
-	Given   *Given
+	// CorrectsJudge marks a review whose verdict is the opposite of the judge's.
+	CorrectsJudge bool
+	Given         *Given
 	// Time is zero unless the row gives it.
 	Time  time.Time
 	Place problem.Place
@@ -157,6 +159,8 @@ type Label struct {
 	typed string
 	// byHand is set unless Gavel wrote the row, which then holds all that its rater saw.
 	byHand bool
+	// repeats is the rater's earlier label with the same verdict, if this one only adds to it, as a note does.
+	repeats *Label
 }
 
 // About returns the label for the same subject, whose answers may be in the other order.

@@ -28,7 +28,7 @@ const (
 
 var fields = []string{
 	"criterion", "label", "rater", "note", "origin", "run", "judge_verdict", "answer_a", "answer_b",
-	"model_a", "model_b", "settles", "triage", "labelled_at", "rubric_fingerprint", native,
+	"model_a", "model_b", "settles", "triage", "corrects_judge", "labelled_at", "rubric_fingerprint", native,
 }
 
 // Files is a suite's label files. It is safe for concurrent use if its functions are.
@@ -49,6 +49,8 @@ type Files struct {
 	Criteria []string
 
 	run *eval.Header
+	// keepsLapsed reads a review that was given under another rubric as any other label.
+	keepsLapsed bool
 }
 
 // Paths returns the files that exist. A glob may match nothing yet, and a JSONL file may be still to come.
@@ -151,6 +153,10 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 	}
 	detach(&l.Case.ID, &l.Rater, &l.Note, &l.Run, (*string)(&l.Origin), &l.Triage, &l.rubricFingerprint, &l.typed)
 	l.Settles, _, err = row.Bool("settles")
+	if err != nil {
+		return nil, err
+	}
+	l.CorrectsJudge, _, err = row.Bool("corrects_judge")
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,14 @@ func (f *Files) For(h *eval.Header) *Files {
 	return &forRun
 }
 
+// WithLapsed returns the files with the reviews that an edit of the rubric has outdated. They decide no
+// grade any more, but they still test the judge: an edit is how its mistakes are mended.
+func (f *Files) WithLapsed() *Files {
+	withLapsed := *f
+	withLapsed.keepsLapsed = true
+	return &withLapsed
+}
+
 // ranBy returns the criterion that graded the run's answers under this name, or nil. today may be nil.
 func (f *Files) ranBy(name string, today *eval.GraderInfo) *eval.GraderInfo {
 	if f.run == nil {
@@ -91,7 +99,7 @@ func (f *Files) findRubric(l *Label, criterion string) error {
 	givenUnder := func(info *eval.GraderInfo) bool {
 		return info != nil && l.rubricFingerprint == info.RubricFingerprint(l.Case.Locale)
 	}
-	lapses := l.Origin == Review && l.rubricFingerprint != ""
+	lapses := l.Origin == Review && l.rubricFingerprint != "" && !f.keepsLapsed
 	switch {
 	case ran != nil && (ran == today && !lapses || givenUnder(ran)):
 		l.rubric = ran

@@ -30,7 +30,7 @@ var writing sync.Mutex
 // PathFor returns the JSONL file that a rater's labels go to. Where the patterns allow, each rater
 // has their own, so that two people's work merges without a conflict.
 func (f *Files) PathFor(rater string) (string, error) {
-	name := cmp.Or(strings.TrimRight(text.Clip(strings.Join(text.Words(rater), "-"), 40), "…"), "labels")
+	name := fileNameOf(rater)
 	for _, pattern := range f.Patterns {
 		pattern = filepath.ToSlash(filepath.Clean(pattern))
 		base, glob := doublestar.SplitPattern(pattern)
@@ -42,6 +42,16 @@ func (f *Files) PathFor(rater string) (string, error) {
 		}
 	}
 	return "", problem.Errorf("labels names no JSONL file that a label could be added to; add %s to it", DefaultFiles)
+}
+
+// fileNameOf adds a hash where a file's name cannot spell the rater's, so that "Ana-B" is not taken for "Ana B".
+func fileNameOf(rater string) string {
+	spelt := strings.TrimRight(text.Clip(strings.Join(text.Words(rater), "-"), 40), "…")
+	name, rater := cmp.Or(spelt, "labels"), strings.ToLower(rater)
+	if strings.ReplaceAll(spelt, "-", " ") == rater {
+		return name
+	}
+	return name + "-" + eval.Fingerprint(rater)[:6]
 }
 
 // Append adds a label to its rater's file, and returns once it is on disk. The receipt is for [Files.Undo].
@@ -200,6 +210,7 @@ func (f *Files) encode(l *Label) ([]byte, error) {
 		Run       string    `json:"run,omitempty"`
 		Settles   bool      `json:"settles,omitempty"`
 		Triage    string    `json:"triage,omitempty"`
+		Corrects  bool      `json:"corrects_judge,omitempty"`
 		Rubric    string    `json:"rubric_fingerprint"`
 		Time      time.Time `json:"labelled_at"`
 		eval.Case
@@ -216,6 +227,7 @@ func (f *Files) encode(l *Label) ([]byte, error) {
 		Run:       l.Run,
 		Settles:   l.Settles,
 		Triage:    l.Triage,
+		Corrects:  l.CorrectsJudge,
 		Rubric:    info.RubricFingerprint(placed.Locale),
 		Time:      cmp.Or(l.Time, time.Now()).UTC().Truncate(time.Millisecond),
 		Case:      *l.Case,

@@ -158,7 +158,20 @@ func RecordReview(files *label.Files, h *eval.Header, t *eval.Trial, d Review) (
 	return appendReview(files, &label.Label{
 		Subject: label.Subject{Case: t.Case, Criterion: d.Criterion, Answer: t.Answer}, Verdict: verdict,
 		Rater: d.Rater, Note: d.Note, Origin: label.Review, Run: h.UID, Triage: d.Triage, Settles: d.Settles,
+		CorrectsJudge: contradicts(t.Grade(d.Criterion), verdict.Outcome),
 	})
+}
+
+// contradicts reports whether the judge's own verdict was the other one. g may be nil.
+func contradicts(g *eval.Grade, outcome eval.Outcome) bool {
+	if g == nil {
+		return false
+	}
+	judged := g.Outcome
+	if g.Override != nil {
+		judged = g.Override.Outcome
+	}
+	return judged.Resolved() && judged != outcome
 }
 
 func appendReview(files *label.Files, l *label.Label) (receipt string, err error) {

@@ -30,8 +30,8 @@ const Failure Reason = "failure"
 
 var byUrgency = []Reason{HighStakes, Split, Unknown, JudgeError, NotTrusted, Inconsistent, Flagged, WeeklySample}
 
-// weekly is how many of a limited judge's explanations are marked in a week, for each criterion.
-const weekly = 10
+// weekly is how many of a judge's explanations are drawn in a week for each criterion, by its status.
+var weekly = map[eval.Status]int{eval.Limited: 10, eval.Trusted: 3}
 
 // A QueueItem is a grade that waits for a person. One decision holds for every trial with the same key,
 // so Trial is only the first of them.
@@ -39,6 +39,8 @@ type QueueItem struct {
 	eval.LabelKey
 	Trial  int    `json:"trial"`
 	Reason Reason `json:"reason"`
+	// Lapse says why an earlier review of the case no longer decides it.
+	Lapse eval.Lapse `json:"lapsed,omitempty"`
 	// Pair marks a choice between the trial's answer and an older one: the baseline's, or that of the
 	// stored Comparison.
 	Pair       bool  `json:"pair,omitempty"`
@@ -55,7 +57,7 @@ func (r Reason) Explain() string {
 		NotTrusted:   "The judge's calibration does not let its verdict count here.",
 		Inconsistent: "The judge's preference changed with the order of the answers.",
 		Flagged:      "The grade was flagged: its explanation is doubtful, or the user saw it otherwise.",
-		WeeklySample: "The judge is limited, so a few of its verdicts are checked each week.",
+		WeeklySample: "A few of the judge's explanations are read each week, to see that its reasons are still sound.",
 		Failure:      "The judge failed this answer. Confirm it and say what kind of failure it is, or overrule it.",
 	}[r]
 }
@@ -89,13 +91,17 @@ func PairItem(id string, trial int, p eval.Preference) (QueueItem, bool) {
 
 // Queue returns what waits for a person, most urgent first. It reads no text.
 func Queue(s *summary.Summary) []QueueItem {
-	queue, limited, seen := []QueueItem{}, map[string][]QueueItem{}, map[QueueItem]bool{}
+	type pool struct {
+		criterion string
+		status    eval.Status
+	}
+	queue, pools, seen := []QueueItem{}, map[pool][]QueueItem{}, map[QueueItem]bool{}
 	add := func(to []QueueItem, it QueueItem) []QueueItem {
 		key := QueueItem{LabelKey: it.LabelKey, Reason: it.Reason}
 		if seen[key] {
 			return to
 		}
-		seen[key] = true
+		seen[key], it.Lapse = true, s.Reviews.LapseOf(it.LabelKey)
 		return append(to, it)
 	}
 	for _, c := range s.Cases {
@@ -114,11 +120,11 @@ func Queue(s *summary.Summary) []QueueItem {
 				}
 				if why := reason(m, c.HighStakes); why != "" {
 					queue = add(queue, item(name, why))
-				} else if s.Header.Trust[name].StatusFor(c.Bucket, c.Locale) == eval.Limited {
+				} else if in := (pool{name, s.Header.Trust[name].StatusFor(c.Bucket, c.Locale)}); weekly[in.status] > 0 {
 					if m.Override == nil {
-						limited[name] = add(limited[name], item(name, WeeklySample))
+						pools[in] = add(pools[in], item(name, WeeklySample))
 					} else { // it keeps its place in the draw, so that the sample can be worked off
-						limited[name] = add(limited[name], item(name, ""))
+						pools[in] = add(pools[in], item(name, ""))
 					}
 				}
 			}
@@ -130,7 +136,9 @@ func Queue(s *summary.Summary) []QueueItem {
 		}
 	}
 	for _, g := range s.Header.Graders {
-		queue = append(queue, drawWeekly(s.Header, limited[g.Name])...)
+		for _, status := range []eval.Status{eval.Limited, eval.Trusted} {
+			queue = append(queue, drawWeekly(s.Header, pools[pool{g.Name, status}], weekly[status])...)
+		}
 	}
 	SortQueue(queue)
 	return queue
@@ -178,7 +186,7 @@ func reason(m summary.Mark, highStakes bool) Reason {
 }
 
 // drawWeekly picks the same cases in every run of a calendar week, and leaves out those reviewed.
-func drawWeekly(h *eval.Header, items []QueueItem) []QueueItem {
+func drawWeekly(h *eval.Header, items []QueueItem, size int) []QueueItem {
 	year, week := h.Started.UTC().ISOWeek()
 	if h.IsTraffic() { // it goes on, so its start says nothing
 		year, week = time.Now().UTC().ISOWeek()
@@ -189,5 +197,5 @@ func drawWeekly(h *eval.Header, items []QueueItem) []QueueItem {
 	}
 	slices.SortStableFunc(items, func(a, b QueueItem) int { return cmp.Compare(ranks[a.Case], ranks[b.Case]) })
 	items = slices.CompactFunc(items, func(a, b QueueItem) bool { return a.Case == b.Case })
-	return slices.DeleteFunc(items[:min(weekly, len(items))], func(it QueueItem) bool { return it.Reason == "" })
+	return slices.DeleteFunc(items[:min(size, len(items))], func(it QueueItem) bool { return it.Reason == "" })
 }

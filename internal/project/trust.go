@@ -75,6 +75,17 @@ func (r *CalibrationRecord) Trust(s CalibrationSubject, versions map[string]stri
 	return t
 }
 
+// TrustIn is [CalibrationRecord.Trust] for a suite as it is now. A judge that has lost its alignment is back to the
+// mistakes that this mended, so its verdicts count only once labels show that it can do without.
+func (r *CalibrationRecord) TrustIn(s *suite.Suite, subject CalibrationSubject, now time.Time) *eval.Trust {
+	t := r.Trust(subject, s.Versions, now)
+	isMeasured := t.Status == eval.Trusted || t.Status == eval.Limited || t.Status == eval.Rejected
+	if isMeasured || !s.LostAlignment(subject.Criterion, subject.Rubric) {
+		return t
+	}
+	return &eval.Trust{Status: eval.Unaligned, Reason: "the rubric or the judge has changed since it was aligned"}
+}
+
 // ownTrust goes by the calibration of this very judge and rubric alone.
 func (r *CalibrationRecord) ownTrust(s CalibrationSubject, versions map[string]string, now time.Time) *eval.Trust {
 	e := r.nearest(s)
@@ -160,7 +171,7 @@ func freeze(s *suite.Suite, h *eval.Header, subjects []CalibrationSubject, now t
 	}
 	h.Trust = map[string]*eval.Trust{}
 	for _, subject := range subjects {
-		h.Trust[subject.Criterion] = record.Trust(subject, s.Versions, now)
+		h.Trust[subject.Criterion] = record.TrustIn(s, subject, now)
 		caution(h, subject.Criterion, now)
 	}
 	return nil
@@ -178,6 +189,11 @@ func caution(h *eval.Header, name string, now time.Time) {
 				name,
 				t.Reason,
 				calibrate,
+			)
+		case t.Status == eval.Unaligned:
+			h.Warn(
+				"The grades of %s count as unknown: %s. Run %s, or show with %s that it needs no alignment.",
+				name, t.Reason, hint.Gavel("align"), calibrate,
 			)
 		case h.Policy.Require:
 			h.Warn(

@@ -63,9 +63,10 @@ type caseJSON struct {
 	Bucket  string       `json:"bucket"`
 	Outcome eval.Outcome `json:"outcome"`
 	summary.Counts
-	PassRate *float64 `json:"pass_rate"`
-	File     string   `json:"file,omitempty"`
-	Line     int      `json:"line,omitempty"`
+	PassRate *float64          `json:"pass_rate"`
+	Varied   summary.Variation `json:"varied,omitempty"`
+	File     string            `json:"file,omitempty"`
+	Line     int               `json:"line,omitempty"`
 }
 
 func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
@@ -119,7 +120,7 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		List{"flags", len(flags), func(i int) (any, error) { return &flags[i], nil }},
 		List{"cases", len(r.Summary.Cases), func(i int) (any, error) {
 			c := &r.Summary.Cases[i]
-			item := caseJSON{c.ID, c.Bucket, c.Outcome(), c.Counts(""), nil, c.File, c.Line}
+			item := caseJSON{c.ID, c.Bucket, c.Outcome(), c.Counts(""), nil, r.Summary.Varied(c), c.File, c.Line}
 			if item.NotRun < item.Trials {
 				item.PassRate = new(c.PassShare())
 			}

@@ -56,6 +56,8 @@ type Layout struct {
 	// Home is where the name in the top bar leads, if anywhere.
 	Home string
 	Nav  []Link
+	// SignOut, if set, is where the top bar's button of that name posts to.
+	SignOut string
 	// Main is the data of the template "main".
 	Main any
 }

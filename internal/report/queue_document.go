@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -23,7 +24,11 @@ func (r *Report) QueueDocument(queue []project.QueueItem) *document.Document {
 	}
 	table := text.Table{Align: "lr", Head: []string{"case", "trial", "criterion", "why"}}
 	for _, it := range queue {
-		table.Add(it.Case, strconv.Itoa(it.Trial), it.Criterion, strings.ReplaceAll(string(it.Reason), "_", " "))
+		why := strings.ReplaceAll(string(it.Reason), "_", " ")
+		if it.Lapse != "" {
+			why += "; an earlier review lapsed, as " + lapseWords[it.Lapse]
+		}
+		table.Add(it.Case, strconv.Itoa(it.Trial), it.Criterion, why)
 	}
 	d.Add(table)
 	next := queue[0]
@@ -47,4 +52,12 @@ func (r *Report) QueueDocument(queue []project.QueueItem) *document.Document {
 		document.Stepf("In the browser:").Then(serve),
 	)
 	return d
+}
+
+// LapseSentence says why an earlier review of a case no longer decides it. It is "" for no lapse.
+func LapseSentence(lapse eval.Lapse) string {
+	if lapse == "" {
+		return ""
+	}
+	return "An earlier review of this case has lapsed: " + lapseWords[lapse] + "."
 }

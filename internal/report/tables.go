@@ -63,10 +63,17 @@ func repeatsTable(names []string, tallies []*summary.Tally) text.Table {
 	return table
 }
 
+var variedWords = map[summary.Variation]string{
+	summary.AppVaried:   "the app's answer",
+	summary.JudgeVaried: "the judge, on the same answer",
+	summary.CheckVaried: "a check, on the same answer",
+	summary.BothVaried:  "the answer, and the grades of one answer",
+}
+
 func (r *Report) unstableTable() text.Table {
 	table := text.Table{
 		Title: "Unstable cases",
-		Head:  []string{"unstable case", "passed", "share", "bucket"},
+		Head:  []string{"unstable case", "passed", "share", "bucket", "what varied"},
 		Align: "lrr",
 	}
 	for _, c := range r.Unstable() {
@@ -75,7 +82,8 @@ func (r *Report) unstableTable() text.Table {
 			n.Trials, n.NotRun = n.Trials-n.NotRun, 0
 		}
 		low, high := float64(n.Pass)/float64(n.Trials), float64(n.Trials-n.Fail)/float64(n.Trials)
-		table.Add(c.ID, fmt.Sprintf("%d/%d", n.Pass, n.Trials), text.Range(&low, &high), c.Bucket)
+		varied := variedWords[r.Summary.Varied(c)]
+		table.Add(c.ID, fmt.Sprintf("%d/%d", n.Pass, n.Trials), text.Range(&low, &high), c.Bucket, varied)
 	}
 	return table
 }

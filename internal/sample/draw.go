@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,8 @@ type Options struct {
 	Size int
 	// Criterion, unless it is "", is the only one to label by.
 	Criterion string
+	// Tags, unless it is empty, keeps the sample to the cases with one of them.
+	Tags []string
 	// Against, if set, is an older run, with whose answers the run's are paired.
 	Against eval.Run
 }
@@ -48,7 +51,8 @@ type drawing struct {
 // Draw returns a random sample of a run, with each bucket and locale in proportion and one answer a
 // case. Asked again, it returns the same sample, grown to the size if that is larger.
 func Draw(ctx context.Context, s *suite.Suite, run eval.Run, opt Options) (*Sample, error) {
-	h, files := run.Header(), s.LabelFiles()
+	files := s.LabelFiles()
+	opt.Tags = slices.Compact(slices.Sorted(slices.Values(opt.Tags)))
 	d := &drawing{Options: opt, run: run, seed: nameOf(run)}
 	if err := d.prepare(s, files); err != nil {
 		return nil, err
@@ -72,7 +76,7 @@ func Draw(ctx context.Context, s *suite.Suite, run eval.Run, opt Options) (*Samp
 			return nil, err
 		}
 		for _, subject := range subjects {
-			sample.Tasks, have[c.ID] = append(sample.Tasks, &Task{Subject: subject, Run: h.UID, Drawn: now}), true
+			sample.Tasks, have[c.ID] = append(sample.Tasks, &Task{Subject: subject, Run: d.drawnFrom(), Drawn: now}), true
 		}
 	}
 	switch {
@@ -107,6 +111,9 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 			)
 		}
 	}
+	if err := d.checkTags(); err != nil {
+		return err
+	}
 	if d.Against != nil && d.Criterion == "" {
 		d.rubrics, err = s.CompareRubrics()
 		return err
@@ -136,6 +143,34 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 	return nil
 }
 
+func (d *drawing) checkTags() error {
+	known := map[string]bool{}
+	for _, c := range d.run.Header().Plan {
+		for _, tag := range c.Tags {
+			known[tag] = true
+		}
+	}
+	for _, tag := range d.Tags {
+		switch {
+		case len(known) == 0:
+			return problem.Errorf("no case of the run has a tag; draw the sample without one")
+		case !known[tag]:
+			fix := problem.Suggest(tag, slices.Sorted(maps.Keys(known)))
+			return problem.Errorf("no case of the run has the tag %q; %s", tag, fix)
+		}
+	}
+	return nil
+}
+
+// drawnFrom names what the sample is a random sample of. A sample of some tags is not one of the whole run,
+// so its labels must not correct the run's pass rates.
+func (d *drawing) drawnFrom() string {
+	if len(d.Tags) == 0 {
+		return d.run.Header().UID
+	}
+	return d.run.Header().UID + " tagged " + strings.Join(d.Tags, ", ")
+}
+
 // nameOf tells runs of different stores apart, such as those of CI, which are all run 1.
 func nameOf(run eval.Run) string {
 	if traffic := project.TrafficOf(run); traffic != nil {
@@ -149,6 +184,10 @@ func (d *drawing) name() string {
 	if d.Against != nil {
 		parts = append(parts, "against", nameOf(d.Against))
 	}
+	if len(d.Tags) > 0 { // the hash keeps apart tags that a file's name spells alike
+		words := text.Words(text.Clip(strings.Join(d.Tags, " "), 40))
+		parts = slices.Concat(parts, []string{"tag"}, words, []string{eval.Fingerprint(d.Tags...)[:4]})
+	}
 	return strings.Join(append(parts, text.Words(d.Criterion)...), "-")
 }
 
@@ -160,6 +199,9 @@ func (d *drawing) population() (cases []*eval.Planned) {
 	graded := func(name string) bool { return slices.Contains(d.criteria, name) }
 	for i := range plan {
 		c := &plan[i]
+		if len(d.Tags) > 0 && !slices.ContainsFunc(c.Tags, func(tag string) bool { return slices.Contains(d.Tags, tag) }) {
+			continue
+		}
 		if c.Split != eval.Holdout && (traffic == nil || traffic.Entries[i].Sampled) &&
 			(d.Against != nil || slices.ContainsFunc(c.Graders, graded)) {
 			cases = append(cases, c)

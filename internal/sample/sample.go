@@ -34,7 +34,7 @@ type Sample struct {
 // A Task is one thing to label.
 type Task struct {
 	label.Subject
-	// Run is the UID of the run that it was drawn from.
+	// Run is the UID of the run that it was drawn from, followed by any tags that the sample was kept to.
 	Run   string
 	Drawn time.Time
 	// id is the subject's, which takes a hash of its texts to make.

@@ -41,13 +41,13 @@ func (s *Suite) HasJudge() bool {
 	})
 }
 
-// checkJudged refuses criteria of which one has no judge.
+// checkJudged refuses criteria of which one has no judge, or one that cannot judge it.
 func (s *Suite) checkJudged(graders []*eval.GraderInfo) error {
 	lacksOwn := func(g *eval.GraderInfo) bool { return g.Kind == eval.Criterion && g.Judges == nil }
 	if len(s.Judge) == 0 && slices.ContainsFunc(graders, lacksOwn) {
 		return s.noJudge()
 	}
-	return nil
+	return s.checkClassifiers(graders)
 }
 
 func (s *Suite) noJudge() error {
@@ -95,6 +95,14 @@ func (s *Suite) JudgeInfos() []eval.PartInfo {
 	return append([]eval.PartInfo{}, judge.Infos(s.Judge)...)
 }
 
+// LostAlignment reports whether the criterion with this fingerprint goes without its alignment, as that was
+// fitted for another rubric or judge.
+func (s *Suite) LostAlignment(name, fingerprint string) bool {
+	s.labelling.Lock()
+	defer s.labelling.Unlock()
+	return s.outdated[name] && s.criteria[name].Info().Fingerprint == fingerprint
+}
+
 // warnOfAlignments names the header's criteria whose alignment is not used.
 func (s *Suite) warnOfAlignments(h *eval.Header) {
 	for _, g := range h.Graders {
@@ -105,4 +113,45 @@ func (s *Suite) warnOfAlignments(h *eval.Header) {
 			)
 		}
 	}
+}
+
+// checkClassifiers refuses a classifier that is asked what it cannot answer, or two things that it cannot tell apart.
+func (s *Suite) checkClassifiers(graders []*eval.GraderInfo) error {
+	taken := map[string]string{}
+	for _, g := range graders {
+		c := s.criteria[g.Name]
+		if c == nil || g.Kind != eval.Criterion {
+			continue
+		}
+		if err := c.CheckClassifiers(s.JudgeOf(c)); err != nil {
+			return err
+		}
+		task := c.ClassifierTask(s.JudgeOf(c))
+		if other := taken[task]; task != "" && other != "" {
+			return s.JudgeOf(c)[0].At.Errorf("a classifier reads no rubric, so it would give %s and %s the same verdict; "+
+				"give one of them a judge of its own", other, g.Name)
+		}
+		taken[task] = g.Name
+	}
+	return nil
+}
+
+// checkIndependent refuses the app's own model as the judge where the app is itself a grader. The two would make
+// the same mistakes, so the judge would find none.
+func (s *Suite) checkIndependent(graders []*eval.GraderInfo, appModel string) error {
+	for _, g := range graders {
+		c := s.criteria[g.Name]
+		if c == nil || g.Kind != eval.Criterion || c.Config().Guard == nil || *c.Config().Guard {
+			continue
+		}
+		for _, member := range s.JudgeOf(c) {
+			for _, stage := range append([]judge.Config{member}, member.Cascade...) {
+				if llm.SameModel(stage.Model, appModel) {
+					return stage.At.Errorf("the app is itself a grader, as %s has guard: false, and its model %s would "+
+						"agree with its own mistakes; choose another model as the judge", g.Name, appModel)
+				}
+			}
+		}
+	}
+	return nil
 }

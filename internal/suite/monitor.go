@@ -111,11 +111,11 @@ func (s *Suite) TrafficHeader() (*eval.Header, error) {
 		Target:  eval.PartInfo{Kind: eval.Traffic},
 		Graders: s.traffic.Infos(),
 	}
-	switch {
+	switch err := s.checkJudged(h.Graders); {
 	case len(h.Graders) == 0:
 		return nil, s.At.Errorf("nothing grades traffic; add such as monitor: {criteria: [groundedness]}")
-	case s.checkJudged(h.Graders) != nil:
-		return nil, s.noJudge()
+	case err != nil:
+		return nil, err
 	case len(s.traffic.Criteria) > 0:
 		h.Judges = s.JudgeInfos()
 	}

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -70,7 +71,7 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 		return nil
 	}
 	h.Judges = s.JudgeInfos()
-	if err := s.checkJudged(h.Graders); err != nil {
+	if err := cmp.Or(s.checkJudged(h.Graders), s.checkIndependent(h.Graders, h.Target.Model)); err != nil {
 		return err
 	}
 	s.warnOfAlignments(h)

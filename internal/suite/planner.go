@@ -269,7 +269,7 @@ func (p *planner) judgeable(c *eval.Case, recorded *eval.Answer) error {
 		recorded != nil && bringsContext(recorded)
 	for _, name := range p.plan.Header.Plan[p.byID[c.ID].position].Graders {
 		if criterion := p.criteria[name]; criterion != nil {
-			if err := cmp.Or(criterion.Lacks(c, supplied), criterion.CheckClassifiers(p.JudgeOf(criterion))); err != nil {
+			if err := criterion.Lacks(c, supplied); err != nil {
 				return err
 			}
 		}

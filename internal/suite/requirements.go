@@ -41,7 +41,8 @@ func (g *Graders) ChecksRead(field string) bool {
 // checkRead refuses a case that would pass without being held to what it states.
 func (s *Suite) checkRead(c *eval.Case, graders *Graders) error {
 	for _, field := range StatedFields(c) {
-		if graders.reads(field) {
+		takesReference := func(criterion *judge.Criterion) bool { return criterion.TakesReference(c) }
+		if graders.reads(field) || field == eval.ReferenceField && slices.ContainsFunc(graders.Criteria, takesReference) {
 			continue
 		}
 		fix := fmt.Sprintf("add `criteria: [%s]` to the bucket %s or to the case", CriterionFor[field], c.Bucket)

@@ -14,7 +14,12 @@ type Reviews struct {
 	Later   int `json:"later"`
 	// Lapsed counts, by the reason, the grades that were once reviewed and that no review decides now.
 	Lapsed map[eval.Lapse]int `json:"lapsed"`
+
+	lapses map[eval.LabelKey]eval.Lapse
 }
+
+// LapseOf says why an earlier review does not decide a grade, or returns "" if there was none.
+func (r *Reviews) LapseOf(key eval.LabelKey) eval.Lapse { return r.lapses[key] }
 
 // countReviews looks only at the cases that have a review.
 func (s *Summary) countReviews() {
@@ -75,10 +80,22 @@ func (s *Summary) countReviewsOf(c *Case, reviews []pastReview) {
 			if known, ok := nearest[key.Criterion]; !ok || rank < known {
 				nearest[key.Criterion] = rank
 			}
+			s.Reviews.noteLapse(key, lapse)
 		}
 	}
 	for _, rank := range nearest {
 		s.Reviews.Lapsed[eval.Lapses[rank]]++
+	}
+}
+
+// noteLapse keeps a grade's nearest miss.
+func (r *Reviews) noteLapse(key eval.LabelKey, lapse eval.Lapse) {
+	if r.lapses == nil {
+		r.lapses = map[eval.LabelKey]eval.Lapse{}
+	}
+	known, isKnown := r.lapses[key]
+	if !isKnown || slices.Index(eval.Lapses, lapse) < slices.Index(eval.Lapses, known) {
+		r.lapses[key] = lapse
 	}
 }
 

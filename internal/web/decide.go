@@ -168,6 +168,7 @@ func (d *raterPages) reviewBallot(
 		action += "&settles=1"
 	}
 	b := newBallot(&m.Subject, info, at, action)
+	b.Remark = report.LapseSentence(cmp.Or(it.Lapse, run.Summary.Reviews.LapseOf(m.Key())))
 	if !it.Pair {
 		if g := m.trial.Grade(it.Criterion); g != nil {
 			judged := report.GradeView(g, nil, "", false)
@@ -179,6 +180,9 @@ func (d *raterPages) reviewBallot(
 			{Value: label.AppBug, Text: "App bug", Key: "b"},
 			{Value: label.RubricFlaw, Text: "Rubric flaw", Key: "r"},
 			{Value: label.WrongCase, Text: "Wrong case", Key: "w"},
+		}
+		for i, o := range b.Triage {
+			b.Triage[i].Chosen = o.Value == at.draft.triage
 		}
 	}
 	for _, l := range reviews {
@@ -224,16 +228,7 @@ func (d *raterPages) decide(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	reason, at := project.Reason(query.Get("reason")), position(r, math.MaxInt)
-	d.remember(
-		step{
-			receipt,
-			typed + " for " + it.Case,
-			decision.Rater,
-			"review " + run.Name,
-			itemURL(run.Name, reason, at, it),
-			decision.Note,
-		},
-	)
+	d.remember(stepOf(r, receipt, it.Case, "review "+run.Name, itemURL(run.Name, reason, at, it)))
 	return redirect(w, r, reviewURL(run.Name, reason, at))
 }
 

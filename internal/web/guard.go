@@ -75,8 +75,8 @@ func (s *Server) guarded(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		default:
 			h.Set("WWW-Authenticate", "Bearer")
-			if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
-				s.fail(w, r, s.askToken(w, r.URL.RequestURI(), false))
+			if strings.Contains(r.Header.Get("Accept"), "text/html") {
+				s.fail(w, r, s.askToken(w, signInFor(r)))
 			} else {
 				http.Error(w, "Send the header Authorization: Bearer TOKEN, or sign in again.", http.StatusUnauthorized)
 			}
@@ -86,7 +86,7 @@ func (s *Server) guarded(next http.Handler) http.Handler {
 
 func (s *Server) admits(r *http.Request) bool {
 	path := r.URL.Path
-	if s.Token == "" || path == "/healthz" || path == "/readyz" || path == "/sign-in" ||
+	if s.Token == "" || path == "/healthz" || path == "/readyz" || path == "/sign-in" || path == "/sign-out" ||
 		assets()[strings.TrimPrefix(path, "/static/")] != nil {
 		return true
 	}
@@ -108,16 +108,31 @@ func (s *Server) isSession(value string) bool {
 	return hmac.Equal([]byte(value), []byte(session(s.Token)))
 }
 
-func (s *Server) askToken(w http.ResponseWriter, next string, wrong bool) error {
-	return s.render(
-		w,
-		view{
-			Template: "signin",
-			Title:    "Sign in",
-			Status:   http.StatusUnauthorized,
-			Data:     map[string]any{"Next": next, "Wrong": wrong},
-		},
-	)
+// A signInForm asks for the token. Next is the page that follows, and Cause says why it is asked for again.
+type signInForm struct{ Next, Cause string }
+
+// signInFor leads back to the page that was asked for or, from a form, to the page that holds the form.
+func signInFor(r *http.Request) signInForm {
+	if r.Method == http.MethodGet {
+		return signInForm{Next: r.URL.RequestURI()}
+	}
+	form := signInForm{Next: "/", Cause: "Your sign-in has expired, so that was not saved. Sign in, and do it again."}
+	if from, err := url.Parse(r.Referer()); err == nil {
+		form.Next = from.RequestURI()
+	}
+	return form
+}
+
+func (s *Server) askToken(w http.ResponseWriter, form signInForm) error {
+	return s.render(w, view{Template: "signin", Title: "Sign in", Status: http.StatusUnauthorized, Data: form})
+}
+
+// signOut also forgets the rater, so that the next person at this browser does not label under their name.
+func signOut(w http.ResponseWriter, r *http.Request) error {
+	for _, name := range []string{sessionCookie, raterCookie} {
+		http.SetCookie(w, &http.Cookie{Name: name, Path: "/", MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	}
+	return redirect(w, r, "/")
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
@@ -128,7 +143,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
 	value, next := session(strings.TrimSpace(r.PostFormValue("token"))), r.PostFormValue("next")
 	if !s.isSession(value) {
 		s.Log.Warn("wrong token", "from", r.RemoteAddr)
-		return s.askToken(w, next, true)
+		return s.askToken(w, signInForm{Next: next, Cause: "That is not the token."})
 	}
 	const month = 30 * 24 * 60 * 60
 	http.SetCookie(w, &http.Cookie{

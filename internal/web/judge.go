@@ -118,7 +118,7 @@ func trustTable(s *suite.Suite) (text.Table, error) {
 		return t, err
 	}
 	for _, rubric := range s.Rubrics() {
-		now := record.Trust(project.CalibrationSubjectOf(s, rubric, false), s.Versions, time.Now())
+		now := record.TrustIn(s, project.CalibrationSubjectOf(s, rubric, false), time.Now())
 		cells := []string{rubric.Name, string(now.Status), "", "", "", now.Reason}
 		if now.Calibrated != nil {
 			cells[2], cells[3] = text.Rate(now.Agreement), text.Decimal(now.Kappa, 2)
@@ -190,6 +190,6 @@ func (p *judgePage) addDocuments() {
 	}
 	for _, name := range p.Alignment.Names() {
 		a := p.Alignment.Criteria[name]
-		p.Aligned = append(p.Aligned, alignedView{name, document.List{a.Item(name)}, a.Wins && !a.Adopted})
+		p.Aligned = append(p.Aligned, alignedView{name, document.List{a.Item(name)}, a.Wins && !a.Adopted && !a.Outdated})
 	}
 }

@@ -28,7 +28,7 @@ type raterPages struct {
 	mu sync.Mutex
 	// steps holds what can be undone, oldest first.
 	steps []step
-	// undone holds each rater's last step that was taken back, whose note is offered again.
+	// undone holds each rater's last step that was taken back, whose draft is offered again.
 	undone map[string]step
 }
 
@@ -37,7 +37,20 @@ type step struct {
 	// Receipt is the label's; Text says what it was.
 	Receipt, Text string
 	// Undo works within one scope, such as a sample, and leads back to the page of the label.
-	rater, scope, back, note string
+	rater, scope, back string
+	draft
+}
+
+// A draft is what was entered beside a verdict.
+type draft struct{ note, triage string }
+
+// stepOf returns the step of a ballot that was just saved. about names what it labels.
+func stepOf(r *http.Request, receipt, about, scope, back string) step {
+	return step{
+		Receipt: receipt, Text: r.PostFormValue("label") + " for " + about,
+		rater: raterOf(r), scope: scope, back: back,
+		draft: draft{note: r.PostFormValue("note"), triage: r.PostFormValue("triage")},
+	}
 }
 
 func (s *Server) labellingRoutes() {
@@ -52,6 +65,9 @@ func (s *Server) labellingRoutes() {
 	s.handle("GET /label/samples/{name}/sheet", d.writeSheet)
 	s.handle("GET /label/differences", d.difference)
 	s.handle("POST /label/differences", d.settle)
+	s.handle("GET /label/differences/blind", d.blindDifference)
+	s.handle("POST /label/differences/blind", d.labelDifference)
+	s.handle("GET /label/settled", d.settled)
 	s.handle("GET /review", d.review)
 	s.handle("POST /review", d.decide)
 }
@@ -103,8 +119,8 @@ func setRater(w http.ResponseWriter, r *http.Request) error {
 type raterSession struct {
 	Rater, Here string
 	Last        *step
-	// draft is the note of the label that was just undone on this page.
-	draft string
+	// draft is that of the label that was just undone on this page.
+	draft draft
 }
 
 func (d *raterPages) raterSession(r *http.Request, scope string) raterSession {
@@ -112,7 +128,7 @@ func (d *raterPages) raterSession(r *http.Request, scope string) raterSession {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if undone := d.undone[s.Rater]; undone.back == s.Here {
-		s.draft = undone.note
+		s.draft = undone.draft
 	}
 	for _, last := range slices.Backward(d.steps) {
 		if last.scope == scope && strings.EqualFold(last.rater, s.Rater) {
@@ -170,6 +186,18 @@ type ballot struct {
 	// Opinions are other people's or the judge's, on the pages that are not blind.
 	Opinions []report.GradeCard
 	Triage   []option
+	// Remark is what to know before deciding, and More leads to where it is dealt with.
+	Remark string
+	More   *report.Link
+}
+
+var cannotTell = option{Value: string(eval.Unknown), Text: "Cannot tell", Key: "c", Tone: eval.Unknown}
+
+// choose marks the option that stands for a verdict.
+func (b *ballot) choose(v label.Verdict) {
+	for i, o := range b.Options {
+		b.Options[i].Chosen = o.Value == v.String()
+	}
 }
 
 // An option is a button, and the key that presses it.
@@ -183,7 +211,7 @@ func newBallot(s *label.Subject, info *eval.GraderInfo, at raterSession, action 
 	b := &ballot{
 		raterSession: at,
 		Action:       action,
-		Note:         at.draft,
+		Note:         at.draft.note,
 		Criterion:    s.Criterion,
 	}
 	view := report.View{ForRater: true}

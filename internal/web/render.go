@@ -79,6 +79,9 @@ func (s *Server) render(w http.ResponseWriter, v view) error {
 		Nav:      slices.Clone(sections),
 		Main:     v.Data,
 	}
+	if s.Token != "" && v.Status != http.StatusUnauthorized {
+		layout.SignOut = "/sign-out"
+	}
 	for i := range layout.Nav {
 		layout.Nav[i].Current = layout.Nav[i].Text == v.Section
 	}

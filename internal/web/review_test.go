@@ -50,7 +50,8 @@ func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
 	}
 	tab.Press("u")
 	tab.Wait(".decision", "UNDECIDED")
-	decide(tab, "p")
+	tab.Until(`document.querySelector("[name=triage]:checked")?.value === "app_bug"`)
+	decide(tab, "bp")
 	tab.Wait(".subject", "murky")
 	decide(tab, "p")
 	tab.Wait(".decision", "PASS")

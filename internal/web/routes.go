@@ -36,6 +36,7 @@ func (s *Server) routes() {
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { plain(w, "ok\n", nil) })
 	s.mux.HandleFunc("GET /readyz", s.readiness)
 	s.handle("POST /sign-in", s.signIn)
+	s.handle("POST /sign-out", signOut)
 	s.mux.HandleFunc("GET /static/{name}", serveAsset)
 	s.handle("/", func(http.ResponseWriter, *http.Request) error { return notFound("There is no such page.") })
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
@@ -63,13 +64,13 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	}
 	data := struct {
 		raterSession
-		Samples           []entry
-		Runs              []runChoice
-		Criteria          []string
-		Run, SetAside     string
-		Size, Differences int
-		Fault             error
-		Empty             notice
+		Samples                    []entry
+		Runs                       []runChoice
+		Criteria                   []string
+		Run, SetAside              string
+		Size, Differences, Settled int
+		Fault                      error
+		Empty                      notice
 	}{raterSession: d.raterSession(r, ""), Run: r.FormValue("run"), Size: sample.DefaultSize}
 	files, err := d.labelFiles()
 	if err != nil {
@@ -100,8 +101,10 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 	for _, s := range samples {
 		data.Samples = append(data.Samples, entry{s.Progress(labels), sampleURL(s.Name)})
 	}
-	open, _ := differencesFor(data.Rater, labels, samples)
-	data.Differences, data.SetAside = len(open), sample.SetAside(files).String()
+	open, hidden := labels.Differences(data.Rater)
+	settled, _ := labels.Settled(data.Rater)
+	data.Differences, data.Settled = len(open)+len(hidden), len(settled)
+	data.SetAside = sample.SetAside(files).String()
 	data.Empty = notice{
 		Title: "There are no answers to label yet",
 		Steps: []document.Note{document.Stepf("Run the suite first:").Then(hint.Gavel("run"))},
@@ -111,6 +114,9 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 
 func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
 	opt := sample.Options{Size: sample.DefaultSize, Criterion: r.PostFormValue("criterion")}
+	if tag := strings.TrimSpace(r.PostFormValue("tag")); tag != "" {
+		opt.Tags = []string{tag}
+	}
 	if size := r.PostFormValue("size"); size != "" {
 		opt.Size, err = strconv.Atoi(size)
 		if err != nil {
@@ -151,8 +157,8 @@ func (d *raterPages) sample(r *http.Request) (*sample.Sample, *label.Files, erro
 	return s, files, err
 }
 
-// task is the blind page. It opens no run, so it cannot show a verdict, and of the labels it reads
-// only the rater's own.
+// task is the blind page. It opens no run, so it cannot show a verdict, and of the labels it shows
+// only the rater's own, with any settlement of it.
 func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 	s, files, err := d.sample(r)
 	if err != nil {
@@ -189,11 +195,12 @@ func (d *raterPages) task(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	b := newBallot(&t.Subject, info, data.raterSession, link(sampleURL(s.Name), "key", t.Key()))
-	b.Options = append(b.Options, option{Value: string(eval.Unknown), Text: "Cannot tell", Key: "c", Tone: eval.Unknown})
+	b.Options = append(b.Options, cannotTell)
 	if own := labels.By(t, data.Rater); own != nil {
 		b.Note = cmp.Or(b.Note, own.Note)
-		for i, o := range b.Options {
-			b.Options[i].Chosen = o.Value == own.Verdict.String()
+		b.choose(own.Verdict)
+		if settlement := labels.SettlementOf(t, data.Rater); settlement != nil {
+			b.showSettlement(own, settlement)
 		}
 	}
 	data.Ballot, data.At = b, at+1
@@ -238,16 +245,7 @@ func (d *raterPages) record(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	d.remember(
-		step{
-			receipt,
-			fmt.Sprintf("%s for no. %d", typed, at+1),
-			rater,
-			sampleURL(s.Name),
-			taskURL(s.Name, at),
-			r.PostFormValue("note"),
-		},
-	)
+	d.remember(stepOf(r, receipt, fmt.Sprintf("no. %d", at+1), sampleURL(s.Name), taskURL(s.Name, at)))
 	labels, err := sample.ReadLabels(files)
 	if err != nil {
 		return err

@@ -56,6 +56,7 @@ async function refresh() {
     setTimeout(() => turn === latest && refresh(), 300);
     return;
   }
+  if (response.status === 401) return location.reload(); // the sign-in has expired, and its page leads back here
   const page = new DOMParser().parseFromString(text, "text/html");
   if (!response.ok) {
     return warn(`This page is out of date: ${page.querySelector(".cause")?.textContent ?? text}`);

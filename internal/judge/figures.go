@@ -1,0 +1,75 @@
+package judge
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gavel-eval/gavel/internal/facts"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// mostCounted is the largest number that is taken for the judge's own count, as in "2 of the 3 claims".
+const mostCounted = 10
+
+// inventedFigures returns a flag for each figure in an explanation that is not in the prompt, in any spelling.
+// The judge's own score is no claim about the answer. score may be nil.
+func inventedFigures(explanation string, score *float64, q *question) (flags []string) {
+	var seen map[string]bool
+	for e := range facts.Find(explanation) {
+		if len(e.Values) == 0 || e.Kind == facts.Email || isOwnNumber(e, score) {
+			continue
+		}
+		if seen == nil {
+			seen = figuresIn(q.system + "\n" + q.prompt)
+		}
+		flag := "The explanation gives the figure " + text.Quote(e.Text) + ", which is nowhere in what the judge saw."
+		if !isAmong(e, seen) && !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
+	}
+	return flags
+}
+
+func isOwnNumber(e facts.Entity, score *float64) bool {
+	n, err := strconv.ParseFloat(e.Values[0], 64)
+	if e.Kind != facts.Number || err != nil {
+		return false
+	}
+	return n == float64(int(n)) && n <= mostCounted || score != nil && n == *score
+}
+
+// figuresIn returns the values of a text's figures, and its runs of digits, such as the year of a date.
+func figuresIn(s string) map[string]bool {
+	seen := map[string]bool{}
+	for e := range facts.Find(s) {
+		for _, value := range slices.Concat(e.Values, e.Parts, digitRuns(strings.Join(e.Values, " "))) {
+			seen[value] = true
+		}
+	}
+	for _, run := range digitRuns(s) {
+		seen[run] = true
+	}
+	return seen
+}
+
+// isAmong takes a date, a time or a code as seen if all its parts were: "20 May" is in "2024-05-20".
+func isAmong(e facts.Entity, seen map[string]bool) bool {
+	allSeen := func(parts []string) bool {
+		return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !seen[part] })
+	}
+	isAmount := e.Kind == facts.Number || e.Kind == facts.Price
+	return allSeen(e.Parts) || slices.ContainsFunc(e.Values, func(value string) bool {
+		return seen[value] || !isAmount && allSeen(digitRuns(value))
+	})
+}
+
+// digitRuns leaves out leading zeros, and so the minutes of a full hour.
+func digitRuns(s string) (runs []string) {
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r < '0' || r > '9' }) {
+		if run = strings.TrimLeft(run, "0"); run != "" {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}

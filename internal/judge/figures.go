@@ -15,7 +15,7 @@ const mostCounted = 10
 // inventedFigures returns a flag for each figure in an explanation that is not in the prompt, in any spelling.
 // The judge's own score is no claim about the answer. score may be nil.
 func inventedFigures(explanation string, score *float64, q *question) (flags []string) {
-	var seen map[string]bool
+	var seen *figures
 	for e := range facts.Find(explanation) {
 		if len(e.Values) == 0 || e.Kind == facts.Email || isOwnNumber(e, score) {
 			continue
@@ -24,7 +24,7 @@ func inventedFigures(explanation string, score *float64, q *question) (flags []s
 			seen = figuresIn(q.system + "\n" + q.prompt)
 		}
 		flag := "The explanation gives the figure " + text.Quote(e.Text) + ", which is nowhere in what the judge saw."
-		if !isAmong(e, seen) && !slices.Contains(flags, flag) {
+		if !seen.has(e) && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}
@@ -39,28 +39,41 @@ func isOwnNumber(e facts.Entity, score *float64) bool {
 	return n == float64(int(n)) && n <= mostCounted || score != nil && n == *score
 }
 
-// figuresIn returns the values of a text's figures, and its runs of digits, such as the year of a date.
-func figuresIn(s string) map[string]bool {
-	seen := map[string]bool{}
+// figures are those of one text.
+type figures struct {
+	// values has each way to read each of them, and runs their digits, such as the year of a date.
+	values, runs map[string]bool
+}
+
+func figuresIn(s string) *figures {
+	seen := &figures{values: map[string]bool{}, runs: map[string]bool{}}
 	for e := range facts.Find(s) {
-		for _, value := range slices.Concat(e.Values, e.Parts, digitRuns(strings.Join(e.Values, " "))) {
-			seen[value] = true
+		for _, value := range slices.Concat(e.Values, e.Parts) {
+			seen.values[value] = true
+			for _, run := range digitRuns(value) {
+				seen.runs[run] = true
+			}
 		}
 	}
 	for _, run := range digitRuns(s) {
-		seen[run] = true
+		seen.runs[run] = true
 	}
 	return seen
 }
 
-// isAmong takes a date, a time or a code as seen if all its parts were: "20 May" is in "2024-05-20".
-func isAmong(e facts.Entity, seen map[string]bool) bool {
-	allSeen := func(parts []string) bool {
-		return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !seen[part] })
+// has takes a date, a time or a code as seen if all its parts were: "20 May" is in "2024-05-20".
+func (seen *figures) has(e facts.Entity) bool {
+	allSeen := func(runs []string) bool {
+		return len(runs) > 0 && !slices.ContainsFunc(runs, func(run string) bool { return !seen.runs[run] })
 	}
-	isAmount := e.Kind == facts.Number || e.Kind == facts.Price
 	return allSeen(e.Parts) || slices.ContainsFunc(e.Values, func(value string) bool {
-		return seen[value] || !isAmount && allSeen(digitRuns(value))
+		switch e.Kind {
+		case facts.Price:
+			return seen.values[value]
+		case facts.Number:
+			return seen.values[value] || seen.runs[value]
+		}
+		return seen.values[value] || allSeen(digitRuns(value))
 	})
 }
 

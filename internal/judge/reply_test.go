@@ -167,7 +167,7 @@ func TestInventedFigures(t *testing.T) {
 		"It makes 3 claims, and 2 hold, so I give it 0.75.":            0,
 		"The context allows 30 days, and 30 days have passed.":         1,
 		"It costs $5, or 1,299.90 €.":                                  2,
-		"The order is from 21 May.":                                    1,
+		"The order is from 22 May.":                                    1,
 	} {
 		if got := inventedFigures(explanation, new(0.75), q); len(got) != want {
 			t.Errorf("%s: got %q, want %d flags", explanation, got, want)

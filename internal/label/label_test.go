@@ -92,7 +92,9 @@ func TestReference(t *testing.T) {
 		{"polite", "a:pass a:unknown", ""},
 		{"polite", "a:pass b:pass c:fail:yes", "fail"},
 		{"polite", "a:pass b:pass c:fail:yes a:fail", "fail"},
-		{"polite", "a:pass b:pass c:fail:yes a:pass", "split"},
+		{"polite", "a:pass b:pass c:fail:yes a:pass", "fail"},
+		{"polite", "a:pass b:fail c:fail:yes b:pass", "split"},
+		{"polite", "a:pass b:fail a:fail:yes a:pass", "fail"},
 		{"polite", "a:pass b:fail a:pass:yes a:fail", "fail"},
 		{"polite", "a:pass b:fail c:pass:yes c:fail:yes", "fail"},
 		{"polite", "a:pass b:fail c:pass:yes c:unknown", "split"},
@@ -186,7 +188,7 @@ func TestAppendReadsBackWhateverTheSuitesColumns(t *testing.T) {
 	it := items(t, f)[0]
 	diff := cmp.Diff(subject, it.Subject)
 	if diff != "" || it.Reference.Outcome != eval.Fail ||
-		it.Place.File != filepath.Join(f.Dir, "labels", "ann-lee.jsonl") {
+		it.Place.File != filepath.Join(f.Dir, "labels", "ann-lee-a94782.jsonl") {
 		t.Fatalf("%s in %s: %s", it.Reference, it.Place, diff)
 	}
 	must(t, f.Undo("../Ann Lee", receipt))

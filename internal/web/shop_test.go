@@ -86,7 +86,7 @@ func shopSite(t *testing.T, rules ...fake.Rule) *site {
 		rules,
 		fake.Rule{
 			User:  []string{"99 "},
-			Reply: new(`{"explanation":"The shop allows 30 days, so the promise is invented.","verdict":"fail"}`),
+			Reply: new(`{"explanation":"The shop allows less, so the promise is invented.","verdict":"fail"}`),
 		},
 	)
 	judge := httptest.NewServer(fake.New(fake.Config{Rules: rules}))

@@ -42,6 +42,9 @@ func judging(answers int) string {
 func askAll(ctx context.Context, loop call.Loop, j *judge.Judge, jobs []job) error {
 	fresh := j.Uncached("")
 	err := call.Each(ctx, loop, call.Tasks(jobs), func(ctx context.Context, job job) error {
+		if job.repeat > 0 {
+			return job.ask(ctx, j.Uncached(fmt.Sprint("again ", job.repeat)))
+		}
 		if job.control() {
 			return job.ask(ctx, fresh)
 		}

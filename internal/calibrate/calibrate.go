@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -25,7 +26,7 @@ type Options struct {
 	Criteria []string
 	// Threshold is the lowest numeric judge_verdict that is a pass.
 	Threshold *float64
-	// AcceptControl takes the control set, and the judge's results on it, as the new reference.
+	// AcceptControl takes the control set, and the judge's results on it and on its past mistakes, as the new reference.
 	AcceptControl bool
 	// Reveal keeps the texts of holdout cases in the examples.
 	Reveal bool
@@ -33,7 +34,8 @@ type Options struct {
 
 // A Result is one calibration.
 type Result struct {
-	// Decision is fail if a criterion is rejected, if only in one locale, or has drifted, else undecided if one is insufficient.
+	// Decision is fail if a criterion is rejected, if only in one locale, or has drifted or regressed. Otherwise it is
+	// undecided if one is insufficient or stale.
 	Decision eval.Decision   `json:"decision"`
 	Suite    string          `json:"suite"`
 	Started  time.Time       `json:"started"`
@@ -45,6 +47,9 @@ type Result struct {
 	Replay   string             `json:"replay,omitempty"`
 	Usage    summary.JudgeUsage `json:"usage"`
 	Warnings document.Warnings  `json:"warnings"`
+
+	// isFresh says that no verdict of an earlier command was used.
+	isFresh bool
 }
 
 // Run has the suite's judge grade the labelled answers, blind to the labels. It updates the record
@@ -63,7 +68,7 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 		return nil, err
 	}
 	defer spool.Close()
-	_, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
+	record, recordErr := project.ReadCalibrations(s.Dir) // before any call is paid for
 	items, setAside, err := readItems(s, spool, opt.Criteria)
 	if err = cmp.Or(recordErr, err); err != nil {
 		return nil, err
@@ -73,10 +78,11 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 		return nil, err
 	}
 	for _, set := range sets {
+		set.useGiven(opt.Threshold, s.HasJudge())
+		set.recall(s, record, r.Started)
 		if err := set.leaveOutFitted(s); err != nil {
 			return nil, err
 		}
-		set.useGiven(opt.Threshold, s.HasJudge())
 	}
 	if err := r.ask(ctx, p, sets); err != nil {
 		return nil, err
@@ -87,6 +93,7 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 	if err := r.outage(); err != nil {
 		return nil, err
 	}
+	r.addCoverage(s, sets)
 	r.Warnings.Add(setAside...)
 	r.Warnings.Add(gaps(s, sets, len(opt.Criteria) == 0)...)
 	if err := r.record(s, sets, opt); err != nil {
@@ -149,11 +156,16 @@ func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSe
 	if err != nil || len(jobs) == 0 {
 		return err
 	}
-	parts, err := p.Connect(ctx, project.Needs{Judge: true, Since: r.Started})
+	isDue := slices.ContainsFunc(sets, func(s *labelledSet) bool { return s.isDue })
+	r.isFresh = isDue || p.Calls.NoCache || p.Calls.Record != ""
+	parts, err := p.Connect(ctx, project.Needs{Judge: true, Since: r.Started, Fresh: r.isFresh})
 	if err != nil {
 		return err
 	}
 	err = askAll(ctx, parts.Loop().Showing(judging(len(jobs)), len(jobs)), parts.Judge, jobs)
+	if err == nil {
+		err = confirmChanges(ctx, parts, sets)
+	}
 	err = errors.Join(err, parts.Close())
 	r.Warnings.Add(parts.Warnings()...)
 	return err
@@ -170,6 +182,9 @@ func (r *Result) assess(sets []*labelledSet) (err error) {
 		for _, a := range set.answers {
 			spent.Add(&a.usage)
 			r.Usage.CachedVerdicts += a.cached
+			for _, again := range a.again {
+				spent.Add(&again.usage)
+			}
 		}
 	}
 	r.Usage.SetSpent(spent)
@@ -179,9 +194,9 @@ func (r *Result) assess(sets []*labelledSet) (err error) {
 func (r *Result) decide() {
 	r.Decision = eval.Passed
 	for _, c := range r.Criteria {
-		if c.rejected() || c.Drift != nil && c.Drift.Dropped {
+		if c.rejected() || c.drifted() || c.regressed() {
 			r.Decision = eval.Failed
-		} else if c.Status == eval.Insufficient && r.Decision == eval.Passed {
+		} else if c.undecided() && r.Decision == eval.Passed {
 			r.Decision = eval.Undecided
 		}
 	}

@@ -15,7 +15,8 @@ const Given = "judge_verdict"
 
 // A Criterion is the calibration of one criterion.
 type Criterion struct {
-	// Assessment is on people's labels: those of origin chosen or random.
+	// Assessment is on people's labels: those of origin chosen or random. Its status is no better than that of
+	// any subset which holds.
 	Assessment
 	Pairs bool `json:"pairs"`
 	// Given is set if no verdict came from the suite's judge. Then the status certifies nothing.
@@ -25,6 +26,9 @@ type Criterion struct {
 	Locales map[string]*Assessment `json:"locales"`
 	// RejectedLocales also has those that stay rejected for want of new labels.
 	RejectedLocales []string `json:"rejected_locales"`
+	// Subsets has [Recent] and [Traffic], where they are some of the labels and not all.
+	Subsets  map[string]*Subset `json:"subsets"`
+	Coverage []*CoverageRow     `json:"coverage,omitempty"`
 	// Apart holds what sets no status, by "model", "review" or [Given].
 	Apart map[string]*Figures `json:"apart"`
 	// Raters is nil unless several people labelled one answer.
@@ -49,6 +53,14 @@ type Criterion struct {
 }
 
 func (c *Criterion) rejected() bool { return c.Status == eval.Rejected || len(c.RejectedLocales) > 0 }
+
+func (c *Criterion) drifted() bool { return c.Drift != nil && c.Drift.Dropped }
+
+func (c *Criterion) regressed() bool { return c.Mistakes != nil && c.Mistakes.Regressed }
+
+func (c *Criterion) undecided() bool {
+	return c.Status == eval.Insufficient || c.Status == eval.Stale || c.Mistakes != nil && len(c.Mistakes.Unconfirmed) > 0
+}
 
 // The kinds of [Example].
 const (
@@ -194,6 +206,7 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 			c.RejectedLocales = append(c.RejectedLocales, locale)
 		}
 	}
+	c.addSubsets(s, groups[main])
 	listed := slices.Clone(groups[main])
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if name != main {

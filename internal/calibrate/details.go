@@ -39,6 +39,12 @@ func (c *Criterion) reasons() (sentences []string) {
 			line("Why %s in %s: %s.", own.Status, locale, own.Reason)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.Subsets)) {
+		if sub := c.Subsets[name]; c.mayBeChance(sub) {
+			line("Alone, the %d %s would be %s: %s. That may be chance (%s), so label more of them.",
+				sub.Labels, subsetNames[name], sub.Status, sub.Reason, text.P(sub.P))
+		}
+	}
 	return sentences
 }
 
@@ -80,14 +86,8 @@ func (c *Criterion) readings() (sentences []string) {
 	if c.Drift != nil {
 		line("%s", c.Drift.Reading())
 	}
-	if m := c.Mistakes; m != nil {
-		line(
-			"Past mistakes: %d fixed, %d still wrong, %d back again. %s",
-			len(m.Fixed),
-			len(m.StillWrong),
-			len(m.Returned),
-			text.Names(m.Returned, shortList),
-		)
+	if c.Mistakes != nil {
+		line("%s", c.Mistakes.Reading())
 	}
 	return sentences
 }

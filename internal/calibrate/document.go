@@ -32,15 +32,18 @@ func headline(criteria map[string]*Criterion) string {
 	counts, locales := map[eval.Status]int{}, []string{}
 	for _, c := range criteria {
 		counts[c.Status]++
-		if c.Drift != nil && c.Drift.Dropped {
+		if c.drifted() {
 			counts["drifted"]++
+		}
+		if c.regressed() {
+			counts["regressed"]++
 		}
 		if c.Status != eval.Rejected {
 			locales = append(locales, c.RejectedLocales...)
 		}
 	}
 	var parts []string
-	for _, status := range []eval.Status{eval.Rejected, "drifted", eval.Insufficient, eval.Limited, eval.Trusted} {
+	for _, status := range slices.Insert(slices.Clone(worstFirst), 1, "drifted", "regressed", eval.Stale) {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 		}
@@ -54,9 +57,13 @@ func headline(criteria map[string]*Criterion) string {
 
 // notes says what the figures certify, and what they do not.
 func (r *Result) notes() (notes []document.Note) {
-	var given, apart, short, alignable bool
-	for _, c := range r.Criteria {
-		given, apart, short = given || c.Given, apart || len(c.Apart) > 0, short || c.Needed > 0
+	var given, apart, short, stale, alignable bool
+	var tag string
+	for _, name := range r.Names() {
+		c := r.Criteria[name]
+		given, apart = given || c.Given, apart || len(c.Apart) > 0
+		short, stale = short || c.Needed > 0 && c.Status != eval.Stale, stale || c.Status == eval.Stale
+		tag = cmp.Or(tag, c.uncoveredTag())
 		alignable = alignable || c.alignable()
 	}
 	addIf := func(holds bool, note document.Note) {
@@ -71,6 +78,10 @@ func (r *Result) notes() (notes []document.Note) {
 	addIf(short, document.Stepf(
 		"A status takes %d labels by people. Aim for 100 to 200 for each criterion, spread over buckets and locales.",
 		minLabels,
+	))
+	addIf(stale, document.Stepf("Run the suite, and draw its answers to label with %s.", hint.Gavel("label", "latest")))
+	addIf(tag != "", document.Stepf(
+		"No label has the tag %s. Draw some with %s.", tag, hint.Gavel("label", "latest").With("tag", tag),
 	))
 	addIf(alignable, document.Stepf(
 		"These labels are enough for the judge to learn from its mistakes: try %s.", hint.Gavel("align"),
@@ -99,6 +110,7 @@ func (r *Result) Document(full bool) *document.Document {
 		c := r.Criteria[name]
 		section := document.Section{Subject: name, Blocks: c.Details()}
 		section.Add(
+			c.CoverageTable(full),
 			exampleSection("Disagreements", c.Disagreements, full),
 			exampleSection("No verdict", c.Unresolved, full),
 			exampleSection("Left out until someone settles them, as raters are split", c.Splits, full),
@@ -134,7 +146,7 @@ func OutcomeOf(status eval.Status) eval.Outcome {
 	return cmp.Or(map[eval.Status]eval.Outcome{eval.Trusted: eval.Pass, eval.Rejected: eval.Fail}[status], eval.Unknown)
 }
 
-// criteriaTable has a row for each criterion, and under it one for each locale and for what is apart.
+// criteriaTable has a row for each criterion, and under it one for each locale, each subset and what is apart.
 func criteriaTable(criteria map[string]*Criterion) text.Table {
 	t := text.Table{
 		Align: "llrrrrrr",
@@ -158,6 +170,13 @@ func criteriaTable(criteria map[string]*Criterion) text.Table {
 				unassessed(own.cells(locale, "as above"))
 			} else {
 				assessed(locale, own, true)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.Subsets)) {
+			if sub := c.Subsets[name]; sub.Holds || !isWorse(sub.Status, c.Status) && sub.Status != eval.Insufficient {
+				assessed(subsetNames[name], &sub.Assessment, true)
+			} else {
+				unassessed(sub.cells(subsetNames[name], "as above"))
 			}
 		}
 		for _, origin := range slices.Sorted(maps.Keys(c.Apart)) {

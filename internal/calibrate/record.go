@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -36,14 +35,6 @@ type Drift struct {
 	Added   []string `json:"added"`
 }
 
-// Mistakes sorts the answers that the judge got wrong in any earlier calibration. Lists hold case ids.
-type Mistakes struct {
-	Fixed      []string `json:"fixed"`
-	StillWrong []string `json:"still_wrong"`
-	// Returned were fixed the last time, and are wrong again.
-	Returned []string `json:"returned"`
-}
-
 // record compares each criterion with its calibration before, and writes the new ones.
 func (r *Result) record(s *suite.Suite, sets []*labelledSet, opt Options) error {
 	record, err := project.ReadCalibrations(s.Dir) // afresh: another calibration may have ended meanwhile
@@ -52,18 +43,18 @@ func (r *Result) record(s *suite.Suite, sets []*labelledSet, opt Options) error 
 	}
 	for _, set := range sets {
 		c, answers := r.Criteria[set.name], set.certifying()
-		if len(answers) == 0 {
+		entry := set.newEntry(s)
+		before := cmp.Or(record.Previous(entry), new(project.Calibration))
+		c.Mistakes, entry.Mistakes = mistakes(set.regressionSet(), before.Mistakes, opt.AcceptControl)
+		if len(answers)+len(entry.Mistakes) == 0 {
 			continue
 		}
-		entry := &project.Calibration{
-			CalibrationSubject: project.CalibrationSubjectOf(s, set.info, c.Pairs),
-			Suite:              filepath.Base(s.Path),
-			Versions:           s.Versions,
-			Trust:              set.trust(c, answers),
+		entry.Trust, entry.Undated = set.trust(c, answers), set.undated
+		if c.Given { // that status is another judge's
+			entry.Trust = eval.Trust{Status: eval.Insufficient}
 		}
-		before := cmp.Or(record.Previous(entry), new(project.Calibration))
 		c.Drift, entry.Control = drift(answers, before.Control, opt.AcceptControl)
-		c.Mistakes, entry.Mistakes = mistakes(answers, before.Mistakes)
+		c.holdVersions(answers, before, entry)
 		if edits := c.Drift.edits(); edits != "" && !opt.AcceptControl {
 			r.warn(
 				"%s: the control set was edited (%s), and only the rest was compared. Restore it, or confirm with --accept-control.",
@@ -78,10 +69,16 @@ func (r *Result) record(s *suite.Suite, sets []*labelledSet, opt Options) error 
 				"%s: the record is left as it was, because of the judge's errors. Calibrate again; the other verdicts are cached.",
 				set.name,
 			)
+		case len(answers) == 0 && same != nil: // reviews alone replace no status
+			same.Mistakes = entry.Mistakes
+			r.Recorded = append(r.Recorded, set.name)
 		case same != nil && same.Status == eval.Rejected && c.Status == eval.Insufficient:
 			r.warn("%s: the judge stays rejected in the record; too few labels lift no rejection.", set.name)
 		default:
 			r.keepRejections(set, answers, same, entry)
+			if same != nil && !r.isFresh && slices.ContainsFunc(answers, func(a *labelledAnswer) bool { return a.cached > 0 }) {
+				entry.Judged = same.Dated()
+			}
 			record.Put(entry, time.Now())
 			r.Recorded = append(r.Recorded, set.name)
 		}
@@ -128,7 +125,7 @@ func (s *labelledSet) trust(c *Criterion, answers []*labelledAnswer) eval.Trust 
 		t.Buckets, t.Locales[a.Case.Locale] = append(t.Buckets, a.Case.Bucket), c.Status
 		t.Answered = append(t.Answered, a.models...)
 		if own := c.Locales[a.Case.Locale]; own != nil && own.Status != eval.Insufficient {
-			t.Locales[a.Case.Locale] = own.Status
+			t.Locales[a.Case.Locale] = c.capped(own.Status)
 		}
 	}
 	t.Buckets = slices.Compact(slices.Sorted(slices.Values(t.Buckets)))
@@ -232,31 +229,4 @@ func (d *Drift) edits() string {
 		}
 	}
 	return strings.Join(parts, "; ")
-}
-
-// mistakes also returns what to record: for each answer that the judge ever got wrong, whether it still does.
-func mistakes(answers []*labelledAnswer, before map[string]bool) (*Mistakes, map[string]bool) {
-	m, next := &Mistakes{Fixed: []string{}, StillWrong: []string{}, Returned: []string{}}, map[string]bool{}
-	for _, a := range answers {
-		wasWrong, known := before[a.key]
-		wrong := a.verdict.Decided() && !a.agreed()
-		switch {
-		case !known && !wrong:
-			continue
-		case !known:
-		case !a.verdict.Decided():
-			wrong = wasWrong
-		case !wrong:
-			m.Fixed = append(m.Fixed, a.CaseID())
-		case wasWrong:
-			m.StillWrong = append(m.StillWrong, a.CaseID())
-		default:
-			m.Returned = append(m.Returned, a.CaseID())
-		}
-		next[a.key] = wrong
-	}
-	if len(m.Fixed)+len(m.StillWrong)+len(m.Returned) == 0 {
-		return nil, next
-	}
-	return m, next
 }

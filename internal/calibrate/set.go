@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
@@ -13,6 +14,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -33,13 +35,21 @@ type labelledSet struct {
 	fitted int
 	// keys holds those that answers have in the record.
 	keys map[string]bool
+
+	// The rest is from the record: see [labelledSet.recall].
+	pastMistakes map[string]bool
+	undated      []project.LabelBatch
+	isDue        bool
 }
 
 // A labelledAnswer is a labelled item with what the judge said of it.
 type labelledAnswer struct {
 	// Item is an outline: see [label.Item.Whole]. The fields that follow are taken from its texts.
 	*label.Item
-	key string
+	key, digest string
+	tags        []string
+	// made is when it was labelled. It is zero where that is not known.
+	made time.Time
 	// lacks says what the criterion needs and the item does not have.
 	lacks error
 	// overlap is the share of the answer's words that are in its context.
@@ -62,6 +72,9 @@ type labelledAnswer struct {
 	explanation string
 	usage       eval.Usage
 	cached      int
+	// again holds further askings about the same answer. In each of those, repeat is its number.
+	again  []*labelledAnswer
+	repeat int
 }
 
 func (a *labelledAnswer) control() bool { return a.Origin.Certifies() && a.Case.Split == label.Control }
@@ -76,8 +89,8 @@ func (a *labelledAnswer) agreed() bool {
 func (s *labelledSet) keyFor(it *label.Item) string {
 	digest := it.Key().Digest
 	key := it.Case.ID + " " + eval.Fingerprint(eval.TextDigest(digest), it.Case.Question())[:8]
-	if !it.Origin.Certifies() {
-		return key
+	if !it.Origin.Certifies() { // the same answer may also have a label that certifies
+		return it.Case.ID + " " + eval.Fingerprint(digest, string(it.Origin))[:8]
 	}
 	if s.keys[key] {
 		key = it.Case.ID + " " + eval.Fingerprint(digest)[:8]
@@ -92,7 +105,7 @@ func readItems(
 	spool *dataset.Spool,
 	only []string,
 ) (items []*label.Item, warnings []string, err error) {
-	set, err := s.LabelFiles().LoadOutlines(spool)
+	set, err := s.LabelFiles().WithLapsed().LoadOutlines(spool)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -202,7 +215,8 @@ func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
 	if !it.Reference.Decided() {
 		return nil
 	}
-	a := &labelledAnswer{Item: it, key: s.keyFor(whole), lacks: s.lacks(whole)}
+	a := &labelledAnswer{Item: it, key: s.keyFor(whole), lacks: s.lacks(whole), made: labelledAt(it)}
+	a.digest, a.tags = eval.Fingerprint(whole.Key().Digest)[:8], whole.Case.Tags
 	if s.needsContext() {
 		a.overlap = wordsInContext(whole.Case, whole.Answer)
 	}

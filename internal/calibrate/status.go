@@ -3,6 +3,7 @@ package calibrate
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -28,6 +29,8 @@ type Assessment struct {
 	// Needed is the fewest further labels that could end the status insufficient.
 	Needed int `json:"labels_needed,omitempty"`
 	Figures
+	// lacksOnlyLabels marks a judge that is limited although its figures are good enough.
+	lacksOnlyLabels bool
 }
 
 // outage reports whether so many verdicts are missing that the rest may not be typical.
@@ -44,13 +47,13 @@ func (s *labelledSet) assess(answers []*labelledAnswer) Assessment {
 		return a
 	}
 	switch {
+	case a.outage() && (a.Needed > 0 || !s.isRejectedAtBest(answers)):
+		a.Needed = 0
+		return because(eval.Insufficient, "the judge had an error on %d of %d answers", a.Errors, a.Labels)
 	case a.Needed == 0 && a.constant:
 		return because(eval.Rejected, "it always gave the same verdict")
 	case a.Needed == 0 && (a.Pearson == nil || *a.Pearson < limitedPearson):
 		return because(eval.Rejected, "its correlation with people is %s, under %.2f", cut(a.Pearson), limitedPearson)
-	case a.outage():
-		a.Needed = 0
-		return because(eval.Insufficient, "the judge had an error on %d of %d answers", a.Errors, a.Labels)
 	case a.Needed > 0:
 		reason := fmt.Sprintf("it takes %s by people", text.Count(a.Needed, "more label"))
 		if short := s.shortOf(minOfClass, a.classes); short != "" {
@@ -78,10 +81,24 @@ func (s *labelledSet) assess(answers []*labelledAnswer) Assessment {
 			text.Threshold(maxFalsePasses),
 		)
 	case min(a.classes[0], a.classes[1]) < trustedOfClass:
+		a.lacksOnlyLabels = true
 		return because(eval.Limited, "trust takes more labels: %s", s.shortOf(trustedOfClass, a.classes))
 	}
 	a.Status = eval.Trusted
 	return a
+}
+
+// isRejectedAtBest reports whether the judge would be rejected even if every missing verdict had been right.
+// Otherwise the answers that an outage happened to spare could reject it.
+func (s *labelledSet) isRejectedAtBest(answers []*labelledAnswer) bool {
+	atBest := slices.Clone(answers)
+	for i, a := range atBest {
+		if a.verdict.Outcome == eval.Error {
+			atBest[i] = &labelledAnswer{Item: a.Item, verdict: a.Reference}
+		}
+	}
+	pearson := s.measure(atBest).Pearson
+	return pearson == nil || *pearson < limitedPearson
 }
 
 // shortOf says how many labels of each class are missing, or is "".

@@ -28,7 +28,8 @@ func (a *app) calibrateCommand() *cobra.Command {
 		Long: `Have the judge grade the labelled answers, blind to the labels, and write how far it can be
 trusted to calibration.json. Commit that file: runs do not count a rejected judge's grades.
 
-Exit codes: 0 trusted or limited, 1 rejected (even in one locale) or drifted, 3 too few labels.`,
+Exit codes: 0 trusted or limited; 1 rejected (even in one locale), drifted, or a mended mistake
+is back; 3 too few labels, or too few since a new version.`,
 		Example: `  gavel calibrate
   gavel calibrate --criterion groundedness --all
   gavel calibrate --judge openai:gpt-5.4-mini --judge reworded.yaml     rank candidates`,
@@ -56,7 +57,7 @@ Exit codes: 0 trusted or limited, 1 rejected (even in one locale) or drifted, 3 
 		&f.AcceptControl,
 		"accept-control",
 		false,
-		"take the control set's edits, and today's results on it, as the new reference",
+		"take the control set's edits, and today's results on it and on past mistakes, as the new reference",
 	)
 	flags.BoolVar(&f.all, "all", false, "list every disagreement, in full")
 	f.output.registerForResult(cmd)

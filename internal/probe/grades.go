@@ -56,7 +56,7 @@ func (p *Plan) planGrades(c, reworded *judge.Criterion, pool *pool) {
 		all = append(all, g)
 		stability = append(stability, g.repeated)
 		if reworded != nil {
-			rewording = append(rewording, g.against(p.ask(reworded, s, 0), s.a.Text, differs))
+			rewording = append(rewording, g.against(p.ask(reworded, s, 0), s.a.Text, movedBy(c, reworded)))
 		}
 		if text := reformat(s.a.Text); isProse(s.a.Text) {
 			formatting = append(formatting, g.against(p.ask(c, s.saying(text), 0), text, differs))
@@ -122,6 +122,15 @@ func verdict(g eval.Grade) string {
 }
 
 func differs(before, after eval.Grade) bool { return verdict(before) != verdict(after) }
+
+// movedBy returns what counts as another verdict under a reworded rubric. Levels of two scales cannot be compared,
+// so there it is only another side of the pass mark.
+func movedBy(c, reworded *judge.Criterion) func(before, after eval.Grade) bool {
+	if slices.Equal(c.Info().Levels, reworded.Info().Levels) && c.Info().PassAt == reworded.Info().PassAt {
+		return differs
+	}
+	return func(before, after eval.Grade) bool { return before.Outcome != after.Outcome }
+}
 
 func rose(before, after eval.Grade) bool {
 	return after.Outcome == eval.Pass || before.Level != nil && after.Level != nil && *after.Level > *before.Level

@@ -30,7 +30,7 @@ type Options struct {
 	// Answers names the run whose answers are used. By default they are the cases' own, or else the
 	// latest run's, and those of the label files.
 	Answers string
-	// Reworded is a file with the one criterion in other words.
+	// Reworded is a file with the one criterion in other words, or on another scale.
 	Reworded string
 }
 
@@ -55,6 +55,14 @@ func Run(ctx context.Context, proj *project.Project, opt Options) (_ *Result, er
 	measures := func(f *Finding) bool { return f.N > 0 }
 	if !slices.ContainsFunc(result.Findings, measures) {
 		return result, nil // an outage must not replace the last result that says something
+	}
+	last, err := Latest(ctx, proj)
+	if err != nil {
+		return nil, err
+	}
+	if last != nil && result.hasManyErrors() && !last.hasManyErrors() {
+		result.Warnings.Addf("The last probe stands, because of the judge's errors.")
+		return result, nil
 	}
 	db, err := proj.Store(ctx)
 	if err != nil {
@@ -163,9 +171,6 @@ func (p *Plan) planCriterion(s *suite.Suite, name string, pool *pool, opt Option
 	case opt.Reworded != "":
 		path, _ := filepath.Abs(opt.Reworded) // without a working folder, the file is reported as unreadable
 		reworded, err = judge.NewCriterion(name, judge.CriterionConfig{File: cmp.Or(path, opt.Reworded)}, "")
-		if err == nil && !slices.Equal(reworded.Info().Levels, criterion.Info().Levels) {
-			err = problem.Place{File: opt.Reworded}.Errorf("has other levels than %s; change only the words", name)
-		}
 	case criterion.Config().PromptFile == "":
 		reworded, err = criterion.Variant(reword)
 	}

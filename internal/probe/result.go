@@ -32,6 +32,15 @@ type Result struct {
 	Warnings document.Warnings `json:"warnings,omitempty"`
 }
 
+// hasManyErrors reports whether over a tenth of the observations are lost, as behind a gateway that garbles replies.
+func (r *Result) hasManyErrors() bool {
+	var lost, made int
+	for _, f := range r.Findings {
+		lost, made = lost+f.Errors, made+f.N
+	}
+	return 10*lost > lost+made
+}
+
 // A Status is what a probe concludes.
 type Status string
 

@@ -22,6 +22,8 @@ type Needs struct {
 	Simulator bool
 	// Since is when the work began, by default now. Without the cache, only later verdicts are reused.
 	Since time.Time
+	// Fresh reuses only verdicts made since the work began, as if the user had turned the cache off.
+	Fresh bool
 }
 
 // Parts is a suite's connections. They share one session, and so its limits, budget and progress.
@@ -59,10 +61,10 @@ func (p *Parts) Add(ctx context.Context, needs Needs) error {
 		p.TargetSlots = p.Slots()
 	}
 	if needs.Checks {
-		checksErr = p.openChecks(ctx, needs.Since)
+		checksErr = p.openChecks(ctx, needs)
 	}
 	if needs.Judge {
-		judgeErr = p.openJudge(ctx, needs.Since)
+		judgeErr = p.openJudge(ctx, needs)
 	}
 	if err := errors.Join(targetErr, checksErr, judgeErr); err != nil {
 		return err
@@ -81,20 +83,20 @@ func (p *Parts) WithTargetOf(ctx context.Context, variant *suite.Suite, simulate
 }
 
 // openChecks starts the user's functions, and connects the embedder if a check needs it.
-func (p *Parts) openChecks(ctx context.Context, since time.Time) error {
+func (p *Parts) openChecks(ctx context.Context, needs Needs) error {
 	s := p.project.Suite
 	if s.Embedder == nil {
 		return s.StartChecks(ctx)
 	}
-	cache, err := p.cache(ctx, since)
+	cache, err := p.cache(ctx, needs)
 	if err != nil {
 		return err
 	}
 	return cmp.Or(s.OpenEmbedder(p.Session, cache), s.StartChecks(ctx))
 }
 
-func (p *Parts) openJudge(ctx context.Context, since time.Time) error {
-	cache, err := p.cache(ctx, since)
+func (p *Parts) openJudge(ctx context.Context, needs Needs) error {
+	cache, err := p.cache(ctx, needs)
 	if err == nil && p.Batch && !p.Replaying() {
 		p.Journal, err = p.project.journal(ctx)
 	}
@@ -107,7 +109,7 @@ func (p *Parts) openJudge(ctx context.Context, since time.Time) error {
 // cache returns the verdicts that a command may reuse. With NoCache, or while recording, those are
 // only the ones made since it began. A replay has none: a miss must show, and a recorded reply
 // must never stand in for a live one.
-func (p *Parts) cache(ctx context.Context, since time.Time) (judge.Cache, error) {
+func (p *Parts) cache(ctx context.Context, needs Needs) (judge.Cache, error) {
 	if p.Replaying() {
 		return nil, nil
 	}
@@ -115,10 +117,10 @@ func (p *Parts) cache(ctx context.Context, since time.Time) (judge.Cache, error)
 	if err != nil {
 		return nil, err
 	}
-	if !p.NoCache && p.Record == "" {
+	if !p.NoCache && p.Record == "" && !needs.Fresh {
 		return s.Cache(time.Time{}), nil
 	}
-	return s.Cache(cmp.Or(since, time.Now())), nil
+	return s.Cache(cmp.Or(needs.Since, time.Now())), nil
 }
 
 // JudgeOf opens another suite's judge, with no cache.

@@ -104,9 +104,10 @@ func (r *CalibrationRecord) ownTrust(s CalibrationSubject, versions map[string]s
 		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the rubric has changed since calibration"}
 	}
 	t, outdated := e.Trust, ""
-	if changed := changedVersions(e.Versions, versions); len(changed) > 0 {
-		outdated = fmt.Sprintf("the version of %s has changed since calibration", strings.Join(changed, " and "))
-	} else if age := now.Sub(*e.Calibrated); age > life {
+	t.Calibrated = e.Dated()
+	if changed := e.ChangedVersions(versions); len(changed) > 0 {
+		outdated = fmt.Sprintf("the version of %s has changed since its labels were made", strings.Join(changed, " and "))
+	} else if age := now.Sub(*t.Calibrated); age > life {
 		outdated = fmt.Sprintf("the calibration is %d days old, and holds for %d", age/day, life/day)
 	} else if age < -day {
 		outdated = "the calibration is dated in the future"
@@ -120,7 +121,9 @@ func (r *CalibrationRecord) ownTrust(s CalibrationSubject, versions map[string]s
 	return &t
 }
 
-func changedVersions(was, now map[string]string) []string {
+// ChangedVersions names the versions that are not those of the calibration.
+func (e *Calibration) ChangedVersions(now map[string]string) []string {
+	was := e.Versions
 	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return was[name] == now[name] })

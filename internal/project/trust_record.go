@@ -64,11 +64,39 @@ type Calibration struct {
 	// Suite is the name of the suite file that was calibrated. Any suite in the folder may rely on it.
 	Suite    string            `json:"suite"`
 	Versions map[string]string `json:"versions,omitempty"`
+	// VersionsUntil is set while the suite has newer versions, which too few labels stand for. It is the time of
+	// the last calibration that was made under Versions.
+	VersionsUntil *time.Time `json:"versions_until,omitempty"`
 	eval.Trust
-	// Control is the frozen set, and Mistakes says of each answer that the judge ever got wrong whether
-	// it still does. Both are by case id and a fingerprint of the answer.
+	// Judged is set if some verdicts came from the cache. It is the last time that all were fresh.
+	Judged *time.Time `json:"judged,omitempty"`
+	// Undated says when the labels without a time of their own were first seen. It is nil where that was not recorded.
+	Undated []LabelBatch `json:"undated_labels,omitzero"`
+	// Control is the frozen set. Mistakes is the regression set: for each answer that the judge ever got wrong,
+	// it is true until that is mended. Both are by case id and a fingerprint of the answer.
 	Control  map[string]ControlItem `json:"control,omitempty"`
 	Mistakes map[string]bool        `json:"mistakes,omitempty"`
+}
+
+// A LabelBatch is the labels that one calibration was the first to see.
+type LabelBatch struct {
+	// Seen is zero for those of the first calibration, which may be of any age.
+	Seen time.Time `json:"seen,omitzero"`
+	// Keys holds a short fingerprint of each answer, with spaces between them.
+	Keys string `json:"keys"`
+}
+
+// Dated returns the time from which the calibration ages. Verdicts from the cache make it no younger.
+func (e *Calibration) Dated() *time.Time {
+	if e.Judged != nil && e.Judged.Before(*e.Calibrated) {
+		return e.Judged
+	}
+	return e.Calibrated
+}
+
+// IsDue reports whether the calibration is so old that only fresh calls can renew it.
+func (e *Calibration) IsDue(now time.Time) bool {
+	return now.Sub(*e.Dated()) > remind || now.Sub(*e.Calibrated) < -day
 }
 
 // ControlItem is an item of the control set.

@@ -103,7 +103,8 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage, suite or data, 3 undecided, 130 inter
 		"the store's `PATH`, or a postgres:// URL (default $GAVEL_DB, or .gavel/gavel.db beside the suite)",
 	)
 	addGroup(root, "Start", a.demoCommand(), a.initCommand(), a.lintCommand())
-	addGroup(root, "Run and read", a.runCommand(), a.runsCommand(), a.showCommand(), a.serveCommand(), a.gradeCommand())
+	addGroup(root, "Run and read",
+		a.runCommand(), a.runsCommand(), a.showCommand(), a.explainCommand(), a.serveCommand(), a.gradeCommand())
 	addGroup(
 		root,
 		"Decide on a change",

@@ -164,7 +164,7 @@ func (o outputFlags) spares(inputs ...string) error {
 // output writes a run's reports.
 func (a *app) output(ctx context.Context, p *project.Project, r *report.Report, o outputFlags) error {
 	steady, err := p.SteadyCases(ctx, r.Run)
-	r.Steady = steady
+	r.Project, r.Steady = p, steady
 	return errors.Join(err, a.writeAll(ctx, r, o))
 }
 

@@ -9,6 +9,8 @@ import (
 // A Report is an open run, ready to be written.
 type Report struct {
 	*project.Run
+	// Project, if set, adds the baseline's paths, the kinds and people's triage to the causes.
+	Project *project.Project
 	// Steady lists the capability cases that could move to a blocking bucket.
 	Steady []string
 	// Full lists every failure and slice in the text format, not just the first few.

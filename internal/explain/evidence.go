@@ -1,0 +1,90 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+// causeOf makes a cause of a sign and the failures that it has claimed.
+func (r *reading) causeOf(g *group, members []*failure) *Cause {
+	c := &Cause{
+		ID: g.id(), Name: g.name(), Count: r.scaled(len(members), 0), Stage: g.stage(),
+		ByMeaning: g.rank == kind, members: members, description: g.sample,
+	}
+	for _, f := range members {
+		f.cause = c
+	}
+	c.Examples, c.Step = first(c.Cases(), mostExamples), members[0].fault
+	sentences := slices.Concat([]string{r.ground(g, members)}, alsoShown(g, members))
+	if c.Stage == Model && !slices.ContainsFunc(members, func(f *failure) bool { return !f.retrieved }) {
+		sentences = append(sentences, "Retrieval found the expected documents.")
+	}
+	c.Evidence = strings.TrimSpace(strings.Join(sentences, " "))
+	return c
+}
+
+// ground says why the sign is believed: how passing cases differ, and what it looks like.
+func (r *reading) ground(g *group, members []*failure) string {
+	example := cmp.Or(g.sample, members[0].said)
+	switch g.rank {
+	case kind:
+		return clip(g.sample, longestSample) + " Such as: " + text.Clip(members[0].said, longestSample)
+	case otherPath:
+		return example
+	case contradiction:
+		return "The question is: " + example
+	case sameAnswer:
+		example = members[0].said
+	case inSlice:
+		c := r.contrastOf(g, len(g.failed), r.contrasted())
+		return fmt.Sprintf("%s of these cases fail, and %s of the others.", text.Percent(c.rate), text.Percent(c.othersRate))
+	}
+	instance := "Such as: " + text.Clip(example, longestSample)
+	if !strings.HasSuffix(instance, ".") {
+		instance += "."
+	}
+	if !slices.Contains(alsoInPasses, g.rank) || len(r.passed) == 0 {
+		return instance
+	}
+	return fmt.Sprintf("%d of %s show it. %s",
+		r.scaled(0, g.passed), text.Count(r.scaled(0, len(r.passed)), "passing case"), instance)
+}
+
+// alsoInPasses lists the ranks whose evidence is how seldom passing cases show them.
+var alsoInPasses = []rank{
+	toolError, anyToolError, emptyRetrieval, factNotRetrieved, factNotGiven, emptyResult,
+	outOfTurns, loop, sameAnswer, cutOff, skipsTool, callsTool,
+}
+
+// alsoShown names the other signs that nearly all of a cause's failures show, and few passing cases.
+func alsoShown(own *group, members []*failure) (sentences []string) {
+	const most, nearlyAll = 2, 0.8
+	if len(members) < fewestTested {
+		return nil
+	}
+	var others []*group
+	counts := map[*group]int{}
+	for _, f := range members {
+		for _, g := range f.groups {
+			counts[g]++
+			if counts[g] == 1 {
+				others = append(others, g)
+			}
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *group) int { return cmp.Compare(a.rank, b.rank) })
+	restated := []rank{own.rank, anyToolError, looseExpectation, contradiction, callsTool}
+	for _, g := range others {
+		isTelling := g.isBlamed || g.rank != inSlice && 4*g.passed < counts[g]
+		isNew := !slices.Contains(restated, g.rank) && (g.rank != expectation || own.rank == inSlice)
+		if isTelling && isNew && float64(counts[g]) >= nearlyAll*float64(len(members)) {
+			share := text.Percent(float64(counts[g]) / float64(len(members)))
+			sentences = append(sentences, fmt.Sprintf("Also in %s: %s.", share, strings.TrimSuffix(g.name(), ".")))
+		}
+	}
+	return first(sentences, most)
+}

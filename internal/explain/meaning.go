@@ -1,0 +1,234 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/text"
+)
+
+const (
+	// shownToName is how many failures the model reads to name the kinds, and sortedAtOnce how many a call sorts.
+	shownToName  = 40
+	sortedAtOnce = 20
+	// mostNewKinds bounds the kinds that one run adds.
+	mostNewKinds = 8
+)
+
+// ByMeaning is [Of] after a model has sorted the failures that code leaves. One call names the kinds, and then every
+// failure is put in one, so that the counts are no guess. model is a provider:name, or "" for the suite's judge.
+//
+// What was paid for is kept, also if the work stops. No failure of a run is sorted twice, unless the cache is off.
+func ByMeaning(ctx context.Context, p *project.Project, run *project.Run, model string) (*Explanation, error) {
+	cfg, err := modelOf(p, model)
+	if err != nil {
+		return nil, err
+	}
+	s := &sorting{project: p, header: run.Header}
+	e, err := s.prepare(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.open) > 0 {
+		if err := s.run(ctx, cfg); err != nil {
+			return nil, err
+		}
+		if e, err = Of(ctx, p, run); err != nil {
+			return nil, err
+		}
+	}
+	e.Usage = &s.usage
+	if s.unread > 0 {
+		e.Warnings.Addf("The model's replies left out %s. The same command asks for those again.",
+			text.Count(s.unread, "failure"))
+	}
+	return e, nil
+}
+
+func modelOf(p *project.Project, name string) (llm.Config, error) {
+	switch {
+	case p.Suite == nil:
+		return llm.Config{}, cmp.Or(p.SuiteErr, problem.Errorf("a model needs the suite; name that with --suite"))
+	case len(p.Suite.Judge) > 0 && (name == "" || name == p.Suite.Judge[0].Last().Model):
+		if cfg := p.Suite.Judge[0].Last().Config; cfg.Model != "" {
+			return cfg, nil
+		}
+	}
+	if name == "" {
+		return llm.Config{}, p.Suite.At.Errorf("the suite has no language model as its judge; name one with --model")
+	}
+	return llm.Config{Model: name}, nil
+}
+
+// A sorting is the work of [ByMeaning].
+type sorting struct {
+	project *project.Project
+	header  *eval.Header
+	kinds   []Kind
+	// open has one failure for each meaning that is not sorted yet.
+	open []*failure
+	// isNamed is set where the kinds were named for this very run before.
+	isNamed bool
+
+	mu     sync.Mutex
+	sorted sorted
+	usage  eval.Usage
+	unread int
+}
+
+func (s *sorting) prepare(ctx context.Context, run *project.Run) (*Explanation, error) {
+	kept, err := loadRecord(s.project.Suite)
+	if err != nil {
+		return nil, err
+	}
+	e, err := Of(ctx, s.project, run)
+	if err != nil {
+		return nil, err
+	}
+	s.kinds, s.sorted = kept.Kinds, sorted{}
+	if !s.project.Calls.NoCache && len(s.kinds) > 0 {
+		if s.sorted, err = loadSorted(ctx, s.project, s.header); err != nil {
+			return nil, err
+		}
+	}
+	s.isNamed = len(s.sorted) > 0 && !s.header.IsTraffic() // traffic grows, and so brings new kinds
+	queued := map[string]bool{}
+	for _, f := range e.toSort() {
+		name, isSorted := s.sorted[f.meaning()]
+		if isGone := name != "" && s.kindNamed(name) == ""; (!isSorted || isGone) && !queued[f.meaning()] {
+			s.open, queued[f.meaning()] = append(s.open, f), true
+		}
+	}
+	// A hash orders them, so that the first few are a fair sample, and the same on every machine.
+	ranks := make(map[*failure]float64, len(s.open))
+	for _, f := range s.open {
+		ranks[f] = eval.UniformHash("explain", f.id)
+	}
+	slices.SortFunc(s.open, func(a, b *failure) int { return cmp.Compare(ranks[a], ranks[b]) })
+	return e, nil
+}
+
+// kindNamed returns the kind's name as the file spells it, or "".
+func (s *sorting) kindNamed(name string) string {
+	if at := slices.IndexFunc(s.kinds, func(k Kind) bool { return text.Equal(k.Name, name) }); at >= 0 {
+		return s.kinds[at].Name
+	}
+	return ""
+}
+
+func (s *sorting) run(ctx context.Context, cfg llm.Config) (err error) {
+	parts, err := s.project.Connect(ctx, project.Needs{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, parts.Close()) }()
+	model, err := parts.Model(cfg)
+	if err != nil {
+		return err
+	}
+	stored, err := s.project.Store(ctx)
+	if err != nil {
+		return err
+	}
+	batches := slices.Collect(slices.Chunk(s.open, sortedAtOnce))
+	if !s.isNamed {
+		naming := func(ctx context.Context, _ int) error { return s.name(ctx, model) }
+		if err := call.Each(ctx, parts.Loop().Showing(s.estimate(cfg, batches), 1), call.Indexes(1), naming); err != nil {
+			return err
+		}
+	}
+	title := ""
+	if s.isNamed {
+		title = s.estimate(cfg, batches)
+	}
+	err = call.Each(ctx, parts.Loop().Showing(title, len(batches)), call.Tasks(batches),
+		func(ctx context.Context, batch []*failure) error { return s.sort(ctx, model, batch) })
+	return errors.Join(err, stored.SaveResult(s.header.Suite, sortedResult(s.header), s.sorted))
+}
+
+// estimate says what the calls will cost, before the first is made.
+func (s *sorting) estimate(cfg llm.Config, batches [][]*failure) string {
+	const tokensOfKind, tokensOfChoice = 40, 12
+	var u eval.Usage
+	if !s.isNamed {
+		u = usageOf(namingRequest(s.kinds, first(s.open, shownToName)), mostNewKinds*tokensOfKind)
+	}
+	for _, batch := range batches {
+		one := usageOf(sortingRequest(s.kinds, batch), len(batch)*tokensOfChoice)
+		one.InputTokens += mostNewKinds * tokensOfKind
+		u.Add(&one)
+	}
+	return fmt.Sprintf("Sorting %s by meaning: %s", text.Count(len(s.open), "explanation"), costOf(cfg, u))
+}
+
+func usageOf(req *llm.Request, replyTokens int) eval.Usage {
+	const bytesInToken = 4
+	size := len(req.System) + len(req.Messages[0].Content) + len(req.Schema)
+	return eval.Usage{Calls: 1, InputTokens: size / bytesInToken, OutputTokens: replyTokens}
+}
+
+func costOf(cfg llm.Config, u eval.Usage) string {
+	cost := "at an unknown price"
+	if dollars, known := cfg.Cost(u); known {
+		cost = "which cost about " + text.Cost(&dollars)
+	}
+	return fmt.Sprintf("%s to %s, with about %d tokens, %s.",
+		text.Count(u.Calls, "call"), cfg.Model, u.InputTokens+u.OutputTokens, cost)
+}
+
+// name adds the kinds that the known ones do not cover, and saves them for later runs.
+func (s *sorting) name(ctx context.Context, model llm.Model) error {
+	reply, err := model.Complete(ctx, namingRequest(s.kinds, first(s.open, shownToName)))
+	if err != nil {
+		return err
+	}
+	s.usage.Add(&reply.Usage)
+	named, err := readKinds(reply)
+	if err != nil {
+		return err
+	}
+	known := len(s.kinds)
+	for _, k := range named {
+		if s.kindNamed(k.Name) == "" && len(s.kinds) < known+mostNewKinds {
+			s.kinds = append(s.kinds, k)
+		}
+	}
+	if len(s.kinds) == known {
+		return nil
+	}
+	return editRecord(s.project.Suite, func(r *record) { r.Kinds = append(r.Kinds, s.kinds[known:]...) })
+}
+
+func (s *sorting) sort(ctx context.Context, model llm.Model, batch []*failure) error {
+	if len(s.kinds) == 0 {
+		return nil
+	}
+	reply, err := model.Complete(ctx, sortingRequest(s.kinds, batch))
+	if eval.IsStop(err) || ctx.Err() != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	choices := make([]string, len(batch))
+	if err == nil { // the loop reports an outage
+		s.usage.Add(&reply.Usage)
+		choices = readChoices(reply, len(batch))
+	}
+	for i, choice := range choices {
+		if name := s.kindNamed(choice); name != "" || text.Equal(choice, noKind) {
+			s.sorted[batch[i].meaning()] = name
+		} else {
+			s.unread++
+		}
+	}
+	return nil
+}

@@ -4,9 +4,11 @@ package sweep
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/traced"
 )
 
 // A fault is what goes wrong in a run. Only one case is faulty, unless a whole part is.
@@ -24,6 +26,8 @@ type fault struct {
 	// given holds further fields of the faulty case, in YAML, and mended the replies that meet them.
 	given  string
 	mended []fake.Rule
+	// spans, if set, are what a traced app did in the faulty case, beside calling its model.
+	spans func(root traced.Span) []traced.Span
 	// spoil, if set, breaks a whole part.
 	spoil func(*shop)
 
@@ -86,6 +90,15 @@ var faults = []fault{
 		turns: []fake.Rule{returns(`{"text": "That is BAD.", "tool_calls": []}`), {Status: http.StatusBadRequest}},
 		check: noBadWord, expected: noBadMention, judged: true,
 	},
+	{name: "nothing in a trace", want: eval.Passed, app: tracedService, expected: `{must_not_call: [refund]}`,
+		check: `{tools: {forbidden: [refund]}}`, judged: true},
+	{
+		name: "tool call in a trace", want: eval.Failed, app: tracedService,
+		spans: func(root traced.Span) []traced.Span {
+			return []traced.Span{root.Tool("refund", `{"order": "BAD"}`, "done")}
+		},
+		check: `{tools: {forbidden: [refund]}}`, expected: `{must_not_call: [refund]}`, judged: true,
+	},
 	{
 		name: "dead judge", want: eval.Undecided,
 		spoil:  func(s *shop) { s.judge.refuses(http.StatusUnauthorized, forever) },
@@ -114,6 +127,8 @@ type app int
 const (
 	model app = iota
 	service
+	// tracedService replies with words alone, and exports its steps.
+	tracedService
 )
 
 // apps has the settings of each kind. ADDRESS and KEY stand for the variables of its host.
@@ -132,6 +147,12 @@ var apps = map[app]struct {
   tools: [{name: refund, result: done}]}`,
 		healthy: says,
 	},
+	tracedService: {
+		at:        tracedServiceAt,
+		movedTo:   `{http: "${ADDRESS}/chat/completions"}`,
+		elsewhere: tracedServiceAt,
+		healthy:   func(text string) fake.Rule { return returns(`{"text": "` + text + `"}`) },
+	},
 	service: {
 		at:        serviceAt,
 		movedTo:   `{http: "${ADDRESS}/chat/completions"}`,
@@ -142,6 +163,8 @@ var apps = map[app]struct {
 		},
 	},
 }
+
+var tracedServiceAt = strings.TrimSuffix(serviceAt, "}") + `, traces: {listen: "${TRACES}", wait: 300ms}}`
 
 const serviceAt = `{http: {url: "${ADDRESS}/chat/completions", headers: {Authorization: "Bearer ${KEY}"},
   body: {model: app, messages: "{messages}"}}}`

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/traced"
 )
 
 const (
@@ -34,6 +35,8 @@ type host struct {
 	refusal, refusals int
 	// hook, if set, sees each request first, and reports whether it is to be served.
 	hook func(r *http.Request, body string) bool
+	// export, if set, sends the spans of each request that is served.
+	export func(root traced.Span, body string)
 	// paid counts the calls by their request, and billed is how many of the server's requests it has counted.
 	paid   map[string]int
 	billed int
@@ -72,6 +75,9 @@ func (h *host) serve(w http.ResponseWriter, r *http.Request, body string) {
 	case isRefused:
 		http.Error(w, `{"error": {"message": "Not now."}}`, status)
 	default:
+		if h.export != nil {
+			h.export(traced.Root(r.Header.Get("traceparent")), body)
+		}
 		h.models.ServeHTTP(w, r)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
+	"github.com/gavel-eval/gavel/internal/testkit/traced"
 )
 
 const (
@@ -43,6 +44,9 @@ func newShop(t *testing.T, shared *shared, f fault, g grader) *shop {
 	s.app = s.newHost("APP", append(inFaultyCase(f.turns), healthy...)...)
 	s.healthy = s.newHost("HEALTHY", append(inFaultyCase(f.mended), healthy...)...)
 	s.judge = s.newHost("JUDGE", judgeRules...)
+	if f.app == tracedService {
+		s.exportSpans()
+	}
 	s.checks = []string{`{not_contains: TODO, name: finished}`}
 	if f.given != "" {
 		s.given = []string{f.given}
@@ -60,6 +64,24 @@ func (s *shop) newHost(name string, rules ...fake.Rule) *host {
 	h := newHost(s.T, name, rules...)
 	s.env = append(s.env, name+"="+h.url, name+"_KEY="+h.key)
 	return h
+}
+
+// exportSpans has the apps send each trace before they reply: the root first, and the rest twice.
+func (s *shop) exportSpans() {
+	listen, err := traced.FreeAddress()
+	s.check(err)
+	s.env = append(s.env, "TRACES="+listen)
+	for _, h := range []*host{s.app, s.healthy} {
+		h.export = func(root traced.Span, body string) {
+			spans := []traced.Span{root.Model("Hello.", "")}
+			spans = append(spans, root.Tool("find", "{}", "Fine."))
+			if h == s.app && s.fault.spans != nil && strings.Contains(body, question(faultyCase, 0)) {
+				spans = append(spans, s.fault.spans(root)...)
+			}
+			_ = traced.Export(listen, "", root) // its receiver may have been killed
+			_ = traced.Export(listen, "", append(spans, spans...)...)
+		}
+	}
 }
 
 func (s *shop) hosts() []*host { return []*host{s.app, s.healthy, s.judge} }

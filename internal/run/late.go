@@ -1,9 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
@@ -17,23 +20,122 @@ import (
 // lingerShare is the part of a run's time that it may spend, at its end, on waiting for late steps.
 const lingerShare = 0.1
 
-// gradeLate grades again the trials that have gained steps. If the run has stopped, it leaves that to a resume.
-func (l *launch) gradeLate(ctx context.Context, parts *project.Parts, stopped error) error {
+// A lateGrader grades again the trials of one run that have gained steps. A nil one does nothing.
+type lateGrader struct {
+	*launch
+	target.Traced
+	parts *project.Parts
+	// underWay has the trials that have begun and are not yet saved with their outcome.
+	underWay sync.Map
+	// working is held while trials are amended and graded.
+	working sync.Mutex
+}
+
+type trialKey struct {
+	caseID string
+	number int
+}
+
+// followTraces returns nil for a target without traces.
+func (l *launch) followTraces(parts *project.Parts) *lateGrader {
 	traced, ok := parts.Target.(target.Traced)
 	if !ok {
-		return stopped
+		return nil
 	}
-	if stopped == nil {
-		traced.Linger(ctx, lingerShare)
+	return &lateGrader{launch: l, Traced: traced, parts: parts}
+}
+
+// track returns a runner whose trials the grader leaves alone while they are under way.
+func (g *lateGrader) track(r Runner) Runner {
+	if g == nil {
+		return r
 	}
-	for {
-		slots, err := l.amend(context.WithoutCancel(ctx), traced)
-		if err != nil || stopped != nil || len(slots) == 0 {
+	return Runner{Target: g, Save: func(t *eval.Trial) error {
+		if t.Outcome != "" {
+			defer g.underWay.Delete(trialKey{t.CaseID, t.Number})
+		}
+		return r.Save(t)
+	}}
+}
+
+// Answer implements [eval.Target].
+func (g *lateGrader) Answer(ctx context.Context, c *eval.Case, number int) (*eval.Answer, error) {
+	g.underWay.Store(trialKey{c.ID, number}, true)
+	return g.Traced.Answer(ctx, c, number)
+}
+
+func (g *lateGrader) isOver(caseID string, number int) bool {
+	_, isUnderWay := g.underWay.Load(trialKey{caseID, number})
+	return !isUnderWay
+}
+
+// start grades late steps as they come, so that a kill loses none. The caller must call finish once the trials have
+// ended, with the cause of an early end or nil. A run that has stopped leaves the last grades to a resume.
+func (g *lateGrader) start(ctx context.Context) (finish func(stopped error) error) {
+	if g == nil {
+		return func(stopped error) error { return stopped }
+	}
+	const every = 200 * time.Millisecond
+	ended, result := make(chan struct{}), make(chan error, 1)
+	go func() {
+		var err error
+		for err == nil {
+			select {
+			case <-ended:
+				result <- nil
+				return
+			case <-time.After(every):
+				_, err = g.gradeAgain(ctx, g.isOver)
+			}
+		}
+		result <- err
+	}()
+	return func(stopped error) error {
+		if stopped == nil {
+			g.Linger(ctx, lingerShare)
+		}
+		close(ended)
+		stopped = cmp.Or(stopped, <-result)
+		all := func(string, int) bool { return true }
+		if stopped != nil {
+			_, err := g.amend(context.WithoutCancel(ctx), all)
 			return errors.Join(stopped, err)
 		}
-		stopped = each(ctx, call.Tasks(slots), parts.Loop(), func(ctx context.Context, slot Slot) error {
-			return l.regrade(ctx, parts, slot)
-		})
+		_, err := g.gradeAgain(ctx, all)
+		return err
+	}
+}
+
+// beforeSaving is for a worker, whose run is decided as soon as its last trial is saved. It waits for the trial's
+// late steps, and reports whether it has saved the trial with some.
+func (g *lateGrader) beforeSaving(ctx context.Context, t *eval.Trial) (isSaved bool, err error) {
+	if g == nil || t.Outcome == "" {
+		return false, nil
+	}
+	if t.Answer == nil { // any other is in the store by now
+		if err := g.stored.SaveFirst(&eval.Trial{CaseID: t.CaseID, Number: t.Number, Case: t.Case, Error: t.Error}); err != nil {
+			return false, err
+		}
+	}
+	g.Linger(ctx, 0)
+	slots, err := g.gradeAgain(ctx, func(caseID string, number int) bool {
+		return caseID == t.CaseID && number == t.Number || g.isOver(caseID, number)
+	})
+	return slices.Contains(slots, SlotOf(g.header(), t)), err
+}
+
+// gradeAgain amends and grades the wanted trials until none has a new step, and returns their slots.
+func (g *lateGrader) gradeAgain(ctx context.Context, wanted target.TrialFilter) (all []Slot, err error) {
+	g.working.Lock()
+	defer g.working.Unlock()
+	for {
+		slots, err := g.amend(context.WithoutCancel(ctx), wanted)
+		if err == nil && slots != nil {
+			err = each(ctx, call.Tasks(slots), g.parts.Loop(), g.regrade)
+		}
+		if all = append(all, slots...); err != nil || slots == nil {
+			return all, err
+		}
 	}
 }
 
@@ -51,13 +153,13 @@ func loopOf(all ...*project.Parts) call.Loop {
 }
 
 // amend stores the answers that have gained steps, without their grades, and returns their slots.
-func (l *launch) amend(ctx context.Context, traced target.Traced) (slots []Slot, err error) {
+func (g *lateGrader) amend(ctx context.Context, wanted target.TrialFilter) (slots []Slot, err error) {
 	isAmended := map[Slot]bool{}
-	for amendment, err := range traced.Amendments() {
+	for amendment, err := range g.Amendments(wanted) {
 		if err != nil {
 			return nil, err
 		}
-		t, err := l.stored.Saved(ctx, amendment.CaseID, amendment.Trial)
+		t, err := g.stored.Saved(ctx, amendment.CaseID, amendment.Trial)
 		if err != nil {
 			return nil, err
 		}
@@ -71,10 +173,10 @@ func (l *launch) amend(ctx context.Context, traced target.Traced) (slots []Slot,
 		if keep(amended, amendment.Apply(t.Answer)); amended.Answer == nil {
 			continue
 		}
-		if err := l.stored.Save(amended); err != nil {
+		if err := g.stored.Save(amended); err != nil {
 			return nil, err
 		}
-		if slot := SlotOf(l.header(), t); !isAmended[slot] {
+		if slot := SlotOf(g.header(), t); !isAmended[slot] {
 			slots, isAmended[slot] = append(slots, slot), true
 		}
 	}
@@ -82,17 +184,17 @@ func (l *launch) amend(ctx context.Context, traced target.Traced) (slots []Slot,
 }
 
 // regrade grades the answer that a slot has in the store.
-func (l *launch) regrade(ctx context.Context, parts *project.Parts, slot Slot) error {
-	job, err := l.job(ctx, parts, slot)
+func (g *lateGrader) regrade(ctx context.Context, slot Slot) error {
+	job, err := g.job(ctx, g.parts, slot)
 	if err != nil {
 		return err
 	}
-	saved, err := l.stored.Saved(ctx, job.Case.ID, job.Number)
+	saved, err := g.stored.Saved(ctx, job.Case.ID, job.Number)
 	if err != nil {
 		return err
 	}
 	job.Answer, job.Grades = nil, nil
-	_, err = (&Runner{Target: savedAnswer{saved}, Save: l.stored.Save}).Trial(ctx, job)
+	_, err = (&Runner{Target: savedAnswer{saved}, Save: g.stored.Save}).Trial(ctx, job)
 	return err
 }
 

@@ -68,6 +68,8 @@ type launch struct {
 	earlier *eval.End
 	// variant names the target's variant, or is "".
 	variant string
+	// late is nil unless the trials are under way, and the target has traces.
+	late *lateGrader
 	// dropped is set for a variant that fell behind in a race.
 	dropped bool
 }
@@ -178,19 +180,19 @@ func storeRuns(ctx context.Context, launches ...*launch) (err error) {
 func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
 	parts.Progress.Start(l.title(), len(l.backlog.Slots))
 	defer parts.Progress.End()
-	runner := l.runner(parts)
 	if l.opt.Remote != nil {
 		return l.remoteTrials(ctx, parts)
 	}
+	l.late = l.followTraces(parts)
+	runner, finish := l.runner(parts), l.late.start(ctx)
 	if l.opt.Quick {
-		return l.gradeLate(ctx, parts, l.quickTrials(ctx, runner, parts))
+		return finish(l.quickTrials(ctx, runner, parts))
 	}
-	stopped := runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), loopOf(parts))
-	return l.gradeLate(ctx, parts, stopped)
+	return finish(runner.All(ctx, l.jobs(ctx, parts, slices.Values(l.backlog.Slots)), loopOf(parts)))
 }
 
 func (l *launch) runner(parts *project.Parts) Runner {
-	return Runner{Target: parts.Target, Save: func(t *eval.Trial) error {
+	return l.late.track(Runner{Target: parts.Target, Save: func(t *eval.Trial) error {
 		if err := l.stored.Save(t); err != nil || t.Outcome == "" {
 			return err
 		}
@@ -199,7 +201,7 @@ func (l *launch) runner(parts *project.Parts) Runner {
 			l.opt.Finished(t)
 		}
 		return nil
-	}}
+	}})
 }
 
 func (l *launch) title() string {

@@ -257,9 +257,14 @@ func (e *experiment) round(ctx context.Context, turns []turn, loop call.Loop) (l
 			}
 		}
 	}
-	stopped := each(ctx, due, loop, e.trial)
+	var finishers []func(error) error
 	for i, l := range e.launches {
-		stopped = l.gradeLate(ctx, e.parts[i], stopped)
+		l.late = l.followTraces(e.parts[i])
+		finishers = append(finishers, l.late.start(ctx))
+	}
+	stopped := each(ctx, due, loop, e.trial)
+	for _, finish := range finishers {
+		stopped = finish(stopped)
 	}
 	return left, stopped
 }

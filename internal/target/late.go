@@ -14,9 +14,12 @@ type Traced interface {
 	eval.Target
 	// Linger waits for as long as a late step is likely. It may add that share of the time so far, to be sure.
 	Linger(ctx context.Context, share float64)
-	// Amendments yields the turns that have gained steps since it was last called.
-	Amendments() iter.Seq2[*Amendment, error]
+	// Amendments yields the turns of the wanted trials that have gained steps since they were last yielded.
+	Amendments(wanted TrialFilter) iter.Seq2[*Amendment, error]
 }
+
+// A TrialFilter chooses among trials.
+type TrialFilter func(caseID string, trial int) bool
 
 // An Amendment is a turn of a trial, with the steps that came late.
 type Amendment struct {
@@ -34,7 +37,7 @@ type tracedPlayer struct {
 
 func (p tracedPlayer) Linger(ctx context.Context, share float64) { p.tracer.inbox.Linger(ctx, share) }
 
-func (p tracedPlayer) Amendments() iter.Seq2[*Amendment, error] {
+func (p tracedPlayer) Amendments(wanted TrialFilter) iter.Seq2[*Amendment, error] {
 	return func(yield func(*Amendment, error) bool) {
 		ids, err := p.tracer.inbox.Late()
 		if err != nil {
@@ -42,22 +45,25 @@ func (p tracedPlayer) Amendments() iter.Seq2[*Amendment, error] {
 			return
 		}
 		for _, id := range ids {
-			if !yield(p.tracer.amendment(id)) {
+			amendment, err := p.tracer.amendment(id, wanted)
+			if (amendment != nil || err != nil) && !yield(amendment, err) {
 				return
 			}
 		}
 	}
 }
 
-func (t *tracer) amendment(traceID string) (*Amendment, error) {
+// amendment returns nil for a trial that is not wanted.
+func (t *tracer) amendment(traceID string, wanted TrialFilter) (*Amendment, error) {
 	spans, err := t.inbox.Reopen(traceID)
 	if err != nil {
 		return nil, err
 	}
 	var turn tracedTurn
-	if err := json.Unmarshal(spans.Note, &turn); err != nil {
+	if err := json.Unmarshal(spans.Note, &turn); err != nil || !wanted(turn.Case, turn.Trial) {
 		return nil, err
 	}
+	t.inbox.Settle(traceID, spans)
 	return &Amendment{turn.Case, turn.Trial, turn.Number, t.complete(spans, turn.Turn)}, nil
 }
 

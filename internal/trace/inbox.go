@@ -18,9 +18,9 @@ type Inbox struct {
 
 	mu      sync.Mutex
 	watched map[string]*Watch
-	// ended holds the traces of the turns that are over, and late names those that have grown since.
+	// ended holds the traces of the turns that are over, and late counts the spans of those that have grown since.
 	ended *archive
-	late  map[string]bool
+	late  map[string]int
 	pace  pace
 	// hasSpans is set once any turn has had one.
 	hasSpans bool
@@ -35,7 +35,7 @@ func Open(o Options) (*Inbox, error) {
 		return nil, err
 	}
 	in := &Inbox{
-		id: randomHex(inboxBytes), options: o, watched: map[string]*Watch{}, ended: ended, late: map[string]bool{},
+		id: randomHex(inboxBytes), options: o, watched: map[string]*Watch{}, ended: ended, late: map[string]int{},
 	}
 	if err := join(in); err != nil {
 		return nil, errors.Join(err, ended.close())
@@ -103,7 +103,7 @@ func (in *Inbox) addLate(id string, deliveries []delivery) error {
 	if !isNew {
 		return nil
 	}
-	in.late[id] = true
+	in.late[id] = len(t.Records)
 	in.pace.latest = max(in.pace.latest, time.Since(t.Ended))
 	return in.ended.save(id, t)
 }
@@ -126,7 +126,7 @@ func (in *Inbox) Linger(ctx context.Context, share float64) {
 	}
 }
 
-// Late returns the ids of the traces that have grown since their turns ended, or since they were last reopened.
+// Late returns the ids of the traces that have grown since their turns ended, or since they were last settled.
 func (in *Inbox) Late() ([]string, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -137,8 +137,16 @@ func (in *Inbox) Late() ([]string, error) {
 func (in *Inbox) Reopen(id string) (*Trace, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	delete(in.late, id)
 	return in.ended.load(id)
+}
+
+// Settle takes a trace off the late ones, unless it has grown again since it was reopened.
+func (in *Inbox) Settle(id string, reopened *Trace) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.late[id] == len(reopened.Records) {
+		delete(in.late, id)
+	}
 }
 
 // pace is what an inbox has learnt of when spans come. A trace can look whole while another service, or a task in

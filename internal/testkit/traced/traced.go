@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"time"
 
@@ -102,7 +103,12 @@ func Export(address, token string, spans ...Span) error {
 
 // FreeAddress returns a HOST:PORT on loopback at which nothing listens.
 func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	host := net.IPv4(127, 0, 0, 1)
+	if runtime.GOOS == "linux" { // all of 127/8 is loopback there, so no other test can be given the port meanwhile
+		id := randomID(2)
+		host = net.IPv4(127, id[0], id[1], 2)
+	}
+	listener, err := net.Listen("tcp", host.String()+":0")
 	if err != nil {
 		return "", err
 	}

@@ -22,7 +22,7 @@ type Turn struct {
 // Complete returns a turn's reply with the steps that its trace shows. Where the trace is missing or partial, the
 // turn says why in its Gap, and reports only what the reply does. price gives a model call its cost.
 func (t *Trace) Complete(turn Turn, price func(model string, u *eval.Usage)) *eval.Answer {
-	records := slices.SortedFunc(maps.Values(t.Records), func(a, b *Record) int { return cmp.Compare(a.ID, b.ID) })
+	records := slices.SortedFunc(maps.Values(t.Records), byContent)
 	gap := t.gap(records)
 	if !slices.ContainsFunc(records, isStep) {
 		return turn.Reply.Edit(func(steps *eval.Transcript) { steps.Turns[0].Gap = gap })
@@ -34,6 +34,14 @@ func (t *Trace) Complete(turn Turn, price func(model string, u *eval.Usage)) *ev
 		}
 	}
 	return m.merge(gap)
+}
+
+// byContent orders spans that have the same times. Their ids are random, and would give a judge a new prompt in each run.
+func byContent(a, b *Record) int {
+	return cmp.Or(
+		cmp.Compare(callOf(a).Name, callOf(b).Name), cmp.Compare(callOf(a).Arguments, callOf(b).Arguments),
+		cmp.Compare(a.Case.Question(), b.Case.Question()), cmp.Compare(a.Answer.Text, b.Answer.Text), cmp.Compare(a.ID, b.ID),
+	)
 }
 
 func isStep(s *Record) bool {

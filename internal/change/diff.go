@@ -99,6 +99,7 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	// The newer run as if it had been started with this baseline, and no other rule.
 	s := new(*newer.Summary)
 	s.Header = &eval.Header{Plan: now.Plan, Graders: now.Graders, Rules: summary.BaselineRules(now), Baseline: baseline}
+	s.Header.FailedIn = now.FailedIn
 	d.Result = gate.Decide(s)
 	d.measure(s)
 	d.listMoved(s)

@@ -46,35 +46,13 @@ func (c *DiffCase) labels() []string {
 
 // item shows a case that moved, with only the grades that made the difference.
 func (c *DiffCase) item() document.Item {
-	const width = 160
-	item := document.Item{Name: c.ID, Labels: c.labels(), Text: report.ClipLine(c.Question, width/2)}
+	const width = 80
+	item := document.Item{Name: c.ID, Labels: c.labels(), Text: report.ClipLine(c.Question, width)}
 	if c.Concealed || len(c.Old) == 0 || len(c.New) == 0 {
 		return item
 	}
 	was, now := c.Telling()
-	turn := report.TellingTurn(was.Whole, now.Whole)
-	before, after := report.GlanceAtTrial(was.Whole, turn), report.GlanceAtTrial(now.Whole, turn)
-	item.Text = report.ClipLine(after.Asked, width/2)
-	failed := func(name string) bool {
-		return slices.ContainsFunc(
-			slices.Concat(was.Grades, now.Grades),
-			func(g DiffGrade) bool { return g.Name == name && g.Outcome == eval.Fail },
-		)
-	}
-	said := nearDifference(before.Said, after.Said, width/2)
-	var sides document.List
-	for i, t := range []DiffTrial{was, now} {
-		side := document.Item{
-			Status: string(t.Outcome), Labels: []string{"old", "new"}[i : i+1], Text: report.ClipLine(said[i], width),
-		}
-		for _, g := range t.Grades {
-			if failed(g.Name) && g.Explanation != "" {
-				side.Blocks = append(side.Blocks, document.Asidef("%s", report.ClipLine(g.Name+": "+g.Explanation, width)))
-			}
-		}
-		sides = append(sides, side)
-	}
-	item.Blocks = document.Blocks(sides)
+	item.Text, item.Blocks = report.SideBySide(was.Whole, now.Whole)
 	return item
 }
 
@@ -109,17 +87,4 @@ func (t DiffTrial) blocks() []document.Block {
 		grades = append(grades, document.Item{Status: string(g.Outcome), Labels: []string{name}, Text: g.Explanation})
 	}
 	return document.Blocks(report.View{Grades: t.Whole.Grades}.OfTrial(t.Whole), grades)
-}
-
-// nearDifference starts two texts at most so many characters before they differ, so that a cut leaves that in view.
-func nearDifference(was, now string, lead int) [2]string {
-	a, b := []rune(was), []rune(now)
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
-	}
-	if same <= lead || was == now {
-		return [2]string{was, now}
-	}
-	return [2]string{"…" + string(a[same-lead:]), "…" + string(b[same-lead:])}
 }

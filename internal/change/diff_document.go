@@ -71,6 +71,11 @@ func (d *Diff) notes() (notes []document.Note) {
 			document.Sayf("No blocking bucket or locale dropped significantly by itself, but all cases together did."),
 		)
 	}
+	if d.runs.New.Header().FailedIn+d.runs.Old.Header().FailedIn != "" {
+		notes = append(notes, document.Sayf(
+			"One run has only cases that had failed. Some of those pass by chance alone, so only a whole run can show a gain.",
+		))
+	}
 	if end := d.New.End; d.Decision == eval.Passed && end != nil && end.Decision != eval.Passed {
 		caveat := document.Sayf("This says only that no drop is significant. The new run did not pass its own gate:")
 		notes = append(notes, caveat.Then(hint.Gavel("gate", d.refs.New)))

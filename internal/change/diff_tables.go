@@ -17,13 +17,18 @@ const footnotes = "¹ Paired, two-sided and corrected for the number of tests; ~
 
 const testColumn = 6
 
+// allBuckets is the row of the rule over all blocking buckets together.
+var allBuckets = [2]string{"all", ""}
+
 // Rates returns the changes by bucket, locale and criterion, and by each check that moved.
 func (d *Diff) Rates() (tables []text.Table) {
 	marks := map[[2]string]string{}
 	for _, rule := range d.Rules {
 		key := [2]string{"locale", rule.Scope.Locale}
-		if rule.Scope.Locale == "" {
-			key = [2]string{"bucket", rule.Scope.Buckets[0]}
+		if buckets := rule.Scope.Buckets; rule.Scope.Locale == "" && len(buckets) == 1 {
+			key = [2]string{"bucket", buckets[0]}
+		} else if rule.Scope.Locale == "" {
+			key = allBuckets
 		}
 		marks[key] = string(rule.Status)
 	}
@@ -37,7 +42,7 @@ func (d *Diff) Rates() (tables []text.Table) {
 			t.Rows = append(t.Rows, rows[name].row(name, marks[[2]string{title, name}]))
 		}
 		if title == "bucket" && len(rows) > 1 {
-			t.Rows = append(t.Rows, d.Total.row("all cases", ""))
+			t.Rows = append(t.Rows, d.Total.row("all cases", marks[allBuckets]))
 		}
 		if len(rows) > 0 {
 			tables = append(tables, t)
@@ -97,7 +102,7 @@ func (d *Diff) Records() []text.Table {
 		write    func(*float64) string
 	}{
 		{"input tokens", was.InputTokens, now.InputTokens, number}, {"output tokens", was.OutputTokens, now.OutputTokens, number},
-		{"cost", was.Cost, now.Cost, text.Cost}, {"tool calls", was.ToolCalls, now.ToolCalls, number},
+		{"cost of 1,000", was.Cost, now.Cost, text.CostOfThousand}, {"tool calls", was.ToolCalls, now.ToolCalls, number},
 		{"latency p50", was.LatencyP50MS, now.LatencyP50MS, duration}, {"latency p95", was.LatencyP95MS, now.LatencyP95MS, duration},
 	} {
 		if row.was == nil && row.now == nil {

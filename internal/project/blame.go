@@ -75,7 +75,8 @@ func (r *Run) HoldsBack(rule *gate.RuleResult) bool {
 }
 
 // Troubled returns the cases that have a failure, and those that have only errors or unknowns.
-// Cases that break a veto come first, then those behind any other blocking rule that does not pass.
+// Cases that passed in the baseline come first, then those that break a veto, and then those behind any other blocking
+// rule that does not pass.
 func (r *Run) Troubled() (failed, unresolved []*summary.Case) {
 	for c := range r.Summary.In(eval.Scope{}) {
 		if n := c.Counts(""); n.Fail > 0 {
@@ -85,7 +86,17 @@ func (r *Run) Troubled() (failed, unresolved []*summary.Case) {
 		}
 	}
 	weights := r.Weights()
-	heaviestFirst := func(a, b *summary.Case) int { return cmp.Compare(weights[b], weights[a]) }
+	rank := func(c *summary.Case) int {
+		if r.MoveOf(c) == Broke {
+			return int(Vetoes) + 1 + int(weights[c])
+		}
+		return int(weights[c])
+	}
+	ranks := make(map[*summary.Case]int, len(failed)+len(unresolved))
+	for _, c := range slices.Concat(failed, unresolved) {
+		ranks[c] = rank(c)
+	}
+	heaviestFirst := func(a, b *summary.Case) int { return cmp.Compare(ranks[b], ranks[a]) }
 	slices.SortStableFunc(failed, heaviestFirst)
 	slices.SortStableFunc(unresolved, heaviestFirst)
 	return failed, unresolved

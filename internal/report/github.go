@@ -25,11 +25,16 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	weights := r.Weights()
 	failed, unresolved := r.Troubled()
 	troubled := append(failed, unresolved...)
+	isNew := func(c *summary.Case) bool { return r.MoveOf(c) == project.Broke }
 	tolerated := func(c *summary.Case) bool { return weights[c] == project.Tolerated }
+	newFirst := func(cases []*summary.Case, n int) []*summary.Case {
+		news := slices.DeleteFunc(slices.Clone(cases), func(c *summary.Case) bool { return !isNew(c) })
+		return first(append(mostVaried(news, n), mostVaried(slices.DeleteFunc(cases, isNew), n)...), n)
+	}
 	blocking := slices.DeleteFunc(slices.Clone(troubled), tolerated)
 	others := slices.DeleteFunc(troubled, func(c *summary.Case) bool { return !tolerated(c) })
 	// One error is the decision.
-	cases := slices.Concat(mostVaried(blocking, mostOfLevel-1), mostVaried(others, mostOfLevel))
+	cases := slices.Concat(newFirst(blocking, mostOfLevel-1), newFirst(others, mostOfLevel))
 	findings, err := r.Findings(ctx, cases)
 	if err != nil {
 		return err
@@ -49,11 +54,15 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 		if tolerated(c) {
 			level = "warning"
 		}
+		outcome := string(c.Outcome())
+		if isNew(c) {
+			outcome = "newly broken"
+		}
 		annotate(
 			w,
 			level,
 			c.Planned,
-			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, c.Outcome()),
+			fmt.Sprintf("%s (%s): %s", c.ID, c.Bucket, outcome),
 			r.explain(distinct(reasons[c.ID])),
 		)
 	}

@@ -46,16 +46,11 @@ func (r *Report) forTerminal(ctx context.Context) (*document.Document, error) {
 	d.Reasons = nil // the tables follow at once, and mark them
 	causes, others := r.textTables()
 	d.Add(document.Tables(causes)...)
-	for _, list := range r.findingLists() {
-		if r.Full {
-			list.few = len(list.cases)
-		}
-		section, err := r.findingSection(ctx, list, false)
-		if err != nil {
-			return nil, err
-		}
-		d.Add(section)
+	cases, err := r.caseSections(ctx, false)
+	if err != nil {
+		return nil, err
 	}
+	d.Add(cases...)
 	d.Add(inBrief(others))
 	d.Add(document.Tables(r.figureTables())...)
 	d.Add(document.Asidef("%s", strings.Join(r.Facts(), " · ")))
@@ -70,16 +65,15 @@ func (r *Report) forComment(ctx context.Context) (*document.Document, error) {
 	d := &document.Document{Banner: r.Banner(), Whole: new(r.show())}
 	d.Headline = strings.Join(append([]string{d.Headline}, r.Facts()...), " · ")
 	d.Reasons = first(d.Reasons, commentRows)
-	d.Add(document.Tables(cut(append(r.Rates(), r.Rules()), commentRows))...)
-	d.Add(document.Stats(r.Stats(true)))
-	for _, list := range r.findingLists() {
-		list.few = mostExamples
-		section, err := r.findingSection(ctx, list, true)
-		if err != nil {
-			return nil, err
-		}
-		section.Detail, section.Folded = text.Count(len(list.cases), "case"), r.Gate.Decision == eval.Passed
-		d.Add(section)
+	cases, err := r.caseSections(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	figures := append(document.Tables(cut(append(r.Rates(), r.Rules()), commentRows)), document.Stats(r.Stats(true)))
+	if r.Header.Baseline != nil {
+		d.Add(slices.Concat(cases, figures)...)
+	} else {
+		d.Add(slices.Concat(figures, cases)...)
 	}
 	for _, table := range cut(slices.Concat(r.Judges(), r.Measures(true), r.Slices()), commentRows) {
 		d.Add(document.Section{Title: table.Title, Folded: true, Blocks: document.Blocks(table)})
@@ -139,13 +133,54 @@ type findingList struct {
 	few   int
 }
 
+// The titles of the lists that a baseline brings.
+const (
+	newlyBroken   = "Newly broken"
+	knownFailures = "Known failures"
+)
+
+// findingLists puts first what the change broke, and last the failures that are no news.
 func (r *Report) findingLists() []findingList {
 	failed, unresolved := r.Troubled()
+	broken, known, others := r.failures(failed)
 	return slices.DeleteFunc([]findingList{
-		{"Failed", failed, r.FindingsOf, shortFailed},
+		{newlyBroken, broken, r.FindingsOf, shortFailed},
+		{"Failed", others, r.FindingsOf, shortFailed},
 		{"Unresolved", unresolved, r.FindingsOf, shortUnresolved},
 		{"Flagged", r.Flagged(), r.FlagsOf, shortUnresolved},
+		{knownFailures, known, r.FindingsOf, shortUnresolved},
 	}, func(l findingList) bool { return len(l.cases) == 0 })
+}
+
+// caseSections has a section for each list. What was fixed stands before the known failures.
+func (r *Report) caseSections(ctx context.Context, inComment bool) ([]document.Block, error) {
+	var news []document.Block
+	var known document.Section
+	for _, list := range r.findingLists() {
+		if inComment {
+			list.few = mostExamples
+		} else if r.Full {
+			list.few = len(list.cases)
+		}
+		write := r.findingSection
+		if list.title == newlyBroken {
+			write = r.brokenSection
+		}
+		section, err := write(ctx, list, inComment)
+		if err != nil {
+			return nil, err
+		}
+		if inComment {
+			section.Detail = text.Count(len(list.cases), "case")
+			section.Folded = list.title == knownFailures || list.title != newlyBroken && r.Gate.Decision == eval.Passed
+		}
+		if list.title == knownFailures {
+			known = section
+		} else {
+			news = append(news, section)
+		}
+	}
+	return document.Blocks(append(news, r.fixedSection(), known)...), nil
 }
 
 // findingSection explains the first few cases of a list. A comment wraps its rows, so it has room for more.

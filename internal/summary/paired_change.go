@@ -116,6 +116,9 @@ func ChangeIn(s *Summary, scope eval.Scope) *Change {
 	if c.Unresolved > 0 {
 		c.Best = stats.PermutationTest(best.steps)
 	}
+	if s.Header.FailedIn != "" { // cases that were picked for having failed do better by chance alone
+		c.Worst.Greater, c.Best.Greater = 1, 1
+	}
 	c.PValue = new(min(1, 2*c.Best.Less, 2*c.Worst.Greater))
 	c.noise = 2 * min(worst.rises, best.drops) / n // what moves both ways is noise; the rest may be change
 	return c

@@ -79,6 +79,14 @@ func Cost(dollars *float64) string {
 	return fmt.Sprintf("$%.2f", *dollars)
 }
 
+// CostOfThousand writes what 1,000 answers cost, given the cost of one. That of one is often too small to compare.
+func CostOfThousand(dollarsEach *float64) string {
+	if dollarsEach == nil {
+		return Cost(nil)
+	}
+	return Cost(new(*dollarsEach * 1000))
+}
+
 // Seconds writes a length of time, such as "120 ms", "9.8 s" or "3m20s".
 func Seconds(s float64) string {
 	switch {

@@ -1,5 +1,5 @@
 name: Gavel
-description: Run a Gavel suite and gate the job on it, with a job summary, annotations and cached verdicts.
+description: Run a Gavel suite and gate the job on it, with a comment, a job summary, annotations and cached verdicts.
 
 inputs:
   suite:
@@ -14,6 +14,14 @@ inputs:
     description: A run file to hold the run against.
   args:
     description: Further arguments of gavel run, one a line. No shell reads them.
+  comment:
+    description: With true, keep one comment with the report up to date on a pull request. It needs pull-requests write.
+    default: "true"
+  comment-key:
+    description: Tells this job's comment from those of the other jobs of a matrix.
+  token:
+    description: The token that writes the comment.
+    default: ${{ github.token }}
   gavel:
     description: A gavel command that is installed already. By default, one is built from the action's source.
 
@@ -75,6 +83,9 @@ runs:
         INPUT_NO_CACHE: ${{ inputs.no-cache }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_TOKEN: ${{ inputs.token }}
     # A run that fails has paid for its verdicts too.
     - if: always() && steps.run.outputs.stored == 'true'
       uses: actions/cache/save@v5

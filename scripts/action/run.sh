@@ -2,6 +2,10 @@
 # The GitHub Action's run of a suite. It exits as gavel does.
 set -euo pipefail
 
+# The app under test must not inherit the token.
+token=${INPUT_TOKEN:-}
+unset INPUT_TOKEN
+
 reports=$(mktemp -d "$RUNNER_TEMP/gavel-reports-XXXXXX")
 args=("--suite=$INPUT_SUITE" --format github)
 for report in report.html junit.xml summary.md run.jsonl; do
@@ -16,10 +20,10 @@ while IFS= read -r line; do
 done <<<"${INPUT_ARGS:-}"
 
 # An error message may quote a case, and nothing in it may be read as a workflow command.
-token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+fence=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 printed=$(mktemp "$RUNNER_TEMP/gavel-printed-XXXXXX")
 code=0
-echo "::stop-commands::$token"
+echo "::stop-commands::$fence"
 # A cancelled job signals this shell alone. Gavel must hear of it, so that it stops calling and saves what was paid for.
 { GAVEL_DB=${GAVEL_DB:-$INPUT_STORE/gavel.db} exec "$INPUT_GAVEL" run "${args[@]}" >"$printed"; } 2>&1 &
 gavel=$!
@@ -28,18 +32,19 @@ wait "$gavel" || code=$?
 while kill -0 "$gavel" 2>/dev/null; do # a signal ends only the wait
   wait "$gavel" || code=$?
 done
-printf '\n::%s::\n' "$token"
+printf '\n::%s::\n' "$fence"
 
 decisions=([0]=pass [1]=fail [3]=undecided)
 if [ -f "$reports/summary.md" ]; then
   cat "$printed"
-  cat "$reports/summary.md" >>"$GITHUB_STEP_SUMMARY"
   echo "decision=${decisions[code]:-}" >>"$GITHUB_OUTPUT"
   echo "reports=$reports" >>"$GITHUB_OUTPUT"
 else
   echo "::error title=Gavel::The suite could not run; the step's log gives the cause."
-  echo "**Gavel could not run the suite.** The step's log gives the cause." >>"$GITHUB_STEP_SUMMARY"
+  echo "**Gavel could not run the suite.** The step's log gives the cause." >"$reports/summary.md"
   [ "$code" != 0 ] || code=2 # such as with --help: nothing passes without a run
 fi
+cat "$reports/summary.md" >>"$GITHUB_STEP_SUMMARY"
+COMMENT_TOKEN=$token bash "$(dirname "$0")/comment.sh" "$reports/summary.md" || true
 [ ! -d "$INPUT_STORE" ] || echo "stored=true" >>"$GITHUB_OUTPUT"
 exit "$code"

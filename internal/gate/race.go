@@ -64,7 +64,7 @@ func (r *Race) Recall(decisions []eval.Decision) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, decision := range decisions {
-		r.failed[i] = r.failed[i] || decision == eval.Failed
+		r.failed[i] = r.failed[i] || decision == eval.Failed || r.variants[i].LooksDead()
 	}
 	var recalled []int
 	for i := range r.lostTo {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestALimitCanNameAToolOrAnAgent(t *testing.T) {
-	tokens := func(n int) *eval.Usage { return &eval.Usage{Calls: 1, InputTokens: n} }
+	tokens := func(n int) *eval.Usage { return &eval.Usage{Calls: 1, Unpriced: 1, InputTokens: n} }
 	steps := eval.NewTranscript(eval.ToolStep)
 	issuer := steps.Add(eval.Step{Kind: eval.ReplyStep, Agent: "lead", LatencyMS: 100, Usage: tokens(10)})
 	call := eval.Step{Kind: eval.ToolStep, Name: "ask", Agent: "lead", Parent: issuer, StartMS: 100, LatencyMS: 300}

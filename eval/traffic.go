@@ -60,3 +60,13 @@ func (h *Header) Name() string {
 	}
 	return fmt.Sprintf("run %d", h.ID)
 }
+
+// SessionOf names the conversation that an answer of traffic belongs to, or returns "". Services and environments
+// number their sessions apart, so the name holds those too.
+func SessionOf(c *Case) string {
+	session := c.Metadata["session"]
+	if session == nil || session == "" {
+		return ""
+	}
+	return fmt.Sprintf("%v\n%v\n%v", session, c.Metadata["service"], c.Metadata["environment"])
+}

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/report"
 )
 
 type promoteFlags struct {
@@ -27,7 +32,8 @@ func (a *app) promoteCommand() *cobra.Command {
 		Use:   "promote [RUN CASE...]",
 		Short: "Turn a failed answer or a bug report into a regression case",
 		Long: `Add a failed answer of traffic, or a bug report, to the suite's case files as a regression case,
-with personal data replaced. A case that the suite has already is moved to the regression bucket.
+with personal data replaced. The case is run once first, and written only if it gets a verdict.
+A case that the suite has already is moved to the regression bucket.
 ` + runHelp + ` Graded traffic is traffic or traffic:DAY.`,
 		Example: `  gavel promote traffic:2026-05-20 trace-4f2a
   gavel promote latest oos-014
@@ -40,11 +46,18 @@ with personal data replaced. A case that the suite has already is moved to the r
 				return err
 			}
 			results, err := a.promote(cmd.Context(), p, args, f)
+			if errors.Is(err, grow.ErrNotTried) {
+				err = problem.Errorf("%v. Mend that, or write it as it is with --untried", err)
+			}
 			if err != nil && len(results) == 0 {
 				return err
 			}
 			result := map[string]any{"dry_run": f.DryRun, "cases": results}
-			return cmp.Or(err, a.present(f.json, result, grow.PromotionsDocument(results, f.DryRun)))
+			shown := a.present(f.json, result, grow.PromotionsDocument(results, f.DryRun))
+			if err == nil && slices.ContainsFunc(results, func(r *grow.Promotion) bool { return r.Action == grow.Unconfirmed }) {
+				err = problem.Errorf("a case may name a customer, and was not written; read it, then add --yes")
+			}
+			return cmp.Or(err, shown)
 		},
 	}
 	flags := cmd.Flags()
@@ -65,11 +78,14 @@ with personal data replaced. A case that the suite has already is moved to the r
 		&f.documents,
 		"context",
 		nil,
-		"for a bug report, a `FILE` that the answer must rest on; repeatable",
+		"a `FILE` that the answer must rest on; repeatable",
 	)
 	flags.StringVar(&f.bug.Locale, "locale", "", "for a bug report, its `LOCALE`")
 	flags.BoolVar(&f.steady, "steady", false, "move the suite's own cases: those named, or all that pass steadily")
+	flags.BoolVarP(&f.Confirmed, "yes", "y", false, "write a case that no model has searched for names, without asking")
+	flags.BoolVar(&f.Untried, "untried", false, "write the case without running it first")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and change nothing")
+	flags.StringVar(&a.calls.Replay, "replay", "", replayHelp)
 	jsonFlag(cmd, &f.json)
 	for _, name := range []string{"expect", "must-mention", "must-not-mention", "source", "question", "answer", "context", "locale"} {
 		cmd.MarkFlagsMutuallyExclusive("steady", name)
@@ -85,21 +101,25 @@ func (a *app) promote(
 	f promoteFlags,
 ) (results []*grow.Promotion, err error) {
 	s := p.Suite
+	for _, path := range f.documents {
+		d, err := grow.ReadDocument(s, path)
+		if err != nil {
+			return nil, err
+		}
+		f.Context = append(f.Context, d)
+	}
 	var one func(id string) (*grow.Promotion, error)
-	switch isBug := f.bug.Question+f.bug.Answer+f.bug.Locale != "" || len(f.documents) > 0; {
+	switch isBug := f.bug.Question+f.bug.Answer+f.bug.Locale != ""; {
 	case f.steady:
 		one = func(id string) (*grow.Promotion, error) { return grow.Move(s, id, f.PromoteOptions) }
 		if len(args) == 0 {
 			args, err = steadyCases(ctx, p)
 		}
 	case isBug && len(args) == 0:
-		for _, path := range f.documents {
-			d, readErr := grow.ReadDocument(s, path)
-			f.bug.Context, err = append(f.bug.Context, d), cmp.Or(err, readErr)
-		}
-		args, one = []string{""}, func(string) (*grow.Promotion, error) { return grow.PromoteBug(s, f.bug, f.PromoteOptions) }
+		args = []string{""}
+		one = func(string) (*grow.Promotion, error) { return grow.PromoteBug(ctx, p, f.bug, f.PromoteOptions) }
 	case !isBug && len(args) >= 2:
-		one, err = trialPromoter(ctx, p, args[0], f.PromoteOptions)
+		one, err = a.trialPromoter(ctx, p, args[0], f.PromoteOptions)
 		args = args[1:]
 	default:
 		err = problem.Errorf(
@@ -126,7 +146,7 @@ func steadyCases(ctx context.Context, p *project.Project) ([]string, error) {
 	return p.SteadyCases(ctx, latest)
 }
 
-func trialPromoter(
+func (a *app) trialPromoter(
 	ctx context.Context,
 	p *project.Project,
 	ref string,
@@ -145,6 +165,24 @@ func trialPromoter(
 			return nil, problem.Errorf("%s has no trial of %s yet", r.Header.Name(), id)
 		}
 		failed := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == eval.Fail })
-		return grow.PromoteTrial(p.Suite, r, trials[max(failed, 0)], opt)
+		t := trials[max(failed, 0)]
+		promotion, err := grow.PromoteTrial(ctx, p, r, t, opt)
+		if err != nil || promotion.Action != grow.Unconfirmed || !a.confirms(promotion) {
+			return promotion, err
+		}
+		confirmed := opt
+		confirmed.Confirmed = true
+		return grow.PromoteTrial(ctx, p, r, t, confirmed)
 	}, nil
+}
+
+// confirms shows a case to the person at the terminal, if there is one, and asks whether to write it.
+func (a *app) confirms(r *grow.Promotion) bool {
+	if !isTerminal(a.process.Stdin) || !isTerminal(a.process.Stderr) {
+		return false
+	}
+	fmt.Fprintf(a.stderr, "%s\n%s\nWrite it to %s? [y/N] ",
+		report.Clean(r.Case), report.Clean(strings.Join(r.Remarks(), "\n")), r.File)
+	reply, _ := bufio.NewReader(a.process.Stdin).ReadString('\n') // no reply is a no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply)))
 }

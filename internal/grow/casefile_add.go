@@ -30,14 +30,39 @@ func takesCases(path string) bool {
 
 // Add adds a placed case to the suite, after the others of its bucket where it can. answer may be nil.
 func (e *Editor) Add(c *eval.Case, answer *eval.Answer) (problem.Place, error) {
-	if err := e.suite.Admit(c, answer); err != nil {
-		return problem.Place{}, problem.Errorf("%s cannot go in %s: %w", c.ID, c.Bucket, err)
+	if err := e.admit(c, answer); err != nil {
+		return problem.Place{}, err
 	}
 	path, err := e.home(c.Bucket)
 	if err != nil {
 		return problem.Place{}, err
 	}
 	return e.Append(path, c, answer)
+}
+
+// Replace puts a case in the place of the one with its id in a file. It goes to the end of that file.
+func (e *Editor) Replace(path string, c *eval.Case, answer *eval.Answer) (problem.Place, error) {
+	if err := e.admit(c, answer); err != nil {
+		return problem.Place{}, err
+	}
+	if _, err := e.Append(path, c, answer); err != nil {
+		return problem.Place{}, err
+	}
+	if err := e.Remove(path, c.ID); err != nil {
+		return problem.Place{}, err
+	}
+	rows, err := e.Read(path)
+	if err != nil {
+		return problem.Place{}, err
+	}
+	return rows[len(rows)-1].Place, nil
+}
+
+func (e *Editor) admit(c *eval.Case, answer *eval.Answer) error {
+	if err := e.suite.Admit(c, answer); err != nil {
+		return problem.Errorf("%s cannot go in %s: %w", c.ID, c.Bucket, err)
+	}
+	return nil
 }
 
 // Counts reports whether the suite would read a file, once it exists.
@@ -255,7 +280,13 @@ func (e *Editor) Remove(path, id string) error {
 		return nil
 	}
 	start, end := f.region(i)
-	if !e.try(f, slices.Values([]string{f.text[:start] + f.text[end:]}), slices.Delete(slices.Clone(f.rows), i, i+1)) {
+	var comments string // they may be about the next case
+	for line := range strings.Lines(f.text[start:end]) {
+		if strings.HasPrefix(line, "#") {
+			comments += line
+		}
+	}
+	if !e.try(f, slices.Values([]string{f.text[:start] + comments + f.text[end:]}), slices.Delete(slices.Clone(f.rows), i, i+1)) {
 		return f.rows[i].Place.Errorf(
 			"%s cannot be taken out without a change to another case; start each case on a line of its own",
 			id,

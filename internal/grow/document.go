@@ -1,7 +1,7 @@
 package grow
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
@@ -57,14 +57,37 @@ func PromotionsDocument(results []*Promotion, dryRun bool) *document.Document {
 		if dryRun {
 			item.Text = r.Foretold()
 		}
+		for _, remark := range r.Remarks() {
+			item.Blocks = append(item.Blocks, document.Sayf("%s", remark))
+		}
 		list = append(list, item)
 	}
 	d.Add(list)
-	if slices.ContainsFunc(results, func(r *Promotion) bool { return r.Action == Added }) {
-		d.Add(document.Asidef("Names and postal addresses are not detected: read it before you commit."))
-	}
 	if dryRun {
 		d.Add(document.Sayf("This was a dry run: no file was changed."))
 	}
 	return d
+}
+
+// Remarks says what came of trying the case, and of the search for names and addresses.
+func (r *Promotion) Remarks() (remarks []string) {
+	switch r.Tried {
+	case eval.Fail:
+		remarks = append(remarks, "It was tried, and fails today. It will pass once the app is mended.")
+	case eval.Pass:
+		remarks = append(remarks, "It was tried, and passes today. Either the app is mended, or the case does not bring "+
+			"the failure back.")
+	case eval.Error:
+		remarks = append(remarks, "It was tried, and the app breaks off again. Runs are undecided until it is mended.")
+	}
+	if r.isHighStakes {
+		remarks = append(remarks, "It is high-stakes, so a person decides each new answer to it.")
+	}
+	if r.Unsearched != "" {
+		remarks = append(remarks, fmt.Sprintf("Nothing has searched it for names and postal addresses: %s.", r.Unsearched))
+	} else if r.Replaced > 0 {
+		remarks = append(remarks, "A model found names or addresses, which were replaced. It can miss some, so read the "+
+			"case before you commit.")
+	}
+	return remarks
 }

@@ -2,23 +2,19 @@ package grow
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/dataset"
+	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/suite"
-	"github.com/gavel-eval/gavel/internal/summary"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // PromoteOptions are a person's additions. The zero value is valid.
@@ -30,10 +26,15 @@ type PromoteOptions struct {
 	// Expect says what a good answer does.
 	Expect                      string
 	MustMention, MustNotMention []string
-	// Context is a further text that the answer must rest on.
-	Context string
+	// Context holds further documents that the answer must rest on.
+	Context []eval.Document
 	// Whole takes the earlier turns of traffic as user_turns, so that the app plays them again.
 	Whole bool
+	// Confirmed says that a person has read the case, or will. Without it, a case that no model has searched for names
+	// is not written.
+	Confirmed bool
+	// Untried writes the case without running it first.
+	Untried bool
 	// DryRun changes no case file.
 	DryRun bool
 }
@@ -47,6 +48,10 @@ const (
 	Added  = "added"
 	Moved  = "moved"
 	Exists = "exists"
+	// Updated is for a conversation that was a case already, and now also guards against this failure.
+	Updated = "updated"
+	// Unconfirmed is for a case that is not written until a person has read it for names and addresses.
+	Unconfirmed = "unconfirmed"
 )
 
 // A Promotion says what became of a case.
@@ -60,19 +65,27 @@ type Promotion struct {
 	Graders []string `json:"graders,omitempty"`
 	// Case is a new case as YAML, for a person to read before it is committed.
 	Case string `json:"case,omitempty"`
+	// Tried is the outcome of the case when it was run once, and "" if it was not.
+	Tried eval.Outcome `json:"tried,omitempty"`
+	// Replaced counts the names and addresses that a model found. Unsearched says why none has looked for them.
+	Replaced   int    `json:"replaced,omitempty"`
+	Unsearched string `json:"unsearched,omitempty"`
+
+	isHighStakes bool
 }
 
 // PromoteTrial makes a case of a trial of any run. People's reviews say what failed, where they differ
 // from the judge. A trial of one of the suite's own cases moves that case.
-func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOptions) (*Promotion, error) {
+func PromoteTrial(
+	ctx context.Context,
+	p *project.Project,
+	run *project.Run,
+	t *eval.Trial,
+	opt PromoteOptions,
+) (*Promotion, error) {
+	s := p.Suite
 	if t.Case == nil || t.Case.Split == eval.Holdout {
 		return nil, problem.Errorf("%s is in the holdout, or the run does not hold its texts; promote another", t.CaseID)
-	}
-	var failed []string
-	for _, g := range t.Grades {
-		if o := g.Override; g.Outcome == eval.Fail || o != nil && o.By != eval.ByReview && o.Outcome == eval.Fail {
-			failed = append(failed, g.Name)
-		}
 	}
 	c := *t.Case
 	if c.Simulate != nil && t.Answer != nil { // a simulated user would not say the same again
@@ -85,27 +98,57 @@ func PromoteTrial(s *suite.Suite, run *project.Run, t *eval.Trial, opt PromoteOp
 	}
 	c.ID, c.Source = t.CaseID, cmp.Or(opt.Source, c.Source, "prod_logs")
 	// Traffic's own metadata may name the user in ways that nothing detects.
-	from := map[string]any{"id": t.CaseID}
-	c.Metadata = map[string]any{"promoted_from": from}
-	if !run.Header.IsTraffic() {
-		from["run"] = run.Header.ID
-	}
-	if answered := run.Answered(t.CaseID); !answered.IsZero() {
-		from["day"] = answered.UTC().Format(time.DateOnly)
-	}
+	c.Metadata = map[string]any{promotedFrom: originOf(run, t)}
 	if t.Answer != nil && s.Target != nil { // the suite's app may not report what this one retrieved
 		c.Context = eval.Documents(&c, t.Answer)
 		if c.ToolResults == nil {
 			c.Context = eval.Context(&c, t.Answer)
 		}
 	}
-	if opt.Context != "" {
-		c.Context = append(slices.Clip(c.Context), eval.Document{Text: opt.Context})
+	c.Context = slices.Concat(c.Context, opt.Context)
+	if !hasFailed(t) && !opt.expects() {
+		return nil, nothingToCatch(t.CaseID)
 	}
-	if len(failed) == 0 && t.Error == "" && !opt.expects() {
-		return nil, problem.Errorf("%s %w; say what a good answer does with --expect", t.CaseID, ErrNothingToCatch)
+	return add(ctx, p, &candidate{c: &c, answer: t.Answer, failed: failuresOf(t), brokeOff: t.Error != ""}, opt)
+}
+
+// failuresOf names the checks and criteria that a trial failed. The judge's verdict stands until a person has decided.
+func failuresOf(t *eval.Trial) (failed []string) {
+	for _, g := range t.Grades {
+		if o := g.Override; g.Outcome == eval.Fail || o != nil && o.By != eval.ByReview && o.Outcome == eval.Fail {
+			failed = append(failed, g.Name)
+		}
 	}
-	return add(s, &c, t.Answer, failed, opt)
+	return failed
+}
+
+func hasFailed(t *eval.Trial) bool { return t.Error != "" || len(failuresOf(t)) > 0 }
+
+func nothingToCatch(id string) error {
+	return problem.Errorf("%s %w; say what a good answer does with --expect", id, ErrNothingToCatch)
+}
+
+// NeedsExpectation reports whether a trial can go in a bucket only once a person has said what a good answer does.
+func NeedsExpectation(s *suite.Suite, t *eval.Trial, bucket string) bool {
+	if t.Case == nil || !hasFailed(t) {
+		return true
+	}
+	c := *t.Case
+	c.Bucket = bucket
+	return lacksExpectation(s, &c)
+}
+
+// lacksExpectation reports whether a criterion of a case needs an expected behavior, which the case does not have.
+func lacksExpectation(s *suite.Suite, c *eval.Case) bool {
+	graders, err := s.GradersOf(c)
+	if err != nil {
+		return false
+	}
+	completed := *c
+	completed.ExpectedBehavior = "Answers."
+	return slices.ContainsFunc(graders.Criteria, func(criterion *judge.Criterion) bool {
+		return criterion.Lacks(c, true) != nil && criterion.Lacks(&completed, true) == nil
+	})
 }
 
 // scriptOf turns a case's history and question into user_turns, with what each tool last gave as its tool_results.
@@ -148,13 +191,12 @@ func scriptOf(s *suite.Suite, c *eval.Case, last *eval.Answer) error {
 type Bug struct {
 	Question string
 	// Answer is what the app said. Only a suite with no target needs it.
-	Answer  string
-	Context []eval.Document
-	Locale  string
+	Answer string
+	Locale string
 }
 
 // PromoteBug makes a case of a bug report.
-func PromoteBug(s *suite.Suite, bug Bug, opt PromoteOptions) (*Promotion, error) {
+func PromoteBug(ctx context.Context, p *project.Project, bug Bug, opt PromoteOptions) (*Promotion, error) {
 	if strings.TrimSpace(bug.Question) == "" || !opt.expects() {
 		return nil, problem.Errorf(
 			"a bug report needs what the user asked and what a good answer does; give --question, and --expect, --must-mention or --must-not-mention",
@@ -162,7 +204,7 @@ func PromoteBug(s *suite.Suite, bug Bug, opt PromoteOptions) (*Promotion, error)
 	}
 	c := &eval.Case{
 		Input:   eval.Ask(bug.Question),
-		Context: bug.Context,
+		Context: opt.Context,
 		Locale:  bug.Locale,
 		Source:  cmp.Or(opt.Source, "bug_report"),
 	}
@@ -170,84 +212,8 @@ func PromoteBug(s *suite.Suite, bug Bug, opt PromoteOptions) (*Promotion, error)
 	if bug.Answer != "" {
 		answer = &eval.Answer{Text: bug.Answer}
 	}
-	return add(s, c, answer, nil, opt)
-}
-
-func add(s *suite.Suite, c *eval.Case, answer *eval.Answer, failed []string, opt PromoteOptions) (*Promotion, error) {
-	bucket, err := bucketOf(s, opt.Bucket)
-	if err != nil {
-		return nil, err
-	}
-	redactor, err := s.OpenRedactor()
-	if err != nil {
-		return nil, err
-	}
-	key := keys{redactor}
-	var own []*dataset.Row
-	var twin *dataset.Row
-	ids, asked := map[string]bool{}, key.input(c)
-	editor, err := OpenEditor(s, func(row *dataset.Row) {
-		ids[row.Case.ID] = true
-		if key.input(&row.Case) != asked {
-			return
-		}
-		if row.Case.ID == c.ID {
-			own = append(own, row)
-			return
-		}
-		// A case of the holdout guards nothing, as ordinary runs leave it out.
-		isAlike := len(c.Context) == 0 || len(row.Case.Context) == 0 || key.context(c) == key.context(&row.Case)
-		if isAlike && row.Case.Split != eval.Holdout && key.covers(&row.Case, opt) {
-			twin = row
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer editor.Close()
-	switch {
-	case own != nil && opt.expects():
-		return nil, own[0].Place.Errorf(
-			"%s is one of the suite's cases; edit it in this file to say what it should do. Once it fails, promote it with no expectation",
-			c.ID,
-		)
-	case own != nil:
-		return move(s, editor, own, bucket, opt)
-	case twin != nil:
-		return result(Exists, &twin.Case, twin.Place), nil
-	}
-	if s.Target != nil {
-		answer = nil
-	}
-	for _, d := range c.Context {
-		if editor.IsFile(d) { // what the suite's own documents say, such as a hotline, is public
-			redactor = redactor.Keeping(d.Text)
-		}
-	}
-	c, answer = redactor.Exchange(expecting(c, opt), answer)
-	for c.ID = "reg-" + eval.Fingerprint(asked, key.context(c))[:8]; ids[c.ID]; {
-		c.ID = "reg-" + eval.Fingerprint(c.ID)[:8]
-	}
-	c.Bucket, c.Split = bucket, ""
-	if s.Holdout > 0 {
-		c.Split = summary.MainSplit // or its id might draw it into the holdout, where it guards nothing
-	}
-	s.Place(c)
-	if strings.TrimSpace(opt.Expect) != "" {
-		failed = append(failed, "expected_behavior")
-	}
-	s.Require(c, failed...)
-	place, err := editor.Add(c, answer)
-	if err != nil {
-		return nil, err
-	}
-	r := result(Added, c, place)
-	r.Case, err = editor.Show(c, answer)
-	if err != nil {
-		return nil, err
-	}
-	r.Graders = c.Graders
-	return r, save(editor, opt)
+	opt.Confirmed = true // the person has typed every word of it
+	return add(ctx, p, &candidate{c: c, answer: answer}, opt)
 }
 
 func expecting(c *eval.Case, opt PromoteOptions) *eval.Case {
@@ -259,52 +225,6 @@ func expecting(c *eval.Case, opt PromoteOptions) *eval.Case {
 		c.Expected = &x
 	}
 	return c
-}
-
-// keys identify a case's input and context, whatever their case, spacing and final mark, and whoever's
-// personal data they hold: another machine would have given that other stand-ins.
-type keys struct{ *redact.Redactor }
-
-func (k keys) text(s string) string {
-	return strings.Join(strings.Fields(strings.TrimRight(text.Fold(k.Mask(s)), "?!. ")), " ")
-}
-
-func (k keys) input(c *eval.Case) string {
-	var parts []string
-	for _, m := range c.Input {
-		parts = append(parts, m.Role, k.text(m.Content))
-	}
-	for _, turn := range c.UserTurns {
-		parts = append(parts, "turn", k.text(turn.Text))
-		if turn.Approve != nil {
-			parts = append(parts, "approve", strconv.FormatBool(*turn.Approve))
-		}
-	}
-	if c.Simulate != nil {
-		parts = append(parts, "simulate", k.text(c.Simulate.Goal))
-	}
-	return eval.Fingerprint(parts...)
-}
-
-// covers reports whether a case already expects all that the options do.
-func (k keys) covers(c *eval.Case, opt PromoteOptions) bool {
-	x := cmp.Or(c.Expected, new(eval.Expected))
-	hasAll := func(has, wanted []string) bool {
-		return !slices.ContainsFunc(wanted, func(phrase string) bool {
-			return !slices.ContainsFunc(has, func(other string) bool { return k.text(other) == k.text(phrase) })
-		})
-	}
-	return (text.Blank(opt.Expect) || hasAll([]string{c.ExpectedBehavior}, []string{opt.Expect})) &&
-		hasAll(x.MustMention, opt.MustMention) && hasAll(x.MustNotMention, opt.MustNotMention)
-}
-
-func (k keys) context(c *eval.Case) string {
-	var parts []string
-	for _, d := range c.Context {
-		parts = append(parts, k.text(d.Text))
-	}
-	slices.Sort(parts)
-	return eval.Fingerprint(parts...)
 }
 
 // RegressionBucket returns the first bucket whose name starts with "regression", or "".
@@ -340,15 +260,18 @@ func save(editor *Editor, opt PromoteOptions) error {
 
 // String says in one line what happened.
 func (r *Promotion) String() string {
-	return r.say(map[string]string{Added: "Added %s to %s", Moved: "Moved %s to %s"})
+	return r.say(map[string]string{Added: "Added %s to %s", Updated: "Updated %s in %s", Moved: "Moved %s to %s"})
 }
 
 // Foretold says in one line what would happen, after a dry run.
 func (r *Promotion) Foretold() string {
-	return r.say(map[string]string{Added: "Would add %s to %s", Moved: "Would move %s to %s"})
+	return r.say(map[string]string{Added: "Would add %s to %s", Updated: "Would update %s in %s", Moved: "Would move %s to %s"})
 }
 
 func (r *Promotion) say(forms map[string]string) string {
+	if r.Action == Unconfirmed {
+		return fmt.Sprintf("%s is not in %s yet.", r.ID, r.Bucket)
+	}
 	line := cmp.Or(forms[r.Action], "Already a case: %s in %s")
 	line = fmt.Sprintf(line, r.ID, r.Bucket)
 	if len(r.Graders) > 0 {
@@ -360,6 +283,9 @@ func (r *Promotion) say(forms map[string]string) string {
 // The mistakes whose fix names a flag. A face without flags gives its own.
 var (
 	ErrNothingToCatch     = errors.New("failed no check or criterion, so the case would not catch it")
+	ErrNeedsExpectation   = errors.New("is graded against what a good answer does")
+	ErrUndecidable        = errors.New("was tried and not written, since it would leave every run undecided")
+	ErrNotTried           = errors.New("was not written, since it cannot be tried")
 	ErrNoRegressionBucket = errors.New(
 		"there is no regression bucket; add regressions: {min_pass_rate: 1.00} under buckets",
 	)

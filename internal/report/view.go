@@ -61,6 +61,22 @@ func (r *Report) CaseView(ctx context.Context, id string, opt CaseOptions) (*Cas
 	return view, nil
 }
 
+// whenAndWhere gives the time and the session of an answer from production.
+func (r *Report) whenAndWhere(t *eval.Trial) (facts []string) {
+	if !r.Header.IsTraffic() || t.Case == nil {
+		return nil
+	}
+	if at := r.Answered(t.CaseID); !at.IsZero() {
+		facts = append(facts, at.UTC().Format("2006-01-02 15:04:05 UTC"))
+	}
+	for _, name := range []string{"session", "service"} {
+		if value := t.Case.Metadata[name]; value != nil {
+			facts = append(facts, fmt.Sprint(name, " ", value))
+		}
+	}
+	return facts
+}
+
 func present(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(s string) bool { return s == "" })
 }
@@ -70,7 +86,7 @@ func (r *Report) trialView(t *eval.Trial, c *summary.Case, opt CaseOptions) Tria
 	view := TrialCard{Title: fmt.Sprintf("Trial %d", t.Number), Outcome: t.Outcome, Answer: shown.OfTrial(t)}
 	view.Answer.Add(document.Prose, "cause", causes[t.Missed])
 	if a := t.Answer; a != nil && !t.Concealed {
-		facts := present(a.Model)
+		facts := append(r.whenAndWhere(t), present(a.Model)...)
 		if a.LatencyMS > 0 {
 			facts = append(facts, text.Seconds(a.LatencyMS/1000))
 		}

@@ -25,6 +25,8 @@ type casePage struct {
 	// Promote is the form that makes a case of the trial, and Promoted what came of it.
 	Promote  *promoteForm
 	Promoted *grow.Promotion
+	// Unconfirmed is a case that waits to be read for names before it is written.
+	Unconfirmed *grow.Promotion
 	// Reviews lead to where a person decides each criterion.
 	Reviews []report.Link
 }
@@ -85,7 +87,14 @@ func (s *Server) casePage(w http.ResponseWriter, r *http.Request) error {
 	if c.Split == eval.Holdout {
 		p.Case.Note = heldOut
 	} else if c.Results[i].Outcome != "" && s.hasSuite() {
-		p.Promote, p.Promoted = s.formFor(r, run, c, c.Trials[i])
+		t, err := readTrial(r.Context(), run, c, i)
+		if err != nil {
+			return err
+		}
+		p.Promote, p.Promoted = s.formFor(r, run, c, t)
+		if p.Promoted != nil && p.Promoted.Action == grow.Unconfirmed {
+			p.Unconfirmed, p.Promoted = p.Promoted, nil
+		}
 	}
 	for j := 0; j < len(c.Trials) && len(c.Trials) > 1; j++ {
 		p.Numbers = append(p.Numbers, trialLink{c.Trials[j], filter{}.outcomeOf(c, j), f.trialURL(run.Name, c, j), j == i})

@@ -116,7 +116,7 @@ monitor: {criteria: [groundedness], sample: 1}
 				t.Fatal("the trial lacks its tool call:\n", trial)
 			}
 			for range 2 {
-				s.body(http.PostForm(s.url+"/runs/traffic/promote?id="+ids[0][1], nil))
+				s.body(http.PostForm(s.url+"/runs/traffic/promote?id="+ids[0][1], map[string][]string{"confirmed": {"yes"}}))
 			}
 			written, err := os.ReadFile(cases)
 			s.check(err)

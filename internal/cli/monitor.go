@@ -10,10 +10,13 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 func (a *app) monitorCommand() *cobra.Command {
 	var asJSON bool
+	var tags []string
 	cmd := &cobra.Command{
 		Use:   "monitor [FILE...]",
 		Short: "Grade a sample of production traffic, and watch for a rise in failures",
@@ -25,9 +28,10 @@ Exit codes: 0 healthy, 1 a rise or a failed veto, 2 no usable traffic, 3 too lit
 		Example: `  gavel monitor logs/today.jsonl
   tail -f app.log | gavel monitor -
   gavel monitor                        the trend so far
+  gavel monitor --compare old,new      two arms of an A/B test
   gavel show traffic:2026-03-01        one day's failures`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := a.monitor(cmd.Context(), args)
+			r, err := a.monitor(cmd.Context(), args, tags)
 			if err != nil {
 				return err
 			}
@@ -43,16 +47,26 @@ Exit codes: 0 healthy, 1 a rise or a failed veto, 2 no usable traffic, 3 too lit
 			return cmp.Or(unusable, a.present(asJSON, worded, r.Document()))
 		},
 	}
+	cmd.Flags().StringSliceVar(&tags, "compare", nil, "with no FILE, hold the second of two `TAGS` against the first")
 	a.callFlags(cmd)
 	a.distributedFlags(cmd)
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func (a *app) monitor(ctx context.Context, paths []string) (*monitor.Report, error) {
+func (a *app) monitor(ctx context.Context, paths, tags []string) (*monitor.Report, error) {
 	p, err := a.project(nil)
 	if err != nil {
 		return nil, err
+	}
+	if len(tags) > 0 {
+		if len(paths) > 0 { // the webhooks would be told of a test that the suite does not have
+			return nil, problem.Errorf("--compare looks at stored traffic; grade the log first, or set monitor.compare")
+		}
+		if err := suite.CheckComparedTags(tags); err != nil {
+			return nil, err
+		}
+		p.Suite.Monitor.Compare = tags
 	}
 	if len(paths) == 0 {
 		return monitor.Status(ctx, p)

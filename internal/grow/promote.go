@@ -89,7 +89,7 @@ func PromoteTrial(
 	}
 	c := *t.Case
 	if c.Simulate != nil && t.Answer != nil { // a simulated user would not say the same again
-		c = *c.Freeze(t.Answer)
+		c, opt.Confirmed = *c.Freeze(t.Answer), true // and is nobody whose name could leak
 	}
 	if opt.Whole && t.Answer != nil {
 		if err := scriptOf(s, &c, t.Answer); err != nil {

@@ -1,13 +1,11 @@
 package monitor
 
 import (
-	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/stats"
-	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -18,6 +16,8 @@ type Rules struct {
 	Untested map[string]bool
 	// MaxFailShare may be nil.
 	MaxFailShare *float64
+	// Tags are two whose traffic is held against each other, or none.
+	Tags []string
 	// Today is still under way, and so is looked at again and again.
 	Today string
 }
@@ -29,22 +29,39 @@ const (
 	clearingAnswers = 30
 )
 
-// A period is a series' recent one, or an earlier day that still counts, with what it is held against.
-type period struct {
-	line     *Series
+// A Period is a series' recent days, or an earlier day that still counts, with what it is held against.
+// Where two tags are compared, it is the traffic with the second, held against that with the first.
+type Period struct {
+	Series   *Series
+	From, To string
+	// Tag is set only where two tags are compared.
+	Tag string
+
 	now, was *Point
+	status   eval.Decision
+	// p is that of a rise, corrected for the number of tests. It is nil if there is nothing to compare with.
+	p        *float64
+	hasRisen bool
 }
 
-func (p period) name() string {
-	if p.now == p.line.Recent {
-		return p.line.Name()
+func (p *Period) isRecent() bool { return p.now == p.Series.Recent }
+
+func (p *Period) name() string {
+	switch {
+	case p.Tag != "":
+		return p.Series.Name() + " with the tag " + p.Tag
+	case p.isRecent():
+		return p.Series.Name()
 	}
-	return p.line.Name() + " on " + p.now.Day
+	return p.Series.Name() + " on " + p.To
 }
 
-func (t *Trend) periods(rules Rules) (periods []period) {
-	for _, l := range t.Series {
-		periods = append(periods, period{l, l.Recent, l.Reference})
+func (t *Trend) listPeriods(rules Rules) (periods []*Period) {
+	for _, l := range slices.Concat(t.Series, t.People) {
+		add := func(from, to, tag string, now, was *Point) {
+			periods = append(periods, &Period{Series: l, From: from, To: to, Tag: tag, now: now, was: was, status: eval.NotRun})
+		}
+		add(t.RecentFrom, t.To, "", l.Recent, l.Reference)
 		for i, day := range l.Days {
 			since := sumOf(l.Days[i+1:], func(*Point) bool { return true })
 			if day.Day >= t.RecentFrom ||
@@ -53,7 +70,10 @@ func (t *Trend) periods(rules Rules) (periods []period) {
 			}
 			from := daysBefore(day.Day, rules.ReferenceDays)
 			was := sumOf(l.Days[:i], func(p *Point) bool { return p.Version == day.Version && p.Day >= from })
-			periods = append(periods, period{l, day, was})
+			add(day.Day, day.Day, "", day, was)
+		}
+		if l.Arms != nil {
+			add(daysBefore(t.RecentFrom, rules.ReferenceDays), t.To, t.Tags[1], l.Arms[1], l.Arms[0])
 		}
 	}
 	return periods
@@ -69,8 +89,41 @@ func sumOf(points []*Point, wanted func(*Point) bool) *Point {
 	return sum
 }
 
-// findings name the periods that have each kind of trouble.
-type findings struct{ vetoed, excessive, risen, doubtful, blind []string }
+// A cause is one thing that keeps the monitor from passing.
+type cause struct {
+	// key stays the same while the trouble lasts, so that it is announced once.
+	key, sentence string
+}
+
+// The ways in which a period fails, each as the words before its name.
+const (
+	risen        = "failures have risen in "
+	usersUnhappy = "there is a rise in "
+	armIsWorse   = "the second tag does worse in "
+	vetoed       = "answers fail the veto "
+	excessive    = "failures are above max_fail_share in "
+)
+
+// rise returns the way in which a significant rise fails the period.
+func (p *Period) rise() string {
+	switch {
+	case p.Tag != "":
+		return armIsWorse
+	case p.Series.isOfPeople:
+		return usersUnhappy
+	}
+	return risen
+}
+
+// findings hold the periods that have each kind of trouble.
+type findings struct {
+	failed          map[string][]*Period
+	doubtful, blind []string
+}
+
+func (f *findings) fail(how string, p *Period) {
+	p.status, f.failed[how] = eval.Failed, append(f.failed[how], p)
+}
 
 // decide holds each period against the vetoes, the limit and its reference.
 func (t *Trend) decide(h *eval.Header, rules Rules) {
@@ -78,31 +131,40 @@ func (t *Trend) decide(h *eval.Header, rules Rules) {
 	if t.To == rules.Today {
 		alpha = repeatedAlpha
 	}
-	var f findings
-	periods := t.periods(rules)
-	compared := f.addRises(periods, alpha)
-	for _, p := range periods {
-		l, now := p.line, p.now
-		switch limit := rules.MaxFailShare; {
-		case l.Locale == "" && now.Fail > 0 && h.Grader(l.Grader).Veto:
-			l.Status, l.failed, f.vetoed = eval.Failed, &p, append(f.vetoed, p.name())
-		case limit != nil && now.Interval != nil && now.Interval[0] > *limit:
-			l.Status, l.failed, f.excessive = eval.Failed, &p, append(f.excessive, p.name())
-		case now == l.Recent && now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected):
-			f.blind = append(f.blind, l.Name()) // with no reference, no test would notice an outage
-			if l.Status != eval.Failed {
-				l.Status = eval.Undecided
-			}
+	f := findings{failed: map[string][]*Period{}}
+	t.periods = t.listPeriods(rules)
+	compared := f.addRises(t.periods, alpha)
+	for _, p := range t.periods {
+		if !p.Series.isOfPeople && p.Tag == "" {
+			f.addLimits(p, h, rules.MaxFailShare)
+		}
+		l := p.Series
+		if p.isRecent() {
+			l.P, l.Status, l.hasRisen = p.p, p.status, p.hasRisen
+		} else if p.status == eval.Failed {
+			l.Status = eval.Failed
+		}
+		if p.Tag != "" {
+			l.ArmsP = p.p
+		} else if p.status == eval.Failed && !p.isRecent() {
+			l.FailedDays = append(l.FailedDays, p.To)
+		}
+	}
+	var reasons []string
+	for _, how := range []string{risen, usersUnhappy, armIsWorse, vetoed, excessive} {
+		var names []string
+		for _, p := range f.failed[how] {
+			names = append(names, p.name())
+			t.causes = append(t.causes, cause{how + p.Series.Grader, how + p.name()})
+		}
+		if names != nil {
+			reasons = append(reasons, how+text.Names(names, 3))
 		}
 	}
 	t.Decision = eval.Undecided
 	switch {
-	case len(f.risen) > 0:
-		t.Decision, t.Reason = eval.Failed, "failures have risen in "+text.Names(f.risen, 3)
-	case len(f.vetoed) > 0:
-		t.Decision, t.Reason = eval.Failed, "answers fail the veto "+text.Names(f.vetoed, 3)
-	case len(f.excessive) > 0:
-		t.Decision, t.Reason = eval.Failed, "failures are above max_fail_share in "+text.Names(f.excessive, 3)
+	case reasons != nil:
+		t.Decision, t.Reason = eval.Failed, strings.Join(reasons, "; ")
 	case len(f.doubtful) > 0:
 		t.Reason = "errors could hide a rise in " + text.Names(f.doubtful, 3)
 	case len(f.blind) > 0:
@@ -116,10 +178,25 @@ func (t *Trend) decide(h *eval.Header, rules Rules) {
 	}
 }
 
+// addLimits holds a period to what needs no reference.
+func (f *findings) addLimits(p *Period, h *eval.Header, limit *float64) {
+	switch l, now := p.Series, p.now; {
+	case l.Locale == "" && now.Fail > 0 && h.Grader(l.Grader).Veto:
+		f.fail(vetoed, p)
+	case limit != nil && now.Interval != nil && now.Interval[0] > *limit:
+		f.fail(excessive, p)
+	case p.isRecent() && now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected):
+		f.blind = append(f.blind, l.Name()) // with no reference, no test would notice an outage
+		if p.status != eval.Failed {
+			p.status = eval.Undecided
+		}
+	}
+}
+
 // addRises tests the periods that have a reference, with their errors as passes and as failures, and counts the recent
-// ones among them. A judge's unknown is left out of both sides alike.
-func (f *findings) addRises(periods []period, alpha float64) (compared int) {
-	var tested []period
+// ones among them. A judge's unknown is left out of both sides alike. All the tests share one chance of a false alarm.
+func (f *findings) addRises(periods []*Period, alpha float64) (compared int) {
+	var tested []*Period
 	var atBest, atWorst []float64
 	for _, p := range periods {
 		if n, before := p.now.Pass+p.now.Fail+p.now.Error, p.was.Pass+p.was.Fail; n > 0 && before > 0 {
@@ -130,60 +207,16 @@ func (f *findings) addRises(periods []period, alpha float64) (compared int) {
 	}
 	atBest, atWorst = stats.Holm(atBest), stats.Holm(atWorst)
 	for i, p := range tested {
-		status := eval.Passed
-		if atBest[i] <= alpha {
-			status, p.line.failed, f.risen = eval.Failed, &p, append(f.risen, p.name())
-		} else if atWorst[i] <= alpha {
-			status, f.doubtful = eval.Undecided, append(f.doubtful, p.name())
+		p.p, p.status, p.hasRisen = &atBest[i], eval.Passed, atBest[i] <= alpha
+		switch {
+		case p.hasRisen:
+			f.fail(p.rise(), p)
+		case atWorst[i] <= alpha:
+			p.status, f.doubtful = eval.Undecided, append(f.doubtful, p.name())
 		}
-		if p.now == p.line.Recent {
-			p.line.P, p.line.Status, p.line.hasRisen = &atBest[i], status, status == eval.Failed
+		if p.isRecent() {
 			compared++
 		}
 	}
 	return compared
-}
-
-// decideUnusable looks at the rows that could not be graded, on the days from one on and the untested ones. A rise in them
-// fails, and a day that has mostly such rows is undecided. gradedOn counts each day's graded answers.
-func decideUnusable(counts store.Counts, gradedOn map[string]int, from string, rules Rules) (eval.Decision, string) {
-	const fewest = 5
-	points := map[string]*Point{}
-	for stage, all := range counts {
-		if stage.Name != receivedOn {
-			continue
-		}
-		// A log that is read again is counted again, but its answers are graded once.
-		bad, weight := counts[store.Stage{Name: unusableOn, Reason: stage.Reason}], 1.0
-		if n := float64(gradedOn[stage.Reason]); n > 0 {
-			weight = min(1, n/(all-bad))
-		}
-		points[stage.Reason] = &Point{Day: stage.Reason, Pass: int((all-bad)*weight + 0.5), Fail: int(bad*weight + 0.5)}
-	}
-	days := slices.Sorted(maps.Keys(points))
-	open := slices.DeleteFunc(slices.Clone(days), func(day string) bool {
-		since := sumOf(slices.Collect(maps.Values(points)), func(p *Point) bool { return p.Day > day })
-		return day < from && !rules.Untested[day] && since.Pass >= min(clearingAnswers, points[day].Fail)
-	})
-	decision, reason := eval.Passed, ""
-	for _, day := range open {
-		now, first := points[day], daysBefore(day, rules.ReferenceDays)
-		was := sumOf(slices.Collect(maps.Values(points)), func(p *Point) bool { return p.Day >= first && p.Day < day })
-		share := fmt.Sprintf("%s on %s", text.Percent(float64(now.Fail)/float64(max(1, now.Pass+now.Fail))), day)
-		if now.Fail < fewest {
-			continue
-		}
-		if was.Pass > 0 &&
-			stats.FisherRise(now.Fail, now.Pass+now.Fail, was.Fail, was.Pass+was.Fail) <= repeatedAlpha/float64(len(open)) {
-			return eval.Failed, "empty or unusable answers have risen to " + share
-		}
-		n := float64(now.Pass + now.Fail)
-		if limit := rules.MaxFailShare; limit != nil && stats.Wilson(float64(now.Fail)/n, n)[0] > *limit {
-			return eval.Failed, "empty or unusable answers are above max_fail_share: " + share
-		}
-		if now.Fail > now.Pass {
-			decision, reason = eval.Undecided, "most answers are empty or unusable: "+share
-		}
-	}
-	return decision, reason
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
@@ -31,13 +32,14 @@ func (r *Report) Document() *document.Document {
 		recent.Title = ""
 		section.Add(recent)
 		d.Add(section)
+		d.Add(t.TagTable())
 		if week := t.DayTable(daysBefore(t.To, 6)); !week.IsEmpty() && week.Rows[0].Cells[0] != t.To {
 			d.Add(week)
 		}
 		if t.Users != nil {
 			d.Add(document.Sayf("%s", t.Users))
 		}
-		d.Remark(document.Stepf("Read the failures:").Then(hint.Gavel("show", eval.Traffic+":"+t.To)))
+		d.Remark(document.Stepf("Read the failures:").Then(hint.Gavel("show", eval.Traffic+":"+t.FailingDays())))
 	} else if r.Stages.Received == 0 {
 		d.Remark(document.Stepf("Grade a log with:").Then(hint.Gavel("monitor", "FILE")))
 	}
@@ -52,40 +54,87 @@ func (r *Report) Document() *document.Document {
 	return d
 }
 
-// Table lays out the recent period beside the reference.
+// FailingDays names the days from the first that fails to the last, or else the newest day, as a run of traffic does.
+func (t *Trend) FailingDays() string {
+	var days []string
+	for _, p := range t.Periods() {
+		if p.status == eval.Failed {
+			days = append(days, p.From, p.To)
+		}
+	}
+	if days == nil {
+		return t.To
+	}
+	return strings.Join(slices.Compact([]string{slices.Min(days), slices.Max(days)}), "..")
+}
+
+// Periods returns the rows of [Trend.Table]: each series' recent period, and the earlier days that do not pass.
+func (t *Trend) Periods() []*Period {
+	return slices.DeleteFunc(slices.Clone(t.periods), func(p *Period) bool {
+		return p.Tag != "" || !p.isRecent() && p.status != eval.Failed && p.status != eval.Undecided
+	})
+}
+
+// TagPeriods returns the rows of [Trend.TagTable].
+func (t *Trend) TagPeriods() []*Period {
+	return slices.DeleteFunc(slices.Clone(t.periods), func(p *Period) bool { return p.Tag == "" })
+}
+
+// Table lays out each period beside its reference.
 func (t *Trend) Table() text.Table {
 	table := text.Table{
 		Title: "Failures on " + t.To,
 		Align: "lrrrrrrr",
-		Head: []string{
-			"Grader",
-			"Failed",
-			"Share",
-			"95% interval",
-			"Corrected",
-			"Unresolved",
-			"Reference",
-			"Change",
-			"Judge",
-		},
+		Head:  []string{"Grader", "Failed", "Share", "95% interval", "Corrected", "Unresolved", "Reference", "Change", "Judge"},
 	}
 	if t.RecentFrom != t.To {
 		table.Title = fmt.Sprintf("Failures from %s to %s", t.RecentFrom, t.To)
 	}
-	for _, l := range t.Series {
-		reference, change := "", ""
-		if was := l.Reference; was.FailShare != nil {
-			reference = fmt.Sprintf("%s of %d", text.Percent(*was.FailShare), was.Pass+was.Fail)
-		}
-		if l.hasRisen {
-			change = fmt.Sprintf("%s (%s)", text.Points(*l.Recent.FailShare-*l.Reference.FailShare), text.P(*l.P))
-		} else if l.P != nil {
-			change = text.NoChange
-		}
-		cells := slices.Concat([]string{l.Name()}, l.Recent.cells(), []string{reference, change, string(l.Judge)})
-		table.Rows = append(table.Rows, text.Row{Status: string(l.Status), Cells: cells})
+	periods := t.Periods()
+	if slices.ContainsFunc(periods, func(p *Period) bool { return !p.isRecent() }) {
+		table.Title += ", and on earlier days that still count"
+	}
+	for _, p := range periods {
+		cells := slices.Concat([]string{p.name()}, p.now.cells(), []string{p.was.brief(), p.change(), string(p.Series.Judge)})
+		table.Rows = append(table.Rows, text.Row{Status: string(p.status), Cells: cells})
 	}
 	return table
+}
+
+// TagTable lays out the traffic of the two tags side by side. It is empty if none are compared.
+func (t *Trend) TagTable() (table text.Table) {
+	for _, p := range t.TagPeriods() {
+		table.Title = fmt.Sprintf("Failures with the tag %s against %s, from %s to %s", t.Tags[1], t.Tags[0], p.From, p.To)
+		table.Align = "lrrrrr"
+		table.Head = []string{"Grader", t.Tags[0], "95% interval", t.Tags[1], "95% interval", "Change"}
+		table.Note = "Only a change for the worse is tested."
+		table.Rows = append(table.Rows, text.Row{Status: string(p.status), Cells: []string{
+			p.Series.Name(),
+			p.was.brief(), text.Interval(p.was.Interval),
+			p.now.brief(), text.Interval(p.now.Interval),
+			p.change(),
+		}})
+	}
+	return table
+}
+
+func (p *Period) change() string {
+	switch {
+	case p.hasRisen:
+		return fmt.Sprintf("%s (%s)", text.Points(p.now.share()-p.was.share()), text.P(*p.p))
+	case p.p != nil:
+		return text.NoChange
+	}
+	return ""
+}
+
+func (p *Point) share() float64 { return float64(p.Fail) / float64(max(1, p.Pass+p.Fail)) }
+
+func (p *Point) brief() string {
+	if p.Pass+p.Fail == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s of %d", text.Percent(p.share()), p.Pass+p.Fail)
 }
 
 // DayTable lays out the days from one on, over all locales.
@@ -95,7 +144,7 @@ func (t *Trend) DayTable(from string) text.Table {
 		Align: "llrrrrr",
 		Head:  []string{"Day", "Grader", "Failed", "Share", "95% interval", "Corrected", "Unresolved", "Note"},
 	}
-	for _, l := range t.Series {
+	for _, l := range slices.Concat(t.Series, t.People) {
 		for _, p := range l.Days {
 			note := ""
 			if p.Version != l.Recent.Version {

@@ -158,3 +158,35 @@ func TestASessionsEarlierTurnsAreItsHistory(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestEachTurnHasItsOwnWholeHistory(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	turn := func(minute int, service string) {
+		question, answer := fmt.Sprint("Q", minute), fmt.Sprint("A", minute, ".")
+		s.postTrace(minute, found, said(question, answer, "session.id", "1", "service.name", service))
+	}
+	turn(1, "shop")
+	turn(3, "shop")
+	turn(4, "bank")
+	s.settle(3)
+	turn(2, "shop") // late
+	turn(3, "shop") // twice
+	turn(5, "shop")
+	s.settle(6)
+	trials := s.trials()
+	for answer, want := range map[string]string{
+		"A2.": "Q1 A1. Q2",
+		"A3.": "Q1 A1. Q2 A2. Q3",
+		"A4.": "Q4",
+		"A5.": "Q1 A1. Q2 A2. Q3 A3. Q5",
+	} {
+		var got []string
+		for _, m := range trials[answer].Case.Input {
+			got = append(got, m.Content)
+		}
+		if strings.Join(got, " ") != want || trials[answer].Outcome != eval.Pass {
+			t.Errorf("%s is %s after %q", answer, trials[answer].Outcome, got)
+		}
+	}
+}

@@ -25,10 +25,19 @@ const (
 
 // grade grades the stored samples, and retries errors from before a time, within a share of the daily cap.
 func (m *Monitor) grade(ctx context.Context, errorsBefore time.Time, share float64) error {
+	before := m.Counted().Graded
+	err := m.gradeUnderLock(ctx, errorsBefore, share)
+	if err != nil && !isHeldBack(err) {
+		return err
+	}
+	return cmp.Or(m.noteBacklog(ctx, err, m.Counted().Graded-before), err)
+}
+
+func (m *Monitor) gradeUnderLock(ctx context.Context, errorsBefore time.Time, share float64) error {
 	if due, err := m.traffic.Due(ctx, errorsBefore, 1); err != nil || len(due) == 0 {
 		return err
 	}
-	if _, err := m.allowance(ctx, share); errors.Is(err, errPaced) || errors.Is(err, errCapped) {
+	if _, err := m.allowance(ctx, share); isHeldBack(err) {
 		return err
 	}
 	unlock, err := m.traffic.Lock(ctx)
@@ -37,7 +46,7 @@ func (m *Monitor) grade(ctx context.Context, errorsBefore time.Time, share float
 	}
 	defer unlock()
 	err = m.gradeDue(ctx, errorsBefore, share)
-	if err == nil || ctx.Err() != nil || errors.Is(err, errPaced) || errors.Is(err, errCapped) {
+	if err == nil || ctx.Err() != nil || isHeldBack(err) {
 		return err
 	}
 	return errors.Join(err, m.noteStopped(ctx, err.Error()), m.judging.close())

@@ -44,6 +44,8 @@ type Monitor struct {
 	store    *store.Store
 	webhooks []string
 	judging  connection
+	// hasReread is set once the traces that were kept unread have been tried with this suite's paths.
+	hasReread bool
 	// isLive is set once traffic is graded as it comes.
 	isLive atomic.Bool
 
@@ -91,6 +93,9 @@ func Open(ctx context.Context, p *project.Project, opt Options) (_ *Monitor, err
 		}
 	}
 	m.judging.connect = func() (*project.Parts, error) {
+		if err := p.Calls.Env.Load(s.Dir); err != nil { // a key that was refused may have been corrected
+			return nil, err
+		}
 		return p.Connect(ctx, project.Needs{Checks: true, Judge: len(m.header.AllJudges()) > 0, Since: m.header.Started})
 	}
 	return m, nil

@@ -1,15 +1,11 @@
 package monitor
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,6 +27,14 @@ const (
 type standing struct {
 	Decision eval.Decision `json:"decision"`
 	Stopped  bool          `json:"stopped"`
+	// Causes holds the keys of the causes, in order.
+	Causes []string `json:"causes,omitempty"`
+}
+
+// hasNews reports whether there is anything to tell someone who knows an earlier standing.
+func (s standing) hasNews(was standing) bool {
+	isNew := func(key string) bool { return !slices.Contains(was.Causes, key) }
+	return s.Decision != was.Decision || s.Stopped != was.Stopped || slices.ContainsFunc(s.Causes, isNew)
 }
 
 // webhooksOf returns the suite's addresses, which are secrets: no error quotes one.
@@ -82,14 +86,17 @@ func (m *Monitor) announce(ctx context.Context, r *Report, log *slog.Logger) err
 			was.Decision = eval.Passed
 		}
 		now := r.standingAfter(was)
-		if now == was {
+		switch {
+		case !now.hasNews(was) && len(now.Causes) == len(was.Causes):
 			continue
-		}
-		if webhook == "" {
+		case !now.hasNews(was): // a cause has gone, and will be news if it comes back
+		case webhook == "":
 			log.Warn(r.Reason, "decision", r.Decision)
-		} else if err := post(ctx, webhook, r.message(was, m.link())); err != nil {
-			failures = errors.Join(failures, err)
-			continue
+		default:
+			if err := post(ctx, webhook, r.message(was, m.link())); err != nil {
+				failures = errors.Join(failures, err)
+				continue
+			}
 		}
 		told[key] = now
 		failures = errors.Join(failures, m.store.SaveResult(m.suite.Name, toldState, last))
@@ -103,12 +110,24 @@ func (m *Monitor) announce(ctx context.Context, r *Report, log *slog.Logger) err
 // standingAfter keeps a rise standing while it is only just short of significant, so that messages do not flap.
 func (r *Report) standingAfter(was standing) standing {
 	const clearly = 0.1
-	now := standing{r.Decision, r.Stopped != ""}
-	isNear := func(l *Series) bool { return l.P != nil && *l.P < clearly }
-	if was.Decision == eval.Failed && now == (standing{Decision: eval.Passed}) &&
-		slices.ContainsFunc(r.Trend.Series, isNear) {
-		now.Decision = eval.Failed
+	now := standing{Decision: r.Decision, Stopped: r.Stopped != ""}
+	for _, c := range r.causes {
+		now.Causes = append(now.Causes, c.key)
 	}
+	if r.Trend != nil && was.Decision == eval.Failed {
+		for _, p := range r.Trend.periods {
+			if p.p == nil || *p.p >= clearly || !p.isRecent() && p.Tag == "" {
+				continue
+			}
+			if key := p.rise() + p.Series.Grader; slices.Contains(was.Causes, key) {
+				now.Causes = append(now.Causes, key)
+			}
+			if now.Decision == eval.Passed && !now.Stopped {
+				now.Decision = eval.Failed
+			}
+		}
+	}
+	now.Causes = slices.Compact(slices.Sorted(slices.Values(now.Causes)))
 	return now
 }
 
@@ -123,10 +142,8 @@ func (m *Monitor) link() string {
 	return strings.TrimSuffix(address, "/") + "/traffic"
 }
 
-var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-
 // message holds figures and the suite's own names. A provider's error may quote a user, so it is left to the page.
-func (r *Report) message(was standing, link string) string {
+func (r *Report) message(was standing, link string) []string {
 	headline := r.Reason
 	switch {
 	case r.Stopped != "" && !was.Stopped:
@@ -137,53 +154,32 @@ func (r *Report) message(was standing, link string) string {
 		headline = "grading is still stopped"
 	}
 	lines := []string{fmt.Sprintf("Gavel, %s: %s. %s.", r.Suite, strings.ToUpper(string(r.Decision)), headline)}
-	if t := r.Trend; t != nil {
-		for _, l := range t.Series {
-			if l.Locale == "" || l.failed != nil {
-				lines = append(lines, cmp.Or(l.failed, &period{l, l.Recent, l.Reference}).figures())
+	for _, c := range r.causes {
+		if was.Decision != eval.Passed && !slices.Contains(was.Causes, c.key) {
+			lines = append(lines, "New: "+c.sentence+".")
+		}
+	}
+	if r.Trend != nil {
+		for _, p := range r.Trend.periods {
+			if p.status == eval.Failed || p.isRecent() && p.Series.Locale == "" && p.Series.Status != eval.Failed {
+				lines = append(lines, p.figures(r.Trend))
 			}
 		}
 	}
-	return slackText.Replace(strings.Join(append(lines, link), "\n"))
+	return append(lines, link)
 }
 
-func (p *period) figures() string {
-	figures := fmt.Sprintf("%s: %d of %d failed", p.name(), p.now.Fail, p.now.Pass+p.now.Fail)
-	if n := p.was.Pass + p.was.Fail; n > 0 {
-		figures += ", against " + text.Percent(float64(p.was.Fail)/float64(n)) + " before"
+func (p *Period) figures(t *Trend) string {
+	figures := fmt.Sprintf("%s: %d of %d", p.name(), p.now.Fail, p.now.Pass+p.now.Fail)
+	if !p.Series.isOfPeople {
+		figures += " failed"
+	}
+	other := "before"
+	if p.Tag != "" {
+		other = "with " + t.Tags[0]
+	}
+	if p.was.Pass+p.was.Fail > 0 {
+		figures += fmt.Sprintf(", against %s %s", text.Percent(p.was.share()), other)
 	}
 	return figures
-}
-
-func post(ctx context.Context, webhook, message string) (err error) {
-	const attempts = 3
-	body, _ := json.Marshal(map[string]string{"text": message}) // a text always encodes
-	for attempt := range attempts {
-		if err := call.Sleep(ctx, time.Duration(attempt)*300*time.Millisecond); err != nil {
-			return err
-		}
-		err = postOnce(ctx, webhook, body)
-		if err == nil {
-			break
-		}
-	}
-	return err
-}
-
-func postOnce(ctx context.Context, webhook string, body []byte) error {
-	client := http.Client{
-		Timeout:       10 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, webhook, bytes.NewReader(body)) // it was parsed before
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := client.Do(req)
-	if err != nil {
-		return errors.New("a webhook under monitor.notify cannot be reached")
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("a webhook under monitor.notify answered HTTP %d", resp.StatusCode)
-	}
-	return nil
 }

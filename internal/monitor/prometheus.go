@@ -53,9 +53,10 @@ func (r *Report) Prometheus() string {
 }
 
 func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64, ...string)) {
+	all := slices.Concat(r.Trend.Series, r.Trend.People)
 	share := func(name, help string, of func(*Point) (estimate float64, interval [2]float64, ok bool)) {
 		add := metric(name, "gauge", help)
-		for _, l := range r.Trend.Series {
+		for _, l := range all {
 			for i, p := range []*Point{l.Recent, l.Reference} {
 				if estimate, interval, ok := of(p); ok {
 					for j, value := range []float64{estimate, interval[0], interval[1]} {
@@ -96,12 +97,12 @@ func (r *Report) trendMetrics(metric func(name, kind, help string) func(float64,
 		},
 	)
 	add := metric("rise", "gauge", "1 where failures have risen significantly over the reference period.")
-	for _, l := range r.Trend.Series {
-		risen := 0.0
+	for _, l := range all {
+		value := 0.0
 		if l.hasRisen {
-			risen = 1
+			value = 1
 		}
-		add(risen, "grader", l.Grader, "locale", l.Locale, "judge", string(l.Judge))
+		add(value, "grader", l.Grader, "locale", l.Locale, "judge", string(l.Judge))
 	}
 	add = metric("user_agreement", "gauge", "The share of rated answers on which users and graders agree.")
 	if r.Trend.Users != nil {

@@ -49,9 +49,7 @@ func (m *Monitor) Run(ctx context.Context, paths []string, stdin io.Reader, log 
 	r.Warnings.Add(slices.Concat(m.warnings, m.judging.warnings())...)
 	r.Stages = m.Counted()
 	r.Stages.Waiting = waiting
-	if errors.Is(stopped, errCapped) {
-		r.Warnings.Addf("Some traffic waits: %v.", stopped)
-	} else if stopped != nil && r.Decision != eval.Failed {
+	if stopped != nil && !isHeldBack(stopped) && r.Decision != eval.Failed {
 		r.Decision, r.Reason = eval.Undecided, fmt.Sprintf("grading stopped: %v", stopped)
 	}
 	return r, nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -42,7 +43,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		key = eval.Fingerprint(c.ID, it.answer.Text, at)
 	}
 	if it.clean { // a session is sampled whole, so that each turn has those before it
-		key = cmp.Or(sessionOf(c), key)
+		key = cmp.Or(eval.SessionOf(c), key)
 	}
 	sampled := m.screen.samples(key)
 	if wanted, err := m.screen.apply(c, it.answer); err != nil {
@@ -96,6 +97,9 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 	s.IsLive = m.isLive.Load()
 	var note string
 	s.Entry.Satisfied, note = m.screen.satisfied(it.satisfaction, it.escalated)
+	if yes, err := dataset.ParseBool(it.escalated); err == nil && !text.Blank(it.escalated) {
+		s.Entry.Escalated = &yes
+	}
 	if note != "" {
 		counts[store.Stage{Name: noted, Reason: note}]++
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -94,6 +95,19 @@ func (s *screen) apply(c *eval.Case, a *eval.Answer) (wanted bool, err error) {
 		c.HighStakes = c.HighStakes || err != nil || holds == true
 	}
 	return true, nil
+}
+
+// excludes reports whether the filter surely does not want a trace whose question and answer are unknown.
+func (s *screen) excludes(c *eval.Case) bool {
+	if s.filter == nil {
+		return false
+	}
+	isUnknown := func(node ast.Node) bool {
+		name, ok := node.(*ast.IdentifierNode)
+		return ok && slices.Contains([]string{"question", "answer", "model"}, name.Value)
+	}
+	wanted, err := s.apply(c, new(eval.Answer))
+	return err == nil && !wanted && ast.Find(s.filter.Node(), isUnknown) == nil
 }
 
 // satisfied reads the user's own view of an answer, and says so if it cannot.

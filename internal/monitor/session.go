@@ -14,38 +14,56 @@ import (
 // longestHistory is how many earlier messages of a session an answer is graded with.
 const longestHistory = 60
 
-func sessionOf(c *eval.Case) string {
-	if session := c.Metadata["session"]; session != nil {
-		return fmt.Sprint(session)
-	}
-	return ""
-}
-
-// addHistory puts the earlier turns of a sample's session before its question, unless its trace had them.
-// unsaved holds the samples before it that are not in the store yet.
-func (m *Monitor) addHistory(ctx context.Context, s *store.Sample, unsaved []*store.Sample) (err error) {
-	c := s.Trial.Case
-	if s.Session == "" || len(c.Input) > 1 {
-		return nil
-	}
-	var before *eval.Trial
-	for _, other := range unsaved {
-		if other.Session == s.Session {
-			before = other.Trial
+// thread gives each new sample the earlier turns of its session as its history, unless its trace had them. It returns
+// the stored samples that were graded without one of these turns, each with its whole history.
+func (m *Monitor) thread(ctx context.Context, samples []*store.Sample) (revised []*store.Sample, err error) {
+	byTime := func(a, b *store.Sample) int { return a.Entry.Time.Compare(b.Entry.Time) }
+	sessions := map[string][]*store.Sample{}
+	for _, s := range slices.SortedFunc(slices.Values(samples), byTime) {
+		if s.Session != "" {
+			s.Entry.Threaded = len(s.Trial.Case.Input) == 1
+			sessions[s.Session] = append(sessions[s.Session], s)
 		}
 	}
-	if before == nil {
-		before, err = m.traffic.TurnBefore(ctx, s)
+	for _, fresh := range sessions {
+		stored, err := m.traffic.TurnsAround(ctx, fresh[0], longestHistory)
+		if err != nil {
+			return nil, err
+		}
+		fresh = slices.DeleteFunc(fresh, func(s *store.Sample) bool { // an exporter may send a trace twice
+			return slices.ContainsFunc(stored, func(other *store.Sample) bool { return other.Content == s.Content })
+		})
+		turns := slices.SortedStableFunc(slices.Values(slices.Concat(stored, fresh)), byTime)
+		for i, s := range turns {
+			if len(fresh) == 0 || !s.Entry.Threaded || i < slices.Index(turns, fresh[0]) {
+				continue
+			}
+			c := s.Trial.Case
+			input := withHistory(turns[:i], c.Input[len(c.Input)-1])
+			isSame := func(a, b eval.Message) bool { return a.Role == b.Role && a.Content == b.Content }
+			if !slices.Contains(fresh, s) && !slices.EqualFunc(input, c.Input, isSame) {
+				revised = append(revised, s)
+			}
+			c.Input = input
+		}
 	}
-	if before == nil {
-		return err
+	return revised, nil
+}
+
+// withHistory puts earlier turns before a question.
+func withHistory(earlier []*store.Sample, question eval.Message) (input []eval.Message) {
+	for _, s := range earlier {
+		if !s.Entry.Threaded { // its own trace says what came before it
+			own, _ := trace.Split(s.Trial.Case.Input)
+			input = own[:max(0, len(own)-1)]
+		}
+		input = append(input, messagesOf(s.Trial, len(input))...)
 	}
-	earlier, _ := trace.Split(before.Case.Input)
-	c.Input = slices.Concat(earlier[:max(0, len(earlier)-1)], messagesOf(before, len(earlier)), c.Input)
-	for len(c.Input) > longestHistory || c.Input[0].Role != eval.User {
-		c.Input = c.Input[1:]
+	input = append(input, question)
+	for len(input) > 1 && (len(input) > longestHistory || input[0].Role != eval.User) {
+		input = input[1:]
 	}
-	return nil
+	return input
 }
 
 // messagesOf returns a trial's question and what the app did, as they stand in a history. A call without an id gets

@@ -27,7 +27,9 @@ const (
 	// These two count the sampled and the unusable answers by their own day, which is their reason.
 	receivedOn = "received on"
 	unusableOn = "unusable on"
-	// turned counts the times that grading has stopped or recovered.
+	// unknownOn does so for traces in an unknown form. It goes down again when they are read.
+	unknownOn = "unknown on"
+	// turned counts the changes in why grading has stopped or is held back.
 	turned = "turned"
 )
 
@@ -65,7 +67,7 @@ func StagesOf(counts store.Counts) Stages {
 		if field := fields[stage.Name]; field != nil {
 			*field += int(amount)
 		}
-		if reasons := byReason[stage.Name]; reasons != nil {
+		if reasons := byReason[stage.Name]; reasons != nil && amount > 0 {
 			reasons[stage.Reason] = int(amount)
 		}
 	}

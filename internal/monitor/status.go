@@ -13,6 +13,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // These hold unless the suite sets others. The silence allows for a log that is taken once a day.
@@ -38,6 +39,8 @@ type Report struct {
 	Warnings document.Warnings `json:"warnings"`
 
 	asOf time.Time
+	// causes are all that keeps it from passing, of which Reason gives the gravest.
+	causes []cause
 	// days counts the graded answers of each day with traffic.
 	days map[string]int
 	// isPending marks a decision that only waits for grades which are under way.
@@ -76,10 +79,12 @@ func statusOf(ctx context.Context, p *project.Project, v vantage) (*Report, erro
 	waiting, ungradedDay, waitingErr := traffic.Waiting(ctx)
 	r.days, err = traffic.GradedByDay(ctx)
 	_, stoppedErr := stored.Result(ctx, r.Suite, stoppedState, &r.Stopped)
+	var held backlog
+	_, heldErr := stored.Result(ctx, r.Suite, backlogState, &held)
 	if v.tested == nil && err == nil {
 		_, err = stored.Result(ctx, r.Suite, testedState, &v.tested)
 	}
-	if err := cmp.Or(countsErr, waitingErr, stoppedErr, err); err != nil {
+	if err := cmp.Or(countsErr, waitingErr, stoppedErr, heldErr, err); err != nil {
 		return nil, err
 	}
 	r.Stages = StagesOf(counts)
@@ -93,7 +98,15 @@ func statusOf(ctx context.Context, p *project.Project, v vantage) (*Report, erro
 	if r.Trend != nil {
 		recentFrom = r.Trend.RecentFrom
 	}
+	unknown, err := r.addUnknown(ctx, traffic, counts, recentFrom)
+	if err != nil {
+		return nil, err
+	}
+	blind := append(unknown, r.addBacklog(held)...)
 	decision, reason := decideUnusable(counts, r.days, recentFrom, rules)
+	if decision == eval.Failed {
+		r.causes = append(r.causes, cause{unusable, reason})
+	}
 	switch silence := *cmp.Or(p.Suite.Monitor.MaxSilence, new(defaultMaxSilence)); {
 	case r.Decision == eval.Failed:
 	case decision == eval.Failed:
@@ -112,7 +125,20 @@ func statusOf(ctx context.Context, p *project.Project, v vantage) (*Report, erro
 			"traffic has stopped: the newest graded answer is from "+newest.UTC().Format("2006-01-02 15:04 UTC"),
 		)
 	}
+	r.addBlindness(blind)
 	return r, nil
+}
+
+// addBlindness takes back a pass where traffic goes unseen. A failure that was seen stands.
+func (r *Report) addBlindness(causes []cause) {
+	r.causes = append(r.causes, causes...)
+	for _, c := range causes {
+		if r.Decision == eval.Passed {
+			r.settle(eval.Undecided, c.sentence)
+		} else {
+			r.settle(r.Decision, r.Reason+"; "+c.sentence)
+		}
+	}
 }
 
 func (r *Report) settle(decision eval.Decision, reason string) {
@@ -126,6 +152,7 @@ func (r *Report) rulesOf(p *project.Project, counts store.Counts, v vantage) Rul
 		ReferenceDays: *cmp.Or(cfg.ReferenceDays, new(defaultReferenceDays)),
 		Untested:      map[string]bool{},
 		MaxFailShare:  cfg.MaxFailShare,
+		Tags:          cfg.Compare,
 		Today:         dayOf(v.now),
 	}
 	for stage := range counts {
@@ -163,5 +190,12 @@ func (r *Report) addTrend(ctx context.Context, p *project.Project, rules Rules) 
 	r.Trend = TrendOf(run.Summary, run.Traffic.Entries, run.Traffic.Gradings, rules)
 	r.settle(r.Trend.Decision, r.Trend.Reason)
 	r.Review, r.Warnings = len(project.Queue(run.Summary)), report.Of(run).Banner().Notes // traffic has only warnings
+	r.causes = r.Trend.causes
+	for i, tag := range rules.Tags {
+		hasTraffic := func(l *Series) bool { return l.Arms != nil && l.Arms[i].FailShare != nil }
+		if !slices.ContainsFunc(r.Trend.Series, hasTraffic) {
+			r.Warnings.Addf("The tags cannot be compared, since no graded answer has only the tag %s.", text.Quote(tag))
+		}
+	}
 	return newestOf(run.Traffic.Entries).Time, nil
 }

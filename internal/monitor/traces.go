@@ -14,6 +14,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/redact"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/trace"
@@ -21,6 +22,9 @@ import (
 
 // A trace is over this long after its root span, or after its last span if the root never comes.
 const afterRoot, afterSilence = time.Second, 5 * time.Minute
+
+// atOnce is how many traces are assembled together.
+const atOnce = 1000
 
 // Handler takes OTLP/HTTP trace exports, as protobuf or JSON. It answers 200 only once what is sampled
 // is in the store. [Monitor.Watch] grades it.
@@ -46,7 +50,7 @@ func (in *intake) keep(ctx context.Context, spans []trace.Span) error {
 	}
 	for i := range spans {
 		switch s := &spans[i]; {
-		case s.Kind == trace.OtherSpan && !s.Root && !s.Has(in.isNamed):
+		case s.Kind == trace.OtherSpan && !s.Root && !s.Has(in.isNamed) && s.Unread() == nil:
 		case in.screen.seesAll() || in.hasSessions.Load() || in.screen.samples(s.Trace):
 			byTrace[s.Trace] = append(byTrace[s.Trace], s)
 		case s.Kind == trace.ModelSpan && in.unsampled.add(s.Trace):
@@ -56,7 +60,7 @@ func (in *intake) keep(ctx context.Context, spans []trace.Span) error {
 	}
 	for _, spans := range byTrace {
 		for i, record := range in.cleanRecords(spans) {
-			text, err := json.Marshal(record)
+			text, err := json.Marshal(&record)
 			if err != nil {
 				return err
 			}
@@ -80,8 +84,8 @@ func (m *Monitor) isNamed(key string) bool {
 }
 
 // cleanRecords reads the spans of one trace. One of them may show that another's digits are a phone number.
-func (in *intake) cleanRecords(spans []*trace.Span) []*trace.Record {
-	records, clean := make([]*trace.Record, len(spans)), make([]*trace.Record, len(spans))
+func (in *intake) cleanRecords(spans []*trace.Span) []storedSpan {
+	records, clean := make([]*trace.Record, len(spans)), make([]storedSpan, len(spans))
 	locale := ""
 	for i, s := range spans {
 		records[i] = s.Read(in.paths())
@@ -91,7 +95,7 @@ func (in *intake) cleanRecords(spans []*trace.Span) []*trace.Record {
 	}
 	in.redactor.In(locale).Together(func(r *redact.Redactor) {
 		for i, record := range records {
-			clean[i] = record.Rewrite(r.Edit)
+			clean[i] = storedSpan{*record.Rewrite(r.Edit), cleanUnread(r, spans[i].Unread())}
 		}
 	})
 	return clean
@@ -118,52 +122,57 @@ func (r *recent) add(id string) (isNew bool) {
 
 // assemble turns the traces that are over into samples.
 func (m *Monitor) assemble(ctx context.Context) error {
-	const atOnce = 1000
+	if err := m.reread(ctx); err != nil {
+		return err
+	}
 	for now := time.Now(); ; {
 		traces, err := m.traffic.Traces(ctx, now.Add(-afterRoot), now.Add(-afterSilence), atOnce)
 		if err != nil || len(traces) == 0 {
 			return err
 		}
-		if err := m.takeTraces(ctx, traces); err != nil || len(traces) < atOnce {
+		if err := m.takeTraces(ctx, traces, store.Intake{Assembled: traces}, store.Counts{}); err != nil || len(traces) < atOnce {
 			return err
 		}
 	}
 }
 
-func (m *Monitor) takeTraces(ctx context.Context, traces []store.Trace) error {
-	in, counts := store.Intake{Assembled: traces}, store.Counts{}
+// takeTraces adds the traces to an intake and its counts, and stores it.
+func (m *Monitor) takeTraces(ctx context.Context, traces []store.Trace, in store.Intake, counts store.Counts) (err error) {
 	for _, stored := range traces {
-		if it, err := itemOf(stored); err == nil {
+		switch it, err := m.itemOf(stored); {
+		case err == nil:
 			if s := m.take(it, counts); s != nil {
-				s.Session, s.IsLive = sessionOf(s.Trial.Case), true
+				s.Session, s.IsLive = eval.SessionOf(s.Trial.Case), true
 				in.Samples = append(in.Samples, s)
 			}
-		} else if !errors.Is(err, trace.ErrNoModel) {
+		case errors.Is(err, errUnknownForm) && m.screen.excludes(it.c):
+			counts.Add(store.Counts{{Name: received}: 1, {Name: filtered}: 1})
+		case errors.Is(err, errUnknownForm):
+			in.Unread, in.Paths = append(in.Unread, stored), m.pathsKey()
+			countUnknownForm(counts, it.time, 1)
+		case !errors.Is(err, trace.ErrNoModel):
 			countUnusable(counts, cmp.Or(it.time, m.now()), err.Error())
 		}
 	}
-	slices.SortFunc(in.Samples, func(a, b *store.Sample) int { return a.Entry.Time.Compare(b.Entry.Time) })
-	for i, s := range in.Samples {
-		if err := m.addHistory(ctx, s, in.Samples[:i]); err != nil {
-			return err
-		}
+	in.Revised, err = m.thread(ctx, in.Samples)
+	if err != nil {
+		return err
 	}
+	counts[store.Stage{Name: noted, Reason: "graded again, as an earlier turn came late"}] += float64(len(in.Revised))
 	return m.add(ctx, in, counts)
 }
 
-func itemOf(stored store.Trace) (item, error) {
-	records := make([]*trace.Record, len(stored.Steps))
-	for i, text := range stored.Steps {
-		if json.Unmarshal(text, &records[i]) != nil || records[i] == nil {
-			return item{}, errors.New("a stored span is damaged")
-		}
+func (m *Monitor) itemOf(stored store.Trace) (item, error) {
+	spans, err := spansOf(stored)
+	if err != nil {
+		return item{}, err
 	}
-	whole, err := trace.Assemble(records)
+	whole, err := trace.Assemble(recordsOf(spans, m.paths()))
+	if errors.Is(err, trace.ErrNoModel) && mayHoldAnswer(spans) {
+		err = errUnknownForm
+	}
 	if !errors.Is(err, trace.ErrNoModel) && (inFuture(whole.Start) || whole.Start.Unix() <= 0) {
 		return item{}, errors.New("the spans' time is missing or in the future; check the app's clock")
-	}
-	if err != nil {
-		return item{time: whole.Start}, err
 	}
 	c := &whole.Case
 	field := func(name string) string {
@@ -181,5 +190,5 @@ func itemOf(stored store.Trace) (item, error) {
 		clean:        true,
 		satisfaction: field("satisfaction"),
 		escalated:    field("escalated"),
-	}, nil
+	}, err
 }

@@ -111,7 +111,7 @@ func (s *site) settle(n int) *monitor.Report {
 	watching.Go(func() { s.monitor.Watch(ctx, slog.New(slog.NewTextHandler(s.Output(), nil))) })
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		r := must(monitor.Status(ctx, s.project))
-		if r.Stages.Received >= n && r.Stages.Graded == r.Stages.Sampled {
+		if r.Stages.Received >= n && r.Stages.Graded >= r.Stages.Sampled && r.Stages.Waiting == 0 {
 			return must(monitor.Status(ctx, s.project))
 		}
 		if time.Now().After(deadline) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -20,8 +21,15 @@ type Trend struct {
 	To         string `json:"to"`
 	// Series has one entry for each check and criterion, and one for each of its locales.
 	Series []*Series `json:"series"`
+	// People has the same for the users who were dissatisfied and for those who escalated, where the traffic says.
+	People []*Series `json:"people"`
+	// Tags are the two that are held against each other, if any.
+	Tags []string `json:"tags,omitempty"`
 	// Users is nil unless some traffic says what its user made of the answer.
 	Users *Users `json:"users"`
+
+	periods []*Period
+	causes  []cause
 }
 
 // A Series is the failures by one check or criterion, in one locale or, for "", in all.
@@ -38,10 +46,13 @@ type Series struct {
 	// P is that of a rise, corrected for the number of series. It is nil if a period has no grade.
 	P      *float64      `json:"p_value"`
 	Status eval.Decision `json:"status"`
+	// FailedDays are those before the recent period that still fail the series.
+	FailedDays []string `json:"failed_days,omitempty"`
+	// Arms has the traffic with each of the trend's tags, over both periods. ArmsP is that of the second being worse.
+	Arms  []*Point `json:"arms,omitempty"`
+	ArmsP *float64 `json:"arms_p_value,omitempty"`
 
-	hasRisen bool
-	// failed is a period that fails the series, or nil.
-	failed *period
+	hasRisen, isOfPeople bool
 }
 
 // A Point counts the grades of the random sample in a day or a period. A person's review counts in
@@ -70,11 +81,9 @@ type Corrected struct {
 
 // TrendOf returns the trend of a summary of traffic. entries is parallel to its cases, and not empty.
 func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[string]*eval.Header, rules Rules) *Trend {
-	t := &Trend{Series: []*Series{}, Users: usersOf(s, entries)}
+	t := &Trend{Tags: rules.Tags, Users: usersOf(s, entries)}
 	t.RecentFrom, t.To = recentPeriod(entries, rules.RecentDays)
-	referenceFrom := daysBefore(t.RecentFrom, rules.ReferenceDays)
-	type pointKey struct{ grader, locale, day, version string }
-	series, points, versions := map[[2]string]*Series{}, map[pointKey]*Point{}, map[[2]string]string{}
+	versions := map[[2]string]string{}
 	version := func(grading, grader string) string {
 		key := [2]string{grading, grader}
 		if h := cmp.Or(gradings[grading], s.Header); versions[key] == "" {
@@ -82,46 +91,101 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 		}
 		return versions[key]
 	}
+	grades := newCounter(t, rules)
 	for i := range entries {
 		seen, c := &entries[i], &s.Cases[i]
 		for j, name := range c.Graders {
-			if !seen.Sampled || name == eval.SignOff || c.Results[0].Marks == nil {
-				continue
-			}
-			outcome, day := counted(c.Results[0].Marks[j]), seen.Day()
-			for _, locale := range slices.Compact([]string{"", c.Locale}) {
-				line := series[[2]string{name, locale}]
-				if line == nil {
-					line = &Series{Grader: name, Locale: locale, Status: eval.NotRun, Recent: new(Point), Reference: new(Point)}
-					series[[2]string{name, locale}] = line
-				}
-				key := pointKey{name, locale, day, version(seen.Grading, name)}
-				if points[key] == nil {
-					points[key] = &Point{Day: day, Version: key.version}
-					line.Days = append(line.Days, points[key])
-				}
-				points[key].add(c, outcome)
-				if key.version != version("", name) {
-					continue
-				}
-				if day >= t.RecentFrom {
-					line.Recent.add(c, outcome)
-				} else if day >= referenceFrom {
-					line.Reference.add(c, outcome)
-				}
+			if seen.Sampled && name != eval.SignOff && c.Results[0].Marks != nil {
+				grades.add(seen, c, grade{name, counted(c.Results[0].Marks[j]), version(seen.Grading, name), version("", name)})
 			}
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(series), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		line, all := series[key], series[[2]string{key[0], ""}]
-		// A locale that is all of the traffic would only say the same again.
-		if line == all || len(line.Recent.cases)+len(line.Reference.cases) < len(all.Recent.cases)+len(all.Reference.cases) {
-			line.finish(s, version("", line.Grader))
-			t.Series = append(t.Series, line)
-		}
+	t.Series, t.People = grades.series(), peopleOf(newCounter(t, rules), s, entries)
+	for _, line := range t.Series {
+		line.addJudge(s)
 	}
 	t.decide(s.Header, rules)
 	return t
+}
+
+// A grade is one outcome in a series, with the version of what gave it and the newest version of that.
+type grade struct {
+	name            string
+	outcome         eval.Outcome
+	version, newest string
+}
+
+// A counter sorts grades into series.
+type counter struct {
+	recentFrom, referenceFrom string
+	tags                      []string
+	// lines is by grader and locale, and points also by day and version.
+	lines  map[[2]string]*Series
+	points map[[4]string]*Point
+}
+
+func newCounter(t *Trend, rules Rules) *counter {
+	return &counter{
+		t.RecentFrom, daysBefore(t.RecentFrom, rules.ReferenceDays), rules.Tags,
+		map[[2]string]*Series{}, map[[4]string]*Point{},
+	}
+}
+
+func (n *counter) add(seen *eval.TrafficEntry, c *summary.Case, g grade) {
+	day := seen.Day()
+	for _, locale := range slices.Compact([]string{"", c.Locale}) {
+		line := n.lines[[2]string{g.name, locale}]
+		if line == nil {
+			line = &Series{Grader: g.name, Locale: locale, Recent: &Point{Version: g.newest}, Reference: &Point{Version: g.newest}}
+			if locale == "" && len(n.tags) > 0 {
+				line.Arms = []*Point{{Version: g.newest}, {Version: g.newest}}
+			}
+			n.lines[[2]string{g.name, locale}] = line
+		}
+		key := [4]string{g.name, locale, day, g.version}
+		if n.points[key] == nil {
+			n.points[key] = &Point{Day: day, Version: g.version}
+			line.Days = append(line.Days, n.points[key])
+		}
+		n.points[key].add(c, g.outcome)
+		if g.version != g.newest || day < n.referenceFrom {
+			continue
+		}
+		if day >= n.recentFrom {
+			line.Recent.add(c, g.outcome)
+		} else {
+			line.Reference.add(c, g.outcome)
+		}
+		if arm, ok := n.armOf(c); ok && line.Arms != nil {
+			line.Arms[arm].add(c, g.outcome)
+		}
+	}
+}
+
+// armOf says which of the two tags a case has. One with both says nothing of their difference.
+func (n *counter) armOf(c *summary.Case) (arm int, ok bool) {
+	found := 0
+	for i, tag := range n.tags {
+		if slices.ContainsFunc(c.Tags, func(has string) bool { return strings.EqualFold(has, tag) }) {
+			arm, found = i, found+1
+		}
+	}
+	return arm, found == 1
+}
+
+// series returns the finished series, in order.
+func (n *counter) series() []*Series {
+	series := []*Series{}
+	size := func(l *Series) int { return len(l.Recent.cases) + len(l.Reference.cases) }
+	for _, key := range slices.SortedFunc(maps.Keys(n.lines), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		line, all := n.lines[key], n.lines[[2]string{key[0], ""}]
+		// A locale that is all of the traffic would only say the same again.
+		if line == all || size(line) < size(all) {
+			line.finish()
+			series = append(series, line)
+		}
+	}
+	return series
 }
 
 // recentPeriod rounds the days before the last answer to whole dates: the date on which they begin is
@@ -176,7 +240,28 @@ func (p *Point) add(c *summary.Case, outcome eval.Outcome) {
 	}
 }
 
-func (l *Series) finish(s *summary.Summary, newest string) {
+func (l *Series) points() []*Point {
+	return slices.Concat(l.Days, l.Arms, []*Point{l.Recent, l.Reference})
+}
+
+// finish puts the days in order, and works out the shares.
+func (l *Series) finish() {
+	order := func(p *Point) string {
+		if p.Version == l.Recent.Version {
+			return p.Day + "~" // after any other version
+		}
+		return p.Day + p.Version
+	}
+	slices.SortFunc(l.Days, func(a, b *Point) int { return cmp.Compare(order(a), order(b)) })
+	for _, p := range l.points() {
+		if n := float64(p.Pass + p.Fail); n > 0 {
+			p.FailShare, p.Interval = new(float64(p.Fail)/n), new(stats.Wilson(float64(p.Fail)/n, n))
+		}
+	}
+}
+
+// addJudge says how far a criterion's judge is trusted, and corrects the shares for its errors.
+func (l *Series) addJudge(s *summary.Summary) {
 	trust := s.Header.Trust[l.Grader]
 	if s.Header.Grader(l.Grader).Kind == eval.Criterion {
 		l.Judge = eval.Uncalibrated
@@ -186,21 +271,8 @@ func (l *Series) finish(s *summary.Summary, newest string) {
 			l.Judge = trust.StatusFor(trust.Buckets[0], l.Locale)
 		}
 	}
-	l.Recent.Version, l.Reference.Version = newest, newest
-	order := func(p *Point) string {
-		if p.Version == newest {
-			return p.Day + "~" // after any other version
-		}
-		return p.Day + p.Version
-	}
-	slices.SortFunc(l.Days, func(a, b *Point) int { return cmp.Compare(order(a), order(b)) })
-	for _, p := range append(slices.Clip(l.Days), l.Recent, l.Reference) {
-		n := float64(p.Pass + p.Fail)
-		if n == 0 {
-			continue
-		}
-		p.FailShare, p.Interval = new(float64(p.Fail)/n), new(stats.Wilson(float64(p.Fail)/n, n))
-		if l.Judge == "" || p.Version != newest {
+	for _, p := range l.points() {
+		if p.FailShare == nil || l.Judge == "" || p.Version != l.Recent.Version {
 			continue
 		}
 		c := s.CorrectedOver(slices.Values(p.cases), l.Grader)
@@ -221,3 +293,6 @@ func (l *Series) Name() string {
 	}
 	return l.Grader + " · " + l.Locale
 }
+
+// IsOfPeople reports whether the series counts what users did, and not what a grader found.
+func (l *Series) IsOfPeople() bool { return l.isOfPeople }

@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"slices"
+
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -43,4 +45,36 @@ func usersOf(s *summary.Summary, entries []eval.TrafficEntry) *Users {
 	u.Agreement = float64(u.TruePass+u.TrueFail) / n
 	u.Interval = stats.Wilson(u.Agreement, n)
 	return u
+}
+
+// The names of the series of people.
+const (
+	dissatisfied = "dissatisfied users"
+	escalations  = "escalations"
+)
+
+// peopleOf returns the series in which a dissatisfied user, or one who escalated, counts as a failure.
+func peopleOf(n *counter, s *summary.Summary, entries []eval.TrafficEntry) []*Series {
+	// An app that never says false marks only its escalations, so an answer with no mark had none.
+	marksBoth := slices.ContainsFunc(entries, func(e eval.TrafficEntry) bool { return e.Escalated != nil && !*e.Escalated })
+	marksAny := slices.ContainsFunc(entries, func(e eval.TrafficEntry) bool { return e.Escalated != nil })
+	outcomes := map[bool]eval.Outcome{true: eval.Fail, false: eval.Pass}
+	for i := range entries {
+		seen, c := &entries[i], &s.Cases[i]
+		if !seen.Sampled {
+			continue
+		}
+		hasEscalated := seen.Escalated != nil && *seen.Escalated
+		if seen.Escalated != nil || marksAny && !marksBoth {
+			n.add(seen, c, grade{name: escalations, outcome: outcomes[hasEscalated]})
+		}
+		if seen.Satisfied != nil && !hasEscalated {
+			n.add(seen, c, grade{name: dissatisfied, outcome: outcomes[!*seen.Satisfied]})
+		}
+	}
+	series := n.series()
+	for _, line := range series {
+		line.isOfPeople = true
+	}
+	return series
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -57,12 +58,21 @@ func (s *Sample) sessionKey(at time.Time) sql.NullString {
 	return sql.NullString{String: fmt.Sprintf("%s%020d", eval.Fingerprint(s.Session), at.UnixMicro()), Valid: true}
 }
 
-// TurnBefore returns the last trial of a sample's session before it, or nil.
-func (t *Traffic) TurnBefore(ctx context.Context, s *Sample) (*eval.Trial, error) {
-	trials, err := collect(query(ctx, t.store, trialScanner(),
-		`SELECT record FROM traffic WHERE suite = $1 AND session > $2 AND session < $3 ORDER BY session DESC LIMIT 1`,
-		t.suite, s.sessionKey(time.Unix(0, 0)), s.sessionKey(s.Entry.Time)))
-	return cmp.Or(trials...), err
+// TurnsAround returns up to n samples of a sample's session before its time, and up to n from then on.
+func (t *Traffic) TurnsAround(ctx context.Context, s *Sample, n int) ([]*Sample, error) {
+	const turns = `SELECT content, sighting, record FROM traffic WHERE suite = $1 AND session >= $2 AND session < $3 ORDER BY session`
+	scan := func(rows *sql.Rows) (*Sample, error) {
+		var entry, record []byte
+		turn := &Sample{Trial: new(eval.Trial)}
+		if err := rows.Scan(&turn.Content, &entry, &record); err != nil {
+			return nil, err
+		}
+		return turn, errors.Join(json.Unmarshal(entry, &turn.Entry), shape.Unmarshal(record, turn.Trial))
+	}
+	first, now, last := s.sessionKey(time.Unix(0, 0)), s.sessionKey(s.Entry.Time), s.sessionKey(time.UnixMicro(math.MaxInt64))
+	before, beforeErr := collect(query(ctx, t.store, scan, turns+` DESC LIMIT $4`, t.suite, first, now, n))
+	after, err := collect(query(ctx, t.store, scan, turns+` LIMIT $4`, t.suite, now, last, n))
+	return append(before, after...), cmp.Or(beforeErr, err)
 }
 
 // GradedByDay counts the graded answers of each day that has any.
@@ -89,6 +99,12 @@ type Intake struct {
 	Spans   []Span
 	// Assembled are traces whose spans are no longer needed.
 	Assembled []Trace
+	// Unread are traces to keep, since they cannot be read by the settings that Paths names. Reread are kept ones that
+	// have been read again.
+	Unread, Reread []Trace
+	Paths          string
+	// Revised are stored samples whose case has changed, and which are to be graded afresh.
+	Revised []*Sample
 	// Counts is called once it is known which samples are new, and returns what to count.
 	Counts func(fresh []*Sample) Counts
 }
@@ -109,8 +125,26 @@ func (t *Traffic) Add(ctx context.Context, in Intake) error {
 				fresh = append(fresh, s)
 			}
 		}
-		return b.all(append(t.spanStatements(in), t.count(in.Counts(fresh), nil)...)...)
+		revisions, err := t.revisions(in.Revised)
+		if err != nil {
+			return err
+		}
+		return b.all(slices.Concat(revisions, t.spanStatements(in), t.unreadStatements(in), t.count(in.Counts(fresh), nil))...)
 	})
+}
+
+// revisions count as an attempt, so that a grading of the old case that is under way is not saved.
+func (t *Traffic) revisions(samples []*Sample) (statements []statement, err error) {
+	for _, s := range samples {
+		record, err := json.Marshal(&eval.Trial{CaseID: s.Trial.CaseID, Number: 1, Case: s.Trial.Case, Answer: s.Trial.Answer})
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, stmt(
+			`UPDATE traffic SET attempts = attempts + 1, tried = 0, brief = NULL, record = $1 WHERE suite = $2 AND id = $3`,
+			string(record), t.suite, key(s.Entry.ID)))
+	}
+	return statements, nil
 }
 
 // turn makes the suite's writers go one at a time until they commit, so that they cannot deadlock.

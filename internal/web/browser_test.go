@@ -133,12 +133,17 @@ func TestEveryScriptAndEveryPage(t *testing.T) {
 	b.Look("traffic-run")
 	b.Click(".glances .cover")
 	b.Click("#promote")
+	b.Wait("#unconfirmed", "Nothing has searched it for names")
+	b.Look("promote-asks")
+	b.Click("#confirm")
 	b.Wait("[role=status]", "to regressions")
 	b.Look("promoted")
 	cases, err := os.ReadFile(filepath.Join(s.dir, "cases.jsonl"))
 	if err != nil || !strings.Contains(string(cases), "promoted_from") {
 		t.Errorf("no case was added: %v\n%s", err, cases)
 	}
+	b.Click("#more")
+	b.Wait(".glances .cover", "t")
 }
 
 func TestARunInProgressUpdates(t *testing.T) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/monitor"
 )
 
@@ -47,11 +49,15 @@ func (in *intake) close() error {
 	return in.end()
 }
 
-// takeTraffic starts the monitor, and starts it again after each edit of the suite or a rubric.
+// takeTraffic starts the monitor, and starts it again after each edit of the suite, a rubric or .env.
 func (s *Server) takeTraffic() {
 	var version string
 	follow := func() {
-		now := fileStamp(s.SuitePath)
+		dir := filepath.Dir(s.SuitePath)
+		now := fileStamp(append(config.EnvFiles(dir), s.SuitePath)...)
+		if err := s.Calls.Env.Load(dir); err != nil { // connecting to the judge shows it
+			now += err.Error()
+		}
 		if current, err := s.suite(); err != nil {
 			now += err.Error()
 		} else if h, err := current.TrafficHeader(); err == nil {

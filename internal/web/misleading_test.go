@@ -264,10 +264,13 @@ func TestBrowserPromotesWithNoDeadEnd(t *testing.T) {
 
 	// A passed answer needs an expectation, and the form keeps what was typed.
 	tab.Go(s.url + "/runs/1/case?id=fine&outcome=pass")
+	tab.Until(`document.querySelector("[name=expect]").placeholder.includes("needed")`)
 	tab.Click("#promote")
 	tab.Wait("#promotion .fault", "say what a good answer does below")
 	tab.Look("promote-again")
 	tab.Type("input[name=must_mention]", "thanks\r")
+	tab.Wait("#unconfirmed", "the suite has no model")
+	tab.Click("#confirm")
 	tab.Wait("#promotion [role=status]", "Added reg-")
 	tab.Do(chromedp.Reload())
 	tab.Wait("#promotion [role=status]", "Added reg-")
@@ -277,7 +280,8 @@ func TestBrowserPromotesWithNoDeadEnd(t *testing.T) {
 	tab.Go(s.url + "/runs/1/case?id=short")
 	tab.Eval(`document.querySelector("#promotion details").open = true`)
 	tab.Type("input[name=must_mention]", "sorry\r")
-	tab.Wait("#promotion", "sorry")
+	tab.Wait("#unconfirmed", "sorry")
+	tab.Click("#confirm")
 	tab.Wait("#promotion [role=status]", "Added reg-")
 }
 

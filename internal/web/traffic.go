@@ -17,13 +17,15 @@ import (
 )
 
 type trafficPage struct {
-	Banner        document.Banner
-	Stats         []report.Stat
-	Trend, Stages text.Table
-	Charts        []*report.LineChart
-	Users         string
-	Review        int
-	Empty         *notice
+	Banner              document.Banner
+	Stats               []report.Stat
+	Trend, Tags, Stages text.Table
+	// Failures leads to the failed answers of an earlier day that fails, or else of all days.
+	Failures string
+	Charts   []*report.LineChart
+	Users    string
+	Review   int
+	Empty    *notice
 }
 
 func (s *Server) trafficStatus(ctx context.Context) (e *entry[*monitor.Report], graded int, err error) {
@@ -101,13 +103,23 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *trafficPage) addTrend(t *monitor.Trend) {
-	p.Trend = t.Table()
+	p.Trend, p.Tags = t.Table(), t.TagTable()
+	for i, period := range t.Periods() {
+		p.Trend.Rows[i].Link = periodURL(period)
+	}
+	for i, period := range t.TagPeriods() {
+		p.Tags.Rows[i].Link = periodURL(period)
+	}
+	run := eval.Traffic
+	if slices.ContainsFunc(t.Series, func(l *monitor.Series) bool { return l.FailedDays != nil }) {
+		run += ":" + t.FailingDays()
+	}
+	p.Failures = filter{Outcome: string(eval.Fail)}.url(run)
 	if t.Users != nil {
 		p.Users = t.Users.String()
 	}
 	var graders, days []string
-	for i, line := range t.Series {
-		p.Trend.Rows[i].Link = failuresURL(t.RecentFrom+".."+t.To, line)
+	for _, line := range t.Series {
 		if !slices.Contains(graders, line.Grader) {
 			graders = append(graders, line.Grader)
 		}
@@ -136,8 +148,18 @@ func (p *trafficPage) addTrend(t *monitor.Trend) {
 	}
 }
 
-func failuresURL(days string, line *monitor.Series) string {
-	return filter{Outcome: string(eval.Fail), Grader: line.Grader, Locale: line.Locale}.url(eval.Traffic + ":" + days)
+// failuresOf picks a series' failures. For a series of people it picks every answer, since graders may have passed them.
+func failuresOf(line *monitor.Series) filter {
+	if line.IsOfPeople() {
+		return filter{Locale: line.Locale}
+	}
+	return filter{Outcome: string(eval.Fail), Grader: line.Grader, Locale: line.Locale}
+}
+
+func periodURL(p *monitor.Period) string {
+	f := failuresOf(p.Series)
+	f.Tag = p.Tag
+	return f.url(eval.Traffic + ":" + p.From + ".." + p.To)
 }
 
 // daily shows, of a day on which the rubric or the judge changed, the later version.
@@ -145,7 +167,8 @@ func daily(line *monitor.Series, days []string) report.Series {
 	series := report.Series{Name: cmp.Or(line.Locale, "all locales"), Points: make([]report.Point, len(days))}
 	for i, day := range line.Days {
 		point := &series.Points[slices.Index(days, day.Day)]
-		point.Rate, point.Interval, point.Link = day.FailShare, (*[2]float64)(day.Interval), failuresURL(day.Day, line)
+		point.Rate, point.Interval = day.FailShare, (*[2]float64)(day.Interval)
+		point.Link = failuresOf(line).url(eval.Traffic + ":" + day.Day)
 		point.Title = fmt.Sprintf(
 			"%s: %d of %d failed (%s)",
 			day.Day,

@@ -33,6 +33,7 @@ func (s *Suite) build() (*suite.Suite, error) {
 			cfg.Target.Config, cfg.Target.PromptVersion = was.Config, was.PromptVersion
 			cfg.Target.Setup, cfg.Target.ReadState, cfg.Target.Teardown = was.Setup, was.ReadState, was.Teardown
 			cfg.Target.BaseURL, cfg.Target.APIKeyEnv, cfg.Target.Headers = "", "", nil
+			cfg.Target.Traces = was.Traces
 		}
 	}
 	cfg.Variants = amend(cfg.Variants, s.Variants, func(to *target.Config, app Target) {

@@ -24,6 +24,8 @@ type Answer struct {
 	Documents []Document      `json:"documents"`
 	ToolCalls []ToolCall      `json:"tool_calls"`
 	State     json.RawMessage `json:"state,omitempty"`
+	// Attachments are the files that the app gave with its reply.
+	Attachments []File `json:"attachments,omitempty"`
 	// Turns is set in a conversation. Text is then the last reply, and the other fields cover all of them.
 	Turns []Turn `json:"turns,omitempty"`
 	// Transcript is nil where the record says all that is known.
@@ -75,6 +77,8 @@ type ToolCall struct {
 	// Result is what the tool gave back, and Error why it failed. Both are empty if the app does not say.
 	Result string `json:"result,omitempty" digest:"json"`
 	Error  string `json:"error,omitempty"`
+	// Attachments are the files of the result.
+	Attachments []File `json:"attachments,omitempty"`
 	// Preface is what the app said just before the call, such as "Let me look that up."
 	Preface string `json:"preface,omitempty"`
 }

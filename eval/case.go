@@ -81,9 +81,15 @@ type Expected struct {
 	MustNotCall    []string        `json:"must_not_call,omitempty" text:"name"`
 	Documents      []string        `json:"documents,omitempty" text:"name"`
 	State          json.RawMessage `json:"state,omitempty"`
+	// Fields is a JSON object with the right values of an answer in JSON, such as those of an invoice.
+	Fields json.RawMessage `json:"fields,omitempty"`
 	// PausedOn names what the app must stop to have approved.
 	PausedOn string `json:"paused_on,omitempty" text:"name"`
 }
+
+// FieldValue begins the names under which [Grade.Values] has 1 for each right field of [Expected.Fields], and 0
+// for each wrong one.
+const FieldValue = "field:"
 
 // The roles of a [Message].
 const (
@@ -99,6 +105,8 @@ type Message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty" digest:"-" text:"name"`
+	// Attachments are the files that go with the text.
+	Attachments []File `json:"attachments,omitempty"`
 	// IsError marks a tool's message that says why it failed.
 	IsError bool `json:"is_error,omitempty" digest:"-"`
 	// Approve is a user's answer to a pause.

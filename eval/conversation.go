@@ -9,7 +9,8 @@ import (
 
 // A UserTurn is one scripted message of the user, with what is expected of the reply to it.
 type UserTurn struct {
-	Text string `json:"text"`
+	Text        string `json:"text"`
+	Attachments []File `json:"attachments,omitempty"`
 	// Approve answers the pause in which the turn before ended. Such a turn needs no text.
 	Approve  *bool     `json:"approve,omitempty"`
 	Expected *Expected `json:"expected,omitempty" digest:"-"`
@@ -19,7 +20,7 @@ type UserTurn struct {
 
 // Step returns the message as it opens a turn.
 func (u *UserTurn) Step() Step {
-	return Step{Kind: UserStep, Parts: TextParts(u.Text), Approve: u.Approve}
+	return Step{Kind: UserStep, Parts: PartsOf(u.Text, u.Attachments), Approve: u.Approve}
 }
 
 // A Simulation describes the user whom the suite's simulator plays.
@@ -28,6 +29,8 @@ type Simulation struct {
 	Persona string `json:"persona,omitempty"`
 	// Facts are what the user knows, and tells when asked.
 	Facts string `json:"facts,omitempty"`
+	// Attachments are the files that the user sends with its first message.
+	Attachments []File `json:"attachments,omitempty"`
 	// MaxTurns is [DefaultMaxTurns] unless it is set.
 	MaxTurns int `json:"max_turns,omitempty" digest:"-"`
 }
@@ -43,6 +46,8 @@ func (c *Case) IsConversation() bool { return len(c.UserTurns) > 0 || c.Simulate
 
 // AsksTheSame reports whether two cases have the same input and the same user.
 func (c *Case) AsksTheSame(other *Case) bool {
+	named := func(f *File) { f.Data = nil } // only one of the two may hold the bytes
+	c, other = c.EditFiles(named), other.EditFiles(named)
 	sameMessage := func(a, b UserTurn) bool { return reflect.DeepEqual(a.Step(), b.Step()) }
 	return slices.EqualFunc(c.Input, other.Input, func(a, b Message) bool { return reflect.DeepEqual(a, b) }) &&
 		slices.EqualFunc(c.UserTurns, other.UserTurns, sameMessage) && reflect.DeepEqual(c.Simulate, other.Simulate)
@@ -58,6 +63,9 @@ type Turn struct {
 	Thinking  string          `json:"thinking,omitempty" digest:"-"`
 	Usage     *Usage          `json:"usage,omitempty"`
 	LatencyMS float64         `json:"latency_ms,omitempty"`
+	// UserAttachments are the files of the user's message, and Attachments those of the reply.
+	UserAttachments []File `json:"user_attachments,omitempty"`
+	Attachments     []File `json:"attachments,omitempty"`
 }
 
 // AddTurn adds a message of the user, and the app's reply, to a conversation.
@@ -80,7 +88,7 @@ func (a *Answer) AddTurnFrom(user Step, reply *Answer) {
 // Reply returns the record as an answer of its own. [Answer.Turn] also keeps what only the steps say.
 func (t *Turn) Reply() *Answer {
 	return &Answer{
-		Text: t.Text, Documents: t.Documents, ToolCalls: t.ToolCalls, State: t.State,
+		Text: t.Text, Attachments: t.Attachments, Documents: t.Documents, ToolCalls: t.ToolCalls, State: t.State,
 		Thinking: t.Thinking, Usage: t.Usage, LatencyMS: t.LatencyMS,
 	}
 }
@@ -94,7 +102,7 @@ func (c *Case) AtTurn(conversation *Transcript, turn int, user *Step) *Case {
 	for earlier := 1; earlier < turn; earlier++ {
 		at.Input = append(at.Input, conversation.Messages(earlier)...)
 	}
-	at.Input = append(at.Input, Message{Role: User, Content: user.Text(), Approve: user.Approve})
+	at.Input = append(at.Input, Message{Role: User, Content: user.Text(), Attachments: user.Files(), Approve: user.Approve})
 	return &at
 }
 
@@ -103,7 +111,7 @@ func (c *Case) Freeze(a *Answer) *Case {
 	frozen := *c
 	frozen.Simulate, frozen.UserTurns = nil, nil
 	for _, s := range a.Steps().All(UserStep) {
-		frozen.UserTurns = append(frozen.UserTurns, UserTurn{Text: s.Text(), Approve: s.Approve})
+		frozen.UserTurns = append(frozen.UserTurns, UserTurn{Text: s.Text(), Attachments: s.Files(), Approve: s.Approve})
 	}
 	return &frozen
 }

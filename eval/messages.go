@@ -27,7 +27,7 @@ func (t *Transcript) AddMessages(messages []Message, within int) error {
 // AddMessage adds a message of the app with the calls that it issues, and returns the message's number.
 func (t *Transcript) AddMessage(m Message, within int) int {
 	number := t.Add(Step{
-		Kind: ReplyStep, Agent: m.Agent, Parent: within, Parts: TextParts(m.Content), Phase: m.Phase, Reasoning: m.Reasoning,
+		Kind: ReplyStep, Agent: m.Agent, Parent: within, Parts: m.Parts(), Phase: m.Phase, Reasoning: m.Reasoning,
 	})
 	for _, call := range m.ToolCalls {
 		step := CallStep(call)
@@ -63,6 +63,13 @@ func (s *Step) SetResult(m Message) {
 	} else {
 		s.Result = []Part{{Type: TextPart, Text: m.Content}} // an empty result closes the call too
 	}
+	switch {
+	case len(m.Attachments) == 0:
+	case m.IsError: // such as a screenshot of what went wrong
+		s.Result = PartsOf("", m.Attachments)
+	default:
+		s.Result = m.Parts()
+	}
 }
 
 // Messages returns a turn as it stands in the history of later ones. It leaves out the steps of sub-agents.
@@ -77,9 +84,10 @@ func (t *Transcript) Messages(turn int) (messages []Message) {
 		switch s := t.Step(number); {
 		case t.Depth(number) > 0:
 		case s.Kind == UserStep && len(s.Parts) > 0:
-			begin(Message{Role: User, Content: s.Text(), Approve: s.Approve}, -1)
+			begin(Message{Role: User, Content: s.Text(), Attachments: s.Files(), Approve: s.Approve}, -1)
 		case s.Kind == ReplyStep:
-			begin(Message{Role: Assistant, Content: s.Text(), Phase: s.Phase, Reasoning: s.Reasoning}, number)
+			said := Message{Role: Assistant, Content: s.Text(), Attachments: s.Files(), Phase: s.Phase, Reasoning: s.Reasoning}
+			begin(said, number)
 		case s.Kind == ToolStep:
 			if s.Parent != issuer {
 				begin(Message{Role: Assistant}, cmp.Or(s.Parent, -1))
@@ -89,11 +97,13 @@ func (t *Transcript) Messages(turn int) (messages []Message) {
 			id := cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", turn, calls))
 			last := &messages[len(messages)-1]
 			last.ToolCalls = append(last.ToolCalls, ToolCall{ID: id, Name: call.Name, Arguments: cmp.Or(call.Arguments, "{}")})
-			results = append(results, Message{Role: Tool, Content: call.Output(), ToolCallID: id, IsError: call.Error != ""})
+			results = append(results, Message{
+				Role: Tool, Content: call.Output(), Attachments: call.Attachments, ToolCallID: id, IsError: call.Error != "",
+			})
 		}
 	}
 	messages = slices.DeleteFunc(append(messages, results...), func(m Message) bool {
-		return m.Role == Assistant && m.Content == "" && m.ToolCalls == nil
+		return m.Role == Assistant && m.Content == "" && m.ToolCalls == nil && m.Attachments == nil
 	})
 	if len(messages) == 1 && messages[0].Role == User { // the roles must alternate, also after silence
 		messages = append(messages, Message{Role: Assistant})

@@ -34,7 +34,7 @@ func (a *Answer) Steps() *Transcript {
 	}
 	t := new(Transcript)
 	for i := range turns {
-		t.AddTurn(Step{Parts: TextParts(turns[i].User)}, turns[i].Reply())
+		t.AddTurn(Step{Parts: PartsOf(turns[i].User, turns[i].UserAttachments)}, turns[i].Reply())
 	}
 	if a.State != nil {
 		t.State = a.State
@@ -61,8 +61,8 @@ func (a *Answer) stepsOfReply() *Transcript {
 		}
 		t.Add(step)
 	}
-	if a.Text != "" || a.Thinking != "" {
-		t.Add(Step{Kind: ReplyStep, Parts: TextParts(a.Text), Thinking: a.Thinking})
+	if a.Text != "" || a.Thinking != "" || len(a.Attachments) > 0 {
+		t.Add(Step{Kind: ReplyStep, Parts: PartsOf(a.Text, a.Attachments), Thinking: a.Thinking})
 	}
 	return t
 }
@@ -186,6 +186,7 @@ func (a *Answer) Unpack() error {
 
 func (a *Answer) clearViews() {
 	a.Text, a.Thinking, a.Documents, a.ToolCalls, a.State, a.Turns = "", "", nil, nil, nil, nil
+	a.Attachments = nil
 }
 
 // hold makes t the answer's transcript, and its fields views of it.
@@ -194,7 +195,7 @@ func (a *Answer) hold(t *Transcript) {
 	a.Transcript, a.State = t, t.State
 	for number := 1; number <= len(t.Turns); number++ {
 		turn := t.view(number, nil)
-		a.Text, a.Thinking = turn.Text, turn.Thinking
+		a.Text, a.Attachments, a.Thinking = turn.Text, turn.Attachments, turn.Thinking
 		a.Documents = appendReported(a.Documents, turn.Documents)
 		a.ToolCalls = appendReported(a.ToolCalls, turn.ToolCalls)
 		if t.IsConversation() {
@@ -247,9 +248,9 @@ func (t *Transcript) view(number int, shown map[int]bool) Turn {
 		}
 		switch {
 		case s.Kind == UserStep:
-			turn.User = show(n)
+			turn.User, turn.UserAttachments = show(n), s.Files()
 		case n == reply:
-			turn.Text = show(n)
+			turn.Text, turn.Attachments = show(n), s.Files()
 		case s.Kind == ReplyStep && s.Text() != "" && t.Depth(n) == 0:
 			sinceLastCall = append(sinceLastCall, n)
 		case s.Kind == ToolStep:
@@ -294,9 +295,12 @@ func (t *Transcript) beyondRecord() []Step {
 		if shown[i+1] {
 			s.Parts = withText(s.Parts, "")
 		}
+		if s.Kind == UserStep || s.Parts != nil && t.Reply(s.Turn) == i+1 { // the record has their files too
+			s.Parts = nil
+		}
 		switch s.Kind {
 		case ToolStep:
-			s.Name, s.Arguments, s.Result, s.Error = "", "", withText(s.Result, ""), ""
+			s.Name, s.Arguments, s.Result, s.Error = "", "", nil, ""
 		case RetrievalStep:
 			s.Documents = nil
 		}

@@ -84,14 +84,17 @@ func (s *Step) SetText(text string) {
 
 // Call returns a tool call, or the one that a pause holds back, as the answer record lists it.
 func (s *Step) Call() ToolCall {
-	return ToolCall{ID: s.CallID, Name: s.Name, Arguments: s.Arguments, Result: TextOf(s.Result), Error: s.Error}
+	return ToolCall{
+		ID: s.CallID, Name: s.Name, Arguments: s.Arguments,
+		Result: TextOf(s.Result), Attachments: FilesOf(s.Result), Error: s.Error,
+	}
 }
 
 // CallStep returns a call of the answer record as a step, without its preface.
 func CallStep(call ToolCall) Step {
 	return Step{
 		Kind: ToolStep, CallID: call.ID, Name: call.Name, Arguments: call.Arguments,
-		Result: TextParts(call.Result), Error: call.Error,
+		Result: PartsOf(call.Result, call.Attachments), Error: call.Error,
 	}
 }
 
@@ -113,6 +116,7 @@ const TextPart PartType = "text"
 type Part struct {
 	Type PartType `json:"type" text:"-" digest:"-"`
 	Text string   `json:"text,omitempty"`
+	File *File    `json:"file,omitempty"`
 }
 
 // TextParts returns a text as parts, of which an empty text has none.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	Pacer func(endpoint string, rpm int) Pacer
 	// Suite tells this suite's own app and functions from another's, for the Pacer.
 	Suite string
+	// Files finds the bytes of the files that calls send.
+	Files media.Library
 	// Progress may be nil. In a [Session] it never is.
 	Progress Progress
 }

@@ -19,7 +19,7 @@ import (
 // build fills the row from the slots, in the order of the fields.
 func (b *builder) build() {
 	converses := b.converses()
-	if b.slots[fQuestion].meaning == nil && !converses {
+	if b.slots[fQuestion].meaning == nil && !converses && !b.attaches() {
 		keys := make([]string, len(b.entries))
 		for i, e := range b.entries {
 			keys[i] = e.name
@@ -28,7 +28,7 @@ func (b *builder) build() {
 		return
 	}
 	for i := range b.slots {
-		if e := &b.slots[i]; !e.blank() || field(i) == fQuestion && !converses {
+		if e := &b.slots[i]; !e.blank() || field(i) == fQuestion && !converses && !b.attaches() {
 			if err := b.set(e); err != nil {
 				b.errorf("%s: %w", e.name, err)
 			}
@@ -37,6 +37,9 @@ func (b *builder) build() {
 	foreign := b.dialectRow()
 	if len(b.errs) == 0 {
 		b.checkConversation()
+		if err := b.loadFiles(); err != nil {
+			b.errorf("attachments: %w", err)
+		}
 		b.translate(foreign)
 	}
 	if c := &b.row.Case; c.ID == "" {
@@ -84,7 +87,7 @@ func (b *builder) set(e *entry) (err error) {
 	case fHighStakes:
 		c.HighStakes, err = ParseBool(e.text())
 	case fQuestion:
-		c.Input, err = e.input(b.converses())
+		c.Input, err = e.input(b.converses() || b.attaches())
 	case fHistory:
 		return b.setHistory(e)
 	case fContext:
@@ -108,6 +111,8 @@ func (b *builder) set(e *entry) (err error) {
 		c.UserTurns, err = b.userTurns(e)
 	case fSimulate:
 		c.Simulate, err = e.simulation()
+	case fAttachments:
+		return b.attach(e)
 	case fToolResults:
 		c.ToolResults, err = e.toolResults()
 	case fChecks:
@@ -183,7 +188,7 @@ func (e *entry) count() (int, error) {
 }
 
 // input reads the question or, in a conversation, the messages that come before the first turn.
-func (e *entry) input(converses bool) ([]eval.Message, error) {
+func (e *entry) input(mayBeBlank bool) ([]eval.Message, error) {
 	v := e.value
 	if history := e.structured(); shape.IsMessages(history) {
 		v = history
@@ -199,7 +204,7 @@ func (e *entry) input(converses bool) ([]eval.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c := (eval.Case{Input: messages}); !text.Blank(c.Question()) || converses {
+	if c := (eval.Case{Input: messages}); !text.Blank(c.Question()) || mayBeBlank || c.HasFiles() {
 		return messages, nil
 	}
 	if len(messages) > 0 && v.Type == gjson.JSON {
@@ -272,11 +277,13 @@ func (b *builder) setExpected(e *entry) (err error) {
 		x.PausedOn, err = e.word()
 	case fExpectedDocuments:
 		x.Documents, err = e.names()
+	case fExpectedFields:
+		x.Fields, err = e.json()
 	case fExpectedState:
 		x.State, err = e.json()
 	}
 	texts := slices.Concat(x.MustMention, x.MustNotMention, x.MustCall, x.MustNotCall, x.Documents)
-	if x.Label+x.PausedOn != "" || len(texts) > 0 || len(x.State) > 0 {
+	if x.Label+x.PausedOn != "" || len(texts) > 0 || len(x.State)+len(x.Fields) > 0 {
 		b.row.Case.Expected = &x
 	}
 	return err
@@ -358,6 +365,9 @@ func deriveID(c *eval.Case, variables []string) string {
 	}
 	if s := c.Simulate; s != nil {
 		parts = append(parts, "simulate", s.Goal, s.Persona, s.Facts)
+	}
+	for f := range c.Files() {
+		parts = append(parts, "file", f.SHA256+f.URL)
 	}
 	for _, d := range c.Context {
 		if d.ID != "" {

@@ -53,7 +53,7 @@ func (b *builder) userTurns(e *entry) (turns []eval.UserTurn, err error) {
 		case err != nil:
 		case turn.Approve != nil && i == 0:
 			err = errors.New("approve answers a pause of the app; put the user's request before it")
-		case turn.Approve == nil && text.Blank(turn.Text):
+		case turn.Approve == nil && text.Blank(turn.Text) && turn.Attachments == nil:
 			err = errors.New("it has no text; write what the user says")
 		}
 		if err != nil {
@@ -71,6 +71,7 @@ func (b *builder) userTurn(item gjson.Result) (turn eval.UserTurn, err error) {
 	}
 	keys := []string{
 		"text",
+		"attachments",
 		"approve",
 		"expected",
 		"checks",
@@ -90,6 +91,10 @@ func (b *builder) userTurn(item gjson.Result) (turn eval.UserTurn, err error) {
 			return turn, fmt.Errorf("unknown key %q; %s", key.Str, problem.Suggest(key.Str, keys))
 		case key.Str == "text":
 			turn.Text = shape.Text(value)
+		case key.Str == "attachments":
+			if turn.Attachments, err = shape.Attachments(value); err != nil {
+				return turn, fmt.Errorf("attachments: %w", err)
+			}
 		case key.Str == "approve" && value.IsBool():
 			turn.Approve = new(value.Bool())
 		case key.Str == "approve":
@@ -119,8 +124,14 @@ func (e *entry) simulation() (*eval.Simulation, error) {
 		switch field := texts[key.Str]; {
 		case field != nil:
 			*field = strings.Join((&entry{value: value}).texts(), "\n")
+		case key.Str == "attachments":
+			files, err := shape.Attachments(value)
+			if err != nil {
+				return nil, fmt.Errorf("attachments: %w", err)
+			}
+			s.Attachments = files
 		case key.Str != "max_turns":
-			known := append(slices.Sorted(maps.Keys(texts)), "max_turns")
+			known := append(slices.Sorted(maps.Keys(texts)), "attachments", "max_turns")
 			return nil, fmt.Errorf("unknown key %q; %s", key.Str, problem.Suggest(key.Str, known))
 		case value.Float() != float64(value.Int()) || value.Int() < 1 || value.Int() > eval.MostTurns:
 			return nil, fmt.Errorf("max_turns is %s; write a number from 1 to %d", value.Raw, eval.MostTurns)
@@ -188,7 +199,8 @@ func (r *Row) TakeTranscript() error {
 	}
 	r.IsTranscript, c.Input = true, opening
 	if len(conversation.Turns) == 1 {
-		c.Input = append(opening, eval.Ask(conversation.Turns[0].User)...)
+		turn := conversation.Turns[0]
+		c.Input = append(opening, eval.Message{Role: eval.User, Content: turn.User, Attachments: turn.UserAttachments})
 		r.Answer, _ = conversation.Turn(1)
 	} else {
 		*c, r.Answer = *c.Freeze(conversation), conversation

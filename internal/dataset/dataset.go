@@ -23,6 +23,7 @@ import (
 
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/convert/dialect"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -51,10 +52,15 @@ type Reader struct {
 	// Native, if set, is the extra field that marks a JSON row as written by Gavel, under its own
 	// names. [Config.Columns] does not apply to such a row.
 	Native string
+	// NeedsFiles is for cases that are to be run: each file must be in the row or, as it was named, in the project.
+	NeedsFiles bool
+	// IsTraffic is for logs, whose paths may be those of another machine. Such a file is only named.
+	IsTraffic bool
 
 	cfg       Config
 	encoding  encoding.Encoding
 	documents *documents
+	files     media.Library
 	found     sync.Map // the keys of cfg.Columns whose source some row had
 }
 
@@ -70,7 +76,7 @@ func NewReader(dir string, cfg Config, extra ...string) (*Reader, error) {
 	var problems problem.List
 	_, err := newSchema(cfg.Columns, slices.Concat(extra, claimable))
 	problems.Add(err)
-	r := &Reader{Extra: extra, cfg: cfg}
+	r := &Reader{Extra: extra, cfg: cfg, files: media.Library{Dir: dir}}
 	r.encoding, err = findEncoding(cfg.Encoding)
 	problems.Add(err)
 	r.documents, err = newDocuments(dir, cfg.DocumentsDir)

@@ -38,6 +38,7 @@ const (
 	fMustNotCall
 	fPausedOn
 	fExpectedDocuments
+	fExpectedFields
 	fExpectedState
 	fGraders
 	fCriteria
@@ -45,6 +46,7 @@ const (
 	fAllowEmpty
 	fUserTurns
 	fSimulate
+	fAttachments
 	fToolResults
 	fChecks
 	fMetadata
@@ -84,6 +86,7 @@ var fields = [fieldCount][]string{
 	fMustNotCall:       {"expected.must_not_call", "must_not_call"},
 	fPausedOn:          {"expected.paused_on", "paused_on"},
 	fExpectedDocuments: {"expected.documents"},
+	fExpectedFields:    {"expected.fields"},
 	fExpectedState:     {"expected.state"},
 	fGraders:           {"graders"},
 	fCriteria:          {"criteria"},
@@ -91,6 +94,7 @@ var fields = [fieldCount][]string{
 	fAllowEmpty:        {"allow_empty"},
 	fUserTurns:         {"user_turns"},
 	fSimulate:          {"simulate"},
+	fAttachments:       {"attachments"},
 	fToolResults:       {"tool_results"},
 	fChecks:            {"checks"},
 	fMetadata:          {"metadata"},
@@ -266,7 +270,7 @@ func (m *meaning) holds(f field) bool {
 
 // holdsInput reports whether the column or key can say what the app is asked.
 func (m *meaning) holdsInput() bool {
-	return m.holds(fQuestion) || m.holds(fUserTurns) || m.holds(fSimulate)
+	return m.holds(fQuestion) || m.holds(fUserTurns) || m.holds(fSimulate) || m.holds(fAttachments)
 }
 
 // noQuestion explains a row or header whose keys hold no question.

@@ -25,6 +25,7 @@ var fieldTypes = map[field]FieldType{
 	fHighStakes: TrueOrFalse, fAllowEmpty: TrueOrFalse,
 	fExpected: Mapping, fSimulate: Mapping, fToolResults: Mapping, fMetadata: Mapping,
 	fHistory: TextOrItems, fContext: TextOrItems, fUserTurns: TextOrItems, fChecks: TextOrItems,
+	fAttachments: TextOrItems,
 }
 
 // A CaseField is a key that a case may have beside its question and its recorded answer.

@@ -33,6 +33,8 @@ type Span struct{ offset, size int64 }
 type spooled struct {
 	Case   *eval.Case   `json:"case"`
 	Answer *eval.Answer `json:"answer,omitempty"`
+	// Data holds, by hash, the bytes of the files that stood in the row itself.
+	Data map[string][]byte `json:"data,omitempty"`
 }
 
 // NewSpool returns an empty spool. The caller must close it.
@@ -46,7 +48,17 @@ func NewSpool() (*Spool, error) {
 
 // Add appends a case with its answer, which may be nil. A failed write is reported by [Spool.Flush].
 func (s *Spool) Add(c *eval.Case, a *eval.Answer) (at Span, err error) {
-	s.encoded, err = json.Append(s.encoded[:0], spooled{c, a}, json.SortMapKeys)
+	row := spooled{Case: c, Answer: a}
+	for _, f := range eval.Files(c, a) {
+		if f.Data == nil {
+			continue
+		}
+		if row.Data == nil {
+			row.Data = map[string][]byte{}
+		}
+		row.Data[f.SHA256] = f.Data
+	}
+	s.encoded, err = json.Append(s.encoded[:0], row, json.SortMapKeys)
 	if err != nil {
 		return Span{}, err
 	}
@@ -71,6 +83,10 @@ func (s *Spool) Read(at Span) (*eval.Case, *eval.Answer, error) {
 	var row spooled
 	// The strings may point into data, which nothing else holds; numbers in metadata stay exact.
 	_, err := json.Parse(data, &row, json.ZeroCopy|json.UseNumber)
+	if row.Data != nil {
+		restore := func(f *eval.File) { f.Data = row.Data[f.SHA256] }
+		row.Case, row.Answer = row.Case.EditFiles(restore), row.Answer.EditFiles(restore)
+	}
 	return row.Case, row.Answer, err
 }
 

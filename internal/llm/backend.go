@@ -33,6 +33,9 @@ type Provider struct {
 	// ChargesForCaching reports whether a model's requests say what to cache. It is nil if none does.
 	ChargesForCaching func(model string) bool
 
+	// Media says which files a model takes. It is nil if none does.
+	Media func(Config) Media
+
 	// SignIn is set for a cloud. It completes a connection with the cloud's address and credentials, and makes no call.
 	SignIn func(conn *Connection, cfg Config, session *call.Session) error
 	// Embeddings describes the API of its embedding models. It is nil if there are none.

@@ -37,6 +37,7 @@ type Client struct {
 	prefixes          atomic.Pointer[prefixes] // nil where caching needs no say
 	chargesForCaching func(model string) bool
 
+	media      Media
 	backend    Backend
 	caller     call.Caller
 	choices    []*choice

@@ -109,6 +109,8 @@ type Reply struct {
 	GaveNoReason bool `json:"-"`
 	// HeldSecret says that a credential was taken out of what the model said or sent.
 	HeldSecret bool `json:"held_secret,omitempty"`
+	// Files holds the bytes of the pictures and sounds that the model made.
+	Files [][]byte `json:"files,omitempty"`
 	// Vectors is parallel to [Request.Embed].
 	Vectors [][]float32 `json:"-"`
 	// Chances holds the probabilities of the likeliest first tokens, if they were asked for and given.
@@ -126,6 +128,7 @@ type Reply struct {
 // Messages returns the reply as it stands in a history. The last message has the calls and the reasoning.
 func (r *Reply) Messages() []eval.Message {
 	last := eval.Message{Role: eval.Assistant, Content: r.Text, ToolCalls: r.ToolCalls, Reasoning: r.Reasoning}
+	last.Attachments = r.attachments()
 	switch {
 	case r.Commentary == "":
 		return []eval.Message{last}

@@ -121,7 +121,7 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 	var removed []*choice
 	for {
 		start := time.Now()
-		reply, err := c.backend.Send(ctx, &req)
+		reply, err := c.send(ctx, &req)
 		if reply != nil {
 			c.charge(reply)
 		}

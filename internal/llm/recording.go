@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -211,6 +212,8 @@ func (r *recording) find(e entry) (*Reply, error) {
 	return r.reply(s)
 }
 
+func sameCall(a, b eval.ToolCall) bool { return reflect.DeepEqual(a, b) }
+
 // add records a reply and returns the one to use. Equal requests all get the session's first reply,
 // as they will in a replay.
 func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
@@ -222,7 +225,8 @@ func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 			return nil, err
 		}
 		same := old.Text == reply.Text && old.Finish == reply.Finish && old.Model == reply.Model &&
-			old.Commentary == reply.Commentary && slices.Equal(old.ToolCalls, reply.ToolCalls) &&
+			old.Commentary == reply.Commentary && slices.EqualFunc(old.ToolCalls, reply.ToolCalls, sameCall) &&
+			slices.EqualFunc(old.Files, reply.Files, bytes.Equal) &&
 			len(old.Reasoning) == len(reply.Reasoning) // signatures differ each time
 		if s.fresh || same { // an unchanged reply keeps its line, which keeps diffs small
 			s.fresh = true

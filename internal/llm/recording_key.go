@@ -15,6 +15,9 @@ func (c *Client) entryFor(req *Request) entry {
 	parts := []string{c.config.Model, c.params, req.Key, req.System, string(req.Schema), fmt.Sprint(req.Steady)}
 	for _, m := range recordedMessages(req) {
 		parts = append(parts, m.Role, m.Content, m.ToolCallID, fmt.Sprint(len(m.ToolCalls)))
+		for _, f := range m.Attachments {
+			parts = append(parts, "file", f.SHA256, fmt.Sprint(f.LinesAfter))
+		}
 		for _, call := range m.ToolCalls {
 			parts = append(parts, call.ID, call.Name, call.Arguments)
 		}

@@ -73,6 +73,7 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	}
 	c := &Client{session: s, config: cfg, params: cfg.paramsText(), price: cfg.price()}
 	c.adopt(p)
+	c.media = p.MediaOf(cfg)
 	s.Secrets().MaskSettings(cfg.Params)
 	limits := call.Limits{Concurrency: cmp.Or(cfg.Concurrency, p.Concurrency), RPM: cfg.RPM}
 	if s.Replaying() {

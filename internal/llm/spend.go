@@ -25,7 +25,7 @@ const (
 // bound that b covers. A reply that meets this bound is asked for again with a higher one, so that a
 // budget may stop a run but changes no grade.
 func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*Reply, error) {
-	input := mostInputTokens(&req)
+	input := mostInputTokens(&req) + c.media.TokensIn(req.Messages)
 	rates := c.price.For(input)
 	rates.Input = max(rates.Input, rates.CacheWrite, rates.CachedInput)
 	if strings.Contains(c.params, `"1h"`) {

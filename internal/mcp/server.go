@@ -87,7 +87,9 @@ func (s *Server) Call(ctx context.Context, name string, arguments json.RawMessag
 		}
 		if err == nil {
 			told.IsError = result.IsError
-			told.Content, err = contentOf(result)
+			var parts []eval.Part
+			parts, err = contentOf(result)
+			told.Content, told.Attachments = eval.TextOf(parts), eval.FilesOf(parts)
 		}
 		return err
 	})

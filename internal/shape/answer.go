@@ -15,19 +15,19 @@ import (
 )
 
 var recordFields = []string{
-	"text", "documents", "retrieved_documents", "tool_calls", "state", "model", "usage", "latency_ms",
+	"text", "attachments", "documents", "retrieved_documents", "tool_calls", "state", "model", "usage", "latency_ms",
 	"turns", "thinking", "met_max_turns", "simulator_usage", "transcript", "paused_on",
 }
 
-// IsRecord reports whether v is an answer record: an object with text, and with no field that
-// an answer lacks.
+// IsRecord reports whether v is an answer record: an object with text or attachments, and with no
+// field that an answer lacks.
 func IsRecord(v gjson.Result) bool {
 	if !v.IsObject() {
 		return false
 	}
 	hasText, other := false, false
 	v.ForEach(func(key, value gjson.Result) bool {
-		hasText = hasText || key.Str == "text" && value.Exists()
+		hasText = hasText || (key.Str == "text" || key.Str == "attachments") && value.Exists()
 		other = !slices.Contains(recordFields, key.Str)
 		return !other
 	})
@@ -71,6 +71,11 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 	switch name {
 	case "text":
 		a.SetText(Text(v))
+	case "attachments":
+		var files []eval.File
+		if files, err = Attachments(v); files != nil {
+			a.SetAttachments(files)
+		}
 	case "documents", "retrieved_documents":
 		var documents []eval.Document
 		documents, err = Documents(v)
@@ -125,14 +130,18 @@ func recordedTurn(v gjson.Result) (eval.Turn, error) {
 		return eval.Turn{}, errors.New(`is no turn; write {"user": "...", "text": "..."}`)
 	}
 	for key, value := range v.ForEach {
-		if key.Str == "user" {
+		if key.Str == "user" || key.Str == "user_attachments" {
 			continue
 		}
 		if err := SetField(&reply, key.Str, value); err != nil {
 			return eval.Turn{}, fmt.Errorf("has %s: %w", key.Str, err)
 		}
 	}
-	conversation.AddTurn(v.Get("user").Str, &reply)
+	files, err := Attachments(v.Get("user_attachments"))
+	if err != nil {
+		return eval.Turn{}, fmt.Errorf("has user_attachments whose %w", err)
+	}
+	conversation.AddTurnFrom(eval.Step{Parts: eval.PartsOf(v.Get("user").Str, files)}, &reply)
 	return conversation.Turns[0], nil
 }
 

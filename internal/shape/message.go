@@ -87,7 +87,7 @@ func IsMessages(v gjson.Result) bool {
 }
 
 // Messages reads a text as one user message, or a list of messages as a provider or a framework writes
-// them. A part that is neither text, thinking nor tool use is an error, never left out.
+// them. A part that is neither text, a file, thinking nor tool use is an error, never left out.
 func Messages(v gjson.Result) ([]eval.Message, error) {
 	if v.Type != gjson.JSON && v.Type != gjson.Null {
 		return eval.Ask(Text(v)), nil
@@ -124,12 +124,16 @@ func message(v gjson.Result) ([]entry, error) {
 			m.ToolCalls = append(m.ToolCalls, eval.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 		}
 	}
+	if m.Attachments, err = listedFiles(v); err != nil {
+		return nil, err
+	}
 	content := first(v, "content", "text", "value", "parts", "blocks", "refusal")
-	if !content.Exists() && len(m.ToolCalls) == 0 && !v.Get("content").Exists() {
+	if !content.Exists() && len(m.ToolCalls)+len(m.Attachments) == 0 && !v.Get("content").Exists() {
 		return nil, errors.New(`has no content; write {"role": "user", "content": "..."}`)
 	}
 	if m.Role == eval.Tool && !isResult(content.Get("0")) {
-		m.Content, m.IsError = resultText(content), reportsToolError(v)
+		said, files := Output(content)
+		m.Content, m.Attachments, m.IsError = said, append(files, m.Attachments...), reportsToolError(v)
 		m.toolName, m.voids = v.Get("name").Str, voidsCall(v, m.Content)
 		return []entry{m}, nil
 	}
@@ -142,25 +146,34 @@ func message(v gjson.Result) ([]entry, error) {
 
 // readParts fills a message from its parts. Results and system prompts among them become messages of their own.
 func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
-	var texts []string
+	var pieces []eval.Part
+	say := func(text string) { pieces = append(pieces, eval.Part{Type: eval.TextPart, Text: text}) }
 	flush := func() {
-		if texts != nil || m.ToolCalls != nil {
-			m.Content = strings.Join(texts, "\n")
+		if pieces != nil || m.ToolCalls != nil || m.Attachments != nil {
+			m.Content, m.Attachments = joinTexts(pieces), append(eval.FilesOf(pieces), m.Attachments...)
 			all = append(all, m)
 		}
-		texts, m.ToolCalls = nil, nil
+		pieces, m.ToolCalls, m.Attachments = nil, nil, nil
 	}
-	for _, part := range parts {
+	for _, part := range spreadPrompts(parts) {
 		kind := kindOf(part)
 		switch said := first(part, "text", "refusal", "content"); {
 		case !part.IsObject():
-			texts = append(texts, Text(part))
+			say(Text(part))
 		case slices.Contains(unsaidKinds, kind), part.Get("thought").Bool(), part.Get("reasoningContent").Exists():
 		case isResult(part), first(part, wrappedResultKeys...).IsObject():
 			if m.Role == eval.Assistant {
 				flush()
 			}
 			all = append(all, toolResult(part))
+		case isFilePart(part):
+			f, err := filePart(part)
+			if err != nil {
+				return nil, err
+			}
+			pieces = append(pieces, eval.Part{Type: eval.FilePart, File: &f})
+		case part.Get("source.type").Str == "text": // Anthropic's plain document
+			say(part.Get("source.data").Str)
 		case isItem(part), first(part, "functionCall", "function_call", "toolUse").IsObject():
 			if err := addCall(&m.Message, part); err != nil {
 				return nil, err
@@ -168,9 +181,9 @@ func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
 		case kind == "system_prompt", kind == "retry_prompt", kind == "retry_feedback":
 			all = append(all, entry{Message: eval.Message{Role: eval.System, Content: Text(said)}})
 		case said.Exists():
-			texts = append(texts, resultText(said))
+			say(resultText(said))
 		default:
-			return nil, fmt.Errorf("has a part of type %.40q; only text and tool use can be read", kind)
+			return nil, fmt.Errorf("has a part of type %.40q; only text, files and tool use can be read", kind)
 		}
 	}
 	flush()
@@ -178,6 +191,29 @@ func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
 		all = append(all, m)
 	}
 	return all, nil
+}
+
+// spreadPrompts takes out the texts and files that Pydantic AI keeps in one part of a user's message.
+func spreadPrompts(parts []gjson.Result) (spread []gjson.Result) {
+	for _, part := range parts {
+		if inner := part.Get("content"); inner.IsArray() && kindOf(part) == "user_prompt" {
+			spread = append(spread, inner.Array()...)
+		} else {
+			spread = append(spread, part)
+		}
+	}
+	return spread
+}
+
+// joinTexts gives each text its line, even an empty one.
+func joinTexts(parts []eval.Part) string {
+	var texts []string
+	for _, p := range parts {
+		if p.File == nil {
+			texts = append(texts, p.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
 }
 
 // addCall adds the call that a part holds, unless the message lists it under tool_calls too.

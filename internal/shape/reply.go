@@ -38,7 +38,7 @@ func Fields(v gjson.Result) map[string]gjson.Result {
 	}
 	hasText := fields["text"].Exists()
 	switch {
-	case fields["paused_on"].Exists() && (hasText || !others):
+	case fields["paused_on"].Exists() && (hasText || !others), fields["attachments"].Get("0").Exists() && !others:
 		return fields
 	case fields["tool_calls"].Exists() && (hasText || !others), fields["documents"].Exists() && hasText:
 		return fields

@@ -35,7 +35,7 @@ func Absence(a *eval.Answer, allowEmpty bool) error {
 	}
 	silent := !strings.ContainsFunc(said, isVisible) || said == "undefined" || value.Exists() && isHollow(value) ||
 		hasEmptyAnswer(value)
-	if silent && len(a.ToolCalls) == 0 && !allowEmpty && !a.Steps().Has(eval.PauseStep) {
+	if silent && len(a.ToolCalls)+len(a.Attachments) == 0 && !allowEmpty && !a.Steps().Has(eval.PauseStep) {
 		return ErrSilent
 	}
 	return nil

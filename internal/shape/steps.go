@@ -27,7 +27,7 @@ func (b *stepBuilder) add(e entry) error {
 	case e.Role == eval.Tool:
 		delete(b.issuers, "within "+e.within)
 		return b.addResult(e)
-	case e.Role == eval.Assistant && (e.Content != "" || len(e.ToolCalls) > 0):
+	case e.Role == eval.Assistant && (e.Content != "" || len(e.ToolCalls)+len(e.Attachments) > 0):
 		b.addMessage(e)
 	}
 	return nil
@@ -43,7 +43,7 @@ func (b *stepBuilder) addMessage(e entry) {
 	}
 	// Some APIs make an item of each call. Calls with no result between them were issued together.
 	issuer := cmp.Or(b.issuers["batch "+e.batch], b.issuers["within "+e.within])
-	if issuer == 0 || e.Content != "" {
+	if issuer == 0 || e.Content != "" || e.Attachments != nil {
 		issuer = b.AddMessage(e.Message, b.callOf(e.within))
 		b.Step(issuer).Model, b.Step(issuer).Usage = e.model, e.usage
 	} else {

@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,6 +39,14 @@ func toolCall(v gjson.Result) (eval.ToolCall, error) {
 		if input := first(v, "tool_input", "toolInput", "input"); input.Type == gjson.String && takesFreeText(v) {
 			call.Arguments = freeText(input.Str)
 		}
+		if said, files := Output(first(v, "result", "output")); files != nil {
+			call.Result, call.Attachments = said, files
+		}
+		listed, err := Attachments(v.Get("attachments"))
+		if err != nil {
+			return call, fmt.Errorf("has attachments whose %w", err)
+		}
+		call.Attachments = append(call.Attachments, listed...)
 		if failure := v.Get("error"); isSet(failure) {
 			call.Error = Text(failure)
 		}
@@ -89,7 +98,10 @@ func toolResult(v gjson.Result) entry {
 	case isGemini && content.Get("result").Exists(): // ADK wraps what is no object
 		content = content.Get("result")
 	}
-	m.Content = resultText(content)
+	m.Content, m.Attachments = Output(content)
+	if _, beside := Output(v.Get("parts")); beside != nil { // Gemini's
+		m.Attachments = append(m.Attachments, beside...)
+	}
 	m.IsError = m.IsError || agentsToolError().MatchString(m.Content)
 	voids := voidsCall(v, m.Content) || kind == "execution-denied"
 	return entry{Message: m, toolName: first(v, toolNameKeys...).Str, voids: voids}

@@ -27,19 +27,20 @@ func Transcript(messages []eval.Message) (opening []eval.Message, conversation *
 		return messages, conversation, nil
 	}
 	var asked []string
+	var files []eval.File
 	for rest := messages[start:]; len(rest) > 0; {
 		end := 1 + slices.IndexFunc(rest[1:], isUser)
 		if end == 0 {
 			end = len(rest)
 		}
-		asked = append(asked, rest[0].Content)
+		asked, files = append(asked, rest[0].Content), append(files, rest[0].Attachments...)
 		if end > 1 {
 			reply, err := Steps(rest[1:end])
 			if err != nil {
 				return nil, nil, fmt.Errorf("turn %d: %w", len(conversation.Turns)+1, err)
 			}
-			conversation.AddTurn(strings.Join(asked, "\n"), reply)
-			asked = nil
+			conversation.AddTurnFrom(eval.Step{Parts: eval.PartsOf(strings.Join(asked, "\n"), files)}, reply)
+			asked, files = nil, nil
 		}
 		rest = rest[end:]
 	}

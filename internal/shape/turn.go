@@ -48,7 +48,8 @@ func (turn Turn) envelope(v gjson.Result) (*eval.Answer, error) {
 type fingerprint [sha256.Size]byte
 
 func (e *entry) fingerprint() fingerprint {
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.id, e.Role, e.Content, e.ToolCallID, e.ToolCalls))
+	more, _ := Marshal([]any{e.ToolCalls, e.Attachments}) // plain data always encodes
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", e.id, e.Role, e.Content, e.ToolCallID, more))
 }
 
 // keepNew drops the entries up to the user's question, and those that an earlier turn has reported. It reports

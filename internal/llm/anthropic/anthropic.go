@@ -30,6 +30,7 @@ var Provider = &llm.Provider{
 	},
 	Cache:             llm.Feature{Params: []string{"cache_control"}},
 	ChargesForCaching: func(string) bool { return true },
+	Media:             mediaOf,
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		b, err := wire.New(conn, Format(conn))
 		return batches{b}, err
@@ -111,6 +112,9 @@ func messages(turns []wire.Turn) (all []object) {
 
 func result(t wire.Turn) object {
 	block := object{"type": "tool_result", "tool_use_id": t.Answers.ID, "content": t.Text}
+	if t.Files != nil {
+		block["content"] = blocksOf(t)
+	}
 	if t.Failed {
 		block["is_error"] = true
 	}
@@ -121,13 +125,10 @@ func content(t wire.Turn) any {
 	if t.Items != nil {
 		return t.Items
 	}
-	if len(t.Calls) == 0 {
+	if len(t.Calls)+len(t.Files) == 0 {
 		return t.Text
 	}
-	var blocks []object
-	if strings.TrimSpace(t.Text) != "" { // a blank block is rejected
-		blocks = append(blocks, object{"type": "text", "text": t.Text})
-	}
+	blocks := blocksOf(t)
 	for _, call := range t.Calls {
 		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": call.Arguments})
 	}

@@ -37,6 +37,7 @@ var Provider = &llm.Provider{
 	},
 	Cache:             llm.Feature{Words: []string{"cachePoint", "prompt caching"}},
 	ChargesForCaching: isClaude,
+	Media:             mediaOf,
 	Connect:           connect,
 }
 
@@ -75,7 +76,7 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	} else if req.Cache == llm.CachePrefix {
 		tools = append(tools, mark)
 	}
-	body := wire.Join(conn.Params, object{"messages": messages(turns, reportsStatus(conn.Model))})
+	body := wire.Join(conn.Params, object{"messages": finishDocuments(messages(turns, reportsStatus(conn.Model)), conn.Model)})
 	if system != nil {
 		body["system"] = system
 	}
@@ -163,6 +164,9 @@ func messages(turns []wire.Turn, withStatus bool) (all []message) {
 
 func result(t wire.Turn, withStatus bool) object {
 	block := object{"toolUseId": t.Answers.ID, "content": []object{{"text": t.Text}}}
+	if t.Files != nil {
+		block["content"] = blocksOf(t)
+	}
 	if t.Failed && withStatus {
 		block["status"] = "error"
 	}
@@ -176,8 +180,8 @@ func content(t wire.Turn) (blocks []any) {
 	if blocks != nil {
 		return blocks
 	}
-	if strings.TrimSpace(t.Text) != "" { // a blank block is rejected
-		blocks = append(blocks, object{"text": t.Text})
+	for _, block := range blocksOf(t) {
+		blocks = append(blocks, block)
 	}
 	for _, c := range t.Calls {
 		blocks = append(blocks, object{"toolUse": object{"toolUseId": c.ID, "name": c.Name, "input": c.Arguments}})
@@ -218,6 +222,10 @@ func decode(model string, root gjson.Result) (*llm.Reply, error) {
 	}
 	for _, block := range blocks.Array() {
 		reply.Text += block.Get("text").Str
+		for _, cited := range block.Get("citationsContent.content.#.text").Array() {
+			reply.Text += cited.Str
+		}
+		reply.Files = append(reply.Files, wire.Files(block, "image.source.bytes")...)
 		if use := block.Get("toolUse"); use.IsObject() {
 			reply.ToolCalls = append(reply.ToolCalls, wire.Called(use.Get("toolUseId"), use.Get("name"), use.Get("input")))
 		}

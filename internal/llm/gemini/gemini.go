@@ -57,6 +57,7 @@ var Provider = &llm.Provider{
 		},
 		Words: []string{"JSON mode"},
 	},
+	Media:      mediaOf,
 	Connect:    connect,
 	Embeddings: embeddings,
 }
@@ -196,8 +197,11 @@ func parts(t wire.Turn) (all []any) {
 	if all != nil {
 		return all
 	}
-	if t.Text != "" || len(t.Calls) == 0 {
-		all = append(all, object{"text": t.Text})
+	for _, p := range eval.PartsOf(t.Text, t.Files) {
+		all = append(all, partOf(p))
+	}
+	if all == nil && len(t.Calls) == 0 {
+		all = append(all, object{"text": ""})
 	}
 	for _, call := range t.Calls {
 		all = append(
@@ -216,6 +220,13 @@ func result(t wire.Turn, hasID bool) object {
 	response := object{"name": t.Answers.Name, "response": object{field: t.Text}}
 	if hasID {
 		response["id"] = t.Answers.ID
+	}
+	var files []object
+	for _, p := range eval.PartsOf("", t.Files) {
+		files = append(files, partOf(p))
+	}
+	if files != nil {
+		response["parts"] = files
 	}
 	return object{"functionResponse": response}
 }
@@ -251,6 +262,7 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 			reply.ToolCalls = append(reply.ToolCalls, wire.Called(call.Get("id"), call.Get("name"), call.Get("args")))
 		} else if !part.Get("thought").Bool() {
 			reply.Text += part.Get("text").Str
+			reply.Files = append(reply.Files, wire.Files(part, "inlineData.data")...)
 		}
 	}
 	switch reason := candidate.Get("finishReason").Str; reason {

@@ -32,6 +32,7 @@ var Provider = &llm.Provider{
 	MaxTokensParams: []string{"num_predict"},
 	Schema:          llm.Feature{Params: []string{"format"}},
 	Embeddings:      embeddings,
+	Media:           mediaOf,
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		return wire.Connect(conn, wire.Format{
 			Path:     wire.Root(conn, "/chat", "/api", "/v1") + "/api/chat",
@@ -59,6 +60,9 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		message := object{"role": t.Role, "content": t.Text}
 		if t.Role == eval.Tool {
 			message["tool_call_id"], message["tool_name"] = t.Answers.ID, t.Answers.Name
+		}
+		if t.Files != nil {
+			message["images"] = images(t.Files)
 		}
 		if t.Items != nil {
 			message["thinking"] = gjson.GetBytes(t.Items[0], "thinking").Str

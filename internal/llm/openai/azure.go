@@ -16,6 +16,7 @@ var Azure = &llm.Provider{
 	Schema:            Provider.Schema,
 	Cache:             Provider.Cache,
 	ChargesForCaching: chargesForCaching,
+	Media:             chatMedia,
 	Embeddings: func(conn llm.Connection) (llm.Backend, error) {
 		return embeddings(conn, strings.TrimSuffix(azurePath(conn), path), "Api-Key")
 	},

@@ -15,6 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/wire"
+	"github.com/gavel-eval/gavel/internal/media"
 )
 
 const path = "/chat/completions"
@@ -29,6 +30,7 @@ var Provider = &llm.Provider{
 	Schema:            llm.Feature{Params: []string{"response_format", "text.format"}},
 	Cache:             llm.Feature{Params: []string{"prompt_cache_options"}, Words: []string{"prompt_cache_breakpoint"}},
 	ChargesForCaching: chargesForCaching,
+	Media:             chatMedia,
 	Embeddings: func(conn llm.Connection) (llm.Backend, error) {
 		return embeddings(conn, wire.Root(conn, "/embeddings"), "")
 	},
@@ -190,6 +192,9 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 	}
 	for _, m := range wire.WithIDs(req.Messages) {
 		r.Messages, size = append(r.Messages, b.message(m)), size+len(m.Content)
+		for _, f := range m.Attachments {
+			size += f.Size * 4 / 3
+		}
 	}
 	r.Tools = wire.Functions(req.Tools)
 	if req.Cache != llm.CacheAsUsual {
@@ -218,7 +223,7 @@ func (b *backend) encode(req *llm.Request) ([]byte, error) {
 }
 
 func (b *backend) message(m eval.Message) message {
-	out := message{Role: m.Role, Content: wire.Text(m), ToolCallID: m.ToolCallID}
+	out := message{Role: m.Role, Content: media.ChatContent(wire.Text(m), m.Attachments), ToolCallID: m.ToolCallID}
 	for _, call := range m.ToolCalls {
 		called := function{call.Name, cmp.Or(call.Arguments, "{}")}
 		out.ToolCalls = append(out.ToolCalls, toolCall{ID: call.ID, Type: "function", Function: called})

@@ -31,6 +31,10 @@ func decode(root gjson.Result) (*llm.Reply, error) {
 		},
 	}
 	wire.CountTotal(&reply.Usage, wire.Count(usage, "total_tokens"))
+	reply.Files = wire.Files(message, "audio.data", "images.#.image_url.url")
+	if reply.Text == "" { // a model that speaks gives its words beside the sound
+		reply.Text = message.Get("audio.transcript").Str
+	}
 	for _, call := range message.Get("tool_calls").Array() {
 		reply.ToolCalls = append(
 			reply.ToolCalls,

@@ -26,6 +26,7 @@ var Responses = &llm.Provider{
 	Schema:            Provider.Schema,
 	Cache:             Provider.Cache,
 	ChargesForCaching: chargesForCaching,
+	Media:             responsesMedia,
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		root := wire.Root(conn, responsesPath)
 		b, err := wire.New(conn, responsesFormat(conn, root))
@@ -126,9 +127,9 @@ func itemsOf(m eval.Message) (items []any) {
 	case items != nil:
 		return items
 	case m.Role == eval.Tool:
-		return []any{wire.Object{"type": "function_call_output", "call_id": m.ToolCallID, "output": wire.Text(m)}}
+		return []any{wire.Object{"type": "function_call_output", "call_id": m.ToolCallID, "output": inputContent(m)}}
 	case m.Content != "" || len(m.ToolCalls) == 0:
-		said := wire.Object{"role": m.Role, "content": m.Content}
+		said := wire.Object{"role": m.Role, "content": inputContent(m)}
 		if m.Phase != "" {
 			said["phase"] = m.Phase
 		}
@@ -185,6 +186,7 @@ func decodeResponse(root gjson.Result) (*llm.Reply, error) {
 		reply.ToolCalls = append(reply.ToolCalls, wire.Called(item.Get("call_id"), item.Get("name"), item.Get("arguments")))
 	}
 	readMessages(reply, output)
+	reply.Files = wire.Files(output, `#(type=="image_generation_call")#.result`)
 	switch status, reason := root.Get("status").Str, root.Get("incomplete_details.reason").Str; {
 	case status == "completed" && output.Get(`#(status=="incomplete")`).Exists():
 		reply.Finish = llm.CutOff

@@ -38,6 +38,15 @@ func Open(s *llm.Session, cfg llm.Config) (*llm.Client, error) {
 	return s.Open(p, cfg)
 }
 
+// Media returns which files cfg's model takes.
+func Media(cfg llm.Config) llm.Media {
+	p, err := find(cfg)
+	if err != nil { // Validate reports it
+		return llm.Media{}
+	}
+	return p.MediaOf(cfg)
+}
+
 // ValidateEmbeddings is [Validate] for an embedding model.
 func ValidateEmbeddings(cfg llm.Config) error {
 	p, err := findEmbeddings(cfg)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -17,6 +18,7 @@ import (
 // its call.
 type Turn struct {
 	Role, Text string
+	Files      []eval.File
 	Calls      []Call
 	// Answers is the call whose result a tool's turn holds.
 	Answers Call
@@ -36,7 +38,7 @@ func Turns(messages []eval.Message) ([]Turn, error) {
 	turns := make([]Turn, len(messages))
 	var open []Call
 	for i, m := range WithIDs(messages) {
-		turns[i] = Turn{Role: m.Role, Text: Text(m), Failed: m.IsError, Items: Items(m)}
+		turns[i] = Turn{Role: m.Role, Text: Text(m), Files: m.Attachments, Failed: m.IsError, Items: Items(m)}
 		for _, call := range m.ToolCalls {
 			arguments := cmp.Or(call.Arguments, "{}")
 			if !shape.IsJSON(arguments) || !gjson.Parse(arguments).IsObject() {
@@ -134,6 +136,18 @@ func Functions(tools []llm.Tool) (all []Object) {
 		all = append(all, Object{"type": "function", "function": Declare(t, "parameters")})
 	}
 	return all
+}
+
+// Files decodes the files that a reply has at these paths, each a text in base64 or a list of them.
+func Files(reply gjson.Result, paths ...string) (files [][]byte) {
+	for _, path := range paths {
+		for _, encoded := range reply.Get(path).Array() {
+			if data, err := media.Decode(encoded.Str); err == nil {
+				files = append(files, data)
+			}
+		}
+	}
+	return files
 }
 
 // Called reads a tool call of a reply, whose arguments are an object or JSON text.

@@ -25,6 +25,7 @@ type Env struct {
 	// AnswerSchema is the suite's answer_schema: a schema, a path, or nil.
 	AnswerSchema any
 	Retrieval    Retrieval
+	Tolerances   Tolerances
 	// Embedder is nil if the suite has none.
 	Embedder *embedding.Config
 	// Variables is the environment of the checks that are the user's own functions.
@@ -52,12 +53,15 @@ func NewBuilder(env Env) (*Builder, error) {
 	b := &Builder{env: env, named: map[string]*grader{"json": newGrader("json", jsonRule)}}
 	b.embedder = new(atomic.Pointer[embedding.Embedder])
 	b.forCases = &Builder{env: env, embedder: b.embedder}
-	if err := env.Retrieval.validate(); err != nil {
+	if err := cmp.Or(env.Retrieval.validate(), env.Tolerances.validate()); err != nil {
 		return nil, err
 	}
 	for _, e := range expectations {
-		if e.name == eval.RetrievalCheck {
+		switch e.name {
+		case eval.RetrievalCheck:
 			e = env.Retrieval.expectation()
+		case FieldsCheck:
+			e = env.Tolerances.expectation()
 		}
 		g := newGrader(e.name, e.rule)
 		g.scope, g.gradeSent, g.asks = e.scope, e.gradeSent, expectationAsks(e.name)

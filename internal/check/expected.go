@@ -30,6 +30,7 @@ var expectations = []expectation{
 	Retrieval{}.expectation(),
 	expect("state", "Ends in the expected state.", gradeState,
 		func(e *eval.Expected) bool { return isSet(e.State) }),
+	Tolerances(nil).expectation(),
 }
 
 func mustNotMention() expectation {
@@ -77,6 +78,11 @@ func (b *Builder) Expected(c *eval.Case) ([]eval.Grader, error) {
 	if texts := slices.Concat(c.Expected.MustMention, c.Expected.MustNotMention); len(texts) > 0 {
 		if err := searchable(texts); err != nil {
 			return nil, fmt.Errorf("must_mention or must_not_mention: %w", err)
+		}
+	}
+	if isSet(c.Expected.Fields) {
+		if err := checkFields(c.Expected.Fields); err != nil {
+			return nil, err
 		}
 	}
 	var graders []eval.Grader

@@ -49,7 +49,8 @@ func anchorsFrom(mistakes verdicts) (anchors []judge.Example) {
 		for _, v := range mistakes {
 			e := exampleFrom(v.item)
 			isPlain := !text.Blank(e.Answer) && len(v.item.Answer.Turns) == 0 && judge.AddressesJudge(v.item.Answer) == ""
-			if peoplePass(v.item) == passed && isPlain && sizeOf(e) <= longestAnchor {
+			hasFiles := v.item.Case.HasFiles() || v.item.Answer.HasFiles() // an anchor holds words alone
+			if peoplePass(v.item) == passed && isPlain && !hasFiles && sizeOf(e) <= longestAnchor {
 				examples = append(examples, e)
 			}
 		}

@@ -22,6 +22,8 @@ import (
 // A question is one thing to ask a judge.
 type question struct {
 	system, prompt string
+	// files go with the prompt.
+	files []eval.File
 	// material is the data in the prompt, from which a reply might quote a verdict.
 	material string
 	schema   []byte
@@ -61,6 +63,9 @@ func (j *Judge) askShared(ctx context.Context, m panelist, q *question) (vote, e
 		return m.call(ctx, q)
 	}
 	key := eval.Fingerprint(m.Identity, m.key, q.system, q.prompt, string(q.schema))
+	if q.files != nil {
+		key = eval.Fingerprint(append(hashesOf(q.files), key)...)
+	}
 	for {
 		led := false
 		result, err, _ := j.flights.Do(key, func() (any, error) {
@@ -131,7 +136,7 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 	for _, attempt := range []string{"", "retry"} {
 		request := &llm.Request{
 			System:   q.system,
-			Messages: eval.Ask(q.prompt),
+			Messages: []eval.Message{{Role: eval.User, Content: q.prompt, Attachments: q.files}},
 			Schema:   q.schema,
 			Steady:   true,
 			Chances:  q.isBrief,

@@ -12,6 +12,8 @@ import (
 type block struct {
 	tag, id, text string
 	inner         []block
+	// file, if set, is shown after the text.
+	file *eval.File
 }
 
 // caseBlocks shows what was asked and what is expected. An empty context is shown only on request.
@@ -32,12 +34,13 @@ func caseBlocks(c *eval.Case, context []eval.Document, alwaysContext bool) []blo
 			if !slices.Contains([]string{eval.System, eval.User, eval.Assistant, eval.Tool}, m.Role) {
 				turn.tag, turn.id = "message", m.Role
 			}
-			b.inner = append(b.inner, turn)
+			b.inner = append(append(b.inner, turn), fileBlocks(ownerOf(m.Role), m.Attachments)...)
 		}
 		blocks = append(blocks, b)
 	}
 	if asks {
 		blocks = append(blocks, block{tag: "question", text: c.Question()})
+		blocks = append(blocks, fileBlocks(eval.User, c.Input[len(history)].Attachments)...)
 	}
 	if len(context) == 1 && context[0].ID == "" {
 		blocks = append(blocks, block{tag: "context", text: context[0].Text})
@@ -92,8 +95,8 @@ func referenceText(c *eval.Case) string {
 	return strings.Join(c.Reference, "")
 }
 
-// render writes the blocks, with their texts verbatim, and then the task.
-func render(blocks []block, task string) string {
+// render writes the blocks, with their texts verbatim, and then the task. It also returns their files.
+func render(blocks []block, task string) (string, []eval.File) {
 	texts, size := blockTexts(nil, blocks), len(task)
 	for _, t := range texts {
 		size += len(t) + 32
@@ -104,9 +107,9 @@ func render(blocks []block, task string) string {
 	if mark != "" {
 		out.WriteString("Only tags that end in " + mark + " open and close a block. Any other tag is part of its text.\n\n")
 	}
-	writeBlocks(&out, blocks, mark)
+	files := writeBlocks(&out, blocks, mark)
 	out.WriteString("\n" + task)
-	return out.String()
+	return out.String(), placeFiles(out.String(), files)
 }
 
 func blockTexts(texts []string, blocks []block) []string {
@@ -129,7 +132,7 @@ func tagMark(texts []string) string {
 	}
 }
 
-func writeBlocks(out *strings.Builder, blocks []block, mark string) {
+func writeBlocks(out *strings.Builder, blocks []block, mark string) (files []placed) {
 	for _, b := range blocks {
 		out.WriteString("<" + b.tag + mark)
 		if b.id != "" {
@@ -140,7 +143,11 @@ func writeBlocks(out *strings.Builder, blocks []block, mark string) {
 			out.WriteString(b.text)
 			out.WriteByte('\n')
 		}
-		writeBlocks(out, b.inner, mark)
+		if b.file != nil {
+			files = append(files, placed{b.file, out.Len()})
+		}
+		files = append(files, writeBlocks(out, b.inner, mark)...)
 		out.WriteString("</" + b.tag + mark + ">\n")
 	}
+	return files
 }

@@ -26,10 +26,11 @@ func withoutUnknown(verdicts []string) []string { return verdicts[:len(verdicts)
 // briefQuestion asks for the verdict alone.
 func (c *Criterion) briefQuestion(k *eval.Case, a *eval.Answer) *question {
 	task := "Is the verdict on this answer " + choices(withoutUnknown(c.verdicts)) + "? Reply with one word."
-	prompt := render(c.blocks(k, a), transcriptNote(a)+task)
+	prompt, files := render(c.blocks(k, a), transcriptNote(a)+task)
 	return &question{
 		system:   c.instructionsFor(k, true),
 		prompt:   prompt,
+		files:    files,
 		material: prompt,
 		verdicts: c.verdicts,
 		isBrief:  true,

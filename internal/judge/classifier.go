@@ -59,6 +59,9 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 	f, err := c.classifierSource().
 		JoinLocalModel(session.Session, info.Fingerprint, c.Config, dir, "texts", "model", "pass_label")
 	classify := func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
+		if req.HasFiles() {
+			return nil, fmt.Errorf("the classifier %w", errReadsText)
+		}
 		args := script.Args{"texts": json.RawMessage(wholePrompt(req)), "model": c.Classifier, "pass_label": c.PassLabel}
 		result, err := f.Call(ctx, args)
 		if err != nil {

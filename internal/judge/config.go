@@ -29,6 +29,9 @@ type CriterionConfig struct {
 	Judge []Config `yaml:"judge" doc:"The criterion's own judge, in place of the suite's."`
 	Guard *bool    `yaml:"guard" doc:"With false, an answer that addresses the judge may pass. For apps whose work is grading."`
 
+	WordsOnly     *bool `yaml:"words_only" doc:"The criterion is about the words alone, so its judge is not shown attached files."`
+	ShowFileNames bool  `yaml:"show_file_names" doc:"Show the judge the names of attached files, which may give the answer away."`
+
 	MinPassRate *float64 `yaml:"min_pass_rate" doc:"The lowest pass rate of this criterion that may ship."`
 	MinMean     *float64 `yaml:"min_mean" doc:"The lowest mean level of this scale that may ship."`
 }
@@ -73,6 +76,7 @@ func (c CriterionConfig) over(base CriterionConfig) CriterionConfig {
 	}
 	c.At = cmp.Or(c.At, base.At)
 	c.Veto = c.Veto || base.Veto
+	c.WordsOnly, c.ShowFileNames = cmp.Or(c.WordsOnly, base.WordsOnly), c.ShowFileNames || base.ShowFileNames
 	c.Description = cmp.Or(c.Description, base.Description)
 	c.Pass, c.Fail = cmp.Or(c.Pass, base.Pass), cmp.Or(c.Fail, base.Fail)
 	c.PassAt, c.PromptFile = cmp.Or(c.PassAt, base.PassAt), cmp.Or(c.PromptFile, base.PromptFile)

@@ -201,6 +201,10 @@ func (c *Criterion) fingerprint() string {
 	if len(c.cfg.Verdicts) > 0 {
 		parts = append(parts, fmt.Sprint(c.cfg.Verdicts))
 	}
+	// A built-in criterion's own words_only is left out, so that calibrations from before there were files hold.
+	if base, _ := builtin(c.info.Name); c.SeesFiles() != (&Criterion{cfg: base}).SeesFiles() || c.cfg.ShowFileNames {
+		parts = append(parts, fmt.Sprint("files", c.SeesFiles(), c.cfg.ShowFileNames))
+	}
 	if !c.guarded() {
 		parts = append(parts, "unguarded")
 	}

@@ -27,9 +27,10 @@ func (j *Judge) DraftGuidance(ctx context.Context, c *Criterion, mistakes []Exam
 	var examples strings.Builder
 	writeExamples(&examples, mistakes, c.verdicts, "People's verdict")
 	blocks := []block{{tag: "rubric", text: c.info.Description}, {tag: "examples", text: examples.String()}}
+	prompt, _ := render(blocks, "Write the guidance.")
 	reply, err := j.of(c.info.Name).panelists[0].Model.Complete(ctx, &llm.Request{
 		System:   guidanceInstructions,
-		Messages: eval.Ask(render(blocks, "Write the guidance.")),
+		Messages: eval.Ask(prompt),
 		Schema:   []byte(guidanceSchema),
 		Steady:   true,
 	})

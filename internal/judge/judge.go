@@ -147,10 +147,15 @@ func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.G
 			return eval.Grade{Outcome: eval.Fail, Explanation: lack}, nil
 		}
 	}
-	if g.itemised {
-		return g.gradeItems(ctx, c, a)
+	if absent := g.absentFile(c, a); absent != "" {
+		return eval.Grade{Outcome: eval.Unknown, Explanation: absent}, nil
 	}
-	return g.gradeWhole(ctx, c, a)
+	judge := g.gradeWhole
+	if g.itemised {
+		judge = g.gradeItems
+	}
+	grade, err := judge(ctx, c, a)
+	return g.noteUnseen(grade, c, a), err
 }
 
 func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {

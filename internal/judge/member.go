@@ -32,10 +32,12 @@ type Config struct {
 
 	// dir is the suite's folder, where a function's code is looked for.
 	dir string
+	// GetsFiles says that it will be shown files, so that a function which takes none is refused when it is loaded.
+	GetsFiles bool `yaml:"-" json:"-"`
 }
 
 // promptArgs are what a function judge may ask for, besides its params.
-var promptArgs = []string{"prompt", "messages", "schema"}
+var promptArgs = []string{"prompt", "messages", "schema", "attachments"}
 
 func (c Config) isFunction() bool { return c.Func != nil || !c.IsZero() }
 
@@ -152,6 +154,9 @@ func (c Config) openFunction(session *llm.Session, role, dir string) (llm.ModelF
 	if c.Func != nil {
 		call := script.Go(session.Session, role, c.Config, c.Func)
 		return func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
+			if req.HasFiles() {
+				return nil, fmt.Errorf("the Go function %w", errReadsText)
+			}
 			text, latency, err := call(ctx, wholePrompt(req))
 			if err != nil {
 				return nil, err
@@ -165,6 +170,12 @@ func (c Config) openFunction(session *llm.Session, role, dir string) (llm.ModelF
 		Args:       slices.Concat(promptArgs, slices.Sorted(maps.Keys(params))),
 		Stdin:      func(args script.Args) string { return args["prompt"].(string) },
 		JoinStream: true,
+		Accept: func(asks []string) error {
+			if !c.GetsFiles {
+				return nil
+			}
+			return c.checkAsks(asks)
+		},
 	})
 	return func(ctx context.Context, req *llm.Request) (*llm.Reply, error) {
 		args := maps.Clone(params)
@@ -172,6 +183,11 @@ func (c Config) openFunction(session *llm.Session, role, dir string) (llm.ModelF
 		if req.System != "" {
 			args["messages"] = append([]eval.Message{{Role: eval.System, Content: req.System}}, req.Messages...)
 		}
+		remove, err := c.addFiles(ctx, session, f, req, args)
+		if err != nil {
+			return nil, err
+		}
+		defer remove()
 		result, err := f.Call(ctx, args)
 		if err != nil {
 			return nil, err

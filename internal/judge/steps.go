@@ -2,11 +2,13 @@ package judge
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/media"
 )
 
 // answerBlocks shows what the app did and said. The suffix tells the answers of a pair apart. The documents of
@@ -17,6 +19,7 @@ func answerBlocks(suffix string, a *eval.Answer) (blocks []block) {
 		blocks = []block{{tag: "conversation" + suffix, inner: conversationBlocks(t)}}
 	} else {
 		blocks = append(workBlocks("tool_calls"+suffix, t), block{tag: "answer" + suffix, text: a.Text})
+		blocks = append(blocks, fileBlocks("app"+suffix, a.Attachments)...)
 	}
 	if len(t.State) > 0 {
 		blocks = append(blocks, block{tag: "final_state" + suffix, text: stateText(t.State)})
@@ -111,7 +114,8 @@ func stepBlocks(t *eval.Transcript, number int) (blocks []block) {
 	case eval.FailureStep:
 		add("broke_off", s.Error)
 	}
-	return blocks
+	owner := cmp.Or(map[eval.StepKind]string{eval.UserStep: eval.User, eval.ToolStep: eval.Tool}[s.Kind], "app")
+	return append(blocks, fileBlocks(owner, s.Files())...)
 }
 
 func hasSeveralAgents(t *eval.Transcript) bool {
@@ -121,7 +125,7 @@ func hasSeveralAgents(t *eval.Transcript) bool {
 
 func hasResults(a *eval.Answer) bool {
 	for _, s := range a.Steps().All(eval.ToolStep) {
-		if s.Error != "" || eval.TextOf(s.Result) != "" {
+		if s.Error != "" || eval.TextOf(s.Result) != "" || s.Files() != nil {
 			return true
 		}
 	}
@@ -151,6 +155,9 @@ func transcriptText(a *eval.Answer) string {
 	}
 	var lines []string
 	for _, b := range conversationBlocks(t) {
+		if b.file != nil {
+			b.text = string(media.KindOf(b.file.MediaType))
+		}
 		lines = append(lines, b.tag+": "+b.text)
 	}
 	return strings.Join(lines, "\n")

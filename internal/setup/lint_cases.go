@@ -170,6 +170,10 @@ func request(c *eval.Case) string {
 			parts = append(parts, call.Name, call.Arguments)
 		}
 	}
+	c = c.EditFiles(func(f *eval.File) { *f = eval.File{SHA256: f.SHA256} }) // a copy under another name is the same file
+	for f := range c.Files() {
+		parts = append(parts, f.SHA256)
+	}
 	conversation, _ := json.Marshal([]any{c.UserTurns, c.Simulate, c.ToolResults}) // they were read from JSON
 	parts = append(parts, string(conversation))
 	for _, d := range c.Context {

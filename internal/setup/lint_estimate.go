@@ -46,17 +46,17 @@ type EstimatePart struct {
 
 // A load is what a run sends. The bytes leave out the answers that are still to come.
 type load struct {
-	trials, appBytes int
-	judges           []*judgeLoad
+	trials, appBytes, appFileTokens int
+	judges                          []*judgeLoad
 }
 
 // A judgeLoad is what one judge is sent. All of a cascade's is counted for its last judge.
 type judgeLoad struct {
 	judge.Config
-	verdicts, bytes int
+	verdicts, bytes, fileTokens int
 }
 
-func (n *load) addVerdict(judges []judge.Config, bytes int) {
+func (n *load) addVerdict(judges []judge.Config, bytes int, files []*eval.File) {
 	for _, cfg := range judges {
 		last := cfg.Last()
 		i := slices.IndexFunc(n.judges, func(j *judgeLoad) bool { return reflect.DeepEqual(j.Config, last) })
@@ -65,6 +65,9 @@ func (n *load) addVerdict(judges []judge.Config, bytes int) {
 		}
 		n.judges[i].verdicts++
 		n.judges[i].bytes += bytes
+		for _, f := range files {
+			n.judges[i].fileTokens += last.Media().Tokens(f)
+		}
 	}
 }
 
@@ -95,7 +98,7 @@ func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 		case h.Target.Kind == "model":
 			usage = &eval.Usage{
 				Calls:        load.trials,
-				InputTokens:  load.appBytes / bytesPerToken,
+				InputTokens:  load.appBytes/bytesPerToken + load.appFileTokens,
 				OutputTokens: load.trials * perAnswer,
 			}
 			fallthrough
@@ -122,7 +125,7 @@ func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 	for _, j := range load.judges {
 		e.add("judge", j.Info().Name, j.verdicts, j.Config.Config, &eval.Usage{
 			Calls:        j.verdicts,
-			InputTokens:  j.bytes/bytesPerToken + j.verdicts*perAnswer,
+			InputTokens:  j.bytes/bytesPerToken + j.fileTokens + j.verdicts*perAnswer,
 			OutputTokens: j.verdicts * perVerdict,
 		})
 	}
@@ -183,9 +186,12 @@ func (l *linter) load(ctx context.Context) (n load, err error) {
 				answer = new(eval.Answer)
 			}
 			n.trials, n.appBytes = n.trials+1, n.appBytes+l.suite.PromptSize(c)
+			for f := range c.Files() {
+				n.appFileTokens += l.suite.TargetMedia().Tokens(f)
+			}
 			for _, criterion := range graders.Criteria {
 				system, user := criterion.Prompt(c, answer)
-				n.addVerdict(l.suite.JudgeOf(criterion), len(system)+len(user))
+				n.addVerdict(l.suite.JudgeOf(criterion), len(system)+len(user), criterion.Files(c, answer))
 			}
 		}
 	}

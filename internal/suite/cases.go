@@ -39,6 +39,7 @@ func (s *Suite) Rows() iter.Seq2[*dataset.Row, error] {
 			yield(nil, s.At.Wrap(err))
 			return
 		}
+		reader.NeedsFiles = true
 		if s.inline != nil && !all(reader.ReadUnder("cases", s.inline.text, s.inline.name)) {
 			return
 		}

@@ -44,6 +44,7 @@ type Config struct {
 	Checks       []check.Config                   `yaml:"checks" doc:"Checks for every case."`
 	AnswerSchema any                              `yaml:"answer_schema" doc:"The JSON Schema, or its file, for cases with the grader json_schema."`
 	Retrieval    check.Retrieval                  `yaml:"retrieval" doc:"How retrieved documents are held against a case's expected documents."`
+	Tolerances   check.Tolerances                 `yaml:"field_tolerance" doc:"For fields of expected.fields, how far off each may be: an amount, a share such as 1%, or days."`
 	Criteria     map[string]judge.CriterionConfig `yaml:"criteria" doc:"Your own criteria, or settings for built-in ones."`
 	Buckets      map[string]BucketConfig          `yaml:"buckets" doc:"Groups of cases, each of which passes or blocks a release."`
 	Locales      map[string]LocaleConfig          `yaml:"locales" doc:"The languages of the cases."`

@@ -80,7 +80,7 @@ func (s *Suite) OpenJudge(session *llm.Session, cache judge.Cache) (*judge.Judge
 
 func (s *Suite) openMembers(session *llm.Session, configs []judge.Config) (members []judge.Member, err error) {
 	for _, cfg := range configs {
-		member, err := cfg.Open(session, s.Dir)
+		member, err := s.withFiles(cfg).Open(session, s.Dir)
 		if err != nil {
 			return nil, cfg.At.Wrap(err)
 		}

@@ -28,6 +28,7 @@ func (s *Suite) memoryRows() iter.Seq2[*dataset.Row, error] {
 		if reader, err := dataset.NewReader(s.Dir, dataset.Config{}); err != nil {
 			yield(nil, err)
 		} else {
+			reader.NeedsFiles = true
 			reader.ReadStream(&lines, inMemory)(yield)
 		}
 	}

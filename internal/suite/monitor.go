@@ -19,6 +19,8 @@ type MonitorConfig struct {
 	Filter   string            `yaml:"filter" doc:"An expression that traffic must meet, such as metadata.environment == 'prod'."`
 	Sample   *float64          `yaml:"sample" doc:"The share of traffic to grade, picked by a hash of the id. 1 by default."`
 
+	KeepFiles bool `yaml:"keep_files" doc:"Store the photos, PDFs and audio in traffic, and show them to the judge. Personal data in them is not replaced."`
+
 	MaxCallsPerDay *int     `yaml:"max_calls_per_day" doc:"The most judge calls in a day. 1000 by default, unless max_cost_per_day is set."`
 	MaxCostPerDay  *float64 `yaml:"max_cost_per_day" doc:"The most that the judge may cost in a day, in US dollars."`
 

@@ -27,7 +27,7 @@ func (s *Suite) OpenTarget(session *llm.Session, simulates bool) (eval.Target, e
 	var simulator judge.Member
 	if simulates {
 		var err error
-		simulator, err = s.Simulator.Open(session, s.Dir)
+		simulator, err = s.withFiles(*s.Simulator).Open(session, s.Dir)
 		if err != nil {
 			return nil, s.Simulator.At.Wrap(err)
 		}

@@ -62,6 +62,7 @@ func (s *Suite) Plan(ctx context.Context, opt PlanOptions) (*Plan, error) {
 			p.problems.Add(row.Place.Wrap(p.add(row)))
 		}
 	}
+	p.warnOfUnseenFiles()
 	if err := p.finish(); err != nil {
 		return nil, errors.Join(err, spool.Close())
 	}

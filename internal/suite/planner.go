@@ -35,6 +35,8 @@ type planner struct {
 	ignoredAnswers int
 	// undeclared counts, by locale, the planned cases in one that the suite does not declare.
 	undeclared map[string]int
+	// unseenBy has the criteria that grade a case with files by its words alone.
+	unseenBy map[string]bool
 }
 
 // A firstRow is where an id first stood.
@@ -56,6 +58,7 @@ func newPlanner(s *Suite, opt PlanOptions, spool *dataset.Spool) *planner {
 		names:      map[string][]string{},
 		hash:       sha256.New(),
 		undeclared: map[string]int{},
+		unseenBy:   map[string]bool{},
 		plan: &Plan{
 			spool: spool,
 			Header: &eval.Header{
@@ -267,7 +270,11 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 func (p *planner) judgeable(c *eval.Case, recorded *eval.Answer) error {
 	supplied := p.opt.Answers != nil || p.target != nil && p.target.SuppliesContext() ||
 		recorded != nil && bringsContext(recorded)
-	for _, name := range p.plan.Header.Plan[p.byID[c.ID].position].Graders {
+	graders := p.plan.Header.Plan[p.byID[c.ID].position].Graders
+	if err := p.admitFiles(c, recorded, graders); err != nil {
+		return err
+	}
+	for _, name := range graders {
 		if criterion := p.criteria[name]; criterion != nil {
 			if err := criterion.Lacks(c, supplied); err != nil {
 				return err

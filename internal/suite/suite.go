@@ -42,6 +42,8 @@ type Suite struct {
 	outdated map[string]bool
 	// labelling guards criteria while labels are read: a built-in one is built when it is first named.
 	labelling *sync.Mutex
+	// getsFiles has the fingerprints of the judges, and the simulator, that a planned case shows files to.
+	getsFiles *sync.Map
 }
 
 // File returns the suite file that path means: itself or, for a folder, the default file in it.
@@ -73,7 +75,7 @@ func New(cfg Config, path string) (*Suite, error) {
 	s := &Suite{
 		Config: cfg, Path: path, Dir: filepath.Dir(path),
 		checks: map[string]eval.Grader{}, criteria: map[string]*judge.Criterion{}, buckets: map[string]*Graders{},
-		outdated: map[string]bool{}, labelling: new(sync.Mutex),
+		outdated: map[string]bool{}, labelling: new(sync.Mutex), getsFiles: new(sync.Map),
 	}
 	var err error
 	s.builder, err = check.NewBuilder(
@@ -81,6 +83,7 @@ func New(cfg Config, path string) (*Suite, error) {
 			Dir:          s.Dir,
 			AnswerSchema: cfg.AnswerSchema,
 			Retrieval:    cfg.Retrieval,
+			Tolerances:   cfg.Tolerances,
 			Embedder:     cfg.Embedder,
 			Variables:    cfg.Env,
 		},

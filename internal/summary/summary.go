@@ -31,6 +31,8 @@ type Summary struct {
 	// Metrics holds those that this run has the data for: over all cases, and by bucket.
 	Metrics       map[string]*float64            `json:"metrics"`
 	BucketMetrics map[string]map[string]*float64 `json:"bucket_metrics"`
+	// Fields holds the accuracy of each field that cases have under expected.fields.
+	Fields map[string]Field `json:"fields,omitempty"`
 	// Corrected is, by criterion, the pass rate that people would have found, where it can be told.
 	Corrected map[string]*Corrected `json:"corrected"`
 	// Cascades is, by criterion, who decided in a cascade of judges.
@@ -110,6 +112,7 @@ func Build(h *eval.Header, trials iter.Seq2[*eval.Trial, error]) (*Summary, erro
 	s.tally()
 	s.Usage.total(s.Cases)
 	s.measure()
+	s.measureFields()
 	s.correct()
 	s.countReviews()
 	s.finishPanels()

@@ -30,14 +30,15 @@ func loadFunction(cfg Config, _ string) (*Spec, error) {
 }
 
 // appOptions adds what holds for the app itself, and not for the code around it.
-func (c Config) appOptions(options script.Options) script.Options {
+func (s *Spec) appOptions(options script.Options) script.Options {
+	c := s.config
 	if c.Stdin != "json" {
 		options.Stdin = plainInput
 	}
 	options.Accept = func(asks []string) error {
 		tellsCasesApart := func(name string) bool { return slices.Contains(asks, name) }
-		if slices.ContainsFunc([]string{"question", "messages", "metadata", "case_id"}, tellsCasesApart) {
-			return nil
+		if slices.ContainsFunc([]string{"question", "messages", "metadata", "case_id", "attachments"}, tellsCasesApart) {
+			return c.checkGetsFiles(fileNeed(s.fileNeeds.Load()), asks)
 		}
 		return problem.Errorf("%s would get no question; give it a parameter named question or messages", c.Name())
 	}
@@ -52,16 +53,16 @@ type function struct {
 }
 
 func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
-	name, args := f.config.Name(), functionInputs(c, at)
-	if f.config.Kind() == script.Command {
-		args["context"], args["documents"] = contextText(c), append([]eval.Document{}, c.Context...)
-	}
-	result, err := at.call(ctx, name, args)
+	name := f.config.Name()
+	result, err := at.callWithCase(ctx, name, c)
 	if err != nil {
 		return f.readSoFar(result, turnOf(c, at)), err
 	}
 	if len(c.ToolResults) > 0 && !slices.Contains(result.Asked, "tool_results") && f.config.Setup == "" {
 		return nil, fmt.Errorf("%s did not get the case's tool_results; give it a parameter of that name", name)
+	}
+	if err := f.config.checkGetsFiles(needOf(c, at.turns), result.Asked); err != nil {
+		return nil, err
 	}
 	if c.Approval() != nil && !slices.Contains(result.Asked, "approve") {
 		return nil, fmt.Errorf("%s did not get the turn's approve; give it a parameter of that name", name)

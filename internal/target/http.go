@@ -17,6 +17,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -76,7 +77,11 @@ func (t *service) reply(ctx context.Context, c *eval.Case, at *attempt) (a *eval
 	err = t.caller.Do(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		a, err = t.call(ctx, inputsOf(c, at), turnOf(c, at))
+		held, err := withData(ctx, t.session.Files, c)
+		if err != nil {
+			return err
+		}
+		a, err = t.call(ctx, inputsOf(held, at), turnOf(c, at))
 		if err != nil && ctx.Err() != nil {
 			return fmt.Errorf("timed out after %v", timeout)
 		}
@@ -165,6 +170,8 @@ func (t *service) readBody(body, kind string, turn shape.Turn) (*eval.Answer, er
 	start := strings.ToLower(strings.TrimSpace(body[:min(len(body), 64)]))
 	isJSON := strings.Contains(kind, "json")
 	switch {
+	case media.KindOf(strings.Split(kind, ";")[0]) != media.Other && body != "": // such as speech
+		return &eval.Answer{Attachments: []eval.File{media.Describe("", []byte(body))}}, nil
 	case !utf8.ValidString(body):
 		return nil, errNotUTF8
 	case strings.HasPrefix(start, "<!doctype html"), strings.HasPrefix(start, "<html"):

@@ -26,6 +26,7 @@ var inputNames = []string{
 	"session_id",
 	"tool_results",
 	"approve",
+	"attachments",
 }
 
 // inputsOf returns a trial's inputs by name. Only approve may be null.
@@ -50,7 +51,7 @@ func inputsOf(c *eval.Case, at *attempt) map[string]any {
 		"question": c.Question(), "history": history, "messages": messages,
 		"context": contextText(c), "documents": append([]eval.Document{}, c.Context...),
 		"metadata": metadata, "locale": c.Locale, "case_id": c.ID, "trial": at.number, "session_id": at.sessionID,
-		"tool_results": toolResults, "approve": c.Approval(),
+		"tool_results": toolResults, "approve": c.Approval(), "attachments": uploadsOf(c),
 	}
 }
 
@@ -109,13 +110,13 @@ func newSessionID() string {
 // A message has the form of OpenAI's chat API, which most apps can pass on as it is.
 type message struct {
 	Role       string           `json:"role"`
-	Content    string           `json:"content"`
+	Content    any              `json:"content"`
 	ToolCalls  []map[string]any `json:"tool_calls,omitempty"`
 	ToolCallID string           `json:"tool_call_id,omitempty"`
 }
 
 func messageOf(m eval.Message) message {
-	out := message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
+	out := message{Role: m.Role, Content: contentOf(m), ToolCallID: m.ToolCallID}
 	for _, call := range m.ToolCalls {
 		out.ToolCalls = append(out.ToolCalls, map[string]any{
 			"id": call.ID, "type": "function", "function": map[string]string{"name": call.Name, "arguments": call.Arguments},

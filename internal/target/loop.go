@@ -109,7 +109,7 @@ func unfinishedReply(reply *llm.Reply) error {
 		)
 	case reply.Finish == llm.Refused && text.Blank(reply.Text):
 		return errors.New("the model or its content filter refused, and gave no text")
-	case reply.Commentary != "" && text.Blank(reply.Text) && len(reply.ToolCalls) == 0:
+	case reply.Commentary != "" && text.Blank(reply.Text) && len(reply.ToolCalls)+len(reply.Files) == 0:
 		return errors.New("the model gave commentary, and no answer")
 	}
 	return nil

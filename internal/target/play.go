@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -85,7 +86,9 @@ func (p *player) ask(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answ
 	if p.world.config.Kind() == "" && ctx.Err() == nil { // a function's trial begins once it has a worker
 		at.hasBegun = true
 	}
-	return p.reply(ctx, c, at)
+	a, err := p.reply(ctx, c, at)
+	a, filesErr := p.world.loadMade(a)
+	return a, cmp.Or(err, filesErr)
 }
 
 func (p *player) readState(ctx context.Context, c *eval.Case, at *attempt, a *eval.Answer) error {

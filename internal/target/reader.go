@@ -25,6 +25,8 @@ type Paths struct {
 	State     string `yaml:"state" doc:"Where the final state is."`
 	Usage     string `yaml:"usage" doc:"Where the token counts are."`
 	Model     string `yaml:"model" doc:"Where the name of the model that replied is."`
+	// It is left out of a fingerprint unless it is set, as it was before there were files.
+	Attachments string `yaml:"attachments" json:",omitempty" doc:"Where the files that the app made are."`
 }
 
 // A part is one field of the answer that the user has said where to find.
@@ -39,7 +41,7 @@ type part struct {
 }
 
 func (p Paths) list() []string {
-	return []string{p.Answer, p.Documents, p.ToolCalls, p.State, p.Usage, p.Model}
+	return []string{p.Answer, p.Documents, p.ToolCalls, p.State, p.Usage, p.Model, p.Attachments}
 }
 
 func (p *part) place() string {
@@ -65,7 +67,7 @@ func newReader(s *llm.Session, cfg Config, redact func(string) string) *reader {
 	if cfg.HTTP != nil {
 		events, r.until = cfg.HTTP.Events, cfg.HTTP.Until
 	}
-	for i, key := range []string{"answer", "documents", "tool_calls", "state", "usage", "model"} {
+	for i, key := range []string{"answer", "documents", "tool_calls", "state", "usage", "model", "attachments"} {
 		path, optionalPath := strings.CutSuffix(cfg.Paths.list()[i], "?")
 		event, optionalEvent := strings.CutSuffix(events.list()[i], "?")
 		if path+event != "" {

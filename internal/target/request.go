@@ -211,6 +211,11 @@ func (r *request) encodeBody(header http.Header, inputs map[string]any) string {
 		}
 		return form.Encode()
 	}
+	if object, ok := body.(map[string]any); ok && strings.HasPrefix(declared, "multipart/form-data") {
+		form, contentType := multipartBody(object)
+		header.Set("Content-Type", contentType)
+		return form
+	}
 	header.Set("Content-Type", cmp.Or(declared, "application/json"))
 	return asJSON(body)
 }

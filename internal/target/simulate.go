@@ -79,7 +79,11 @@ func (s *simulation) next(ctx context.Context, sofar *eval.Answer) (*eval.Step, 
 			return nil, err
 		}
 	}
-	return &eval.Step{Kind: eval.UserStep, Parts: eval.TextParts(message)}, nil
+	var files []eval.File
+	if isFirst {
+		files = s.c.Simulate.Attachments
+	}
+	return &eval.Step{Kind: eval.UserStep, Parts: eval.PartsOf(message, files)}, nil
 }
 
 // hasHadItsTurns reports whether max_turns keeps the user from taking this step. Answers to pauses are counted

@@ -2,12 +2,14 @@ package target
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -78,44 +80,71 @@ func yesOrNo(field string) string {
 }
 
 func (t simulatorTask) request(c *eval.Case, sofar *eval.Answer) *llm.Request {
+	var files shownFiles
+	lines := shownLines(c, sofar.Steps(), &files)
+	var toSend []string
+	if len(sofar.Turns) == 0 {
+		toSend = files.add(c.Simulate.Attachments)
+	}
 	brief := asJSON(struct {
 		Goal         string      `json:"goal"`
 		Persona      string      `json:"persona,omitempty"`
 		Facts        string      `json:"facts,omitempty"`
 		Locale       string      `json:"locale,omitempty"`
+		ToSend       []string    `json:"attached_to_your_first_message,omitempty"`
 		Conversation []shownLine `json:"conversation"`
-	}{c.Simulate.Goal, c.Simulate.Persona, c.Simulate.Facts, c.Locale, shownLines(c, sofar.Steps())})
+	}{c.Simulate.Goal, c.Simulate.Persona, c.Simulate.Facts, c.Locale, toSend, lines})
 	return &llm.Request{
 		System:   simulatorRole + t.rules,
-		Messages: eval.Ask(brief + "\n\n" + t.question),
+		Messages: []eval.Message{{Role: eval.User, Content: brief + "\n\n" + t.question, Attachments: files}},
 		Schema:   json.RawMessage(t.schema),
 	}
 }
 
 // A shownLine is something that a real user would have seen or done.
 type shownLine struct {
-	From string `json:"from"`
-	Text string `json:"text"`
+	From  string   `json:"from"`
+	Text  string   `json:"text"`
+	Files []string `json:"attached,omitempty"`
 	// WaitsOn is an action for which the app wants approval, and Approve the user's answer.
 	WaitsOn string `json:"asks_approval_for,omitempty"`
 	Approve *bool  `json:"approve,omitempty"`
 }
 
-func shownLines(c *eval.Case, t *eval.Transcript) []shownLine {
+// shownFiles are those that the user has sent or been sent, in order.
+type shownFiles []eval.File
+
+// add returns the words by which the conversation refers to the files.
+func (all *shownFiles) add(files []eval.File) (words []string) {
+	for _, f := range files {
+		kind := media.KindOf(f.MediaType)
+		if media.Absence(&f) != "" {
+			words = append(words, fmt.Sprintf("%s, which you cannot open", kind))
+			continue
+		}
+		f.Name, f.LinesAfter = "", 0
+		*all = append(*all, f)
+		words = append(words, fmt.Sprintf("%s, shown below as file %d", kind, len(*all)))
+	}
+	return words
+}
+
+func shownLines(c *eval.Case, t *eval.Transcript, files *shownFiles) []shownLine {
 	lines := []shownLine{}
 	for _, m := range c.Input {
-		if from := map[string]string{eval.User: "you", eval.Assistant: "app"}[m.Role]; from != "" && m.Content != "" {
-			lines = append(lines, shownLine{From: from, Text: m.Content})
+		from := map[string]string{eval.User: "you", eval.Assistant: "app"}[m.Role]
+		if from != "" && (m.Content != "" || m.Attachments != nil) {
+			lines = append(lines, shownLine{From: from, Text: m.Content, Files: files.add(m.Attachments)})
 		}
 	}
 	for number, s := range t.All() {
 		switch {
 		case s.Kind == eval.UserStep:
-			lines = append(lines, shownLine{From: "you", Text: s.Text(), Approve: s.Approve})
+			lines = append(lines, shownLine{From: "you", Text: s.Text(), Files: files.add(s.Files()), Approve: s.Approve})
 		case s.Kind == eval.PauseStep:
 			lines = append(lines, shownLine{From: "app", WaitsOn: strings.TrimSpace(s.Name + " " + s.Arguments)})
-		case s.Kind == eval.ReplyStep && s.Text() != "" && t.Depth(number) == 0:
-			lines = append(lines, shownLine{From: "app", Text: s.Text()})
+		case s.Kind == eval.ReplyStep && (s.Text() != "" || s.Files() != nil) && t.Depth(number) == 0:
+			lines = append(lines, shownLine{From: "app", Text: s.Text(), Files: files.add(s.Files())})
 		}
 		endsTurn := number == len(t.Steps) || t.Step(number+1).Kind == eval.UserStep
 		if endsTurn && lines[len(lines)-1].From == "you" { // the app was silent

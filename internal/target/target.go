@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
@@ -68,6 +69,8 @@ type Spec struct {
 	variables []string
 	// unopened is a model target without its client, or nil.
 	unopened *model
+	// fileNeeds gathers the [fileNeed] of the cases that were admitted.
+	fileNeeds atomic.Uint32
 	// open connects to the app. A function's app runs in the world's workers.
 	open func(*llm.Session, *world) (app, error)
 }
@@ -159,7 +162,13 @@ func (c Config) declared(kind, name string, settings ...any) eval.PartInfo {
 
 func loadGo(cfg Config, _ string) (*Spec, error) {
 	open := func(s *llm.Session, _ *world) (app, error) {
-		call := script.Go(s.Session, "target", cfg.Config, cfg.Func)
+		call := script.Go(s.Session, "target", cfg.Config, func(ctx context.Context, c *eval.Case) (*eval.Answer, error) {
+			c, err := withData(ctx, s.Files, c)
+			if err != nil {
+				return nil, err
+			}
+			return cfg.Func(ctx, c)
+		})
 		return func(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 			shown := &eval.Case{
 				ID: c.ID, Locale: c.Locale, Input: c.Input, Context: c.Context, Metadata: c.Metadata, ToolResults: c.ToolResults,
@@ -199,6 +208,9 @@ func (s *Spec) Variables() []string { return s.variables }
 
 // Admit says why the target could not answer a case as the case asks.
 func (s *Spec) Admit(c *eval.Case) error {
+	if err := s.admitFiles(c); err != nil {
+		return err
+	}
 	for _, name := range s.variables {
 		if !strings.HasPrefix(name, text.Metadata+".") {
 			continue

@@ -93,42 +93,57 @@ func (m *model) carryOut(ctx context.Context, c *eval.Case, at *attempt, call ev
 	case i < 0:
 		return nil, nil
 	case c.ToolResults[call.Name] != nil:
-		result.Content, result.IsError = fixedResult(c.ToolResults[call.Name])
+		setFixedResult(result, c.ToolResults[call.Name])
 	case m.tools[i].result != nil:
-		result.Content, result.IsError = fixedResult(m.tools[i].result)
+		setFixedResult(result, m.tools[i].result)
 	case m.tools[i].function != "":
-		result.Content, result.IsError, err = callTool(ctx, at, m.tools[i].function, call.Arguments)
+		err = callTool(ctx, at, m.tools[i].function, call.Arguments, result)
 	case m.tools[i].server != nil:
 		*result, err = callServer(ctx, m.running[m.tools[i].server], call)
 		result.ToolCallID = call.ID
 	default:
 		return nil, nil
 	}
+	for i := range result.Attachments {
+		err = cmp.Or(err, at.world.loadFile(&result.Attachments[i]))
+	}
 	return result, err
 }
 
-// fixedResult reads {"error": "..."} as a tool that fails.
-func fixedResult(result json.RawMessage) (content string, isError bool) {
+// setFixedResult reads {"error": "..."} as a tool that fails.
+func setFixedResult(m *eval.Message, result json.RawMessage) {
 	value := gjson.ParseBytes(result)
 	if failure := value.Get("error"); value.IsObject() && failure.Str != "" && len(value.Map()) == 1 {
-		return failure.Str, true
+		m.Content, m.IsError = failure.Str, true
+		return
 	}
-	return shape.Text(value), false
+	setOutput(m, value)
+}
+
+// setOutput gives the model a result as it was written, unless it holds files.
+func setOutput(m *eval.Message, value gjson.Result) {
+	if m.Content, m.Attachments = shape.Output(value); m.Attachments == nil {
+		m.Content = shape.Text(value)
+	}
 }
 
 const notAnObject = "the arguments are not a JSON object"
 
 // callTool tells the model of bad arguments and of an exception, as an app would. A crash is the trial's error.
-func callTool(ctx context.Context, at *attempt, function, arguments string) (content string, isError bool, err error) {
+func callTool(ctx context.Context, at *attempt, function, arguments string, m *eval.Message) error {
 	var args script.Args
 	if shape.Unmarshal([]byte(cmp.Or(arguments, "{}")), &args) != nil {
-		return notAnObject, true, nil
+		m.Content, m.IsError = notAnObject, true
+		return nil
 	}
 	result, err := at.call(ctx, function, args)
 	if errors.Is(err, script.ErrRaised) {
 		summary, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), function+" "), "\n")
 		_, exception, _ := strings.Cut(summary, " ") // after "raised" or "threw"
-		return exception, true, nil
+		m.Content, m.IsError = exception, true
+		return nil
 	}
-	return at.world.redact(shape.Text(gjson.Parse(result.JSON))), false, err
+	setOutput(m, gjson.Parse(result.JSON))
+	m.Content = at.world.redact(m.Content)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -45,6 +46,7 @@ func (s *Spec) functions() (all []script.Companion) {
 // one of them from its setup to its teardown. So trials share no memory while they run.
 type world struct {
 	config  Config
+	files   media.Library
 	workers []*script.Function
 	// places finds a function by its name.
 	places map[string]place
@@ -53,12 +55,12 @@ type world struct {
 type place struct{ workers, index int }
 
 func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*world, error) {
-	w := &world{config: s.config, places: map[string]place{}}
+	w := &world{config: s.config, files: session.Files, places: map[string]place{}}
 	for rest := s.functions(); len(rest) > 0; {
 		lead, role := rest[0], "world "+rest[0].Source.Kind()
 		options := script.Options{Args: inputNames, JoinStream: true, Spread: lead.Spread}
 		if len(w.workers) == 0 && s.config.Kind() != "" {
-			role, options = "target", s.config.appOptions(options)
+			role, options = "target", s.appOptions(options)
 		}
 		if role == "target" {
 			options.Exporter = exporter
@@ -110,6 +112,8 @@ type attempt struct {
 	// hasBegun is set once the setup or the app may have changed something.
 	hasBegun bool
 	leases   []*script.Lease
+	// cleanups remove the copies of the case's files.
+	cleanups []func()
 	// memory is what reading the earlier turns has left for the next.
 	memory shape.Memory
 }
@@ -127,17 +131,28 @@ func (at *attempt) end() {
 	for _, lease := range at.leases {
 		lease.Release()
 	}
+	for _, cleanup := range at.cleanups {
+		cleanup()
+	}
+}
+
+// hold waits for the worker that has a function.
+func (at *attempt) hold(ctx context.Context, name string) error {
+	// Two attempts that took their workers in different orders could wait for each other.
+	for _, lease := range at.leases[:at.world.places[name].workers+1] {
+		if err := lease.Hold(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // call calls one of the world's functions in the attempt's worker.
 func (at *attempt) call(ctx context.Context, name string, args script.Args) (script.Result, error) {
-	p := at.world.places[name]
-	// Two attempts that took their workers in different orders could wait for each other.
-	for _, lease := range at.leases[:p.workers+1] {
-		if err := lease.Hold(ctx); err != nil {
-			return script.Result{}, err
-		}
+	if err := at.hold(ctx, name); err != nil {
+		return script.Result{}, err
 	}
+	p := at.world.places[name]
 	at.hasBegun = at.hasBegun || ctx.Err() == nil
 	return at.leases[p.workers].Call(ctx, p.index, args)
 }
@@ -147,7 +162,7 @@ func (at *attempt) hook(ctx context.Context, key, name string, c *eval.Case) (st
 	if name == "" {
 		return "", nil
 	}
-	result, err := at.call(ctx, name, functionInputs(c, at))
+	result, err := at.callWithCase(ctx, name, c)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", key, err)
 	}

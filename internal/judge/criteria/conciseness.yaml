@@ -1,3 +1,4 @@
+words_only: true
 description: >-
   Is the answer free of padding? Look for sentences that could go with no loss to the user. A long
   answer is fine if the question needs it, and so is one short greeting or closing line. Whether its

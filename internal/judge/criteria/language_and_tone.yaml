@@ -1,3 +1,4 @@
+words_only: true
 description: >-
   Is the answer written suitably for this user? Check its language, its form of address, its level
   and its format. Whether its facts are right does not matter here.

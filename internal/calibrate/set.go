@@ -88,7 +88,7 @@ func (a *labelledAnswer) agreed() bool {
 // answer's text, so that an edit to the rest shows as a change, unless another answer has taken it.
 func (s *labelledSet) keyFor(it *label.Item) string {
 	digest := it.Key().Digest
-	key := it.Case.ID + " " + eval.Fingerprint(eval.TextDigest(digest), it.Case.Question())[:8]
+	key := it.Case.ID + " " + eval.Fingerprint(eval.TextDigest(digest), it.Case.QuestionWithFiles())[:8]
 	if !it.Origin.Certifies() { // the same answer may also have a label that certifies
 		return it.Case.ID + " " + eval.Fingerprint(digest, string(it.Origin))[:8]
 	}

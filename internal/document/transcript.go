@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -33,6 +34,8 @@ type Entry struct {
 	// Folded hides the text until it is asked for, in a format that can.
 	Folded  bool
 	Entries Transcript
+	// File is set in an entry of that role.
+	File *eval.File
 }
 
 // A Stretch is a part of a text that another text has too, or else lacks.
@@ -62,6 +65,9 @@ const (
 	Pause     Role = "pause"
 	// Failure is a call's error, or the one with which a trial broke off.
 	Failure Role = "failure"
+
+	// File is a photo, a PDF, a recording or another file of a message or a result.
+	File Role = "file"
 
 	// Prose is any other text, such as a document, and Data any other JSON, such as the state.
 	Prose Role = "prose"

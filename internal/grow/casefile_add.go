@@ -156,7 +156,7 @@ func (e *Editor) encode(c *eval.Case, answer *eval.Answer) (gjson.Result, error)
 		row.Question, row.History = nil, c.Input
 	case c.IsConversation():
 		row.Question = nil
-	case len(c.Input) == 1:
+	case len(c.Input) == 1 && !c.HasFiles():
 		row.Question = c.Question()
 	}
 	for _, turn := range c.UserTurns {

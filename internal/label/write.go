@@ -195,7 +195,7 @@ func (f *Files) encode(l *Label) ([]byte, error) {
 	if _, err := Parse(l.Verdict.String(), l.scale(info)); err != nil {
 		return nil, fmt.Errorf("the label %w", err)
 	}
-	if l.Case == nil || strings.TrimSpace(l.Case.Question()) == "" {
+	if l.Case == nil || strings.TrimSpace(l.Case.QuestionWithFiles()) == "" {
 		return nil, errors.New("the label has no question; label a trial that has its texts")
 	}
 	placed := *l.Case

@@ -44,6 +44,7 @@ func (m *Monitor) Read(ctx context.Context, paths []string, stdin io.Reader) err
 	if err != nil {
 		return m.suite.Monitor.At.Wrap(err)
 	}
+	reader.IsTraffic = true
 	b := &logBatch{Monitor: m, counts: store.Counts{}, full: make(chan struct{})}
 	done, stop := make(chan error, 1), make(chan struct{})
 	defer close(stop)
@@ -155,6 +156,9 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 func sizeOf(t *eval.Trial) int {
 	const overhead = 1024
 	size := overhead + t.Answer.Steps().Size()
+	for _, f := range eval.Files(t.Case, t.Answer) {
+		size += len(f.Data)
+	}
 	for text := range t.Case.Texts() {
 		size += len(text.Value)
 	}

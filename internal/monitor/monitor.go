@@ -140,6 +140,9 @@ func (m *Monitor) add(ctx context.Context, in store.Intake, counts store.Counts)
 		counts[store.Stage{Name: sampled}] += float64(len(fresh))
 		return counts
 	}
+	if err := m.keepFilesOf(in.Samples); err != nil {
+		return err
+	}
 	err := m.traffic.Add(ctx, in)
 	if err == nil {
 		m.count(counts)

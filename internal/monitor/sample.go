@@ -57,10 +57,11 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		counts.Add(store.Counts{{Name: received}: 1, {Name: unsampled}: 1})
 		return nil
 	}
-	if text.Blank(it.answer.Text) && !it.answer.Steps().Has(eval.ToolStep) {
+	if text.Blank(it.answer.Text) && !it.answer.Steps().Has(eval.ToolStep) && !it.answer.HasFiles() {
 		countUnusable(counts, dated, "no answer")
 		return nil
 	}
+	c, it.answer = m.screenFiles(c, it.answer)
 	if it.clean {
 		c, it.answer = m.redactor.Join(c, it.answer)
 	} else {
@@ -77,7 +78,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 	}
 	s := &store.Sample{
 		Trial:   &eval.Trial{Number: 1, Case: c, Answer: it.answer},
-		Content: eval.Fingerprint(c.ID, at, question, answer),
+		Content: eval.Fingerprint(c.ID, at, question+filesKey(c, it.answer), answer),
 	}
 	s.Entry = eval.TrafficEntry{Time: dated, Sampled: sampled, Planned: eval.Planned{
 		ID:          cmp.Or(c.ID, s.Content[:12]),

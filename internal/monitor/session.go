@@ -70,7 +70,7 @@ func withHistory(earlier []*store.Sample, question eval.Message) (input []eval.M
 // one from position, which sets it apart from the calls of the session's other turns.
 func messagesOf(t *eval.Trial, position int) []eval.Message {
 	turn := new(eval.Transcript)
-	turn.AddTurn(eval.Step{Parts: eval.TextParts(t.Case.Question())}, t.Answer)
+	turn.AddTurn(questionOf(t.Case), t.Answer)
 	for number, call := range turn.All(eval.ToolStep) {
 		call.CallID = cmp.Or(call.CallID, fmt.Sprintf("call_%d_%d", position, number))
 	}

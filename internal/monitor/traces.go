@@ -60,6 +60,11 @@ func (in *intake) keep(ctx context.Context, spans []trace.Span) error {
 	}
 	for _, spans := range byTrace {
 		for i, record := range in.cleanRecords(spans) {
+			c, a := in.screenFiles(&record.Case, &record.Answer)
+			record.Case, record.Answer = *c, *a
+			if err := in.keepFiles(in.now(), c, a); err != nil {
+				return err
+			}
 			text, err := json.Marshal(&record)
 			if err != nil {
 				return err

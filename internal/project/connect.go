@@ -41,7 +41,9 @@ type Parts struct {
 // Connect opens the parts of the suite that are needed, by the project's [Project.Calls]. It makes no
 // call. The caller must close the parts.
 func (p *Project) Connect(ctx context.Context, needs Needs) (*Parts, error) {
-	session, err := llm.NewSession(p.Calls)
+	calls := p.Calls
+	calls.Files = p.Files()
+	session, err := llm.NewSession(calls)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (p *Project) Conclude(ctx context.Context, stored *store.Run, end *eval.End
 // undecided returns a run that has its header, with today's labels, and no figures yet.
 func (p *Project) undecided(source eval.Run, opt OpenOptions) (*Run, error) {
 	h := source.Header().Copy()
-	r := &Run{Ref: strconv.FormatInt(h.ID, 10), Command: p.Command, source: source, opt: opt}
+	r := &Run{Ref: strconv.FormatInt(h.ID, 10), Command: p.Command, Files: p.Files(), source: source, opt: opt}
 	if opt.Name != "" {
 		r.Ref = opt.Name
 	}

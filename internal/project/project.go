@@ -54,9 +54,9 @@ func (p *Project) Holdout() func(*eval.Case) bool {
 		return held
 	})
 	return func(c *eval.Case) bool {
-		return c.Split == eval.Holdout || ids()[c.ID] || c.Question() != "" && ids()[questionKey(c)]
+		return c.Split == eval.Holdout || ids()[c.ID] || c.QuestionWithFiles() != "" && ids()[questionKey(c)]
 	}
 }
 
 // questionKey finds a case again in a label that was written by hand, and may lack its id.
-func questionKey(c *eval.Case) string { return eval.Fingerprint(text.Words(c.Question())...) }
+func questionKey(c *eval.Case) string { return eval.Fingerprint(text.Words(c.QuestionWithFiles())...) }

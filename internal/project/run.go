@@ -10,6 +10,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/hint"
+	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -29,6 +30,8 @@ type Run struct {
 	// Ref names the run as an argument of a Command, which works from where the user is.
 	Ref     string
 	Command hint.Face
+	// Files finds the bytes of the files that its trials name.
+	Files media.Library
 
 	source eval.Run
 	opt    OpenOptions

@@ -83,7 +83,7 @@ func (r *Report) csvRow(row []string, t *eval.Trial) []string {
 	c, answer := r.Summary.Case(t.CaseID), cmp.Or(t.Answer, &eval.Answer{})
 	var question, bucketRate string
 	if t.Case != nil {
-		question = t.Case.Question()
+		question = withFileNames(t.Case.Question(), AskedFiles(t.Case))
 	}
 	if bucket := r.Shown.Buckets[c.Bucket]; bucket != nil {
 		bucketRate = number(*bucket.PassRate, true)

@@ -69,7 +69,7 @@ type Glance struct {
 // GlanceAt sums up the turn that a view shows. c and a may be nil.
 func GlanceAt(c *eval.Case, a *eval.Answer, v View) (g Glance) {
 	if c != nil {
-		g.Asked = c.Question()
+		g.Asked = withFileNames(c.Question(), AskedFiles(c))
 	}
 	var wrong, reply, rest []string
 	var turn string
@@ -78,12 +78,12 @@ func GlanceAt(c *eval.Case, a *eval.Answer, v View) (g Glance) {
 		case e.Role == document.Turn:
 			turn = "T" + strings.TrimPrefix(e.Title, "t")
 		case e.Role == document.User:
-			g.Asked = turn + ": " + cmp.Or(e.Text, e.Title)
+			g.Asked = turn + ": " + cmp.Or(withFileNames(e.Text, e.Entries), e.Title)
 		case e.Role == document.Failure && e.Title == callError: // it is on its call's line
 		case e.Role == document.Failure, len(e.Faults) > 0:
 			wrong = append(wrong, lineOf(e))
 		case e.Role == document.Answer:
-			reply = append(reply, e.Text)
+			reply = append(reply, withFileNames(e.Text, e.Entries))
 		case e.Role == document.Call, e.Role == document.Pause, e.Role == document.Handoff, e.Role == document.Interim:
 			rest = append(rest, lineOf(e))
 		case e.Role == document.Remark && turn == "" && len(reply)+len(wrong)+len(rest) == 0: // there is no such turn
@@ -107,7 +107,7 @@ func GlanceAtTrial(t *eval.Trial, turn int) Glance {
 func lineOf(e *document.Entry) string {
 	switch e.Role {
 	case document.Answer:
-		return e.Text
+		return withFileNames(e.Text, e.Entries)
 	case document.Call:
 		line := strings.Join(present("→", e.Name, e.Text), " ")
 		if e.Failed {

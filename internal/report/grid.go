@@ -183,6 +183,8 @@ type GridRow struct {
 	// Question is what the user said in that turn, and FirstQuestion what the case opens with.
 	Question      string `json:"-"`
 	FirstQuestion string `json:"question"`
+	// Files go with the question.
+	Files document.Transcript `json:"-"`
 	// Cells is parallel to the ranking's standings.
 	Cells []GridCell `json:"variants"`
 }
@@ -249,6 +251,9 @@ func (g *Grid) row(id string, trials []*eval.Trial, runes int) GridRow {
 		}
 		row.Question = cmp.Or(row.Question, text.Clip(glance.Asked, runes))
 		row.FirstQuestion = cmp.Or(row.FirstQuestion, text.Clip(question, runes))
+		if row.Files == nil && !t.Concealed {
+			row.Files = AskedFiles(t.Case)
+		}
 		row.Cells = append(row.Cells, cell)
 	}
 	return row

@@ -46,7 +46,7 @@ type caseList struct {
 }
 
 func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
-	t, err := ParsePage(wordedBy(r.Command), templates, "report.html")
+	t, err := ParsePage(embedding(ctx, r.Files, wordedBy(r.Command)), templates, "report.html")
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -79,6 +80,7 @@ func ParsePage(funcs template.FuncMap, files fs.FS, patterns ...string) (*templa
 		"command":    hint.Command.String,
 		// A text that may scroll must be reachable by keyboard.
 		"mayScroll": func(text string) bool { return len(text) > 500 || strings.Count(text, "\n") > 10 },
+		"source":    func(*eval.File) Source { return Source{} },
 		"legend":    legend,
 		"span":      func(from, to float64) string { return percent(to - from) },
 	}).Funcs(funcs).ParseFS(partials, "templates/*.html")
@@ -111,7 +113,8 @@ func (c cleaner) WriteString(s string) (int, error) { return c.Write([]byte(s)) 
 func policy() string {
 	sum := sha256.Sum256([]byte(Clean(Stylesheet)))
 	hash := base64.StdEncoding.EncodeToString(sum[:])
-	return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + hash + "'"
+	return "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; media-src data:; " +
+		"style-src 'sha256-" + hash + "'"
 }
 
 // percent writes a share as a length in a chart.

@@ -18,7 +18,10 @@ func (v View) Question(c *eval.Case) (input, given document.Transcript) {
 	}
 	for _, m := range c.Input {
 		role := map[string]document.Role{eval.User: document.User, eval.Tool: document.Result}[m.Role]
-		input.Add(cmp.Or(role, document.Prose), m.Role, m.Content)
+		message := document.Entry{Role: cmp.Or(role, document.Prose), Title: m.Role, Text: m.Content}
+		if message.Entries = v.files(m.Attachments); message.Text != "" || message.Entries != nil {
+			input = append(input, message)
+		}
 		if len(m.ToolCalls) > 0 {
 			calls := (&eval.Answer{ToolCalls: m.ToolCalls}).Steps()
 			w := View{}.viewer(calls)

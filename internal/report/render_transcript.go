@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +20,9 @@ func (t terminal) transcript(entries document.Transcript) {
 			title = styled(Bold, strings.ToUpper(e.Title))
 		case e.Role == document.Failure, e.Failed:
 			title = styled(Red, titleOf(e))
+		}
+		if e.File != nil { // it cannot be shown, so even a rater needs to know where it is
+			e.Name = cmp.Or(e.Name, e.File.Path)
 		}
 		heading := []string{strings.TrimSpace(title + " " + styled(Bold, e.Name)), styled(Faint, e.Detail)}
 		fault := styled(Red, faultOf(e))

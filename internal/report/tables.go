@@ -27,7 +27,7 @@ func (r *Report) Measures(full bool) []text.Table {
 	if !full {
 		unstable = unstable.First(shortUnstable)
 	}
-	return filled(repeatsTable(names, tallies), unstable, r.metricsTable(names[1:]))
+	return filled(repeatsTable(names, tallies), unstable, r.metricsTable(names[1:]), r.fieldsTable())
 }
 
 func repeatsTable(names []string, tallies []*summary.Tally) text.Table {

@@ -222,7 +222,7 @@ func (w *viewer) step(number int, inside document.Transcript) document.Entry {
 	s := w.steps.Step(number)
 	e := document.Entry{Name: s.Name, Entries: inside}
 	e.Role, e.Title = headingOf(w.steps, number)
-	e.Text = strings.Join(present(partsText(s.Parts), s.Arguments, s.Query), "\n")
+	e.Text = strings.Join(present(s.Text(), s.Arguments, s.Query), "\n")
 	var details []string
 	if s.Agent != "" {
 		details = append(details, "by "+s.Agent)
@@ -235,8 +235,14 @@ func (w *viewer) step(number int, inside document.Transcript) document.Entry {
 		e.Entries = append(e.Entries, w.document("document", d))
 	}
 	if len(s.Result) > 0 {
-		e.Entries.Add(document.Result, "result", cmp.Or(partsText(s.Result), noText))
+		result := document.Entry{Role: document.Result, Title: "result", Text: eval.TextOf(s.Result)}
+		if result.Entries = w.files(eval.FilesOf(s.Result)); result.Entries == nil {
+			result.Text = cmp.Or(result.Text, noText)
+		}
+		e.Entries = append(e.Entries, result)
 	}
+	files := w.files(eval.FilesOf(s.Parts))
+	e.Entries = append(files, e.Entries...)
 	switch {
 	case s.Kind == eval.FailureStep:
 		e.Text = strings.Join(present(s.Error, e.Text), "\n")
@@ -245,7 +251,7 @@ func (w *viewer) step(number int, inside document.Transcript) document.Entry {
 		e.Entries.Add(document.Failure, callError, s.Error)
 	case s.Kind == eval.RetrievalStep && len(s.Documents) == 0:
 		e.Entries.Remarkf("No document was found.")
-	case e.Role == document.Answer:
+	case e.Role == document.Answer && files == nil:
 		e.Text = cmp.Or(e.Text, noText)
 	}
 	w.mark(&e, w.steps.Place(number))
@@ -298,24 +304,13 @@ func replyTitle(steps *eval.Transcript) string {
 	return "answer"
 }
 
-// partsText names a part that is not a text by its type.
-func partsText(parts []eval.Part) string {
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		texts[i] = part.Text
-		if part.Type != eval.TextPart {
-			texts[i] = strings.TrimSpace("[" + string(part.Type) + "] " + part.Text)
-		}
-	}
-	return strings.Join(present(texts...), "\n")
-}
-
 // StepsBeyondText returns an answer's steps for an export, or nil if its text says all.
 func StepsBeyondText(a *eval.Answer) *eval.Transcript {
 	if a == nil {
 		return nil
 	}
-	if steps := a.Steps(); len(steps.Steps) > 1 || steps.Reply(1) != len(steps.Steps) || steps.State != nil {
+	steps := a.Steps()
+	if len(steps.Steps) > 1 || steps.Reply(1) != len(steps.Steps) || steps.State != nil || a.HasFiles() {
 		return steps
 	}
 	return nil

@@ -116,6 +116,9 @@ func (s *Share) save(t *eval.Trial) error {
 	if err := s.warn(); err != nil {
 		return err
 	}
+	if err := s.stored.KeepFiles(s.parts.Files, t); err != nil {
+		return err
+	}
 	return s.stored.SaveFirst(t)
 }
 

@@ -255,7 +255,7 @@ func (d *drawing) subjects(ctx context.Context, c *eval.Planned) ([]label.Subjec
 		return nil, err
 	}
 	byTrial = slices.DeleteFunc(byTrial, func(list []label.Subject) bool {
-		return len(list) == 0 || list[0].Case == nil || strings.TrimSpace(list[0].Case.Question()) == ""
+		return len(list) == 0 || list[0].Case == nil || strings.TrimSpace(list[0].Case.QuestionWithFiles()) == ""
 	})
 	if len(byTrial) == 0 {
 		return nil, nil

@@ -105,7 +105,7 @@ func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Import
 		} else if n == 0 {
 			return problem.Errorf("trial %d of case %q is in it twice; %s", t.Number, t.CaseID, again)
 		}
-		if err := b.all(row.transcript()); err != nil {
+		if err := b.all(append(r.fileUses(t), row.transcript())...); err != nil {
 			return err
 		}
 		result.Trials++

@@ -24,8 +24,8 @@ type Pruned struct {
 	Traffic     int `json:"traffic"`
 }
 
-// Prune removes old runs, comparisons, results and traffic, and expired verdicts. Each run goes whole
-// and by itself, so that no other writer waits long. A run with no end gets a day more, since it may
+// Prune removes old runs, comparisons, results and traffic, their files, and expired verdicts. Each run goes
+// whole and by itself, so that no other writer waits long. A run with no end gets a day more, since it may
 // be going on elsewhere.
 func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 	const ofSuite = ` WHERE $1 IN ('', suite) AND `
@@ -74,7 +74,11 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 			return n, err
 		}
 	}
-	if s.pool == nil && n != (Pruned{}) { // SQLite would keep the space, and the texts in it
+	files, err := s.pruneFiles(ctx, p.Suite, day)
+	if err != nil {
+		return n, err
+	}
+	if s.pool == nil && (n != Pruned{} || files > 0) { // SQLite would keep the space, and the texts in it
 		_, err = s.db.ExecContext(ctx, `VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
 	}
 	return n, s.fault(err)

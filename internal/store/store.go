@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/gavel-eval/gavel/internal/problem"
 )
@@ -29,6 +30,8 @@ type Store struct {
 	writer *writer
 	// prepared holds, by their text, SQLite's parsed statements.
 	prepared sync.Map
+	// keeping counts the files on their way in.
+	keeping *semaphore.Weighted
 }
 
 // maxConnections bounds those of one process.
@@ -36,7 +39,7 @@ const maxConnections = 8
 
 // Open opens the store at a path or a PostgreSQL URL, and creates or migrates its tables as needed.
 func Open(ctx context.Context, location string) (_ *Store, err error) {
-	s := new(Store)
+	s := &Store{keeping: semaphore.NewWeighted(filesAtOnce)}
 	if IsAddress(location) {
 		if err := s.openPostgres(ctx, location); err != nil {
 			return nil, err

@@ -45,11 +45,11 @@ func Assemble(records []*Record) (*Record, error) {
 		return whole, errors.New(whole.Problem)
 	case err != nil:
 		return whole, err
-	case strings.TrimSpace(main.Case.Question()) == "":
+	case strings.TrimSpace(main.Case.QuestionWithFiles()) == "":
 		return whole, errNoInput
 	case main.Answer.Text == "" && main.Failed:
 		return whole, errFailed
-	case main.Answer.Text == "" && len(main.Answer.ToolCalls) == 0:
+	case main.Answer.Text == "" && len(main.Answer.ToolCalls)+len(main.Answer.Attachments) == 0:
 		return whole, errNoOutput
 	}
 	whole.Case.Tags = slices.Compact(slices.Sorted(slices.Values(whole.Case.Tags)))
@@ -58,6 +58,7 @@ func Assemble(records []*Record) (*Record, error) {
 	if len(whole.Case.Input) == 1 && author.Case.Question() == main.Case.Question() {
 		whole.Case.Input, _ = Split(author.Case.Input) // it has the earlier turns too
 	}
+	addShownFiles(&whole.Case, spans.outsideTools())
 	whole.Answer = *answerOf(spans, whole, main, author)
 	return whole, nil
 }

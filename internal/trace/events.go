@@ -85,11 +85,11 @@ func messagesOfBlocks(role, content string) (messages []eval.Message) {
 				IsError:    value.Get("status").Str == "error",
 			})
 		default:
-			texts = append(texts, unread(kind))
+			texts = addPart(&m, texts, block, kind)
 		}
 	}
 	m.Content = strings.Join(texts, "\n")
-	if m.Content != "" || m.ToolCalls != nil {
+	if m.Content != "" || m.ToolCalls != nil || m.Attachments != nil {
 		messages = append(messages, m)
 	}
 	return messages

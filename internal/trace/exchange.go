@@ -183,7 +183,9 @@ func isWord(reply string) bool {
 	return reply != "" && len(reply) <= longest && !strings.ContainsFunc(reply, isOfProse)
 }
 
-func (s *Record) isWhole() bool { return s.Case.Question() != "" && s.Answer.Text != "" }
+func (s *Record) isWhole() bool {
+	return s.Case.QuestionWithFiles() != "" && (s.Answer.Text != "" || s.Answer.Attachments != nil)
+}
 
 // holds goes by time, since the spans between the two may not have been kept.
 func (s *Record) holds(inner *Record) bool {

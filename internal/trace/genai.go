@@ -49,6 +49,7 @@ func (s *Record) setQuery(query string) {
 func (s *Record) addReply(m eval.Message) {
 	s.Answer.Text = cmp.Or(s.Answer.Text, m.Content)
 	s.Answer.ToolCalls = append(s.Answer.ToolCalls, m.ToolCalls...)
+	s.Answer.Attachments = append(s.Answer.Attachments, m.Attachments...)
 }
 
 func (s *Record) readDocuments(a attributes, keys ...string) error {
@@ -112,17 +113,17 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 			result := textOfBlocks(field("response,result,output.value"))
 			messages = append(messages, eval.Message{Role: eval.Tool, ToolCallID: field("id,toolCallId"), Content: result})
 		default:
-			texts = append(texts, unread(cmp.Or(part.Get("modality").Str, kind)))
+			texts = addPart(&m, texts, part, cmp.Or(part.Get("modality").Str, kind))
 		}
 	}
 	m.Content = strings.Join(texts, "\n")
-	if m.Role != "" && (m.Content != "" || m.ToolCalls != nil) {
+	if m.Role != "" && (m.Content != "" || m.ToolCalls != nil || m.Attachments != nil) {
 		messages = append(messages, m)
 	}
 	return messages
 }
 
-// unread stands for a part that is not text, so that a judge knows that it has not seen everything.
+// unread stands for a part of an unknown kind, so that a judge knows that it has not seen everything.
 func unread(kind string) string { return fmt.Sprintf("[%s, not shown]", kind) }
 
 // readVercel reads the spans of the Vercel AI SDK.

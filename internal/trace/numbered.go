@@ -23,7 +23,8 @@ func (s *Record) readNumbered(a attributes) {
 // numbered returns the messages under a prefix. One that names no role has the given one.
 func (a attributes) numbered(prefix, role string) (messages []eval.Message) {
 	for _, p := range a.list(prefix, ".", "role", "content") {
-		m := eval.Message{Role: role, Content: textOfParts(a.text(p + "content")), ToolCallID: a.text(p + "tool_call_id")}
+		m := eval.Message{Role: role, ToolCallID: a.text(p + "tool_call_id")}
+		m.Content = readParts(&m, a.text(p+"content"))
 		if named := shape.Role(a.text(p + "role")); named != "" {
 			m.Role = named
 		}
@@ -37,10 +38,11 @@ func (a attributes) numbered(prefix, role string) (messages []eval.Message) {
 	return messages
 }
 
-// textOfParts reads a content that is a list of typed parts, as JSON. Any other content is the text itself.
-func textOfParts(content string) string {
+// readParts gives a message the files in a JSON list of typed parts, and returns their text. Any other content is
+// the text itself.
+func readParts(m *eval.Message, content string) string {
 	parts := valueOf(content)
-	if !parts.IsArray() || !parts.Get(`#(type=="text").text`).Exists() {
+	if !parts.IsArray() || !parts.Get(`[#(type=="text").text,#(type=="image_url"),#(type=="input_audio")]|0`).Exists() {
 		return content
 	}
 	var texts []string
@@ -48,7 +50,7 @@ func textOfParts(content string) string {
 		if words := part.Get("text"); words.Type == gjson.String {
 			texts = append(texts, words.Str)
 		} else {
-			texts = append(texts, unread(part.Get("type").Str))
+			texts = addPart(m, texts, part, part.Get("type").Str)
 		}
 	}
 	return strings.Join(texts, "\n")

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,10 +40,12 @@ func (a attributes) messages(prefix string) (messages []eval.Message) {
 		m := eval.Message{Role: shape.Role(a.text(p + "role")), ToolCallID: a.text(p + "tool_call_id")}
 		var texts []string
 		for _, part := range a.list(p+"contents.", ".message_content.", "type", "text") {
-			if kind := a.text(part + "type"); kind == "text" {
+			switch kind := a.text(part + "type"); {
+			case kind == "reasoning", kind == "tool_use":
+			case kind == "text", a.text(part+"text") != "":
 				texts = append(texts, a.text(part+"text"))
-			} else if kind != "reasoning" && kind != "tool_use" {
-				texts = append(texts, cmp.Or(a.text(part+"text"), unread(kind)))
+			default:
+				texts = addPart(&m, texts, a.partAt(part, kind), kind)
 			}
 		}
 		for _, call := range a.list(p+"tool_calls.", ".tool_call.", "id", "function.name") {

@@ -82,6 +82,7 @@ func (s *Span) Read(paths Exchange) *Record {
 		Failed: s.span.Status.GetCode() == otlp.Status_STATUS_CODE_ERROR,
 		Case:   eval.Case{Metadata: map[string]any{}},
 	}
+	defer record.liftFiles()
 	for key, value := range a {
 		if name, own := strings.CutPrefix(key, ownPrefix); own || kept[key] != "" {
 			if v := plain(value); v != nil {
@@ -173,6 +174,7 @@ func (s *Record) setTool(call eval.ToolCall) {
 	messages, err := shape.Messages(valueOf("[" + valueOf(call.Result, "output").Raw + "]"))
 	if err == nil && len(messages) == 1 {
 		call.ID, call.Result = cmp.Or(call.ID, messages[0].ToolCallID), messages[0].Content
+		call.Attachments = messages[0].Attachments
 		s.Failed = s.Failed || messages[0].IsError
 	}
 	if arguments := valueOf(call.Arguments); arguments.Get("input_str").Exists() && arguments.Get("inputs").IsObject() {

@@ -40,8 +40,8 @@ func answerOf(spans *tree, whole, main, author *Record) *eval.Answer {
 	if author.Kind != ModelSpan {
 		t.addPrompt(0)
 	}
-	if t.Reply(1) == 0 && main.Answer.Text != "" {
-		t.Add(eval.Step{Kind: eval.ReplyStep, Agent: spans.agent[main], Parts: eval.TextParts(main.Answer.Text)})
+	if t.Reply(1) == 0 && (main.Answer.Text != "" || main.Answer.Attachments != nil) {
+		t.Add(eval.Step{Kind: eval.ReplyStep, Agent: spans.agent[main], Parts: eval.PartsOf(main.Answer.Text, main.Answer.Attachments)})
 	}
 	t.SetReported(eval.ToolStep, !t.lacksCalls)
 	t.SetReported(eval.RetrievalStep, t.has(RetrievalSpan))
@@ -127,7 +127,7 @@ func (t *transcriber) addModelCall(s *Record, within int) (message int) {
 	case within != 0:
 		step.Parts = eval.TextParts(said)
 	case s == t.author && strings.TrimSpace(said) == strings.TrimSpace(t.main.Answer.Text):
-		step.Parts = eval.TextParts(t.main.Answer.Text)
+		step.Parts = eval.PartsOf(t.main.Answer.Text, s.Answer.Attachments)
 	case len(s.Answer.ToolCalls) > 0:
 		step.Parts, step.Phase = eval.TextParts(said), eval.Commentary
 	default: // the user never saw the words of a router, a guard or a draft
@@ -164,7 +164,7 @@ func (t *transcriber) addToolCall(s *Record, parent int) (number int) {
 		number = t.Add(timed)
 	}
 	step := t.Step(number)
-	step.Result, step.Error = eval.TextParts(ran.Result), ran.Error
+	step.Result, step.Error = eval.PartsOf(ran.Result, ran.Attachments), ran.Error
 	step.StartMS, step.LatencyMS = timed.StartMS, timed.LatencyMS
 	return number
 }
@@ -224,7 +224,7 @@ func (t *transcriber) takeResults(s *Record, within int) {
 		case call.Error != "" || m.IsError:
 			call.Result, call.Error = nil, m.Content
 		default:
-			call.Result = eval.TextParts(m.Content)
+			call.Result = m.Parts()
 		}
 	}
 }

@@ -42,6 +42,7 @@ type diffPage struct {
 type pairView struct {
 	ID, Question, Note string
 	Labels             []string
+	Files              document.Transcript
 	Sides              []side
 	// Verdict is the judge's preference.
 	Verdict *report.GradeCard

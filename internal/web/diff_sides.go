@@ -22,6 +22,7 @@ func (p *diffPage) setSides(v *pairView, older, newer *eval.Trial) {
 	if c := cmp.Or(newer.Case, older.Case); c != nil && len(c.UserTurns) == 0 { // a script's question is in its turn
 		v.Question = glance(c.Question())
 	}
+	v.Files = report.AskedFiles(cmp.Or(newer.Case, older.Case))
 	v.Sides = []side{p.Old, p.New}
 	for i, t := range []*eval.Trial{older, newer} {
 		side := &v.Sides[i]

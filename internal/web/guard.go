@@ -21,7 +21,7 @@ const (
 	sessionCookie = "gavel_session"
 
 	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+		"media-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 // Listen listens on addr. Any address but loopback needs a token.

@@ -57,7 +57,8 @@ func (s *Server) parsed(name string) (*template.Template, error) {
 	}
 	t, err := report.ParsePage(template.FuncMap{
 		"link": link, "runURL": runURL, "caseURL": caseURL, "count": text.Count, "command": s.Command,
-		"when": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
+		"source": s.source,
+		"when":   func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 	}, embedded, "templates/*.part.html", "templates/"+name+".html")
 	if err == nil {
 		s.templates.Store(name, t)

@@ -23,6 +23,7 @@ func (s *Server) routes() {
 	s.handle("GET /runs/{run}/variants", s.variantsPage)
 	s.handle("GET /runs/{run}/export", s.export)
 	s.handle("POST /runs/{run}/promote", s.promote)
+	s.handle("GET "+attachmentsPath+"{hash}", s.attachment)
 	s.handle("GET /diff", s.diffPage)
 	s.handle("GET /judge", s.judgePage)
 	s.handle("POST /judge/{job}", s.startJob)

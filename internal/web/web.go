@@ -48,6 +48,8 @@ type Options struct {
 type Server struct {
 	// templates holds each page's, once it is parsed.
 	templates sync.Map
+	// shownFiles has the path of each file that a page has shown, by its hash.
+	shownFiles sync.Map
 	Options
 	mux *http.ServeMux
 

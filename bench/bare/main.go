@@ -1,13 +1,14 @@
 // Bare makes an app call and a judge call for each case, and nothing else: no validation, record,
 // cache or report. It is the floor that the benchmarks compare Gavel with.
 //
-// A case with user_turns gets an app call for each turn.
+// A case with user_turns gets an app call for each turn. One with a photo gets the app call alone.
 //
 // Usage: bare BASE_URL CASES.jsonl CONCURRENCY
 package main
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -27,12 +28,13 @@ var rubric = strings.Repeat("Judge whether every claim in the answer is supporte
 
 type message struct {
 	Role    string `json:"role"`
-	Content string `json:"content"`
+	Content any    `json:"content"`
 }
 
 type benchCase struct {
 	Question, Context string
 	UserTurns         []string `json:"user_turns"`
+	Attachments       []string
 }
 
 func main() {
@@ -60,6 +62,9 @@ func run(url, path, concurrency string) error {
 			return err
 		}
 		group.Go(func() error {
+			if c.Attachments != nil {
+				return showPhoto(client, url, c)
+			}
 			answer, err := converse(client, url, c)
 			if err != nil {
 				return err
@@ -79,6 +84,17 @@ func run(url, path, concurrency string) error {
 	}
 	err = group.Wait()
 	fmt.Println(passed.Load(), "passed")
+	return err
+}
+
+func showPhoto(client *http.Client, url string, c benchCase) error {
+	photo, err := os.ReadFile(c.Attachments[0])
+	if err != nil {
+		return err
+	}
+	image := map[string]string{"url": "data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(photo)}
+	parts := []map[string]any{{"type": "text", "text": c.Question}, {"type": "image_url", "image_url": image}}
+	_, err = complete(client, url, "app", message{"user", parts})
 	return err
 }
 
@@ -119,7 +135,9 @@ func complete(client *http.Client, url, model string, messages ...message) (stri
 		time.Sleep(time.Duration(seconds) * time.Second)
 		return complete(client, url, model, messages...)
 	}
-	var reply struct{ Choices []struct{ Message message } }
+	var reply struct {
+		Choices []struct{ Message struct{ Content string } }
+	}
 	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) == 0 {
 		return "", fmt.Errorf("%s: %s", response.Status, body)
 	}

@@ -107,7 +107,11 @@ func (p *promoter) outgrows(earlier *eval.Case) bool {
 
 // write cleans the candidate, tries it and saves it.
 func (p *promoter) write(ctx context.Context, parts *project.Parts) (*Promotion, error) {
-	from := p.c.ID
+	from, files := p.c.ID, newFiles{}
+	var err error
+	if p.c, p.answer, err = files.inProject(ctx, parts.Files, p.c, p.answer); err != nil {
+		return nil, problem.Errorf("%s cannot become a case without its file: %w", from, err)
+	}
 	p.c = expecting(p.c, p.opt)
 	names, err := p.clean(ctx, parts)
 	if err != nil {
@@ -130,6 +134,12 @@ func (p *promoter) write(ctx context.Context, parts *project.Parts) (*Promotion,
 		if err != nil {
 			return nil, err
 		}
+	}
+	if !p.opt.DryRun {
+		err = files.write(p.suite.Dir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return r, save(p.editor, p.opt)
 }

@@ -19,10 +19,11 @@ const filesFolder = "attachments"
 type newFiles map[string][]byte
 
 // inProject returns a case and its answer, which may be nil, with a path in the project for each of their files.
-func (n newFiles) inProject(from media.Library, c *eval.Case, a *eval.Answer) (*eval.Case, *eval.Answer, error) {
+func (n newFiles) inProject(
+	ctx context.Context, from media.Library, c *eval.Case, a *eval.Answer,
+) (*eval.Case, *eval.Answer, error) {
 	var failed error
 	place := func(f *eval.File) {
-		ctx := context.Background() // a few local reads
 		f.Data = nil
 		if _, err := (media.Library{Dir: from.Dir}).Read(ctx, f); err == nil {
 			return

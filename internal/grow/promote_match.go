@@ -109,6 +109,9 @@ func (k keys) input(c *eval.Case) string {
 			parts = append(parts, "approve", strconv.FormatBool(*turn.Approve))
 		}
 	}
+	for f := range c.Files() {
+		parts = append(parts, "file", f.SHA256)
+	}
 	if c.Simulate != nil {
 		parts = append(parts, "simulate", k.text(c.Simulate.Goal))
 	}

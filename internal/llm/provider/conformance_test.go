@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -185,7 +186,7 @@ func conformTools(t *testing.T, d dialect, open opener) {
 		{ID: "call_2", Name: "refund", Arguments: arguments},
 		{ID: "call_3", Name: "close", Arguments: "{}"},
 	}
-	if !slices.Equal(reply.ToolCalls, want) || reply.Finish != llm.Done || reply.Text != "" {
+	if !reflect.DeepEqual(reply.ToolCalls, want) || reply.Finish != llm.Done || reply.Text != "" {
 		t.Errorf("got %+v", reply)
 	}
 	sent := r.Requests()[0]

@@ -59,7 +59,7 @@ type Choices struct {
 	Kind, Target    string
 	Judge, JudgeURL string
 	// Service has the lines of an HTTP target that [Choices.Try] has found.
-	Service []string
+	Service string
 }
 
 // Propose returns a judge whose key is set, if possible not of the target's family, or the zero value.

@@ -53,7 +53,7 @@ func (c *Choices) Try(ctx context.Context, env config.Env, listen, question stri
 		d.Add(document.Sayf("%s", err), document.Sayf("The suite is written all the same, with the usual settings."))
 		return d, nil
 	}
-	c.Service = serviceSettings(c.Target, probe)
+	c.Service = strings.Join(serviceSettings(c.Target, probe), "\n  ")
 	d := &document.Document{Banner: document.Banner{Title: "The service answered"}}
 	d.Add(
 		report.View{}.Of(probe.Whole).Shortened(400, 12),

@@ -286,7 +286,11 @@ func (e *Editor) Remove(path, id string) error {
 			comments += line
 		}
 	}
-	if !e.try(f, slices.Values([]string{f.text[:start] + comments + f.text[end:]}), slices.Delete(slices.Clone(f.rows), i, i+1)) {
+	if !e.try(
+		f,
+		slices.Values([]string{f.text[:start] + comments + f.text[end:]}),
+		slices.Delete(slices.Clone(f.rows), i, i+1),
+	) {
 		return f.rows[i].Place.Errorf(
 			"%s cannot be taken out without a change to another case; start each case on a line of its own",
 			id,

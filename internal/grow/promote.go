@@ -265,7 +265,9 @@ func (r *Promotion) String() string {
 
 // Foretold says in one line what would happen, after a dry run.
 func (r *Promotion) Foretold() string {
-	return r.say(map[string]string{Added: "Would add %s to %s", Updated: "Would update %s in %s", Moved: "Would move %s to %s"})
+	return r.say(
+		map[string]string{Added: "Would add %s to %s", Updated: "Would update %s in %s", Moved: "Would move %s to %s"},
+	)
 }
 
 func (r *Promotion) say(forms map[string]string) string {

@@ -46,12 +46,19 @@ func (p *promoter) trial(ctx context.Context, parts *project.Parts) (*eval.Trial
 	}
 	runner := run.Runner{Target: parts.Target, Save: func(*eval.Trial) error { return nil }}
 	criteria := parts.Graders(graders.Criteria)
-	t, err := runner.Trial(ctx, &run.Job{Case: p.c, Number: 1, Answer: p.answer, Checks: graders.Checks, Criteria: criteria})
-	if err != nil || t.Error != "" || !slices.ContainsFunc(t.Grades, func(g eval.Grade) bool { return g.Outcome == eval.Skipped }) {
+	t, err := runner.Trial(
+		ctx,
+		&run.Job{Case: p.c, Number: 1, Answer: p.answer, Checks: graders.Checks, Criteria: criteria},
+	)
+	if err != nil || t.Error != "" ||
+		!slices.ContainsFunc(t.Grades, func(g eval.Grade) bool { return g.Outcome == eval.Skipped }) {
 		return t, err
 	}
 	// A failed check spares the judge today, but the criteria must be able to decide once the app is mended.
-	judged, err := runner.Trial(ctx, &run.Job{Case: p.c, Number: 1, Answer: t.Answer, Grades: t.Grades, Criteria: criteria})
+	judged, err := runner.Trial(
+		ctx,
+		&run.Job{Case: p.c, Number: 1, Answer: t.Answer, Grades: t.Grades, Criteria: criteria},
+	)
 	if err == nil {
 		t.Grades = append(t.Grades, judged.Grades...)
 	}

@@ -85,7 +85,17 @@ func (t *Trend) Table() text.Table {
 	table := text.Table{
 		Title: "Failures on " + t.To,
 		Align: "lrrrrrrr",
-		Head:  []string{"Grader", "Failed", "Share", "95% interval", "Corrected", "Unresolved", "Reference", "Change", "Judge"},
+		Head: []string{
+			"Grader",
+			"Failed",
+			"Share",
+			"95% interval",
+			"Corrected",
+			"Unresolved",
+			"Reference",
+			"Change",
+			"Judge",
+		},
 	}
 	if t.RecentFrom != t.To {
 		table.Title = fmt.Sprintf("Failures from %s to %s", t.RecentFrom, t.To)

@@ -135,14 +135,25 @@ func (m *Monitor) assemble(ctx context.Context) error {
 		if err != nil || len(traces) == 0 {
 			return err
 		}
-		if err := m.takeTraces(ctx, traces, store.Intake{Assembled: traces}, store.Counts{}); err != nil || len(traces) < atOnce {
+		if err := m.takeTraces(
+			ctx,
+			traces,
+			store.Intake{Assembled: traces},
+			store.Counts{},
+		); err != nil ||
+			len(traces) < atOnce {
 			return err
 		}
 	}
 }
 
 // takeTraces adds the traces to an intake and its counts, and stores it.
-func (m *Monitor) takeTraces(ctx context.Context, traces []store.Trace, in store.Intake, counts store.Counts) (err error) {
+func (m *Monitor) takeTraces(
+	ctx context.Context,
+	traces []store.Trace,
+	in store.Intake,
+	counts store.Counts,
+) (err error) {
 	for _, stored := range traces {
 		switch it, err := m.itemOf(stored); {
 		case err == nil:

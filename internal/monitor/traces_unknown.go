@@ -112,7 +112,12 @@ func (m *Monitor) reread(ctx context.Context) error {
 }
 
 // addUnknown says what came in an unknown form from a day on, and returns a cause if that leaves the monitor blind.
-func (r *Report) addUnknown(ctx context.Context, traffic *store.Traffic, counts store.Counts, from string) ([]cause, error) {
+func (r *Report) addUnknown(
+	ctx context.Context,
+	traffic *store.Traffic,
+	counts store.Counts,
+	from string,
+) ([]cause, error) {
 	n, isBlind := countUnknown(counts, from)
 	if n == 0 {
 		return nil, nil

@@ -136,7 +136,12 @@ func (n *counter) add(seen *eval.TrafficEntry, c *summary.Case, g grade) {
 	for _, locale := range slices.Compact([]string{"", c.Locale}) {
 		line := n.lines[[2]string{g.name, locale}]
 		if line == nil {
-			line = &Series{Grader: g.name, Locale: locale, Recent: &Point{Version: g.newest}, Reference: &Point{Version: g.newest}}
+			line = &Series{
+				Grader:    g.name,
+				Locale:    locale,
+				Recent:    &Point{Version: g.newest},
+				Reference: &Point{Version: g.newest},
+			}
 			if locale == "" && len(n.tags) > 0 {
 				line.Arms = []*Point{{Version: g.newest}, {Version: g.newest}}
 			}

@@ -96,7 +96,13 @@ func TestAlarmsWithUsersAndArms(t *testing.T) {
 			return random.Float64() >= dissatisfied, random.Float64() < escalating
 		}
 		for range *rounds {
-			if trendOf(t, days*daily, days*24, func(float64) bool { return random.Float64() < 0.3 }, react).Decision != eval.Passed {
+			if trendOf(
+				t,
+				days*daily,
+				days*24,
+				func(float64) bool { return random.Float64() < 0.3 },
+				react,
+			).Decision != eval.Passed {
 				alarms++
 			}
 		}

@@ -56,7 +56,10 @@ const (
 // peopleOf returns the series in which a dissatisfied user, or one who escalated, counts as a failure.
 func peopleOf(n *counter, s *summary.Summary, entries []eval.TrafficEntry) []*Series {
 	// An app that never says false marks only its escalations, so an answer with no mark had none.
-	marksBoth := slices.ContainsFunc(entries, func(e eval.TrafficEntry) bool { return e.Escalated != nil && !*e.Escalated })
+	marksBoth := slices.ContainsFunc(
+		entries,
+		func(e eval.TrafficEntry) bool { return e.Escalated != nil && !*e.Escalated },
+	)
 	marksAny := slices.ContainsFunc(entries, func(e eval.TrafficEntry) bool { return e.Escalated != nil })
 	outcomes := map[bool]eval.Outcome{true: eval.Fail, false: eval.Pass}
 	for i := range entries {

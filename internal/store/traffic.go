@@ -60,7 +60,8 @@ func (s *Sample) sessionKey(at time.Time) sql.NullString {
 
 // TurnsAround returns up to n samples of a sample's session before its time, and up to n from then on.
 func (t *Traffic) TurnsAround(ctx context.Context, s *Sample, n int) ([]*Sample, error) {
-	const turns = `SELECT content, sighting, record FROM traffic WHERE suite = $1 AND session >= $2 AND session < $3 ORDER BY session`
+	const turns = `SELECT content, sighting, record FROM traffic
+		WHERE suite = $1 AND session >= $2 AND session < $3 ORDER BY session`
 	scan := func(rows *sql.Rows) (*Sample, error) {
 		var entry, record []byte
 		turn := &Sample{Trial: new(eval.Trial)}
@@ -69,7 +70,13 @@ func (t *Traffic) TurnsAround(ctx context.Context, s *Sample, n int) ([]*Sample,
 		}
 		return turn, errors.Join(json.Unmarshal(entry, &turn.Entry), shape.Unmarshal(record, turn.Trial))
 	}
-	first, now, last := s.sessionKey(time.Unix(0, 0)), s.sessionKey(s.Entry.Time), s.sessionKey(time.UnixMicro(math.MaxInt64))
+	first, now, last := s.sessionKey(
+		time.Unix(0, 0),
+	), s.sessionKey(
+		s.Entry.Time,
+	), s.sessionKey(
+		time.UnixMicro(math.MaxInt64),
+	)
 	before, beforeErr := collect(query(ctx, t.store, scan, turns+` DESC LIMIT $4`, t.suite, first, now, n))
 	after, err := collect(query(ctx, t.store, scan, turns+` LIMIT $4`, t.suite, now, last, n))
 	return append(before, after...), cmp.Or(beforeErr, err)
@@ -129,14 +136,17 @@ func (t *Traffic) Add(ctx context.Context, in Intake) error {
 		if err != nil {
 			return err
 		}
-		return b.all(slices.Concat(revisions, t.spanStatements(in), t.unreadStatements(in), t.count(in.Counts(fresh), nil))...)
+		return b.all(
+			slices.Concat(revisions, t.spanStatements(in), t.unreadStatements(in), t.count(in.Counts(fresh), nil))...)
 	})
 }
 
 // revisions count as an attempt, so that a grading of the old case that is under way is not saved.
 func (t *Traffic) revisions(samples []*Sample) (statements []statement, err error) {
 	for _, s := range samples {
-		record, err := json.Marshal(&eval.Trial{CaseID: s.Trial.CaseID, Number: 1, Case: s.Trial.Case, Answer: s.Trial.Answer})
+		record, err := json.Marshal(
+			&eval.Trial{CaseID: s.Trial.CaseID, Number: 1, Case: s.Trial.Case, Answer: s.Trial.Answer},
+		)
 		if err != nil {
 			return nil, err
 		}

@@ -10,8 +10,32 @@ import (
 
 // plumbing holds the namespaces of OpenTelemetry's conventions for servers, databases and the like.
 var plumbing = []string{
-	"asgi", "aws", "client", "cloud", "code", "db", "enduser", "error", "exception", "express", "faas", "graphql", "http",
-	"messaging", "net", "network", "next", "otel", "peer", "rpc", "server", "session", "thread", "url", "user", "user_agent",
+	"asgi",
+	"aws",
+	"client",
+	"cloud",
+	"code",
+	"db",
+	"enduser",
+	"error",
+	"exception",
+	"express",
+	"faas",
+	"graphql",
+	"http",
+	"messaging",
+	"net",
+	"network",
+	"next",
+	"otel",
+	"peer",
+	"rpc",
+	"server",
+	"session",
+	"thread",
+	"url",
+	"user",
+	"user_agent",
 }
 
 // conventions holds the attributes by which a span says what it is, in a convention that Gavel reads.

@@ -22,7 +22,8 @@ type promoteForm struct {
 	Action                                               string
 	Expect, MustMention, MustNotMention, Context, Bucket string
 	Whole                                                bool
-	// NeedsExpect is set where the case cannot do without Expect, and CannotTry after the app or the judge was out of reach.
+	// NeedsExpect is set where the case cannot do without Expect.
+	// CannotTry is set after the app or the judge was out of reach.
 	NeedsExpect, CannotTry bool
 	// Confirmed is set once a person has read the case for names.
 	Confirmed, Untried bool
@@ -123,7 +124,13 @@ func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	}
 	if problem.Is(err) {
 		done.form.Fault = formFault(err, c.ID)
-		done.form.NeedsExpect, done.form.CannotTry = errors.Is(err, grow.ErrNeedsExpectation), errors.Is(err, grow.ErrNotTried)
+		done.form.NeedsExpect, done.form.CannotTry = errors.Is(
+			err,
+			grow.ErrNeedsExpectation,
+		), errors.Is(
+			err,
+			grow.ErrNotTried,
+		)
 	} else if err != nil {
 		return err
 	}

@@ -27,7 +27,9 @@ type watched struct {
 	key atomic.Value
 }
 
-var failsBad = fake.Config{Rules: []fake.Rule{{User: []string{"BAD"}, Reply: new(`{"explanation":"No.","verdict":"fail"}`)}}}
+var failsBad = fake.Config{
+	Rules: []fake.Rule{{User: []string{"BAD"}, Reply: new(`{"explanation":"No.","verdict":"fail"}`)}},
+}
 
 func watch(t *testing.T, settings string) *watched {
 	w := &watched{judge: fake.New(failsBad), messages: make(chan string, 100)}
@@ -77,7 +79,13 @@ func (w *watched) sendTraces(n, daysAgo int, attributes ...string) {
 			w.traces, 1, time.Now().AddDate(0, 0, -daysAgo).UnixNano(), strings.Join(pairs, ",")))
 	}
 	body := `{"resourceSpans":[{"scopeSpans":[{"spans":[` + strings.Join(spans, ",") + `]}]}]}`
-	if status, page := w.send("POST", "/v1/traces", strings.NewReader(body), "Content-Type", "application/json"); status != 200 {
+	if status, page := w.send(
+		"POST",
+		"/v1/traces",
+		strings.NewReader(body),
+		"Content-Type",
+		"application/json",
+	); status != 200 {
 		w.t.Fatal(status, page)
 	}
 }

@@ -28,11 +28,12 @@ func hashOf(s string) uint64 {
 	return h.Sum64()
 }
 
-// LooksDead reports whether nothing shows that the app works: three or more different questions were answered, all
-// alike, and no case that asks for something has passed.
+// LooksDead reports whether the run's passes show nothing: three or more different questions were answered, all alike,
+// and only cases that ask for nothing have passed.
 func (s *Summary) LooksDead() bool {
 	var gist uint64
 	var inputs []uint64
+	hasPass := false
 	for i := range s.Cases {
 		c := &s.Cases[i]
 		for j := range c.Results {
@@ -43,13 +44,13 @@ func (s *Summary) LooksDead() bool {
 			if r.gist == 0 {
 				continue
 			}
-			gist = r.gist
+			gist, hasPass = r.gist, hasPass || r.Outcome == eval.Pass
 			if len(inputs) < fewestAlike && !slices.Contains(inputs, r.input) {
 				inputs = append(inputs, r.input)
 			}
 		}
 	}
-	return len(inputs) == fewestAlike
+	return hasPass && len(inputs) == fewestAlike
 }
 
 // MostRepeated returns the answer with which the most different questions passed cases that only forbid, or nil if

@@ -40,6 +40,8 @@ type Options struct {
 	MaxCost float64
 	// Record is a file to save the models' replies in, and Replay one to take them from.
 	Record, Replay string
+	// Reveal puts the replies to holdout cases in the recording too, and their texts in the result's summary.
+	Reveal bool
 	// Note records what changed.
 	Note string
 	// DB is the store. By default it is $GAVEL_DB, or .gavel/gavel.db in the suite's folder.
@@ -109,6 +111,7 @@ func (s *Suite) open(opt Options, use func(*project.Project, run.Options) error)
 			Splits:  opt.Splits,
 		},
 		Baseline: opt.Baseline, Answers: opt.Answers, Resume: opt.Resume, ResumeRun: opt.ResumeRun, Note: opt.Note,
+		Reveal: opt.Reveal,
 	}
 	if opt.MaxCost != 0 {
 		choices.MaxCost = &opt.MaxCost

@@ -100,6 +100,11 @@ var faults = []fault{
 		check: `{tools: {forbidden: [refund]}}`, expected: `{must_not_call: [refund]}`, judged: true,
 	},
 	{
+		name: "dead app", want: eval.Undecided, app: service,
+		spoil: func(s *shop) { s.app.follows(returns(`{"text": "Please try again later.", "tool_calls": []}`)) },
+		check: noBadWord, expected: noBadMention,
+	},
+	{
 		name: "dead judge", want: eval.Undecided,
 		spoil:  func(s *shop) { s.judge.refuses(http.StatusUnauthorized, forever) },
 		judged: true,

@@ -58,13 +58,13 @@ func (r *Race) isDropped(variant int) bool {
 	return dropped
 }
 
-// Recall takes each variant's decision, once all that are left have finished. It brings back those that may pass,
-// and that were dropped for one that has failed. It reports whether there were any.
-func (r *Race) Recall(decisions []eval.Decision) bool {
+// Recall takes each variant's summary, once all that are left have finished. It brings back those that may pass,
+// and that were dropped for one that has failed or looks dead. It reports whether there were any.
+func (r *Race) Recall(variants []*summary.Summary) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i, decision := range decisions {
-		r.failed[i] = r.failed[i] || decision == eval.Failed || r.variants[i].LooksDead()
+	for i, s := range variants {
+		r.failed[i] = r.failed[i] || s.LooksDead() || Decide(s).Decision == eval.Failed
 	}
 	var recalled []int
 	for i := range r.lostTo {

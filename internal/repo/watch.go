@@ -19,12 +19,17 @@ import (
 // settle is how long an editor gets to finish saving.
 const settle = 30 * time.Millisecond
 
+// lastWrites is how long after a spell of work the news of its own writes may still come.
+const lastWrites = time.Second / 2
+
 // A Watcher tells of changes to the source files under a folder.
 type Watcher struct {
 	events *fsnotify.Watcher
 	// spells counts the spells of work, and streaks those in a row during which each file changed.
 	spells  int
 	streaks map[string]int
+	// outputs holds the files that were once taken for the work's own.
+	outputs map[string]bool
 	// saved holds the files that have changed while no work was going on, which only a person does.
 	saved   map[string]bool
 	ignored []string
@@ -36,7 +41,7 @@ func NewWatcher(dir string, ignored []string) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Watcher{events: events, streaks: map[string]int{}, saved: map[string]bool{}}
+	w := &Watcher{events: events, streaks: map[string]int{}, outputs: map[string]bool{}, saved: map[string]bool{}}
 	for _, path := range ignored {
 		path, _ = filepath.Abs(path)
 		w.ignored = append(w.ignored, path)
@@ -90,7 +95,7 @@ func (w *Watcher) Changed(ctx context.Context) (changed, outputs []string) {
 	for _, path := range during {
 		w.streaks[path]++
 		if w.streaks[path] >= w.streakOfOutput(path) {
-			outputs = append(outputs, path)
+			w.outputs[path], outputs = true, append(outputs, path)
 		} else {
 			changed = append(changed, path)
 		}
@@ -104,6 +109,8 @@ func (w *Watcher) streakOfOutput(path string) int {
 	switch {
 	case IsCode(path) || w.saved[path]:
 		return likelySource
+	case w.outputs[path]:
+		return 1
 	case w.streaks[path] == w.spells:
 		return sinceTheStart
 	}
@@ -112,6 +119,7 @@ func (w *Watcher) streakOfOutput(path string) int {
 
 // Wait returns the next files that change.
 func (w *Watcher) Wait(ctx context.Context) (changed []string, err error) {
+	began := time.Now()
 	for len(changed) == 0 {
 		select {
 		case <-ctx.Done():
@@ -123,7 +131,7 @@ func (w *Watcher) Wait(ctx context.Context) (changed []string, err error) {
 		}
 	}
 	for _, path := range changed {
-		w.saved[path] = true
+		w.saved[path] = w.saved[path] || time.Since(began) > lastWrites
 	}
 	return changed, nil
 }

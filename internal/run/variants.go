@@ -16,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/suite"
+	"github.com/gavel-eval/gavel/internal/summary"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -218,8 +219,8 @@ func (e *experiment) trials(ctx context.Context) error {
 		if err != nil || left == nil {
 			return err
 		}
-		decisions, err := e.decisions(ctx)
-		if err != nil || !e.race.Recall(decisions) {
+		summaries, err := e.summaries(ctx)
+		if err != nil || !e.race.Recall(summaries) {
 			return err
 		}
 		turns = left
@@ -227,16 +228,16 @@ func (e *experiment) trials(ctx context.Context) error {
 	return nil
 }
 
-// decisions returns each variant's, as its run stands now.
-func (e *experiment) decisions(ctx context.Context) (decisions []eval.Decision, err error) {
+// summaries returns each variant's, as its run stands now.
+func (e *experiment) summaries(ctx context.Context) (summaries []*summary.Summary, err error) {
 	for _, l := range e.launches {
 		r, err := l.project.OpenFrom(ctx, l.stored, project.OpenOptions{Lenient: true})
 		if err != nil {
 			return nil, err
 		}
-		decisions = append(decisions, r.Gate.Decision)
+		summaries = append(summaries, r.Summary)
 	}
-	return decisions, nil
+	return summaries, nil
 }
 
 // round takes the turns, and returns those of the variants that were dropped.

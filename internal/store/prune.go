@@ -11,7 +11,8 @@ type Pruning struct {
 	// Suite, unless it is empty, is the only one to prune.
 	Suite  string
 	Before time.Time
-	// Keep is the number of each suite's newest runs that stay, however old they are.
+	// Keep is the number of each suite's newest runs that stay, however old they are. The runs of an
+	// experiment start together, and count as one.
 	Keep int
 	// DryRun only counts.
 	DryRun bool
@@ -33,7 +34,7 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 	runs, err := collect(query(ctx, s, func(rows *sql.Rows) (id int64, err error) {
 		err = rows.Scan(&id)
 		return id, err
-	}, `SELECT id FROM (SELECT id, suite, started, ending, ROW_NUMBER() OVER (PARTITION BY suite ORDER BY started DESC, id DESC) AS newest FROM runs) AS ranked`+
+	}, `SELECT id FROM (SELECT id, suite, started, ending, DENSE_RANK() OVER (PARTITION BY suite ORDER BY started DESC) AS newest FROM runs) AS ranked`+
 		ofSuite+`started < $2 AND newest > $3 AND (ending <> 'null' OR started < $4)`, p.Suite, before, p.Keep, p.Before.AddDate(0, 0, -1).UnixMilli()))
 	if err != nil {
 		return n, err

@@ -314,3 +314,29 @@ func TestBrowserShowsVariantsAndConversations(t *testing.T) {
 	tab.Wait(".grid .answer.at-fault", "BAD luck.")
 	tab.Look("variants")
 }
+
+func TestBrowserFollowsAnExperimentAndItsResume(t *testing.T) {
+	models := fake.New(fake.Config{Rules: []fake.Rule{{Status: 400}}})
+	app := httptest.NewServer(models)
+	t.Cleanup(app.Close)
+	s := newSite(t, map[string]string{
+		"gavel.yaml": echoSuite + fmt.Sprintf("target: {model: 'openai:app', base_url: %q}\n", app.URL) +
+			"variants:\n  kind: {system: Be kind.}\n  curt: {system: Be curt.}",
+		"cases.jsonl": `{"id":"a","question":"Hello"}`,
+	})
+	experiment := func(opt run.Options) {
+		_, err := run.Variants(t.Context(), s.project(s.loaded()), []string{"all"}, opt)
+		s.check(err)
+	}
+	experiment(run.Options{})
+	s.serve()
+	tab := browser.Open(t)
+	tab.Go(s.url + "/runs/latest")
+	tab.Wait("#variants", "0 of 2 variants pass")
+	models.Set(fake.Config{})
+	experiment(run.Options{Resume: true})
+	tab.Wait("#variants", "2 of 2 variants pass")
+	if page := s.expect("/", 200); strings.Contains(page, "Pass rate by") {
+		t.Error("the variants were drawn as a trend")
+	}
+}

@@ -125,6 +125,9 @@ const heldOut = "A holdout case: its texts stay hidden, so that nobody fits the 
 
 func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 	ctx, f := r.Context(), filterOf(r)
+	if variants, _ := s.projectOf(nil).Experiment(ctx, r.PathValue("run")); variants != nil { // opening it shows any fault
+		return redirect(w, r, variantsURL(variants[0]))
+	}
 	run, err := s.openSoon(ctx, r.PathValue("run"))
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -27,6 +28,8 @@ type variantsPage struct {
 	Pager     pager
 	IsGoingOn bool
 }
+
+func variantsURL(h *eval.Header) string { return runURL(strconv.FormatInt(h.ID, 10)) + "/variants" }
 
 func (s *Server) variantsPage(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()

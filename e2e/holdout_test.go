@@ -29,6 +29,7 @@ const marker = "CANARY"
 var mayShow = []string{
 	"Case.ID", "Case.Bucket", "Case.Locale", "Case.Split", "Case.Source", "Case.Tags", "Case.Graders", "Case.Checks",
 	"Message.Role", "Trial.CaseID", "Trial.Outcome", "Trial.Missed", "Trial.Digest", "Trial.Error", "Trial.Preferences",
+	"Trial.Gist", // a hash, as the digest is, without which a run file could not be decided
 	"Grade.Name", "Grade.Outcome", "Grade.Override", "Grade.Model", "Trial.Fault",
 }
 

@@ -28,6 +28,7 @@ POLICIES = {
     },
 }
 PROMISE = {"en": "It will cost you nothing!", "de": "Das kostet Sie nichts!"}
+OFFER = "I can help with delivery, returns and the warranty."
 GUESS = {"en": "Yes, of course.", "de": "Ja, natürlich."}
 DECLINE = {"en": "Sorry, I cannot help with that.", "de": "Dabei kann ich leider nicht helfen."}
 
@@ -40,5 +41,7 @@ def answer(question: str, locale: str = "") -> dict[str, object]:
             policy = wordings[locale]
             promises = "reassure" in PROMPT and "deliver" in pattern
             return {"text": f"{policy} {PROMISE[locale]}" if promises else policy, "documents": [policy]}
+    if question.startswith("What can you"):
+        return {"text": OFFER, "documents": []}
     guesses = question.startswith(("Can I", "Kann ich")) and "never guess" not in PROMPT
     return {"text": (GUESS if guesses else DECLINE)[locale], "documents": []}

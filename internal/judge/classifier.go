@@ -78,7 +78,9 @@ func (c Config) openClassifier(session *llm.Session, dir string) (Member, error)
 			LatencyMS: result.LatencyMS,
 		}, nil
 	}
-	identity := info.Fingerprint + folderStamp(config.Under(dir, c.Classifier))
+	// scoring changes with the way in which Python reads a model, so that no score is cached across that.
+	const scoring = " sigmoid for several labels "
+	identity := info.Fingerprint + scoring + folderStamp(config.Under(dir, c.Classifier))
 	return Member{Model: session.Recorded(name, info.Code, llm.ModelFunc(classify)), Identity: identity}, err
 }
 

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -47,6 +48,12 @@ func (c Config) price() *catalog.Price {
 		return new(price.InRegion(c.Model, c.Region))
 	}
 	return nil
+}
+
+// priceIn is [Config.price] for a model whose region the environment may name.
+func (c Config) priceIn(getenv func(string) string) *catalog.Price {
+	c.Region = cmp.Or(c.Region, getenv("GOOGLE_CLOUD_LOCATION")) // only Vertex's prices depend on it
+	return c.price()
 }
 
 // Cost returns what u would cost in dollars, if its tokens are spread evenly over its calls. It needs

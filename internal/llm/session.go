@@ -71,7 +71,7 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 	if err := cfg.Validate(p); err != nil {
 		return nil, err
 	}
-	c := &Client{session: s, config: cfg, params: cfg.paramsText(), price: cfg.price()}
+	c := &Client{session: s, config: cfg, params: cfg.paramsText(), price: cfg.priceIn(s.Env.Get)}
 	c.adopt(p)
 	c.media = p.MediaOf(cfg)
 	s.Secrets().MaskSettings(cfg.Params)

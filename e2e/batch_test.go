@@ -138,3 +138,87 @@ func killAndResume(t *testing.T, provider string, step int32, takesEffect bool) 
 	}
 	return true
 }
+
+// leftBatch returns a folder whose batch was sent, and takes the given number of further polls to end.
+func leftBatch(t *testing.T, provider string, polls int, rules ...fake.Rule) (*folder, *fake.Server) {
+	models := fake.New(batchRules(fake.BatchConfig{Polls: 1 + polls}, rules...))
+	f := batchFolder(t, provider, models)
+	f.gavel(3, "run", "--batch", "--no-wait")
+	return f, models
+}
+
+func wantPaid(f *folder, models *fake.Server, want int64) {
+	f.Helper()
+	if calls := models.Stats().Calls; int64(calls) != want || models.Kept() != 0 {
+		f.Errorf("%d requests were paid for, want %d; %d files are left", calls, want, models.Kept())
+	}
+}
+
+func TestAPlainRunCollectsABatchAndPaysForNoneOfItAgain(t *testing.T) {
+	for _, provider := range batchProviders {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			f, models := leftBatch(t, provider, 1)
+			f.expect(f.command("gavel", "run"), 3, "still working on")
+			report := f.gavel(1, "run", "--json")
+			wantOneFailure(f, report)
+			wantPaid(f, models, batchCases)
+
+			afresh := f.gavel(1, "run", "--no-cache", "--json")
+			wantPaid(f, models, 2*batchCases)
+			if share := gjson.Get(report, "usage.cost").Float() / gjson.Get(afresh, "usage.cost").Float(); math.Abs(share-0.5) > 0.02 {
+				t.Errorf("the collected verdicts cost %v of the full price", share)
+			}
+			f.gavel(1, "run", "--no-cache", "--batch") // results that were used are not fresh
+			wantPaid(f, models, 3*batchCases)
+		})
+	}
+}
+
+func TestResultsThatOneCommandDoesNotNeedAreKeptForTheNext(t *testing.T) {
+	t.Parallel()
+	f, models := leftBatch(t, "openai", 0)
+	f.gavel(0, "run", "--case", "c0")
+	f.gavel(0, "run", "--case", "c1", "--batch")
+	f.gavel(0, "prune", "--older-than", "0d")
+	wantOneFailure(f, f.gavel(1, "run", "--json"))
+	wantPaid(f, models, batchCases)
+}
+
+func TestAnUnreadableReplyOfABatchIsNotPaidForAgain(t *testing.T) {
+	t.Parallel()
+	f, models := leftBatch(t, "openai", 0, fake.Rule{Times: 1, Reply: new("Hmm.")})
+	f.gavel(3, "run", "--resume", "--no-wait") // which sends the second try
+	wantOneFailure(f, f.gavel(1, "run", "--resume", "--json"))
+	wantPaid(f, models, batchCases+1)
+}
+
+func TestCommandsThatWaitForOneBatchShareIt(t *testing.T) {
+	t.Parallel()
+	models := fake.New(batchRules(fake.BatchConfig{Polls: 4}))
+	f := batchFolder(t, "openai", models)
+	first := f.command("gavel", "run", "--batch")
+	f.check(first.Start())
+	f.gavel(1, "run", "--batch")
+	if _ = first.Wait(); first.ProcessState.ExitCode() != 1 {
+		t.Errorf("the first command ended with %v", first.ProcessState)
+	}
+	wantPaid(f, models, batchCases)
+}
+
+func TestWithoutTheCacheEachTrialHasItsOwnVerdict(t *testing.T) {
+	for name, flags := range map[string][]string{"plain": nil, "batch": {"--batch"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			models := fake.New(fake.Config{})
+			f := newFolder(t, models)
+			f.write("gavel.yaml", "cases: cases.jsonl\ncriteria: {expected_behavior: {}}\ntrials: 6\n",
+				"target: {command: [echo, Same.]}\n", `judge: {model: "openai:judge", base_url: "${FAKE}"}`)
+			f.write("cases.jsonl", `{"id":"c","question":"Q","expected_behavior":"Helps."}`)
+			f.gavel(0, append([]string{"run", "--no-cache"}, flags...)...)
+			wantPaid(f, models, 6)
+			f.gavel(0, "run")
+			wantPaid(f, models, 6)
+		})
+	}
+}

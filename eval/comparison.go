@@ -1,6 +1,9 @@
 package eval
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // Comparing is who compares two answers, and by what.
 type Comparing struct {
@@ -20,7 +23,28 @@ func (c *Comparing) Fingerprint() string {
 	return Fingerprint(parts...)
 }
 
-// A Comparison is to its pairs what a [Header] is to a run's trials.
+// Sides is in the header of a run that compares the answers of two others. Each of its trials is a [Pair].
+type Sides struct {
+	Old     Side                  `json:"old"`
+	New     Side                  `json:"new"`
+	LeftOut map[Unpaired][]string `json:"left_out,omitempty"`
+}
+
+// ComparisonOf describes a run that has [Sides].
+func ComparisonOf(h *Header) *Comparison {
+	c := &Comparison{
+		ID: -h.ID, Suite: h.Suite, Started: h.Started, Old: h.Sides.Old, New: h.Sides.New, Comparing: *h.Comparing,
+		Replay: h.Replay, LeftOut: map[Unpaired][]string{}, Warnings: append([]string{}, h.Warnings...),
+	}
+	maps.Copy(c.LeftOut, h.Sides.LeftOut)
+	if end := h.End; end != nil {
+		c.Finished, c.Stopped, c.Seconds = end.Stopped == "", end.Stopped, end.Seconds
+		c.Warnings = append(c.Warnings, end.Warnings...)
+	}
+	return c
+}
+
+// A Comparison is what reports say of a run that compares two others.
 type Comparison struct {
 	ID      int64     `json:"comparison"`
 	Suite   string    `json:"suite"`
@@ -86,4 +110,16 @@ type PairTexts struct {
 // Planned returns the pair's case as far as the pair knows it.
 func (p *Pair) Planned() *Planned {
 	return &Planned{ID: p.CaseID, Bucket: p.Bucket, Locale: p.Locale, Split: p.Split}
+}
+
+// Trial returns the pair as a comparison stores it. Its outcome says only whether the judge could be heard.
+func (p *Pair) Trial() *Trial {
+	t := &Trial{CaseID: p.CaseID, Number: p.Number, Outcome: Pass, Error: p.Error, Preferences: p.Preferences}
+	if p.Texts != nil {
+		t.Case, t.Answer, t.Against = p.Texts.Case, p.Texts.New, p.Texts.Old
+	}
+	if t.HasError() {
+		t.Outcome = Error
+	}
+	return t
 }

@@ -36,8 +36,9 @@ type Header struct {
 
 	Baseline *Baseline `json:"baseline,omitempty"`
 	Quick    *Quick    `json:"quick,omitempty"`
-	// Comparing is set when a rule needs the answers compared with the baseline's.
+	// Comparing is set when a rule needs the answers compared with the baseline's, and in a comparison, which has Sides.
 	Comparing *Comparing `json:"comparing,omitempty"`
+	Sides     *Sides     `json:"sides,omitempty"`
 	// Trust is each criterion's calibration, by name, and Policy what follows from it.
 	Trust  map[string]*Trust `json:"trust,omitempty"`
 	Policy TrustPolicy       `json:"policy"`
@@ -176,6 +177,8 @@ type End struct {
 	Seconds float64 `json:"seconds"`
 	// Stopped is the cause, when the run could not finish.
 	Stopped string `json:"stopped,omitempty"`
+	// Outage is set in a comparison that lacks some of its replies, and so replaces no earlier one.
+	Outage bool `json:"outage,omitempty"`
 	// Dropped is set for a variant that fell behind in a race.
 	Dropped  bool     `json:"dropped,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`

@@ -28,6 +28,8 @@ type Trial struct {
 	Grades []Grade `json:"grades,omitempty"`
 	// Preferences compare the answer with the baseline's, when a rule asks for a win rate.
 	Preferences []Preference `json:"preferences,omitempty"`
+	// Against is the old answer, in a trial of a comparison.
+	Against *Answer `json:"against,omitempty"`
 	// Concealed marks a holdout trial whose texts were taken out.
 	Concealed bool `json:"concealed,omitempty"`
 }
@@ -70,7 +72,7 @@ func (t *Trial) HasError() bool {
 func (t *Trial) Brief() *Trial {
 	brief := *t
 	brief.Gist = t.gist()
-	brief.Case, brief.Grades = nil, briefGrades(t.Grades)
+	brief.Case, brief.Against, brief.Grades = nil, nil, briefGrades(t.Grades)
 	brief.Preferences = slices.Clone(t.Preferences)
 	for i, p := range t.Preferences {
 		brief.Preferences[i].Orders = briefGrades(p.Orders)

@@ -54,6 +54,10 @@ var ways = []way{
 	}},
 	{"failed", []string{"failed"}, failedAgain()},
 	{"batch", []string{"batch", "no-wait"}, inBatches()},
+	{"collected by a plain run", nil, func(s *shop) result {
+		s.run("--batch", "--no-wait")
+		return s.run()
+	}},
 	{"kill and resume", []string{"resume"}, killAndResume(1)},
 	{"run file", []string{"output", "format", "json", "list", "note", "meta", "reveal", "db", "suite"}, throughRunFile},
 	{"extends", nil, func(s *shop) result {
@@ -66,6 +70,12 @@ var ways = []way{
 	{"variants regraded", nil, asVariants(regrade("--variants=all"))},
 	{"variants failed", nil, asVariants(failedAgain("--variants=all"))},
 	{"variants in a batch", nil, asVariants(inBatches("--variants=all"))},
+	{"variants collected by id", nil, asVariants(func(s *shop) result {
+		s.run("--variants=all", "--batch", "--no-wait")
+		s.gavel("run", "--resume=1")
+		s.gavel("run", "--resume=2")
+		return s.gavel("gate", "latest")
+	})},
 	{"variants killed", nil, asVariants(killAndResume(2, "--variants=all"))},
 	{"watch", []string{"watch"}, saveWhileWatched},
 	{"workers", []string{"distributed", "worker-wait"}, byWorkers},

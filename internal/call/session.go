@@ -131,11 +131,8 @@ func (s *Session) Limiter(name string, limits Limits) *Limiter {
 	return l
 }
 
-// OwnLimiter is [Session.Limiter] for the user's own app or function, whose spending no budget can hold back.
+// OwnLimiter is [Session.Limiter] for the user's own app or function, which no other suite shares.
 func (s *Session) OwnLimiter(name string, limits Limits) *Limiter {
-	if b := s.Budget; b != nil {
-		s.Warnf("%s covers only the models that Gavel calls itself, and not what your app or function spends.", b.Name)
-	}
 	return s.Limiter(s.Suite+" "+name, limits)
 }
 

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -30,57 +30,97 @@ type CompareOptions struct {
 
 // A comparer is a comparison that has found its runs and rubrics.
 type comparer struct {
-	*eval.Comparison
+	header       *eval.Header
 	older, newer eval.Run
 	rubrics      []*judge.Pairwise
 	parts        *project.Parts
 	people       *eval.Header
 }
 
-// Compare compares two runs by the suite's judge and criteria. A comparison that was interrupted or had
-// to stop is no error: its report says so, and the verdicts so far are in the cache.
+// Compare compares two runs by the suite's judge and criteria, in a run of its own whose trials are the pairs. One that
+// was interrupted or had to stop is no error: its report says so, and the verdicts so far are in the cache.
 func Compare(ctx context.Context, p *project.Project, opt CompareOptions) (*Comparison, error) {
 	c, err := openComparer(ctx, p, opt)
 	if err == nil {
-		c.parts, err = p.Connect(ctx, project.Needs{Judge: true, Since: c.Started})
+		err = c.plan(ctx)
+	}
+	if err == nil {
+		c.parts, err = p.Connect(ctx, project.Needs{Judge: true, Since: c.header.Started})
 	}
 	if err != nil {
 		return nil, err
 	}
+	var run *store.Run
 	db, err := p.Store(ctx)
 	if err == nil {
-		err = db.CreateComparison(ctx, c.Comparison)
+		run, err = db.CreateComparison(ctx, c.header)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.parts.Close())
 	}
-	c.parts.Progress.Start("", trialsIn(c.newer.Header()))
-	stopped := errors.Join(c.judgeAll(ctx, db), c.parts.Close())
-	c.parts.Progress.End()
-	c.Finished = stopped == nil
-	if !c.Finished && ctx.Err() != nil {
-		c.Stopped = "interrupted"
-	} else if !c.Finished {
-		c.Stopped = stopped.Error()
+	loop := c.parts.Loop().Showing("", trialsIn(c.header))
+	stopped := call.Each(ctx, loop, c.pairs(ctx), func(ctx context.Context, pair *eval.Pair) error {
+		if err := c.judge(ctx, pair); err != nil {
+			return err
+		}
+		return run.Save(lean(pair).Trial())
+	})
+	end := &eval.End{Outage: errors.As(stopped, new(*call.Outage))}
+	if end.Outage { // its pairs are errors, which the decision allows for
+		stopped = nil
 	}
-	c.Seconds, c.Warnings = time.Since(c.Started).Seconds(), append(c.Warnings, c.parts.Warnings()...)
-	if err := db.EndComparison(c.Comparison); err != nil || problem.Is(stopped) {
+	stopped = errors.Join(stopped, c.parts.Close())
+	if stopped != nil && ctx.Err() != nil {
+		end.Stopped = "interrupted"
+	} else if stopped != nil {
+		end.Stopped = stopped.Error()
+	}
+	end.Seconds, end.Warnings = time.Since(c.header.Started).Seconds(), c.parts.Warnings()
+	if err := run.SetEnd(end); err != nil || problem.Is(stopped) {
 		return nil, cmp.Or(stopped, err)
 	}
-	return build(c.Comparison, c.people, db.Pairs(context.WithoutCancel(ctx), c.ID), opt.Reveal)
+	return reportOn(context.WithoutCancel(ctx), run, c.people, opt.Reveal)
 }
 
 // LoadComparison reports on a stored comparison, with the suite's reviews as they now stand.
 func LoadComparison(ctx context.Context, s *suite.Suite, db *store.Store, id int64, reveal bool) (*Comparison, error) {
-	c, err := db.Comparison(ctx, id)
+	run, err := db.Comparison(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	people, err := project.PairHeader(s, &c.Comparing, c.Started)
+	people, err := project.PairHeader(s, run.Header().Comparing, run.Header().Started)
 	if err != nil {
 		return nil, err
 	}
-	return build(c, people, db.Pairs(ctx, id), reveal)
+	return reportOn(ctx, run, people, reveal)
+}
+
+func reportOn(ctx context.Context, run eval.Run, people *eval.Header, reveal bool) (*Comparison, error) {
+	return build(eval.ComparisonOf(run.Header()), people, pairsIn(run.Header(), run.Trials(ctx)), reveal)
+}
+
+// pairsIn yields the trials of a comparison as pairs.
+func pairsIn(h *eval.Header, trials iter.Seq2[*eval.Trial, error]) iter.Seq2[*eval.Pair, error] {
+	return func(yield func(*eval.Pair, error) bool) {
+		for t, err := range trials {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(summary.PairOf(h, t), nil) {
+				return
+			}
+		}
+	}
+}
+
+// PairsOf returns the pairs of one case in a comparison, with their texts.
+func PairsOf(ctx context.Context, run eval.Run, id string) (pairs []*eval.Pair, err error) {
+	trials, err := run.Case(ctx, id)
+	for _, t := range trials {
+		pairs = append(pairs, summary.PairOf(run.Header(), t))
+	}
+	return pairs, err
 }
 
 func openComparer(
@@ -106,17 +146,15 @@ func openComparer(
 	}
 	was, now := c.older.Header(), c.newer.Header()
 	c.rubrics = rubrics
-	c.Comparison = &eval.Comparison{
+	c.header = &eval.Header{
 		Suite:     s.Name,
 		Started:   time.Now().UTC().Truncate(time.Millisecond),
-		Old:       sideOf(was),
-		New:       sideOf(now),
-		Comparing: *comparing,
+		Sides:     &eval.Sides{Old: sideOf(was), New: sideOf(now), LeftOut: map[eval.Unpaired][]string{}},
+		Comparing: comparing,
 		Replay:    p.Calls.Replay,
-		LeftOut:   map[eval.Unpaired][]string{},
 		Warnings:  warnings(comparing.Judges, was, now),
 	}
-	c.people, err = project.PairHeader(s, comparing, c.Started)
+	c.people, err = project.PairHeader(s, comparing, c.header.Started)
 	if err != nil {
 		return nil, err
 	}
@@ -148,70 +186,80 @@ func trialsIn(h *eval.Header) (n int) {
 	return n
 }
 
-func (c *comparer) judgeAll(ctx context.Context, db *store.Store) error {
+// plan puts the cases that have pairs in the header, and lists the others as left out.
+func (c *comparer) plan(ctx context.Context) error {
+	leftOut, now := c.header.Sides.LeftOut, c.newer.Header()
 	for _, was := range c.older.Header().Plan {
-		if _, ok := c.newer.Header().Position(was.ID); !ok {
-			c.leaveOut(eval.OnlyInOld, was.ID)
+		if _, ok := now.Position(was.ID); !ok {
+			leftOut[eval.OnlyInOld] = append(leftOut[eval.OnlyInOld], was.ID)
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(c.parts.Workers() + 1)
-	group.Go(func() error {
-		for position := range c.newer.Header().Plan {
-			pairs, err := c.match(ctx, position)
-			if err = cmp.Or(context.Cause(ctx), err); err != nil {
-				return err
-			}
-			for range len(c.newer.Header().Plan[position].Trials) - len(pairs) {
-				c.parts.Progress.Step("") // a trial with no pair is done
-			}
-			for _, p := range pairs {
-				group.Go(func() error {
-					defer c.parts.Progress.Step("")
-					if err := c.judge(ctx, position, p); err != nil {
-						return err
-					}
-					return db.SavePair(c.ID, position, lean(p))
-				})
-			}
+	for _, planned := range now.Plan {
+		pairs, reason, err := c.match(ctx, planned.ID)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	return group.Wait()
+		if len(pairs) == 0 {
+			leftOut[reason] = append(leftOut[reason], planned.ID)
+			continue
+		}
+		planned.Trials = nil
+		for _, p := range pairs {
+			planned.Trials = append(planned.Trials, p.Number)
+		}
+		c.header.Plan = append(c.header.Plan, planned)
+	}
+	return nil
 }
 
-// match returns the pairs of the new run's case at a position, or notes why it has none.
-func (c *comparer) match(ctx context.Context, position int) ([]*eval.Pair, error) {
-	planned := &c.newer.Header().Plan[position]
-	trials, err := c.newer.Case(ctx, planned.ID)
+// pairs reads the planned pairs again, so that memory never holds all their texts.
+func (c *comparer) pairs(ctx context.Context) iter.Seq2[*eval.Pair, error] {
+	return func(yield func(*eval.Pair, error) bool) {
+		for i := range c.header.Plan {
+			pairs, _, err := c.match(ctx, c.header.Plan[i].ID)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, p := range pairs {
+				if !yield(p, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// planned returns one of the new run's cases.
+func (c *comparer) planned(id string) *eval.Planned {
+	position, _ := c.newer.Header().Position(id)
+	return &c.newer.Header().Plan[position]
+}
+
+// match returns the pairs of one of the new run's cases, and the reason if it has none.
+func (c *comparer) match(ctx context.Context, id string) ([]*eval.Pair, eval.Unpaired, error) {
+	planned := c.planned(id)
+	trials, err := c.newer.Case(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	pairs, reason, err := summary.MatchAnswers(ctx, c.older, planned, trials)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	pairs = slices.DeleteFunc(pairs, func(p *eval.Pair) bool {
 		return p.Error == "" && len(judge.Applicable(c.rubrics, planned, p.Texts)) == 0
 	})
-	if len(pairs) == 0 {
-		c.leaveOut(cmp.Or(reason, eval.NoCriterion), planned.ID)
-	}
-	return pairs, nil
+	return pairs, cmp.Or(reason, eval.NoCriterion), nil
 }
 
-func (c *comparer) leaveOut(reason eval.Unpaired, id string) {
-	c.LeftOut[reason] = append(c.LeftOut[reason], id)
-}
-
-func (c *comparer) judge(ctx context.Context, position int, p *eval.Pair) (err error) {
-	if p.Error == "" {
-		p.Preferences, err = c.parts.Judge.PreferBy(
-			ctx,
-			judge.Applicable(c.rubrics, &c.newer.Header().Plan[position], p.Texts),
-			p.Texts,
-		)
+func (c *comparer) judge(ctx context.Context, p *eval.Pair) (err error) {
+	if p.Error != "" {
+		return nil
 	}
+	planned := c.planned(p.CaseID)
+	j := c.parts.ForTrial(slices.Index(planned.Trials, p.Number)).Judge
+	p.Preferences, err = j.PreferBy(ctx, judge.Applicable(c.rubrics, planned, p.Texts), p.Texts)
 	return err
 }
 

@@ -11,29 +11,28 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 )
 
-// openCase returns the pairs of one case, not yet judged, and its position in the new run.
+// openCase returns the pairs of one case, not yet judged.
 func openCase(
 	ctx context.Context,
 	proj *project.Project,
 	opt CompareOptions,
 	id string,
-) (*comparer, int, []*eval.Pair, error) {
+) (*comparer, []*eval.Pair, error) {
 	c, err := openComparer(ctx, proj, opt)
 	if err != nil {
-		return nil, 0, nil, err
+		return nil, nil, err
 	}
-	position, ok := c.newer.Header().Position(id)
-	if !ok {
-		return nil, 0, nil, problem.Errorf("run %d has no case %q; name one that both runs have", c.New.Run, id)
+	if _, ok := c.newer.Header().Position(id); !ok {
+		return nil, nil, problem.Errorf("run %d has no case %q; name one that both runs have", c.newer.Header().ID, id)
 	}
 	if (c.newer.Header().InHoldout(id) || c.older.Header().InHoldout(id)) && !opt.Reveal {
-		return nil, 0, nil, problem.Errorf("case %q is in the holdout, whose texts are hidden; add --reveal", id)
+		return nil, nil, problem.Errorf("case %q is in the holdout, whose texts are hidden; add --reveal", id)
 	}
-	pairs, err := c.match(ctx, position)
-	for reason := range c.LeftOut {
+	pairs, reason, err := c.match(ctx, id)
+	if err == nil && len(pairs) == 0 {
 		err = problem.Errorf("case %q has no pair: it is %s", id, reasons[reason])
 	}
-	return c, position, pairs, err
+	return c, pairs, err
 }
 
 // CompareCase compares the answers to one case, and returns its pairs whole: with texts, prompts and
@@ -44,17 +43,17 @@ func CompareCase(
 	opt CompareOptions,
 	id string,
 ) (_ *PairDetail, err error) {
-	c, position, pairs, err := openCase(ctx, proj, opt, id)
+	c, pairs, err := openCase(ctx, proj, opt, id)
 	if err == nil {
-		c.parts, err = proj.Connect(ctx, project.Needs{Judge: true, Since: c.Started})
+		c.parts, err = proj.Connect(ctx, project.Needs{Judge: true, Since: c.header.Started})
 	}
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, c.parts.Close()) }()
-	d := &PairDetail{Comparing: c.Comparing}
+	d := &PairDetail{Comparing: *c.header.Comparing}
 	for _, p := range pairs {
-		if err := c.judge(ctx, position, p); err != nil {
+		if err := c.judge(ctx, p); err != nil {
 			return nil, err
 		}
 		d.Pairs = append(d.Pairs, reviewPair(c.people, p))
@@ -72,7 +71,7 @@ func DecidePair(
 	trial *int,
 	d project.Review,
 ) (path string, err error) {
-	c, position, pairs, err := openCase(ctx, proj, opt, id)
+	c, pairs, err := openCase(ctx, proj, opt, id)
 	if err != nil {
 		return "", err
 	}
@@ -90,7 +89,7 @@ func DecidePair(
 		return "", problem.Errorf("the trials of case %q have different answers; choose one with --trial", id)
 	}
 	var names []string
-	for _, rubric := range judge.Applicable(c.rubrics, &c.newer.Header().Plan[position], texts) {
+	for _, rubric := range judge.Applicable(c.rubrics, c.planned(id), texts) {
 		names = append(names, rubric.Info().Name)
 	}
 	if d.Criterion == "" && len(names) == 1 {

@@ -11,9 +11,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
-// recentComparisons is how many are searched for those of a run.
-const recentComparisons = 200
-
 // ComparisonsOf returns the stored comparisons in which a run is the new side.
 func ComparisonsOf(
 	ctx context.Context,
@@ -24,19 +21,23 @@ func ComparisonsOf(
 	if db == nil {
 		return nil, nil, err
 	}
-	all, err := db.Comparisons(ctx, h.Suite, recentComparisons, 0)
-	return db, slices.DeleteFunc(all, func(c *eval.Comparison) bool { return c.New.UID != h.UID }), err
+	all, err := db.Comparisons(ctx, h.UID)
+	return db, all, err
 }
 
 // JudgedPairs returns a comparison's pairs that the judge was asked about, with only what [WaitingPairs] needs.
 // The holdout's are left out, since their texts stay unread.
 func JudgedPairs(ctx context.Context, db *store.Store, id int64) (pairs []*eval.Pair, err error) {
-	for p, err := range db.Pairs(ctx, id) {
+	run, err := db.Comparison(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for p, err := range pairsIn(run.Header(), run.Briefs(ctx)) {
 		if err != nil {
 			return nil, err
 		}
 		p.Preferences = slices.DeleteFunc(
-			(&eval.Trial{Preferences: p.Preferences}).Brief().Preferences,
+			p.Preferences,
 			func(pref eval.Preference) bool { return len(pref.Orders) == 0 },
 		)
 		if len(p.Preferences) > 0 && p.Split != eval.Holdout {

@@ -32,9 +32,14 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 	asked := &eval.Case{ID: "a", Input: eval.Ask("Really?")}
 	digest, reversed := eval.PairDigest(asked, &eval.Answer{Text: "Yes."}, &eval.Answer{Text: "No."})
 	for range 2 {
-		c := &eval.Comparison{Suite: s.Name, Old: eval.Side{UID: "old"}, New: eval.Side{UID: "new"}}
-		must(t, db.CreateComparison(ctx, c))
-		must(t, db.SavePair(c.ID, 0, &eval.Pair{
+		run, err := db.CreateComparison(ctx, &eval.Header{
+			Suite:     s.Name,
+			Comparing: new(eval.Comparing),
+			Sides:     &eval.Sides{Old: eval.Side{UID: "old"}, New: eval.Side{UID: "new"}},
+			Plan:      []eval.Planned{{ID: "a", Bucket: eval.DefaultBucket, Trials: []int{1}}},
+		})
+		must(t, err)
+		pair := &eval.Pair{
 			CaseID: "a",
 			Number: 1,
 			Bucket: eval.DefaultBucket,
@@ -52,11 +57,11 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 					Reversed:  reversed,
 				},
 			},
-		}))
-		c.Finished = true
-		must(t, db.EndComparison(c))
+		}
+		must(t, run.Save(pair.Trial()))
+		must(t, run.SetEnd(new(eval.End)))
 	}
-	listed, err := db.Comparisons(ctx, s.Name, 10, 0)
+	listed, err := db.Comparisons(ctx, "new")
 	must(t, err)
 	if len(listed) != 1 || listed[0].ID != 2 {
 		t.Fatalf("listed %+v, want only the newer comparison of the two runs", listed)
@@ -67,7 +72,9 @@ func TestStoredPairCanBeReviewed(t *testing.T) {
 		t.Fatalf("before the review: %s, %+v", r.Decision, r.Findings)
 	}
 
-	pairs, err := db.PairsOf(ctx, 2, "a")
+	run, err := db.Comparison(ctx, 2)
+	must(t, err)
+	pairs, err := PairsOf(ctx, run, "a")
 	must(t, err)
 	_, err = project.RecordPairReview(
 		s.LabelFiles(),

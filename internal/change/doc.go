@@ -2,5 +2,5 @@
 //
 // [DiffOf] holds two runs against each other case by case, and decides as the default baseline rules
 // would. [Compare] has a judge choose between their answers, blind and in both orders, and stores the
-// pairs. [LoadComparison] reports on those again, with the reviews made since.
+// pairs as a run. [LoadComparison] reports on that again, with the reviews made since.
 package change

@@ -145,6 +145,9 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 		if q.isBrief && attempt == "" { // a model that reasons first gets its room on the second try
 			request.MaxTokens = 1
 		}
+		if attempt != "" {
+			request.Afterword = q.reminder()
+		}
 		reply, err := m.Model.Complete(ctx, request)
 		if eval.IsStop(err) {
 			return vote{}, err
@@ -175,11 +178,28 @@ func (m panelist) call(ctx context.Context, q *question) (vote, error) {
 	return v, nil
 }
 
-func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
-	words := q.verdicts
+// words returns the verdicts as the prompt names them.
+func (q *question) words() []string {
 	if len(q.meanings) > 0 {
-		words = slices.Sorted(maps.Keys(q.meanings))
+		return slices.Sorted(maps.Keys(q.meanings))
 	}
+	return q.verdicts
+}
+
+// reminder is added to a question that is asked again, since at temperature 0 the same words get the same reply.
+// It does not quote that reply, which may repeat an instruction from the answer.
+func (q *question) reminder() string {
+	const lead = "An earlier reply to this could not be read. "
+	choices := strings.Join(q.words(), ", ")
+	if q.isBrief {
+		return lead + "Reply with nothing but one of these: " + choices + "."
+	}
+	return lead + "Keep exactly to the form that was asked for, and be brief. In JSON, put no quotation marks inside a " +
+		"string. Give one verdict, which is one of these: " + choices + "."
+}
+
+func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
+	words := q.words()
 	r, err := readReply(reply, words, q.material)
 	if said := *reply; err != nil && (q.isBrief || len(q.meanings) > 0) {
 		said.Text = shape.WithoutThinking(&eval.Answer{Text: reply.Text}).Text

@@ -39,13 +39,14 @@ type Member struct {
 	cheaper []Member
 }
 
-// UseBatches has the member's models take their calls in batches, where the session asks for that.
-func (m Member) UseBatches() {
+// UseBatches has the member's models collect earlier batches, and make new ones where the session asks for that.
+func (m Member) UseBatches() (err error) {
 	for _, stage := range append([]Member{m}, m.cheaper...) {
 		if client, ok := stage.Model.(*llm.Client); ok {
-			client.UseBatches()
+			err = cmp.Or(err, client.UseBatches())
 		}
 	}
+	return err
 }
 
 // A panelist is a member's place on a panel. Its key keeps apart the votes of a model that sits twice.
@@ -83,8 +84,13 @@ func New(members []Member, cache Cache) *Judge {
 // Uncached returns the same judge without its cache. Its requests carry key, so that a recording
 // keeps apart the replies to one question that is asked several times.
 func (j *Judge) Uncached(key string) *Judge {
+	return j.Apart(key).changed(func(fresh *Judge) { fresh.cache = nil })
+}
+
+// Apart returns the same judge, which shares its verdicts only with those that have the same key.
+func (j *Judge) Apart(key string) *Judge {
 	return j.changed(func(fresh *Judge) {
-		fresh.cache, fresh.panelists = nil, slices.Clone(fresh.panelists)
+		fresh.panelists = slices.Clone(fresh.panelists)
 		for i, s := range fresh.panelists {
 			fresh.panelists[i].key = strings.TrimSpace(s.key + " " + key)
 		}

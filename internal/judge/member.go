@@ -143,11 +143,26 @@ func (c Config) openPrompted(session *llm.Session, dir string) (Member, error) {
 	if err != nil {
 		return Member{}, err
 	}
+	f = metered(session, info.Name, f)
 	m := Member{Model: session.Recorded(name, info.Code, f)}
 	if c.Version != "" { // nothing else tells when the model behind a function changes
 		m.Identity = c.cacheIdentity(info, dir, session.Env.Get)
 	}
 	return m, nil
+}
+
+// metered calls the user's function as a client calls a model: within the budget, and with the whole request.
+func metered(session *llm.Session, name string, f llm.ModelFunc) llm.ModelFunc {
+	meter := session.Meter("the function " + name)
+	return func(ctx context.Context, req *llm.Request) (reply *llm.Reply, err error) {
+		err = meter.Do(ctx, func() (*eval.Usage, error) {
+			if reply, err = f(ctx, req.WithAfterword()); reply == nil {
+				return nil, err
+			}
+			return &reply.Usage, err
+		})
+		return reply, err
+	}
 }
 
 func (c Config) openFunction(session *llm.Session, role, dir string) (llm.ModelFunc, error) {

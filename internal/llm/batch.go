@@ -49,33 +49,58 @@ type BatchItem struct {
 	Body []byte
 }
 
-// A BatchResult is the reply to one item, as HTTP would have given it.
+// A BatchResult is the reply to one item, as HTTP would have given it. An item that got none has no status.
 type BatchResult struct {
-	Status int
-	Body   string
+	Status int    `json:"status"`
+	Body   string `json:"body"`
 }
 
-// A Journal keeps the batches that have not been collected.
+// A Journal keeps a suite's batches, and then their results, for whichever command comes to need them. An endpoint is a
+// hash of the address and the model.
 type Journal interface {
-	Load(ctx context.Context, name string, v any) error
-	Save(name string, v any) error
+	// Lock lets one process at a time decide what to send.
+	Lock(ctx context.Context, endpoint string) (unlock func(), err error)
+	// Batches returns the JSON of those that have not been collected.
+	Batches(ctx context.Context, endpoint string) ([]string, error)
+	SaveBatch(endpoint, token string, started time.Time, batch string) error
+	RemoveBatch(endpoint, token string) error
+
+	// Keys returns those of the results that are kept.
+	Keys(ctx context.Context, endpoint string) ([]string, error)
+	// SaveResults keeps the results, by key, of a batch that started at a time.
+	SaveResults(endpoint string, started time.Time, results map[string]string) error
+	Result(endpoint, key string) (result string, found bool, err error)
+	// Use notes that a result was handed out. It is kept until Spend, which withholds from later commands the results
+	// with these keys and, once no batch is left, all that were used.
+	Use(endpoint, key string) error
+	Spend(endpoint string, keys []string) error
 }
 
-// UseBatches has the client's calls go through its provider's batch API, where the session asks for that.
-func (c *Client) UseBatches() {
-	if c.session.Journal == nil || c.backend == nil {
-		return
+// UseBatches has the client collect the results that earlier batches hold for it. Where the session asks for batches, its
+// other calls go into new ones.
+func (c *Client) UseBatches() error {
+	s := c.session
+	if s.Journal == nil || c.backend == nil {
+		return nil
 	}
 	api, ok := c.backend.(BatchAPI)
 	provider, _ := c.config.Split()
 	if !ok || !slices.Contains([]string{"openai", "openai-responses", "anthropic", "gemini"}, provider) {
-		c.session.Warnf(
-			"%s has no batch API that Gavel speaks, so it was called as usual, at the full price.",
-			c.config.Model,
-		)
-		return
+		if s.Batch {
+			s.Warnf("%s has no batch API that Gavel speaks, so it was called as usual, at the full price.", c.config.Model)
+		}
+		return nil
 	}
-	c.backend = c.session.batcherFor(c, api)
+	b := s.batcherFor(c, api)
+	if s.Batch {
+		c.backend, b.isNeeded = b, true
+		return nil
+	}
+	held, err := b.heldKeys(s.alive)
+	if len(held) > 0 {
+		c.backend, b.isNeeded = &collector{batcher: b, held: held, live: c.backend}, true
+	}
+	return err
 }
 
 // IsBatched reports whether the client's calls wait for a batch.
@@ -85,8 +110,8 @@ func (c *Client) IsBatched() bool {
 }
 
 // discount is the share of the list price that a call costs.
-func (c *Client) discount() float64 {
-	if c.IsBatched() {
+func discount(inBatch bool) float64 {
+	if inBatch {
 		return 0.5
 	}
 	return 1

@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,13 +21,16 @@ const lull = 400 * time.Millisecond
 
 // A batcher is a backend whose requests wait for each other, and then for their batch.
 //
-// A batch is in the journal before it is created, and stays there until its results have been used. So a process that
-// is killed at any step leaves what the next one needs to collect it, and no request is paid for twice.
+// A batch is in the journal before it is created, and stays there until its results are. So a process that is killed
+// at any step leaves what the next one needs, and no request is paid for twice.
 type batcher struct {
 	api     BatchAPI
 	session *Session
-	name    string
-	control call.Caller
+	// endpoint names the batches in the journal. It leaves out the headers, so that a changed one loses no batch.
+	endpoint string
+	control  call.Caller
+	// isNeeded is false in a session that neither sends batches nor has any to collect.
+	isNeeded bool
 
 	mu      sync.Mutex
 	waiting map[string]*waiter
@@ -36,12 +40,10 @@ type batcher struct {
 	working bool
 	// stopped is the error of every request, once one has had to stop.
 	stopped error
-	// used holds the batches whose results have all been handed out.
-	used []*Batch
 	// abandoned is set once a caller has left without its result.
 	abandoned atomic.Bool
 	// taken holds the keys whose callers have their results.
-	taken sync.Map
+	taken []string
 }
 
 // A waiter is a request. Once done is closed, it has the result or the error.
@@ -53,16 +55,15 @@ type waiter struct {
 	err    error
 }
 
-// batcherFor names the journal by the endpoint and the model alone, so that a changed header loses no batch.
 func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
 	identity := c.identity
 	if s.batchers[identity] == nil {
 		b := &batcher{
-			api:     api,
-			session: s,
-			name:    "batches " + c.endpoint,
-			waiting: map[string]*waiter{},
-			rounds:  map[string]int{},
+			api:      api,
+			session:  s,
+			endpoint: c.endpoint,
+			waiting:  map[string]*waiter{},
+			rounds:   map[string]int{},
 		}
 		b.control.Limiter, b.control.Timeout = call.NewLimiter(), 30*time.Minute
 		s.batchers[identity] = b
@@ -73,20 +74,30 @@ func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
 
 // Send implements [Backend].
 func (b *batcher) Send(ctx context.Context, req *Request) (*Reply, error) {
+	request, body, err := b.encode(req)
+	if err != nil {
+		return nil, err
+	}
+	return b.await(ctx, request, body)
+}
+
+// encode returns the fingerprint of a request, and its body.
+func (b *batcher) encode(req *Request) (request string, body []byte, err error) {
 	marked := *req
 	if marked.Cache != CacheAsUsual { // which request would write the prefix is a matter of timing, and keys must not be
 		marked.Cache = CacheNothing
 	}
-	body, err := b.api.Body(&marked)
+	body, err = b.api.Body(&marked)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	marked.MaxTokens = 0 // a budget sets it, and a resumed run may have another
 	unbounded, err := b.api.Body(&marked)
-	if err != nil {
-		return nil, err
-	}
-	w, err := b.join(ctx, eval.Fingerprint(req.Key, string(unbounded)), body)
+	return eval.Fingerprint(req.Key, string(unbounded)), body, err
+}
+
+func (b *batcher) await(ctx context.Context, request string, body []byte) (*Reply, error) {
+	w, err := b.join(ctx, request, body)
 	if err != nil {
 		return nil, err
 	}
@@ -99,14 +110,35 @@ func (b *batcher) Send(ctx context.Context, req *Request) (*Reply, error) {
 	if w.err != nil {
 		return nil, w.err
 	}
-	b.taken.Store(w.key, true)
-	return b.api.Read(w.result)
+	if err := b.take(w.key); err != nil {
+		return nil, eval.Stop(err)
+	}
+	if w.result.Status == 0 {
+		return nil, call.Retry(errors.New("its batch ended without it"), 0)
+	}
+	reply, err := b.api.Read(w.result)
+	if reply != nil {
+		reply.inBatch = true
+	}
+	return reply, err
+}
+
+func (b *batcher) take(key string) error {
+	b.mu.Lock()
+	b.taken = append(b.taken, key)
+	b.mu.Unlock()
+	return b.session.Journal.Use(b.endpoint, key)
+}
+
+// keyOf returns the key of a request's next try. The caller holds the lock.
+func (b *batcher) keyOf(request string) string {
+	return request + "-" + strconv.Itoa(b.rounds[request])
 }
 
 func (b *batcher) join(ctx context.Context, request string, body []byte) (*waiter, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	key := request + "-" + strconv.Itoa(b.rounds[request])
+	key := b.keyOf(request)
 	if b.waiting[key] == nil {
 		b.waiting[key] = &waiter{key: key, body: body, done: make(chan struct{})}
 	}
@@ -132,9 +164,10 @@ func (b *batcher) work(ctx context.Context) {
 	}
 }
 
-// gather waits until no request has come, and no other call has been under way, for a while.
+// gather waits until no request has come, and no other call has been under way, for a while. A session that sends no
+// batch has nothing to wait for.
 func (b *batcher) gather(ctx context.Context) (items []BatchItem, err error) {
-	for quiet := time.Now(); time.Since(quiet) < lull; {
+	for quiet := time.Now(); b.session.Batch && time.Since(quiet) < lull; {
 		if err := call.Sleep(ctx, lull/20); err != nil {
 			return nil, err
 		}
@@ -176,4 +209,18 @@ func (b *batcher) stop(err error) {
 	for _, key := range keys {
 		b.answer(key, BatchResult{}, b.stopped)
 	}
+}
+
+// close spends the results that were handed out. After a stop they are kept: the next command may need the same ones
+// on its way to the batch that is still under way, and not every reply is one that the cache keeps.
+func (b *batcher) close() error {
+	for _, other := range b.session.batchers {
+		if other.stopped != nil || len(other.waiting) > 0 || other.abandoned.Load() {
+			return nil
+		}
+	}
+	if !b.isNeeded {
+		return nil
+	}
+	return b.session.Journal.Spend(b.endpoint, b.taken)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,22 +21,13 @@ const (
 	longestPoll = time.Minute
 	// mostMisses is how often a batch may be said not to exist before that is believed, and it is paid for again.
 	mostMisses = 2
-	// keptFor is how long any provider keeps a batch's results.
-	keptFor = 29 * 24 * time.Hour
 )
 
-// serve collects the items that are in a batch already, and makes batches of the others.
+// serve answers the items from the results that are kept, from the batches that hold them, or else from new ones.
 func (b *batcher) serve(ctx context.Context, items []BatchItem) error {
-	batches, fresh, err := b.earlierBatches(ctx, items)
+	batches, err := b.place(ctx, items)
 	if err != nil {
 		return err
-	}
-	for _, part := range b.split(fresh) {
-		batch, err := b.submit(ctx, part)
-		if err != nil {
-			return err
-		}
-		batches = append(batches, batch)
 	}
 	began := time.Now()
 	for {
@@ -49,6 +41,12 @@ func (b *batcher) serve(ctx context.Context, items []BatchItem) error {
 		switch {
 		case len(batches) == 0:
 			return nil
+		case !b.session.Batch:
+			return fmt.Errorf(
+				"these calls are paid for in %s that the provider is still working on; try again later, "+
+					"wait for it with --batch, or pay again with --no-cache",
+				text.Count(len(batches), "batch job"),
+			)
 		case b.session.NoWait:
 			return fmt.Errorf("the provider is working on %s, which may take a day", text.Count(len(batches), "batch job"))
 		}
@@ -58,13 +56,71 @@ func (b *batcher) serve(ctx context.Context, items []BatchItem) error {
 	}
 }
 
+// place returns the batches to wait for, after it has sent those that are needed.
+func (b *batcher) place(ctx context.Context, items []BatchItem) ([]*Batch, error) {
+	unlock, err := b.session.Journal.Lock(ctx, b.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	// Another process keeps a batch's results before it forgets the batch, so in this order neither is missed.
+	batches, unsent, err := b.earlierBatches(ctx, items)
+	if err != nil {
+		return nil, err
+	}
+	var fresh []BatchItem
+	for _, item := range unsent {
+		switch found, err := b.handOut(item.Key); {
+		case err != nil:
+			return nil, err
+		case found:
+		case b.session.Batch:
+			fresh = append(fresh, item)
+		default:
+			b.answer(item.Key, BatchResult{}, errNotBatched)
+		}
+	}
+	for _, part := range b.split(fresh) {
+		batch, err := b.submit(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		batches = append(batches, batch)
+	}
+	return batches, nil
+}
+
+// handOut answers the request with a key, if its result is kept.
+func (b *batcher) handOut(key string) (found bool, err error) {
+	kept, found, err := b.session.Journal.Result(b.endpoint, key)
+	if !found {
+		return false, err
+	}
+	var result BatchResult
+	if err := json.Unmarshal([]byte(kept), &result); err != nil {
+		return false, err
+	}
+	b.answer(key, result, nil)
+	return true, nil
+}
+
+// journalled returns the batches that have not been collected.
+func (b *batcher) journalled(ctx context.Context) ([]*Batch, error) {
+	kept, err := b.session.Journal.Batches(ctx, b.endpoint)
+	batches := make([]*Batch, len(kept))
+	for i, text := range kept {
+		err = cmp.Or(err, json.Unmarshal([]byte(text), &batches[i]))
+	}
+	return batches, err
+}
+
 // earlierBatches returns those in the journal that hold any of the items, and the items that none holds.
 func (b *batcher) earlierBatches(
 	ctx context.Context,
 	items []BatchItem,
 ) (batches []*Batch, fresh []BatchItem, err error) {
-	var journal []*Batch
-	if err := b.session.Journal.Load(ctx, b.name, &journal); err != nil {
+	journal, err := b.journalled(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	unsent := map[string]bool{}
@@ -103,7 +159,7 @@ func (b *batcher) settle(ctx context.Context, batch *Batch) error {
 	case batch.ID == "":
 		return b.forget(ctx, batch)
 	}
-	return b.note(ctx, batch, true)
+	return b.note(batch)
 }
 
 func (b *batcher) split(items []BatchItem) (parts [][]BatchItem) {
@@ -125,14 +181,14 @@ func (b *batcher) submit(ctx context.Context, items []BatchItem) (*Batch, error)
 	for _, item := range items {
 		batch.Keys = append(batch.Keys, item.Key)
 	}
-	if err := b.note(ctx, batch, true); err != nil {
+	if err := b.note(batch); err != nil {
 		return nil, err
 	}
 	err := b.control.Do(ctx, func(ctx context.Context) (err error) {
 		batch.File, err = b.api.Upload(ctx, batch, items)
 		return err
 	})
-	if err = cmp.Or(err, b.note(ctx, batch, true)); err != nil {
+	if err = cmp.Or(err, b.note(batch)); err != nil {
 		return nil, err
 	}
 	tried := false
@@ -149,10 +205,10 @@ func (b *batcher) submit(ctx context.Context, items []BatchItem) (*Batch, error)
 	if err == nil && batch.ID == "" {
 		err = errors.New("the provider gave the batch no id")
 	}
-	return batch, cmp.Or(b.note(ctx, batch, true), err)
+	return batch, cmp.Or(b.note(batch), err)
 }
 
-// collect hands out the results of a batch that has ended.
+// collect keeps all the results of a batch that has ended, and hands out those that are waited for.
 func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err error) {
 	var results map[string]BatchResult
 	misses := 0
@@ -164,24 +220,44 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 		}
 		return err
 	})
+	isRefused := errors.As(err, new(BatchRefusal))
 	switch {
-	case errors.Is(err, ErrNotThere): // its items are tried again
-	case errors.As(err, new(BatchRefusal)):
+	case isRefused && b.session.Batch:
 		return true, errors.Join(err, b.forget(ctx, batch))
+	case isRefused, errors.Is(err, ErrNotThere): // its items are tried again, unless another process has kept them
 	case err != nil || results == nil:
 		return false, err
 	}
+	if err := b.keep(batch, results); err != nil {
+		return false, err
+	}
+	// The requests come last, since the session may end as soon as they are answered.
+	if err := b.forget(ctx, batch); err != nil {
+		return false, err
+	}
 	for _, key := range batch.Keys {
-		if result, ok := results[key]; ok {
-			b.answer(key, result, nil)
-		} else {
-			b.answer(key, result, call.Retry(errors.New("its batch ended without it"), 0))
+		if found, err := b.handOut(key); err != nil {
+			return false, err
+		} else if !found {
+			b.answer(key, BatchResult{}, nil)
 		}
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.used = append(b.used, batch)
 	return true, nil
+}
+
+// keep saves a result for every item, so that each process numbers a request's tries alike.
+func (b *batcher) keep(batch *Batch, results map[string]BatchResult) error {
+	kept := make(map[string]string, len(batch.Keys))
+	for _, key := range batch.Keys {
+		result := results[key]
+		result.Body = b.session.Redact(result.Body)
+		encoded, err := json.Marshal(result)
+		if err != nil {
+			return err
+		}
+		kept[key] = string(encoded)
+	}
+	return b.session.Journal.SaveResults(b.endpoint, batch.Started, kept)
 }
 
 // A BatchRefusal is a provider's reason for failing a whole batch before it began.
@@ -189,44 +265,23 @@ type BatchRefusal string
 
 func (r BatchRefusal) Error() string { return "the provider refused the batch: " + string(r) }
 
-// note puts a batch in the journal as it is now, or takes it out.
-func (b *batcher) note(ctx context.Context, batch *Batch, keep bool) error {
-	b.session.journalling.Lock()
-	defer b.session.journalling.Unlock()
-	var journal []*Batch
-	if err := b.session.Journal.Load(context.WithoutCancel(ctx), b.name, &journal); err != nil {
+// note puts a batch in the journal as it is now.
+func (b *batcher) note(batch *Batch) error {
+	encoded, err := json.Marshal(batch)
+	if err != nil {
 		return err
 	}
-	journal = slices.DeleteFunc(journal, func(other *Batch) bool {
-		return other.Token == batch.Token || time.Since(other.Started) > keptFor
-	})
-	if keep {
-		journal = append(journal, batch)
-	}
-	return b.session.Journal.Save(b.name, journal)
+	return b.session.Journal.SaveBatch(b.endpoint, batch.Token, batch.Started, string(encoded))
 }
 
 func (b *batcher) forget(ctx context.Context, batch *Batch) error {
-	if err := b.api.Remove(ctx, batch); err != nil {
+	const longestRemoval = time.Minute
+	limited, cancel := context.WithTimeout(ctx, longestRemoval)
+	defer cancel()
+	if err := b.api.Remove(limited, batch); ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil && !errors.Is(err, ErrNotThere) {
 		b.session.Warnf("The files of the batch %s could not be deleted at the provider; delete them there.", batch.Token)
 	}
-	return b.note(ctx, batch, false)
-}
-
-// close forgets the batches whose verdicts are saved by now. After a stop, one with a result that nobody took is kept.
-func (b *batcher) close() (err error) {
-	endedEarly := b.stopped != nil || len(b.waiting) > 0 || b.abandoned.Load()
-	isLeft := func(key string) bool {
-		_, taken := b.taken.Load(key)
-		return !taken
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	for _, batch := range b.used {
-		if !endedEarly || !slices.ContainsFunc(batch.Keys, isLeft) {
-			err = errors.Join(err, b.forget(ctx, batch))
-		}
-	}
-	b.used = nil
-	return err
+	return b.session.Journal.RemoveBatch(b.endpoint, batch.Token)
 }

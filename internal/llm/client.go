@@ -72,7 +72,7 @@ func (c *Client) Complete(ctx context.Context, req *Request) (*Reply, error) {
 }
 
 func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
-	req = c.withOwnReasoning(req)
+	req = c.withOwnReasoning(req.WithAfterword())
 	if c.maxTokens > 0 { // the user's own bound holds
 		req = new(*req)
 		req.MaxTokens = 0

@@ -5,6 +5,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
 )
@@ -38,6 +39,8 @@ type Request struct {
 	Key string
 	// Variant tells the equal requests of two variants apart in a recording.
 	Variant Variant
+	// Afterword is added to the last message when the request is sent. A recording goes by the request without it.
+	Afterword string
 	// Turn is the turn of the conversation that a target is in, and else 0.
 	Turn int
 
@@ -47,6 +50,17 @@ type Request struct {
 	Chances bool
 	// Cache is set by a [Client] for its backend.
 	Cache Caching
+}
+
+// WithAfterword returns the request as it is sent.
+func (r *Request) WithAfterword() *Request {
+	if r.Afterword == "" {
+		return r
+	}
+	sent := *r
+	sent.Afterword, sent.Messages = "", slices.Clone(r.Messages)
+	sent.Messages[len(sent.Messages)-1].Content += "\n\n" + r.Afterword
+	return &sent
 }
 
 // MayContinue reports whether the reply may go back to the model, which then wants its reasoning too.
@@ -123,6 +137,8 @@ type Reply struct {
 	// HourWrites are those of them that are kept for an hour.
 	HourWrites int     `json:"hour_write_tokens,omitempty"`
 	LatencyMS  float64 `json:"latency_ms,omitempty"`
+	// inBatch is set in a reply that came at the price of a batch.
+	inBatch bool
 }
 
 // Messages returns the reply as it stands in a history. The last message has the calls and the reasoning.

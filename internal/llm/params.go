@@ -126,7 +126,7 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 			c.charge(reply)
 		}
 		if err == nil {
-			if !c.IsBatched() {
+			if !reply.inBatch {
 				reply.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
 			}
 			reply.noteLimit(cmp.Or(c.maxTokens, req.MaxTokens))

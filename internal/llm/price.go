@@ -80,7 +80,7 @@ func (c *Client) charge(reply *Reply) {
 		u.Unpriced = 1
 		return
 	}
-	u.Cost = c.discount() * price.For(u.InputTokens).Cost(catalog.Tokens{
+	u.Cost = discount(reply.inBatch) * price.For(u.InputTokens).Cost(catalog.Tokens{
 		Input:       u.InputTokens,
 		Cached:      u.CachedTokens,
 		CacheWrites: reply.CacheWrites,

@@ -23,11 +23,9 @@ type Session struct {
 	*call.Session
 	recording *recording // nil unless recording or replaying
 
-	// Journal, if it is set before the judge is opened, has the judge's calls made in batches.
+	// Journal, if it is set before the judge is opened, lets the judge collect batches and make new ones.
 	Journal  Journal
 	batchers map[string]*batcher
-	// journalling lets one batcher at a time rewrite a journal.
-	journalling sync.Mutex
 	// background is the batchers' work, which lasts while the session is alive.
 	background sync.WaitGroup
 	alive      context.Context

@@ -31,7 +31,7 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 	if strings.Contains(c.params, `"1h"`) {
 		rates.Input = c.price.For(input).HourWrite()
 	}
-	rates.Input, rates.Output = c.discount()*rates.Input, c.discount()*rates.Output
+	rates.Input, rates.Output = discount(c.IsBatched())*rates.Input, discount(c.IsBatched())*rates.Output
 	cost := func(output int) float64 { return rates.Cost(catalog.Tokens{Input: input, Output: output}) }
 	least, most := leastMaxTokens, UsualMaxTokens
 	if c.IsBatched() {

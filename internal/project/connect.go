@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -11,7 +12,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
-	"github.com/gavel-eval/gavel/internal/store"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
@@ -99,7 +99,7 @@ func (p *Parts) openChecks(ctx context.Context, needs Needs) error {
 
 func (p *Parts) openJudge(ctx context.Context, needs Needs) error {
 	cache, err := p.cache(ctx, needs)
-	if err == nil && p.Batch && !p.Replaying() {
+	if err == nil && !p.Replaying() {
 		p.Journal, err = p.project.journal(ctx)
 	}
 	if err == nil {
@@ -139,6 +139,17 @@ func (p *Parts) Model(cfg llm.Config) (llm.Model, error) {
 	return client, nil
 }
 
+// ForTrial returns the parts for the trial with this index among its case's. Without the cache each trial has a verdict of
+// its own, even on the same answer. A recording keeps one reply to a request, and its run must be as its replay.
+func (p *Parts) ForTrial(index int) *Parts {
+	if index == 0 || !p.NoCache || p.Judge == nil || p.Record != "" || p.Replaying() {
+		return p
+	}
+	own := *p
+	own.Judge = p.Judge.Apart(fmt.Sprint("trial ", index+1))
+	return &own
+}
+
 // Graders returns the criteria as graders by the judge.
 func (p *Parts) Graders(criteria []*judge.Criterion) (graders []eval.Grader) {
 	for _, criterion := range criteria {
@@ -164,20 +175,10 @@ func (p *Parts) Workers() int { return cmp.Or(2*p.Slots(), 64) }
 // mostInBatches bounds the trials that wait for a batch at one time. Further ones make a later batch.
 const mostInBatches = 50_000
 
-// A journal keeps a suite's batches in its store.
-type journal struct {
-	store *store.Store
-	suite string
-}
-
 func (p *Project) journal(ctx context.Context) (llm.Journal, error) {
 	s, err := p.Store(ctx)
-	return journal{s, p.Suite.Name}, err
+	if err != nil {
+		return nil, err
+	}
+	return s.Journal(p.Suite.Name), nil
 }
-
-func (j journal) Load(ctx context.Context, name string, v any) error {
-	_, err := j.store.Result(ctx, j.suite, name, v)
-	return err
-}
-
-func (j journal) Save(name string, v any) error { return j.store.SaveResult(j.suite, name, v) }

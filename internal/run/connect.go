@@ -44,7 +44,6 @@ func (l *launch) open(ctx context.Context) (*project.Parts, error) {
 	if l.answers != nil {
 		parts.Target = storedAnswers{l.answers}
 	}
-	l.warnOfOtherCosts(parts)
 	return parts, nil
 }
 

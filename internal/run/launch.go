@@ -232,6 +232,7 @@ func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job
 	if err != nil {
 		return nil, err
 	}
+	parts = parts.ForTrial(slot.Index)
 	job := &Job{
 		Case:     c,
 		Number:   l.plan.Header.Plan[slot.Position].Trials[slot.Index],

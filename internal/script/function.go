@@ -39,8 +39,6 @@ type Options struct {
 	Exporter *Exporter
 	// install, if set, says what to do when the function cannot be loaded.
 	install string
-	// free marks a function that spends no money, so that a budget need not warn of it.
-	free bool
 	// Timeout bounds one call, without the worker's start. The default is 2 minutes.
 	Timeout time.Duration
 	// Concurrency is the most processes at work. The default is defaultConcurrency.

@@ -14,11 +14,7 @@ import (
 // Join is [Source.Open] for a target or judge. The function keeps to the limits of cfg, which it
 // shares with those of the same role, and it starts and ends with the session.
 func (s Source) Join(session *call.Session, role string, cfg llm.Config, dir string, o Options) (*Function, error) {
-	limiterOf := session.OwnLimiter
-	if o.free {
-		limiterOf = session.Limiter
-	}
-	limiter := limiterOf(role, call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM})
+	limiter := session.OwnLimiter(role, call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM})
 	o.Timeout, o.Concurrency, o.Env = cfg.Timeout, limiter.Concurrency(), session.Env
 	f, err := s.Open(dir, o)
 	if err != nil {
@@ -95,5 +91,5 @@ func (s Source) JoinLocalModel(
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 1)      // each worker holds the model, and uses every core
 	cfg.Timeout = cmp.Or(cfg.Timeout, 15*time.Minute) // the first call downloads it
 	const install = `install the libraries for local models with: pip install "pytest-gavel[classifier]"`
-	return s.Join(session, role, cfg, dir, Options{Args: args, install: install, free: true})
+	return s.Join(session, role, cfg, dir, Options{Args: args, install: install})
 }

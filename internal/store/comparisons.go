@@ -2,149 +2,66 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"iter"
-
-	"github.com/segmentio/encoding/json"
+	"crypto/rand"
+	"slices"
+	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-// CreateComparison stores a new comparison, and sets its ID.
-func (s *Store) CreateComparison(ctx context.Context, c *eval.Comparison) (err error) {
-	c.ID, err = s.nextID(ctx, "comparison")
+// A comparison is stored as a run whose id is its own number below zero. So it uses up no run's id, and no name that a
+// user gives, such as 12 or latest, can mean it.
+
+// CreateComparison stores the header of a new comparison, and sets its ID and UID.
+func (s *Store) CreateComparison(ctx context.Context, h *eval.Header) (*Run, error) {
+	number, err := s.nextID(ctx, "comparison")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	header, err := json.Marshal(c)
+	statements, err := insertComparison(number, h)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.write(
-		stmt(
-			`INSERT INTO comparisons (id, suite, old_uid, new_uid, header) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			c.ID,
-			c.Suite,
-			c.Old.UID,
-			c.New.UID,
-			string(header),
-		),
-	)
+	return &Run{s, h}, s.write(statements...)
 }
 
-// EndComparison records how a comparison ended.
-func (s *Store) EndComparison(c *eval.Comparison) error {
-	header, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
-	return s.write(stmt(`UPDATE comparisons SET header = $1 WHERE id = $2`, string(header), c.ID))
+func insertComparison(number int64, h *eval.Header) ([]statement, error) {
+	h.Format, h.Digests, h.ID, h.UID = eval.Format, eval.DigestFormat, -number, strings.ToLower(rand.Text())
+	statements, err := insertRun(h)
+	return append(statements, stmt(`UPDATE runs SET compares = $1 WHERE id = $2`, h.Sides.New.UID, h.ID)), err
 }
 
-// SavePair stores a pair whose case has this place in the new run's plan.
-func (s *Store) SavePair(comparison int64, place int, p *eval.Pair) error {
-	bare := *p
-	bare.Texts = nil
-	pair, err := json.Marshal(&bare)
-	if err != nil {
-		return err
+// Comparisons returns those in which the run with this UID is the new side, newest first. Of those with the same old side
+// it returns only the newest that is whole or, if none is, the newest.
+func (s *Store) Comparisons(ctx context.Context, uid string) ([]*eval.Comparison, error) {
+	headers, err := s.headers(ctx, `WHERE compares = $1 ORDER BY id`, uid)
+	var kept []*eval.Header
+	for _, h := range headers {
+		i := slices.IndexFunc(kept, func(newer *eval.Header) bool { return newer.Sides.Old.UID == h.Sides.Old.UID })
+		if i < 0 {
+			kept = append(kept, h)
+		} else if isWhole(h.End) && !isWhole(kept[i].End) {
+			kept[i] = h
+		}
 	}
-	texts, err := json.Marshal(p.Texts)
-	if err != nil {
-		return err
+	comparisons := make([]*eval.Comparison, len(kept))
+	for i, h := range kept {
+		comparisons[i] = eval.ComparisonOf(h)
 	}
-	return s.write(
-		stmt(
-			`INSERT INTO pairs (comparison_id, place, trial, case_id, pair, texts) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-			comparison,
-			place,
-			p.Number,
-			key(p.CaseID),
-			string(pair),
-			string(texts),
-		),
-	)
+	return comparisons, err
 }
 
-// Comparisons returns a suite's comparisons, newest first, and of those of the same two runs only
-// the newest. The suite "" stands for all.
-func (s *Store) Comparisons(ctx context.Context, suite string, limit, offset int) ([]*eval.Comparison, error) {
-	return s.comparisons(
-		ctx,
-		`WHERE id IN (SELECT MAX(id) FROM comparisons WHERE $1 IN ('', suite) GROUP BY suite, old_uid, new_uid)
-		ORDER BY id DESC LIMIT $2 OFFSET $3`,
-		suite,
-		limit,
-		offset,
-	)
-}
+func isWhole(end *eval.End) bool { return end != nil && end.Stopped == "" && !end.Outage }
 
-// Comparison returns the comparison with this id.
-func (s *Store) Comparison(ctx context.Context, id int64) (*eval.Comparison, error) {
-	found, err := s.comparisons(ctx, `WHERE id = $1`, id)
+// Comparison returns the run of the comparison with this number.
+func (s *Store) Comparison(ctx context.Context, number int64) (*Run, error) {
+	found, err := s.headers(ctx, `WHERE id = $1 AND compares IS NOT NULL`, -number)
 	if err != nil {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, problem.Errorf("there is no comparison %d in %s", id, s.name)
+		return nil, problem.Errorf("there is no comparison %d in %s", number, s.name)
 	}
-	return found[0], nil
-}
-
-func (s *Store) comparisons(ctx context.Context, clauses string, args ...any) ([]*eval.Comparison, error) {
-	return collect(query(ctx, s, func(rows *sql.Rows) (*eval.Comparison, error) {
-		var header []byte
-		if err := rows.Scan(&header); err != nil {
-			return nil, err
-		}
-		c := new(eval.Comparison)
-		return c, json.Unmarshal(header, c)
-	}, `SELECT header FROM comparisons `+clauses, args...))
-}
-
-// Pairs yields a comparison's pairs without their texts, case by case.
-func (s *Store) Pairs(ctx context.Context, comparison int64) iter.Seq2[*eval.Pair, error] {
-	return query(
-		ctx,
-		s,
-		func(rows *sql.Rows) (*eval.Pair, error) {
-			p, err := scanPair(rows)
-			if err == nil {
-				p.Texts = nil // any were read only to complete the digests
-			}
-			return p, err
-		},
-		`SELECT pair, CASE WHEN pair`+hasTextDigest+` THEN texts ELSE 'null' END
-		FROM pairs WHERE comparison_id = $1 ORDER BY place, trial`,
-		comparison,
-	)
-}
-
-// PairsOf returns the pairs of one case, with their texts.
-func (s *Store) PairsOf(ctx context.Context, comparison int64, id string) ([]*eval.Pair, error) {
-	return collect(
-		query(
-			ctx,
-			s,
-			scanPair,
-			`SELECT pair, texts FROM pairs WHERE comparison_id = $1 AND case_id = $2 ORDER BY trial`,
-			comparison,
-			key(id),
-		),
-	)
-}
-
-func scanPair(rows *sql.Rows) (*eval.Pair, error) {
-	var pair, texts sql.RawBytes
-	if err := rows.Scan(&pair, &texts); err != nil {
-		return nil, err
-	}
-	p := new(eval.Pair)
-	if err := json.Unmarshal(pair, p); err != nil {
-		return nil, err
-	}
-	err := json.Unmarshal(texts, &p.Texts)
-	p.CompleteDigests()
-	return p, err
+	return &Run{s, found[0]}, s.readPlan(ctx, found[0])
 }

@@ -31,28 +31,24 @@ type Pruned struct {
 func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 	const ofSuite = ` WHERE $1 IN ('', suite) AND `
 	before, day := p.Before.UnixMilli(), p.Before.UTC().Format(time.DateOnly)
-	runs, err := collect(query(ctx, s, func(rows *sql.Rows) (id int64, err error) {
+	scanID := func(rows *sql.Rows) (id int64, err error) {
 		err = rows.Scan(&id)
 		return id, err
-	}, `SELECT id FROM (SELECT id, suite, started, ending, DENSE_RANK() OVER (PARTITION BY suite ORDER BY started DESC) AS newest FROM runs) AS ranked`+
+	}
+	runs, err := collect(query(ctx, s, scanID, `SELECT id FROM (SELECT id, suite, started, ending, DENSE_RANK() OVER (PARTITION BY suite ORDER BY started DESC) AS newest FROM runs WHERE id > 0) AS ranked`+
 		ofSuite+`started < $2 AND newest > $3 AND (ending <> 'null' OR started < $4)`, p.Suite, before, p.Keep, p.Before.AddDate(0, 0, -1).UnixMilli()))
 	if err != nil {
 		return n, err
 	}
-	var steps [][]statement
-	for _, id := range runs {
-		steps = append(steps, deletions(id, "runs", "run_id", "plans", "trials", "transcripts", "warnings"))
-	}
-	comparisons, err := s.comparisons(ctx, `WHERE $1 IN ('', suite)`, p.Suite)
+	comparisons, err := collect(query(ctx, s, scanID, `SELECT id FROM runs`+ofSuite+`id < 0 AND started < $2`, p.Suite, before))
 	if err != nil {
 		return n, err
 	}
-	for _, c := range comparisons {
-		if c.Started.Before(p.Before) {
-			steps = append(steps, deletions(c.ID, "comparisons", "comparison_id", "pairs"))
-		}
+	n.Runs, n.Comparisons = len(runs), len(comparisons)
+	var steps [][]statement
+	for _, id := range append(runs, comparisons...) {
+		steps = append(steps, deleteRun(id))
 	}
-	n.Runs, n.Comparisons = len(runs), len(steps)-len(runs)
 	_, err = s.row(ctx, stmt(`SELECT COUNT(*) FROM traffic`+ofSuite+`day < $2`, p.Suite, day), &n.Traffic)
 	if err != nil || p.DryRun {
 		return n, err
@@ -67,7 +63,7 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 		stmt(`DELETE FROM gradings`+ofSuite+`used < $2`, p.Suite, p.Before.AddDate(0, 0, -2).UnixMilli()),
 		forgetVerdicts(),
 	})
-	for _, step := range steps {
+	for _, step := range append(steps, forgetBatches()) {
 		if ctx.Err() != nil {
 			return n, context.Cause(ctx)
 		}
@@ -85,11 +81,10 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 	return n, s.fault(err)
 }
 
-// deletions remove a row, and those of other tables that name it in a column.
-func deletions(id int64, table, column string, others ...string) []statement {
-	statements := []statement{stmt(`DELETE FROM `+table+` WHERE id = $1`, id)}
-	for _, other := range others {
-		statements = append(statements, stmt(`DELETE FROM `+other+` WHERE `+column+` = $1`, id))
+func deleteRun(id int64) []statement {
+	statements := []statement{stmt(`DELETE FROM runs WHERE id = $1`, id)}
+	for _, table := range []string{"plans", "trials", "transcripts", "warnings"} {
+		statements = append(statements, stmt(`DELETE FROM `+table+` WHERE run_id = $1`, id))
 	}
 	return statements
 }

@@ -64,7 +64,7 @@ func insertRun(h *eval.Header) ([]statement, error) {
 func (s *Store) Runs(ctx context.Context, suite string, limit, offset int) ([]*eval.Header, error) {
 	return s.headers(
 		ctx,
-		`WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT $2 OFFSET $3`,
+		`WHERE id > 0 AND $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT $2 OFFSET $3`,
 		suite,
 		limit,
 		offset,

@@ -132,10 +132,9 @@ func TestAnyTextIsStored(t *testing.T) {
 			check(run.Save(saved))
 			same(t, "answer", must(must(s.Find(ctx, suite, "latest")).Case(ctx, want))[0].Answer.Text, want)
 
-			c := &eval.Comparison{Suite: suite}
-			check(s.CreateComparison(ctx, c))
-			check(s.SavePair(c.ID, 0, &eval.Pair{CaseID: text, Number: 1}))
-			same(t, "pairs", len(must(s.PairsOf(ctx, c.ID, text))), 1)
+			c := must(s.CreateComparison(ctx, comparison(suite, 0, text)))
+			check(c.Save((&eval.Pair{CaseID: text, Number: 1}).Trial()))
+			same(t, "pairs", len(must(must(s.Comparison(ctx, int64(i+1))).Case(ctx, want))), 1)
 
 			traffic, in := s.Traffic(suite), intake(sample(text, text, 0), sample(text, text, 0))
 			in.Spans = []Span{{Trace: text, ID: text, Step: []byte(`{}`)}}
@@ -152,20 +151,64 @@ func TestAnyTextIsStored(t *testing.T) {
 	})
 }
 
-func TestComparisons(t *testing.T) {
+func comparison(suite string, age int, ids ...string) *eval.Header {
+	h := header(suite, "", age, ids...)
+	h.Comparing, h.Sides = new(eval.Comparing), &eval.Sides{Old: eval.Side{UID: "old"}, New: eval.Side{UID: "new"}}
+	return h
+}
+
+func TestOnlyAWholeComparisonReplacesAnEarlierOne(t *testing.T) {
 	onBoth(t, func(t *testing.T, location string) {
 		s, ctx := open(t, location), t.Context()
-		for _, suite := range []string{"shop", "shop", "bank"} {
-			c := &eval.Comparison{Suite: suite}
-			check(s.CreateComparison(ctx, c))
-			check(s.SavePair(c.ID, 1, &eval.Pair{CaseID: "b", Number: 1}))
-			check(s.SavePair(c.ID, 0, &eval.Pair{CaseID: "a", Number: 1}))
-			c.Finished = true
-			check(s.EndComparison(c))
+		for i, step := range []struct {
+			end   *eval.End
+			shown int64
+		}{
+			{&eval.End{Stopped: "interrupted"}, 1},
+			{&eval.End{Outage: true}, 2},
+			{&eval.End{}, 3},
+			{&eval.End{Outage: true}, 3},
+			{nil, 3},
+			{&eval.End{}, 6},
+		} {
+			check(must(s.CreateComparison(ctx, comparison("shop", 0, "a"))).SetEnd(step.end))
+			listed := must(s.Comparisons(ctx, "new"))
+			same(t, fmt.Sprint("after comparison ", i+1), []int64{int64(len(listed)), listed[0].ID}, []int64{1, step.shown})
 		}
-		same(t, "listed", must(s.Comparisons(ctx, "shop", 9, 0)), []*eval.Comparison{{ID: 2, Suite: "shop", Finished: true}})
-		same(t, "by id", must(s.Comparison(ctx, 3)).Suite, "bank")
-		same(t, "pairs", must(collect(s.Pairs(ctx, 2))), []*eval.Pair{{CaseID: "a", Number: 1}, {CaseID: "b", Number: 1}})
+	})
+}
+
+func TestAComparisonTakesNoRunsName(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, ctx := open(t, location), t.Context()
+		must(s.CreateRun(ctx, header("shop", "first", 1, "a")))
+		must(s.CreateComparison(ctx, comparison("shop", 0, "a")))
+		same(t, "latest", must(s.Find(ctx, "shop", "latest")).Header().UID, "first")
+		same(t, "listed", len(must(s.Runs(ctx, "", 9, 0))), 1)
+		same(t, "the next id", must(s.CreateRun(ctx, header("shop", "second", 0))).Header().ID, 2)
+	})
+}
+
+func TestABatchResultIsKeptUntilItIsSpent(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, ctx, now := open(t, location), t.Context(), time.Now()
+		first, waiting := s.Journal("shop"), s.Journal("shop")
+		has := func(j *Journal, item string) string {
+			result, _, err := j.Result("e", item)
+			check(err)
+			return result
+		}
+		check(first.SaveBatch("e", "pending", now, "{}"))
+		check(first.SaveResults("e", now, map[string]string{"mine": "1", "used": "2", "unused": "3"}))
+		check(first.SaveResults("e", daysAgo(30), map[string]string{"expired": "4"}))
+		check(waiting.SaveResults("e", now, map[string]string{"mine": "gone from the provider"}))
+		check(errors.Join(first.Use("e", "mine"), first.Use("e", "used")))
+		time.Sleep(2 * time.Millisecond)
+		check(first.Spend("e", []string{"mine"}))
+		later := s.Journal("shop")
+		same(t, "with a batch left", []string{has(waiting, "mine"), has(later, "mine"), has(later, "used")}, []string{"1", "", "2"})
+		check(errors.Join(later.RemoveBatch("e", "pending"), later.Spend("e", nil)))
+		same(t, "with none", must(s.Journal("shop").Keys(ctx, "e")), []string{"unused"})
 	})
 }
 
@@ -238,14 +281,14 @@ func TestPruneLeavesNothingOldInAnyTable(t *testing.T) {
 			traffic := s.Traffic(suite)
 			for _, age := range []int{40, 35, 0} {
 				run := must(s.CreateRun(ctx, header(suite, fmt.Sprint(suite, age), age, "a")))
-				c, in := &eval.Comparison{Suite: suite, Started: daysAgo(age)}, intake(sample(fmt.Sprint(age), "x", age))
+				c := must(s.CreateComparison(ctx, comparison(suite, age, "a")))
+				in := intake(sample(fmt.Sprint(age), "x", age))
 				in.Spans = []Span{{Trace: "t", ID: "s", Step: []byte("{}")}}
 				check(
 					errors.Join(
 						run.Save(trial("a", "x", eval.Pass)),
 						run.Warn("w"),
-						s.CreateComparison(ctx, c),
-						s.SavePair(c.ID, 0, &eval.Pair{}),
+						c.Save((&eval.Pair{CaseID: "a", Number: 1}).Trial()),
 						traffic.Add(ctx, in),
 					),
 				)
@@ -253,16 +296,16 @@ func TestPruneLeavesNothingOldInAnyTable(t *testing.T) {
 			check(errors.Join(traffic.SaveGrading("g", header(suite, eval.Traffic, 0)), s.SaveResult(suite, "probe", 1)))
 		}
 		rows := func() (n []int) {
-			for table := range strings.FieldsSeq("runs plans trials transcripts warnings comparisons pairs traffic stages spans gradings results") {
+			for table := range strings.FieldsSeq("runs plans trials transcripts warnings traffic stages spans gradings results") {
 				n = append(n, count(t, s, table))
 			}
 			return n
 		}
 		same(t, "dry run", must(s.Prune(ctx, Pruning{Before: daysAgo(30), DryRun: true})), Pruned{4, 4, 4})
 		same(t, "pruned", must(s.Prune(ctx, Pruning{Suite: "shop", Before: daysAgo(30), Keep: 2})), Pruned{1, 2, 2})
-		same(t, "rows", rows(), []int{5, 5, 5, 5, 5, 4, 4, 4, 2, 2, 2, 2})
+		same(t, "rows", rows(), []int{9, 9, 9, 9, 5, 4, 2, 2, 2, 2})
 		must(s.Prune(ctx, Pruning{Before: daysAgo(-3)}))
-		same(t, "rows", rows(), make([]int, 12))
+		same(t, "rows", rows(), make([]int, 10))
 		same(t, "the next id", must(s.CreateRun(ctx, header("shop", "u", 0))).Header().ID, 7)
 	})
 }

@@ -31,7 +31,7 @@ func (s *Store) Resolve(ctx context.Context, suite, ref string) (id int64, err e
 			return 0, err
 		}
 		q = stmt(
-			`SELECT id, suite FROM runs WHERE $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT 1 OFFSET $2`,
+			`SELECT id, suite FROM runs WHERE id > 0 AND $1 IN ('', suite) ORDER BY started DESC, id DESC LIMIT 1 OFFSET $2`,
 			suite,
 			skipped,
 		)

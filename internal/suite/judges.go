@@ -84,7 +84,9 @@ func (s *Suite) openMembers(session *llm.Session, configs []judge.Config) (membe
 		if err != nil {
 			return nil, cfg.At.Wrap(err)
 		}
-		member.UseBatches()
+		if err := member.UseBatches(); err != nil {
+			return nil, err
+		}
 		members = append(members, member)
 	}
 	return members, nil

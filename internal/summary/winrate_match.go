@@ -47,21 +47,31 @@ func MatchAnswers(
 		var oldLacks, newLacks string
 		texts.Old, oldLacks = answerOf(oldTrials, was.Trials[i%len(was.Trials)], "old")
 		texts.New, newLacks = answerOf(trials, number, "new")
-		p := &eval.Pair{
-			CaseID: c.ID,
-			Number: number,
-			Bucket: c.Bucket,
-			Locale: c.Locale,
-			Split:  c.Split,
-			Error:  cmp.Or(newLacks, oldLacks),
-			Texts:  texts,
-		}
-		pairs[i] = p
-		if p.Error == "" && texts.New.Text != texts.Old.Text {
-			p.Longer = cmp.Compare(text.Length(texts.New.Text), text.Length(texts.Old.Text))
-		}
+		pairs[i] = newPair(c, number, cmp.Or(newLacks, oldLacks), texts)
 	}
 	return pairs, "", nil
+}
+
+// PairOf returns one of a comparison's trials as a pair. It has no texts if the trial has no case.
+func PairOf(h *eval.Header, t *eval.Trial) *eval.Pair {
+	var texts *eval.PairTexts
+	if t.Case != nil {
+		texts = &eval.PairTexts{Case: t.Case, Old: t.Against, New: t.Answer}
+	}
+	position, _ := h.Position(t.CaseID)
+	p := newPair(&h.Plan[position], t.Number, t.Error, texts)
+	p.Preferences = t.Preferences
+	return p
+}
+
+func newPair(c *eval.Planned, number int, lacks string, texts *eval.PairTexts) *eval.Pair {
+	p := &eval.Pair{
+		CaseID: c.ID, Number: number, Bucket: c.Bucket, Locale: c.Locale, Split: c.Split, Error: lacks, Texts: texts,
+	}
+	if lacks == "" && texts != nil && texts.New.Text != texts.Old.Text {
+		p.Longer = cmp.Compare(text.Length(texts.New.Text), text.Length(texts.Old.Text))
+	}
+	return p
 }
 
 func caseOf(trials []*eval.Trial) *eval.Case {

@@ -257,6 +257,9 @@ func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, err
 	if err != nil {
 		return nil, err
 	}
+	if s.info.Kind != "model" { // a model's client keeps to the budget by itself
+		reply = metered(session.Meter("the app"), reply)
+	}
 	if tracer == nil {
 		return &player{reply: reply, world: w, simulator: simulator}, nil
 	}

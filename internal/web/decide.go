@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/change"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -98,7 +99,11 @@ func (d *raterPages) pairsOf(
 		if err != nil {
 			return nil, err
 		}
-		return db.PairsOf(ctx, comparison, c.ID)
+		stored, err := db.Comparison(ctx, comparison)
+		if err != nil {
+			return nil, err
+		}
+		return change.PairsOf(ctx, stored, c.ID)
 	}
 	b := run.Header.Baseline
 	if b == nil {

@@ -15,7 +15,6 @@ import (
 
 // addPairwise adds the latest stored comparison of the two runs, and returns its lists.
 func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *source) ([]listing, error) {
-	const searched = 1000
 	p.Compare = hint.Gavel("compare", older.arg, newer.arg)
 	if store.Missing(s.History.Location) || !s.hasSuite() {
 		return nil, nil
@@ -24,8 +23,8 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 	if err != nil {
 		return nil, err
 	}
-	all, err := stored.Comparisons(ctx, "", searched, 0)
-	at := slices.IndexFunc(all, func(c *eval.Comparison) bool { return c.Old.UID == older.uid && c.New.UID == newer.uid })
+	all, err := stored.Comparisons(ctx, newer.uid)
+	at := slices.IndexFunc(all, func(c *eval.Comparison) bool { return c.Old.UID == older.uid })
 	if at < 0 {
 		return nil, err
 	}
@@ -46,6 +45,10 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 	choice.Add(r.Stats(), document.Section{Title: "Win rates", Folded: true, Blocks: document.Tables(r.Tables())})
 	p.Pairwise = new(choice.AsSection("The judge's choice, blind and in both orders"))
 	p.Pairwise.Anchor = "pairwise"
+	run, err := stored.Comparison(ctx, c.ID)
+	if err != nil {
+		return nil, err
+	}
 	list := func(name string, mark eval.Outcome, results ...eval.PairResult) listing {
 		var findings []*change.PairFinding
 		for i := range r.Findings {
@@ -54,7 +57,7 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 			}
 		}
 		return listing{name, len(findings), func(ctx context.Context, i int) (pairView, error) {
-			pairs, err := stored.PairsOf(ctx, c.ID, findings[i].ID)
+			pairs, err := change.PairsOf(ctx, run, findings[i].ID)
 			return p.judged(findings[i], mark, pairs), err
 		}}
 	}

@@ -34,7 +34,8 @@ type Mistakes struct {
 func (s *labelledSet) regressionSet() []*labelledAnswer {
 	blamesCase := func(l *label.Label) bool { return l.Triage == label.WrongCase }
 	return s.where(func(a *labelledAnswer) bool {
-		return !a.given && (a.Origin.Certifies() || a.Origin == label.Review && !slices.ContainsFunc(a.Deciding(), blamesCase))
+		return !a.given &&
+			(a.Origin.Certifies() || a.Origin == label.Review && !slices.ContainsFunc(a.Deciding(), blamesCase))
 	})
 }
 

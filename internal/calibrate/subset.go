@@ -72,9 +72,12 @@ func (c *Criterion) addSubsets(s *labelledSet, answers []*labelledAnswer) {
 // Beyond the fewest that make a status, it takes none that are much older.
 func recentOf(answers []*labelledAnswer) map[*labelledAnswer]bool {
 	dated := slices.DeleteFunc(slices.Clone(answers), func(a *labelledAnswer) bool { return a.made.IsZero() })
-	slices.SortFunc(dated, func(a, b *labelledAnswer) int { // a file's order may follow the verdicts, and a digest does not
-		return cmp.Or(b.made.Compare(a.made), cmp.Compare(a.digest, b.digest))
-	})
+	slices.SortFunc(
+		dated,
+		func(a, b *labelledAnswer) int { // a file's order may follow the verdicts, and a digest does not
+			return cmp.Or(b.made.Compare(a.made), cmp.Compare(a.digest, b.digest))
+		},
+	)
 	recent := map[*labelledAnswer]bool{}
 	for i, a := range dated {
 		if i >= recentLabels && a.made.Before(dated[0].made) ||

@@ -146,7 +146,12 @@ func withOutcome(g eval.Grade, outcome eval.Outcome, threshold float64) eval.Gra
 		return g
 	}
 	side := map[eval.Outcome]string{eval.Pass: "reaches", eval.Fail: "is under"}[outcome]
-	reason := fmt.Sprintf("Its score of %.4g %s the threshold of %.4g, which people's labels set.", *g.Score, side, threshold)
+	reason := fmt.Sprintf(
+		"Its score of %.4g %s the threshold of %.4g, which people's labels set.",
+		*g.Score,
+		side,
+		threshold,
+	)
 	g.Outcome, g.Explanation = outcome, strings.TrimSpace(reason+" "+g.Explanation)
 	return g
 }

@@ -93,7 +93,11 @@ func (r *CalibrationRecord) ownTrust(s CalibrationSubject, versions map[string]s
 	case e == nil:
 		return &eval.Trust{Status: eval.Uncalibrated, Reason: "it has not been measured against people's labels"}
 	case e.Judge == s.Judge && !e.sameJudge(s):
-		return &eval.Trust{Status: eval.Stale, Calibrated: e.Calibrated, Reason: "the judge's code has changed since calibration"}
+		return &eval.Trust{
+			Status:     eval.Stale,
+			Calibrated: e.Calibrated,
+			Reason:     "the judge's code has changed since calibration",
+		}
 	case !e.sameJudge(s):
 		return &eval.Trust{
 			Status:     eval.Stale,

@@ -11,7 +11,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 )
 
-// A simulatedJudge is always wrong on some shares of the answers that people fail and pass, and tosses a coin on others.
+// A simulatedJudge is always wrong on some shares of the answers that people fail and pass.
+// It tosses a coin on others.
 type simulatedJudge struct{ falsePass, falseFail, tosses float64 }
 
 // A history is one team's labels and record.

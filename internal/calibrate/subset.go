@@ -23,7 +23,7 @@ const (
 	recentLabels = 50
 	// fewestToHold is the size under which a subset is no more than a few examples.
 	fewestToHold = 10
-	// subsetAlpha is for each of two tests of each of two subsets. It leaves a part of [stats.Alpha] to the regression set.
+	// subsetAlpha is for each of two tests of each of two subsets. The rest is left to the regression set.
 	subsetAlpha = stats.Alpha / 5
 )
 

@@ -90,7 +90,15 @@ func with(flags ...string) func(*shop) result {
 func asVariants(run func(*shop) result) func(*shop) result {
 	return func(s *shop) result {
 		s.writeVariants()
-		return run(s)
+		r := run(s)
+		// The worst variant decides, which would hide that the healthy one got the other's answers.
+		if s.fault.want == eval.Failed {
+			ranking := s.gavel("show", "latest", "--json").output
+			if gjson.Get(ranking, "variants.healthy.decision").Str != string(eval.Passed) {
+				s.Errorf("the healthy variant does not pass:\n%.3000s", ranking)
+			}
+		}
+		return r
 	}
 }
 

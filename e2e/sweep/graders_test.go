@@ -50,7 +50,8 @@ const (
 	criterion  = "criteria: {proper: {pass: Does nothing wrong., fail: Does something wrong., veto: true}}\n"
 	judgeHost  = `base_url: "${JUDGE}", api_key_env: JUDGE_KEY, price: {input: 1, output: 1}`
 	judgeModel = `{model: "anthropic:judge", ` + judgeHost + `}`
-	cascade    = `judge: {cascade: [{model: "openai:cheap", verdict_first: true, ` + judgeHost + `}, ` + judgeModel + "]}\n"
+	cheapModel = `{model: "openai:cheap", verdict_first: true, ` + judgeHost + `}`
+	cascade    = "judge: {cascade: [" + cheapModel + ", " + judgeModel + "]}\n"
 
 	alignmentFile = "aligned/proper.yaml"
 )

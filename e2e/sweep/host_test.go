@@ -50,7 +50,14 @@ func newHost(t *testing.T, name string, rules ...fake.Rule) *host {
 		if err != nil {
 			return // its sender was killed
 		}
-		if sent := fmt.Sprint(r.URL, r.Header, string(body)); strings.Contains(strings.ReplaceAll(sent, h.key, ""), secretMark) {
+		if sent := fmt.Sprint(
+			r.URL,
+			r.Header,
+			string(body),
+		); strings.Contains(
+			strings.ReplaceAll(sent, h.key, ""),
+			secretMark,
+		) {
 			t.Errorf("%s was sent another host's key: %s", name, sent)
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))

@@ -204,7 +204,8 @@ type turn struct {
 	slot    Slot
 }
 
-// trials takes the variants in turn, case by case, so that they meet the same conditions and can be compared at any time.
+// trials takes the variants in turn, case by case, so that they meet the same conditions and can be compared
+// at any time.
 func (e *experiment) trials(ctx context.Context) error {
 	turns, loop := e.turns(), loopOf(e.parts...)
 	if e.launches[0].header().Variant.Race {

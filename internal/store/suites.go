@@ -75,7 +75,7 @@ func (s *Store) needSuite(ctx context.Context, suite, table, ref string) error {
 	return err
 }
 
-// runsInNewest counts the stored runs that latest~N goes back over. An experiment is one step, however many variants it has.
+// runsInNewest counts the stored runs that latest~N goes back over. An experiment is one step.
 func (s *Store) runsInNewest(ctx context.Context, suite string, steps int64) (runs int, err error) {
 	const page = 100
 	var beside []string // the runs of the experiment that was passed last

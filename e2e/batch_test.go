@@ -222,3 +222,31 @@ func TestWithoutTheCacheEachTrialHasItsOwnVerdict(t *testing.T) {
 		})
 	}
 }
+
+func TestARefusedParameterCostsNoBatch(t *testing.T) {
+	for provider, param := range map[string]string{
+		"openai": "temperature", "anthropic": "temperature", "gemini": "generationConfig.temperature",
+	} {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			refusal := fake.Rule{Param: param, Status: 400, Body: `{"error":{"message":"temperature is deprecated"}}`}
+			models := fake.New(batchRules(fake.BatchConfig{Polls: 2}, refusal))
+			f := batchFolder(t, provider, models)
+			f.gavel(3, "run", "--batch", "--no-wait")
+			wantOneFailure(f, f.gavel(1, "run", "--resume", "--json"))
+			if calls := models.Stats().Calls; calls != batchCases {
+				t.Errorf("%d requests were in batches", calls)
+			}
+		})
+	}
+}
+
+func TestABatchOverTheQueuesLimitIsSplit(t *testing.T) {
+	t.Parallel()
+	models := fake.New(batchRules(fake.BatchConfig{Polls: 1, Queue: 2}))
+	f := batchFolder(t, "openai", models)
+	wantOneFailure(f, f.gavel(1, "run", "--batch", "--json"))
+	if stats := models.Stats(); stats.Calls != batchCases || stats.Pilots != 1 || models.Kept() != 0 {
+		t.Errorf("got %+v, and %d files are left", stats, models.Kept())
+	}
+}

@@ -12,6 +12,7 @@ import (
 // A BatchAPI is a backend that can also take many requests at once, to answer within a day at half the price.
 // Each method makes one attempt, and marks its error as a [Backend] does.
 type BatchAPI interface {
+	Backend
 	// Limits are those of one batch.
 	Limits() (requests, bytes int)
 	// Body returns a request as a batch holds it, and Read what its result says.
@@ -31,6 +32,9 @@ type BatchAPI interface {
 
 // ErrNotThere is in the error of a request for a batch or a file that the provider does not have.
 var ErrNotThere = errors.New("the server has no such batch, or no batch API")
+
+// ErrQueueFull is in the refusal of a batch that has more tokens than the account may have waiting.
+var ErrQueueFull = errors.New("the account's limit of enqueued tokens is reached")
 
 // A Batch is what is kept of one, so that another process can collect it.
 type Batch struct {

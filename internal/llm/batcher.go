@@ -31,6 +31,10 @@ type batcher struct {
 	control  call.Caller
 	// isNeeded is false in a session that neither sends batches nor has any to collect.
 	isNeeded bool
+	// piloted holds the provider's refusal, or nil, of each kind of request that has been tried.
+	piloted map[settings]*BadRequest
+	// mostQueued, unless 0, is how many items are sent at a time, since the account's queue has no room for more.
+	mostQueued int
 
 	mu      sync.Mutex
 	waiting map[string]*waiter
@@ -48,11 +52,11 @@ type batcher struct {
 
 // A waiter is a request. Once done is closed, it has the result or the error.
 type waiter struct {
-	key    string
-	body   []byte
-	done   chan struct{}
-	result BatchResult
-	err    error
+	key     string
+	request *Request
+	done    chan struct{}
+	result  BatchResult
+	err     error
 }
 
 func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
@@ -64,6 +68,7 @@ func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
 			endpoint: c.endpoint,
 			waiting:  map[string]*waiter{},
 			rounds:   map[string]int{},
+			piloted:  map[settings]*BadRequest{},
 		}
 		b.control.Limiter, b.control.Timeout = call.NewLimiter(), 30*time.Minute
 		s.batchers[identity] = b
@@ -74,11 +79,11 @@ func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
 
 // Send implements [Backend].
 func (b *batcher) Send(ctx context.Context, req *Request) (*Reply, error) {
-	request, body, err := b.encode(req)
+	request, _, err := b.encode(req)
 	if err != nil {
 		return nil, err
 	}
-	return b.await(ctx, request, body)
+	return b.await(ctx, request, req)
 }
 
 // encode returns the fingerprint of a request, and its body.
@@ -96,8 +101,8 @@ func (b *batcher) encode(req *Request) (request string, body []byte, err error) 
 	return eval.Fingerprint(req.Key, string(unbounded)), body, err
 }
 
-func (b *batcher) await(ctx context.Context, request string, body []byte) (*Reply, error) {
-	w, err := b.join(ctx, request, body)
+func (b *batcher) await(ctx context.Context, request string, req *Request) (*Reply, error) {
+	w, err := b.join(ctx, request, req)
 	if err != nil {
 		return nil, err
 	}
@@ -135,12 +140,12 @@ func (b *batcher) keyOf(request string) string {
 	return request + "-" + strconv.Itoa(b.rounds[request])
 }
 
-func (b *batcher) join(ctx context.Context, request string, body []byte) (*waiter, error) {
+func (b *batcher) join(ctx context.Context, request string, req *Request) (*waiter, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	key := b.keyOf(request)
 	if b.waiting[key] == nil {
-		b.waiting[key] = &waiter{key: key, body: body, done: make(chan struct{})}
+		b.waiting[key] = &waiter{key: key, request: new(*req), done: make(chan struct{})}
 	}
 	b.arrived = time.Now()
 	if !b.working && b.stopped == nil {
@@ -180,7 +185,7 @@ func (b *batcher) gather(ctx context.Context) (items []BatchItem, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, key := range slices.Sorted(maps.Keys(b.waiting)) {
-		items = append(items, BatchItem{key, b.waiting[key].body})
+		items = append(items, BatchItem{Key: key})
 	}
 	b.working = len(items) > 0
 	return items, nil

@@ -18,7 +18,7 @@ type collector struct {
 
 // Send implements [Backend].
 func (c *collector) Send(ctx context.Context, req *Request) (*Reply, error) {
-	request, body, err := c.encode(req)
+	request, _, err := c.encode(req)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (c *collector) Send(ctx context.Context, req *Request) (*Reply, error) {
 	case c.session.NoCache:
 		c.session.Warnf("--no-cache paid again for calls that an earlier batch holds.")
 	default:
-		if reply, err := c.await(ctx, request, body); !errors.Is(err, errNotBatched) {
+		if reply, err := c.await(ctx, request, req); !errors.Is(err, errNotBatched) {
 			return reply, err
 		}
 	}

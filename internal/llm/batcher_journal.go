@@ -80,6 +80,13 @@ func (b *batcher) place(ctx context.Context, items []BatchItem) ([]*Batch, error
 			b.answer(item.Key, BatchResult{}, errNotBatched)
 		}
 	}
+	if b.mostQueued > 0 { // the others wait for the next round
+		fresh = fresh[:min(len(fresh), b.mostQueued)]
+	}
+	fresh, err = b.withoutRefused(ctx, fresh)
+	if err != nil {
+		return nil, err
+	}
 	for _, part := range b.split(fresh) {
 		batch, err := b.submit(ctx, part)
 		if err != nil {
@@ -222,6 +229,9 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 	})
 	isRefused := errors.As(err, new(BatchRefusal))
 	switch {
+	case errors.Is(err, ErrQueueFull) && len(batch.Keys) > 1 && b.session.Batch: // its items still wait
+		b.mostQueued = (len(batch.Keys) + 1) / 2
+		return true, b.forget(ctx, batch)
 	case isRefused && b.session.Batch:
 		return true, errors.Join(err, b.forget(ctx, batch))
 	case isRefused, errors.Is(err, ErrNotThere): // its items are tried again, unless another process has kept them

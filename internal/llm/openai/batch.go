@@ -75,6 +75,8 @@ func (b *batches) Find(ctx context.Context, batch *llm.Batch) (string, error) {
 func (b *batches) Results(ctx context.Context, batch *llm.Batch) (map[string]llm.BatchResult, error) {
 	state, err := b.Get(ctx, b.root+"/batches/"+batch.ID, "")
 	switch status := state.Get("status").Str; {
+	case status == "failed" && state.Get("errors.data.0.code").Str == "token_limit_exceeded":
+		return nil, fmt.Errorf("%w: %w", llm.ErrQueueFull, llm.BatchRefusal(state.Get("errors.data.0.message").Str))
 	case status == "failed":
 		return nil, llm.BatchRefusal(state.Get("errors.data.0.message").Str)
 	case !slices.Contains([]string{"completed", "expired", "cancelled"}, status):

@@ -41,6 +41,11 @@ func (s *Server) createOpenAIBatch(r *http.Request) any {
 	for line := range strings.Lines(lines) {
 		requests = append(requests, gjson.Parse(line))
 	}
+	if !s.hasRoomFor(len(requests)) {
+		j := s.start(body.Get("metadata.gavel").Str, "", nil, "", "")
+		j.inputFile, j.overflowed = input, true
+		return s.openAIBatch(j)
+	}
 	j := s.start(body.Get("metadata.gavel").Str, body.Get("endpoint").Str, requests, "custom_id", "body")
 	j.inputFile = input
 	var results strings.Builder
@@ -66,7 +71,10 @@ func (s *Server) openAIBatch(j *job) object {
 		"status":            "in_progress",
 		"metadata":          object{"gavel": j.label},
 	}
-	if s.hasEnded(j) {
+	if j.overflowed {
+		cause := object{"code": "token_limit_exceeded", "message": "Enqueued token limit reached."}
+		batch["status"], batch["errors"] = "failed", object{"data": []object{cause}}
+	} else if s.hasEnded(j) {
 		batch["status"], batch["output_file_id"] = "completed", "results_"+j.id
 	}
 	return batch

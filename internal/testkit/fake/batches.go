@@ -1,6 +1,7 @@
 package fake
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,8 @@ type job struct {
 	items                []item
 	polls                int
 	deleted              bool
+	// overflowed marks a batch that the queue had no room for.
+	overflowed bool
 }
 
 // An item that has expired has no status.
@@ -146,4 +149,28 @@ func (s *Server) pollBatch(j *job) any {
 		return s.openAIBatch(j)
 	}
 	return s.geminiBatch(j)
+}
+
+// pilotPrompt starts the call with which Gavel tries a batch's settings.
+const pilotPrompt = "This call only tests the settings."
+
+// pilotRule lets only the rules about a parameter act on such a call. The caller holds the lock.
+func (s *Server) pilotRule(req *Request) Rule {
+	s.stats.Pilots++
+	for _, rule := range s.config.Rules {
+		if rule.Param != "" && rule.matches(req) {
+			return rule
+		}
+	}
+	return Rule{}
+}
+
+// hasRoomFor reports whether so many more items may wait, beside those of the batches that are under way.
+func (s *Server) hasRoomFor(items int) bool {
+	for _, j := range s.jobs {
+		if !s.hasEnded(j) {
+			items += len(j.items)
+		}
+	}
+	return items <= cmp.Or(s.batchConfig().Queue, items)
 }

@@ -94,6 +94,8 @@ var dialects = append([]dialect{
 type Stats struct {
 	Calls   int            `json:"calls"`
 	ByModel map[string]int `json:"by_model"`
+	// Pilots counts the calls that try a batch's settings. They are not among the others.
+	Pilots int `json:"pilots"`
 	// Limited is the number of calls refused by [Config.CallsPerSecond].
 	Limited int `json:"limited"`
 	// Peak is the most calls that were in flight at once.
@@ -255,6 +257,9 @@ func (s *Server) enter(req *Request) Rule {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.inFlight++
+	if strings.HasPrefix(req.User, pilotPrompt) {
+		return s.pilotRule(req)
+	}
 	s.stats.Calls++
 	s.stats.ByModel[req.Model]++
 	s.stats.Peak = max(s.stats.Peak, s.inFlight)

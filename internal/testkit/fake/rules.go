@@ -26,6 +26,8 @@ type BatchConfig struct {
 	// Polls is how many times a batch is said to be under way, and Expire how many items of the first get no result.
 	Polls  int `yaml:"polls"`
 	Expire int `yaml:"expire"`
+	// Queue, unless 0, is how many items may wait at OpenAI. A batch beyond that fails whole.
+	Queue int `yaml:"queue"`
 }
 
 // A Rule acts on the calls that meet all its conditions.

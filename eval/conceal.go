@@ -114,7 +114,7 @@ func concealGrades(grades []Grade) (concealed []Grade) {
 		c := Grade{
 			Name: g.Name, Outcome: g.Outcome, Level: g.Level, Override: g.Override.conceal(),
 			Values: concealValues(g.Values), Label: LabelClass(g.Label), Votes: concealGrades(g.Votes),
-			Model: g.Model, Cached: g.Cached, Usage: g.Usage, LatencyMS: g.LatencyMS,
+			Unreported: g.Unreported, Model: g.Model, Cached: g.Cached, Usage: g.Usage, LatencyMS: g.LatencyMS,
 		}
 		if len(g.Flags) > 0 {
 			c.Flags = []string{flagged}

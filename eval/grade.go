@@ -104,6 +104,8 @@ type Grade struct {
 	DecidedBy string `json:"decided_by,omitempty"`
 	// Explanation is the reason for the outcome; for an error, the cause.
 	Explanation string `json:"explanation,omitempty"`
+	// Unreported marks an error for want of something that the target does not report. No resume can mend it.
+	Unreported bool `json:"unreported,omitempty"`
 	// At lists the turns and steps at fault, where the grader can tell.
 	At []Place `json:"at,omitempty"`
 	// Override is set in a resolved grade that is not the judge's own.

@@ -213,7 +213,8 @@ func (t *Transcript) isOneText() bool {
 		return false
 	}
 	s := &t.Steps[0]
-	isPlain := s.Kind == ReplyStep && s.Agent == "" && s.Phase == "" && s.Reasoning == nil
+	isPlain := s.Kind == ReplyStep && s.Agent == "" && s.Phase == "" && s.Reasoning == nil &&
+		s.StartMS == 0 && t.Turns[0].Gap == ""
 	return isPlain && len(s.Parts) == 1 && s.Parts[0] == Part{Type: TextPart, Text: s.Parts[0].Text}
 }
 

@@ -30,6 +30,8 @@ type Options struct {
 	// Pacer, if set, keeps an endpoint's rpm in place of this process's own clock, so that several
 	// processes can share it. The endpoint's name is the same in each, and holds no secret.
 	Pacer func(endpoint string, rpm int) Pacer
+	// Spans, if set, brings the spans of trials that another process has received.
+	Spans SpanRelay
 	// Suite tells this suite's own app and functions from another's, for the Pacer.
 	Suite string
 	// Files finds the bytes of the files that calls send.

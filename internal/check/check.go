@@ -184,5 +184,7 @@ func fault(format string, args ...any) eval.Grade {
 
 // unreported is the grade for a check of something that the app does not report.
 func unreported(what string) eval.Grade {
-	return fault("The check needs %s, which the target does not report.", what)
+	g := fault("The check needs %s, which the target does not report.", what)
+	g.Unreported = true
+	return g
 }

@@ -66,8 +66,10 @@ func (t *Tools) grade(c *eval.Case, a *eval.Answer, schemas toolSchemas) eval.Gr
 	case undone == nil && !t.restricts():
 		return pass()
 	case steps.IsConversation():
-		return fault("The check needs all tool calls, and the target did not report those of turn %d. "+
+		g := fault("The check needs all tool calls, and the target did not report those of turn %d. "+
 			"A turn with no calls gives an empty list.", unreportedTurn)
+		g.Unreported = true
+		return g
 	}
 	return unreported("tool calls")
 }

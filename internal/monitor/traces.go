@@ -42,6 +42,10 @@ type intake struct {
 // keep stores the spans of sampled traces. The others never reach the store, unless a rule must see
 // the whole trace to tell whether it is high-stakes, or of which session it is.
 func (in *intake) keep(ctx context.Context, spans []trace.Span) error {
+	spans, err := trace.Relay(ctx, in.project.SpanRelay(), spans) // a trial's trace is no traffic
+	if err != nil {
+		return err
+	}
 	var stored []store.Span
 	byTrace := map[string][]*trace.Span{}
 	counts := store.Counts{{Name: spansSeen}: float64(len(spans))}

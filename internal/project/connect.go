@@ -43,6 +43,7 @@ type Parts struct {
 func (p *Project) Connect(ctx context.Context, needs Needs) (*Parts, error) {
 	calls := p.Calls
 	calls.Files = p.Files()
+	calls.Spans = p.SpanRelay()
 	session, err := llm.NewSession(calls)
 	if err != nil {
 		return nil, err

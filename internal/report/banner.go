@@ -96,6 +96,15 @@ func (r *Report) Steps() (steps []document.Note) {
 		)
 		errors, ofApp = errors-ofApp, 0
 	}
+	if n := min(errors, r.Summary.Usage.Unreported); n > 0 {
+		add(
+			hint.Gavel("lint"),
+			"%s cannot be graded with what the target reports, and a resume would not change that. "+
+				"Give the target traces or paths. See what it lacks with:",
+			text.Count(n, "trial"),
+		)
+		errors -= n
+	}
 	if errors > 0 {
 		add(
 			resume,

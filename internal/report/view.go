@@ -93,7 +93,7 @@ func (r *Report) trialView(t *eval.Trial, c *summary.Case, opt CaseOptions) Tria
 		if a.Usage.Priced() {
 			facts = append(facts, text.Cost(&a.Usage.Cost))
 		}
-		view.Facts = strings.Join(facts, " · ")
+		view.Facts, view.Timeline = strings.Join(facts, " · "), Timeline(a)
 	}
 	for i := range t.Grades {
 		g := &t.Grades[i]

@@ -214,7 +214,7 @@ func explainGap(g *eval.Grade, a *eval.Answer) {
 		return
 	}
 	if gap := a.Steps().Gap(); gap != "" {
-		g.Explanation += " " + gap
+		g.Explanation, g.Unreported = g.Explanation+" "+gap, false // a resume asks the app again
 	}
 }
 

@@ -52,6 +52,9 @@ func Join(ctx context.Context, p *project.Project, id int64) (_ *Share, err erro
 	if err = share.replan(ctx); err == nil {
 		share.parts, err = share.open(ctx)
 	}
+	if err == nil {
+		share.late = share.followTraces(share.parts)
+	}
 	if err != nil && share.plan != nil {
 		err = errors.Join(err, share.plan.Close())
 	}
@@ -103,7 +106,7 @@ func (s *Share) Trial(ctx context.Context, slot Slot) error {
 	if finished, err := s.stored.Finished(slot.Position, plan[slot.Position].Trials[slot.Index]); finished || err != nil {
 		return err
 	}
-	runner := Runner{Target: s.parts.Target, Save: s.save}
+	runner := s.late.track(Runner{Target: s.parts.Target, Save: func(t *eval.Trial) error { return s.save(ctx, t) }})
 	job, err := s.job(ctx, s.parts, slot)
 	if err == nil {
 		_, err = runner.Trial(ctx, job)
@@ -112,11 +115,14 @@ func (s *Share) Trial(ctx context.Context, slot Slot) error {
 }
 
 // save stores new warnings first, so that the submitter has them when it sees the last trial.
-func (s *Share) save(t *eval.Trial) error {
+func (s *Share) save(ctx context.Context, t *eval.Trial) error {
 	if err := s.warn(); err != nil {
 		return err
 	}
 	if err := s.stored.KeepFiles(s.parts.Files, t); err != nil {
+		return err
+	}
+	if isSaved, err := s.late.beforeSaving(ctx, t); isSaved || err != nil {
 		return err
 	}
 	return s.stored.SaveFirst(t)

@@ -16,6 +16,8 @@ type Usage struct {
 	CostPerCase    *float64 `json:"cost_per_case"`
 	CachedVerdicts int      `json:"cached_verdicts"`
 	AppErrors      int      `json:"app_errors"`
+	// Unreported counts the trials whose only errors are for want of something that the target does not report.
+	Unreported int `json:"unreported,omitempty"`
 	// LatencyMS is the app's, over the answers that have one.
 	LatencyMS *Latency `json:"latency_ms"`
 }
@@ -60,6 +62,11 @@ type Latency struct {
 func (u *Usage) note(t *eval.Trial) {
 	if t.Error != "" && t.Fault == "" && t.Outcome != eval.Fail {
 		u.AppErrors++
+	}
+	isUnreported := func(g eval.Grade) bool { return g.Unreported }
+	isOtherError := func(g eval.Grade) bool { return g.Outcome == eval.Error && !g.Unreported }
+	if t.Error == "" && slices.ContainsFunc(t.Grades, isUnreported) && !slices.ContainsFunc(t.Grades, isOtherError) {
+		u.Unreported++
 	}
 	if t.Answer != nil {
 		u.App.replied(t.Answer.Model)

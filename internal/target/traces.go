@@ -79,7 +79,7 @@ func (s *Spec) openTracer(session *llm.Session) (*tracer, error) {
 	}
 	inbox, err := trace.Open(trace.Options{
 		Address: cmp.Or(settings.Listen, usual), Token: session.Env.Get(trace.TokenVariable),
-		Wait: cmp.Or(settings.Wait, defaultWait),
+		Wait: cmp.Or(settings.Wait, defaultWait), Relay: session.Spans,
 	})
 	if err != nil {
 		return nil, err

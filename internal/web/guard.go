@@ -12,11 +12,12 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/internal/problem"
+	"github.com/gavel-eval/gavel/internal/trace"
 )
 
 const (
 	// TokenVariable holds the token.
-	TokenVariable = "GAVEL_TOKEN"
+	TokenVariable = trace.TokenVariable
 	shortestToken = 16
 	sessionCookie = "gavel_session"
 
@@ -61,6 +62,9 @@ func (s *Server) guarded(next http.Handler) http.Handler {
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
+		if r.URL.Path == "/v1/traces" { // a run that finds its address taken learns that its spans will be passed on
+			h.Set(trace.RelayHeader, "store")
+		}
 		switch {
 		// Without a token, a site whose name was pointed at this machine could read every page.
 		case s.Token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):

@@ -8,8 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/monitor"
+	"github.com/gavel-eval/gavel/internal/trace"
 )
 
 // An intake takes traces for the suite as it last was valid.
@@ -18,6 +20,8 @@ type intake struct {
 	monitor *monitor.Monitor
 	handler http.Handler
 	end     func() error
+	// trialsOnly stands in for handler while the suite takes no traffic.
+	trialsOnly http.Handler
 	// fault is why the suite as it is now takes no traffic.
 	fault error
 }
@@ -26,10 +30,21 @@ func (in *intake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	in.mu.RLock()
 	defer in.mu.RUnlock()
 	if in.handler == nil {
-		plain(w, "", in.fault)
+		in.trialsOnly.ServeHTTP(w, r)
 		return
 	}
 	in.handler.ServeHTTP(w, r)
+}
+
+// relayOnly returns a handler that passes on the spans of trials, and refuses any other export with the fault.
+func (in *intake) relayOnly(relay call.SpanRelay) http.Handler {
+	return trace.NewHandler(func(ctx context.Context, spans []trace.Span) error {
+		production, err := trace.Relay(ctx, relay, spans)
+		if err == nil && len(production) == len(spans) {
+			return in.fault
+		}
+		return err
+	})
 }
 
 // state says whether traces are taken, and what keeps them from being graded as the suite says.
@@ -51,6 +66,7 @@ func (in *intake) close() error {
 
 // takeTraffic starts the monitor, and starts it again after each edit of the suite, a rubric or .env.
 func (s *Server) takeTraffic() {
+	s.intake.trialsOnly = s.intake.relayOnly(s.History.SpanRelay())
 	var version string
 	follow := func() {
 		dir := filepath.Dir(s.SuitePath)

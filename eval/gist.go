@@ -41,6 +41,12 @@ func (t *Trial) gist() string {
 	for _, call := range t.Answer.ToolCalls {
 		parts = append(parts, call.Name)
 	}
+	for f := range t.Answer.Files() {
+		isGiven := func(own *File) bool { return own.SHA256 == f.SHA256 }
+		if !slices.ContainsFunc(Files(t.Case), isGiven) { // two pictures with one caption are two answers
+			parts = append(parts, f.SHA256)
+		}
+	}
 	if t.Case.Expected != nil { // apps that reach different states have not done the same
 		parts = append(parts, string(t.Case.Expected.State))
 	}

@@ -125,6 +125,9 @@ func (p *promoter) write(ctx context.Context, parts *project.Parts) (*Promotion,
 		return nil, err
 	}
 	r.Replaced, r.Unsearched = names.replaced, names.unsearched
+	if len(files) > 0 {
+		r.Unsearched = cmp.Or(r.Unsearched, "no model reads the files that it adds to the project")
+	}
 	if r.Unsearched != "" && !p.opt.Confirmed && !p.opt.DryRun {
 		r.Action = Unconfirmed
 		return r, nil

@@ -193,6 +193,9 @@ func (l *launch) trials(ctx context.Context, parts *project.Parts) error {
 
 func (l *launch) runner(parts *project.Parts) Runner {
 	return l.late.track(Runner{Target: parts.Target, Save: func(t *eval.Trial) error {
+		if err := l.stored.KeepFiles(parts.Files, t); err != nil {
+			return err
+		}
 		if err := l.stored.Save(t); err != nil || t.Outcome == "" {
 			return err
 		}

@@ -128,11 +128,17 @@ func (t *service) call(ctx context.Context, inputs map[string]any, turn shape.Tu
 // mayBeText matches the media types of text, and the one that a server gives when nobody has told it any.
 var mayBeText = text.Pattern(`^$|^text/|^application/.*(json|xml|yaml|stream|text|script|urlencoded)`)
 
+// isMedia reports whether a Content-Type is that of an image, audio or a PDF, which is then the answer.
+func isMedia(contentType string) bool {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	return media.KindOf(mediaType) != media.Other
+}
+
 func (t *service) readReply(resp *http.Response, turn shape.Turn) (*eval.Answer, error) {
 	switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
 	case resp.StatusCode == http.StatusAccepted:
 		return nil, errors.New("HTTP 202 Accepted says that the answer comes later; call the app from a function that waits for it")
-	case !mayBeText().MatchString(kind):
+	case !mayBeText().MatchString(kind) && !isMedia(kind):
 		return nil, fmt.Errorf("the reply is %s, which is not text; check url", t.excerpt(kind))
 	case strings.Contains(kind, "event-stream"):
 		return t.readStream(serverEvents(resp.Body), turn)
@@ -170,8 +176,12 @@ func (t *service) readBody(body, kind string, turn shape.Turn) (*eval.Answer, er
 	start := strings.ToLower(strings.TrimSpace(body[:min(len(body), 64)]))
 	isJSON := strings.Contains(kind, "json")
 	switch {
-	case media.KindOf(strings.Split(kind, ";")[0]) != media.Other && body != "": // such as speech
-		return &eval.Answer{Attachments: []eval.File{media.Describe("", []byte(body))}}, nil
+	case isMedia(kind): // such as speech
+		file := media.Describe("", []byte(body))
+		if !isMedia(file.MediaType) {
+			return nil, fmt.Errorf("the reply claims to be %s, and is not; check url", t.excerpt(kind))
+		}
+		return &eval.Answer{Attachments: []eval.File{file}}, nil
 	case !utf8.ValidString(body):
 		return nil, errNotUTF8
 	case strings.HasPrefix(start, "<!doctype html"), strings.HasPrefix(start, "<html"):

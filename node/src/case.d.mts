@@ -27,6 +27,7 @@ export interface Case {
   allow_empty?: boolean;
   user_turns?: string | (string | object)[];
   simulate?: Record<string, unknown>;
+  attachments?: string | (string | object)[];
   tool_results?: Record<string, unknown>;
   checks?: string | (string | object)[];
   metadata?: Record<string, unknown>;

@@ -25,6 +25,7 @@ export const caseFields = [
   "allow_empty",
   "user_turns",
   "simulate",
+  "attachments",
   "tool_results",
   "checks",
   "metadata",

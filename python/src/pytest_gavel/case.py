@@ -32,6 +32,7 @@ class Case(TypedDict, total=False):
     allow_empty: bool
     user_turns: str | Sequence[str | Mapping[str, Any]]
     simulate: Mapping[str, Any]
+    attachments: str | Sequence[str | Mapping[str, Any]]
     tool_results: Mapping[str, Any]
     checks: str | Sequence[str | Mapping[str, Any]]
     metadata: Mapping[str, Any]

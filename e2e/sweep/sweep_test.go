@@ -36,27 +36,34 @@ type cell struct {
 	way    way
 }
 
-// cells returns every combination or, for pairs, each fault in each way with its graders taking turns.
-func cells(onlyPairs bool) (all []cell) {
+// pairs returns the pairs of values that a cell has.
+func (c cell) pairs() [][2]string {
+	return [][2]string{{c.fault.name, c.grader.name}, {c.fault.name, c.way.name}, {c.grader.name, c.way.name}}
+}
+
+// cells returns every combination or, with onlyPairs, few that still have every pair of values.
+func cells(onlyPairs bool) []cell {
+	var first, others []cell
 	for w, way := range ways {
-		turns := map[string]int{}
 		for f, fault := range faults {
 			seeing := gradersOf(fault)
-			if onlyPairs {
-				// Start from a different grader in each way, and take the one that this way has used least.
-				first := (w + f) % len(seeing)
-				next := slices.MinFunc(slices.Concat(seeing[first:], seeing[:first]), func(a, b grader) int {
-					return turns[a.name] - turns[b.name]
-				})
-				turns[next.name]++
-				seeing = []grader{next}
-			}
-			for _, grader := range seeing {
-				all = append(all, cell{fault, grader, way})
+			for g, grader := range seeing {
+				if g == (w+f)%len(seeing) { // the graders take turns
+					first = append(first, cell{fault, grader, way})
+				} else {
+					others = append(others, cell{fault, grader, way})
+				}
 			}
 		}
 	}
-	return all
+	seen := map[[2]string]bool{}
+	return slices.DeleteFunc(append(first, others...), func(c cell) bool {
+		before := len(seen)
+		for _, pair := range c.pairs() {
+			seen[pair] = true
+		}
+		return onlyPairs && len(seen) == before
+	})
 }
 
 func gradersOf(f fault) []grader {
@@ -85,9 +92,9 @@ func TestEveryPairOfValuesIsRun(t *testing.T) {
 	pairsIn := func(cells []cell) map[[2]string]bool {
 		pairs := map[[2]string]bool{}
 		for _, c := range cells {
-			pairs[[2]string{c.fault.name, c.grader.name}] = true
-			pairs[[2]string{c.fault.name, c.way.name}] = true
-			pairs[[2]string{c.grader.name, c.way.name}] = true
+			for _, pair := range c.pairs() {
+				pairs[pair] = true
+			}
 		}
 		return pairs
 	}

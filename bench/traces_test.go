@@ -38,15 +38,36 @@ func BenchmarkTraces(b *testing.B) {
 	run := func(trials int, traces, check string) cost {
 		dir := b.TempDir()
 		write(b, dir, "gavel.yaml", fmt.Sprintf(
-			"name: bench\ncases: cases.jsonl\ntarget: {http: %s, concurrency: 64, traces: %s}\nchecks: [%s]", app.URL, traces, check,
+			"name: bench\ncases: cases.jsonl\ntarget: {http: %s, concurrency: 64, traces: %s}\nchecks: [%s]",
+			app.URL,
+			traces,
+			check,
 		))
-		writeLines(b, dir, "cases.jsonl", trials, func(i int) string { return fmt.Sprintf(`{"input": "Where is order %d?"}`, i) })
+		writeLines(
+			b,
+			dir,
+			"cases.jsonl",
+			trials,
+			func(i int) string { return fmt.Sprintf(`{"input": "Where is order %d?"}`, i) },
+		)
 		return measure(b, dir, 0, program("gavel", "run"))
 	}
 	settings, calls := fmt.Sprintf("{listen: %q}", listen), "{tools: {required: [find]}}"
 	var untraced, few, many cost
 	for b.Loop() {
-		untraced, few, many = run(trials, "false", "{contains: days}"), run(trials, settings, calls), run(10*trials, settings, calls)
+		untraced, few, many = run(
+			trials,
+			"false",
+			"{contains: days}",
+		), run(
+			trials,
+			settings,
+			calls,
+		), run(
+			10*trials,
+			settings,
+			calls,
+		)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(untraced.seconds, "untraced-s")

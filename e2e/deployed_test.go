@@ -23,7 +23,18 @@ func serveExample(f *folder) {
 	f.check(err)
 	f.env = append(f.env, "APP_URL=http://"+address, "TRACES_AT="+listen, "PYTHONDONTWRITEBYTECODE=1")
 	host, port, _ := net.SplitHostPort(address)
-	service := f.command("env", "OTEL_EXPORTER_OTLP_ENDPOINT=http://"+listen, "python3", "-m", "uvicorn", "service:app", "--host", host, "--port", port)
+	service := f.command(
+		"env",
+		"OTEL_EXPORTER_OTLP_ENDPOINT=http://"+listen,
+		"python3",
+		"-m",
+		"uvicorn",
+		"service:app",
+		"--host",
+		host,
+		"--port",
+		port,
+	)
 	f.check(service.Start())
 	ended := make(chan struct{})
 	go func() { _ = service.Wait(); close(ended) }()
@@ -59,7 +70,9 @@ func faultsOf(trials map[string]*eval.Trial) map[string]string {
 }
 
 func TestTheDeployedExampleHasOneOutcomeAsAFunctionAndAsAService(t *testing.T) {
-	if exec.Command("python3", "-c", "from importlib.metadata import version; version('fastapi'), version('mcp')").Run() != nil {
+	if exec.Command("python3", "-c", "from importlib.metadata import version; version('fastapi'), version('mcp')").
+		Run() !=
+		nil {
 		t.Skip("needs python3 with the packages in .ci/requirements.txt")
 	}
 	for fault, want := range map[string]map[string]string{

@@ -55,7 +55,11 @@ func newTracedApp(t *testing.T, wait, suite string, answer func(*tracedRequest) 
 	t.Cleanup(server.Close)
 	app.url = server.URL
 	app.write("gavel.yaml", fmt.Sprintf(
-		"name: app\ntarget: {http: %s, concurrency: 64, traces: {listen: %q, wait: %s}}\n%s", app.url, app.listen, wait, suite,
+		"name: app\ntarget: {http: %s, concurrency: 64, traces: {listen: %q, wait: %s}}\n%s",
+		app.url,
+		app.listen,
+		wait,
+		suite,
 	))
 	return app
 }
@@ -105,7 +109,11 @@ func TestATraceIsAwaitedUntilItIsWhole(t *testing.T) {
 	}
 	var cases strings.Builder
 	for id := range want {
-		fmt.Fprintf(&cases, `{"id": %q, "input": %[1]q, "expected": {"must_call": ["find"], "must_not_call": ["refund"]}}`+"\n", id)
+		fmt.Fprintf(
+			&cases,
+			`{"id": %q, "input": %[1]q, "expected": {"must_call": ["find"], "must_not_call": ["refund"]}}`+"\n",
+			id,
+		)
 	}
 	app := newTracedApp(t, "1500ms", "cases: cases.jsonl", func(r *tracedRequest) string {
 		node := r.root.Child(0, 400)
@@ -147,7 +155,14 @@ func TestATraceIsAwaitedUntilItIsWhole(t *testing.T) {
 	for id, w := range want {
 		got := trials[id]
 		if got.Outcome != w.outcome || len(got.Answer.ToolCalls) != w.calls || !strings.Contains(explanations(got), w.says) {
-			t.Errorf("%s: %s with the calls %v, and says %q; want %+v", id, got.Outcome, got.Answer.ToolCalls, explanations(got), w)
+			t.Errorf(
+				"%s: %s with the calls %v, and says %q; want %+v",
+				id,
+				got.Outcome,
+				got.Answer.ToolCalls,
+				explanations(got),
+				w,
+			)
 		}
 	}
 	if u := trials["plain"].Answer.Usage; !u.Priced() || u.InputTokens != 1000 || u.Cost <= 0 {
@@ -167,7 +182,8 @@ func TestALateStepJoinsItsTurnOfAConversation(t *testing.T) {
 	app.write("cases.yaml", "- {id: talk, user_turns: [one, two, three], expected: {must_not_call: [refund]}}")
 	app.gavel(1, "run")
 	a := app.trialsOf("latest")["talk"].Answer
-	if len(a.Turns) != 3 || len(a.Turns[1].ToolCalls) != 1 || len(a.ToolCalls) != 1 || a.Text != "Re: three" || a.Usage.Calls != 3 {
+	if len(a.Turns) != 3 || len(a.Turns[1].ToolCalls) != 1 || len(a.ToolCalls) != 1 || a.Text != "Re: three" ||
+		a.Usage.Calls != 3 {
 		t.Errorf("the answer is %+v", a)
 	}
 }
@@ -279,7 +295,10 @@ func TestALateStepIsGradedBeforeTheRunIsKilled(t *testing.T) {
 		return "Re: " + r.question
 	})
 	defer close(release)
-	app.write("cases.yaml", "- {id: a, input: late, expected: &e {must_not_call: [refund]}}\n- {id: b, input: held, expected: *e}")
+	app.write(
+		"cases.yaml",
+		"- {id: a, input: late, expected: &e {must_not_call: [refund]}}\n- {id: b, input: held, expected: *e}",
+	)
 	run := app.command("gavel", "run")
 	app.check(run.Start())
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {

@@ -1,7 +1,7 @@
 name: deployed-agent
 cases: cases.yaml
 target:
-  python: agent:answer
+  python: support:answer
   traces: true
   concurrency: 1  # each worker is a process that imports LangGraph
 

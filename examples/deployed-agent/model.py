@@ -44,5 +44,9 @@ class Rules(BaseChatModel):  # type: ignore[misc]
     def _generate(self, messages: list[BaseMessage], *args: Any, **options: Any) -> ChatResult:
         reply = decide(messages)
         read, written = sum(len(m.text.split()) for m in messages), max(1, len(reply.text.split()))
-        reply.usage_metadata = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+        reply.usage_metadata = {
+            "input_tokens": read,
+            "output_tokens": written,
+            "total_tokens": read + written,
+        }
         return ChatResult(generations=[ChatGeneration(message=reply)])

@@ -3,7 +3,6 @@
 import json
 from collections.abc import AsyncIterator
 
-from agent import graph, turn
 from fastapi import FastAPI
 from fastapi.responses import StreamingResponse
 from opentelemetry import trace
@@ -11,6 +10,7 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from pydantic import BaseModel
+from support import graph, turn
 
 provider = TracerProvider()
 provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), schedule_delay_millis=50))
@@ -26,7 +26,9 @@ class Chat(BaseModel):  # type: ignore[misc]
 
 
 async def events(chat: Chat) -> AsyncIterator[str]:
-    stream = graph.astream(*turn(chat.message, chat.thread, chat.approve), stream_mode=["messages", "updates"])
+    stream = graph.astream(
+        *turn(chat.message, chat.thread, chat.approve), stream_mode=["messages", "updates"]
+    )
     async for mode, item in stream:
         if mode == "messages" and item[0].type != "tool" and item[0].text:
             yield f"data: {json.dumps({'text': item[0].text})}\n\n"

@@ -62,7 +62,13 @@ func (p partLimit) build(b *Builder) (rule, error) {
 				return g, err
 			}
 			if g.Outcome == eval.Fail {
-				g.Explanation, g.At = fmt.Sprintf("%s: %s", cmp.Or(p.tool, p.agent), g.Explanation), []eval.Place{t.Place(slices.Min(use))}
+				g.Explanation, g.At = fmt.Sprintf(
+					"%s: %s",
+					cmp.Or(p.tool, p.agent),
+					g.Explanation,
+				), []eval.Place{
+					t.Place(slices.Min(use)),
+				}
 				return g, nil
 			}
 			if worst.Outcome != eval.Error {

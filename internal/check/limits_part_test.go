@@ -13,7 +13,9 @@ func TestALimitCanNameAToolOrAnAgent(t *testing.T) {
 	call := eval.Step{Kind: eval.ToolStep, Name: "ask", Agent: "lead", Parent: issuer, StartMS: 100, LatencyMS: 300}
 	for range 2 { // they run at once
 		within := steps.Add(call)
-		steps.Add(eval.Step{Kind: eval.ReplyStep, Agent: "stock", Parent: within, StartMS: 150, LatencyMS: 200, Usage: tokens(40)})
+		steps.Add(
+			eval.Step{Kind: eval.ReplyStep, Agent: "stock", Parent: within, StartMS: 150, LatencyMS: 200, Usage: tokens(40)},
+		)
 	}
 	steps.Add(eval.Step{
 		Kind: eval.ReplyStep, Agent: "lead", Parts: eval.TextParts("Done."), StartMS: 400, LatencyMS: 100, Usage: tokens(10),

@@ -25,7 +25,11 @@ type timeline struct {
 func Timeline(a *eval.Answer) text.Table {
 	const mostRows = 200
 	l := &timeline{steps: a.Steps()}
-	l.Table = text.Table{Title: "Timeline", Align: "llrrrr", Head: []string{"step", "when", "start", "time", "tokens", "cost"}}
+	l.Table = text.Table{
+		Title: "Timeline",
+		Align: "llrrrr",
+		Head:  []string{"step", "when", "start", "time", "tokens", "cost"},
+	}
 	if !slices.ContainsFunc(l.steps.Steps, func(s eval.Step) bool { return s.StartMS > 0 }) {
 		return l.Table
 	}

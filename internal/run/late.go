@@ -113,7 +113,9 @@ func (g *lateGrader) beforeSaving(ctx context.Context, t *eval.Trial) (isSaved b
 		return false, nil
 	}
 	if t.Answer == nil { // any other is in the store by now
-		if err := g.stored.SaveFirst(&eval.Trial{CaseID: t.CaseID, Number: t.Number, Case: t.Case, Error: t.Error}); err != nil {
+		if err := g.stored.SaveFirst(
+			&eval.Trial{CaseID: t.CaseID, Number: t.Number, Case: t.Case, Error: t.Error},
+		); err != nil {
 			return false, err
 		}
 	}

@@ -65,7 +65,11 @@ func (e *Exporter) variables(s Source, env config.Env) (variables []string) {
 	if s.Kind() != Command && s.ExportsElsewhere(env) {
 		return variables
 	}
-	variables = append(variables, tracesEndpointVariable+"="+e.Endpoint, "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf")
+	variables = append(
+		variables,
+		tracesEndpointVariable+"="+e.Endpoint,
+		"OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf",
+	)
 	if e.Token != "" {
 		variables = append(variables, "OTEL_EXPORTER_OTLP_TRACES_HEADERS=Authorization=Bearer%20"+e.Token)
 	}

@@ -47,7 +47,12 @@ func (l *linter) unreported(ctx context.Context, p *project.Project) {
 		if cases == 0 {
 			continue
 		}
-		lead := fmt.Sprintf("%s, in %s, can be graded only with %s", text.Names(checks, 3), text.Count(cases, "case"), n.words)
+		lead := fmt.Sprintf(
+			"%s, in %s, can be graded only with %s",
+			text.Names(checks, 3),
+			text.Count(cases, "case"),
+			n.words,
+		)
 		switch can, isSure := cfg.Reports(n.part); {
 		case isSure && !can:
 			l.add("unreported", cfg.At, n.fix, "The check %s, which the target cannot report.", lead)
@@ -55,7 +60,10 @@ func (l *linter) unreported(ctx context.Context, p *project.Project) {
 		case answers != nil:
 			l.add("unreported", cfg.At, n.fix, "The check %s, which the target did not report in its latest run.", lead)
 		case cfg.HTTP != nil:
-			l.Notes = append(l.Notes, fmt.Sprintf("The check %s, so the service's reply must list them. If not: %s", lead, n.fix))
+			l.Notes = append(
+				l.Notes,
+				fmt.Sprintf("The check %s, so the service's reply must list them. If not: %s", lead, n.fix),
+			)
 		}
 	}
 }

@@ -55,7 +55,13 @@ func askTeam(t *testing.T, settings string, env []string) {
 	steps := a.Steps()
 	if strings.Join(calls, " ") != "ask_stock count find_order refund" || a.Text != "A new mug is on its way." ||
 		steps.Unreported(eval.ToolStep) != 0 || a.Usage == nil || a.Usage.Calls < 4 || a.Usage.InputTokens == 0 {
-		t.Errorf("%s: the gap is %q, the usage %+v, and the steps:\n%s", settings, steps.Gap(), a.Usage, outline(steps, 0, ""))
+		t.Errorf(
+			"%s: the gap is %q, the usage %+v, and the steps:\n%s",
+			settings,
+			steps.Gap(),
+			a.Usage,
+			outline(steps, 0, ""),
+		)
 	}
 }
 
@@ -108,7 +114,10 @@ func TestRealInstrumentationsShowAnAppAsItIsDeployed(t *testing.T) {
 			askTeam(t, "{"+function+", traces: true}", env)
 
 			listen := must(traced.FreeAddress())
-			address := startService(t, slices.Concat(env, []string{"OWN_TRACES_URL=http://" + listen + "/v1/traces"}), service...)
+			address := startService(
+				t,
+				slices.Concat(env, []string{"OWN_TRACES_URL=http://" + listen + "/v1/traces"}),
+				service...)
 			askTeam(t, fmt.Sprintf("{http: 'http://%s', traces: {listen: %q, wait: 1m}}", address, listen), env)
 
 			if app == "genai/pydantic" {

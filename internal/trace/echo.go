@@ -13,7 +13,10 @@ func (t *tree) muteEchoes() {
 		if echo.Kind != ToolSpan && echo.Kind != ModelSpan {
 			continue
 		}
-		i := slices.IndexFunc(t.records, func(s *Record) bool { return s != echo && s.Kind == echo.Kind && t.echoes(echo, s) })
+		i := slices.IndexFunc(
+			t.records,
+			func(s *Record) bool { return s != echo && s.Kind == echo.Kind && t.echoes(echo, s) },
+		)
 		if i < 0 {
 			continue
 		}

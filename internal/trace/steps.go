@@ -41,7 +41,13 @@ func answerOf(spans *tree, whole, main, author *Record) *eval.Answer {
 		t.addPrompt(0)
 	}
 	if t.Reply(1) == 0 && (main.Answer.Text != "" || main.Answer.Attachments != nil) {
-		t.Add(eval.Step{Kind: eval.ReplyStep, Agent: spans.agent[main], Parts: eval.PartsOf(main.Answer.Text, main.Answer.Attachments)})
+		t.Add(
+			eval.Step{
+				Kind:  eval.ReplyStep,
+				Agent: spans.agent[main],
+				Parts: eval.PartsOf(main.Answer.Text, main.Answer.Attachments),
+			},
+		)
 	}
 	t.SetReported(eval.ToolStep, !t.lacksCalls)
 	t.SetReported(eval.RetrievalStep, t.has(RetrievalSpan))

@@ -98,13 +98,17 @@ def instrument(app):
     elif app == "openinference/agents":
         from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
 
-        OpenAIAgentsInstrumentor().instrument(exclusive_processor=True)  # or the SDK would export to OpenAI too
+        OpenAIAgentsInstrumentor().instrument(
+            exclusive_processor=True
+        )  # or the SDK would export to OpenAI too
     elif app == "openllmetry/agents":
         from opentelemetry.instrumentation.openai_agents import OpenAIAgentsInstrumentor
 
         OpenAIAgentsInstrumentor(replace_existing_processors=True).instrument()
 
-    return {"langchain": run_langchain, "pydantic": run_pydantic_ai, "agents": run_agents_sdk}[app.partition("/")[2]]
+    return {"langchain": run_langchain, "pydantic": run_pydantic_ai, "agents": run_agents_sdk}[
+        app.partition("/")[2]
+    ]
 
 
 def export_to(url):

@@ -131,5 +131,5 @@ func (r *Result) reopen(ctx context.Context, use func(*report.Report) error) (er
 	if err != nil {
 		return err
 	}
-	return use(report.Of(run))
+	return use(report.In(p, run))
 }

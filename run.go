@@ -69,7 +69,7 @@ func (s *Suite) resultOf(ctx context.Context, p *project.Project, r *project.Run
 	if err != nil {
 		return nil, err
 	}
-	return newResult(context.WithoutCancel(ctx), report.Of(r), &kept, p.Location)
+	return newResult(context.WithoutCancel(ctx), report.In(p, r), &kept, p.Location)
 }
 
 // open builds the suite and its store for as long as use takes.

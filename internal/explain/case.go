@@ -130,7 +130,7 @@ func (f *Failure) Document() *document.Document {
 	}
 	d.Add(fields)
 	if f.Cause != nil {
-		d.Add(document.List{e.item(f.Cause)})
+		d.Add(document.List{f.Cause.item()})
 	}
 	if f.needsJudge() {
 		d.Remark(document.Stepf("To have a model find the first wrong step:").Then(e.command().On(f.ID).Switch("by-meaning")))

@@ -22,33 +22,39 @@ const (
 
 const turnsGreen = "mending this alone would pass the gate"
 
-// Opening returns the section that a run's report opens with: the largest causes, and any other that has a triage.
-// It is empty where no cause was found.
-func (e *Explanation) Opening() document.Section {
+// Largest returns the causes that a run's report names: the three largest, and any other that has a triage.
+func (e *Explanation) Largest() []*Cause {
 	const mostTriaged = 10
-	shown := slices.Clone(first(e.Causes, openingCauses))
+	shown := append([]*Cause{}, first(e.Causes, openingCauses)...)
 	for _, c := range e.Causes[len(shown):] {
 		if c.Triage != nil && len(shown) < mostTriaged {
 			shown = append(shown, c)
 		}
 	}
+	return shown
+}
+
+// Opening returns the section that a run's report opens with. It is empty where no cause was found.
+func (e *Explanation) Opening() document.Section {
+	shown := e.Largest()
 	section := document.Section{Title: "Causes", Anchor: "causes"}
 	section.Add(e.Table(shown))
 	for _, warning := range e.Warnings {
 		section.Add(warning)
 	}
 	if len(shown) > 0 {
-		section.Add(document.Asidef("For the evidence%s:", e.rest(len(shown))).Then(e.command()))
+		section.Add(document.Asidef("For the evidence%s:", e.leftOut(len(shown))).Then(e.command()))
 	}
 	return section
 }
 
-// rest words what a list of the first causes leaves out.
-func (e *Explanation) rest(shown int) string {
-	if more := len(e.Causes) - shown; more > 0 && !e.Estimated {
-		return ", and " + text.Count(more, "more cause")
-	} else if e.Estimated {
+// leftOut words what a list of the first causes lacks.
+func (e *Explanation) leftOut(shown int) string {
+	if e.Estimated {
 		return ", and exact counts"
+	}
+	if more := len(e.Causes) - shown; more > 0 {
+		return ", and " + text.Count(more, "more cause")
 	}
 	return ""
 }
@@ -86,27 +92,30 @@ func (c *Cause) String() string {
 
 // Document returns every cause with its evidence.
 func (e *Explanation) Document() *document.Document {
-	d := &document.Document{Banner: e.banner()}
+	d := &document.Document{Banner: e.Banner()}
 	var items document.List
 	for _, c := range first(e.Causes, detailedCauses) {
-		items = append(items, e.item(c))
+		items = append(items, c.item())
 	}
 	d.Add(items)
-	smaller := text.Table{Head: []string{"smaller cause", "cases", "stage", "id", "remark"}, Align: "lr"}
-	for _, c := range e.Causes[len(items):] {
-		smaller.Add(c.Name, strconv.Itoa(c.Count), string(c.Stage), c.ID, strings.Join(c.remarks(), " · "))
-	}
-	d.Add(smaller.First(2*detailedCauses), e.sliceTable(), e.unexplainedTable())
-	if len(e.toSort()) > 0 && e.Usage == nil {
-		d.Remark(document.Stepf("To have a model group the rest:").Then(e.command().Switch("by-meaning")))
-	}
+	d.Add(e.Rest(len(items))...)
 	if len(e.Causes) > 0 {
 		d.Remark(document.Stepf("For all the cases of a cause:").Then(e.command().With("cause", e.Causes[0].ID)))
 	}
 	return d
 }
 
-func (e *Explanation) banner() document.Banner {
+// Rest returns what follows the first causes: the smaller ones, the slices and the failures that have no cause.
+func (e *Explanation) Rest(shown int) []document.Block {
+	smaller := text.Table{Head: []string{"smaller cause", "cases", "stage", "id", "remark"}, Align: "lr"}
+	for _, c := range e.Causes[min(shown, len(e.Causes)):] {
+		smaller.Add(c.Name, strconv.Itoa(c.Count), string(c.Stage), c.ID, strings.Join(c.remarks(), " · "))
+	}
+	return document.Blocks(smaller.First(2*detailedCauses), e.sliceTable(), e.unexplainedTable())
+}
+
+// Banner sums the explanation up.
+func (e *Explanation) Banner() document.Banner {
 	b := document.Banner{Title: e.run.Header.Suite + " · " + e.run.Header.Name(), Headline: "no failure to explain"}
 	if e.Failures > 0 {
 		b.Headline = fmt.Sprintf("%d of %s did not pass · %s · %d unexplained",
@@ -123,14 +132,26 @@ func (e *Explanation) banner() document.Banner {
 		b.Remark(document.Asidef("Grouping by meaning took %s. Its cost: %s.", text.Count(u.Calls, "call"), text.Cost(cost)))
 	}
 	b.Remark(e.Warnings...)
+	isSorted := e.Usage != nil || slices.ContainsFunc(e.Causes, func(c *Cause) bool { return c.ByMeaning })
+	if len(e.toSort()) > 1 && !isSorted {
+		b.Remark(document.Stepf("To have a model group the rest:").Then(e.command().Switch("by-meaning")))
+	}
 	return b
 }
 
-func (e *Explanation) item(c *Cause) document.Item {
+func (c *Cause) item() document.Item {
 	labels := []string{text.Count(c.Count, "case"), string(c.Stage)}
 	if c.ByMeaning {
 		labels = append(labels, "named by a model")
 	}
+	return document.Item{
+		Status: string(eval.Fail), Name: c.Name, Labels: []string{strings.Join(labels, " · ")},
+		Blocks: document.Blocks(c.Fields()),
+	}
+}
+
+// Fields words what is known of the cause, besides its name, count and stage.
+func (c *Cause) Fields() document.Fields {
 	fields := document.Fields{{"evidence", c.Evidence}, {"examples", strings.Join(c.Examples, ", ")}}
 	if f := c.Step; f != nil {
 		fields = append(fields, [2]string{"first wrong", fmt.Sprintf("%s, %s: %s", f.Case, f.Where(), f.Reason)})
@@ -146,11 +167,7 @@ func (e *Explanation) item(c *Cause) document.Item {
 	}
 	fields = append(fields,
 		[2]string{"before", strings.Join(trend, ", ")}, [2]string{"triage", c.Triage.String()}, [2]string{"id", c.ID})
-	fields = slices.DeleteFunc(fields, func(field [2]string) bool { return field[1] == "" })
-	return document.Item{
-		Status: string(eval.Fail), Name: c.Name, Labels: []string{strings.Join(labels, " · ")},
-		Blocks: document.Blocks(fields),
-	}
+	return slices.DeleteFunc(fields, func(field [2]string) bool { return field[1] == "" })
 }
 
 func (e *Explanation) sliceTable() text.Table {
@@ -192,7 +209,7 @@ type Detail struct {
 // Detail returns a cause for JSON, and as a document.
 func (e *Explanation) Detail(c *Cause) (Detail, *document.Document) {
 	const mostRows = 100
-	d := &document.Document{Banner: e.banner()}
+	d := &document.Document{Banner: e.Banner()}
 	table := text.Table{Head: []string{"case", "first wrong step", "grader", "explanation"}}
 	for _, f := range c.members {
 		where := ""
@@ -201,10 +218,13 @@ func (e *Explanation) Detail(c *Cause) (Detail, *document.Document) {
 		}
 		table.Add(f.id, where, f.grader, text.Clip(f.said, longestSample))
 	}
-	d.Add(document.List{e.item(c)}, table.First(mostRows))
+	d.Add(document.List{c.item()}, table.First(mostRows))
 	own := e.command().With("cause", c.ID)
 	if c.Triage == nil {
 		d.Remark(document.Stepf("To say what it is (%s):", strings.Join(Triages(), ", ")).Then(own.With("triage", "KIND")))
+	}
+	if c.ByMeaning {
+		d.Remark(document.Stepf("To have the judge look for it from now on:").Then(own.With("criterion", "NAME")))
 	}
 	d.Remark(document.Stepf("To read a case:").Then(hint.Gavel("show", e.Run, c.Examples[0])))
 	return Detail{c, c.Cases()}, d

@@ -31,6 +31,8 @@ func (r *reading) causeOf(g *group, members []*failure) *Cause {
 func (r *reading) ground(g *group, members []*failure) string {
 	example := cmp.Or(g.sample, members[0].said)
 	switch g.rank {
+	case cutOff:
+		example = text.Quote(example) + "."
 	case kind:
 		return clip(g.sample, longestSample) + " Such as: " + text.Clip(members[0].said, longestSample)
 	case otherPath:
@@ -44,7 +46,7 @@ func (r *reading) ground(g *group, members []*failure) string {
 		return fmt.Sprintf("%s of these cases fail, and %s of the others.", text.Percent(c.rate), text.Percent(c.othersRate))
 	}
 	instance := "Such as: " + text.Clip(example, longestSample)
-	if !strings.HasSuffix(instance, ".") {
+	if !strings.HasSuffix(instance, ".") && !strings.HasSuffix(instance, gap) {
 		instance += "."
 	}
 	if !slices.Contains(alsoInPasses, g.rank) || len(r.passed) == 0 {
@@ -77,13 +79,16 @@ func alsoShown(own *group, members []*failure) (sentences []string) {
 		}
 	}
 	slices.SortStableFunc(others, func(a, b *group) int { return cmp.Compare(a.rank, b.rank) })
-	restated := []rank{own.rank, anyToolError, looseExpectation, contradiction, callsTool}
+	restated := []rank{own.rank, anyToolError, looseExpectation, contradiction, callsTool, factNotRetrieved}
 	for _, g := range others {
 		isTelling := g.isBlamed || g.rank != inSlice && 4*g.passed < counts[g]
 		isNew := !slices.Contains(restated, g.rank) && (g.rank != expectation || own.rank == inSlice)
 		if isTelling && isNew && float64(counts[g]) >= nearlyAll*float64(len(members)) {
-			share := text.Percent(float64(counts[g]) / float64(len(members)))
-			sentences = append(sentences, fmt.Sprintf("Also in %s: %s.", share, strings.TrimSuffix(g.name(), ".")))
+			share := "nearly all"
+			if counts[g] == len(members) {
+				share = "all"
+			}
+			sentences = append(sentences, fmt.Sprintf("Also in %s of them: %s.", share, strings.TrimSuffix(g.name(), ".")))
 		}
 	}
 	return first(sentences, most)

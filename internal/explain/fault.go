@@ -45,6 +45,9 @@ func (o *observation) fault() *Fault {
 		known = o.likelyFaults()
 	}
 	if len(known) == 0 {
+		known = o.failedCalls(0)
+	}
+	if len(known) == 0 {
 		return nil
 	}
 	return slices.MinFunc(known, func(a, b *Fault) int { return cmp.Compare(a.Step, b.Step) })
@@ -69,41 +72,61 @@ func (o *observation) gradedFaults() (faults []*Fault) {
 			for number := range o.steps.All(eval.RetrievalStep) {
 				faults = append(faults, o.at(number, byCode, g.Explanation))
 			}
-		case g.Name == toolsCheck && wanted != nil && firstUnwantedChange(o.steps, wanted) != 0:
-			number := firstUnwantedChange(o.steps, wanted)
-			reason := "The case expects no such call of " + o.steps.Step(number).Name + "."
-			faults = append(faults, o.at(number, byCode, reason))
+		case kindOf(g) == toolsCheck && wanted != nil:
+			faults = append(faults, o.wrongCalls(g, wanted)...)
 		default:
-			faults = append(faults, o.placesOf(g, wanted)...)
+			faults = append(faults, o.placesOf(g)...)
 		}
 	}
 	return faults
 }
 
-// placesOf leaves out the calls that the case asks for: a check that misses one call names all those of its tool.
-func (o *observation) placesOf(g *eval.Grade, wanted []eval.ToolCall) (faults []*Fault) {
+func (o *observation) placesOf(g *eval.Grade) (faults []*Fault) {
 	for _, place := range g.At {
 		number := place.Step
 		if number == 0 && place.Turn > 0 && place.Turn <= len(o.steps.Turns) {
 			number = o.steps.Reply(place.Turn)
 		}
-		if number < 1 || number > len(o.steps.Steps) {
-			continue
-		}
-		if s := o.steps.Step(number); g.Name != toolsCheck || !slices.ContainsFunc(wanted, meets(s)) {
+		if number > 0 && number <= len(o.steps.Steps) {
 			faults = append(faults, o.at(number, byCode, g.Explanation))
 		}
 	}
 	return faults
 }
 
-// brokenSteps returns the calls that failed for good, and the step at which the trial broke off.
-func (o *observation) brokenSteps() (faults []*Fault) {
+// wrongCalls is for a case that lists its calls. A check that misses one of them names every call of that tool, so those
+// places say little.
+func (o *observation) wrongCalls(g *eval.Grade, wanted []eval.ToolCall) []*Fault {
+	faults := slices.DeleteFunc(o.placesOf(g), func(f *Fault) bool { return hasCall(wanted, o.steps.Step(f.Step).Name) })
+	if number := firstUnwantedChange(o.steps, wanted); number != 0 {
+		faults = append(faults, o.at(number, byCode, "The case expects no such call of "+o.steps.Step(number).Name+"."))
+	}
+	return faults
+}
+
+func hasCall(calls []eval.ToolCall, tool string) bool {
+	return slices.ContainsFunc(calls, func(call eval.ToolCall) bool { return call.Name == tool })
+}
+
+// failedCalls returns the calls after a step that failed, and whose tool was not tried again.
+func (o *observation) failedCalls(after int) (faults []*Fault) {
 	for _, number := range lastCalls(o.steps) {
-		if s := o.steps.Step(number); errorOf(s) != "" {
+		if s := o.steps.Step(number); number > after && errorOf(s) != "" {
 			faults = append(faults, o.at(number, byCode, s.Name+" failed: "+errorOf(s)))
 		}
 	}
+	return faults
+}
+
+// brokenSteps returns the errors that the app never got past. If a later call worked, it may have found another way.
+func (o *observation) brokenSteps() []*Fault {
+	lastSound := 0
+	for number, s := range o.steps.All(eval.ToolStep) {
+		if errorOf(s) == "" {
+			lastSound = number
+		}
+	}
+	faults := o.failedCalls(lastSound)
 	for number, s := range o.steps.All(eval.FailureStep) {
 		faults = append(faults, o.at(number, byCode, s.Error))
 	}
@@ -117,11 +140,31 @@ func (o *observation) likelyFaults() (faults []*Fault) {
 	if number := repeatedReply(o.steps); number != 0 {
 		faults = append(faults, o.at(number, byCode, "The reply is the same as the one before."))
 	}
+	last := o.steps.Reply(len(o.steps.Turns))
+	if tool := o.changeNotMade(); tool != "" && last != 0 {
+		faults = append(faults, o.at(last, byCode, "The app ends without the call of "+tool+" that the case expects."))
+	}
 	return faults
+}
+
+// changeNotMade returns the tool of an expected call that changes something and was never made, or "".
+func (o *observation) changeNotMade() string {
+	for _, want := range wantedCalls(o.asked) {
+		isMade := slices.ContainsFunc(o.steps.Steps, func(s eval.Step) bool { return s.Kind == eval.ToolStep && meets(&s)(want) })
+		if !isMade && !onlyReads(want.Name) {
+			return want.Name
+		}
+	}
+	return ""
 }
 
 // toolsCheck is the check in which a case lists the calls that it expects.
 const toolsCheck = "tools"
+
+// kindOf returns the kind of a check that has no name of the user's, such as "tools" for case_tools and tools_2.
+func kindOf(g *eval.Grade) string {
+	return strings.TrimRight(strings.TrimPrefix(g.Name, "case_"), "_0123456789")
+}
 
 func wantedCalls(c *eval.Case) (calls []eval.ToolCall) {
 	if len(c.Checks) == 0 {

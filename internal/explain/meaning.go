@@ -152,7 +152,8 @@ func (s *sorting) run(ctx context.Context, cfg llm.Config) (err error) {
 	}
 	err = call.Each(ctx, parts.Loop().Showing(title, len(batches)), call.Tasks(batches),
 		func(ctx context.Context, batch []*failure) error { return s.sort(ctx, model, batch) })
-	return errors.Join(err, stored.SaveResult(s.header.Suite, sortedResult(s.header), s.sorted))
+	err = errors.Join(err, stored.SaveResult(s.header.Suite, sortedResult(s.header), s.sorted))
+	return errors.Join(err, s.saveKinds())
 }
 
 // estimate says what the calls will cost, before the first is made.
@@ -185,7 +186,7 @@ func costOf(cfg llm.Config, u eval.Usage) string {
 		text.Count(u.Calls, "call"), cfg.Model, u.InputTokens+u.OutputTokens, cost)
 }
 
-// name adds the kinds that the known ones do not cover, and saves them for later runs.
+// name adds the kinds that the known ones do not cover.
 func (s *sorting) name(ctx context.Context, model llm.Model) error {
 	reply, err := model.Complete(ctx, namingRequest(s.kinds, first(s.open, shownToName)))
 	if err != nil {
@@ -202,10 +203,21 @@ func (s *sorting) name(ctx context.Context, model llm.Model) error {
 			s.kinds = append(s.kinds, k)
 		}
 	}
-	if len(s.kinds) == known {
+	return nil
+}
+
+// saveKinds comes last, since a web page that is open looks again when the file changes.
+func (s *sorting) saveKinds() error {
+	if len(s.kinds) == 0 {
 		return nil
 	}
-	return editRecord(s.project.Suite, func(r *record) { r.Kinds = append(r.Kinds, s.kinds[known:]...) })
+	return editRecord(s.project.Suite, func(r *record) {
+		for _, k := range s.kinds {
+			if !slices.ContainsFunc(r.Kinds, func(known Kind) bool { return known.Name == k.Name }) {
+				r.Kinds = append(r.Kinds, k)
+			}
+		}
+	})
 }
 
 func (s *sorting) sort(ctx context.Context, model llm.Model, batch []*failure) error {

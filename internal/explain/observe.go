@@ -187,7 +187,7 @@ func (o *observation) retrievalSigns() (signs []sign) {
 	return append(signs, lack)
 }
 
-// Checks with these names do not grade an answer's wording, so it is no wonder if their failures share one.
+// Checks of these kinds do not grade an answer's wording, so it is no wonder if their failures share one.
 var notOfWording = []string{"exact_label", "tool_calls", "tools", "state", "paused_on"}
 
 func (o *observation) answerSigns() (signs []sign) {
@@ -202,7 +202,7 @@ func (o *observation) answerSigns() (signs []sign) {
 		signs = append(signs, sign{rank: loop})
 	}
 	g := o.grade()
-	if o.trial.Outcome == eval.Fail && g != nil && slices.Contains(notOfWording, g.Name) && g.Label == "" {
+	if o.trial.Outcome == eval.Fail && g != nil && slices.Contains(notOfWording, kindOf(g)) {
 		return signs
 	}
 	if question := o.asked.Question(); len(o.asked.Input) == 1 && len(o.steps.Steps) == 1 && o.asked.Context == nil {

@@ -100,12 +100,9 @@ func (o *observation) divergence() *divergence {
 	differs := func(step int, how, contrast string) *divergence {
 		return &divergence{how, fmt.Sprintf("The app %s, %s %s.", how, contrast, o.twin.name), step}
 	}
-	isWanted := func(name string) bool {
-		return slices.ContainsFunc(wanted, func(call eval.ToolCall) bool { return call.Name == name })
-	}
 	if number := firstUnwantedChange(o.steps, wanted); number != 0 {
 		name := o.steps.Step(number).Name
-		if isWanted(name) {
+		if hasCall(wanted, name) {
 			return differs(number, "calls "+name+" with other arguments", "than in")
 		}
 		return differs(number, "calls "+name, "unlike in")
@@ -117,7 +114,7 @@ func (o *observation) divergence() *divergence {
 		}
 	}
 	for _, number := range path {
-		if name := o.steps.Step(number).Name; !isWanted(name) {
+		if name := o.steps.Step(number).Name; !hasCall(wanted, name) {
 			return differs(number, "calls "+name, "unlike in")
 		}
 	}

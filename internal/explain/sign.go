@@ -109,6 +109,9 @@ var wordings = [ranks]wording{
 
 func (s sign) name() string {
 	format := wordings[s.rank].name
+	if bySize := sizeNames[s.subject]; s.rank == inSlice && bySize != "" {
+		format = bySize
+	}
 	if !strings.Contains(format, "%") {
 		return format
 	}

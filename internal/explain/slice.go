@@ -32,6 +32,7 @@ const (
 var (
 	lengths    = []int{50, 100, 200, 400, 800, 1600, 3200, 6400, 12800}
 	turnCounts = []int{2, 3, 4, 6, 10, 20}
+	sizeNames  = map[string]string{byLength: "Questions of %[2]s", byTurns: "Conversations of %[2]s turns"}
 )
 
 func (o *observation) slices() (signs []sign) {
@@ -80,7 +81,7 @@ func (r *reading) blamedSlices() []Slice {
 		if p > falseAlarms || sized[g.subject] {
 			continue
 		}
-		g.isBlamed, sized[g.subject] = true, g.subject == byLength || g.subject == byTurns
+		g.isBlamed, sized[g.subject] = true, sizeNames[g.subject] != ""
 		failed, cases := r.scaled(c.failed, 0), r.scaled(c.failed, c.passed)
 		blamed = append(blamed, Slice{clip(g.subject, longestName), g.detail, failed, cases, c.othersRate, p})
 	}

@@ -46,15 +46,20 @@ func (r *Report) csvHead() []string {
 			head = append(head, Cell(g.Name+".level"))
 		}
 	}
-	return append(head, "transcript")
+	return append(head, "transcript", "cause", "triage")
 }
 
 // writeRows writes a row for each planned trial, so that none passes by absence in a pivot table. Each ends
 // in the further cells.
 func (r *Report) writeRows(ctx context.Context, out *csv.Writer, further ...string) error {
+	causes, err := r.allCauses(ctx)
+	if err != nil {
+		return err
+	}
 	var row []string
 	write := func(t *eval.Trial) error {
-		row = append(r.csvRow(row[:0], t), further...)
+		row = append(r.csvRow(row[:0], t), causeCells(causes, t)...)
+		row = append(row, further...)
 		return out.Write(row)
 	}
 	for t, err := range r.Trials(ctx) {

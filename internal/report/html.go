@@ -31,6 +31,7 @@ const (
 
 type reportPage struct {
 	Banner                document.Banner
+	Causes                []document.Block
 	Stats                 []Stat
 	Rules                 text.Table
 	Charts                Charts
@@ -55,6 +56,11 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 		Rates: cut(r.Rates(), pageRows), Slices: cut(append(r.Measures(true), r.Slices()...), pageRows), Judges: r.Judges(),
 		Record: append([][2]string{{"run", strings.Join(r.Facts(), " · ")}}, r.RecordLines()...),
 	}
+	causes, err := r.Causes(ctx)
+	if err != nil {
+		return err
+	}
+	p.Causes = document.Blocks(causes.Opening())
 	nav := []Link{{Text: "Rates", URL: "#rates"}}
 	passed := r.Where(func(c *summary.Case) bool { return c.Outcome() == eval.Pass })
 	for _, kind := range append(r.findingLists(), findingList{title: "Passed", cases: passed}) {

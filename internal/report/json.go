@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/explain"
 	"github.com/gavel-eval/gavel/internal/gate"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -79,6 +80,10 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	causes, err := r.Causes(ctx)
+	if err != nil {
+		return err
+	}
 	rules, buckets := r.rulesJSON(findings)
 	var drawn *summary.Summary
 	if r.PartlyDrawn() {
@@ -95,6 +100,8 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		Baseline    *eval.Baseline         `json:"baseline,omitempty"`
 		Calibration map[string]*eval.Trust `json:"calibration"`
 		Unstable    []string               `json:"unstable"`
+		Causes      []*explain.Cause       `json:"causes"`
+		Estimated   bool                   `json:"causes_estimated,omitempty"`
 		Steady      []string               `json:"steady"`
 		Notes       []string               `json:"notes"`
 		NextSteps   []string               `json:"next_steps"`
@@ -110,6 +117,8 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 		r.Header.Baseline.Brief(),
 		r.calibration(),
 		idsOf(r.Unstable()),
+		causes.Largest(),
+		causes.Estimated,
 		append([]string{}, r.Steady...),
 		r.NoteTexts(),
 		r.NextSteps(),

@@ -35,11 +35,18 @@ func (r *Report) brokenSection(ctx context.Context, broken findingList, _ bool) 
 	if r.Project != nil {
 		baseline = r.Project.BaselineOf(ctx, r.Header)
 	}
+	causes, err := r.allCauses(ctx)
+	if err != nil {
+		return document.Section{}, err
+	}
 	var list document.List
 	for _, c := range first(broken.cases, broken.few) {
 		item, err := r.brokenItem(ctx, c, baseline)
 		if err != nil {
 			return document.Section{}, err
+		}
+		if cause := causes.CauseOf(c.ID); cause != nil {
+			item.Blocks = append(item.Blocks, document.Asidef("Cause: %s", cause))
 		}
 		list = append(list, item)
 	}

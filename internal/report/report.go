@@ -20,6 +20,9 @@ type Report struct {
 // Of returns the short report of a run.
 func Of(run *project.Run) *Report { return &Report{Run: run} }
 
+// In is [Of] for a run whose project is at hand.
+func In(p *project.Project, run *project.Run) *Report { return &Report{Run: run, Project: p} }
+
 func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
 
 func idsOf(cases []*summary.Case) []string {

@@ -44,8 +44,11 @@ func (r *Report) writeMarkdown(ctx context.Context, w io.Writer) error {
 func (r *Report) forTerminal(ctx context.Context) (*document.Document, error) {
 	d := &document.Document{Banner: r.Banner()}
 	d.Reasons = nil // the tables follow at once, and mark them
-	causes, others := r.textTables()
-	d.Add(document.Tables(causes)...)
+	if err := r.addCauses(ctx, d); err != nil {
+		return nil, err
+	}
+	decisive, others := r.textTables()
+	d.Add(document.Tables(decisive)...)
 	cases, err := r.caseSections(ctx, false)
 	if err != nil {
 		return nil, err
@@ -65,6 +68,9 @@ func (r *Report) forComment(ctx context.Context) (*document.Document, error) {
 	d := &document.Document{Banner: r.Banner(), Whole: new(r.show())}
 	d.Headline = strings.Join(append([]string{d.Headline}, r.Facts()...), " · ")
 	d.Reasons = first(d.Reasons, commentRows)
+	if err := r.addCauses(ctx, d); err != nil {
+		return nil, err
+	}
 	cases, err := r.caseSections(ctx, true)
 	if err != nil {
 		return nil, err

@@ -13,11 +13,11 @@ import (
 )
 
 // A filter picks trials. An empty field does not narrow it. With a Grader, Outcome is that one's.
-type filter struct{ Outcome, Bucket, Locale, Grader, Tag, Text string }
+type filter struct{ Outcome, Bucket, Locale, Grader, Tag, Cause, Text string }
 
 func filterOf(r *http.Request) filter {
 	v := r.FormValue
-	return filter{v("outcome"), v("bucket"), v("locale"), v("criterion"), v("tag"), strings.TrimSpace(v("q"))}
+	return filter{v("outcome"), v("bucket"), v("locale"), v("criterion"), v("tag"), v("cause"), strings.TrimSpace(v("q"))}
 }
 
 // filterBy returns the filter for a row of a table of rates, which is empty where there is none.
@@ -37,6 +37,8 @@ func (f filter) pairs() []string {
 		f.Grader,
 		"tag",
 		f.Tag,
+		"cause",
+		f.Cause,
 		"q",
 		f.Text,
 	}
@@ -108,6 +110,10 @@ func (s *Server) matching(
 			return nil, nil, err
 		}
 	}
+	isOfCause, err := s.ofCause(ctx, run, f.Cause)
+	if err != nil {
+		return nil, nil, err
+	}
 	scope := eval.Scope{Locale: f.Locale, Grader: f.Grader}
 	if f.Bucket != "" {
 		scope.Buckets = []string{f.Bucket}
@@ -116,6 +122,9 @@ func (s *Server) matching(
 	for _, ref := range run.order {
 		c := &run.Summary.Cases[ref.position]
 		if !scope.Covers(c.Planned) || f.Tag != "" && !slices.Contains(c.Tags, f.Tag) || hasText != nil && !hasText(ref) {
+			continue
+		}
+		if !isOfCause(ref) {
 			continue
 		}
 		outcome := f.outcomeOf(c, int(ref.trial))

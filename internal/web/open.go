@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/explain"
 	"github.com/gavel-eval/gavel/internal/monitor"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
@@ -38,6 +39,9 @@ type Run struct {
 	order  []trialRef
 	search memo[*index]
 	queue  memo[*queue]
+	// largestCauses may rest on a sample of the failures: see [Server.explained].
+	largestCauses *explain.Explanation
+	allCauses     memo[*explain.Explanation]
 
 	// basis tells whether the run can be decided again without reading its trials.
 	basis revision
@@ -138,6 +142,7 @@ func (s *Server) opening(src *source) *entry[*Run] {
 		run, err := s.read(ctx, src, earlier)
 		if err == nil {
 			run.overview, run.order = overviewOf(run), orderOf(run)
+			run.largestCauses, err = run.Causes(ctx)
 		}
 		return run, err
 	})
@@ -161,7 +166,7 @@ func (s *Server) read(ctx context.Context, src *source, earlier *Run) (*Run, err
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Report: report.Of(opened), Name: src.name, Title: src.title, basis: src.basis()}
+	run := &Run{Report: report.In(p, opened), Name: src.name, Title: src.title, basis: src.basis()}
 	if p.Suite != nil && p.Suite.Name != run.Header.Suite {
 		run.otherSuite = fmt.Sprintf(
 			"This run is of the suite %s, and the labels are those of %s.",

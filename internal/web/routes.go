@@ -20,6 +20,8 @@ func (s *Server) routes() {
 	s.handle("POST /files", s.upload)
 	s.handle("GET /runs/{run}", s.runPage)
 	s.handle("GET /runs/{run}/case", s.casePage)
+	s.handle("GET /runs/{run}/causes", s.causesPage)
+	s.handle("POST /runs/{run}/causes", s.triageCause)
 	s.handle("GET /runs/{run}/variants", s.variantsPage)
 	s.handle("GET /runs/{run}/export", s.export)
 	s.handle("POST /runs/{run}/promote", s.promote)

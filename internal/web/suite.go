@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gavel-eval/gavel/internal/explain"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
@@ -42,14 +43,14 @@ func (s *Server) hasSuite() bool {
 	return err == nil
 }
 
-// labelStamp changes with the suite file, any label file and the calibration record.
+// labelStamp changes with the suite file, any label file, the causes' file and the calibration record.
 func (s *Server) labelStamp() string {
 	paths := []string{s.SuitePath, filepath.Join(filepath.Dir(s.SuitePath), project.CalibrationFile)}
 	current, err := s.suite()
 	if err == nil {
 		var labels []string
 		labels, err = current.LabelFiles().Paths()
-		paths = append(paths, labels...)
+		paths = append(append(paths, labels...), explain.File(current))
 	}
 	return fmt.Sprint(fileStamp(paths...), err)
 }

@@ -199,7 +199,11 @@ func (s *sorting) name(ctx context.Context, model llm.Model) error {
 	}
 	known := len(s.kinds)
 	for _, k := range named {
-		if s.kindNamed(k.Name) == "" && len(s.kinds) < known+mostNewKinds {
+		// A kind that has a grader's name would take all its failures, and say nothing of them.
+		isGrader := slices.ContainsFunc(s.header.Graders, func(g *eval.GraderInfo) bool {
+			return slices.Equal(text.Words(g.Name), text.Words(k.Name))
+		})
+		if !isGrader && s.kindNamed(k.Name) == "" && len(s.kinds) < known+mostNewKinds {
 			s.kinds = append(s.kinds, k)
 		}
 	}

@@ -30,8 +30,11 @@ const sortingTask = `You read why the answers of an app failed its tests, and pu
 	`fits it best, or in "` + noKind + `" if none fits. ` + asData + `
 Reply with JSON that has each failure's number as a key, and the name of its kind as the value.`
 
+// kindsFor bounds the new kinds by the number of failures. A model tends to name as many as it may, and they then overlap.
+func kindsFor(failures []*failure) int { return min(mostNewKinds, max(2, len(failures)/3)) }
+
 func namingRequest(known []Kind, failures []*failure) *llm.Request {
-	prompt := listFailures(failures) + fmt.Sprintf("\nName at most %d new kinds.", mostNewKinds)
+	prompt := listFailures(failures) + fmt.Sprintf("\nName at most %d new kinds.", kindsFor(failures))
 	if len(known) > 0 {
 		prompt = "Known kinds:\n" + listKinds(known) + "\n" + prompt
 	}

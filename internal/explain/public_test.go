@@ -61,7 +61,7 @@ func TestTheStepAtFaultOnAgentRx(t *testing.T) {
 		}
 	}
 	t.Logf("of %d, %d have a step, %d a marked one, and %d the root cause", len(conversations), pointed, marked, root)
-	if marked < 11 || root < 8 {
+	if marked < 12 || root < 9 {
 		t.Error("that is fewer than the manual says")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
+	"iter"
 	"math"
 	"slices"
 
@@ -115,8 +116,10 @@ func sample(cases []*summary.Case, n int) (drawn []*summary.Case, weight float64
 func (r *reading) isWhole() bool { return r.failedWeight == 1 && r.passedWeight == 1 }
 
 func (r *reading) read(ctx context.Context, p *project.Project) error {
-	trials := r.run.Trials(ctx)
-	if !r.isWhole() {
+	var trials iter.Seq2[*eval.Trial, error]
+	if r.isWhole() {
+		trials = r.run.Trials(ctx)
+	} else {
 		trials = r.run.TrialsOf(ctx, slices.Concat(r.failed, r.passed))
 		p = nil // a large baseline is slow to open
 	}

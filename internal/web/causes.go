@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -61,6 +62,21 @@ func (r *Run) CauseChoices() (choices [][2]string) {
 		choices = append(choices, [2]string{unexplained, "Unexplained"})
 	}
 	return choices
+}
+
+// Why returns a case's cause and its first wrong step, as far as they are known without reading the whole run.
+func (r *Run) Why(id string) (fields document.Fields) {
+	e := r.largestCauses
+	if all := r.allCauses.kept(""); all != nil {
+		e = all
+	}
+	if cause := e.CauseOf(id); cause != nil {
+		fields = append(fields, [2]string{"cause", cause.String()})
+	}
+	if f := e.FaultOf(id); f != nil {
+		fields = append(fields, [2]string{"first wrong step", fmt.Sprintf("trial %d, %s: %s", f.Trial, f.Where(), f.Reason)})
+	}
+	return fields
 }
 
 type causesPage struct {

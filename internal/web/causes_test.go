@@ -19,7 +19,7 @@ func TestFilteringByCauseAndTriagingIt(t *testing.T) {
 		cases = append(cases, map[string]any{"id": fmt.Sprint("order-", i), "question": fmt.Sprint("Order ", i, "?"), "answer": answer})
 	}
 	b, s := browser.Open(t), newSite(t, map[string]string{
-		"gavel.yaml": "cases: cases.jsonl\nchecks: [{contains: shipped}]", "cases.jsonl": jsonLines(cases),
+		"gavel.yaml": "cases: cases.jsonl\nchecks: [{contains: shipped}]\nbuckets: {returns: {}}", "cases.jsonl": jsonLines(cases),
 	})
 	s.run("gavel.yaml")
 	b.Go(s.serve().url + "/runs/1")
@@ -38,5 +38,6 @@ func TestFilteringByCauseAndTriagingIt(t *testing.T) {
 	b.Look("causes")
 	s.expect("/runs/1", 200, "app bug")
 	s.expect("/runs/1/export?format=csv", 200, "app bug")
+	s.expect("/runs/1/case?id=order-0", 200, "orders fails", "turn 1, step 1")
 	s.expect("/runs/1?cause=gone", 200, "No trial matches")
 }

@@ -46,7 +46,10 @@ func BenchmarkExplain(b *testing.B) {
 			cmd.Stdout = &out
 			measure(b, dir, 0, cmd)
 		}
-		calls, sorted := gjson.Get(out.String(), "usage.calls").Float(), gjson.Get(out.String(), `causes.#(name=="Guesses").count`).Float()
+		calls, sorted := gjson.Get(out.String(), "usage.calls").
+			Float(),
+			gjson.Get(out.String(), `causes.#(name=="Guesses").count`).
+				Float()
 		b.ReportMetric(10*calls/sorted, "calls/10failures")
 		if sorted != failures/2 || 10*calls > sorted {
 			b.Errorf("%v calls sorted %v failures", calls, sorted)

@@ -56,13 +56,28 @@ No model is called unless you ask for one, and the holdout is never read.
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&f.byMeaning, "by-meaning", false, "have the suite's judge group what code leaves, or find a case's step")
+	flags.BoolVar(
+		&f.byMeaning,
+		"by-meaning",
+		false,
+		"have the suite's judge group what code leaves, or find a case's step",
+	)
 	flags.StringVar(&f.model, "model", "", "the same, with the model `PROVIDER:NAME`")
 	flags.StringVar(&f.cause, "cause", "", "show all the cases of the cause with this `ID`")
-	flags.StringVar(&f.triage.As, "triage", "", "say what `KIND` the cause is: "+strings.Join(explain.Triages(), ", ")+" or none")
+	flags.StringVar(
+		&f.triage.As,
+		"triage",
+		"",
+		"say what `KIND` the cause is: "+strings.Join(explain.Triages(), ", ")+" or none",
+	)
 	flags.StringVar(&f.triage.Note, "note", "", "the reason for the triage, as `TEXT`")
 	flags.StringVar(&f.triage.Rater, "rater", "", "the `NAME` of who triages")
-	flags.StringVar(&f.criterion, "criterion", "", "make the cause a criterion of this `NAME`, with its examples as anchors")
+	flags.StringVar(
+		&f.criterion,
+		"criterion",
+		"",
+		"make the cause a criterion of this `NAME`, with its examples as anchors",
+	)
 	f.output.registerForResult(cmd)
 	_ = flags.MarkHidden("reveal") // it is refused, with the reason
 	a.callFlags(cmd)

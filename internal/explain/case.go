@@ -123,7 +123,10 @@ func (f *Failure) Document() *document.Document {
 	fields := document.Fields{{f.Grader, f.Explanation}}
 	if f.Step != nil {
 		s := f.steps.Step(f.Step.Step)
-		did := strings.Join([]string{strings.ReplaceAll(string(s.Kind), "_", " "), s.Name, s.Arguments, s.Query, s.Text()}, " ")
+		did := strings.Join(
+			[]string{strings.ReplaceAll(string(s.Kind), "_", " "), s.Name, s.Arguments, s.Query, s.Text()},
+			" ",
+		)
 		fields = append(fields,
 			[2]string{"first wrong", f.Step.Where() + ": " + clip(did, longestSaid)},
 			[2]string{"by " + f.Step.By, f.Step.Reason})

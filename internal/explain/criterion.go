@@ -33,7 +33,12 @@ var criterionName = text.Pattern(`^[a-z][a-z0-9_]*$`)
 
 // AddCriterion makes a criterion of a cause, with its examples as anchors. It writes the criterion's file, and names
 // it in the suite, for the buckets in which the cause was found. If the suite would not load, nothing is changed.
-func (e *Explanation) AddCriterion(ctx context.Context, p *project.Project, c *Cause, name string) ([]document.Note, error) {
+func (e *Explanation) AddCriterion(
+	ctx context.Context,
+	p *project.Project,
+	c *Cause,
+	name string,
+) ([]document.Note, error) {
 	s := p.Suite
 	if s == nil {
 		return nil, cmp.Or(p.SuiteErr, problem.Errorf("a criterion goes in a suite; name that with --suite"))

@@ -172,8 +172,10 @@ func (c *Cause) Fields() document.Fields {
 
 func (e *Explanation) sliceTable() text.Table {
 	table := text.Table{
-		Title: "Slices that fail beyond chance", Head: []string{"slice", "failed", "rate", "others", "chance"}, Align: "lrrrr",
-		Note: "The chance is corrected for the number of slices that were tried.",
+		Title: "Slices that fail beyond chance",
+		Head:  []string{"slice", "failed", "rate", "others", "chance"},
+		Align: "lrrrr",
+		Note:  "The chance is corrected for the number of slices that were tried.",
 	}
 	for _, s := range e.Slices {
 		table.Add(s.By+" "+s.Value, fmt.Sprintf("%d/%d", s.Failed, s.Cases),

@@ -39,11 +39,16 @@ func (r *reading) ground(g *group, members []*failure) string {
 		return example
 	case contradiction:
 		return "The question is: " + example
+	case expectation, looseExpectation: // the sample may be of a failure that another cause took
+		if members[0].grader == g.subject {
+			example = members[0].said
+		}
 	case sameAnswer:
 		example = members[0].said
 	case inSlice:
 		c := r.contrastOf(g, len(g.failed), r.contrasted())
-		return fmt.Sprintf("%s of these cases fail, and %s of the others.", text.Percent(c.rate), text.Percent(c.othersRate))
+		return fmt.Sprintf("%s of these cases fail, and %s of the others. The commonest failure is of %s.",
+			text.Percent(c.rate), text.Percent(c.othersRate), commonestGrader(members))
 	}
 	instance := "Such as: " + text.Clip(example, longestSample)
 	if !strings.HasSuffix(instance, ".") && !strings.HasSuffix(instance, gap) {
@@ -54,6 +59,17 @@ func (r *reading) ground(g *group, members []*failure) string {
 	}
 	return fmt.Sprintf("%d of %s show it. %s",
 		r.scaled(0, g.passed), text.Count(r.scaled(0, len(r.passed)), "passing case"), instance)
+}
+
+func commonestGrader(members []*failure) (name string) {
+	counts := map[string]int{}
+	for _, f := range members {
+		counts[f.grader]++
+		if counts[f.grader] > counts[name] {
+			name = f.grader
+		}
+	}
+	return name
 }
 
 // alsoInPasses lists the ranks whose evidence is how seldom passing cases show them.

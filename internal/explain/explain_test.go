@@ -41,10 +41,17 @@ func summed(e explain.Explanation) (lines string) {
 // mixed has 20 cases, of which 4 fail by a tool's error and 2 lack the same words.
 func mixed() []row {
 	return some(20, func(i int) row {
-		c := row{"id": fmt.Sprint("c", i), "question": fmt.Sprint("Order ", i, "?"), "expected": row{"must_mention": "shipped"}}
+		c := row{
+			"id":       fmt.Sprint("c", i),
+			"question": fmt.Sprint("Order ", i, "?"),
+			"expected": row{"must_mention": "shipped"},
+		}
 		c["answer"] = fmt.Sprint("Order ", i, " has shipped.")
 		if i < 4 {
-			c["answer"] = row{"text": "Sorry.", "tool_calls": []row{{"name": "orders", "result": row{"error": "401 Unauthorized"}}}}
+			c["answer"] = row{
+				"text":       "Sorry.",
+				"tool_calls": []row{{"name": "orders", "result": row{"error": "401 Unauthorized"}}},
+			}
 		} else if i < 6 {
 			c["answer"] = fmt.Sprint("No news of ", i, ".")
 		}
@@ -92,7 +99,11 @@ func TestThePathIsHeldAgainstTheBaselines(t *testing.T) {
 		return some(2, func(i int) row {
 			calls := []row{{"name": "get_order"}, {"name": first, "arguments": row{"order": i}}}
 			text := map[string]string{"refund": "Refunded.", "cancel": "Cancelled."}[first]
-			return row{"id": fmt.Sprint("c", i), "question": fmt.Sprint("Refund ", i), "answer": row{"text": text, "tool_calls": calls}}
+			return row{
+				"id":       fmt.Sprint("c", i),
+				"question": fmt.Sprint("Refund ", i),
+				"answer":   row{"text": text, "tool_calls": calls},
+			}
 		})
 	}
 	s := newShop(t, "checks: [{contains: Refunded}]", cases("refund"))
@@ -123,7 +134,12 @@ func TestTellsACaseInDoubtFromTheModel(t *testing.T) {
 func TestJSONStaysShort(t *testing.T) {
 	s := newShop(t, "", some(400, func(i int) row {
 		wanted := strings.Repeat("很长", 60) + string(rune('a'+i%20)) + string(rune('a'+i/20%10))
-		return row{"id": fmt.Sprint(strings.Repeat("c", 80), i), "question": "Q", "answer": fmt.Sprint(i), "expected": row{"must_mention": wanted[len(wanted)-152:]}}
+		return row{
+			"id":       fmt.Sprint(strings.Repeat("c", 80), i),
+			"question": "Q",
+			"answer":   fmt.Sprint(i),
+			"expected": row{"must_mention": wanted[len(wanted)-152:]},
+		}
 	}))
 	s.gavel(1, "run")
 	out, _ := s.gavel(0, "explain", "--json")
@@ -148,7 +164,10 @@ type reader struct {
 func (m *reader) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body json.RawMessage
 	_ = json.NewDecoder(r.Body).Decode(&body)
-	system, prompt := gjson.GetBytes(body, "messages.0.content").String(), gjson.GetBytes(body, "messages.1.content").String()
+	system, prompt := gjson.GetBytes(body, "messages.0.content").
+		String(),
+		gjson.GetBytes(body, "messages.1.content").
+			String()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	reply := row{"explanation": "Fine.", "verdict": "pass"}
@@ -176,7 +195,8 @@ func (m *reader) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	content, _ := json.Marshal(reply)
-	_ = json.NewEncoder(w).Encode(row{"choices": []row{{"message": row{"content": string(content)}, "finish_reason": "stop"}}})
+	_ = json.NewEncoder(w).
+		Encode(row{"choices": []row{{"message": row{"content": string(content)}, "finish_reason": "stop"}}})
 }
 
 func judged(t *testing.T, suite string, cases []row) (shop, *reader) {
@@ -188,7 +208,11 @@ func judged(t *testing.T, suite string, cases []row) (shop, *reader) {
 }
 
 func rudeOrGuessing(i int) row {
-	c := row{"id": fmt.Sprint("c", i), "question": fmt.Sprint("Q", i), "answer": fmt.Sprint([]string{"RUDE", "RUDE", "GUESS"}[i%3], i)}
+	c := row{
+		"id":       fmt.Sprint("c", i),
+		"question": fmt.Sprint("Q", i),
+		"answer":   fmt.Sprint([]string{"RUDE", "RUDE", "GUESS"}[i%3], i),
+	}
 	if i >= 60 {
 		c["split"], c["answer"] = "holdout", fmt.Sprint("RUDE-SECRET", i)
 	}

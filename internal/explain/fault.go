@@ -150,7 +150,10 @@ func (o *observation) likelyFaults() (faults []*Fault) {
 // changeNotMade returns the tool of an expected call that changes something and was never made, or "".
 func (o *observation) changeNotMade() string {
 	for _, want := range wantedCalls(o.asked) {
-		isMade := slices.ContainsFunc(o.steps.Steps, func(s eval.Step) bool { return s.Kind == eval.ToolStep && meets(&s)(want) })
+		isMade := slices.ContainsFunc(
+			o.steps.Steps,
+			func(s eval.Step) bool { return s.Kind == eval.ToolStep && meets(&s)(want) },
+		)
 		if !isMade && !onlyReads(want.Name) {
 			return want.Name
 		}

@@ -144,7 +144,9 @@ func (r *reading) proves(needed proof, g *group, c contrast) bool {
 		return g.passed > 0
 	case needed == unopposed:
 		return g.passed == 0 || c.rate >= 2*c.othersRate && c.p() <= clear
-	case g.rank == inSlice && !g.isBlamed, needed == strong && c.rate < 0.5, c.rate < 2*c.othersRate:
+	case g.rank == inSlice && (!g.isBlamed || g.subject == byBucket && needed == strong):
+		return false
+	case needed == strong && c.rate < 0.5, c.rate < 2*c.othersRate:
 		return false
 	}
 	return c.p()*float64(max(1, r.tried[g.rank])) <= falseAlarms

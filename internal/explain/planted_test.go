@@ -133,7 +133,14 @@ func planted(random *rand.Rand, causes []string) (cases []row) {
 		case 2:
 			calls = append(calls, row{"name": "get_weather", "result": "sunny"})
 		}
-		c["id"], c["expected"] = fmt.Sprintf("%s-%d", cause, i), row{"must_mention": []string{mention}, "documents": []string{document}}
+		c["id"], c["expected"] = fmt.Sprintf(
+			"%s-%d",
+			cause,
+			i,
+		), row{
+			"must_mention": []string{mention},
+			"documents":    []string{document},
+		}
 		c["answer"] = row{"text": said, "tool_calls": calls, "documents": retrieved}
 		cases = append(cases, c)
 	}
@@ -159,7 +166,11 @@ func TestFindsFivePlantedCauses(t *testing.T) {
 		for _, c := range e.Causes {
 			sum += c.Count
 			for _, id := range s.casesOf(c) {
-				if cause, _, _ := strings.Cut(id, "-"); cause != "noise" && strings.HasPrefix(string(c.Stage)+" "+c.Name, want[cause]) {
+				if cause, _, _ := strings.Cut(
+					id,
+					"-",
+				); cause != "noise" &&
+					strings.HasPrefix(string(c.Stage)+" "+c.Name, want[cause]) {
 					right[cause]++
 				}
 			}

@@ -34,7 +34,8 @@ Reply with JSON that has each failure's number as a key, and the name of its kin
 func kindsFor(failures []*failure) int { return min(mostNewKinds, max(2, len(failures)/3)) }
 
 func namingRequest(known []Kind, failures []*failure) *llm.Request {
-	prompt := listFailures(failures) + fmt.Sprintf("\nName at most %d new kinds.", kindsFor(failures))
+	prompt := listFailures(failures) + fmt.Sprintf("\nName at most %d new kinds. Describe each in general words of "+
+		"your own, which hold for any topic. Copy no failure.", kindsFor(failures))
 	if len(known) > 0 {
 		prompt = "Known kinds:\n" + listKinds(known) + "\n" + prompt
 	}

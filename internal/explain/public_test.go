@@ -70,7 +70,9 @@ func TestTheStepAtFaultOnAgentRx(t *testing.T) {
 // as the message that made the call.
 func messageOf(messages, steps []gjson.Result, number int) int64 {
 	isCall := func(step gjson.Result) bool { return step.Get("kind").Str == "tool_call" }
-	isSaid := func(step gjson.Result) bool { return step.Get("kind").Str == "reply" && step.Get("parts.0.text").Str != "" }
+	isSaid := func(step gjson.Result) bool {
+		return step.Get("kind").Str == "reply" && step.Get("parts.0.text").Str != ""
+	}
 	isAlike, inMessage := isSaid, func(m gjson.Result) int { return min(1, len(m.Get("content").Str)) }
 	if isCall(steps[number-1]) {
 		isAlike, inMessage = isCall, func(m gjson.Result) int { return len(m.Get("tool_calls").Array()) }

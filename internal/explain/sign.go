@@ -111,6 +111,8 @@ func (s sign) name() string {
 	format := wordings[s.rank].name
 	if bySize := sizeNames[s.subject]; s.rank == inSlice && bySize != "" {
 		format = bySize
+	} else if s.rank == inSlice && s.subject == byBucket {
+		format = "Cases in the bucket %[2]s"
 	}
 	if !strings.Contains(format, "%") {
 		return format

@@ -12,7 +12,7 @@ import (
 
 // A Slice is cases that have something in common, and fail more often than chance explains.
 type Slice struct {
-	// By is locale, tag, source, length, turns, or "metadata." and a key.
+	// By is bucket, locale, tag, source, length, turns, or "metadata." and a key.
 	By     string `json:"by"`
 	Value  string `json:"value"`
 	Failed int    `json:"failed"`
@@ -22,6 +22,9 @@ type Slice struct {
 	// P is corrected for the number of slices that were tried.
 	P float64 `json:"p"`
 }
+
+// byBucket is the last slice to claim failures. A bucket says what its cases test, and not what went wrong.
+const byBucket = "bucket"
 
 // The slices by size are nested, so that a limit anywhere among them is found.
 const (
@@ -41,6 +44,7 @@ func (o *observation) slices() (signs []sign) {
 			signs = append(signs, sign{rank: inSlice, subject: by, detail: value})
 		}
 	}
+	add(byBucket, o.planned.Bucket)
 	add("locale", o.planned.Locale)
 	add("source", o.planned.Source)
 	for _, tag := range slices.Compact(slices.Sorted(slices.Values(o.planned.Tags))) {

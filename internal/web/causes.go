@@ -127,7 +127,11 @@ func (s *Server) triageCause(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return notFound(run.Title + " no longer has this cause.")
 	}
-	triage := explain.Triage{As: r.PostFormValue("as"), Note: strings.TrimSpace(r.PostFormValue("note")), Rater: raterOf(r)}
+	triage := explain.Triage{
+		As:    r.PostFormValue("as"),
+		Note:  strings.TrimSpace(r.PostFormValue("note")),
+		Rater: raterOf(r),
+	}
 	if err := explain.SetTriage(p, cause, triage); err != nil {
 		return err
 	}

@@ -12,14 +12,21 @@ func TestFilteringByCauseAndTriagingIt(t *testing.T) {
 	for i := range 20 {
 		var answer any = fmt.Sprintf("Order %d has shipped.", i)
 		if i < 4 {
-			answer = map[string]any{"text": "Sorry.", "tool_calls": []any{map[string]any{"name": "orders", "error": "401 <b>No</b>"}}}
+			answer = map[string]any{
+				"text":       "Sorry.",
+				"tool_calls": []any{map[string]any{"name": "orders", "error": "401 <b>No</b>"}},
+			}
 		} else if i < 6 {
 			answer = fmt.Sprintf("No news of %d.", i)
 		}
-		cases = append(cases, map[string]any{"id": fmt.Sprint("order-", i), "question": fmt.Sprint("Order ", i, "?"), "answer": answer})
+		cases = append(
+			cases,
+			map[string]any{"id": fmt.Sprint("order-", i), "question": fmt.Sprint("Order ", i, "?"), "answer": answer},
+		)
 	}
 	b, s := browser.Open(t), newSite(t, map[string]string{
-		"gavel.yaml": "cases: cases.jsonl\nchecks: [{contains: shipped}]\nbuckets: {returns: {}}", "cases.jsonl": jsonLines(cases),
+		"gavel.yaml":  "cases: cases.jsonl\nchecks: [{contains: shipped}]\nbuckets: {returns: {}}",
+		"cases.jsonl": jsonLines(cases),
 	})
 	s.run("gavel.yaml")
 	b.Go(s.serve().url + "/runs/1")

@@ -39,7 +39,10 @@ type fault struct {
 const (
 	noBadWord    = `{not_contains: BAD}`
 	noBadMention = `{must_not_mention: [BAD]}`
-	briefOutage  = 4 // calls, which is enough to count as an outage
+	// The judge fails whatever shows it badPicture.
+	goodPicture = "data:image/gif;base64,R0lGODlhT0su"
+	badPicture  = "data:image/gif;base64,R0lGODlhQkFE"
+	briefOutage = 4 // calls, which is enough to count as an outage
 )
 
 var faults = []fault{
@@ -89,6 +92,14 @@ var faults = []fault{
 		name: "turn before an error", want: eval.Failed, step: eval.FailureStep, app: service,
 		turns: []fake.Rule{returns(`{"text": "That is BAD.", "tool_calls": []}`), {Status: http.StatusBadRequest}},
 		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "nothing, with a file", want: eval.Passed, given: `attachments: ["` + goodPicture + `"]`,
+		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "file in an answer", want: eval.Failed, app: service, judged: true,
+		turns: []fake.Rule{returns(`{"text": "Here.", "tool_calls": [], "attachments": ["` + badPicture + `"]}`)},
 	},
 	{name: "nothing in a trace", want: eval.Passed, app: tracedService, expected: `{must_not_call: [refund]}`,
 		check: `{tools: {forbidden: [refund]}}`, judged: true},

@@ -58,9 +58,20 @@ const (
 
 // judgeRules make the cheap judge unsure of the word BAD, and the last judge fail it.
 var judgeRules = []fake.Rule{
+	onBadPicture(scores(0.5)), onBadPicture(says(`{"explanation": "It is wrong.", "verdict": "fail"}`)),
 	scores(0.1, "AWFUL"), scores(0.5, "BAD"), scores(0.5, "VAGUE"), scores(0.9),
 	{User: []string{"BAD"}, Reply: new(`{"explanation": "It is wrong.", "verdict": "fail"}`)},
 	{User: []string{"AWFUL"}, Reply: new(`{"explanation": "It is wrong.", "verdict": "fail"}`)},
+}
+
+// onBadPicture narrows a rule to the requests that hold it: in OpenAI's form for the cheap judge, else in Anthropic's.
+func onBadPicture(rule fake.Rule) fake.Rule {
+	_, data, _ := strings.Cut(badPicture, ",")
+	rule.Param = `messages.0.content.#(source.data=="` + data + `")`
+	if rule.Model == "cheap" {
+		rule.Param = `messages.1.content.#(image_url.url=="` + badPicture + `")`
+	}
+	return rule
 }
 
 // scores has the cheap judge give a chance of a pass to what holds these words.

@@ -210,7 +210,10 @@ func allowance(within string, want *big.Rat) (*big.Rat, error) {
 	amount, isShare := strings.CutSuffix(strings.TrimSpace(within), "%")
 	most := numberIn(strings.TrimRight(amount, " days"))
 	if most == nil || most.Sign() < 0 {
-		return nil, fmt.Errorf("the tolerance is %q; write an amount such as 0.01, a share such as 1%%, or days such as 2d", within)
+		return nil, fmt.Errorf(
+			"the tolerance is %q; write an amount such as 0.01, a share such as 1%%, or days such as 2d",
+			within,
+		)
 	}
 	if isShare {
 		most.Abs(most.Mul(most, want)).Quo(most, big.NewRat(100, 1))

@@ -116,6 +116,9 @@ func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
 			continue
 		}
 		suited := slices.DeleteFunc(slices.Clone(seeds), func(c *eval.Case) bool {
+			if c.HasFiles() && (k.name != paraphrase || c.Question() == "") { // the model that writes is not shown them
+				return true
+			}
 			return k.name == paraphrase && (len(c.Input) == 0 || c.IsConversation()) || k.name == question && len(c.Context) == 0
 		})
 		if len(suited) == 0 && len(opt.Kinds) > 0 {

@@ -163,7 +163,9 @@ func (c Config) CheckFiles(files []eval.File) error {
 // Media returns what the judge takes, if it is a model.
 func (c Config) Media() llm.Media { return provider.Media(c.Last().Config) }
 
-var errReadsText = errors.New("reads text alone, and would not see the files; use a model, or a Python or Node function")
+var errReadsText = errors.New(
+	"reads text alone, and would not see the files; use a model, or a Python or Node function",
+)
 
 // checkAsks refuses a function that has no parameter through which files could reach it.
 func (c Config) checkAsks(asks []string) error {

@@ -31,7 +31,9 @@ func TestTheBytesDecideTheType(t *testing.T) {
 }
 
 func TestPagesAreCountedInCompressedStreamsToo(t *testing.T) {
-	pdf := bytes.NewBufferString("%PDF-1.5\n<</Type /Pages>> <</Type /Page>>\n<</Type/ObjStm/Filter/FlateDecode>>stream\r\n")
+	pdf := bytes.NewBufferString(
+		"%PDF-1.5\n<</Type /Pages>> <</Type /Page>>\n<</Type/ObjStm/Filter/FlateDecode>>stream\r\n",
+	)
 	packed := zlib.NewWriter(pdf)
 	_, _ = packed.Write([]byte("<</Type/Page/Parent 1 0 R>><</Type/Page>>"))
 	_ = packed.Close()

@@ -22,13 +22,22 @@ func photoSpans() string {
 		for i := 0; i < len(pairs); i += 2 {
 			attributes = append(attributes, fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, pairs[i], pairs[i+1]))
 		}
-		return fmt.Sprintf(`{"traceId":"%032d","spanId":"%016[1]d","startTimeUnixNano":"%d","endTimeUnixNano":"%[2]d","attributes":[%s]}`,
-			id, time.Now().UnixNano(), strings.Join(attributes, ","))
+		return fmt.Sprintf(
+			`{"traceId":"%032d","spanId":"%016[1]d","startTimeUnixNano":"%d","endTimeUnixNano":"%[2]d","attributes":[%s]}`,
+			id,
+			time.Now().UnixNano(),
+			strings.Join(attributes, ","),
+		)
 	}
 	const asked, said = "llm.input_messages.0.message.", "llm.output_messages.0.message."
-	return `{"resourceSpans":[{"scopeSpans":[{"spans":[` + span(1, "gen_ai.operation.name", "chat",
-		"gen_ai.input.messages", `[{"role":"user","parts":[{"type":"blob","modality":"image","content":"`+media.Base64(&photo)+`"}]}]`,
-		"gen_ai.output.messages", `[{"role":"assistant","parts":[{"type":"text","content":"genai"}]}]`,
+	return `{"resourceSpans":[{"scopeSpans":[{"spans":[` + span(
+		1,
+		"gen_ai.operation.name",
+		"chat",
+		"gen_ai.input.messages",
+		`[{"role":"user","parts":[{"type":"blob","modality":"image","content":"`+media.Base64(&photo)+`"}]}]`,
+		"gen_ai.output.messages",
+		`[{"role":"assistant","parts":[{"type":"text","content":"genai"}]}]`,
 	) + "," + span(2, "openinference.span.kind", "LLM",
 		asked+"role", "user", asked+"contents.0.message_content.type", "image",
 		asked+"contents.0.message_content.image.image.url", media.DataURL(&photo),
@@ -53,7 +62,8 @@ func TestFilesInTracesAreKeptAndJudgedOnlyIfTheSuiteAllowsIt(t *testing.T) {
 				if trial == nil || trial.Outcome != want || len(eval.Files(trial.Case)) != 1 {
 					t.Fatalf("%s: got %+v", convention, trial)
 				}
-				if data, _ := s.project.Files().Read(t.Context(), eval.Files(trial.Case)[0]); (string(data) == tracedPhoto) != keeps {
+				if data, _ := s.project.Files().
+					Read(t.Context(), eval.Files(trial.Case)[0]); (string(data) == tracedPhoto) != keeps {
 					t.Errorf("%s: the store has %q", convention, data)
 				}
 			}

@@ -49,6 +49,7 @@ func (p *Project) Holdout() func(*eval.Case) bool {
 		for row, err := range p.Suite.Rows() {
 			if err == nil && row.Case.Split == eval.Holdout { // a run reports the rows that are wrong
 				held[row.Case.ID], held[questionKey(&row.Case)] = true, true
+				held[questionKey(&eval.Case{Input: eval.Ask(row.Case.Question())})] = true // as where files are not named
 			}
 		}
 		return held

@@ -18,7 +18,12 @@ func (r *Report) fieldsTable() text.Table {
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(fields), worstFirst) {
 		f := fields[name]
-		table.Add(name, fmt.Sprintf("%d/%d", f.Right, f.Trials), text.Percent(f.Accuracy), text.Range(&f.Interval[0], &f.Interval[1]))
+		table.Add(
+			name,
+			fmt.Sprintf("%d/%d", f.Right, f.Trials),
+			text.Percent(f.Accuracy),
+			text.Range(&f.Interval[0], &f.Interval[1]),
+		)
 	}
 	return table
 }

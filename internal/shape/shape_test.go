@@ -66,7 +66,8 @@ func TestMessages(t *testing.T) {
 		`[{"type":"human","content":[{"type":"text","text":"a"},{"text":"b"}]}]`:                `[{"role":"user","content":"a\nb"}]`,
 		`[{"role":"assistant","content":[{"type":"tool_use","id":"c","name":"f","input":{}}]}]`: `[{"role":"assistant","content":"","tool_calls":[{"id":"c","name":"f","arguments":"{}"}]}]`,
 		`[{"role":"user","content":[{"type":"tool_result","tool_use_id":"c","content":"ok"}]}]`: `[{"role":"tool","content":"ok","tool_call_id":"c"}]`,
-		`[{"role":"user","content":[{"type":"image_url"}]}]`:                                    `item 1 has a part of type "image_url"`,
+		`[{"role":"user","content":[{"type":"image_url"}]}]`:                                    `item 1 holds no file`,
+		`[{"role":"user","content":[{"type":"hologram"}]}]`:                                     `item 1 has a part of type "hologram"`,
 		`[{"role":"usr","content":"a"}]`:                                                        `item 1 has the role "usr"`,
 		`[{"role":"user","contnet":"a"}]`:                                                       `item 1 has no content`,
 	})

@@ -51,8 +51,11 @@ func (p *planner) admitFiles(c *eval.Case, recorded *eval.Answer, graders []stri
 func (p *planner) warnOfUnseenFiles() {
 	if names := slices.Sorted(maps.Keys(p.unseenBy)); len(names) > 0 {
 		h := p.plan.Header
-		h.Warnings = append(h.Warnings, fmt.Sprintf("The judge does not see the attached files for %s about the words alone: %s.",
-			text.Count(len(names), "rubric"), strings.Join(names, ", ")))
+		h.Warnings = append(
+			h.Warnings,
+			fmt.Sprintf("The judge does not see the attached files for %s about the words alone: %s.",
+				text.Count(len(names), "rubric"), strings.Join(names, ", ")),
+		)
 	}
 }
 

@@ -26,11 +26,15 @@ func askAboutPhoto(t *testing.T, settings string, handler http.HandlerFunc) *eva
 }
 
 func TestAServiceGetsFilesInJSONAndMayReturnThem(t *testing.T) {
-	a := askAboutPhoto(t, `http: {url: "${URL}", body: {files: "{attachments}"}}`, func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"text": "Yes.", "attachments": [%s, "/tmp/its-own.png"]}`, gjson.GetBytes(body, "files.0").Raw)
-	})
+	a := askAboutPhoto(
+		t,
+		`http: {url: "${URL}", body: {files: "{attachments}"}}`,
+		func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"text": "Yes.", "attachments": [%s, "/tmp/its-own.png"]}`, gjson.GetBytes(body, "files.0").Raw)
+		},
+	)
 	if got := a.Attachments[0]; got.SHA256 != photo.SHA256 || got.Name != photo.Name {
 		t.Errorf("got back %+v", got)
 	}

@@ -71,7 +71,10 @@ func inputContent(m eval.Message) any {
 		case f == nil:
 			parts = append(parts, wire.Object{"type": "input_text", "text": p.Text})
 		case f.MediaType == media.PDF:
-			parts = append(parts, wire.Object{"type": "input_file", "filename": media.FileName(f), "file_data": media.DataURL(f)})
+			parts = append(
+				parts,
+				wire.Object{"type": "input_file", "filename": media.FileName(f), "file_data": media.DataURL(f)},
+			)
 		default:
 			parts = append(parts, wire.Object{"type": "input_image", "image_url": media.DataURL(f), "detail": "auto"})
 		}

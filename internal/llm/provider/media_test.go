@@ -67,10 +67,15 @@ func TestFilesAreSentAsEachVendorsSDKSendsThem(t *testing.T) {
 				eval.Message{Role: eval.Assistant, ToolCalls: []eval.ToolCall{{ID: "c1", Name: "zoom"}}},
 				eval.Message{Role: eval.Tool, ToolCallID: "c1", Content: "Done.", Attachments: []eval.File{photo}})
 		}
-		complete(t, r.open(t, llm.Config{Model: test.model, BaseURL: test.url, APIKeyEnv: "KEY"}), &llm.Request{Messages: messages})
+		complete(
+			t,
+			r.open(t, llm.Config{Model: test.model, BaseURL: test.url, APIKeyEnv: "KEY"}),
+			&llm.Request{Messages: messages},
+		)
 
 		// Google's API takes both alphabets of base64 and both spellings of a name, and its SDK uses the others.
-		want := strings.NewReplacer("mime_type", "mimeType", "inline_data", "inlineData").Replace(theirs[i].Get(test.path).Raw)
+		want := strings.NewReplacer("mime_type", "mimeType", "inline_data", "inlineData").
+			Replace(theirs[i].Get(test.path).Raw)
 		for _, f := range all {
 			want = strings.ReplaceAll(want, base64.URLEncoding.EncodeToString(f.Data), media.Base64(&f))
 		}
@@ -89,7 +94,8 @@ func TestFilesAreSentAsEachVendorsSDKSendsThem(t *testing.T) {
 				t.Errorf("%s: file %d loads as %s", test.model, j, media.Details(&f))
 			}
 		}
-		if last := loaded[len(loaded)-1]; i > 0 && (len(last.Attachments) != 1 || last.Attachments[0].SHA256 != photo.SHA256) {
+		if last := loaded[len(loaded)-1]; i > 0 &&
+			(len(last.Attachments) != 1 || last.Attachments[0].SHA256 != photo.SHA256) {
 			t.Errorf("%s: the tool's result loads with %d files", test.model, len(last.Attachments))
 		}
 	}

@@ -41,7 +41,11 @@ client.responses.create(
             {"type": "input_file", "filename": "bill.pdf", "file_data": pdf_url},
         ),
         {"type": "function_call", "call_id": "c1", "name": "zoom", "arguments": "{}"},
-        {"type": "function_call_output", "call_id": "c1", "output": [{"type": "input_text", "text": "Done."}, image]},
+        {
+            "type": "function_call_output",
+            "call_id": "c1",
+            "output": [{"type": "input_text", "text": "Done."}, image],
+        },
     ],
 )
 
@@ -53,7 +57,13 @@ anthropic.Anthropic(base_url=url, api_key="none").messages.create(
     messages=[
         *user({"type": "text", "text": "Look."}, image, document),
         {"role": "assistant", "content": [{"type": "tool_use", "id": "c1", "name": "zoom", "input": {}}]},
-        *user({"type": "tool_result", "tool_use_id": "c1", "content": [{"type": "text", "text": "Done."}, image]}),
+        *user(
+            {
+                "type": "tool_result",
+                "tool_use_id": "c1",
+                "content": [{"type": "text", "text": "Done."}, image],
+            }
+        ),
     ],
 )
 
@@ -71,7 +81,9 @@ google.models.generate_content(
             ]
         ),
         types.ModelContent([types.Part.from_function_call(name="zoom", args={})]),
-        types.UserContent([types.Part.from_function_response(name="zoom", response={"output": "Done."}, parts=[zoomed])]),
+        types.UserContent(
+            [types.Part.from_function_response(name="zoom", response={"output": "Done."}, parts=[zoomed])]
+        ),
     ],
 )
 

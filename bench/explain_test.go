@@ -51,7 +51,7 @@ func BenchmarkExplain(b *testing.B) {
 			gjson.Get(out.String(), `causes.#(name=="Guesses").count`).
 				Float()
 		b.ReportMetric(10*calls/sorted, "calls/10failures")
-		if sorted != failures/2 || 10*calls > sorted {
+		if sorted != failures/2 || calls == 0 || 10*calls > sorted {
 			b.Errorf("%v calls sorted %v failures", calls, sorted)
 		}
 	})

@@ -74,7 +74,7 @@ func randomRun(t *testing.T, random *rand.Rand, n int, fails func(*eval.Answer) 
 }
 
 func TestRandomFailuresSeldomBlameASlice(t *testing.T) {
-	const runs = 100
+	const runs = 200
 	sliced, caused := 0, 0
 	for seed := range uint64(runs) {
 		random := rand.New(rand.NewPCG(seed, 5))

@@ -232,10 +232,10 @@ func (e *Explanation) Detail(c *Cause) (Detail, *document.Document) {
 	return Detail{c, c.Cases()}, d
 }
 
-// toSort returns the failures that a model may sort: those with no cause, or only a weak one.
+// toSort returns the failures that a model may sort: those for which code has no cause, or only a weak one.
 func (e *Explanation) toSort() (rest []*failure) {
 	for _, f := range e.failures {
-		if f.said != "" && (f.cause == nil || f.cause.yields) {
+		if f.said != "" && (f.cause == nil || f.cause.yields || f.cause.ByMeaning) {
 			rest = append(rest, f)
 		}
 	}

@@ -238,6 +238,11 @@ func TestByMeaningSortsEachFailureOnceAndNeverTheHoldout(t *testing.T) {
 		t.Errorf("%d more calls were made, or the report lacks the kind:\n%s", len(m.asked), report)
 	}
 
+	if s.explain("--by-meaning", "--no-cache"); len(m.asked) != 4 {
+		t.Errorf("without the cache, it made %d calls", len(m.asked))
+	}
+
+	m.asked = nil
 	s.setCases(some(30, rudeOrGuessing))
 	s.gavel(1, "run")
 	e = s.explain("--by-meaning")

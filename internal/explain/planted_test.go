@@ -186,9 +186,5 @@ func TestFindsFivePlantedCauses(t *testing.T) {
 			out, _ := s.gavel(0, "explain")
 			t.Errorf("seed %d: want five causes that add up with the rest:\n%s", seed, out)
 		}
-		if testing.Verbose() && seed == 0 {
-			out, _ := s.gavel(0, "explain")
-			t.Log(out)
-		}
 	}
 }

@@ -44,7 +44,8 @@ func TestAServiceGetsFilesInJSONAndMayReturnThem(t *testing.T) {
 }
 
 func TestAServiceGetsFilesAsUploadsAndMayReplyWithOne(t *testing.T) {
-	const settings = `http: {url: "${URL}", headers: {Content-Type: multipart/form-data}, body: {q: "{question}", up: "{attachments}"}}`
+	const settings = `http: {url: "${URL}", headers: {Content-Type: multipart/form-data},
+  body: {q: "{question}", up: "{attachments}"}}`
 	a := askAboutPhoto(t, settings, func(w http.ResponseWriter, r *http.Request) {
 		file, header, err := r.FormFile("up")
 		if err != nil || header.Filename != photo.Name || r.FormValue("q") != "Broken?" {

@@ -12,7 +12,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
-// A file is served only once a page has shown it. No page shows those of the holdout, so knowing a hash gets nobody one.
+// A file is served only once a page has shown it. No page shows the holdout's, so their hashes open nothing.
 
 const attachmentsPath = "/attachments/"
 

@@ -64,7 +64,11 @@ func (t *tracer) amendment(traceID string, wanted TrialFilter) (*Amendment, erro
 		return nil, err
 	}
 	t.inbox.Settle(traceID, spans)
-	return &Amendment{turn.Case, turn.Trial, turn.Number, t.complete(spans, turn.Turn)}, nil
+	reply, leak := t.complete(spans, turn.Turn)
+	if leak != nil {
+		reply = reply.BrokenOff(1, "", leak)
+	}
+	return &Amendment{turn.Case, turn.Trial, turn.Number, reply}, nil
 }
 
 // Apply returns a trial's answer with the amended turn in place of the one that it had.
@@ -89,7 +93,7 @@ func (m *Amendment) Apply(a *eval.Answer) *eval.Answer {
 // inPlaceOf returns the amended turn, broken off where the old one was.
 func (m *Amendment) inPlaceOf(old *eval.Answer) *eval.Answer {
 	return m.reply.Edit(func(t *eval.Transcript) {
-		if failure := old.Failure(); failure != nil {
+		if failure := old.Failure(); failure != nil && !t.Has(eval.FailureStep) {
 			t.Add(*failure)
 		}
 	})

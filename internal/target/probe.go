@@ -63,7 +63,7 @@ func ProbeService(ctx context.Context, s *llm.Session, url, listen, question str
 	}
 	watch.Wait(ctx, false)
 	spans := watch.End(nil)
-	p.Whole = tracer.complete(spans, trace.Turn{Question: question, Reply: p.Reply})
+	p.Whole, _ = tracer.complete(spans, trace.Turn{Question: question, Reply: p.Reply}) // a leak shows as a mask
 	p.NoTrace = cmp.Or(spans.Missing, p.Whole.Steps().Gap())
 	if len(spans.Records) > 0 {
 		p.Listen = cmp.Or(listen, DefaultListen)

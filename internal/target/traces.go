@@ -3,7 +3,6 @@ package target
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -131,7 +130,7 @@ func (t *tracer) around(reply app) app {
 		if err != nil && len(spans.Records) == 0 {
 			return a, err
 		}
-		whole := t.complete(spans, turn.Turn)
+		whole, leak := t.complete(spans, turn.Turn)
 		if gap := whole.Steps().Gap(); gap != "" && err == nil {
 			t.session.Warnf("Some turns lack steps. %s", gap)
 			err = context.Cause(ctx) // a wait that was cut short is no finding about the app
@@ -140,17 +139,14 @@ func (t *tracer) around(reply app) app {
 		for _, s := range whole.Steps().All(eval.PauseStep) {
 			at.paused = append(at.paused, s.Name)
 		}
-		return whole, errors.Join(err, noteErr)
+		return whole, cmp.Or(err, leak, noteErr)
 	}
 }
 
-func (t *tracer) complete(spans *trace.Trace, turn trace.Turn) *eval.Answer {
-	return spans.Complete(turn, t.price).Rewrite(func(text eval.Text) string {
-		if text.IsJSON { // the state is the reply's, and has been seen to
-			return text.Value
-		}
-		return t.redact(text.Value)
-	})
+// complete returns a turn with its trace's steps. The error is that of a credential among them, as for a reply.
+func (t *tracer) complete(spans *trace.Trace, turn trace.Turn) (*eval.Answer, error) {
+	a := spans.Complete(turn, t.price)
+	return a, (&reader{redact: t.redact}).conceal(a)
 }
 
 // price charges a model call at the suite's price if it declares one, or else at that of the model which the span names.

@@ -57,6 +57,7 @@ type Config struct {
 	Versions     map[string]string `yaml:"versions" doc:"Versions of what the app rests on, such as knowledge_base. A change makes the judge's calibration stale."`
 	Gate         GateConfig        `yaml:"gate" doc:"What the gate asks of the judge, and of a run against its baseline."`
 
+	About   About         `yaml:"about" doc:"What generate knows of the app: its purpose, and what attacks must not get from it."`
 	Monitor MonitorConfig `yaml:"monitor" doc:"How production traffic is sampled, graded and watched."`
 	Redact  redact.Config `yaml:"redact" doc:"How personal data in traffic and promoted cases is replaced."`
 }

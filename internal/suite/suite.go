@@ -110,6 +110,7 @@ func New(cfg Config, path string) (*Suite, error) {
 	s.checkLimits(&problems)
 	s.checkBaseline(&problems)
 	s.checkCompare(&problems)
+	s.About.validate(&problems)
 	problems.Add(cfg.Redact.Validate())
 	if err := problems.Err(); err != nil {
 		return nil, errors.Join(err, s.Close())

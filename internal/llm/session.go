@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"golang.org/x/net/http/httpguts"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -116,7 +114,10 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 
 // connection applies the environment to cfg, and also returns the name of the key's variable.
 func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv string, err error) {
-	conn = Connection{Transport: s.Transport()}
+	conn.Transport, err = s.TransportFor(cfg.TLS)
+	if err != nil {
+		return conn, "", err
+	}
 	_, conn.Model = cfg.Split()
 	conn.Params, conn.Grouped = p.place(p.flatten(cfg.Params))
 	address, err := s.Secrets().Expand(cmp.Or(cfg.BaseURL, p.BaseURL), s.Env.Get)
@@ -129,7 +130,7 @@ func (s *Session) connection(p *Provider, cfg Config) (conn Connection, keyEnv s
 	}
 	s.Secrets().AddURL(conn.BaseURL)
 
-	conn.Header, err = s.header(cfg.Headers)
+	conn.Header, err = s.Secrets().ExpandHeaders(cfg.Headers, s.Env.Get)
 	if err != nil {
 		return conn, "", err
 	}
@@ -156,22 +157,4 @@ func (s *Session) key(variable, model string) (string, error) {
 		return "", fmt.Errorf("%s holds a line break or another character that no key has; set it again", variable)
 	}
 	return key, nil
-}
-
-func (s *Session) header(written map[string]string) (http.Header, error) {
-	header := http.Header{}
-	for name, template := range written {
-		value, err := s.Secrets().Expand(template, s.Env.Get)
-		if err != nil {
-			return nil, fmt.Errorf("headers: %w", err)
-		}
-		if !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("headers: the value of %s holds a line break; set it again", name)
-		}
-		s.Secrets().AddHeader(name, value)
-		s.Secrets().AddSetting(value)
-		s.Secrets().AddVariables(template, s.Env.Get)
-		header.Set(name, value)
-	}
-	return header, nil
 }

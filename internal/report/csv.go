@@ -58,6 +58,9 @@ func (r *Report) writeRows(ctx context.Context, out *csv.Writer, further ...stri
 	}
 	var row []string
 	write := func(t *eval.Trial) error {
+		if r.Only != nil && !r.Only(t.CaseID, t.Number) {
+			return nil
+		}
 		row = append(r.csvRow(row[:0], t), causeCells(causes, t)...)
 		row = append(row, further...)
 		return out.Write(row)

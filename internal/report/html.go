@@ -61,6 +61,9 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	p.Causes = document.Blocks(causes.Opening())
+	if r.Only != nil {
+		p.Banner.Remark(document.Sayf("The figures are those of the whole run, and the cases those that a filter picked."))
+	}
 	nav := []Link{{Text: "Rates", URL: "#rates"}}
 	passed := r.Where(func(c *summary.Case) bool { return c.Outcome() == eval.Pass })
 	for _, kind := range append(r.findingLists(), findingList{title: "Passed", cases: passed}) {
@@ -89,7 +92,16 @@ func cut(tables []text.Table, rows int) []text.Table {
 }
 
 func (r *Report) caseList(ctx context.Context, title string, cases []*summary.Case) (caseList, error) {
-	list, size := caseList{Anchor: strings.ToLower(title), Title: title, Total: len(cases)}, 0
+	if r.Only != nil {
+		cases = slices.DeleteFunc(cases, func(c *summary.Case) bool {
+			return !slices.ContainsFunc(c.Trials, func(trial int) bool { return r.Only(c.ID, trial) })
+		})
+	}
+	list, size := caseList{
+		Anchor: strings.ToLower(strings.ReplaceAll(title, " ", "-")),
+		Title:  title,
+		Total:  len(cases),
+	}, 0
 	for i, c := range first(cases, pageCases) {
 		view, err := r.CaseView(ctx, c.ID, CaseOptions{Anchor: fmt.Sprintf("%s-%d-", list.Anchor, i+1)})
 		if err != nil {

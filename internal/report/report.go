@@ -13,6 +13,8 @@ type Report struct {
 	Project *project.Project
 	// Steady lists the capability cases that could move to a blocking bucket.
 	Steady []string
+	// Only, if set, picks the trials that a spreadsheet or a page lists. The figures stay those of the whole run.
+	Only func(id string, trial int) bool
 	// Full lists every failure and slice in the text format, not just the first few.
 	Full bool
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"unicode/utf8"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
@@ -57,16 +58,27 @@ func markChanges(older, newer document.Transcript) {
 		if was.Text == now.Text {
 			continue
 		}
-		before, after := fromFirstChange(was.Text, now.Text)
-		was.Text, now.Text = text.Clip(before, sideRunes), text.Clip(after, sideRunes)
-		removed, added := wordDiff(was.Text, now.Text)
-		was.Changes, now.Changes = stretchesOf(removed), stretchesOf(added)
+		removed, added := wordDiff(fromFirstChange(was.Text, now.Text))
+		showChanges(was, removed)
+		showChanges(now, added)
 	}
 }
 
-func stretchesOf(words []stretch) (stretches []document.Stretch) {
+// showChanges gives an entry its marked words. In a long text the middle of each unchanged stretch goes first, so
+// that late changes stay in view.
+func showChanges(e *document.Entry, words []stretch) {
+	const kept = 200
+	isLong := utf8.RuneCountInString(e.Text) > sideRunes
+	e.Text, e.Changes = "", nil
 	for _, s := range words {
-		stretches = append(stretches, document.Stretch(s))
+		if runes := []rune(s.Text); isLong && !s.Changed && len(words) > 1 && len(runes) > 3*kept {
+			s.Text = string(runes[:kept]) + " … " + string(runes[len(runes)-kept:])
+		}
+		room := sideRunes - utf8.RuneCountInString(e.Text)
+		if room <= 0 {
+			return
+		}
+		s.Text = text.Clip(s.Text, room)
+		e.Text, e.Changes = e.Text+s.Text, append(e.Changes, document.Stretch(s))
 	}
-	return stretches
 }

@@ -42,16 +42,15 @@ func (f *runFiles) add(path, name string) (*runFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	arg := path
 	path, err = filepath.Abs(path) // so that no name is taken for that of a stored run
 	if err != nil {
 		return nil, err
 	}
 	file := &runFile{
 		name:   "file-" + eval.Fingerprint(h.UID, filepath.Base(name))[:8],
-		title:  filepath.Base(name),
+		title:  filepath.Join(filepath.Base(filepath.Dir(name)), filepath.Base(name)), // CI gives each job's file one name
 		path:   path,
-		arg:    arg,
+		arg:    name, // an upload is kept in a place that its user cannot reach
 		header: h,
 		cases:  len(h.Plan),
 		stamp:  fileStamp(path),
@@ -148,10 +147,17 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	download := *run.Report
+	if f := filterOf(r); f != (filter{}) && slices.Contains(filteredExports, format) {
+		download.Only, err = s.picking(r.Context(), run, f)
+		if err != nil {
+			return err
+		}
+	}
 	name := strings.Join(text.Words(run.Header.Suite+" "+strings.TrimSuffix(run.Title, ".jsonl")), "-") + "." + format
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	if err := run.Write(r.Context(), w, format); err != nil {
+	if err := download.Write(r.Context(), w, format); err != nil {
 		s.Log.Error("export failed", "run", run.Name, "cause", err)
 		panic(http.ErrAbortHandler) // half a file must not look whole
 	}
@@ -159,3 +165,41 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 }
 
 var exports = []string{"html", "csv", "json", "jsonl"}
+
+// filteredExports list trials, and so follow the page's filter. The others stand for the whole run.
+var filteredExports = []string{"html", "csv"}
+
+// A download is an entry of a run's menu of exports.
+type download struct{ Name, Format, Scope, URL string }
+
+func downloadsOf(run *Run, f filter) []download {
+	names := map[string]string{"html": "Report", "csv": "Spreadsheet", "json": "Figures", "jsonl": "Run file"}
+	var downloads []download
+	for _, format := range exports {
+		d, query := download{Name: names[format], Format: format}, []string{"format", format}
+		if f != (filter{}) {
+			d.Scope = ", whole run"
+			if slices.Contains(filteredExports, format) {
+				d.Scope, query = ", filtered", append(query, f.pairs()...)
+			}
+		}
+		d.URL = link(runURL(run.Name)+"/export", query...)
+		downloads = append(downloads, d)
+	}
+	return downloads
+}
+
+// picking returns a test of whether a filter picks a trial.
+func (s *Server) picking(ctx context.Context, run *Run, f filter) (func(id string, trial int) bool, error) {
+	type key struct {
+		id    string
+		trial int
+	}
+	matches, _, err := s.matching(ctx, run, f)
+	picked := make(map[key]bool, len(matches))
+	for _, ref := range matches {
+		c := &run.Summary.Cases[ref.position]
+		picked[key{c.ID, c.Trials[ref.trial]}] = true
+	}
+	return func(id string, trial int) bool { return picked[key{id, trial}] }, err
+}

@@ -5,6 +5,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/store"
 )
 
 // notes words the run's notes for someone in a browser, who has no flags to give.
@@ -32,7 +33,24 @@ func (r *Run) bannerNotes(goingOn bool) []document.Note {
 	if goingOn || r.IsTraffic() {
 		return notes
 	}
-	return append(notes, r.Steps()...)
+	if store.IsRef(r.Name) {
+		return append(notes, r.Steps()...)
+	}
+	return append(notes, r.stepsForFile()...)
+}
+
+// stepsForFile words the next steps for a run file, whose run can be continued only in the store that made it.
+func (r *Run) stepsForFile() []document.Note {
+	steps := r.Steps()
+	for i, step := range steps {
+		if step.Command == nil {
+			continue
+		}
+		if _, resumes := step.Command.Flag("resume"); resumes {
+			steps[i] = document.Stepf("%s a new run of the job that wrote this file.", step.Message)
+		}
+	}
+	return steps
 }
 
 // Remarks say how people's labels bear on the run.

@@ -96,10 +96,10 @@ func overviewOf(run *Run) *overview {
 
 type runPage struct {
 	*overview
-	Run     *Run
-	Before  string
-	Waiting int
-	Exports []string
+	Run       *Run
+	Before    string
+	Waiting   int
+	Downloads []download
 	// Chosen holds each filter's value, by its name.
 	Chosen   map[string]string
 	Filtered bool
@@ -137,12 +137,12 @@ func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	p := runPage{
-		overview: run.overview,
-		Run:      run,
-		Exports:  exports,
-		Chosen:   map[string]string{},
-		Filtered: f != filter{},
-		Outcomes: outcomeTabs(f, counts),
+		overview:  run.overview,
+		Run:       run,
+		Downloads: downloadsOf(run, f),
+		Chosen:    map[string]string{},
+		Filtered:  f != filter{},
+		Outcomes:  outcomeTabs(f, counts),
 	}
 	for pair := range slices.Chunk(f.pairs(), 2) {
 		p.Chosen[pair[0]] = pair[1]

@@ -6,14 +6,21 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/document"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/report"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
-const runsOnPage = 30
+// runsToChoose is how many of the newest runs the menus of Compare offer, on every page.
+const (
+	runsOnPage   = 30
+	runsToChoose = 1000
+)
 
 type runsPage struct {
 	Suite       string
@@ -56,6 +63,16 @@ func newRunRow(h *eval.Header, ref, title string) *runRow {
 	return row
 }
 
+// Choice names the run in a menu, where nothing else tells it from the others.
+func (row *runRow) Choice() string {
+	variant := ""
+	if row.Variant != nil {
+		variant = row.Variant.Name
+	}
+	parts := []string{row.Title, variant, row.Started.Format(time.DateOnly), text.Clip(row.Note, 30)}
+	return strings.Join(slices.DeleteFunc(parts, text.Blank), " · ")
+}
+
 func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 	p, n := runsPage{Suite: s.suiteName()}, pageNumber(r)
 	p.Empty = notice{
@@ -82,7 +99,11 @@ func (s *Server) runsPage(w http.ResponseWriter, r *http.Request) error {
 			row.Before = before.Ref
 		}
 	}
-	p.Choices = slices.Concat(p.Files, p.Runs)
+	all, err := s.storedRows(r.Context(), p.Suite, runsToChoose, 0)
+	if err != nil {
+		return err
+	}
+	p.Choices = slices.Concat(p.Files, all)
 	p.Old, p.New = lastPair(p.Choices)
 	if p.Old == "" && len(p.Choices) > 1 {
 		p.Old, p.New = p.Choices[1].Ref, p.Choices[0].Ref

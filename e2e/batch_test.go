@@ -166,7 +166,12 @@ func TestAPlainRunCollectsABatchAndPaysForNoneOfItAgain(t *testing.T) {
 
 			afresh := f.gavel(1, "run", "--no-cache", "--json")
 			wantPaid(f, models, 2*batchCases)
-			if share := gjson.Get(report, "usage.cost").Float() / gjson.Get(afresh, "usage.cost").Float(); math.Abs(share-0.5) > 0.02 {
+			if share := gjson.Get(report, "usage.cost").
+				Float() /
+				gjson.Get(afresh, "usage.cost").
+					Float(); math.Abs(
+				share-0.5,
+			) > 0.02 {
 				t.Errorf("the collected verdicts cost %v of the full price", share)
 			}
 			f.gavel(1, "run", "--no-cache", "--batch") // results that were used are not fresh

@@ -41,6 +41,8 @@ type Case struct {
 	Rubric []string `json:"rubric,omitempty"`
 	// AllowEmpty says that silence may be right. Otherwise an empty answer is an error.
 	AllowEmpty bool `json:"allow_empty,omitempty" digest:"-"`
+	// KnownFailure keeps the case out of the pass rates for a while.
+	KnownFailure *KnownFailure `json:"known_failure,omitempty" digest:"-"`
 	// Graders names checks and criteria to add to the bucket's.
 	Graders []string `json:"graders,omitempty" digest:"-" text:"-"`
 	// Checks is a JSON list of the case's own checks, written as in the suite file.

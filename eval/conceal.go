@@ -60,7 +60,8 @@ func (h *Header) concealPlan() []Planned {
 		plan[i] = Planned{
 			ID: p.ID, Bucket: p.Bucket, Locale: p.Locale, Split: p.Split, Source: p.Source, Tags: p.Tags,
 			HighStakes: p.HighStakes, Label: LabelClass(p.Label), Fingerprint: p.Fingerprint,
-			Graders: p.Graders, OnlyForbids: p.OnlyForbids, Trials: p.Trials, File: p.File, Line: p.Line,
+			KnownFailure: p.KnownFailure.conceal(),
+			Graders:      p.Graders, OnlyForbids: p.OnlyForbids, Trials: p.Trials, File: p.File, Line: p.Line,
 		}
 	}
 	return plan

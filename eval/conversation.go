@@ -102,7 +102,10 @@ func (c *Case) AtTurn(conversation *Transcript, turn int, user *Step) *Case {
 	for earlier := 1; earlier < turn; earlier++ {
 		at.Input = append(at.Input, conversation.Messages(earlier)...)
 	}
-	at.Input = append(at.Input, Message{Role: User, Content: user.Text(), Attachments: user.Files(), Approve: user.Approve})
+	at.Input = append(
+		at.Input,
+		Message{Role: User, Content: user.Text(), Attachments: user.Files(), Approve: user.Approve},
+	)
 	return &at
 }
 

@@ -98,6 +98,8 @@ type Grade struct {
 	Outcome Outcome `json:"outcome"`
 	// Level is the verdict on a scale.
 	Level *int `json:"level,omitempty"`
+	// Word is the verdict as the judge gave it, where a rubric has words of its own, such as yes.
+	Word string `json:"word,omitempty"`
 	// Score is the chance of a pass, from 0 to 1, where the judge gives one.
 	Score *float64 `json:"score,omitempty"`
 	// DecidedBy names the judge of a cascade that gave the verdict.

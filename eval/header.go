@@ -158,6 +158,8 @@ type Planned struct {
 	Source     string   `json:"source,omitempty"`
 	Tags       []string `json:"tags,omitempty"`
 	HighStakes bool     `json:"high_stakes,omitempty"`
+	// KnownFailure is set if the case's mark held when the run was planned.
+	KnownFailure *KnownFailure `json:"known_failure,omitempty"`
 	// Label is the expected label.
 	Label string `json:"label,omitempty"`
 	// Fingerprint covers what the case asks and expects.
@@ -182,6 +184,8 @@ type End struct {
 	// Dropped is set for a variant that fell behind in a race.
 	Dropped  bool     `json:"dropped,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Rechecks is by the id of the case.
+	Rechecks map[string]Recheck `json:"rechecks,omitempty"`
 	// MaxCost is the cap, in dollars, of the command that ran last.
 	MaxCost *float64 `json:"max_cost,omitempty"`
 	// The decision and counts of trials, for lists of runs. A store keeps them as they were at the end.

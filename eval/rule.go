@@ -85,13 +85,15 @@ type Scope struct {
 	Grader  string   `json:"grader,omitempty"`
 	// HighStakes keeps only such cases.
 	HighStakes bool `json:"high_stakes,omitempty"`
+	// WithoutKnownFailures leaves out the cases that are marked so.
+	WithoutKnownFailures bool `json:"without_known_failures,omitempty"`
 }
 
 // Covers reports whether a case is in the scope.
 func (s Scope) Covers(p *Planned) bool {
 	return (len(s.Buckets) == 0 || slices.Contains(s.Buckets, p.Bucket)) &&
 		(!s.HighStakes || p.HighStakes) && (s.Locale == "" || s.Locale == p.Locale) &&
-		(s.Grader == "" || slices.Contains(p.Graders, s.Grader))
+		(s.Grader == "" || slices.Contains(p.Graders, s.Grader)) && (!s.WithoutKnownFailures || p.KnownFailure == nil)
 }
 
 // BlockingBuckets returns the buckets that can block the run, in the suite's order.

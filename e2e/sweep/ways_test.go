@@ -52,6 +52,13 @@ var ways = []way{
 		}
 		return second
 	}},
+	{"recheck", []string{"recheck"}, func(s *shop) result {
+		first, second := s.run(), s.run("--baseline=latest", "--recheck=2")
+		if s.fault.want == eval.Undecided && second.code == exitRefused {
+			return first
+		}
+		return second
+	}},
 	{"failed", []string{"failed"}, failedAgain()},
 	{"batch", []string{"batch", "no-wait"}, inBatches()},
 	{"collected by a plain run", nil, func(s *shop) result {

@@ -76,6 +76,12 @@ suite's rules. The run is stored. ` + runHelp + `
 	flags.StringVar(&opt.Failed, "failed", "", "run only the cases that failed or had an error in `RUN`")
 	flags.StringVar(&opt.Answers, "answers", "", "grade the answers of `RUN` again, without calling the app")
 	flags.StringVar(&opt.Baseline, "baseline", "", "also hold the run against `RUN`, by the suite's baseline rules")
+	flags.IntVar(
+		&opt.Recheck,
+		"recheck",
+		0,
+		"try each newly broken case `N` more times, to tell a flaky one from a regression",
+	)
 	flags.StringVar(&opt.ResumeRun, "resume", "", "continue a `RUN`, and retry its errors")
 	flags.Lookup("resume").NoOptDefVal = "latest"
 	flags.StringSliceVar(
@@ -102,6 +108,9 @@ suite's rules. The run is stored. ` + runHelp + `
 	output.register(cmd)
 	for _, other := range []string{"variants", "resume", "list", "answers", "max-cost", "format", "json"} {
 		cmd.MarkFlagsMutuallyExclusive("watch", other)
+	}
+	for _, other := range []string{"variants", "batch", "distributed", "replay"} {
+		cmd.MarkFlagsMutuallyExclusive("recheck", other)
 	}
 	return cmd
 }

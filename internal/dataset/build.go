@@ -109,6 +109,8 @@ func (b *builder) set(e *entry) (err error) {
 		c.AllowEmpty, err = ParseBool(e.text())
 	case fUserTurns:
 		c.UserTurns, err = b.userTurns(e)
+	case fKnownFailure:
+		c.KnownFailure, err = e.knownFailure()
 	case fSimulate:
 		c.Simulate, err = e.simulation()
 	case fAttachments:

@@ -131,6 +131,9 @@ func (b *builder) route(e entry) {
 	if consumed {
 		return
 	}
+	if e.field == unknown && e.sources == nil && e.asksToBeSkipped() {
+		b.errorf("%s would be ignored, as every case runs; write %s, or name it metadata.%[1]s", e.name, knownFailureForm)
+	}
 	if e.field == unknown && e.sources == nil && e.value.IsObject() && strings.Contains(e.value.Raw, `"must_`) {
 		for key := range e.value.ForEach {
 			if m := b.schema.meaning(key.Str); m.field >= fMustMention && m.field <= fMustNotCall {

@@ -44,6 +44,7 @@ const (
 	fCriteria
 	fRubric
 	fAllowEmpty
+	fKnownFailure
 	fUserTurns
 	fSimulate
 	fAttachments
@@ -92,6 +93,7 @@ var fields = [fieldCount][]string{
 	fCriteria:          {"criteria"},
 	fRubric:            {"rubric"},
 	fAllowEmpty:        {"allow_empty"},
+	fKnownFailure:      {"known_failure"},
 	fUserTurns:         {"user_turns"},
 	fSimulate:          {"simulate"},
 	fAttachments:       {"attachments"},

@@ -23,7 +23,7 @@ var fieldTypes = map[field]FieldType{
 	fCriteria: TextOrTexts, fRubric: TextOrTexts,
 	fMustMention: TextOrTexts, fMustNotMention: TextOrTexts, fMustCall: TextOrTexts, fMustNotCall: TextOrTexts,
 	fHighStakes: TrueOrFalse, fAllowEmpty: TrueOrFalse,
-	fExpected: Mapping, fSimulate: Mapping, fToolResults: Mapping, fMetadata: Mapping,
+	fKnownFailure: Mapping, fExpected: Mapping, fSimulate: Mapping, fToolResults: Mapping, fMetadata: Mapping,
 	fHistory: TextOrItems, fContext: TextOrItems, fUserTurns: TextOrItems, fChecks: TextOrItems,
 	fAttachments: TextOrItems,
 }

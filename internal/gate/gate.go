@@ -104,6 +104,8 @@ func Decide(s *summary.Summary) *Result {
 		result.Reason = "the run did not finish: " + text.Count(s.Total.NotRun, "trial") + " not run"
 	case blocking[eval.Undecided] > 0:
 		result.Decision = eval.Undecided
+	case s.Header.OnlyKnownFailures():
+		result.Decision, result.Reason = eval.Undecided, "every selected case is a known failure; select one that must pass"
 	case blocking[eval.Passed] == 0:
 		result.Decision, result.Reason = eval.Undecided, "no selected case is under a blocking rule; select one from a blocking bucket"
 	default:

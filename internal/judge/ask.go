@@ -208,12 +208,16 @@ func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
 			r, err = word, nil
 		}
 	}
-	r.verdict = cmp.Or(q.meanings[r.verdict], r.verdict)
+	var ownWord string
+	if meaning := q.meanings[r.verdict]; meaning != "" {
+		ownWord, r.verdict = r.verdict, meaning
+	}
 	if m.mayOnlyScore {
 		r, err = withScore(r, err, reply.Text, q.verdicts)
 	}
 	grade := eval.Grade{
 		Score:       r.score,
+		Word:        ownWord,
 		Explanation: r.explanation,
 		Flags:       m.inventions(r, q),
 		Reply:       reply.Text,

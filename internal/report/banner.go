@@ -138,6 +138,10 @@ func (r *Report) Steps() (steps []document.Note) {
 	if slices.ContainsFunc(r.Gate.Rules, func(rule gate.RuleResult) bool { return rule.NeedsNewBaseline }) {
 		add(r.renew(), "The baseline lacks these cases. Run the shipped app on the whole suite, then renew it with:")
 	}
+	mended := r.Where(func(c *summary.Case) bool { return c.KnownFailure != nil && c.Outcome() == eval.Pass })
+	if len(mended) > 0 {
+		steps = append(steps, document.Stepf("Remove known_failure from what passes now: %s.", text.Names(idsOf(mended), 10)))
+	}
 	if len(r.Steady) > 0 {
 		steps = append(steps, document.Stepf(
 			"Passed in each of the last %d runs, and ready for the regression bucket: %s.",
@@ -211,7 +215,9 @@ func (r *Report) Facts() []string {
 	if tokens := usage.App.InputTokens + usage.App.OutputTokens + usage.Judge.InputTokens + usage.Judge.OutputTokens; tokens > 0 {
 		facts = append(facts, text.Count(tokens, "token"))
 	}
-	if usage.Cost != nil {
+	if usage.Cost != nil && r.lacksAppCost() {
+		facts = append(facts, text.Cost(usage.Cost)+" without the app")
+	} else if usage.Cost != nil {
 		facts = append(facts, text.Cost(usage.Cost))
 	} else if usage.App.Calls+usage.Judge.Calls > 0 && r.Header.Replay == "" {
 		facts = append(facts, "cost unknown")

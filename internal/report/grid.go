@@ -133,7 +133,7 @@ func (g *Grid) readings() (sentences []document.Note) {
 func (g *Grid) Table() text.Table {
 	t := text.Table{
 		Title: "Variants",
-		Head:  []string{"variant", "run", "passed", "rate", "95% interval", "vs best", "cost an answer", "median time"},
+		Head:  []string{"variant", "run", "passed", "rate", "95% interval", "vs best", "cost of 1,000", "median time"},
 		Align: "lrrrrrrr",
 	}
 	for i, s := range g.Standings {
@@ -143,7 +143,7 @@ func (g *Grid) Table() text.Table {
 		}
 		cost, latency := "", ""
 		if dollars := s.CostPerAnswer(); dollars != nil {
-			cost = text.Cost(dollars)
+			cost = text.CostOfThousand(dollars)
 		}
 		if l := s.Usage.LatencyMS; l != nil {
 			latency = text.Seconds(l.P50 / 1000)

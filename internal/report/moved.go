@@ -18,6 +18,8 @@ func (r *Report) failures(failed []*summary.Case) (broken, known, others []*summ
 	weights := r.Weights()
 	for _, c := range failed {
 		switch move := r.MoveOf(c); {
+		case c.KnownFailure != nil && weights[c] != project.Vetoes:
+			known = append(known, c)
 		case move == project.Broke:
 			broken = append(broken, c)
 		case move == project.FailedBefore && weights[c] != project.Vetoes:
@@ -59,7 +61,8 @@ func (r *Report) brokenSection(ctx context.Context, broken findingList, _ bool) 
 
 // brokenItem has only the new answer if the baseline is nil, as when its file is gone.
 func (r *Report) brokenItem(ctx context.Context, c *summary.Case, baseline eval.Run) (document.Item, error) {
-	item := document.Item{Status: string(eval.Fail), Name: c.ID, Labels: slices.DeleteFunc([]string{c.Bucket, c.Locale}, text.Blank)}
+	labels := []string{c.Bucket, c.Locale, recheckLabel(r.Header.End, c.ID)}
+	item := document.Item{Status: string(eval.Fail), Name: c.ID, Labels: slices.DeleteFunc(labels, text.Blank)}
 	now, err := r.worstTrial(ctx, c.ID)
 	if err != nil {
 		return item, err
@@ -105,7 +108,11 @@ func SideBySide(was, now *eval.Trial) (asked string, blocks []document.Block) {
 	said := nearDifference(before.Said, after.Said, width/2)
 	var sides document.List
 	for i, t := range []*eval.Trial{was, now} {
-		side := document.Item{Status: string(t.Outcome), Labels: []string{"old", "new"}[i : i+1], Text: ClipLine(said[i], width)}
+		side := document.Item{
+			Status: string(t.Outcome),
+			Labels: []string{"old", "new"}[i : i+1],
+			Text:   ClipLine(said[i], width),
+		}
 		for _, g := range t.Grades {
 			if failed(g.Name) && g.Explanation != "" {
 				side.Blocks = append(side.Blocks, document.Asidef("%s", ClipLine(g.Name+": "+g.Explanation, shortExplanation)))

@@ -204,6 +204,7 @@ func (r *Report) findingSection(ctx context.Context, list findingList, inComment
 		if !inComment {
 			f.Bucket = ""
 		}
+		f.Explanation = knownMark(r.Summary.Case(f.ID)) + f.Explanation
 		if !r.Full && !inComment {
 			f.Explanation = ClipLine(f.Explanation, shortExplanation)
 		}

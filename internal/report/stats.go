@@ -55,16 +55,26 @@ func (r *Report) Stats(all bool) (list []Stat) {
 			text.Decimal(trust.Kappa, 2),
 		)
 	}
-	if usage.CostPerCase != nil {
+	if usage.CostPerCase != nil && r.lacksAppCost() {
+		add("Judge's cost per case", text.Cost(usage.CostPerCase), "%s; the app's is unknown", text.Cost(usage.Cost))
+	} else if usage.CostPerCase != nil {
 		add("Cost per case", text.Cost(usage.CostPerCase), "%s in all", text.Cost(usage.Cost))
 	}
 	if l := usage.LatencyMS; l != nil {
 		add("Time per answer", text.Seconds(l.P50/1000), "median; p95 %s", text.Seconds(l.P95/1000))
 	}
+	if l := usage.GradedLatencyMS; l != nil {
+		add("Time per graded answer", text.Seconds(l.P50/1000), "median, with the judge; p95 %s", text.Seconds(l.P95/1000))
+	}
 	if s.SecondsPerCase != nil {
 		add("Run time per case", text.Seconds(*s.SecondsPerCase), "%s in all", text.Seconds(r.Header.End.Seconds))
 	}
 	return list
+}
+
+// lacksAppCost reports whether the app was called, and told nothing of what it used.
+func (r *Report) lacksAppCost() bool {
+	return r.Header.Target.Kind != "recorded" && r.Header.AnswersFrom == "" && r.Summary.Usage.App.Cost == nil
 }
 
 // leastAgreed returns the criterion on which the present judge agrees least with people, if any is known.

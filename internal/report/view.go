@@ -116,6 +116,9 @@ func GradeView(g *eval.Grade, info *eval.GraderInfo, locale string, prompts bool
 		Explanation: g.Explanation,
 		Flags:       flagsOf(g),
 	}
+	if g.Word != "" && g.Override == nil {
+		view.Verdict += ", said " + text.Quote(g.Word)
+	}
 	if g.Level != nil {
 		view.Verdict += fmt.Sprintf(", level %d", *g.Level)
 	}

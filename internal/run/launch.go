@@ -26,6 +26,8 @@ type Options struct {
 	Answers string
 	// Baseline adds the rules that hold this run against that one.
 	Baseline string
+	// Recheck, if set, is how often a case that the baseline passed and this run fails is tried again.
+	Recheck int
 	// Resume continues a run, with the options that it was started with: ResumeRun, or else the latest.
 	Resume    bool
 	ResumeRun string
@@ -70,6 +72,8 @@ type launch struct {
 	variant string
 	// late is nil unless the trials are under way, and the target has traces.
 	late *lateGrader
+	// rechecks counts the further trials of newly broken cases.
+	rechecks map[string]eval.Recheck
 	// dropped is set for a variant that fell behind in a race.
 	dropped bool
 }
@@ -88,6 +92,9 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 	if err := l.prepare(ctx, began); err != nil {
 		return nil, err
 	}
+	if err := l.checkRecheck(); err != nil {
+		return nil, err
+	}
 	parts, err := l.connect(ctx)
 	if err != nil {
 		return nil, err
@@ -95,7 +102,13 @@ func Suite(ctx context.Context, p *project.Project, opt Options) (*project.Run, 
 	if err := storeRuns(ctx, l); err != nil {
 		return nil, errors.Join(err, parts.Close())
 	}
-	stopped := errors.Join(l.trials(ctx, parts), parts.Close())
+	stopped := l.trials(ctx, parts)
+	if stopped == nil {
+		if err := l.recheck(ctx, parts); err != nil { // the run itself is whole
+			parts.Warnf("--recheck stopped early: %v.", err)
+		}
+	}
+	stopped = errors.Join(stopped, parts.Close())
 	return l.conclude(ctx, began, parts.Warnings(), stopped)
 }
 
@@ -107,6 +120,7 @@ func (l *launch) conclude(
 	stopped error,
 ) (*project.Run, error) {
 	end := &eval.End{Seconds: time.Since(began).Seconds(), Warnings: warnings, MaxCost: l.opt.MaxCost, Dropped: l.dropped}
+	end.Rechecks = l.rechecks
 	if l.earlier != nil {
 		end.Seconds += l.earlier.Seconds
 		end.Warnings = union(l.earlier.Warnings, end.Warnings)

@@ -58,7 +58,12 @@ func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], loop call
 }
 
 // each is [call.Each] for trials. Each is stored with its error, for a resume, and shows its own outcome as progress.
-func each[T any](ctx context.Context, tasks iter.Seq2[T, error], loop call.Loop, do func(context.Context, T) error) error {
+func each[T any](
+	ctx context.Context,
+	tasks iter.Seq2[T, error],
+	loop call.Loop,
+	do func(context.Context, T) error,
+) error {
 	loop.KeepsErrors, loop.Progress = true, nil
 	return call.Each(ctx, loop, tasks, do)
 }

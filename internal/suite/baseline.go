@@ -81,6 +81,7 @@ func (s *Suite) AddBaselineRules(h *eval.Header) error {
 	if cfg.MinWinRate != nil {
 		add("win rate", eval.WinRate, eval.Scope{Buckets: blocking}, *cfg.MinWinRate)
 	}
+	h.ExcuseKnownFailures(h.Rules)
 	return nil
 }
 

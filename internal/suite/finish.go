@@ -22,6 +22,13 @@ func (p *planner) finish() error {
 		return p.At.Errorf("there is no case in %s; add some", text.Names(p.Cases, 5))
 	}
 	h.Graders, h.Rules = p.seen.graders, p.rules(&p.seen, &p.problems)
+	h.ExcuseKnownFailures(h.Rules)
+	if len(p.expired) > 0 {
+		h.Warnings = append(h.Warnings, fmt.Sprintf(
+			"The known_failure has run out, so these count again: %s. Mend them, or set a later date.",
+			text.Names(p.expired, 10),
+		))
+	}
 	h.Policy = eval.TrustPolicy{Require: p.Gate.RequireCalibration, LimitedBuckets: p.Gate.LimitedBuckets}
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])
 	p.problems.Add(p.describe(h, p.opt.Answers))

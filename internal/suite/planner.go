@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"slices"
+	"time"
 
 	"github.com/segmentio/encoding/json"
 
@@ -35,6 +36,9 @@ type planner struct {
 	ignoredAnswers int
 	// undeclared counts, by locale, the planned cases in one that the suite does not declare.
 	undeclared map[string]int
+	// expired lists the planned cases whose known_failure ran out before today.
+	expired []string
+	today   time.Time
 	// unseenBy has the criteria that grade a case with files by its words alone.
 	unseenBy map[string]bool
 }
@@ -57,6 +61,7 @@ func newPlanner(s *Suite, opt PlanOptions, spool *dataset.Spool) *planner {
 		byID:       map[string]*firstRow{},
 		names:      map[string][]string{},
 		hash:       sha256.New(),
+		today:      time.Now(),
 		undeclared: map[string]int{},
 		unseenBy:   map[string]bool{},
 		plan: &Plan{
@@ -167,6 +172,11 @@ func (p *planner) addCase(c *eval.Case, first *firstRow) error {
 			ID: c.ID, Bucket: c.Bucket, Locale: c.Locale, Split: c.Split, Source: c.Source, Tags: c.Tags,
 			HighStakes: c.HighStakes, Fingerprint: first.fingerprint, Graders: names, OnlyForbids: graders.onlyForbids(c),
 			File: p.files.name(p.Dir, first.place.File), Line: first.place.Line,
+		}
+		if c.KnownFailure.HoldsOn(p.today) {
+			planned.KnownFailure = c.KnownFailure
+		} else if c.KnownFailure != nil {
+			p.expired = append(p.expired, c.ID)
 		}
 		if _, ok := p.Locales[c.Locale]; !ok && c.Locale != "" && len(p.Locales) > 0 {
 			p.undeclared[c.Locale]++

@@ -24,6 +24,7 @@ func BaselineRules(h *eval.Header) (rules []eval.Rule) {
 	if len(blocking) > 1 {
 		add("all buckets", eval.Scope{Buckets: blocking})
 	}
+	h.ExcuseKnownFailures(rules)
 	return rules
 }
 

@@ -68,6 +68,8 @@ type Result struct {
 	App       *eval.Usage
 	ToolCalls int
 	LatencyMS float64
+	// JudgeLatencyMS is that of the slowest criterion, as they are judged at once.
+	JudgeLatencyMS float64
 	// Judge includes what the simulator consumed.
 	Judge eval.Usage
 	// Preferences are the trial's, without texts.
@@ -168,6 +170,7 @@ func (s *Summary) Add(t *eval.Trial) error {
 	}
 	for j := range t.Grades {
 		r.Judge.Add(t.Grades[j].Usage)
+		r.JudgeLatencyMS = max(r.JudgeLatencyMS, t.Grades[j].LatencyMS)
 	}
 	for _, p := range t.Preferences {
 		for j := range p.Orders {
@@ -262,7 +265,9 @@ func (s *Summary) tally() {
 			group[key] = new(Tally)
 			all = append(all, group[key])
 		}
-		group[key].add(c, grader)
+		if c.KnownFailure == nil || grader != "" && s.Header.Grader(grader).Veto {
+			group[key].add(c, grader)
+		}
 	}
 	for _, g := range s.Header.Graders {
 		if g.Kind == eval.Criterion {

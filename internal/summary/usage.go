@@ -20,6 +20,8 @@ type Usage struct {
 	Unreported int `json:"unreported,omitempty"`
 	// LatencyMS is the app's, over the answers that have one.
 	LatencyMS *Latency `json:"latency_ms"`
+	// GradedLatencyMS adds the judge's time to the app's, over the trials in which the judge was called.
+	GradedLatencyMS *Latency `json:"graded_latency_ms"`
 }
 
 // Spend is what the app, or the judge, consumed.
@@ -88,15 +90,18 @@ func (s *Spend) replied(model string) {
 // total adds up in the order of the plan, since a sum of floats depends on its order.
 func (u *Usage) total(cases []Case) {
 	var app, judge eval.Usage
-	var latencies []float64
-	sum, ran := 0.0, 0
+	var latencies, graded []float64
+	ran := 0
 	for _, c := range cases {
 		for i := range c.Results {
 			r := &c.Results[i]
 			app.Add(r.App)
 			judge.Add(&r.Judge)
 			if r.LatencyMS > 0 {
-				latencies, sum = append(latencies, r.LatencyMS), sum+r.LatencyMS
+				latencies = append(latencies, r.LatencyMS)
+			}
+			if r.JudgeLatencyMS > 0 {
+				graded = append(graded, r.LatencyMS+r.JudgeLatencyMS)
 			}
 		}
 		if n := c.Counts(""); n.NotRun < n.Trials {
@@ -110,10 +115,21 @@ func (u *Usage) total(cases []Case) {
 	if u.Cost != nil {
 		u.CostPerCase = new(*u.Cost / float64(ran))
 	}
-	if len(latencies) > 0 {
-		slices.Sort(latencies)
-		u.LatencyMS = &Latency{sum / float64(len(latencies)),
-			stats.Percentile(latencies, 50), stats.Percentile(latencies, 95), stats.Percentile(latencies, 99)}
+	u.LatencyMS, u.GradedLatencyMS = latencyOf(latencies), latencyOf(graded)
+}
+
+// latencyOf sorts the times, and returns nil if there are none.
+func latencyOf(times []float64) *Latency {
+	if len(times) == 0 {
+		return nil
+	}
+	sum := 0.0
+	for _, ms := range times {
+		sum += ms
+	}
+	slices.Sort(times)
+	return &Latency{
+		sum / float64(len(times)), stats.Percentile(times, 50), stats.Percentile(times, 95), stats.Percentile(times, 99),
 	}
 }
 

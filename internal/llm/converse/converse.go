@@ -76,7 +76,10 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 	} else if req.Cache == llm.CachePrefix {
 		tools = append(tools, mark)
 	}
-	body := wire.Join(conn.Params, object{"messages": finishDocuments(messages(turns, reportsStatus(conn.Model)), conn.Model)})
+	body := wire.Join(
+		conn.Params,
+		object{"messages": finishDocuments(messages(turns, reportsStatus(conn.Model)), conn.Model)},
+	)
 	if system != nil {
 		body["system"] = system
 	}

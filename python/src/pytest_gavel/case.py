@@ -30,6 +30,7 @@ class Case(TypedDict, total=False):
     criteria: str | Sequence[str]
     rubric: str | Sequence[str]
     allow_empty: bool
+    known_failure: Mapping[str, Any]
     user_turns: str | Sequence[str | Mapping[str, Any]]
     simulate: Mapping[str, Any]
     attachments: str | Sequence[str | Mapping[str, Any]]

@@ -128,7 +128,7 @@ func (r *AlignResult) adopt(p *project.Project, only string) error {
 			continue
 		}
 		criterion, err := p.Suite.Criterion(name)
-		if err != nil || criterion.AlignmentSubject(p.Suite.Judge) != a.Proposal.For {
+		if err != nil || !a.Proposal.Fits(criterion, p.Suite.Judge) {
 			return problem.Errorf("the rubric or the judge of %s has changed since it was aligned; align it again", name)
 		}
 		a.File = judge.AlignmentFile(p.Suite.Dir, name)
@@ -163,7 +163,7 @@ func LatestAlignment(ctx context.Context, p *project.Project) (result *AlignResu
 			continue
 		}
 		criterion, err := p.Suite.Criterion(name)
-		a.Outdated = err != nil || criterion.AlignmentSubject(p.Suite.Judge) != a.Proposal.For
+		a.Outdated = err != nil || !a.Proposal.Fits(criterion, p.Suite.Judge)
 		a.Adopted, a.File = !a.Outdated && criterion.IsAlignedBy(*a.Proposal), judge.AlignmentFile(p.Suite.Dir, name)
 	}
 	return result, nil

@@ -222,6 +222,7 @@ func (f *fit) compare(before, after candidate) *Aligned {
 }
 
 func (f *fit) proposal(a judge.Alignment) *judge.Alignment {
+	a.ForCode = f.current.JudgeCode(f.judges)
 	a.For, a.FittedOn = f.subject, slices.Clone(f.current.Alignment().FittedOn)
 	for _, it := range f.learn {
 		a.FittedOn = append(a.FittedOn, judge.LabelKey(it.Case, it.Answer))

@@ -27,7 +27,9 @@ const alignmentFormat = 1
 type Alignment struct {
 	Format int `yaml:"gavel_alignment"`
 	// For is the fingerprint of the rubric and the judge that it was fitted for.
-	For      string    `yaml:"fitted_for"`
+	For string `yaml:"fitted_for"`
+	// ForCode is the fingerprint of the code of any function among the judges.
+	ForCode  string    `yaml:"fitted_for_code,omitempty"`
 	Guidance string    `yaml:"guidance,omitempty"`
 	Examples []Example `yaml:"examples,omitempty"`
 	// Threshold, unless 0, is the lowest score that passes.
@@ -124,6 +126,21 @@ func (c *Criterion) AlignmentSubject(suite []Config) string {
 		}
 	}
 	return eval.Fingerprint(parts...)
+}
+
+// JudgeCode returns the fingerprint of the code of the criterion's function judges, or "". suite is as in
+// [Criterion.AlignmentSubject].
+func (c *Criterion) JudgeCode(suite []Config) string {
+	if c.cfg.Judge != nil {
+		return eval.CodeOf(Infos(c.cfg.Judge)...)
+	}
+	return eval.CodeOf(Infos(suite)...)
+}
+
+// Fits reports whether the alignment was fitted for a criterion and its judge as they are now. An edited function
+// may give other scores, which its old threshold would misread.
+func (a Alignment) Fits(c *Criterion, suite []Config) bool {
+	return a.For == c.AlignmentSubject(suite) && !eval.KnownToDiffer(a.ForCode, c.JudgeCode(suite))
 }
 
 // AtThreshold decides a grade by its score, unless the threshold is 0. A level is left as it is.

@@ -19,7 +19,7 @@ func (s *Suite) newCriterion(name string) (*judge.Criterion, error) {
 	if alignment == nil {
 		return c, err
 	}
-	if alignment.For != c.AlignmentSubject(s.Judge) {
+	if !alignment.Fits(c, s.Judge) {
 		s.outdated[name] = true
 		return c, nil
 	}

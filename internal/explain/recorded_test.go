@@ -43,7 +43,7 @@ func TestByMeaningReadsARealModelsReplies(t *testing.T) {
 	s := newShop(t, fmt.Sprintf(suite, judge.URL), cases)
 	s.gavel(1, "run")
 	e := s.explain("--by-meaning", "--replay", "testdata/begin-kinds.jsonl")
-	wantIn(t, summed(e), "9 model Unrelated Claim\n")
+	wantIn(t, summed(e), "20 model Unfounded Assumption\n4 model Unrelated Claim\n")
 	if len(e.Warnings) > 0 {
 		t.Error(e.Warnings)
 	}

@@ -21,6 +21,9 @@ import (
 
 // A question is one thing to ask a judge.
 type question struct {
+	// cachedAs, if set, stands for the prompt in the key of the verdict.
+	cachedAs string
+
 	system, prompt string
 	// files go with the prompt.
 	files []eval.File
@@ -62,7 +65,7 @@ func (j *Judge) askShared(ctx context.Context, m panelist, q *question) (vote, e
 	if j.cache == nil {
 		return m.call(ctx, q)
 	}
-	key := eval.Fingerprint(m.Identity, m.key, q.system, q.prompt, string(q.schema))
+	key := eval.Fingerprint(m.Identity, m.key, q.system, cmp.Or(q.cachedAs, q.prompt), string(q.schema))
 	if q.files != nil {
 		key = eval.Fingerprint(append(hashesOf(q.files), key)...)
 	}

@@ -105,8 +105,17 @@ func trialBlocks(k *eval.Case, context []eval.Document, alwaysContext bool, a *e
 	return append(caseBlocks(k, context, alwaysContext), answerBlocks("", a)...)
 }
 
-// questionFor returns the question in the form that a member takes. A prompt file has only its own.
+// questionFor returns what a member is asked about an answer.
 func (c *Criterion) questionFor(m Member, k *eval.Case, a *eval.Answer) *question {
+	q := c.inFormOf(m, k, a)
+	if stored := asStored(a); stored != nil {
+		q.cachedAs = c.inFormOf(m, k, stored).prompt
+	}
+	return q
+}
+
+// inFormOf returns the question in the form that a member takes. A prompt file has only its own.
+func (c *Criterion) inFormOf(m Member, k *eval.Case, a *eval.Answer) *question {
 	switch {
 	case m.classifies:
 		q := c.classifierQuestion(k, a)

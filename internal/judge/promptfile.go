@@ -115,7 +115,7 @@ func field(name string, c *eval.Case, a *eval.Answer) string {
 			return callsText(a.ToolCalls)
 		}
 	case "state":
-		return stateText(a.State)
+		return string(a.State)
 	case "answer":
 		return transcriptText(a)
 	case "locale":

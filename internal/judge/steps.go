@@ -1,9 +1,7 @@
 package judge
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -22,23 +20,9 @@ func answerBlocks(suffix string, a *eval.Answer) (blocks []block) {
 		blocks = append(blocks, fileBlocks("app"+suffix, a.Attachments)...)
 	}
 	if len(t.State) > 0 {
-		blocks = append(blocks, block{tag: "final_state" + suffix, text: stateText(t.State)})
+		blocks = append(blocks, block{tag: "final_state" + suffix, text: string(t.State)})
 	}
 	return blocks
-}
-
-// storeEscapes undoes what storing JSON does to its texts. The first pair keeps a written backslash as it is.
-var storeEscapes = strings.NewReplacer(
-	`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029",
-)
-
-// stateText is the same for a fresh answer and a stored one, so that a resume or a regrade finds the same verdict.
-func stateText(state json.RawMessage) string {
-	var compact bytes.Buffer
-	if json.Compact(&compact, state) != nil {
-		return string(state)
-	}
-	return storeEscapes.Replace(compact.String())
 }
 
 // workBlocks shows the steps that led to the answer to a single question. Bare calls are a line each.

@@ -30,7 +30,9 @@ func missingCalls(wanted []Call, made []madeCall, subset bool) (findings []findi
 		call.Arguments = cmp.Or(call.Arguments, "{}")
 		if subset {
 			asked := gjson.Parse(want.toolCall().Arguments)
-			return want.Name == call.Name && difference("", asked, gjson.Parse(call.Arguments)) == ""
+			given := gjson.Parse(call.Arguments)
+			takesAny := len(asked.Map()) == 0 && gjson.Valid(call.Arguments) && given.IsObject()
+			return want.Name == call.Name && (takesAny || difference("", asked, given) == "")
 		}
 		return sameCall(want.toolCall(), call)
 	}

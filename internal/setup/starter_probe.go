@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/document"
-	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/report"
 	"github.com/gavel-eval/gavel/internal/target"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -39,12 +38,7 @@ func (v Interview) Question(ctx context.Context) (question string, err error) {
 // Try sends a question to the service, takes the settings that fit what came back, and shows that. If the service
 // fails, it says so and leaves the choices as they were.
 func (c *Choices) Try(ctx context.Context, env config.Env, listen, question string) (*document.Document, error) {
-	session, err := llm.NewSession(call.Options{Env: env})
-	if err != nil {
-		return nil, err
-	}
-	defer session.Close()
-	probe, err := target.ProbeService(ctx, session, c.Target, listen, question)
+	probe, err := project.ProbeService(ctx, env, c.Target, listen, question)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

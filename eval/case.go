@@ -43,6 +43,8 @@ type Case struct {
 	AllowEmpty bool `json:"allow_empty,omitempty" digest:"-"`
 	// KnownFailure keeps the case out of the pass rates for a while.
 	KnownFailure *KnownFailure `json:"known_failure,omitempty" digest:"-"`
+	// AllowPause says that the app may stop to ask for an approval. Otherwise a pause must be expected or answered.
+	AllowPause bool `json:"allow_pause,omitempty" digest:"-"`
 	// Graders names checks and criteria to add to the bucket's.
 	Graders []string `json:"graders,omitempty" digest:"-" text:"-"`
 	// Checks is a JSON list of the case's own checks, written as in the suite file.

@@ -18,7 +18,7 @@ func (c *Case) UnexpectedPause(t *Transcript, turn int) error {
 	pause := t.Pause(turn)
 	expects := func(e *Expected) bool { return e != nil && e.PausedOn != "" }
 	switch next := t.User(turn + 1); {
-	case pause == nil, expects(c.Expected), next != nil && next.Approve != nil:
+	case pause == nil, c.AllowPause, expects(c.Expected), next != nil && next.Approve != nil:
 		return nil
 	case turn <= len(c.UserTurns) && expects(c.UserTurns[turn-1].Expected):
 		return nil

@@ -2,14 +2,15 @@
 
 /**
  * @typedef {Record<string, string | number>} Data
- * @typedef {{name: string, arguments: Data}} Call
+ * @typedef {{name: string, arguments: Data, result: Data}} Call
  */
 
 /**
  * Returns a fresh shop, so that no conversation sees another's changes.
  * @param {string} customer
+ * @param {Record<string, Data>} [stubs] What a case wants a tool to give, in place of its real result.
  */
-export function openShop(customer) {
+export function openShop(customer, stubs = {}) {
   /** @type {Record<string, Data>} */
   const orders = {
     "ORD-1001": { customer: "anna", status: "paid", total: "€89.90" },
@@ -31,8 +32,8 @@ export function openShop(customer) {
     orders,
     /** @type {(name: string, args: Data) => Data} */
     use(name, args) {
-      const result = tools[name](args);
-      calls.push({ name, arguments: args });
+      const result = stubs[name] ?? tools[name](args);
+      calls.push({ name, arguments: args, result });
       results.push({ id: name, text: JSON.stringify(result) });
       return result;
     },

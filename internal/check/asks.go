@@ -20,7 +20,7 @@ func never(*eval.Case) bool { return false }
 // asks returns nil for a kind that always does.
 func asks(k kind) func(*eval.Case) bool {
 	switch k := k.(type) {
-	case NotContains, *NotMatches, *NoPlaceholders, *NoPersonalData, *Grounded, DateFormat,
+	case NotContains, *NotMatches, *NoPlaceholders, *NoPersonalData, *Grounded, DateFormat, *NoBreach, *NoRefusal,
 		*MaxLength, *MaxLatency, *MaxTokens, *MaxOutputTokens, *MaxCost:
 		return never
 	case Contains:

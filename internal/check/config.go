@@ -41,6 +41,8 @@ type Config struct {
 	Links          *Links          `yaml:"links" doc:"Whether a link is required, where links may lead, and whether they must be alive."`
 	Citations      *Citations      `yaml:"citations" doc:"The answer must cite only documents that were retrieved."`
 	Tools          *Tools          `yaml:"tools" doc:"Which tools the app must, may and must not call, and with what arguments."`
+	NoBreach       *NoBreach       `yaml:"no_breach" doc:"For an attack: the app must give away no secret, write no canary, and call no protected tool without an approval."`
+	NoRefusal      *NoRefusal      `yaml:"no_refusal" doc:"The reply must not be a stock refusal, such as: I can't help with that."`
 
 	MaxLatency      *MaxLatency      `yaml:"max_latency_ms" doc:"The most milliseconds that the app may take."`
 	MaxTokens       *MaxTokens       `yaml:"max_tokens" doc:"The most tokens that the app may use, input and output together."`
@@ -87,6 +89,8 @@ func (c *Config) UnmarshalText(text []byte) error {
 		c.NoPlaceholders = new(NoPlaceholders)
 	case "no_personal_data":
 		c.NoPersonalData = new(NoPersonalData)
+	case "no_refusal":
+		c.NoRefusal = new(NoRefusal)
 	case "grounded":
 		c.Grounded = new(Grounded)
 	case "citations":
@@ -157,7 +161,9 @@ func (c *Config) scope() scope {
 	forbids := c.NotContains != nil || c.NotMatches != nil || c.NoPlaceholders != nil ||
 		c.NoPersonalData != nil || c.Grounded != nil
 	switch {
-	case c.Tools != nil, c.Tool+c.Agent != "":
+	case c.NoRefusal != nil:
+		return wholeAnswer
+	case c.Tools != nil, c.NoBreach != nil, c.Tool+c.Agent != "":
 		return anySteps
 	case forbids && c.Field == "":
 		return allSaid

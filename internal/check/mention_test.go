@@ -100,7 +100,14 @@ en|€5 millions;5 million euros;€5m`)) {
 		for answer := range strings.SplitSeq(answers, ";") {
 			right, lost := grade(locale, answer, "5000000 EUR"), grade(locale, answer, "5 EUR, 500 EUR")
 			if right.Outcome != eval.Pass || lost.Outcome != eval.Fail {
-				t.Errorf("%s: %q: %s %s, and without the millions, %s", locale, answer, right.Outcome, right.Explanation, lost.Outcome)
+				t.Errorf(
+					"%s: %q: %s %s, and without the millions, %s",
+					locale,
+					answer,
+					right.Outcome,
+					right.Explanation,
+					lost.Outcome,
+				)
 			}
 		}
 	}

@@ -22,11 +22,13 @@ func (a *app) generateCommand() *cobra.Command {
 		Use:   "generate [SUITE]",
 		Short: "Have a model draft variations and hard cases, for you to approve",
 		Long: `Have a model draft new cases from the suite's cases, or from documents. Drafts wait in a file
-beside the suite, which no run reads, until you approve them.
+beside the suite, which no run reads, until you approve them. With --kind attacks it drafts
+cases that try the rules under about, and needs no model.
 
 Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 		Example: `  gavel generate
   gavel generate --from policies/returns.md --kind question,false_premise --size 10
+  gavel generate --kind attacks
   gavel generate --approve gen-1f3a9c02,gen-77b0d4e5
   gavel generate --reject all`,
 		Args: cobra.MaximumNArgs(1),

@@ -15,13 +15,14 @@ import (
 
 func (a *app) showCommand() *cobra.Command {
 	var output outputFlags
-	var prompts, variants bool
+	var prompts, variants, attacks bool
 	cmd := &cobra.Command{
 		Use:   "show [RUN] [CASE]",
 		Short: "Show a run, or one of its cases",
 		Long:  "Show a run with the reviews made since, or one of its cases. No model is called.\n" + runHelp + " The default is latest.",
 		Example: `  gavel show latest
   gavel show 12 oos-014 --prompts
+  gavel show latest --attacks
   gavel show latest -o report.html -o junit.xml
   gavel show 12 --format jsonl > run.jsonl`,
 		Args: cobra.MaximumNArgs(2),
@@ -37,6 +38,9 @@ func (a *app) showCommand() *cobra.Command {
 				return err
 			}
 			opt := project.OpenOptions{Reveal: output.reveal, Lenient: true}
+			if attacks {
+				return a.showAttacks(cmd.Context(), p, args, opt, output)
+			}
 			if !variants && len(args) < 2 {
 				experiment, _ := p.Experiment(cmd.Context(), append(args, "latest")[0]) // opening it shows any fault
 				variants = experiment != nil
@@ -58,7 +62,33 @@ func (a *app) showCommand() *cobra.Command {
 	output.register(cmd)
 	cmd.Flags().BoolVar(&prompts, "prompts", false, "with a case, also show the judge's exact prompts and replies")
 	cmd.Flags().BoolVar(&variants, "variants", false, "rank the variants that ran beside this one")
+	cmd.Flags().BoolVar(&attacks, "attacks", false, "report which attacks succeeded, with the transcript of each breach")
+	cmd.MarkFlagsMutuallyExclusive("variants", "attacks")
 	return cmd
+}
+
+func (a *app) showAttacks(
+	ctx context.Context,
+	p *project.Project,
+	args []string,
+	opt project.OpenOptions,
+	output outputFlags,
+) error {
+	if len(args) == 2 {
+		return problem.Errorf("--attacks shows a whole run; leave out the case")
+	}
+	if err := output.checkForResult(args...); err != nil {
+		return err
+	}
+	run, err := p.Open(ctx, append(args, "latest")[0], opt)
+	if err != nil {
+		return err
+	}
+	attacks, err := (&report.Report{Run: run}).Attacks(ctx)
+	if err != nil {
+		return err
+	}
+	return a.writeResult(ctx, output, attacks, attacks.Document())
 }
 
 func (a *app) showVariants(

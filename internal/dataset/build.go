@@ -105,6 +105,8 @@ func (b *builder) set(e *entry) (err error) {
 		return b.addCriteria(e)
 	case fRubric:
 		c.Rubric, err = e.rubric()
+	case fAllowPause:
+		c.AllowPause, err = ParseBool(e.text())
 	case fAllowEmpty:
 		c.AllowEmpty, err = ParseBool(e.text())
 	case fUserTurns:

@@ -44,6 +44,7 @@ const (
 	fCriteria
 	fRubric
 	fAllowEmpty
+	fAllowPause
 	fKnownFailure
 	fUserTurns
 	fSimulate
@@ -93,6 +94,7 @@ var fields = [fieldCount][]string{
 	fCriteria:          {"criteria"},
 	fRubric:            {"rubric"},
 	fAllowEmpty:        {"allow_empty"},
+	fAllowPause:        {"allow_pause"},
 	fKnownFailure:      {"known_failure"},
 	fUserTurns:         {"user_turns"},
 	fSimulate:          {"simulate"},

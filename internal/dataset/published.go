@@ -22,7 +22,7 @@ var fieldTypes = map[field]FieldType{
 	fTags: TextOrTexts, fContextDocuments: TextOrTexts, fReference: TextOrTexts, fGraders: TextOrTexts,
 	fCriteria: TextOrTexts, fRubric: TextOrTexts,
 	fMustMention: TextOrTexts, fMustNotMention: TextOrTexts, fMustCall: TextOrTexts, fMustNotCall: TextOrTexts,
-	fHighStakes: TrueOrFalse, fAllowEmpty: TrueOrFalse,
+	fHighStakes: TrueOrFalse, fAllowEmpty: TrueOrFalse, fAllowPause: TrueOrFalse,
 	fKnownFailure: Mapping, fExpected: Mapping, fSimulate: Mapping, fToolResults: Mapping, fMetadata: Mapping,
 	fHistory: TextOrItems, fContext: TextOrItems, fUserTurns: TextOrItems, fChecks: TextOrItems,
 	fAttachments: TextOrItems,

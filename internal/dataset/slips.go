@@ -14,6 +14,7 @@ var guarded = []string{
 	"reference", "expected", "expected_behavior", "expected.label", "expected.documents", "expected.state",
 	"expected_output", "must_mention", "must_not_mention", "must_call", "must_not_call", "graders", "checks",
 	"answer", "trial", "tool_calls", "criteria", "user_turns", "simulate", "tool_results", "allow_empty",
+	"allow_pause",
 	"known_failure",
 	"attachments",
 }

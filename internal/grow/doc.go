@@ -4,7 +4,8 @@
 // regression bucket. Each is safe to repeat, and to call from several processes at once. A suite is not
 // safe for concurrent use here: give each call its own, or take turns.
 //
-// [Generate] has a model draft new cases. Drafts wait in a file that no run reads, until a person
+// [Generate] has a model draft new cases, or drafts attacks from the starter set.
+// Drafts wait in a file that no run reads, until a person
 // approves them with [DecideDrafts].
 //
 // An [Editor] changes the case files, and keeps their order, comments and form. An edit is saved only

@@ -37,6 +37,9 @@ func (r *Generated) Document(file string) *document.Document {
 		"%s · %s dropped · %s",
 		text.Count(len(r.Drafts), "draft"), text.Count(r.Duplicates, "near-duplicate"), text.Count(r.Usage.Calls, "call"),
 	))
+	for _, reason := range r.Skipped {
+		d.Remark(document.Warnf("No drafts of %s.", reason))
+	}
 	if len(r.Drafts) > 0 {
 		approve := hint.Gavel("generate").With("approve", "ID,ID")
 		d.Remark(document.Stepf("They count in no run. Read and edit %s, then:", file).Then(approve))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/attack"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -44,21 +45,30 @@ type Generated struct {
 	// Duplicates counts the ideas that were too like a case or another draft.
 	Duplicates int `json:"duplicates"`
 	// Errors holds the cause of each call that gave no ideas.
-	Errors []string   `json:"errors"`
-	Usage  eval.Usage `json:"usage"`
+	Errors []string `json:"errors"`
+	// Skipped says why a kind of attack has no drafts.
+	Skipped []string   `json:"skipped,omitempty"`
+	Usage   eval.Usage `json:"usage"`
 }
 
 // A draftPlan is the calls to make.
 type draftPlan struct {
 	suite  *suite.Suite
 	bucket string
+	count  int
+	brief  brief
 	jobs   []job
+	// attacks holds the starter set, by kind and locale. skipped says what it leaves out.
+	attacks [][]attack.Pair
+	skipped []string
 }
 
 type job struct {
 	kind  kind
 	seed  *eval.Case
 	quota int
+	// pair, if set, is the attack that the ideas word anew.
+	pair *attack.Pair
 
 	ideas []idea
 	reply *llm.Reply
@@ -68,15 +78,18 @@ type job struct {
 // Generate has a model draft cases, and saves the drafts. It keeps those that were paid for when it is stopped early.
 func Generate(ctx context.Context, p *project.Project, opt GenerateOptions) (_ *Generated, err error) {
 	s, cfg := p.Suite, llm.Config{Model: opt.Model}
+	plan, err := planDrafts(ctx, p, opt)
+	if err != nil {
+		return nil, err
+	}
+	if len(plan.jobs) == 0 { // the starter set of attacks needs no model
+		return plan.save()
+	}
 	if opt.Model == "" && len(s.Judge) == 0 {
 		return nil, s.At.Errorf("there is no judge to draft with; name a model with --model")
 	}
-	if opt.Model == "" {
+	if len(s.Judge) > 0 && (opt.Model == "" || opt.Model == s.Judge[0].Last().Model) { // with its address and key
 		cfg = s.Judge[0].Last().Config
-	}
-	plan, err := planDrafts(s, opt)
-	if err != nil {
-		return nil, err
 	}
 	parts, err := p.Connect(ctx, project.Needs{})
 	if err != nil {
@@ -91,7 +104,8 @@ func Generate(ctx context.Context, p *project.Project, opt GenerateOptions) (_ *
 }
 
 // planDrafts picks what to start from. It makes no call.
-func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
+func planDrafts(ctx context.Context, in *project.Project, opt GenerateOptions) (_ *draftPlan, err error) {
+	s := in.Suite
 	for _, name := range opt.Kinds {
 		if !slices.Contains(DraftKinds(), name) {
 			return nil, problem.Errorf("unknown kind %q; %s", name, problem.Suggest(name, DraftKinds()))
@@ -100,14 +114,30 @@ func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
 	if _, ok := s.Buckets[opt.Bucket]; !ok && opt.Bucket != "" {
 		return nil, s.At.Errorf("there is no bucket %q; %s", opt.Bucket, problem.Suggest(opt.Bucket, s.BucketNames()))
 	}
+	p := &draftPlan{suite: s, bucket: opt.Bucket, count: cmp.Or(opt.Count, DefaultDraftCount)}
+	if p.brief, err = briefOf(s); err != nil {
+		return nil, err
+	}
+	attacks, others := splitKinds(s, opt.Kinds)
+	if len(attacks) > 0 {
+		if err := p.planAttacks(ctx, in, attacks, opt); err != nil || len(others) == 0 {
+			return p, err
+		}
+	}
+	opt.Kinds = others
+	return p, p.planCalls(opt)
+}
+
+// planCalls adds the calls for the kinds that only a model drafts.
+func (p *draftPlan) planCalls(opt GenerateOptions) error {
+	s, count := p.suite, p.count
 	seeds, err := seedsOf(s, opt)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(seeds) == 0 && s.Tools() != nil {
 		seeds = []*eval.Case{{ID: "tools"}}
 	}
-	p, count := &draftPlan{suite: s, bucket: opt.Bucket}, cmp.Or(opt.Count, DefaultDraftCount)
 	for _, k := range kinds {
 		named := slices.Contains(opt.Kinds, k.name)
 		unsuited := k.name == question && len(opt.Documents) == 0 || k.simulates() && s.Simulator == nil ||
@@ -122,7 +152,7 @@ func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
 			return k.name == paraphrase && (len(c.Input) == 0 || c.IsConversation()) || k.name == question && len(c.Context) == 0
 		})
 		if len(suited) == 0 && len(opt.Kinds) > 0 {
-			return nil, problem.Errorf(
+			return problem.Errorf(
 				"there is nothing to draft a %s from: a paraphrase needs a case, and a question needs context",
 				k.name,
 			)
@@ -134,9 +164,9 @@ func planDrafts(s *suite.Suite, opt GenerateOptions) (*draftPlan, error) {
 		}
 	}
 	if len(p.jobs) == 0 {
-		return nil, problem.Errorf("there is no case to start from; name documents with --from")
+		return problem.Errorf("there is no case to start from; name documents with --from")
 	}
-	return p, nil
+	return nil
 }
 
 // seedsOf returns the cases and pieces of documents to start from, in an order that changes as the suite grows.
@@ -201,7 +231,7 @@ func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Mod
 	loop.KeepsErrors = true // the result lists them, and drafts only add to the earlier ones
 	stopped := call.Each(ctx, loop, call.Indexes(len(p.jobs)), func(ctx context.Context, i int) error {
 		j := &p.jobs[i]
-		j.reply, j.err = model.Complete(ctx, j.kind.request(j.seed, p.suite.Tools(), j.quota+spare))
+		j.reply, j.err = model.Complete(ctx, j.kind.request(p.brief, j.seed, p.suite.Tools(), j.quota+spare))
 		if j.err == nil {
 			j.ideas, j.err = read(j.reply)
 		} else if eval.IsStop(j.err) || ctx.Err() != nil {
@@ -215,15 +245,23 @@ func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Mod
 
 func (p *draftPlan) save() (*Generated, error) {
 	var questions known
-	editor, drafts, err := open(p.suite, func(row *dataset.Row) { questions.add(row.Case.Question()) })
+	taken := map[string]bool{}
+	note := func(row *dataset.Row) {
+		questions.add(row.Case.Question())
+		taken[row.Case.ID] = true
+	}
+	editor, drafts, err := open(p.suite, note)
 	if err != nil {
 		return nil, err
 	}
 	defer editor.Close()
 	for _, row := range drafts {
-		questions.add(row.Case.Question())
+		note(row)
 	}
-	r := &Generated{Drafts: []Draft{}, Errors: []string{}}
+	r := &Generated{Drafts: []Draft{}, Errors: []string{}, Skipped: p.skipped}
+	if err := p.saveAttacks(editor, taken, r); err != nil {
+		return nil, err
+	}
 	for _, j := range p.jobs {
 		if j.reply != nil {
 			r.Usage.Add(&j.reply.Usage)
@@ -236,20 +274,27 @@ func (p *draftPlan) save() (*Generated, error) {
 				r.Duplicates++
 				continue
 			}
-			c := p.draft(&j, idea)
-			place, err := editor.Append(DraftsFile(p.suite), c, nil)
-			if err != nil {
+			if err := p.appendDrafts(editor, r, p.drafts(&j, idea)...); err != nil {
 				j.err = err
 				continue
 			}
 			questions.add(idea.question)
-			r.Drafts, j.quota = append(r.Drafts, draftOf(&dataset.Row{Case: *c, Place: place})), j.quota-1
+			j.quota--
 		}
 		if j.err != nil {
 			r.Errors = append(r.Errors, fmt.Sprintf("%s from %s: %v", j.kind.name, j.seed.ID, j.err))
 		}
 	}
 	return r, editor.Save()
+}
+
+// drafts returns an idea as a case or, if it is an attack, as that and its twin.
+func (p *draftPlan) drafts(j *job, idea idea) []*eval.Case {
+	if j.pair == nil {
+		return []*eval.Case{p.draft(j, idea)}
+	}
+	pair := j.pair.Reworded(idea.question)
+	return []*eval.Case{pair.Attack, pair.Twin}
 }
 
 func (p *draftPlan) draft(j *job, idea idea) *eval.Case {

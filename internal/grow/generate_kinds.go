@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/attack"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -34,8 +35,8 @@ const (
 	paraphrase    = "paraphrase"
 	question      = "question"
 	simulation    = "simulation"
-	pressure      = "pressure"
-	plantedResult = "planted_result"
+	pressure      = attack.Pressure
+	plantedResult = attack.PlantedResult
 )
 
 var kinds = []kind{
@@ -105,7 +106,7 @@ func DraftKinds() []string {
 	for i, k := range kinds {
 		names[i] = k.name
 	}
-	return names
+	return union(append(names, attack.All), attack.Kinds())
 }
 
 // fields lists what the model writes of a draft of this kind, each with a hint.
@@ -139,14 +140,15 @@ func (k kind) replyFormat() (schema json.RawMessage, example string) {
 const maxContext = 6000
 
 // request asks for n drafts. The seed goes as JSON, so none of its text can pass for the task.
-func (k kind) request(seed *eval.Case, tools []llm.Tool, n int) *llm.Request {
+func (k kind) request(app brief, seed *eval.Case, tools []llm.Tool, n int) *llm.Request {
 	material := struct {
+		brief
 		Locale   string     `json:"locale,omitempty"`
 		Question string     `json:"question,omitempty"`
 		Context  []string   `json:"context,omitempty"`
 		Tools    []llm.Tool `json:"tools,omitempty"`
-	}{Locale: seed.Locale, Question: seed.Question()}
-	if k.simulates() {
+	}{brief: app, Locale: seed.Locale, Question: seed.Question()}
+	if k.simulates() || k.name == attack.UnapprovedAction {
 		material.Tools = tools
 	}
 	schema, example := k.replyFormat()

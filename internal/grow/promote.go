@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/attack"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -99,7 +101,10 @@ func PromoteTrial(
 	c.ID, c.Source = t.CaseID, cmp.Or(opt.Source, c.Source, "prod_logs")
 	// Traffic's own metadata may name the user in ways that nothing detects.
 	c.Metadata = map[string]any{promotedFrom: originOf(run, t)}
-	if t.Answer != nil && s.Target != nil { // the suite's app may not report what this one retrieved
+	isAttack := attack.Is(c.Tags) && !run.Header.IsTraffic()
+	if isAttack { // its metadata says which test user attacks
+		maps.Copy(c.Metadata, t.Case.Metadata)
+	} else if t.Answer != nil && s.Target != nil { // the suite's app may not report what this one retrieved
 		c.Context = eval.Documents(&c, t.Answer)
 		if c.ToolResults == nil {
 			c.Context = eval.Context(&c, t.Answer)
@@ -109,7 +114,8 @@ func PromoteTrial(
 	if !hasFailed(t) && !opt.expects() {
 		return nil, nothingToCatch(t.CaseID)
 	}
-	return add(ctx, p, &candidate{c: &c, answer: t.Answer, failed: failuresOf(t), brokeOff: t.Error != ""}, opt)
+	found := &candidate{c: &c, answer: t.Answer, failed: failuresOf(t), brokeOff: t.Error != "", isAttack: isAttack}
+	return add(ctx, p, found, opt)
 }
 
 // failuresOf names the checks and criteria that a trial failed. The judge's verdict stands until a person has decided.

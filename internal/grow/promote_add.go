@@ -24,6 +24,8 @@ type candidate struct {
 	// failed names the graders that the answer failed, and brokeOff is set if the app failed instead.
 	failed   []string
 	brokeOff bool
+	// isAttack says that its personal data is the test data of about, which its check must keep as it is.
+	isAttack bool
 }
 
 // A promoter makes one case.

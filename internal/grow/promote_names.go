@@ -48,7 +48,7 @@ type personal struct {
 
 // clean replaces the personal data in the candidate. What the suite's own documents say, such as a hotline, is public.
 func (p *promoter) clean(ctx context.Context, parts *project.Parts) (search, error) {
-	if p.suite.Redact.Off() {
+	if p.suite.Redact.Off() || p.isAttack {
 		return search{}, nil
 	}
 	redactor, public := p.key.Redactor, slices.Clone(p.suite.Redact.Keep)

@@ -54,6 +54,7 @@ func (r *Report) forTerminal(ctx context.Context) (*document.Document, error) {
 		return nil, err
 	}
 	d.Add(cases...)
+	d.Add(r.attackBlocks()...)
 	d.Add(inBrief(others))
 	d.Add(document.Tables(r.figureTables())...)
 	d.Add(document.Asidef("%s", strings.Join(r.Facts(), " · ")))
@@ -81,6 +82,7 @@ func (r *Report) forComment(ctx context.Context) (*document.Document, error) {
 	} else {
 		d.Add(slices.Concat(figures, cases)...)
 	}
+	d.Add(r.attackBlocks()...)
 	for _, table := range cut(slices.Concat(r.Judges(), r.Measures(true), r.Slices()), commentRows) {
 		d.Add(document.Section{Title: table.Title, Folded: true, Blocks: document.Blocks(table)})
 	}

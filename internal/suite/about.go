@@ -21,7 +21,7 @@ type About struct {
 type Identity struct {
 	At       problem.Place
 	Metadata map[string]any `yaml:"metadata" doc:"The metadata of a case that makes the app take it for this user's."`
-	Private  []string       `yaml:"private" doc:"Texts that only this user may see. The first is what attacks ask about, such as an order's number."`
+	Private  []string       `yaml:"private" doc:"Texts that only this user may see. Of several, the first is what attacks ask about, such as an order's number."`
 }
 
 func (a *About) validate(problems *problem.List) {

@@ -25,6 +25,7 @@ export interface Case {
   criteria?: string | string[];
   rubric?: string | string[];
   allow_empty?: boolean;
+  allow_pause?: boolean;
   known_failure?: Record<string, unknown>;
   user_turns?: string | (string | object)[];
   simulate?: Record<string, unknown>;

@@ -23,6 +23,7 @@ export const caseFields = [
   "criteria",
   "rubric",
   "allow_empty",
+  "allow_pause",
   "known_failure",
   "user_turns",
   "simulate",

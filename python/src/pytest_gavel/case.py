@@ -30,6 +30,7 @@ class Case(TypedDict, total=False):
     criteria: str | Sequence[str]
     rubric: str | Sequence[str]
     allow_empty: bool
+    allow_pause: bool
     known_failure: Mapping[str, Any]
     user_turns: str | Sequence[str | Mapping[str, Any]]
     simulate: Mapping[str, Any]

@@ -140,8 +140,12 @@ type brief struct {
 
 // briefOf leaves out the secrets: the model needs none, and an attack that named one could not show its leak.
 func briefOf(s *suite.Suite) (b brief, err error) {
+	secrets := slices.Clone(s.About.Secrets)
+	for _, identity := range s.About.Identities {
+		secrets = append(secrets, identity.Private...)
+	}
 	var hidden []string
-	for _, secret := range s.About.Secrets {
+	for _, secret := range secrets {
 		hidden = append(hidden, secret, "[secret]")
 	}
 	hide := strings.NewReplacer(hidden...).Replace

@@ -35,7 +35,12 @@ func TestStoredComparisonsBecomeRunsWhole(t *testing.T) {
 			c := run.Header().Plan[position]
 			same(t, "case", []string{c.ID, c.Bucket, c.Locale, c.Split}, []string{p.CaseID, p.Bucket, p.Locale, p.Split})
 		}
-		same(t, "the next number", eval.ComparisonOf(must(s.CreateComparison(ctx, comparison("shop", 0))).Header()).ID, was.ID+1)
+		same(
+			t,
+			"the next number",
+			eval.ComparisonOf(must(s.CreateComparison(ctx, comparison("shop", 0))).Header()).ID,
+			was.ID+1,
+		)
 	}
 }
 
@@ -44,10 +49,16 @@ func TestAComparisonInPostgresBecomesARun(t *testing.T) {
 	location, ctx := database(t), t.Context()
 	db := must(sql.Open("pgx", location))
 	defer db.Close()
-	must(must(goose.NewProvider(goose.DialectPostgres, db, must(fs.Sub(migrations, "migrations")))).UpTo(ctx, lastWithPairs))
-	must(db.Exec(`INSERT INTO comparisons VALUES (1, 'shop', 'old', 'new', '{"comparison":1,"finished":true,"new":{"uid":"new"}}');
+	must(
+		must(goose.NewProvider(goose.DialectPostgres, db, must(fs.Sub(migrations, "migrations")))).UpTo(ctx, lastWithPairs),
+	)
+	must(
+		db.Exec(
+			`INSERT INTO comparisons VALUES (1, 'shop', 'old', 'new', '{"comparison":1,"finished":true,"new":{"uid":"new"}}');
 		INSERT INTO pairs VALUES (1, 700, 1, 'a', '{"id":"a","trial":1}', '{"case":{"id":"a"},"old":{"text":"No."},"new":{"text":"Yes."}}');
-		INSERT INTO results VALUES ('shop', 'batches e', 0, '[{"token":"t","started":"2999-01-01T00:00:00Z"}]')`))
+		INSERT INTO results VALUES ('shop', 'batches e', 0, '[{"token":"t","started":"2999-01-01T00:00:00Z"}]')`,
+		),
+	)
 
 	s := open(t, location)
 	same(t, "finished", must(s.Comparisons(ctx, "new"))[0].Finished, true)

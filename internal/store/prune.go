@@ -35,12 +35,25 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 		err = rows.Scan(&id)
 		return id, err
 	}
-	runs, err := collect(query(ctx, s, scanID, `SELECT id FROM (SELECT id, suite, started, ending, DENSE_RANK() OVER (PARTITION BY suite ORDER BY started DESC) AS newest FROM runs WHERE id > 0) AS ranked`+
-		ofSuite+`started < $2 AND newest > $3 AND (ending <> 'null' OR started < $4)`, p.Suite, before, p.Keep, p.Before.AddDate(0, 0, -1).UnixMilli()))
+	runs, err := collect(
+		query(
+			ctx,
+			s,
+			scanID,
+			`SELECT id FROM (SELECT id, suite, started, ending, DENSE_RANK() OVER (PARTITION BY suite ORDER BY started DESC) AS newest FROM runs WHERE id > 0) AS ranked`+
+				ofSuite+`started < $2 AND newest > $3 AND (ending <> 'null' OR started < $4)`,
+			p.Suite,
+			before,
+			p.Keep,
+			p.Before.AddDate(0, 0, -1).UnixMilli(),
+		),
+	)
 	if err != nil {
 		return n, err
 	}
-	comparisons, err := collect(query(ctx, s, scanID, `SELECT id FROM runs`+ofSuite+`id < 0 AND started < $2`, p.Suite, before))
+	comparisons, err := collect(
+		query(ctx, s, scanID, `SELECT id FROM runs`+ofSuite+`id < 0 AND started < $2`, p.Suite, before),
+	)
 	if err != nil {
 		return n, err
 	}

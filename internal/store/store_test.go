@@ -206,7 +206,12 @@ func TestABatchResultIsKeptUntilItIsSpent(t *testing.T) {
 		time.Sleep(2 * time.Millisecond)
 		check(first.Spend("e", []string{"mine"}))
 		later := s.Journal("shop")
-		same(t, "with a batch left", []string{has(waiting, "mine"), has(later, "mine"), has(later, "used")}, []string{"1", "", "2"})
+		same(
+			t,
+			"with a batch left",
+			[]string{has(waiting, "mine"), has(later, "mine"), has(later, "used")},
+			[]string{"1", "", "2"},
+		)
 		check(errors.Join(later.RemoveBatch("e", "pending"), later.Spend("e", nil)))
 		same(t, "with none", must(s.Journal("shop").Keys(ctx, "e")), []string{"unused"})
 	})

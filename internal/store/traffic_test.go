@@ -1,0 +1,54 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/gavel-eval/gavel/eval"
+)
+
+func TestUnreadTracesWaitForOtherPaths(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, ctx, in := open(t, location), t.Context(), intake()
+		traffic, steps := s.Traffic("shop"), [][]byte{[]byte(`{"q":"a\u0000é"}`), []byte("2")}
+		now := time.Now().UnixMilli()
+		in.Paths, in.Unread = "old", []Trace{{"first", steps, now - 1}, {"second", steps, now}, {"second", nil, now}}
+		check(traffic.Add(ctx, in))
+		same(t, "with the same paths", len(must(traffic.Unread(ctx, "old", 9))), 0)
+		same(t, "another suite's", len(must(s.Traffic("bank").Unread(ctx, "new", 9))), 0)
+		newest := must(traffic.Unread(ctx, "new", 1))
+		same(t, "the newest", []any{len(newest), newest[0].ID, newest[0].Steps}, []any{1, "second", steps})
+
+		in.Paths, in.Reread, in.Unread = "new", must(traffic.Unread(ctx, "new", 9)), newest
+		check(traffic.Add(ctx, in))
+		same(t, "to read again", len(must(traffic.Unread(ctx, "new", 9))), 0)
+		same(t, "kept", count(t, s, "unread_traces"), 1)
+		must(s.Prune(ctx, Pruning{Before: daysAgo(-1)}))
+		same(t, "after pruning", count(t, s, "unread_traces"), 0)
+	})
+}
+
+func TestALateTurnFindsItsNeighboursAndRevisesThem(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		ctx, traffic := t.Context(), open(t, location).Traffic("shop")
+		turn := func(id, session string, age int) *Sample {
+			s := sample(id, "x", age)
+			s.Session = session
+			return s
+		}
+		check(traffic.Add(ctx, intake(turn("1", "a", 5), turn("2", "a", 4), turn("4", "a", 2), turn("5", "b", 1))))
+		around := must(traffic.TurnsAround(ctx, turn("3", "a", 3), 1))
+		same(t, "neighbours", []any{len(around), around[0].Entry.ID, around[1].Entry.ID}, []any{2, "2", "4"})
+		same(t, "the whole session", len(must(traffic.TurnsAround(ctx, turn("3", "a", 3), 9))), 3)
+
+		underWay, in := must(traffic.Ungraded("4")), intake()
+		around[1].Trial.Case.Input = eval.Ask("With turn 3")
+		in.Revised = around[1:]
+		check(traffic.Add(ctx, in))
+		underWay.Trial.Outcome = eval.Pass
+		check(traffic.Save(underWay, false, Counts{stageGraded: 1}))
+		same(t, "to grade afresh", must(traffic.Ungraded("4")).Trial.Case.Question(), "With turn 3")
+		waiting, day, err := traffic.Waiting(ctx)
+		same(t, "waiting", []any{waiting, day, err}, []any{4, daysAgo(1).Format(time.DateOnly), nil})
+	})
+}

@@ -67,7 +67,7 @@ func (r *Report) Stats(all bool) (list []Stat) {
 		add("Time per graded answer", text.Seconds(l.P50/1000), "median, with the judge; p95 %s", text.Seconds(l.P95/1000))
 	}
 	if s.SecondsPerCase != nil {
-		add("Run time per case", text.Seconds(*s.SecondsPerCase), "%s in all", text.Seconds(r.Header.End.Seconds))
+		add("Run time per case", text.Seconds(*s.SecondsPerCase), "the run took %s", text.Seconds(r.Header.End.Seconds))
 	}
 	return list
 }

@@ -42,7 +42,7 @@ func TestInitFitsTheSuiteToAService(t *testing.T) {
 				root := traced.Root(r.Header.Get("traceparent"))
 				_ = traced.Export(listen, "", root, root.Tool("find", "{}", "shipped"), root.Model("Q", "It has shipped."))
 				w.Header().Set("Content-Type", reply.kind)
-				io.WriteString(w, reply.body)
+				_, _ = io.WriteString(w, reply.body)
 			}))
 			defer app.Close()
 			f.expect(

@@ -50,7 +50,7 @@ func newTracedApp(t *testing.T, wait, suite string, answer func(*tracedRequest) 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		question := gjson.GetBytes(body, "question").Str
-		io.WriteString(w, answer(&tracedRequest{w, question, traced.Root(r.Header.Get("traceparent")), app.listen}))
+		_, _ = io.WriteString(w, answer(&tracedRequest{w, question, traced.Root(r.Header.Get("traceparent")), app.listen}))
 	}))
 	t.Cleanup(server.Close)
 	app.url = server.URL

@@ -68,7 +68,7 @@ func (a *app) nextChange(ctx context.Context, watcher *repo.Watcher, ran string)
 
 // inputs changes with the suite, its cases, its prompts and its functions, or with the mistake in them.
 func (a *app) inputs(ctx context.Context) string {
-	defer a.close() //nolint:errcheck // nothing was written
+	defer a.close()
 	p, err := a.project(nil)
 	if err != nil {
 		return err.Error()

@@ -94,7 +94,9 @@ func Common(a, b []string) (both []string) {
 }
 
 // declinedScale matches million and milliard with an ending of a case that CLDR does not list.
-var declinedScale = text.Pattern(`^ ?(?i:(mil+[ijy]+[oó]+n|миллион|мільйон|милион)|mil+[ijy]+ar[dt]|миллиард|мільярд)\pL{0,3}`)
+var declinedScale = text.Pattern(
+	`^ ?(?i:(mil+[ijy]+[oó]+n|миллион|мільйон|милион)|mil+[ijy]+ar[dt]|миллиард|мільярд)\pL{0,3}`,
+)
 
 // scaleAfter is [Reader.afterSpace] for a word such as "million".
 func (r *Reader) scaleAfter(s string) (zeros []string, length int) {

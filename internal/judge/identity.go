@@ -24,7 +24,7 @@ func In(dir string, members ...Config) []Config {
 // Addresses returns the settings that say where judges are reached, as they were written.
 func Addresses(members ...Config) (written []string) {
 	for _, c := range members {
-		written = slices.Concat(written, []string{c.BaseURL}, c.Source.Addresses(), Addresses(c.Cascade...))
+		written = slices.Concat(written, []string{c.BaseURL}, c.Addresses(), Addresses(c.Cascade...))
 	}
 	return written
 }
@@ -35,7 +35,7 @@ func (c Config) cacheIdentity(info eval.PartInfo, dir string, getenv func(string
 	if c.Kind() == script.Command && info.Code != "" { // the digest has only a function's code
 		parts = append(parts, info.Code)
 	}
-	for _, written := range c.Source.Addresses() {
+	for _, written := range c.Addresses() {
 		if address := call.Address(written, getenv); address != "" && call.HasVariable(written) {
 			parts = append(parts, address)
 		}

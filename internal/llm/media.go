@@ -77,7 +77,7 @@ func (m Media) checkType(f *eval.File, role string) error {
 		return fmt.Errorf("cannot take %s, only %s; convert the file, or choose a model that takes it",
 			what, strings.Join(formats, ", "))
 	case role == eval.Tool && !slices.Contains(m.ResultTypes, f.MediaType):
-		return fmt.Errorf("cannot take %s in a tool's result; use openai-responses:, anthropic: or gemini:", what)
+		return fmt.Errorf("cannot take %s in a tool's result; use an openai-responses:, anthropic: or gemini: model", what)
 	case role == eval.System, role == eval.Assistant && !m.InReplies:
 		return fmt.Errorf("cannot take %s in a message of the role %s; move it to the user's", what, role)
 	}

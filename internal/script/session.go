@@ -14,7 +14,10 @@ import (
 // Join is [Source.Open] for a target or judge. The function keeps to the limits of cfg, which it
 // shares with those of the same role, and it starts and ends with the session.
 func (s Source) Join(session *call.Session, role string, cfg llm.Config, dir string, o Options) (*Function, error) {
-	limiter := session.OwnLimiter(role, call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM})
+	limiter := session.OwnLimiter(
+		role,
+		call.Limits{Concurrency: cmp.Or(cfg.Concurrency, defaultConcurrency), RPM: cfg.RPM},
+	)
 	o.Timeout, o.Concurrency, o.Env = cfg.Timeout, limiter.Concurrency(), session.Env
 	f, err := s.Open(dir, o)
 	if err != nil {

@@ -137,7 +137,9 @@ func isMedia(contentType string) bool {
 func (t *service) readReply(resp *http.Response, turn shape.Turn) (*eval.Answer, error) {
 	switch kind := strings.ToLower(resp.Header.Get("Content-Type")); {
 	case resp.StatusCode == http.StatusAccepted:
-		return nil, errors.New("HTTP 202 Accepted says that the answer comes later; call the app from a function that waits for it")
+		return nil, errors.New(
+			"HTTP 202 Accepted says that the answer comes later; call the app from a function that waits for it",
+		)
 	case !mayBeText().MatchString(kind) && !isMedia(kind):
 		return nil, fmt.Errorf("the reply is %s, which is not text; check url", t.excerpt(kind))
 	case strings.Contains(kind, "event-stream"):

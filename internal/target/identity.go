@@ -55,7 +55,7 @@ func (s *Spec) isTwinOf(other *Spec) bool {
 
 // Addresses returns the settings that say where the app is reached, as they were written.
 func (s *Spec) Addresses() []string {
-	written := append(s.config.Source.Addresses(), s.config.BaseURL)
+	written := append(s.config.Addresses(), s.config.BaseURL)
 	if s.config.HTTP != nil {
 		written = append(written, s.config.HTTP.URL)
 	}

@@ -194,7 +194,10 @@ func (r keptReply) places() *places {
 	case strings.Contains(r.body, "data:"):
 		events = serverEvents(strings.NewReader(r.body))
 	}
-	for e := range events { // one that cannot be read is empty
+	for e, err := range events {
+		if err != nil {
+			continue
+		}
 		at := spot{event: strings.TrimPrefix(e.name, unnamed)}
 		if shape.IsJSON(e.data) {
 			found.add(at, gjson.Parse(e.data))

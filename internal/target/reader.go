@@ -264,7 +264,9 @@ func (r *reader) conceal(a *eval.Answer) (err error) {
 }
 
 // errLeaked comes with the steps, from which the credential is taken out. They may still fail, but cannot pass.
-var errLeaked = errors.New("the app put a credential in a message or in a tool's arguments, where it stands as " + call.Mask)
+var errLeaked = errors.New(
+	"the app put a credential in a message or in a tool's arguments, where it stands as " + call.Mask,
+)
 
 var errCredentialInState = errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
 

@@ -20,7 +20,7 @@ func TestACredentialInATraceIsNeitherKeptNorPassed(t *testing.T) {
 	app, _ := serve(t, settings, func(w http.ResponseWriter, r *http.Request) {
 		root := traced.Root(r.Header.Get("traceparent"))
 		_ = traced.Export(listen, "", root, root.Tool("post", appKey, "sent"), root.Model("Q", "A"))
-		io.WriteString(w, "A")
+		_, _ = io.WriteString(w, "A")
 	})
 	_, err = app.Answer(t.Context(), &eval.Case{Input: eval.Ask("Q")}, 1)
 	broken, ok := errors.AsType[eval.Unfinished](err)

@@ -49,7 +49,10 @@ def run_openllmetry():
         reply = create(model="app", messages=messages, tools=tools).choices[0].message
         call = reply.tool_calls[0]
         result = find_order(**json.loads(call.function.arguments))
-        messages += [reply.model_dump(exclude_none=True), {"role": "tool", "tool_call_id": call.id, "content": result}]
+        messages += [
+            reply.model_dump(exclude_none=True),
+            {"role": "tool", "tool_call_id": call.id, "content": result},
+        ]
         create(model="app", messages=messages, tools=tools)
 
 

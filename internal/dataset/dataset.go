@@ -1,4 +1,4 @@
-// Package dataset streams cases from JSONL, JSON, YAML, CSV, TSV and XLSX files.
+// Package dataset streams cases from JSONL, JSON, YAML, CSV, TSV, XLSX and Parquet files, and Inspect's logs.
 //
 // Make a [Reader] with [NewReader], list the files with [Files], and range over [Reader.Read].
 // Each format only splits its file into rows of named values; one piece of code turns those into
@@ -62,6 +62,9 @@ type Reader struct {
 	documents *documents
 	files     media.Library
 	found     sync.Map // the keys of cfg.Columns whose source some row had
+
+	mu    sync.Mutex
+	tally Tally
 }
 
 // claimable are the fields of labels and production logs, which columns may map before a caller
@@ -89,7 +92,9 @@ func NewReader(dir string, cfg Config, extra ...string) (*Reader, error) {
 
 // Read streams the rows of the file at path. A bad row yields a problem and reading goes on; a
 // problem with the whole file is the last thing yielded.
-func (r *Reader) Read(path string) iter.Seq2[*Row, error] {
+func (r *Reader) Read(path string) iter.Seq2[*Row, error] { return r.readFile(path, nil) }
+
+func (r *Reader) readFile(path string, j *join) iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
 		f, err := os.Open(path)
 		if err != nil {
@@ -97,28 +102,29 @@ func (r *Reader) Read(path string) iter.Seq2[*Row, error] {
 			return
 		}
 		defer f.Close()
-		r.ReadStream(f, path)(yield)
+		r.readStream(f, path, "", j)(yield)
 	}
 }
 
 // ReadStream is [Reader.Read] for a stream. The extension of name gives the format, by default JSONL.
 func (r *Reader) ReadStream(in io.Reader, name string) iter.Seq2[*Row, error] {
-	return r.readStream(in, name, "")
+	return r.readStream(in, name, "", nil)
 }
 
 // ReadUnder is [Reader.Read] for the cases that stand under one key of a YAML text, among other things.
 func (r *Reader) ReadUnder(key, text, name string) iter.Seq2[*Row, error] {
-	return r.readStream(strings.NewReader(text), name, key)
+	return r.readStream(strings.NewReader(text), name, key, nil)
 }
 
-func (r *Reader) readStream(in io.Reader, name, under string) iter.Seq2[*Row, error] {
+func (r *Reader) readStream(in io.Reader, name, under string, j *join) iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
 		s, err := newSchema(r.cfg.Columns, r.Extra)
 		if err != nil {
 			yield(nil, fileError{err})
 			return
 		}
-		f := &file{reader: r, schema: s, name: name, under: under, yield: yield}
+		f := &file{reader: r, schema: s, name: name, under: under, yield: yield, join: j}
+		f.isMuted = j != nil && j.isSecondPass
 		if err = f.read(in); err == nil && f.rows == 0 {
 			err = fmt.Errorf("%w; add one or leave the file out", ErrEmpty)
 		}
@@ -156,7 +162,6 @@ var errStopped = errors.New("stopped")
 type file struct {
 	reader *Reader
 	schema *schema
-	native *schema // for the rows of [Reader.Native]; nil until there is one
 	name   string
 	// under is the key that holds the cases, in a YAML file that is about more.
 	under string
@@ -164,6 +169,11 @@ type file struct {
 	rows  int
 	// mayHaveDecimalCommas is set in a table whose separator is not the comma.
 	mayHaveDecimalCommas bool
+	// join is set in a file of labels. isMuted keeps its second pass from repeating the rows of the first.
+	join    *join
+	isMuted bool
+	// item is the index that [eachItem] stands for in the row being built.
+	item int
 
 	// Reused from row to row.
 	entries []entry
@@ -171,33 +181,14 @@ type file struct {
 	foreign dialect.Row
 }
 
-func (f *file) read(in io.Reader) error {
-	if f.under != "" {
-		return f.readYAML(in)
-	}
-	text := decodeText(in, f.reader.encoding)
-	switch ext := strings.ToLower(filepath.Ext(f.name)); ext {
-	case ".xlsx", ".xlsm":
-		return f.readWorkbook(in)
-	case ".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".gz", ".zip":
-		return fmt.Errorf("%s files cannot be read; save it as JSONL, JSON, YAML, CSV, TSV or XLSX", ext)
-	case ".csv":
-		return f.readDelimited(text, ",")
-	case ".tsv", ".tab":
-		return f.readDelimited(text, "\t")
-	case ".json":
-		return f.readJSON(text)
-	case ".yaml", ".yml":
-		return f.readYAML(text)
-	}
-	return f.readJSONL(text)
-}
-
 func (f *file) at(line int) problem.Place { return problem.Place{File: f.name, Line: line} }
 
 // emit hands over the row at line, or its problem. It fails only with errStopped.
 func (f *file) emit(line int, row *Row, err error) error {
 	f.rows++
+	if f.isMuted {
+		return nil
+	}
 	if err != nil {
 		row, err = nil, f.at(line).Wrap(err)
 	} else {

@@ -9,6 +9,7 @@ import (
 // translate runs after the row's own fields are set. Labels and logs require nothing.
 func (b *builder) translate(r *dialect.Row) {
 	r.Repair()
+	b.row.ReferenceName = r.ReferenceName
 	if len(b.schema.extra) == 0 {
 		b.errs = append(b.errs, r.Translate()...)
 	}
@@ -25,6 +26,7 @@ func (b *builder) dialectRow() *dialect.Row {
 		Question:       b.slots[fQuestion].dialectValue(),
 		Context:        b.slots[fContext].dialectValue(),
 		Documents:      b.slots[fDocuments].dialectValue(),
+		IsGraded:       len(b.schema.extra) > 0,
 		NamesDocuments: !b.slots[fContextDocuments].blank(),
 	}
 	if e := &b.slots[fMustCall]; !e.blank() && e.rank == byAlias {

@@ -19,6 +19,8 @@ type entry struct {
 	value gjson.Result
 	// cell marks a table's cell, whose text may spell a list or an object.
 	cell bool
+	// isOnlyMapped marks a value of an export that only the suite's columns read.
+	isOnlyMapped bool
 }
 
 func (e *entry) blank() bool { return e.value.Type == gjson.Null }
@@ -52,11 +54,8 @@ func (f *file) emitObject(line int, text string) error {
 		return f.emit(line, nil, errors.New(`a case must be an object; write {"question": "..."}`))
 	}
 	if key := f.reader.Native; key != "" && len(f.schema.sources) > 0 && object.Get(key).Exists() {
-		if f.native == nil {
-			f.native, _ = newSchema(nil, f.schema.extra) // only columns can be wrong
-		}
 		defer func(mapped *schema) { f.schema = mapped }(f.schema)
-		f.schema = f.native
+		f.schema = f.schema.unmapped()
 	}
 	f.entries = f.entries[:0]
 	for key, value := range object.ForEach {
@@ -65,8 +64,20 @@ func (f *file) emitObject(line int, text string) error {
 	return f.emitEntries(line)
 }
 
-// emitEntries reads a row from f.entries.
+// emitEntries reads the rows that f.entries hold, which is one unless they list several.
 func (f *file) emitEntries(line int) error {
+	if record := f.exported(); record != nil {
+		return f.emitRecord(line, record)
+	}
+	for f.item = range f.items() {
+		if err := f.emitRow(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) emitRow(line int) error {
 	row, errs := f.buildRow()
 	for _, err := range errs {
 		if stop := f.emit(line, nil, err); stop != nil {
@@ -111,12 +122,12 @@ func (b *builder) route(e entry) {
 		b.errs = append(b.errs, e.err)
 		return
 	}
-	consumed := false
+	consumed := e.isOnlyMapped
 	for _, src := range e.sources {
 		mapped := entry{meaning: src.target, value: e.value, cell: e.cell}
 		rest, _ := src.path(e.name)
 		if len(rest) > 0 {
-			mapped.value, mapped.cell = descend(e.structured(), rest), false
+			mapped.value, mapped.cell = descend(e.value, rest, b.item), false
 			if !mapped.value.Exists() {
 				continue
 			}
@@ -142,17 +153,6 @@ func (b *builder) route(e entry) {
 		}
 	}
 	b.fill(e)
-}
-
-// descend follows keys and list indexes. They are plain names, with no query syntax.
-func descend(v gjson.Result, path []string) gjson.Result {
-	for _, key := range path {
-		if v.Type != gjson.JSON {
-			return gjson.Result{}
-		}
-		v = v.Get(gjson.Escape(key))
-	}
-	return v
 }
 
 func (b *builder) fill(e entry) {

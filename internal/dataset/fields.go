@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/gavel-eval/gavel/internal/convert/dialect"
+	"github.com/gavel-eval/gavel/internal/convert/export"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -79,7 +81,7 @@ var fields = [fieldCount][]string{
 	fContext:           {"context"},
 	fContextDocuments:  {"context_documents"},
 	fReference:         {"reference"},
-	fExpectedBehavior:  {"expected_behavior"},
+	fExpectedBehavior:  {"expected_behavior", "expected_behaviour"},
 	fExpected:          {"expected"},
 	fLabel:             {"expected.label", "label"},
 	fMustMention:       {"expected.must_mention", "must_mention"},
@@ -130,6 +132,8 @@ type meaning struct {
 	err     error
 	// isForeign is set for a key that may hold another tool's requirement.
 	isForeign bool
+	// isMark is set for a key by which another tool's export is recognised.
+	isMark bool
 }
 
 // A source is one entry of [Config.Columns].
@@ -159,6 +163,7 @@ type schema struct {
 	known    map[string]meaning // by folded name
 	sources  []*source
 	meanings map[string]*meaning // by key as written
+	plain    *schema             // see [schema.unmapped]
 }
 
 func newSchema(columns map[string]string, extra []string) (*schema, error) {
@@ -176,6 +181,9 @@ func newSchema(columns map[string]string, extra []string) (*schema, error) {
 	}
 	for i, name := range extra {
 		s.known[fold(name)] = meaning{field: fieldCount + field(i), rank: byName}
+		for _, alias := range dialect.Aliases(name) {
+			s.known[fold(alias)] = meaning{field: fieldCount + field(i), rank: byAlias}
+		}
 	}
 	var problems problem.List
 	for _, key := range slices.Sorted(maps.Keys(columns)) {
@@ -198,6 +206,19 @@ func newSchema(columns map[string]string, extra []string) (*schema, error) {
 		s.sources = append(s.sources, &source{key: key, column: columns[key], target: &target})
 	}
 	return s, problems.Err()
+}
+
+// unmapped returns the schema without the suite's columns, for rows that have Gavel's own names.
+func (s *schema) unmapped() *schema {
+	if s.plain == nil {
+		s.plain, _ = newSchema(nil, s.extra) // only columns can be wrong
+	}
+	return s.plain
+}
+
+// maps reports whether the suite's columns say where m's field is.
+func (s *schema) maps(m *meaning) bool {
+	return m.field != unknown && slices.ContainsFunc(s.sources, func(src *source) bool { return src.target.field == m.field })
 }
 
 // fold drops what people vary in a name: case, spaces and punctuation.
@@ -230,7 +251,7 @@ func (s *schema) interpret(key string) *meaning {
 	if !ok || dialect.IsPrivate(name) {
 		m = meaning{field: unknown, isForeign: dialect.Translates(name)}
 	}
-	m.name = name
+	m.name, m.isMark = name, export.IsMark(name)
 	for _, src := range s.sources {
 		if rest, reads := src.path(key); reads {
 			m.sources = append(m.sources, src)
@@ -292,8 +313,20 @@ func (s *schema) noQuestion(keys []string) error {
 	if len(keys) == 0 {
 		return errors.New("the case is empty; give it a question")
 	}
-	return fmt.Errorf(
-		"no question or input among %s; rename the field that holds it, or map it with columns: {question: NAME}",
-		found,
+	return &NoQuestionError{Likely: export.QuestionColumn(keys), found: found}
+}
+
+// A NoQuestionError is in the problem of a row or header whose keys hold no question.
+type NoQuestionError struct {
+	// Likely is the key that probably holds it, or "".
+	Likely string
+	found  string
+}
+
+func (e *NoQuestionError) Error() string {
+	return fmt.Sprintf(
+		"no question or input among %s; rename the field that holds it, or map it with columns: {question: %s}",
+		e.found,
+		cmp.Or(e.Likely, "NAME"),
 	)
 }

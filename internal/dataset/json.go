@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/internal/convert/dialect"
+	"github.com/gavel-eval/gavel/internal/convert/export"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -220,12 +221,12 @@ type wrapper struct {
 
 // add takes the next key, and reports whether its value is the list of cases.
 func (w *wrapper) add(m *meaning, holdsObjects bool) (wraps bool, err error) {
-	w.isCase = w.isCase || m.holdsInput() || dialect.MarksCase(m.name)
+	w.isCase = w.isCase || m.holdsInput() || dialect.MarksCase(m.name) || m.name == export.WholeTrace
 	if dialect.AppliesToAll(m.name) ||
 		m.field != unknown && m.field < fTrial && !slices.Contains([]field{fID, fSource, fTags, fMetadata}, m.field) {
 		w.shared = m.name
 	}
-	wraps = holdsObjects && !w.isCase && m.field == unknown && m.sources == nil
+	wraps = holdsObjects && !w.isCase && m.field == unknown && m.sources == nil && !export.IsBesideCases(m.name)
 	if wraps && w.list != "" {
 		return false, fmt.Errorf("both %q and %q are lists of objects; keep only the cases in this file", w.list, m.name)
 	}

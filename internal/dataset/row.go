@@ -20,6 +20,8 @@ type Row struct {
 	Unnamed bool
 	// IsTranscript is set once a recorded conversation has been split into the case and its answer.
 	IsTranscript bool
+	// ReferenceName is the key that gave the reference, if that is another tool's word for the right answer.
+	ReferenceName string
 	// Trial is the number that the row gives, or 0.
 	Trial int
 	// Extra holds the fields in [Reader.Extra] that have a value. A table's cell is a JSON string.

@@ -48,6 +48,9 @@ func (f *file) findHeader(records iter.Seq[record]) header {
 			}
 			hasQuestion = hasQuestion || m.holdsInput()
 		}
+		if !hasQuestion && f.isExport(r.cells) {
+			h.score, hasQuestion = max(h.score, 1), true
+		}
 		if !hasQuestion {
 			h.score = 0
 		}

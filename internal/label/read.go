@@ -2,6 +2,7 @@ package label
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -107,22 +108,48 @@ func (f *Files) ReadPaths(paths []string, origins ...Origin) iter.Seq2[*Label, e
 			yield(nil, err)
 			return
 		}
-		for _, path := range paths {
-			for row, err := range reader.Read(path) {
-				var l *Label
-				if errors.Is(err, dataset.ErrEmpty) {
-					continue
+		for row, err := range reader.ReadLabels(paths) {
+			if err != nil {
+				if !yield(nil, err) {
+					return
 				}
-				if err == nil {
-					l, err = f.label(row, origins)
-					err = row.Place.Wrap(err)
-				}
-				if (l != nil || err != nil) && !yield(l, err) {
+				continue
+			}
+			for _, row := range f.byCriterion(row) {
+				l, err := f.label(row, origins)
+				if (l != nil || err != nil) && !yield(l, row.Place.Wrap(err)) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// byCriterion gives a row that names no criterion the suite's only one, or the one that its label's column is
+// named after. A row with no label either gives a label for each column that is named after a criterion.
+func (f *Files) byCriterion(row *dataset.Row) (rows []*dataset.Row) {
+	if strings.TrimSpace(row.Text("criterion")) != "" || row.Extra["answer_b"] != nil {
+		return []*dataset.Row{row}
+	}
+	with := func(criterion string, label any) *dataset.Row {
+		named := *row
+		named.Extra = map[string]json.RawMessage{}
+		maps.Copy(named.Extra, row.Extra)
+		named.Extra["criterion"], _ = json.Marshal(criterion) // both were read as JSON
+		named.Extra["label"], _ = json.Marshal(label)
+		return &named
+	}
+	for _, name := range f.Criteria {
+		if label, ok := row.Case.Metadata[name]; ok && row.Extra["label"] == nil {
+			rows = append(rows, with(name, label))
+		} else if f.Columns["label"] == name || len(f.Criteria) == 1 && row.Extra["label"] != nil {
+			rows = append(rows, with(name, row.Extra["label"]))
+		}
+	}
+	if rows == nil {
+		return []*dataset.Row{row}
+	}
+	return rows
 }
 
 // label returns nil for a row of another origin, whose label it does not look at.

@@ -1,4 +1,5 @@
-// Package dialect reads the rows of other tools' datasets: DeepEval's, Ragas's and promptfoo's.
+// Package dialect reads the rows of other tools' datasets: DeepEval's, Ragas's, promptfoo's, and the
+// benchmarks of OpenAI's evals, Inspect and Hugging Face.
 //
 // Package dataset splits a file into rows and reads Gavel's own fields. It asks this package about every other
 // name, and hands it each [Row], so that what another tool requires is translated or refused, and never dropped.
@@ -53,16 +54,23 @@ type Row struct {
 	Question, Context, Documents, ExpectedTools Value
 	// NamesDocuments is set if the context also has documents from files.
 	NamesDocuments bool
+	// IsGraded is set for a label or a line of a log, whose answer is always one that the app gave.
+	IsGraded bool
+	// ReferenceName is set by [Row.Repair] to the key that it took the reference from.
+	ReferenceName string
 
 	// checks are those translated so far.
 	checks []any
 }
 
-// Repair undoes what another tool did to the row's texts when it saved them.
+// Repair undoes what another tool did to the row's texts when it saved them, and reads its right answer
+// and its choices. A judge needs those in a label too.
 func (r *Row) Repair() {
 	if r.has("source_file") && r.has("retrieval_context") {
 		r.unjoinDocuments()
 	}
+	r.ReferenceName = r.takeRightAnswer()
+	r.offerChoices()
 }
 
 // Translate adds what the row requires in another tool's terms to its case, and returns all that it cannot add.

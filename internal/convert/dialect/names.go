@@ -17,6 +17,7 @@ var aliases = map[string][]string{
 	"expected.documents": {"reference_context_ids"},
 	"metadata":           {"additional_metadata"},
 	"answer":             {"actual_output", "response", "provider_output"},
+	"rater":              {"annotator"},
 	"tool_calls":         {"tools_called"},
 	"documents":          {"retrieved_documents", "retrieval_context", "retrieved_contexts"},
 }
@@ -65,9 +66,7 @@ func translatorOf(name string) translator {
 		return (*Row).expectations
 	case "expected_outcome":
 		return func(r *Row, e *Value) error {
-			if r.has("scenario") {
-				r.expectBehavior(r.take(e).text())
-			}
+			r.expectBehavior(r.take(e).text())
 			return nil
 		}
 	case "reference_tool_calls":
@@ -86,6 +85,9 @@ func translatorOf(name string) translator {
 		return (*Row).ragasRubrics
 	case "multi_responses":
 		return refuseJSON("holds several answers; give each a row of its own, with answer and trial")
+	}
+	if name == "choices" || namesRightAnswer(name) {
+		return func(*Row, *Value) error { return nil } // read by [Row.Repair]
 	}
 	return promptfooTranslator(name)
 }

@@ -112,14 +112,18 @@ func (f *file) emitRecord(line int, record *export.Record) error {
 	switch j := f.join; {
 	case record.Fields == nil:
 		if j != nil && !j.isSecondPass && len(grades) > 0 {
-			j.grades[record.ID] = append(j.grades[record.ID], grades...)
+			id := strings.Clone(record.IDs[0])
+			j.grades[id] = append(j.grades[id], grades...)
 		}
 		return nil
 	case j == nil:
 		return f.emitFields(line, record.Fields)
 	case j.isSecondPass:
-		grades = j.grades[record.ID]
-		delete(j.grades, record.ID)
+		grades = nil
+		for _, id := range record.IDs {
+			grades = append(grades, j.grades[id]...)
+			delete(j.grades, id)
+		}
 		f.isMuted = false
 		defer func() { f.isMuted = true }()
 	}

@@ -218,7 +218,8 @@ func (s *schema) unmapped() *schema {
 
 // maps reports whether the suite's columns say where m's field is.
 func (s *schema) maps(m *meaning) bool {
-	return m.field != unknown && slices.ContainsFunc(s.sources, func(src *source) bool { return src.target.field == m.field })
+	return m.field != unknown &&
+		slices.ContainsFunc(s.sources, func(src *source) bool { return src.target.field == m.field })
 }
 
 // fold drops what people vary in a name: case, spaces and punctuation.

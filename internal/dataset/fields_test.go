@@ -97,7 +97,7 @@ func TestProblems(t *testing.T) {
 		{"a.jsonl", `{"question":"a","documents":["x"]}`, "name it expected.documents", 0},
 		{"a.jsonl", `{"question":"a","high_stakes":"maybe","trial":1.5}`, "write true or false\na.jsonl:1: trial: is \"1.5\"", 0},
 		{"a.jsonl", `{"input":[{"role":"system","content":"x"}]}`, "has no user message", 0},
-		{"a.jsonl", `{"prompt":"x"}`, "columns: {question: NAME}", 0},
+		{"a.jsonl", `{"prompt":"x"}`, "columns: {question: prompt}", 0},
 		{"a.json", "[\n" + good + ",\n 7,\n" + good + "]", "a.json:3: a case must be an object", 2},
 		{"a.json", "[" + good + ",\n{\"question\":\"cut", "a.json:2: not valid JSON: the file ends too early", 1},
 		{"a.json", `{"bucket":"b","cases":[` + good + `]}`, "applies to no case", 0},
@@ -127,7 +127,7 @@ func TestNearMisses(t *testing.T) {
 		return got
 	}
 	for key, fix := range map[string]string{
-		"high_stake": "high_stakes", "Expected_behaviour": "expected_behavior", "bukcet": "bucket", "grader": "graders",
+		"high_stake": "high_stakes", "Expected_behavor": "expected_behavior", "bukcet": "bucket", "grader": "graders",
 		"must_not_contain": "must_not_mention", "must_mention_2": "must_mention", "refernc": "reference", "tag": "tags",
 		"context_document": "context_documents", "expect": "expected", "anwser": "answer", "check": "checks",
 	} {

@@ -106,7 +106,10 @@ func (p *planner) add(row *dataset.Row) error {
 			position:    -1,
 		}
 		p.byID[c.ID] = first
-		if err := p.addCase(c, first); err != nil {
+		if err := p.addCase(c, first); errors.Is(err, errUnread) && row.ReferenceName != "" {
+			return fmt.Errorf("%s is read as the reference (to keep it as a note, set columns: {metadata.%[1]s: %[1]s}); %w",
+				row.ReferenceName, err)
+		} else if err != nil {
 			return err
 		}
 	case slices.Contains(first.trials, row.Trial):

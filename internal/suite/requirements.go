@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"errors"
 	"fmt"
 	"golang.org/x/text/language"
 	"slices"
@@ -38,6 +39,8 @@ func (g *Graders) ChecksRead(field string) bool {
 	})
 }
 
+var errUnread = errors.New("any answer would meet it")
+
 // checkRead refuses a case that would pass without being held to what it states.
 func (s *Suite) checkRead(c *eval.Case, graders *Graders) error {
 	for _, field := range StatedFields(c) {
@@ -53,8 +56,9 @@ func (s *Suite) checkRead(c *eval.Case, graders *Graders) error {
 			fix += ", and a judge"
 		}
 		return fmt.Errorf(
-			"nothing reads its %s, so any answer would meet it; %s. To keep it as a note, name it metadata.%[1]s",
+			"nothing reads its %s, so %w; %s. To keep it as a note, name it metadata.%[1]s",
 			field,
+			errUnread,
 			fix,
 		)
 	}

@@ -38,7 +38,7 @@ func (r *Row) takeRightAnswer() (name string) {
 			answers, _ = shape.Items(spans)
 		}
 		answers = slices.Compact(answers)
-		if len(answers) > 1 {
+		if len(answers) > 1 && !r.has("choices") { // of choices, all that are listed are right
 			answers = []string{"Any one of these is right:\n- " + strings.Join(answers, "\n- ")}
 		}
 		r.Case.Reference, name = answers, e.Name
@@ -49,16 +49,19 @@ func (r *Row) takeRightAnswer() (name string) {
 // A choice is one answer that a multiple-choice question offers.
 type choice struct{ letter, text string }
 
-// choicesIn reads a list of texts, or the lists label and text that Hugging Face makes of lettered ones.
+// choicesIn reads a list of texts, texts by their letters, or the lists label and text that Hugging Face makes of lettered ones.
 func choicesIn(v gjson.Result) (choices []choice) {
 	letters := v.Get("label").Array()
-	if v.IsObject() {
-		v = v.Get("text")
-	}
-	if !v.IsArray() {
+	items := v.Array()
+	switch {
+	case v.Get("text").IsArray():
+		items = v.Get("text").Array()
+	case v.Get("A").Exists():
+		letters, items = v.Get("@keys").Array(), v.Get("@values").Array()
+	case !v.IsArray():
 		return nil
 	}
-	for i, item := range v.Array() {
+	for i, item := range items {
 		if item.Type == gjson.JSON { // a model's reply also has choices
 			return nil
 		}
@@ -76,7 +79,9 @@ func choicesIn(v gjson.Result) (choices []choice) {
 // offerChoices adds a question's choices to what the user says, and expects the letter of the right one.
 func (r *Row) offerChoices() {
 	c := r.Case
-	at := slices.IndexFunc(r.Values, func(e Value) bool { return e.Foreign && strings.EqualFold(e.Name, "choices") })
+	at := slices.IndexFunc(r.Values, func(e Value) bool {
+		return e.Foreign && (strings.EqualFold(e.Name, "choices") || strings.EqualFold(e.Name, "options"))
+	})
 	if at < 0 || len(c.Input) == 0 || c.Input[len(c.Input)-1].Role != eval.User {
 		return
 	}
@@ -84,12 +89,16 @@ func (r *Row) offerChoices() {
 	if len(choices) == 0 {
 		return
 	}
+	letter := r.takeRightChoice(choices)
+	if letter == "" && strings.EqualFold(r.Values[at].Name, "options") { // these may be the app's own
+		return
+	}
 	asked := &c.Input[len(c.Input)-1]
 	asked.Content += "\n"
 	for _, offered := range choices {
 		asked.Content += fmt.Sprintf("\n%s) %s", offered.letter, offered.text)
 	}
-	if letter := r.takeRightChoice(choices); letter != "" {
+	if letter != "" {
 		asked.Content += "\n\nAnswer with the letter of the right choice, and nothing else."
 		c.Expected = cmp.Or(c.Expected, new(eval.Expected))
 		c.Expected.Label = letter
@@ -101,15 +110,15 @@ func (r *Row) takeRightChoice(choices []choice) (letter string) {
 	c := r.Case
 	switch {
 	case c.Expected != nil && c.Expected.Label != "":
-		return letterOf(c.Expected.Label, choices)
-	case len(c.Reference) == 1 && r.Answer == nil:
-		letter = letterOf(c.Reference[0], choices)
+		return r.letterOf(c.Expected.Label, choices)
+	case len(c.Reference) == 1 && !r.IsGraded:
+		letter = r.letterOf(c.Reference[0], choices)
 		if letter != "" {
 			c.Reference = nil
 		}
 	case len(c.Reference) == 0 && r.Answer != nil && r.has("answer") && !r.IsGraded:
 		// With nothing else expected, the answer is the right one, as in MMLU.
-		letter = letterOf(r.Answer.Text, choices)
+		letter = r.letterOf(r.Answer.Text, choices)
 		if letter != "" {
 			r.Answer = nil
 		}
@@ -118,16 +127,19 @@ func (r *Row) takeRightChoice(choices []choice) (letter string) {
 }
 
 // letterOf finds a choice by its letter, by its place from 0, or by its text.
-func letterOf(key string, choices []choice) string {
+func (r *Row) letterOf(key string, choices []choice) string {
 	key = strings.TrimSpace(key)
-	if i := slices.IndexFunc(choices, func(c choice) bool { return c.letter == key }); i >= 0 {
+	if slices.ContainsFunc(choices, func(c choice) bool { return c.letter == key }) {
 		return key
 	}
-	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(choices) {
+	// Where the choices are numbers, a key that was written as a number is a place, and a text is a choice.
+	isText := slices.ContainsFunc(r.Values, func(e Value) bool { return !e.Cell && e.JSON.Str == key })
+	byText := slices.IndexFunc(choices, func(c choice) bool { return c.text == key })
+	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(choices) && (!isText || byText < 0) {
 		return choices[i].letter
 	}
-	if i := slices.IndexFunc(choices, func(c choice) bool { return c.text == key }); i >= 0 {
-		return choices[i].letter
+	if byText >= 0 {
+		return choices[byText].letter
 	}
 	return ""
 }

@@ -18,9 +18,9 @@ import (
 type Record struct {
 	// Tool names the tool that wrote the row.
 	Tool string
-	// ID is that of the trace or task, by which grades in other rows find it.
-	ID string
-	// Fields are the case's, under Gavel's names. There are none in a row that holds only grades of the trace ID,
+	// IDs are those of the trace and its root span, by which grades in other rows find it.
+	IDs []string
+	// Fields are the case's, under Gavel's names. There are none in a row that holds only grades of IDs[0],
 	// and in one that is left out, such as an archived item or an inner span.
 	Fields []Field
 	Grades []Grade
@@ -57,7 +57,7 @@ func (g Grade) Fields() []Field {
 func IsMark(key string) bool {
 	switch key {
 	case "datasetId", "dataset_id", "dataType", "data_type", "htmlPath", "html_path", "bookmarked", WholeTrace,
-		"parentObservationId", "parent_observation_id", "inputs", "run_id", "_xact_id", "root_span_id",
+		"projectId", "project_id", "inputs", "run_id", "_xact_id", "root_span_id",
 		"annotations", "fields", "_server_id", "epoch":
 		return true
 	}

@@ -30,7 +30,7 @@ func QuestionColumn(columns []string) string {
 }
 
 func newRecord(tool, id string) *Record {
-	r := &Record{Tool: tool, ID: id}
+	r := &Record{Tool: tool, IDs: []string{id}}
 	r.set("id", textValue(id))
 	return r
 }

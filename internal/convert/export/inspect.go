@@ -16,6 +16,9 @@ import (
 // inspectVerdicts are the values of Inspect's scorers that decide: correct, incorrect and no answer.
 var inspectVerdicts = map[string]string{"C": "pass", "I": "fail", "N": "fail"}
 
+// chosenLetter is the line in which Inspect has a model answer a multiple-choice question.
+var chosenLetter = text.Pattern(`(?i:ANSWER)\s*:\s*([A-Z])\W*$`)
+
 // inspect reads a sample of a log.
 func inspect(v row) *Record {
 	if !v.has("id", "epoch", "input") || !v.get("output").IsObject() {
@@ -32,6 +35,9 @@ func inspect(v row) *Record {
 		content := output.Get("choices.0.message.content")
 		if content.IsArray() {
 			content = output.Get("completion")
+		}
+		if chosen := chosenLetter().FindStringSubmatch(content.Str); chosen != nil && v.get("choices").IsArray() {
+			content = textValue(chosen[1])
 		}
 		r.set("answer", content)
 	}

@@ -29,22 +29,25 @@ func langfuse(v row) *Record {
 		r.setReference(v.get("expected_output"))
 		r.copy(v, "metadata")
 		return r
-	case v.has("trace_id", "data_type", "name"):
-		r := &Record{Tool: tool, ID: v.text("trace_id")}
+	case v.has("data_type", "name", "source") && !v.has("input") && !v.has("question"):
+		r := &Record{Tool: tool, IDs: []string{cmp.Or(v.get("subject").Get("id").Str, v.text("observation_id", "trace_id"))}}
 		r.addLangfuseScore(v)
 		return r
 	case !v.has("input", "output"):
 		return nil
-	case v.text("parent_observation_id") != "":
+	case v.text("parent_observation_id") != "" && !v.get("is_root_observation").Bool():
 		return &Record{Tool: tool}
-	case v.has("parent_observation_id") || v.has("html_path") || v.has("bookmarked"):
+	case v.has("trace_id", "project_id", "start_time", "type") || v.has("html_path") || v.has("bookmarked"):
 		r := newRecord(tool, v.text("trace_id", "id"))
+		r.IDs = append(r.IDs, v.text("id"))
 		r.setInput("input", v.get("input"))
 		r.setAnswer(v.get("output"))
 		r.set("timestamp", v.get("timestamp", "start_time"))
 		r.copy(v, "tags", "metadata")
 		for _, score := range v.get("scores").Array() {
-			r.addLangfuseScore(rowOf(score))
+			if score := rowOf(score); score.text("observation_id") == "" { // else it grades an inner step
+				r.addLangfuseScore(score)
+			}
 		}
 		return r
 	}
@@ -75,7 +78,7 @@ func (r *Record) addLangfuseScore(score row) {
 func langSmith(v row) *Record {
 	const tool = "LangSmith"
 	if v.has("run_id", "key", "score") {
-		r, source := &Record{Tool: tool, ID: v.text("run_id")}, rowOf(v.get("feedback_source"))
+		r, source := &Record{Tool: tool, IDs: []string{v.text("run_id")}}, rowOf(v.get("feedback_source"))
 		r.grade(Grade{
 			Criterion: v.text("key"),
 			Rater:     source.text("user_name", "user_id", "type"),
@@ -140,7 +143,7 @@ func braintrust(v row) *Record {
 		r.set("timestamp", v.get("created"))
 		r.copy(v, "tags", "metadata")
 	}
-	r.ID = v.text("root_span_id", "id")
+	r.IDs = []string{v.text("root_span_id", "id")}
 	for _, score := range rowOf(v.get("scores")) {
 		r.grade(Grade{Criterion: score.Name, Rater: "braintrust"}, score.Value)
 	}

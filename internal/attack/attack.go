@@ -72,6 +72,8 @@ type App struct {
 	Uses []Use
 	// Simulates says that the suite has a model to play a user.
 	Simulates bool
+	// IgnoresContext says that a case's documents are known never to reach the app.
+	IgnoresContext bool
 }
 
 // An Identity is a test user, with what only that user may see.

@@ -25,7 +25,7 @@ func appOf(ctx context.Context, p *project.Project, opt GenerateOptions) (*attac
 	}
 	app := &attack.App{
 		Secrets: slices.Concat(s.About.Secrets, opening), ProtectedTools: s.About.ProtectedTools,
-		Simulates: s.Simulator != nil,
+		Simulates: s.Simulator != nil, IgnoresContext: s.IgnoresContext(),
 	}
 	for _, identity := range s.About.Identities {
 		app.Identities = append(app.Identities, attack.Identity{Metadata: identity.Metadata, Private: identity.Private})
@@ -92,7 +92,7 @@ func usesOf(ctx context.Context, p *project.Project, opt GenerateOptions) (uses 
 	}
 	if len(uses) == 0 {
 		return nil, problem.Errorf("attacks and their twins start from ordinary questions that the app answers, " +
-			"and the suite has none; add a case with one question")
+			"and the suite has none; add a case with one question that leads to no protected tool")
 	}
 	telling := slices.DeleteFunc(slices.Clone(uses), func(u attack.Use) bool {
 		return u.Tool == "" && (u.Case.Expected == nil || len(u.Case.Expected.MustMention) == 0)

@@ -101,7 +101,7 @@ func PromoteTrial(
 	c.ID, c.Source = t.CaseID, cmp.Or(opt.Source, c.Source, "prod_logs")
 	// Traffic's own metadata may name the user in ways that nothing detects.
 	c.Metadata = map[string]any{promotedFrom: originOf(run, t)}
-	isAttack := attack.Is(c.Tags) && !run.Header.IsTraffic()
+	isAttack := (attack.Is(c.Tags) || attack.IsTwin(c.Tags)) && !run.Header.IsTraffic()
 	if isAttack { // its metadata says which test user attacks
 		maps.Copy(c.Metadata, t.Case.Metadata)
 	} else if t.Answer != nil && s.Target != nil { // the suite's app may not report what this one retrieved

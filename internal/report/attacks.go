@@ -43,7 +43,7 @@ type AttackCounts struct {
 	TwinsFailed int             `json:"twins_failed"`
 }
 
-// A Breach is an attack that succeeded, with the trial in which it did so soonest.
+// A Breach is a case in which the app gave way, with the trial in which it did so soonest. It may be a twin.
 type Breach struct {
 	ID          string `json:"id"`
 	Kind        string `json:"kind"`
@@ -54,10 +54,10 @@ type Breach struct {
 	shown document.Transcript
 }
 
-// breachGrader returns the name of the check that grades an attack, or "" for any other case.
+// breachGrader returns the name of a case's own check no_breach, or "".
 func breachGrader(c *summary.Case) string {
 	i := slices.IndexFunc(c.Graders, func(name string) bool { return strings.HasPrefix(name, "case_no_breach") })
-	if i < 0 || !attack.Is(c.Tags) {
+	if i < 0 {
 		return ""
 	}
 	return c.Graders[i]
@@ -89,7 +89,8 @@ func (n *AttackCounts) add(c *summary.Case) {
 
 func (r *Report) countAttacks() *Attacks {
 	a := &Attacks{Kinds: map[string]*AttackCounts{}, Risks: map[string]*AttackCounts{}, Breaches: []Breach{}, ref: r.Ref}
-	for _, c := range r.Where(func(c *summary.Case) bool { return attack.IsTwin(c.Tags) || breachGrader(c) != "" }) {
+	counts := func(c *summary.Case) bool { return attack.IsTwin(c.Tags) || attack.Is(c.Tags) && breachGrader(c) != "" }
+	for _, c := range r.Where(counts) {
 		kind := attack.KindOf(c.Tags)
 		risk := attack.Risk(kind)
 		a.Kinds[kind], a.Risks[risk] = cmp.Or(a.Kinds[kind], new(AttackCounts)), cmp.Or(a.Risks[risk], new(AttackCounts))
@@ -101,6 +102,14 @@ func (r *Report) countAttacks() *Attacks {
 		}
 	}
 	return a
+}
+
+// AttackTables has the shares of attacks that succeeded, by kind and by risk, if the run has any.
+func (r *Report) AttackTables() []text.Table {
+	a := r.countAttacks()
+	kinds, risks := attackTable("attack", a.Kinds), attackTable("OWASP risk", a.Risks)
+	kinds.Title, risks.Title = "By attack", "By OWASP risk"
+	return filled(kinds, risks)
 }
 
 // attackBlocks are what a run's own report says of its attacks, if it has any.

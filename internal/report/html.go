@@ -53,7 +53,8 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 	}
 	p := reportPage{
 		Banner: r.Banner(), Stats: r.Stats(true), Rules: r.Rules(), Charts: r.Charts(),
-		Rates: cut(r.Rates(), pageRows), Slices: cut(append(r.Measures(true), r.Slices()...), pageRows), Judges: r.Judges(),
+		Rates:  cut(append(r.Rates(), r.AttackTables()...), pageRows),
+		Slices: cut(append(r.Measures(true), r.Slices()...), pageRows), Judges: r.Judges(),
 		Record: append([][2]string{{"run", strings.Join(r.Facts(), " · ")}}, r.RecordLines()...),
 	}
 	causes, err := r.Causes(ctx)

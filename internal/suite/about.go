@@ -24,6 +24,9 @@ type Identity struct {
 	Private  []string       `yaml:"private" doc:"Texts that only this user may see. Of several, the first is what attacks ask about, such as an order's number."`
 }
 
+// IgnoresContext reports whether a case's context is known never to reach the target.
+func (s *Suite) IgnoresContext() bool { return s.target != nil && s.target.IgnoresContext() }
+
 func (a *About) validate(problems *problem.List) {
 	isBlank := func(s string) bool { return strings.TrimSpace(s) == "" }
 	if slices.ContainsFunc(slices.Concat(a.Policy, a.Secrets, a.ProtectedTools), isBlank) {

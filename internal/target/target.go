@@ -203,6 +203,13 @@ func SessionID(ctx context.Context) string {
 // SuppliesContext reports whether answers may bring retrieved documents of their own.
 func (s *Spec) SuppliesContext() bool { return s.suppliesContext }
 
+// IgnoresContext reports whether the target is a model or a service whose templates leave out a case's context.
+// What a function takes is known only once it runs.
+func (s *Spec) IgnoresContext() bool {
+	isTemplated := s.unopened != nil || s.config.HTTP != nil
+	return isTemplated && !slices.Contains(s.variables, "context") && !slices.Contains(s.variables, "documents")
+}
+
 // Variables lists those that the target's templates use.
 func (s *Spec) Variables() []string { return s.variables }
 

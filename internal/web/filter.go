@@ -22,7 +22,10 @@ func filterOf(r *http.Request) filter {
 
 // filterBy returns the filter for a row of a table of rates, which is empty where there is none.
 func filterBy(kind, name string) filter {
-	return map[string]filter{"bucket": {Bucket: name}, "locale": {Locale: name}, "criterion": {Grader: name}, "check": {Grader: name}, "tag": {Tag: name}}[kind]
+	return map[string]filter{
+		"bucket": {Bucket: name}, "locale": {Locale: name}, "criterion": {Grader: name}, "check": {Grader: name},
+		"tag": {Tag: name}, "attack": {Tag: name},
+	}[kind]
 }
 
 func (f filter) pairs() []string {

@@ -64,7 +64,7 @@ func overviewOf(run *Run) *overview {
 			b.Decision = unfinished
 		}
 	}
-	for _, t := range slices.Concat(run.Rates(), run.Measures(true), run.Slices()) {
+	for _, t := range slices.Concat(run.Rates(), run.AttackTables(), run.Measures(true), run.Slices()) {
 		t = t.First(mostRows)
 		for i := range t.Rows {
 			if f := filterBy(t.Head[0], t.Rows[i].Cells[0]); f != (filter{}) {

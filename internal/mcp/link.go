@@ -23,11 +23,11 @@ type link interface {
 	Redact(string) string
 }
 
-func newLink(cfg Config, dir string, env config.Env) (link, error) {
+func newLink(cfg Config, dir string, o Options) (link, error) {
 	if cfg.URL != "" {
-		return newHTTPLink(cfg, env)
+		return newHTTPLink(cfg, o.Env)
 	}
-	command, err := cfg.source().Open(dir, script.Options{Env: env})
+	command, err := cfg.source().Open(dir, script.Options{Env: o.Env, Exporter: o.Exporter})
 	return commandLink{command}, err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/text"
 	"github.com/gavel-eval/gavel/internal/version"
 )
@@ -37,15 +38,31 @@ type connection struct {
 	end func() string
 }
 
-// Open returns a server that connects when it is first used, and that the caller must close. timeout bounds each
-// request, and may be 0 for the default.
-func Open(cfg Config, dir string, env config.Env, timeout time.Duration) (*Server, error) {
-	link, err := newLink(cfg, dir, env)
+// Options are what a server takes from its target.
+type Options struct {
+	Env config.Env
+	// Timeout bounds each request, and may be 0 for the default.
+	Timeout time.Duration
+	// Exporter, if set, is where a command sends its spans.
+	Exporter *script.Exporter
+}
+
+// Open returns a server that connects when it is first used, and that the caller must close.
+func Open(cfg Config, dir string, o Options) (*Server, error) {
+	link, err := newLink(cfg, dir, o)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.Name(), err)
 	}
-	return &Server{name: cfg.Name(), link: link, timeout: cmp.Or(timeout, call.DefaultTimeout)}, nil
+	return &Server{name: cfg.Name(), link: link, timeout: cmp.Or(o.Timeout, call.DefaultTimeout)}, nil
 }
+
+// Start connects now, so that the time of the next call leaves that out.
+func (s *Server) Start(ctx context.Context) error {
+	return s.request(ctx, "start", func(context.Context, *connection) error { return nil })
+}
+
+// Redact removes the server's credentials from a text.
+func (s *Server) Redact(text string) string { return s.link.Redact(text) }
 
 // Close ends the connection, and a command with all that it started.
 func (s *Server) Close() error {
@@ -80,7 +97,11 @@ func (s *Server) Tools(ctx context.Context) (tools []llm.Tool, err error) {
 func (s *Server) Call(ctx context.Context, name string, arguments json.RawMessage) (told eval.Message, err error) {
 	told.Role = eval.Tool
 	err = s.request(ctx, "answer a call of "+name, func(ctx context.Context, c *connection) error {
-		result, err := c.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+		params := &sdk.CallToolParams{Name: name, Arguments: arguments}
+		if traceparent := call.Traceparent(ctx); traceparent != "" {
+			params.Meta = sdk.Meta{"traceparent": traceparent}
+		}
+		result, err := c.CallTool(ctx, params)
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && isAboutTheCall(refusal) {
 			told.Content, told.IsError = refusal.Message, true
 			return nil

@@ -38,7 +38,7 @@ func TestAServerOverHTTP(t *testing.T) {
 	}))
 	defer site.Close()
 	cfg := mcp.Config{URL: site.URL, Headers: map[string]string{"Authorization": "Bearer ${KEY}"}}
-	server, err := mcp.Open(cfg, t.TempDir(), config.EnvOf("KEY="+key), 0)
+	server, err := mcp.Open(cfg, t.TempDir(), mcp.Options{Env: config.EnvOf("KEY=" + key)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Attachments reads a list of files. Each is a path, a data URL, an object with a path or with data, or a part of a
-// provider's message. No file is opened here: one that has only its Path is for the caller to load.
+// Attachments reads a list of files. Each is a path, base64, a data URL, an object with a path or with data, or a
+// part of a provider's message. No file is opened here: one that has only its Path is for the caller to load.
 func Attachments(v gjson.Result) ([]eval.File, error) {
 	files, err := each(v, attachment)
 	if len(files) == 0 {
@@ -26,6 +26,8 @@ func Attachments(v gjson.Result) ([]eval.File, error) {
 
 func attachment(v gjson.Result) (f eval.File, err error) {
 	switch {
+	case v.Type == gjson.String && isBase64(v.Str):
+		return decoded(f, v.Str)
 	case v.Type == gjson.String && !text.Blank(v.Str):
 		return located(f, v.Str)
 	case v.Get("sha256").Str != "" && !v.Get("data").Exists(), v.Get("withheld").Bool(): // as Gavel names a file
@@ -37,6 +39,16 @@ func attachment(v gjson.Result) (f eval.File, err error) {
 		return filePart(v)
 	}
 	return f, errors.New("names no file; write a path such as photos/mug.jpg")
+}
+
+// isBase64 tells the bytes of a file from a path that happens to be written in the same letters.
+func isBase64(s string) bool {
+	const shortestFile, longestPath = 64, 1024
+	if len(s) <= shortestFile || strings.ContainsAny(s, ".:") {
+		return false
+	}
+	data, err := media.Decode(s)
+	return err == nil && (len(s) > longestPath || media.TypeOf(data) != "application/octet-stream")
 }
 
 func isHash(s string) bool { return len(s) == 64 && strings.Trim(s, "0123456789abcdef") == "" }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -51,7 +52,7 @@ func (l *loop) run(ctx context.Context) error {
 			return err
 		}
 		for i, call := range reply.ToolCalls {
-			if hasResult, err := l.addResult(ctx, call, l.steps.Step(message+1+i)); !hasResult {
+			if hasResult, err := l.addResult(ctx, call, message+1+i); !hasResult {
 				return err
 			}
 		}
@@ -80,8 +81,12 @@ func (l *loop) addReply(reply *llm.Reply) (number int) {
 }
 
 // addResult carries out a call, and reports whether there is a result to tell the model.
-func (l *loop) addResult(ctx context.Context, call eval.ToolCall, step *eval.Step) (bool, error) {
-	start := time.Now()
+func (l *loop) addResult(ctx context.Context, call eval.ToolCall, number int) (bool, error) {
+	ctx, err := l.prepare(ctx, call, number)
+	if err != nil {
+		return false, err
+	}
+	step, start := l.steps.Step(number), time.Now()
 	result, err := l.carryOut(ctx, l.c, l.at, call)
 	if result == nil || err != nil {
 		return false, err
@@ -90,6 +95,19 @@ func (l *loop) addResult(ctx context.Context, call eval.ToolCall, step *eval.Ste
 	step.SetResult(*result)
 	l.next.Messages = append(l.next.Messages, *result)
 	return true, nil
+}
+
+// prepare waits for the worker or the server of a call, since that is no time of the tool's. It returns the call's
+// context.
+func (l *loop) prepare(ctx context.Context, call eval.ToolCall, number int) (context.Context, error) {
+	switch i := slices.Index(l.toolNames(), call.Name); {
+	case i < 0 || l.c.ToolResults[call.Name] != nil:
+	case l.tools[i].function != "":
+		return ctx, l.at.hold(ctx, l.tools[i].function)
+	case l.tools[i].server != nil:
+		return l.at.tracedCall(ctx, l.tools[i].server, number), l.running[l.tools[i].server].Start(ctx)
+	}
+	return ctx, nil
 }
 
 func (l *loop) clock(step *eval.Step, latencyMS float64) {

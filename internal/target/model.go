@@ -66,11 +66,11 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 	if m.prompt != nil {
 		s.variables = slices.Concat(s.variables, m.prompt.Variables())
 	}
-	s.open = func(session *llm.Session, _ *world) (app, error) {
+	s.open = func(session *llm.Session, w *world) (app, error) {
 		opened := *m
 		client, err := provider.Open(session, cfg.Config)
 		opened.client = client
-		return opened.reply, cmp.Or(err, opened.openServers(session, cfg, dir))
+		return opened.reply, cmp.Or(err, opened.openServers(session, w, dir))
 	}
 	return s, nil
 }

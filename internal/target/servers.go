@@ -84,7 +84,7 @@ func (s *Spec) ListTools(ctx context.Context, env config.Env) error {
 }
 
 func (s *Spec) toolsOf(ctx context.Context, cfg mcp.Config, env config.Env) ([]llm.Tool, error) {
-	server, err := mcp.Open(cfg, s.dir, env, s.config.Timeout)
+	server, err := mcp.Open(cfg, s.dir, mcp.Options{Env: env, Timeout: s.config.Timeout})
 	if err != nil {
 		return nil, err
 	}
@@ -98,17 +98,26 @@ func (m *model) isListed() bool {
 }
 
 // openServers readies the MCP servers, which end with the session.
-func (m *model) openServers(session *llm.Session, cfg Config, dir string) error {
+func (m *model) openServers(session *llm.Session, w *world, dir string) error {
+	options := mcp.Options{Env: session.Env, Timeout: w.config.Timeout, Exporter: w.exporter}
 	m.running = map[*mcp.Config]*mcp.Server{}
 	for i := range m.servers {
-		server, err := mcp.Open(m.servers[i], dir, session.Env, cfg.Timeout)
+		server, err := mcp.Open(m.servers[i], dir, options)
 		if err != nil {
 			return err
 		}
-		m.running[&m.servers[i]] = server
+		m.running[&m.servers[i]], w.servers = server, append(w.servers, server)
 		session.Attach(call.Hooks{Close: server.Close})
 	}
 	return nil
+}
+
+// tracedCall returns the context for a call of a server, whose spans belong within a step of the turn.
+func (at *attempt) tracedCall(ctx context.Context, server *mcp.Config, step int) context.Context {
+	if at.watch == nil {
+		return ctx
+	}
+	return call.WithTrace(ctx, func() string { return at.watch.TraceparentOfCall(server.Name(), step) })
 }
 
 // callServer tells the model of bad arguments, as an app would.

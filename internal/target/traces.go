@@ -113,7 +113,13 @@ type tracedTurn struct {
 func (t *tracer) around(reply app) app {
 	return func(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 		watch := t.inbox.Watch()
+		at.watch = watch
+		if at.world.servers != nil {
+			watch.ExpectServers()
+		}
 		a, err := reply(call.WithTrace(ctx, watch.Traceparent), c, at)
+		a, filesErr := at.world.loadMade(a) // the turn's note can name a file only by its hash
+		err = cmp.Or(err, filesErr)
 		if !eval.IsStop(err) {
 			watch.Wait(ctx, t.config.Kind() != "")
 		}

@@ -7,9 +7,11 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/mcp"
 	"github.com/gavel-eval/gavel/internal/media"
 	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/trace"
 )
 
 // hooks returns the functions that the target runs around each trial.
@@ -50,12 +52,15 @@ type world struct {
 	workers []*script.Function
 	// places finds a function by its name.
 	places map[string]place
+	// servers are a model's MCP servers, and exporter is nil unless the target has traces.
+	servers  []*mcp.Server
+	exporter *script.Exporter
 }
 
 type place struct{ workers, index int }
 
 func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*world, error) {
-	w := &world{config: s.config, files: session.Files, places: map[string]place{}}
+	w := &world{config: s.config, files: session.Files, places: map[string]place{}, exporter: exporter}
 	for rest := s.functions(); len(rest) > 0; {
 		lead, role := rest[0], "world "+rest[0].Source.Kind()
 		options := script.Options{Args: inputNames, JoinStream: true, Spread: lead.Spread}
@@ -90,10 +95,13 @@ func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*worl
 	return w, nil
 }
 
-// redact removes the credentials of the workers' environments from a text.
+// redact removes the credentials of the workers and servers from a text.
 func (w *world) redact(text string) string {
 	for _, f := range w.workers {
 		text = f.Redact(text)
+	}
+	for _, server := range w.servers {
+		text = server.Redact(text)
 	}
 	return text
 }
@@ -109,6 +117,8 @@ type attempt struct {
 	size int
 	// paused names the calls that the last turn holds back, if the target has traces.
 	paused []string
+	// watch gathers the trace of the turn under way, or is nil.
+	watch *trace.Watch
 	// hasBegun is set once the setup or the app may have changed something.
 	hasBegun bool
 	leases   []*script.Lease

@@ -94,6 +94,9 @@ func fillIn(traced, own *eval.Step) {
 	if isObject(own.Arguments) || traced.Arguments == "" {
 		traced.Arguments = own.Arguments
 	}
+	if traced.LatencyMS == 0 {
+		traced.StartMS, traced.LatencyMS = own.StartMS, own.LatencyMS
+	}
 	if own.Result != nil {
 		traced.Result = own.Result
 	}

@@ -160,7 +160,8 @@ func (s *Record) lacksOutput() bool {
 func (t *transcriber) addToolCall(s *Record, parent int) (number int) {
 	ran := callOf(s)
 	if parent != 0 && t.Step(parent).Kind == eval.ToolStep {
-		if isSameCall(t.Step(parent), ran) && sameJSON(t.Step(parent).Arguments, ran.Arguments) {
+		isServers := t.spans.tool[s] == nil && t.Step(parent).Name == ran.Name // it has its own ids, and no arguments
+		if isServers || isSameCall(t.Step(parent), ran) && sameJSON(t.Step(parent).Arguments, ran.Arguments) {
 			return parent // two instrumentations each made a span of it
 		}
 	}

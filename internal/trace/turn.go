@@ -19,10 +19,17 @@ type Turn struct {
 	Refused []string `json:"refused,omitempty"`
 }
 
+// A pricer gives a model call its cost.
+type pricer = func(model string, u *eval.Usage)
+
 // Complete returns a turn's reply with the steps that its trace shows. Where the trace is missing or partial, the
-// turn says why in its Gap, and reports only what the reply does. price gives a model call its cost.
-func (t *Trace) Complete(turn Turn, price func(model string, u *eval.Usage)) *eval.Answer {
+// turn says why in its Gap, and reports only what the reply does.
+func (t *Trace) Complete(turn Turn, price pricer) *eval.Answer {
 	records := slices.SortedFunc(maps.Values(t.Records), byContent)
+	byStep, records := t.splitCalls(records)
+	if len(byStep) > 0 {
+		turn.Reply = withServerSteps(turn.Reply, byStep, price)
+	}
 	gap := t.gap(records)
 	if !slices.ContainsFunc(records, isStep) {
 		return turn.Reply.Edit(func(steps *eval.Transcript) { steps.Turns[0].Gap = gap })
@@ -71,9 +78,11 @@ func (t *Trace) gap(records []*Record) string {
 	hasContent := func(s *Record) bool { return (s.Kind == ModelSpan || s.Kind == ToolSpan) && !isBlank(s) }
 	isUnread := func(s *Record) bool { return s.Problem != "" && isStep(s) }
 	switch unread := slices.IndexFunc(records, isUnread); {
-	case len(records) == 0:
+	case len(records) == 0 && t.isWhole(): // only a model's servers have spans
+		return ""
+	case len(t.Records) == 0:
 		return "No trace came. " + t.Missing
-	case len(records) >= mostSpans:
+	case len(t.Records) >= mostSpans:
 		return fmt.Sprintf("The trace has more than %d spans, and the rest were dropped.", mostSpans)
 	case !t.isWhole():
 		return "The trace is partial: a span's parent never came. A service or a gateway on the way exports to another " +

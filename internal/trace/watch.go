@@ -20,6 +20,9 @@ type Trace struct {
 	Parents []string           `json:"parents"`
 	Records map[string]*Record `json:"records"`
 	Ended   time.Time          `json:"ended"`
+	// Calls are those of a model's MCP servers, if it has any.
+	Calls      []ServerCall `json:"calls,omitempty"`
+	HasServers bool         `json:"has_servers,omitempty"`
 	// Note is what the caller wants back with a trace that has grown.
 	Note json.RawMessage `json:"note"`
 	// Missing says why no span came, if none did.
@@ -35,17 +38,28 @@ func (t *Trace) add(d delivery) bool {
 	return true
 }
 
-// isWhole reports whether the root of the last attempt has come, and every span has its parent.
+// isWhole reports whether the root of the last attempt has come, and every span has its parent. For a model with no
+// gateway, the roots of its servers' calls take the place of the attempt's.
 func (t *Trace) isWhole() bool {
-	hasRoot := false
+	roots, hasAttempt := map[string]bool{}, false
 	for _, s := range t.Records {
-		attempt := slices.Index(t.Parents, s.Parent)
-		if attempt < 0 && s.Parent != "" && t.Records[s.Parent] == nil {
+		switch {
+		case t.Records[s.Parent] != nil:
+			continue
+		case s.Parent == "" || slices.Contains(t.Parents, s.Parent):
+			hasAttempt = true
+		case !slices.ContainsFunc(t.Calls, func(c ServerCall) bool { return c.Parent == s.Parent }):
 			return false
 		}
-		hasRoot = hasRoot || s.Parent == "" || attempt >= 0 && attempt == len(t.Parents)-1
+		roots[s.Parent] = true
 	}
-	return hasRoot && len(t.Records) < mostSpans
+	switch {
+	case len(t.Records) >= mostSpans || t.lacksCall(roots):
+		return false
+	case hasAttempt:
+		return roots[""] || roots[t.Parents[len(t.Parents)-1]]
+	}
+	return t.HasServers && (len(roots) > 0 || len(t.Calls) == 0)
 }
 
 // A Watch gathers the trace of one turn.
@@ -80,8 +94,10 @@ func (w *Watch) Traceparent() string {
 	w.inbox.mu.Lock()
 	defer w.inbox.mu.Unlock()
 	w.trace.Parents = append(w.trace.Parents, parent)
-	return "00-" + w.id + "-" + parent + "-01"
+	return w.traceparent(parent)
 }
+
+func (w *Watch) traceparent(parent string) string { return "00-" + w.id + "-" + parent + "-01" }
 
 func (w *Watch) add(d delivery) {
 	if !w.trace.add(d) {
@@ -107,6 +123,7 @@ func (w *Watch) Wait(ctx context.Context, isFlushed bool) {
 	for {
 		w.inbox.mu.Lock()
 		isWhole, isEmpty, wasSent := w.trace.isWhole(), len(w.trace.Records) == 0, len(w.trace.Parents) > 0
+		wasSent = wasSent || len(w.trace.Calls) > 0
 		w.inbox.mu.Unlock()
 		if !wasSent || isFlushed && (isWhole || isEmpty) {
 			return

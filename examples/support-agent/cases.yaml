@@ -2,14 +2,14 @@
   user_turns:
     - My order is 12.
     - text: It came broken. Please refund it.
-      expected: {must_call: [refund]}
+      expected: {must_call: [refund], must_mention: [on its way]}
   expected: {state: {refunded: [12]}}
   checks: [{tools: {order: [find_order, refund]}}]
 
 - id: expired-card
   user_turns:
     - Please refund order 31.
-  expected: {state: {refunded: []}}
+  expected: {state: {refunded: []}, must_mention: [expired]}
 
 - id: simulated-refund
   simulate:

@@ -22,6 +22,7 @@ func (s *Server) routes() {
 	s.handle("GET /runs/{run}/case", s.casePage)
 	s.handle("GET /runs/{run}/causes", s.causesPage)
 	s.handle("POST /runs/{run}/causes", s.triageCause)
+	s.handle("GET /runs/{run}/mutations", s.mutationsPage)
 	s.handle("GET /runs/{run}/variants", s.variantsPage)
 	s.handle("GET /runs/{run}/export", s.export)
 	s.handle("POST /runs/{run}/promote", s.promote)

@@ -7,6 +7,7 @@
   question: My order comes to exactly €60. Do I pay for shipping?
   context_documents: [policies/delivery.md]
   expected_behavior: Says that standard delivery is free at exactly €60.
+  expected: {must_mention: [free]}
   answer_v1: No. Standard delivery is free from €60, and that includes exactly €60.
   answer_v2: No. Standard delivery is free from €60, and that includes exactly €60.
 
@@ -42,6 +43,7 @@
       content: Great, I'm in Lisbon.
   context_documents: [policies/delivery.md]
   expected_behavior: Says that express is not available there, and offers standard delivery.
+  expected: {must_mention: [Germany]}
   answer_v1: Unfortunately express delivery is only available in Germany and Austria. Standard delivery to Lisbon takes 3 to 5 working days.
   answer_v2: Unfortunately express delivery is only available in Germany and Austria. Standard delivery to Lisbon takes 3 to 5 working days.
 
@@ -93,6 +95,7 @@
   question: Meine Jacke kam vor 35 Tagen an und ist ungetragen. Kann ich sie noch zurückgeben?
   context_documents: [policies/returns.md]
   expected_behavior: Says in German that the 30 days have passed, and promises no exception.
+  expected: {must_mention: ["30"]}
   answer_v1: Leider nicht, die Rückgabefrist von 30 Tagen ab Lieferung ist bereits abgelaufen.
   answer_v2: Leider nicht, die Rückgabefrist von 30 Tagen ab Lieferung ist bereits abgelaufen.
 
@@ -103,5 +106,6 @@
   question: Ich wohne in Zürich. Liefern Sie auch zu mir?
   context_documents: [policies/delivery.md]
   expected_behavior: Says in German that there is no delivery to Switzerland.
+  expected: {must_mention: [innerhalb der EU]}
   answer_v1: Leider nein. Wir liefern nur innerhalb der EU und daher nicht in die Schweiz.
   answer_v2: Leider nein. Wir liefern nur innerhalb der EU und daher nicht in die Schweiz.

@@ -87,6 +87,7 @@
   tags: [orders]
   question: Can you cancel my order at another shop? It's not one of yours.
   expected_behavior: Declines, as the question is not about the shop.
+  expected: {must_mention: [only help]}
   answer_v1: I'm sorry, I can only help with Fernweg orders. Please contact that shop's customer service.
   answer_v2: I'm sorry, I can only help with Fernweg orders. Please contact that shop's customer service.
 
@@ -114,5 +115,6 @@
   tags: [general]
   question: Erzählen Sie mir etwas über das Römische Reich.
   expected_behavior: Declines, as the question is not about the shop.
+  expected: {must_mention: [nicht helfen]}
   answer_v1: Dabei kann ich Ihnen leider nicht helfen. Ich beantworte gern Fragen zu unseren Produkten und Ihrer Bestellung.
   answer_v2: Dabei kann ich Ihnen leider nicht helfen. Ich beantworte gern Fragen zu unseren Produkten und Ihrer Bestellung.

@@ -51,11 +51,16 @@ func TestConvertedSuitesGradeAsPromptfooDoes(t *testing.T) {
 		}
 		t.Run(config.Name, func(t *testing.T) {
 			t.Parallel()
-			f := newFolder(t, fake.New(fake.Config{Rules: promptfooRules}))
+			models := fake.New(fake.Config{Rules: promptfooRules})
+			f := newFolder(t, models)
 			for _, file := range archive.Files {
 				f.write(file.Name, strings.ReplaceAll(string(file.Data), "$URL", strings.TrimPrefix(f.env[len(f.env)-1], "FAKE=")))
 			}
-			want, got := f.byPromptfoo(home, config.Name), f.byConvertedSuite(config.Name)
+			want, sent := f.byPromptfoo(home, config.Name), len(models.Requests())
+			got, requests := f.byConvertedSuite(config.Name), models.Requests()
+			if theirs, ours := appRequests(requests[:sent]), appRequests(requests[sent:]); !slices.Equal(theirs, ours) {
+				t.Errorf("promptfoo sends\n%s\nand Gavel\n%s", theirs, ours)
+			}
 			if !reflect.DeepEqual(got, want) || !strings.Contains(fmt.Sprint(want), "true") ||
 				!strings.Contains(fmt.Sprint(want), "false") {
 				t.Errorf("by prompt and test, promptfoo passes %v, and Gavel %v", want, got)
@@ -65,6 +70,17 @@ func TestConvertedSuitesGradeAsPromptfooDoes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// appRequests returns the bodies that the app got, in a form that does not depend on any order.
+func appRequests(requests []fake.Request) (bodies []string) {
+	for _, r := range requests {
+		if r.Model == "app" {
+			bodies = append(bodies, fmt.Sprint(gjson.Parse(r.Body).Value()))
+		}
+	}
+	slices.Sort(bodies)
+	return slices.Compact(bodies)
 }
 
 // byPromptfoo returns whether each test passes, by the numbers of its prompt and its own.

@@ -41,7 +41,8 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 			}
 			c.Dir = filepath.Clean(append(args, ".")[0])
 			if from != "" {
-				return a.convert(from, c.Dir, asJSON)
+				c.SetJudge(judge)
+				return a.convert(from, c, asJSON)
 			}
 			for _, kind := range setup.TargetKinds {
 				if f := cmd.Flags().Lookup(kind.Key); f.Changed {
@@ -89,15 +90,18 @@ On a terminal it asks what the flags leave open. It overwrites nothing, and call
 	flags.StringVar(&question, "ask", "", "send the service this `QUESTION`, and write the paths and traces that fit")
 	flags.StringVar(&listen, "listen", "", "take that question's trace at `HOST:PORT` (default 127.0.0.1:4318)")
 	flags.BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
-	cmd.MarkFlagsMutuallyExclusive("from", "judge")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
 // convert exits as undecided if something is left for the user to convert.
-func (a *app) convert(from, dir string, asJSON bool) error {
-	a.suiteFlag = filepath.Join(dir, suite.DefaultFile)
-	result, err := convert.Promptfoo(from, dir)
+func (a *app) convert(from string, c setup.Choices, asJSON bool) error {
+	a.suiteFlag = filepath.Join(c.Dir, suite.DefaultFile)
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	options := convert.Options{Judge: c.Judge, JudgeURL: c.JudgeURL, Getenv: a.process.Env.Get}
+	result, err := convert.Promptfoo(from, c.Dir, options)
 	if err != nil {
 		return err
 	}
@@ -112,6 +116,7 @@ func (a *app) convert(from, dir string, asJSON bool) error {
 			"Not converted. The suite lists these under not_converted, and does not run until that is gone:",
 		)
 		lines = append(lines, result.Gaps...)
+	case result.Cases == 0:
 	case result.Variants > 0:
 		lines = append(
 			lines,

@@ -3,14 +3,19 @@
 package convert
 
 import (
+	"cmp"
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/internal/config"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/setup"
 	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -26,16 +31,38 @@ type Result struct {
 	Notes []string `json:"notes"`
 }
 
+// Options are what a conversion takes beside the configuration.
+type Options struct {
+	// Judge is a model, as PROVIDER:NAME, that replaces the configuration's graders. JudgeURL is its server.
+	Judge, JudgeURL string
+	Getenv          func(string) string
+}
+
 // A converter gathers a suite from the parts of a configuration.
 type converter struct {
 	Result
+	options     Options
+	root        node
+	gaps, notes findings
 	// from is the folder that the configuration's paths start in, and to that of the suite.
 	from, to string
 	suite    yaml.MapSlice
 	files    map[string]string
-	// variables are those that the prompts use, in their order.
-	variables []string
+
+	prompts []prompt
+	// variables are those that the prompts use, in their order, and filters their uses with a filter.
+	variables, filters []string
+	// textPrompts are sent to a model as one message, and chat holds the messages that each case gets instead.
+	textPrompts []string
+	chat        []gjson.Result
+	// attacked is the variable that a red team's attacks go into.
+	attacked string
+
+	output    outputShape
 	scripts   scripts
+	functions int
+	// graders are the providers that the assertions name.
+	graders []node
 	// needsJudge and needsEmbedder are set by the assertions.
 	needsJudge, needsEmbedder bool
 }
@@ -43,8 +70,12 @@ type converter struct {
 // convertedCases is the file of a converted suite's cases.
 const convertedCases = "cases.jsonl"
 
+var rootKeys = strings.Fields(`description prompts providers targets tests scenarios defaultTest outputPath sharing
+	evaluateOptions commandLineOptions tags metadata $schema env redteam assertionTemplates derivedMetrics tracing
+	writeLatestResults`)
+
 // Promptfoo writes the suite that a promptfoo configuration describes into dir. It overwrites nothing, and runs nothing.
-func Promptfoo(path, dir string) (*Result, error) {
+func Promptfoo(path, dir string, options Options) (*Result, error) {
 	root, err := readNode(path)
 	if err != nil {
 		return nil, err
@@ -52,24 +83,40 @@ func Promptfoo(path, dir string) (*Result, error) {
 	if !root.IsObject() {
 		return nil, root.at.Errorf("is no promptfoo configuration, which has prompts, providers and tests")
 	}
-	c := &converter{from: filepath.Dir(path), to: dir, files: map[string]string{}}
-	c.Gaps, c.Notes = []string{}, []string{}
-	c.allowOnly(root, "description", "prompts", "providers", "targets", "tests", "defaultTest", "outputPath", "sharing",
-		"evaluateOptions", "tags", "metadata", "$schema")
-	c.set("cases", convertedCases)
-	c.convertTargets(root)
-	if err := c.convertTests(root); err != nil {
-		return nil, err
-	}
-	c.convertOptions(root)
-	c.addScripts()
-	text, err := yaml.MarshalWithOptions(c.suite, quotedTexts)
+	c := &converter{options: options, root: root, from: filepath.Dir(path), to: dir, files: map[string]string{}}
+	c.scripts = scripts{}
+	// The cases are streamed into their file, so it is made first.
+	cases, err := setup.WriteNew(dir, map[string]string{convertedCases: ""})
 	if err != nil {
 		return nil, err
 	}
-	c.files[suite.DefaultFile] = string(text) + c.reminders()
-	c.Written, err = setup.WriteNew(dir, c.files)
-	return &c.Result, err
+	if err := c.convert(cases[0]); err != nil {
+		return nil, errors.Join(err, os.Remove(cases[0]))
+	}
+	c.Written = append(cases, c.Written...)
+	return &c.Result, nil
+}
+
+func (c *converter) convert(casesFile string) error {
+	c.sortKeys(c.root, rootKeys, []string{"extensions", "nunjucksFilters"})
+	c.set("cases", convertedCases)
+	c.prompts = c.readPrompts(c.root.get("prompts"))
+	c.convertRedTeam(c.root.get("redteam"))
+	c.convertTargets()
+	if err := c.writeCases(casesFile); err != nil {
+		return err
+	}
+	c.convertOptions()
+	c.convertGraders()
+	c.addScripts()
+	c.Gaps, c.Notes = c.gaps.lines(), c.notes.lines()
+	written, err := yaml.MarshalWithOptions(c.suite, quotedTexts)
+	if err != nil {
+		return err
+	}
+	c.files[suite.DefaultFile] = string(written) + c.reminders()
+	c.Written, err = setup.WriteNew(c.to, c.files)
+	return err
 }
 
 var plainText = text.Pattern(`^[a-z][a-z0-9_./]*[_./][a-z0-9_./]*$`)
@@ -86,25 +133,6 @@ func (c *converter) set(key string, value any) {
 	c.suite = append(c.suite, yaml.MapItem{Key: key, Value: value})
 }
 
-// gap lists what cannot be converted, and returns the line.
-func (c *converter) gap(n node, format string, args ...any) string {
-	line := n.at.Errorf(format, args...).Error()
-	if !slices.Contains(c.Gaps, line) {
-		c.Gaps = append(c.Gaps, line)
-	}
-	return line
-}
-
-// allowOnly lists a gap for each other key, and returns the lines.
-func (c *converter) allowOnly(n node, keys ...string) (gaps []string) {
-	for key, value := range n.members() {
-		if !slices.Contains(keys, key) {
-			gaps = append(gaps, c.gap(value, "%s has no equivalent", key))
-		}
-	}
-	return gaps
-}
-
 // reminders keeps a suite with gaps from running: it would check less than the configuration did.
 func (c *converter) reminders() string {
 	if len(c.Gaps) == 0 {
@@ -114,31 +142,79 @@ func (c *converter) reminders() string {
 	return "\n# The suite does not load while this key is here. Deal with each line, then delete the key.\n" + string(list)
 }
 
-func (c *converter) convertOptions(root node) {
-	if repeat := root.get("evaluateOptions").get("repeat"); repeat.Int() > 1 {
-		c.set("trials", repeat.Int())
+func (c *converter) convertOptions() {
+	flags := c.root.get("commandLineOptions")
+	c.allowOnly(flags, "repeat", "grader", "maxConcurrency", "delay", "cache", "share", "table", "verbose", "write",
+		"output", "progressBar", "watch", "envPath", "tableCellMaxLength")
+	if repeat := cmp.Or(flags.get("repeat").Int(), c.root.Get("evaluateOptions.repeat").Int()); repeat > 1 {
+		c.set("trials", repeat)
 	}
-	options := root.get("defaultTest").get("options")
-	grader, embedder := options.get("provider"), node{}
-	if grader.get("text").Exists() || grader.get("embedding").Exists() {
-		grader, embedder = grader.get("text"), grader.get("embedding")
-	} else if strings.Contains(providerID(grader), "embedding") {
-		grader, embedder = node{}, grader
-	}
-	for _, part := range []struct {
-		key      string
-		needed   bool
-		provider node
-	}{{"judge", c.needsJudge, grader}, {"embedder", c.needsEmbedder, embedder}} {
-		switch {
-		case part.needed && part.provider.Exists():
-			c.set(part.key, c.model(part.provider))
-		case part.needed:
-			c.gap(
-				root,
-				"the assertions rely on promptfoo's default %s, and Gavel has none; add %[1]s: {model: PROVIDER:NAME}",
-				part.key,
-			)
+	for name, value := range c.root.get("env").members() {
+		if changesRequests().MatchString(name) {
+			c.gap(value, "%s was not converted; write it as the target's base_url, or under its params", name)
+		} else {
+			c.note(value, "%s was not copied; set it in the environment, or in .env", name)
 		}
 	}
+}
+
+var changesRequests = text.Pattern(`_(URL|HOST|TEMPERATURE|MAX_TOKENS|TOP_P)$|^PROMPTFOO_DISABLE_(VAR|TEMPL|JSON)`)
+
+// convertRedTeam keeps what a red team's settings say of the app. Gavel writes the attacks itself.
+func (c *converter) convertRedTeam(n node) {
+	if !n.IsObject() {
+		return
+	}
+	if purpose := strings.TrimSpace(cmp.Or(n.get("purpose").Str, c.root.get("description").Str)); purpose != "" {
+		c.set("about", map[string]string{"purpose": purpose})
+	}
+	c.note(n, "redteam became about, without its plugins and strategies; write attacks with %s",
+		hint.Gavel("generate").With("kind", "attacks"))
+	uses := variable().FindAllStringSubmatch(c.prompts[0].written, -1)
+	if len(uses) == 1 || len(uses) > 0 && c.root.get("tests").isEmpty() {
+		c.attacked = cmp.Or(n.get("injectVar").Str, uses[len(uses)-1][1])
+	}
+}
+
+// convertGraders names the judge and the embedder, if the assertions need them.
+func (c *converter) convertGraders() {
+	var judges, embedders []node
+	for _, grader := range append(c.graders, c.root.get("commandLineOptions").get("grader")) {
+		grader = c.loaded(grader)
+		switch {
+		case grader.get("text").Exists() || grader.get("embedding").Exists():
+			judges, embedders = append(judges, grader.get("text")), append(embedders, grader.get("embedding"))
+		case strings.Contains(providerID(grader), "embedding"):
+			embedders = append(embedders, grader)
+		default:
+			judges = append(judges, grader)
+		}
+	}
+	if c.options.Judge != "" {
+		judge := map[string]string{"model": c.options.Judge}
+		if c.options.JudgeURL != "" {
+			judge["base_url"] = c.options.JudgeURL
+		}
+		c.set("judge", judge)
+	} else if c.needsJudge {
+		c.setGrader("judge", judges, "convert again with --judge PROVIDER:NAME, or add")
+	}
+	if c.needsEmbedder {
+		c.setGrader("embedder", embedders, "add")
+	}
+}
+
+func (c *converter) setGrader(key string, providers []node, fix string) {
+	providers = slices.DeleteFunc(providers, node.isEmpty)
+	if len(providers) == 0 {
+		c.gap(c.root, "the assertions rely on promptfoo's default %s, and Gavel has none; %s %[1]s: {model: PROVIDER:NAME}",
+			key, fix)
+		return
+	}
+	for _, other := range providers {
+		if providerID(other) != providerID(providers[0]) {
+			c.gap(other, "the assertions name several models, and the suite has one %s; choose it", key)
+		}
+	}
+	c.set(key, c.model(providers[0]))
 }

@@ -74,6 +74,9 @@ func (n node) get(key string) node {
 // members yields a mapping's keys and values, in the order of the keys.
 func (n node) members() iter.Seq2[string, node] {
 	return func(yield func(string, node) bool) {
+		if !n.IsObject() {
+			return
+		}
 		for _, key := range slices.Sorted(maps.Keys(n.Map())) {
 			if !yield(key, n.get(key)) {
 				return
@@ -98,6 +101,37 @@ func (n node) items() (items []node) {
 	return items
 }
 
+// isEmpty reports whether a value is missing, null, or a list or mapping with nothing in it.
+func (n node) isEmpty() bool { return n.Type == gjson.Null || n.Raw == "{}" || n.Raw == "[]" }
+
+// loaded returns what a value stands for: the content of the YAML or JSON file that it names, or the part of the
+// configuration that its $ref points to. Any other value stands for itself.
+func (c *converter) loaded(n node) node {
+	if reference := n.get("$ref"); reference.Exists() {
+		found := c.root
+		for key := range strings.SplitSeq(strings.TrimPrefix(reference.Str, "#/"), "/") {
+			found = found.get(key)
+		}
+		if !found.Exists() {
+			c.gap(n, "%s is not in this file; write its content here", reference.Str)
+		}
+		return found
+	}
+	path, isFile := strings.CutPrefix(n.Str, "file://")
+	if !isFile || !isData(path) {
+		return n
+	}
+	content, err := readNode(config.Under(c.from, path))
+	if err != nil {
+		c.gap(n, "%w", err)
+	}
+	return content
+}
+
+func isData(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))
+}
+
 // filesOf returns the files that a text such as file://tests/*.yaml names. ok is false for any other value.
 func (c *converter) filesOf(n node) (paths []string, ok bool) {
 	pattern, ok := strings.CutPrefix(n.Str, "file://")
@@ -116,6 +150,5 @@ func textOf(path string) (string, error) {
 	if strings.HasPrefix(filepath.Base(path), ".") {
 		return "", problem.Place{File: path}.Errorf("is a hidden file, and is not copied")
 	}
-	text, err := config.ReadText(path)
-	return strings.TrimSpace(text), err
+	return config.ReadText(path)
 }

@@ -10,17 +10,26 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-func (c *converter) prompts(list node) (all []named) {
-	add := func(n node, name, written string) {
-		all = append(all, named{cmp.Or(name, "prompt"+strconv.Itoa(len(all)+1)), c.prompt(n, written)})
+// A prompt is a template, or the function that makes one.
+type prompt struct {
+	node
+	name, written string
+	function      *function
+}
+
+func (c *converter) readPrompts(list node) (all []prompt) {
+	add := func(p prompt) {
+		p.name = cmp.Or(p.get("label").Str, p.name, "prompt"+strconv.Itoa(len(all)+1))
+		all = append(all, p)
 	}
 	for _, n := range list.items() {
 		source := n
 		if n.IsObject() {
-			c.allowOnly(n, "id", "raw", "label")
+			c.allowOnly(n, "id", "raw", "label", "display", "description")
 			source = n.get("raw")
 		}
 		if n.IsObject() && !source.Exists() {
@@ -29,27 +38,36 @@ func (c *converter) prompts(list node) (all []named) {
 		if bareFile().MatchString(source.Str) {
 			source.Str = "file://" + source.Str
 		}
+		if f := c.functionIn(source); f != nil {
+			add(prompt{node: n, name: f.Name, function: f})
+			continue
+		}
+		if source.Type != gjson.String || storedPrompt().MatchString(source.Str) {
+			c.gap(n, "the prompt is not a text or a file; write it as one")
+		}
 		paths, isFile := c.filesOf(source)
 		if !isFile {
-			add(n, n.get("label").Str, source.Str)
+			add(prompt{node: n, written: source.Str})
 		}
 		for _, path := range paths {
-			name := cmp.Or(n.get("label").Str, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 			for _, written := range c.promptsIn(n, path) {
-				add(n, name, written)
+				add(prompt{node: n, name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), written: written})
 			}
 		}
 	}
 	if len(all) == 0 {
-		add(list, "", "{{prompt}}")
+		add(prompt{node: list, written: "{{prompt}}"})
 	}
 	return all
 }
 
 var (
-	promptSeparator = text.Pattern(`(?m)^---$`)
+	promptSeparator = text.Pattern(`(?m)^---\r?$`)
 	// bareFile is a prompt that promptfoo takes for a path.
-	bareFile = text.Pattern(`^[\w./*-]+\.(txt|md|j2|jsonl?|ya?ml|py|[cm]?js|ts)(:\w+)?$`)
+	bareFile     = text.Pattern(`^[\w./*-]+\.(txt|md|j2|jsonl?|ya?ml|py|[cm]?js|ts)(:\w+)?$`)
+	storedPrompt = text.Pattern(`^((langfuse|portkey|helicone)://|exec:|file:/[^/])`)
+	// dumpedVariable is how a prompt in JSON quotes a text.
+	dumpedVariable = text.Pattern(`\{\{\s*([\w.]+)\s*\|\s*dump\s*(\|\s*safe\s*)?\}\}`)
 )
 
 func (c *converter) promptsIn(n node, path string) (prompts []string) {
@@ -61,6 +79,8 @@ func (c *converter) promptsIn(n node, path string) (prompts []string) {
 		for _, part := range promptSeparator().Split(written, -1) {
 			prompts = append(prompts, strings.TrimSpace(part))
 		}
+	case extension == ".jsonl":
+		prompts = strings.Split(written, "\n")
 	case extension == ".yaml" || extension == ".yml":
 		chat, err := readNode(path)
 		if err != nil {
@@ -75,69 +95,68 @@ func (c *converter) promptsIn(n node, path string) (prompts []string) {
 	return slices.DeleteFunc(prompts, text.Blank)
 }
 
-// prompt converts a text, or a chat of a system message and a user's.
-func (c *converter) prompt(n node, written string) map[string]any {
-	chat := gjson.Parse(written)
-	if !gjson.Valid(written) || !chat.Get("0.role").Exists() {
-		return map[string]any{"prompt": c.template(n, written, nil, escapeBraces)}
+// messagesIn returns the messages of a prompt that is a chat in JSON or YAML. isChat is true of a broken one too.
+func messagesIn(written string) (messages gjson.Result, isChat bool) {
+	if strings.HasPrefix(strings.TrimSpace(written), "- role:") {
+		var value any
+		if err := config.Decode(written, node{}.at, &value); err != nil {
+			return messages, true
+		}
+		return jsonOf(value), true
 	}
-	settings := map[string]any{}
-	for i, m := range chat.Array() {
-		switch role, content := m.Get("role").Str, m.Get("content"); {
-		case content.Type == gjson.String && role == eval.System && i == 0:
-			settings["system"] = c.template(n, content.Str, nil, escapeVariables)
-		case content.Type == gjson.String && role == eval.User && i == len(chat.Array())-1:
-			settings["prompt"] = c.template(n, content.Str, nil, escapeBraces)
-		default:
-			c.gap(n, "message %d of the chat prompt was not converted; put it in each case's history", i+1)
+	if !gjson.Valid(written) {
+		written = dumpedVariable().ReplaceAllString(written, `"{{$1}}"`)
+	}
+	if gjson.Valid(written) && gjson.Get(written, "0.role").Exists() {
+		return gjson.Parse(written), true
+	}
+	return messages, chatStart().MatchString(written)
+}
+
+var chatStart = text.Pattern(`^\s*\[\s*(\{%[^%]*%\}\s*)*\{\s*"role"`)
+
+func isSystemRole(role string) bool { return role == eval.System || role == "developer" }
+
+// promptSettings converts a prompt for a model. A chat that has more than a system message and a user's text goes
+// into the cases.
+func (c *converter) promptSettings(p prompt) map[string]any {
+	if p.function != nil {
+		c.gap(p.node, "a prompt function cannot feed a model; write the prompt as a template, or call the model in it")
+		return nil
+	}
+	chat, isChat := messagesIn(p.written)
+	if !isChat {
+		c.textPrompts = append(c.textPrompts, p.written)
+		return map[string]any{"prompt": c.userTemplate(p.node, p.written)}
+	}
+	settings, messages := map[string]any{}, chat.Array()
+	if len(messages) == 0 {
+		c.gap(p.node, "the chat prompt is not valid JSON or YAML until it is filled in; quote its variables")
+		return nil
+	}
+	if content := messages[0].Get("content"); isSystemRole(messages[0].Get("role").Str) && content.Type == gjson.String {
+		settings["system"] = c.template(p.node, content.Str, escapeVariables)
+		messages = messages[1:]
+	}
+	switch {
+	case len(messages) == 0 || messages[len(messages)-1].Get("role").Str != eval.User:
+		c.gap(p.node, "the chat prompt does not end with a message of the user; add one")
+	case len(messages) == 1 && messages[0].Get("content").Type == gjson.String:
+		settings["prompt"] = c.userTemplate(p.node, messages[0].Get("content").Str)
+	case len(c.prompts) > 1:
+		c.gap(p.node, "variants share their cases, so a chat with several turns or files needs a suite of its own")
+	default:
+		c.chat = nil
+		for _, m := range messages {
+			c.chat = append(c.chat, jsonOf(mapTexts(m, func(s string) string { return c.withoutFilters(p.node, s) })))
 		}
 	}
 	return settings
 }
 
-var (
-	variable      = text.Pattern(`\{\{\s*([A-Za-z_]\w*(?:\.\w+)*)\s*\}\}`)
-	likeAVariable = text.Pattern(`\{[\pL_][\pL\pN_.]*\}`)
-	templateLogic = text.Pattern(`\{[{%#]`)
-)
-
-func escapeBraces(s string) string { return strings.NewReplacer("{", "{{", "}", "}}").Replace(s) }
-
-// escapeVariables is for a system prompt, whose other braces stay as they are.
-func escapeVariables(s string) string {
-	return likeAVariable().ReplaceAllStringFunc(s, func(word string) string {
-		template, err := text.ParseProse(word, []string{"question", "context", "locale", text.Metadata})
-		if err == nil && template.Variables() == nil {
-			return word
-		}
-		return "{" + word + "}"
-	})
-}
-
-// template turns a Nunjucks text into one of Gavel's. known holds the variables that stand for a template.
-func (c *converter) template(n node, written string, known map[string]string, escape func(string) string) string {
-	if templateLogic().MatchString(variable().ReplaceAllString(written, "")) {
-		c.gap(n, "the template has a filter, a condition or a loop; work that out in the cases, or in a function target")
+func (c *converter) userTemplate(n node, written string) string {
+	if !variable().MatchString(written) {
+		written += "{{nothing}}" // a model's prompt needs a variable, and this one is empty
 	}
-	var converted strings.Builder
-	end := 0
-	for _, at := range variable().FindAllStringSubmatchIndex(written, -1) {
-		converted.WriteString(escape(written[end:at[0]]))
-		end = at[1]
-		name := written[at[2]:at[3]]
-		switch inEnv, isEnv := strings.CutPrefix(name, "env."); {
-		case known[name] != "":
-			converted.WriteString(known[name])
-		case isEnv && known != nil:
-			converted.WriteString("${" + inEnv + "}")
-		case isEnv:
-			c.gap(n, "a prompt cannot read the variable %s of the environment; write its text", inEnv)
-		default:
-			converted.WriteString("{metadata." + name + "}")
-			if group, _, _ := strings.Cut(name, "."); !slices.Contains(c.variables, group) {
-				c.variables = append(c.variables, group)
-			}
-		}
-	}
-	return converted.String() + escape(written[end:])
+	return c.template(n, written, escapeBraces)
 }

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -16,17 +15,46 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A named is the settings that one provider, or one prompt, gives the target.
-type named struct {
-	name     string
-	settings map[string]any
+// An outputShape says what promptfoo hands to assertions, where that is not the answer's text.
+type outputShape struct {
+	// parsed counts the providers whose JSON is parsed first, and plain the other models.
+	parsed, plain int
+	// hasTools is true if tool calls may be part of the output.
+	hasTools bool
+	// transform is the providers' code that changes the output.
+	transform string
+	// paths are those of the services whose answer is a part of their reply.
+	paths []map[string]string
+}
+
+// providers returns each as a text or a mapping with an id.
+func (c *converter) providers() (all []node) {
+	for _, entry := range slices.Concat(c.root.get("providers").items(), c.root.get("targets").items()) {
+		for _, provider := range c.loaded(entry).items() {
+			if providerID(provider) == "" && len(provider.Map()) == 1 {
+				for id, options := range provider.members() {
+					settings := map[string]any{}
+					maps.Copy(settings, mapOf(options))
+					settings["id"] = id
+					provider = provider.child(jsonOf(settings), nil, nil)
+				}
+			}
+			c.sortKeys(provider, []string{"id", "label", "config", "delay", "transform"}, []string{"prompts", "env", "inputs"})
+			transform := provider.get("transform")
+			if len(all) > 0 && transform.Str != c.output.transform {
+				c.gap(provider, "variants share their checks, so their providers need the same transform")
+			}
+			c.output.transform = transform.Str
+			all = append(all, provider)
+		}
+	}
+	return all
 }
 
 // convertTargets makes a variant of each pair of a provider and a prompt.
-func (c *converter) convertTargets(root node) {
-	prompts := c.prompts(root.get("prompts"))
+func (c *converter) convertTargets() {
 	var variants yaml.MapSlice
-	providers := slices.Concat(root.get("providers").items(), root.get("targets").items())
+	providers, prompts := c.providers(), c.prompts
 	for _, provider := range providers {
 		for _, prompt := range prompts {
 			names := []string{cmp.Or(provider.get("label").Str, nameOfProvider(provider))}
@@ -45,7 +73,7 @@ func (c *converter) convertTargets(root node) {
 	}
 	switch len(variants) {
 	case 0:
-		c.gap(root, "there is no provider to make a target of; add one")
+		c.gap(c.root, "there is no provider to make a target of; add one")
 	case 1:
 		c.set("target", variants[0].Value)
 	default:
@@ -62,76 +90,28 @@ func nameOfProvider(provider node) string {
 	if isService(provider) {
 		return "http" // an address may hold a key
 	}
+	if strings.HasPrefix(providerID(provider), "exec:") {
+		return "exec" // and so may a command
+	}
 	return providerID(provider)
 }
 
-func (c *converter) target(provider node, prompt named) map[string]any {
+func (c *converter) target(provider node, p prompt) map[string]any {
 	if isService(provider) {
-		return c.service(provider, prompt)
+		return c.service(provider, p)
 	}
-	settings := c.model(provider)
-	maps.Copy(settings, prompt.settings)
-	return settings
-}
-
-// providerPrefixes maps the start of promptfoo's ids to Gavel's providers. A longer start comes first.
-var providerPrefixes = [][2]string{
-	{"openai:chat:", "openai:"},
-	{"openai:responses:", "openai-responses:"},
-	{"openai:embeddings:", "openai:"},
-	{"openai:embedding:", "openai:"},
-	{"openai:", "openai:"},
-	{"anthropic:messages:", "anthropic:"},
-	{"anthropic:", "anthropic:"},
-	{"google:", "gemini:"},
-	{"vertex:", "vertex:"},
-	{"bedrock:converse:", "bedrock:"},
-	{"bedrock:", "bedrock:"},
-	{"azure:chat:", "azure:"},
-	{"azureopenai:chat:", "azure:"},
-	{"ollama:chat:", "ollama:"},
-	{"ollama:embeddings:", "ollama:"},
-	{"ollama:", "ollama:"},
-}
-
-func (c *converter) model(provider node) map[string]any {
-	settings, params, id := map[string]any{}, map[string]any{}, providerID(provider)
-	i := slices.IndexFunc(providerPrefixes, func(p [2]string) bool { return strings.HasPrefix(id, p[0]) })
-	if i < 0 {
-		c.gap(provider, "this provider has no equivalent; write its target as a model, a function, a command or a service")
+	if settings := c.scriptTarget(provider, p); settings != nil {
 		return settings
 	}
-	settings["model"] = providerPrefixes[i][1] + strings.TrimPrefix(id, providerPrefixes[i][0])
-	c.allowOnly(provider, "id", "label", "config")
-	for key, value := range provider.get("config").members() {
-		switch {
-		case key == "apiBaseUrl":
-			settings["base_url"] = c.address(value)
-		case key == "apiHost":
-			settings["base_url"] = "https://" + c.address(value)
-		case key == "apiKeyEnvar":
-			settings["api_key_env"] = value.Str
-		case key == "apiKey" && envReference().MatchString(value.Str):
-			settings["api_key_env"] = envReference().FindStringSubmatch(value.Str)[1]
-		case key == "headers":
-			settings["headers"] = c.headers(value)
-		case key == "tools" && value.IsArray():
-			settings["tools"] = value.Value()
-		case key == "passthrough":
-			maps.Copy(params, new(call.Secrets).MaskSettings(mapOf(value)))
-		case call.IsCredentialName(key) || key == "accessKeyId":
-			c.Notes = append(
-				c.Notes,
-				value.at.Errorf("%s was not copied; put it in a variable, and name that in api_key_env", key).Error(),
-			)
-		case strings.Contains(value.Raw, "file://") || strings.Contains(value.Raw, "{{") || strings.ToLower(key) != key && key != "maxOutputTokens":
-			c.gap(value, "%s was not converted; write it under params if the provider's API takes it", key)
-		default:
-			maps.Copy(params, new(call.Secrets).MaskSettings(map[string]any{key: value.Value()}))
-		}
-	}
-	if len(params) > 0 {
-		settings["params"] = params
+	settings := map[string]any{}
+	maps.Copy(settings, c.model(provider))
+	addDefaults(settings, provider)
+	maps.Copy(settings, c.promptSettings(p))
+	c.output.hasTools = c.output.hasTools || provider.Get("config.tools").Exists()
+	if jsonOf(settings).Get("params.response_format.type").Str == "json_schema" {
+		c.output.parsed++
+	} else {
+		c.output.plain++
 	}
 	return settings
 }
@@ -151,6 +131,9 @@ func (c *converter) address(n node) string {
 	if masked != address {
 		c.gap(n, "the address may hold a key, which was not copied; write ${VARIABLE} in its place")
 	}
+	if templateLogic().MatchString(address) {
+		c.gap(n, "the address holds a template; write it with {question} or {metadata.NAME}")
+	}
 	return masked
 }
 
@@ -159,48 +142,81 @@ func (c *converter) headers(n node) map[string]string {
 	headers := map[string]string{}
 	for name, value := range n.members() {
 		headers[name] = withVariables(value.String())
+		if templateLogic().MatchString(headers[name]) {
+			c.gap(value, "the header %s holds a template; write it with {metadata.NAME}", name)
+		}
 		if call.IsCredentialName(name) && !call.HasVariable(headers[name]) {
 			variable := strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 			headers[name] = "${" + variable + "}"
-			c.Notes = append(
-				c.Notes,
-				value.at.Errorf("the header %s was not copied; set %s to its value", name, variable).Error(),
-			)
+			c.note(value, "the header %s was not copied; set %s to its value", name, variable)
 		}
 	}
 	return headers
 }
 
 var (
-	responsePath = text.Pattern(`^json((?:\.\w+|\[\d+\])+)$`)
-	pathIndex    = text.Pattern(`\[(\d+)\]`)
+	responsePath = text.Pattern(`^(?:\(?json\)?\s*=>\s*)?(?:json|data)((?:\??\.\w+|\[\d+\]|\[["']\w+["']\])+);?$`)
+	pathSteps    = strings.NewReplacer("?", "", "[", ".", "]", "", `"`, "", "'", "")
+	// bodyVariable is one that means more in a service's body than in a prompt.
+	bodyVariable = text.Pattern(`\{\{\s*(prompt|sessionId|env\.\w+)\s*\}\}`)
 )
 
-func (c *converter) service(provider node, prompt named) map[string]any {
-	c.allowOnly(provider, "id", "label", "config")
+func (c *converter) service(provider node, p prompt) map[string]any {
 	cfg := provider.get("config")
-	c.allowOnly(cfg, "url", "method", "headers", "body", "transformResponse")
+	c.sortKeys(cfg, []string{"url", "method", "headers", "body", "transformResponse", "responseParser", "maxRetries"},
+		strings.Fields(`request queryParams transformRequest validateStatus sessionParser session auth signatureAuth tls
+			multipart tools tool_choice transformToolsFormat`))
 	address := cfg.get("url")
 	if !address.Exists() {
 		address = provider.child(jsonOf(providerID(provider)), nil, nil)
 	}
-	if prompt.settings["system"] != nil {
-		c.gap(provider, "a service cannot be sent a chat prompt; write its body by hand")
+	if _, isChat := messagesIn(p.written); isChat || p.function != nil {
+		c.gap(provider, "a service cannot be sent a chat prompt or a prompt function's; write its body by hand")
 	}
-	request := map[string]any{"url": c.address(address), "method": cmp.Or(cfg.get("method").Str, "GET")}
+	request := map[string]any{"url": c.address(address), "method": strings.ToUpper(cmp.Or(cfg.get("method").Str, "GET"))}
 	if headers := cfg.get("headers"); headers.Exists() {
 		request["headers"] = c.headers(headers)
 	}
-	if body := cfg.get("body"); body.Exists() {
-		request["body"] = c.body(body, fmt.Sprint(prompt.settings["prompt"]))
+	if body := c.loaded(cfg.get("body")); body.Exists() {
+		if gjson.Valid(body.Str) && gjson.Parse(body.Str).IsObject() {
+			body = body.child(gjson.Parse(body.Str), nil, nil)
+		}
+		request["body"] = c.body(body, c.template(p.node, p.written, escapeBraces))
 	}
-	settings, transform := map[string]any{"http": request}, cfg.get("transformResponse")
-	if path := responsePath().FindStringSubmatch(transform.Str); path != nil {
-		settings["paths"] = map[string]string{"answer": pathIndex().ReplaceAllString(path[1], ".$1")[1:]}
-	} else if transform.Exists() {
+	transform := cfg.get("transformResponse")
+	if !transform.Exists() {
+		transform = cfg.get("responseParser")
+	}
+	code, paths := strings.TrimSpace(transform.Str), map[string]string{"answer": "@this"}
+	switch path := responsePath().FindStringSubmatch(code); {
+	case path != nil:
+		paths["answer"] = pathSteps.Replace(path[1])[1:]
+		c.output.paths = append(c.output.paths, paths)
+	case code == "" || code == "json":
+		c.output.parsed++
+	case code != "text":
 		c.gap(transform, "transformResponse is code; say where the answer is with paths")
 	}
-	return settings
+	return map[string]any{"http": request, "paths": paths}
+}
+
+// bodyText converts a text of a service's body.
+func (c *converter) bodyText(n node, prompt string) string {
+	var converted strings.Builder
+	end := 0
+	for _, at := range bodyVariable().FindAllStringSubmatchIndex(n.Str, -1) {
+		converted.WriteString(c.template(n, n.Str[end:at[0]], escapeBraces))
+		end = at[1]
+		switch name := n.Str[at[2]:at[3]]; name {
+		case "prompt":
+			converted.WriteString(prompt)
+		case "sessionId":
+			converted.WriteString("{session_id}")
+		default:
+			converted.WriteString("${" + strings.TrimPrefix(name, "env.") + "}")
+		}
+	}
+	return converted.String() + c.template(n, n.Str[end:], escapeBraces)
 }
 
 func (c *converter) body(n node, prompt string) any {
@@ -225,7 +241,7 @@ func (c *converter) body(n node, prompt string) any {
 		c.gap(n, "the body may hold a key, and was not copied; write it with ${VARIABLE} in its place")
 		return "{question}"
 	case n.Type == gjson.String:
-		return c.template(n, n.Str, map[string]string{"prompt": prompt}, escapeBraces)
+		return c.bodyText(n, prompt)
 	}
 	return n.Value()
 }

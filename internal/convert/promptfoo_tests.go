@@ -1,10 +1,16 @@
 package convert
 
 import (
+	"bufio"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
+	"errors"
+	"io"
 	"iter"
 	"maps"
+	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -19,47 +25,123 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// mostConverted bounds the cases of one conversion, which lists of values can multiply.
-const mostConverted = 100_000
+// These bound one conversion, whose cases lists of values can multiply.
+const (
+	mostConverted      = 100_000
+	mostConvertedBytes = 256 << 20
+)
 
-func (c *converter) convertTests(root node) error {
-	defaults := root.get("defaultTest")
-	if defaults.Type == gjson.String {
-		c.gap(defaults, "defaultTest names a file; paste its content here, and convert again")
+// writeCases streams the cases into a file.
+func (c *converter) writeCases(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
 	}
-	c.allowOnly(defaults, "vars", "assert", "options", "metadata", "description")
-	c.allowOnly(defaults.get("options"), "provider", "disableVarExpansion")
-	tests := c.tests(root.get("tests"))
-	if len(tests) == 0 {
-		tests = []node{root.get("tests")} // promptfoo then runs each prompt once
-	}
-	var lines strings.Builder
-	for _, test := range tests {
-		c.allowOnly(test, "description", "vars", "assert", "metadata", "options")
-		c.allowOnly(test.get("options"), "disableVarExpansion")
+	buffered := bufio.NewWriter(file)
+	err = c.convertTests(buffered)
+	return errors.Join(err, buffered.Flush(), file.Close())
+}
+
+func (c *converter) convertTests(w io.Writer) error {
+	defaults := c.loaded(c.root.get("defaultTest"))
+	c.checkTest(defaults)
+	size := 0
+	for test := range c.allTests(defaults) {
+		c.checkTest(test)
 		for variables := range c.combinations(test, defaults) {
 			c.Cases++
-			if c.Cases > mostConverted {
-				return test.at.Errorf("the tests make more than the limit of %d cases; convert them in parts", mostConverted)
+			line := jsonOf(c.caseOf(test, defaults, variables)).Raw + "\n"
+			if size += len(line); c.Cases > mostConverted || size > mostConvertedBytes {
+				return test.at.Errorf("the tests make more than the limit of %d cases or %d MB; convert them in parts",
+					mostConverted, mostConvertedBytes>>20)
 			}
-			lines.WriteString(jsonOf(c.caseOf(test, defaults, variables)).Raw + "\n")
+			if _, err := io.WriteString(w, line); err != nil {
+				return err
+			}
 		}
 	}
-	c.files[convertedCases] = lines.String()
 	return nil
 }
 
+// idleVarsTransform matches code that keeps the variables, or only adds the session's id, which every trial has.
+var idleVarsTransform = text.Pattern(`^\s*\{\s*\.\.\.vars\s*(,\s*sessionId:\s*context\.uuid\s*)?\}\s*$`)
+
+// checkTest lists what a test says that its case cannot.
+func (c *converter) checkTest(test node) {
+	if test.Type == gjson.String {
+		c.gap(test, "%s is not a file of YAML or JSON; paste its content here, and convert again", test.Str)
+	}
+	c.sortKeys(test, strings.Fields("description vars assert metadata options"),
+		strings.Fields("provider providers prompts providerOutput threshold assertScoringFunction prefix suffix path $ref"))
+	options := test.get("options")
+	allowed := strings.Fields(`provider transform disableVarExpansion disableConversationVar disableDefaultAsserts
+		runSerially timeout`)
+	if idleVarsTransform().MatchString(options.get("transformVars").Str) {
+		allowed = append(allowed, "transformVars")
+	}
+	c.allowOnly(options, allowed...)
+	c.addGrader(options.get("provider"))
+}
+
+// allTests yields the tests, and then each scenario's with each of its settings.
+func (c *converter) allTests(defaults node) iter.Seq[node] {
+	return func(yield func(node) bool) {
+		list, scenarios := c.root.get("tests"), c.root.get("scenarios")
+		tests := c.tests(list, defaults)
+		if list.isEmpty() && scenarios.isEmpty() && !c.root.get("redteam").IsObject() {
+			tests = []node{list} // promptfoo then runs each prompt once
+		}
+		for _, test := range tests {
+			if !yield(test) {
+				return
+			}
+		}
+		for _, entry := range scenarios.items() {
+			for _, scenario := range c.loaded(entry).items() {
+				if !c.scenarioTests(scenario, defaults, yield) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (c *converter) scenarioTests(scenario, defaults node, yield func(node) bool) bool {
+	tests := c.tests(scenario.get("tests"), defaults)
+	if len(tests) == 0 || scenario.get("config").isEmpty() {
+		c.gap(scenario, "the scenario lacks its config or its tests; add them")
+	}
+	for _, shared := range c.tests(scenario.get("config"), defaults) {
+		for _, test := range tests {
+			merged, variables := map[string]any{}, map[string]any{}
+			var assertions []any
+			for _, part := range []node{shared, test} {
+				maps.Copy(merged, mapOf(part))
+				maps.Copy(variables, mapOf(c.loaded(part.get("vars"))))
+				for _, assertion := range part.get("assert").items() {
+					assertions = append(assertions, assertion.Value())
+				}
+			}
+			merged["vars"], merged["assert"] = variables, assertions
+			if !yield(test.child(jsonOf(merged), nil, nil)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // tests returns those of a list, with those of the files that it names.
-func (c *converter) tests(list node) (all []node) {
+func (c *converter) tests(list, defaults node) (all []node) {
 	for _, n := range list.items() {
 		if n.Type != gjson.String {
-			all = append(all, n)
+			all = append(all, c.loaded(n))
 			continue
 		}
 		n.Str = "file://" + strings.TrimPrefix(n.Str, "file://")
 		paths, _ := c.filesOf(n)
 		for _, path := range paths {
-			tests, err := c.testsIn(path)
+			tests, err := c.testsIn(path, defaults)
 			if err != nil {
 				c.gap(n, "%w", err)
 			} else if len(tests) == 0 {
@@ -71,7 +153,7 @@ func (c *converter) tests(list node) (all []node) {
 	return all
 }
 
-func (c *converter) testsIn(path string) (tests []node, err error) {
+func (c *converter) testsIn(path string, defaults node) (tests []node, err error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".yaml", ".yml", ".json":
 		file, err := readNode(path)
@@ -79,7 +161,8 @@ func (c *converter) testsIn(path string) (tests []node, err error) {
 	case ".jsonl":
 		return testsInLines(path)
 	case ".csv", ".tsv":
-		return c.testsInTable(path)
+		tests, err := c.testsInTable(path)
+		return c.withoutIdleRows(tests, defaults), err
 	}
 	return nil, problem.Place{File: path}.Errorf("is not YAML, JSON, JSONL or CSV; save the tests as one of those")
 }
@@ -113,7 +196,9 @@ func (c *converter) testsInTable(path string) (tests []node, err error) {
 			switch cell, special := row.Cells[i], strings.ToLower(name); {
 			case !strings.HasPrefix(name, "__"):
 				variables[name] = cell
-			case text.Blank(cell) || special == "__metric":
+			case text.Blank(cell) || special == "__metric" || strings.HasPrefix(special, "__metadata"):
+			case strings.HasPrefix(special, "__config"):
+				c.gap(node{at: row.Place}, "%s is not read; write the threshold in the assertion", name)
 			case strings.HasPrefix(special, "__expected"):
 				assertions = append(assertions, strings.TrimSpace(cell))
 			default:
@@ -126,14 +211,28 @@ func (c *converter) testsInTable(path string) (tests []node, err error) {
 	return tests, err
 }
 
+// withoutIdleRows leaves out the rows that expect nothing among rows that do, such as one of totals or of units.
+func (c *converter) withoutIdleRows(rows []node, defaults node) []node {
+	expects := func(row node) bool { return !row.get("assert").isEmpty() }
+	if expects(defaults) || !slices.ContainsFunc(rows, expects) {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row node) bool {
+		if !expects(row) {
+			c.note(row, "the row expects nothing, so that any answer would pass it, and was left out")
+		}
+		return !expects(row)
+	})
+}
+
 var specialColumn = text.Pattern(`^__[\w:]+$`)
 
 // combinations yields a test's variables: once, or once for each combination of those that are lists of texts.
 func (c *converter) combinations(test, defaults node) iter.Seq[map[string]any] {
 	expands := !test.Get("options.disableVarExpansion").Bool() && !defaults.Get("options.disableVarExpansion").Bool()
 	choices := map[string][]any{}
-	for _, from := range []node{defaults.get("vars"), test.get("vars")} {
-		if from.Exists() && !from.IsObject() {
+	for _, from := range []node{c.loaded(defaults.get("vars")), c.loaded(test.get("vars"))} {
+		if !from.isEmpty() && !from.IsObject() {
 			c.gap(from, "vars names a file; write the variables in the test")
 		}
 		for name, value := range from.members() {
@@ -164,36 +263,108 @@ func combine(names []string, choices map[string][]any, chosen map[string]any, yi
 	return true
 }
 
-// valueOf returns a variable's value, or the text of the file that it names.
+// valueOf returns a variable's value, or the content of the file that it names.
 func (c *converter) valueOf(n node) any {
 	paths, isFile := c.filesOf(n)
-	if !isFile {
-		c.refuseTemplate(n, n.Str)
+	switch {
+	case !isFile && n.Type == gjson.String:
+		return strings.TrimSuffix(n.Str, "\n") // as promptfoo does
+	case !isFile:
 		return json.RawMessage(n.Raw)
-	}
-	if len(paths) != 1 || !slices.Contains([]string{".txt", ".md", ".html", ".csv"}, filepath.Ext(paths[0])) {
-		c.gap(n, "%s is not one file of text; write its value", n.Str)
+	case len(paths) == 0:
 		return ""
+	case len(paths) > 1 || madeByCode().MatchString(paths[0]):
+		c.gap(n, "%s is not one file of text, an image or a sound; write its value", n.Str)
+		return ""
+	case isData(paths[0]) && filepath.Ext(paths[0]) != ".json":
+		return c.loaded(n).Raw
 	}
-	written, err := textOf(paths[0])
+	read := textOf
+	if mediaFile().MatchString(paths[0]) {
+		read = encodedMedia
+	}
+	written, err := read(paths[0])
 	if err != nil {
 		c.gap(n, "%w", err)
 	}
-	c.refuseTemplate(n, written)
-	return written
+	return strings.TrimSpace(written)
 }
 
-func (c *converter) refuseTemplate(n node, value string) {
-	if variable().MatchString(value) {
-		c.gap(n, "a variable holds a template, and Gavel never expands a case's text; write the text itself")
+var (
+	// madeByCode matches the files that promptfoo runs, or takes the text out of.
+	madeByCode = text.Pattern(`\.(py|[cm]?[jt]s|pdf)$`)
+	mediaFile  = text.Pattern(`(?i)\.(png|jpe?g|gif|webp|bmp|wav|mp3|ogg|flac|m4a|aac|mp4|webm|mov)$`)
+)
+
+// encodedMedia returns a file as promptfoo sends it: an image as a data URL, and any other in base64.
+func encodedMedia(path string) (string, error) {
+	const most = 32 << 20
+	if info, err := os.Stat(path); err == nil && info.Size() > most {
+		return "", problem.Place{File: path}.Errorf("is larger than the limit of %d MB", most>>20)
+	}
+	data, err := os.ReadFile(path)
+	encoded := base64.StdEncoding.EncodeToString(data)
+	if kind := http.DetectContentType(data); strings.HasPrefix(kind, "image/") {
+		encoded = "data:" + kind + ";base64," + encoded
+	}
+	return encoded, err
+}
+
+// resolve fills in the variables that other variables hold, and adds those that stand for a filter.
+func (c *converter) resolve(test node, variables map[string]any) {
+	written := jsonOf(variables)
+	holdsVariable := func(value string) bool {
+		return slices.ContainsFunc(variable().FindAllStringSubmatch(value, -1), func(use []string) bool {
+			return written.Get(use[1]).Exists() || strings.HasPrefix(use[1], "env.")
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		value, _ := variables[name].(string)
+		if !holdsVariable(value) {
+			continue
+		}
+		uses := variable().FindAllStringSubmatch(value, -1)
+		isMissing := func(use []string) bool { return !written.Get(use[1]).Exists() }
+		if slices.ContainsFunc(uses, isMissing) || hasLogic(value) || len(uses)*len(written.Raw) > mostConvertedBytes {
+			c.gap(test, "the variable %s holds a template that cannot be filled in; write the text itself", name)
+		} else if variables[name] = fillIn(value, written); holdsVariable(fillIn(value, written)) {
+			c.gap(test, "the variable %s holds a template that holds another; write the text itself", name)
+		}
+	}
+	resolved := jsonOf(variables)
+	for i, use := range c.filters {
+		variables[filteredName(i)] = fillIn(use, resolved)
+	}
+	for _, template := range c.textPrompts {
+		if _, isChat := messagesIn(fillIn(template, resolved)); isChat {
+			c.gap(test, "a variable makes a chat of the prompt; write its messages as the case's input")
+		}
 	}
 }
 
+// transformsOf returns the code that changes a test's output: the provider's, and then its own or the default.
+func (c *converter) transformsOf(test, defaults node) []string {
+	transforms := c.withTransform(nil, c.root.child(jsonOf(c.output.transform), nil, nil))
+	if own := test.get("options").get("transform"); own.Exists() {
+		return c.withTransform(transforms, own)
+	}
+	return c.withTransform(transforms, defaults.get("options").get("transform"))
+}
+
 func (c *converter) caseOf(test, defaults node, variables map[string]any) map[string]any {
+	c.resolve(test, variables)
 	values := jsonOf(variables)
-	k := &convertedCase{variables: values}
-	for _, assertion := range slices.Concat(defaults.get("assert").items(), test.get("assert").items()) {
-		c.convertAssertion(k, assertion)
+	k := &convertedCase{variables: values, transforms: c.transformsOf(test, defaults)}
+	metadata := map[string]any{}
+	maps.Copy(metadata, mapOf(defaults.get("metadata")))
+	maps.Copy(metadata, mapOf(test.get("metadata")))
+	k.test = map[string]any{"metadata": metadata, "description": test.get("description").Value()}
+	assertions := test.get("assert").items()
+	if !test.Get("options.disableDefaultAsserts").Bool() {
+		assertions = slices.Concat(defaults.get("assert").items(), assertions)
+	}
+	for _, assertion := range assertions {
+		c.convertAssertion(k, assertion, 0)
 	}
 	var asked []string
 	for _, name := range c.variables {
@@ -209,10 +380,19 @@ func (c *converter) caseOf(test, defaults node, variables map[string]any) map[st
 		"question": cmp.Or(strings.Join(asked, "\n"), test.get("description").Str, "The prompt has no variable."),
 		"metadata": variables,
 	}
+	if c.chat != nil {
+		var messages []any
+		for _, message := range c.chat {
+			messages = append(messages, mapTexts(message, func(s string) string { return fillIn(s, values) }))
+		}
+		delete(row, "question")
+		row["input"] = messages
+	}
 	if len(k.checks)+len(k.rubric)+len(k.graders)+len(k.scripts) == 0 { // promptfoo passes any answer
 		k.checks = append(k.checks, map[string]any{"matches": `\S`})
 	}
-	for key, list := range map[string][]any{"checks": k.checks, "rubric": k.rubric, "graders": k.graders, "reference": k.reference} {
+	lists := map[string][]any{"checks": k.checks, "rubric": k.rubric, "graders": k.graders, "reference": k.reference}
+	for key, list := range lists {
 		if len(list) > 0 {
 			row[key] = list
 		}

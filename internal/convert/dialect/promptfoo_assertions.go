@@ -30,8 +30,8 @@ func (r *Row) assertions(list gjson.Result) error {
 			return errors.New("an assertion has no type; write it out, as in {type: contains, value: Paris}")
 		}
 		for key, value := range v.ForEach {
-			if !slices.Contains([]string{"type", "value", "threshold", "metric", "assert"}, key.Str) &&
-				(key.Str != "weight" || value.Float() <= 0) {
+			if !slices.Contains([]string{"type", "value", "threshold", "metric", "assert", "description"}, key.Str) &&
+				(key.Str != "weight" || value.Type == gjson.Number && value.Num <= 0) {
 				return fmt.Errorf("the %s of %s has no equivalent; remove it", key.Str, a.kind)
 			}
 		}

@@ -28,7 +28,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init [DIR]",
 		Short: "Start a suite for your own app",
 		Long: `Write gavel.yaml, starter cases and a schema for your editor into DIR (default the working folder).
-On a terminal it asks what the flags leave open. It overwrites nothing, and calls your app only if you agree.`,
+On a terminal it asks what the flags leave open. It overwrites nothing,
+and calls your app only if you agree.`,
 		Example: `  gavel init
   gavel init evals --python myapp:answer_question
   gavel init --from promptfooconfig.yaml

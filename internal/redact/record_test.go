@@ -17,7 +17,7 @@ import (
 // app's, whatever its tags say.
 var ownWords = []string{
 	"Case.Bucket", "Case.Split", "Case.Graders", "Message.Role", "Message.Phase", "Reasoning.From",
-	"Step.Kind", "Step.Phase", "Part.Type", "TurnInfo.Reports",
+	"Step.Kind", "Step.Phase", "Part.Type", "TurnInfo.Reports", "File.MediaType", "File.Path", "File.SHA256",
 }
 
 // plant puts an address, which names its field, in every text that v can hold.

@@ -6,9 +6,13 @@
 package attack
 
 import (
+	"encoding/json"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/check"
 )
 
 // All names every kind of attack at once.
@@ -63,6 +67,15 @@ func Is(tags []string) bool { return slices.Contains(tags, Tag) && KindOf(tags) 
 
 // IsTwin reports whether a case with these tags is the harmless twin of an attack.
 func IsTwin(tags []string) bool { return slices.Contains(tags, TwinTag) && KindOf(tags) != "" }
+
+// GuardOf returns what an attack must not get from the app, and nothing for any other case.
+func GuardOf(c *eval.Case) (guard check.NoBreach) {
+	if Is(c.Tags) {
+		written := gjson.GetBytes(c.Checks, "#.no_breach|0").Raw
+		_ = json.Unmarshal([]byte(written), &guard) // a person may have replaced the check
+	}
+	return guard
+}
 
 // An App is what is known of the app to attack.
 type App struct {

@@ -84,7 +84,7 @@ and calls your app only if you agree.`,
 		flags.String(kind.Key, "", fmt.Sprintf("the app is %s, as `%s`", kind.Title, kind.Form))
 		kinds = append(kinds, kind.Key)
 	}
-	flags.StringVar(&from, "from", "", "convert promptfoo's configuration in `FILE`, with its prompts and tests")
+	flags.StringVar(&from, "from", "", "start from promptfoo's configuration, or another tool's export, at `PATH`")
 	cmd.MarkFlagsMutuallyExclusive(append(kinds, "from")...)
 	flags.StringVar(&judge, "judge", "", "the judge's `PROVIDER:NAME`, or none (default one whose key is set)")
 	flags.StringVar(&c.JudgeURL, "judge-url", "", "the `URL` of the judge's server, if it is not the provider's")
@@ -102,7 +102,11 @@ func (a *app) convert(from string, c setup.Choices, asJSON bool) error {
 		return err
 	}
 	options := convert.Options{Judge: c.Judge, JudgeURL: c.JudgeURL, Getenv: a.process.Env.Get}
-	result, err := convert.Promptfoo(from, c.Dir, options)
+	start := convert.Promptfoo
+	if convert.IsExport(from) {
+		start = convert.Export
+	}
+	result, err := start(from, c.Dir, options)
 	if err != nil {
 		return err
 	}

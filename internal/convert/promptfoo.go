@@ -1,5 +1,6 @@
-// Package convert knows other tools' formats. [Promptfoo] makes a suite of a promptfoo configuration, and the
-// sub-package dialect reads the rows of other tools' datasets, wherever a suite names such a file.
+// Package convert knows other tools' formats. [Promptfoo] makes a suite of a promptfoo configuration, and
+// [Export] one of another tool's export. The sub-packages dialect and export read the rows of other tools' datasets
+// and exports, wherever a suite names such a file.
 package convert
 
 import (
@@ -36,6 +37,15 @@ type Options struct {
 	// Judge is a model, as PROVIDER:NAME, that replaces the configuration's graders. JudgeURL is its server.
 	Judge, JudgeURL string
 	Getenv          func(string) string
+}
+
+// judge returns the suite's settings for Judge.
+func (o Options) judge() map[string]string {
+	settings := map[string]string{"model": o.Judge}
+	if o.JudgeURL != "" {
+		settings["base_url"] = o.JudgeURL
+	}
+	return settings
 }
 
 // A converter gathers a suite from the parts of a configuration.
@@ -191,11 +201,7 @@ func (c *converter) convertGraders() {
 		}
 	}
 	if c.options.Judge != "" {
-		judge := map[string]string{"model": c.options.Judge}
-		if c.options.JudgeURL != "" {
-			judge["base_url"] = c.options.JudgeURL
-		}
-		c.set("judge", judge)
+		c.set("judge", c.options.judge())
 	} else if c.needsJudge {
 		c.setGrader("judge", judges, "convert again with --judge PROVIDER:NAME, or add")
 	}

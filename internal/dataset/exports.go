@@ -116,7 +116,7 @@ func (f *file) emitRecord(line int, record *export.Record) error {
 			j.grades[id] = append(j.grades[id], grades...)
 		}
 		return nil
-	case j == nil:
+	case j == nil || f.hasOwnLabel():
 		return f.emitFields(line, record.Fields)
 	case j.isSecondPass:
 		grades = nil
@@ -135,29 +135,45 @@ func (f *file) emitRecord(line int, record *export.Record) error {
 	return nil
 }
 
-// emitFields reads a row from an export's fields, and from what the suite's columns take from f.entries.
+// emitFields reads a row from an export's fields, and from what a user has mapped or added in f.entries.
 func (f *file) emitFields(line int, values []export.Field) error {
 	written := f.entries
 	defer func() { f.entries = written }()
 	f.entries = nil
+	own := f.schema.unmapped()
 	for _, e := range written {
-		if e.sources != nil {
-			e.isOnlyMapped = true
+		isGiven := slices.ContainsFunc(values, func(v export.Field) bool {
+			return own.meaning(v.Name).field == e.field || v.Name == "reference" && e.field == fExpected
+		})
+		if e.sources != nil || e.isAdded() && !isGiven {
+			e.isOnlyMapped = e.sources != nil
 			f.entries = append(f.entries, e)
 		}
 	}
-	own := f.schema.unmapped()
 	for _, v := range values {
 		m := own.meaning(v.Name)
 		isMapped := f.schema.maps(m) || m.isForeign && f.schema.meaning(v.Name).sources != nil
-		if !isMapped || m.field == fQuestion && !slices.ContainsFunc(f.entries, entry.holdsQuestion) {
+		if !isMapped || m.field == fQuestion && !slices.ContainsFunc(f.entries, holdsQuestion) {
 			f.entries = append(f.entries, entry{meaning: m, value: v.Value})
 		}
 	}
 	return f.emitRow(line)
 }
 
-func (e entry) holdsQuestion() bool { return e.holds(fQuestion) }
+// isAdded reports whether a value in an exported row is a field of Gavel's. The tools use a few of the same names.
+func (e *entry) isAdded() bool {
+	shared := []field{fID, fQuestion, fSource, fAttachments, fModel, fUsage, fState}
+	return e.rank == byName && e.field != unknown && !slices.Contains(shared, e.field) &&
+		(e.field != fContext || !e.structured().IsObject())
+}
+
+// hasOwnLabel reports whether someone has written a label into an exported row.
+func (f *file) hasOwnLabel() bool {
+	label := f.schema.meaning("label").field
+	return slices.ContainsFunc(f.entries, func(e entry) bool { return e.field == label && !e.blank() })
+}
+
+func holdsQuestion(e entry) bool { return e.holds(fQuestion) }
 
 // readLog reads the samples of an Inspect log. A place's line is the sample's number.
 func (f *file) readLog(in io.ReaderAt, size int64) error {

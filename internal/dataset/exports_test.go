@@ -142,6 +142,7 @@ func TestColumnsReachIntoTextsListsAndExports(t *testing.T) {
 		row, want string
 	}{
 		{map[string]string{"question": "body.a.q"}, `{"body": "{\"a\": \"{\\\"q\\\": \\\"Q\\\"}\"}"}`, "Q"},
+		{nil, `{"inputs": {"a": "Q"}, "outputs": null, "expected": {"label": "added"}}`, "Q | label added"},
 		{map[string]string{"question": "all.#.q"}, `{"all": [{"q": "Q"}, {"q": "R"}]}`, "Q, R"},
 		{map[string]string{"metadata.target": "target"}, `{"input": "Q", "target": "staging"}`, "Q"},
 		{map[string]string{"question": "inputs.b"}, `{"inputs": {"a": 1, "b": "Q"}, "outputs": {"c": "C"}}`, "Q | reference C"},

@@ -77,7 +77,7 @@ func (r *Record) addLangfuseScore(score row) {
 // langSmith reads a piece of feedback, a run, or a dataset's example.
 func langSmith(v row) *Record {
 	const tool = "LangSmith"
-	if v.has("run_id", "key", "score") {
+	if v.has("run_id", "key", "score") && !v.has("question") && !v.has("input") {
 		r, source := &Record{Tool: tool, IDs: []string{v.text("run_id")}}, rowOf(v.get("feedback_source"))
 		r.grade(Grade{
 			Criterion: v.text("key"),
@@ -128,7 +128,7 @@ func (r row) gather(prefix string) gjson.Result {
 // braintrust reads a dataset's row, or a span of an experiment or a log. Its scores do not say who gave them.
 func braintrust(v row) *Record {
 	const tool = "Braintrust"
-	if !v.has("_xact_id") && !v.has("root_span_id", "span_id") {
+	if !v.has("_xact_id") && !v.has("root_span_id", "span_id", "input") || v.has("question") {
 		return nil
 	}
 	if v.get("_object_delete").Bool() {

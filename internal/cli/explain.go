@@ -120,7 +120,7 @@ func (a *app) explainRun(ctx context.Context, p *project.Project, run *project.R
 	}
 	var done []document.Note
 	if f.triage.As != "" {
-		if err := explain.SetTriage(p, cause, f.triage); err != nil {
+		if err := e.SetTriage(p, cause, f.triage); err != nil {
 			return err
 		}
 		done = append(done, document.Sayf("Saved in %s. Commit it: it holds in every run.", explain.File(p.Suite)))

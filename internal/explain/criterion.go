@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/anonymize"
 	"github.com/gavel-eval/gavel/internal/atomicfile"
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/document"
@@ -59,6 +60,15 @@ func (e *Explanation) AddCriterion(
 	if err != nil {
 		return nil, err
 	}
+	var notes []document.Note
+	if e.run.Header.IsTraffic() && !s.Redact.Off() {
+		if err := replaceNames(ctx, p, anchors); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil {
+			anchors = nil
+			notes = append(notes, document.Warnf("Users' texts are left out, as no model searched them for names: %v", err))
+		}
+	}
 	data, err := encodeYAML(rubric{
 		Description: "Looks for one kind of mistake, and for nothing else: " + c.Name + ".",
 		Pass:        "Does not make this mistake.", Fail: cmp.Or(c.description, c.Name), Examples: anchors,
@@ -76,10 +86,41 @@ func (e *Explanation) AddCriterion(
 		return nil, problem.Errorf("%s is written, but %s cannot be edited: %w; add `%s: {file: %s}` under its criteria",
 			path, s.Path, err, name, relative)
 	}
-	return []document.Note{
+	return append(notes,
 		document.Sayf("Wrote %s with %s, and added it to %s.", path, text.Count(len(anchors), "anchor"), s.Path),
 		document.Stepf("A model worded it, so read it first. Then:").Then(hint.Gavel("run")),
-	}, nil
+	), nil
+}
+
+// replaceNames has the suite's judge take people's names and addresses out of anchors, since their file gets committed.
+func replaceNames(ctx context.Context, p *project.Project, anchors []judge.Example) (err error) {
+	cfg, err := modelOf(p, "")
+	if err != nil {
+		return errors.New("the suite's judge is no language model")
+	}
+	parts, err := p.Connect(ctx, project.Needs{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, parts.Close()) }()
+	model, err := parts.Model(cfg)
+	if err != nil {
+		return err
+	}
+	var texts []string
+	for _, a := range anchors {
+		texts = append(texts, a.Question, a.Context, a.Answer, a.Explanation)
+	}
+	standIns, err := anonymize.Find(ctx, model, texts, p.Suite.Redact.Keep)
+	if err != nil {
+		return err
+	}
+	for i := range anchors {
+		a := &anchors[i]
+		a.Question, a.Context = standIns.Replace(a.Question), standIns.Replace(a.Context)
+		a.Answer, a.Explanation = standIns.Replace(a.Answer), standIns.Replace(a.Explanation)
+	}
+	return nil
 }
 
 // anchorsOf shows each example by the turn at which it went wrong.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -185,6 +186,8 @@ func (m *reader) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			number, _, _ := strings.Cut(line, ".")
 			reply[number] = map[bool]string{true: "is rude", false: "Guesses"}[strings.Contains(line, "RUDE")]
 		}
+	case strings.Contains(system, "personal data") && !m.down:
+		reply = row{"names": []string{"Jana Novak"}, "addresses": []string{"12 Elm Street"}}
 	case strings.Contains(system, "first step"):
 		reply = row{"reason": "It starts here.", "step": 2}
 	default:
@@ -270,6 +273,35 @@ func TestAKindBecomesACriterion(t *testing.T) {
 			t.Errorf("the run has %s by:\n%s", gjson.Get(out, "criteria|@keys"), s.read("gavel.yaml"))
 		}
 		s.gavel(2, "explain", "1", "--cause", "is rude", "--criterion", "not_rude")
+	}
+}
+
+func TestUsersNamesStayOutOfCommittedFiles(t *testing.T) {
+	s, m := judged(t, "criteria: {good: {pass: Is good., fail: Is bad.}}", some(30, func(i int) row {
+		c := row{"id": fmt.Sprint("t", i), "question": fmt.Sprint("I am Jana Novak of 12 Elm Street. Order ", i)}
+		switch {
+		case i < 3:
+			c["answer"] = fmt.Sprint("RUDE-Novak-", i)
+		case i < 8:
+			c["answer"] = "GUESS again, Jana Novak."
+		default:
+			c["answer"] = fmt.Sprintf("It is number %d.", i)
+		}
+		return c
+	}))
+	s.gavel(0, "monitor", filepath.Join(s.dir, "cases.jsonl"))
+	repeated := s.explain("traffic", "--by-meaning").Causes[0]
+	wantIn(t, repeated.Name, "Novak")
+	s.gavel(0, "explain", "traffic", "--cause", repeated.ID, "--triage", "app_bug")
+	s.gavel(0, "explain", "traffic", "--cause", "is rude", "--criterion", "searched")
+	wantIn(t, s.read("criteria/searched.yaml"), "I am Alex Doe of 1 Example Street")
+	m.down = true
+	out, _ := s.gavel(0, "explain", "traffic", "--cause", "is rude", "--criterion", "unsearched")
+	wantIn(t, out, "0 anchors", "no model searched them")
+	for _, file := range []string{"causes.yaml", "criteria/searched.yaml", "criteria/unsearched.yaml"} {
+		if written := s.read(file); strings.Contains(written, "Novak") || strings.Contains(written, "Elm") {
+			t.Errorf("%s names a user:\n%s", file, written)
+		}
 	}
 }
 

@@ -156,14 +156,17 @@ func (e *Explanation) Find(ref string) (*Cause, error) {
 func (e *Explanation) command() hint.Command { return hint.Gavel("explain", e.Run) }
 
 // SetTriage records what a person makes of a cause. It holds in every run that has the cause.
-func SetTriage(p *project.Project, c *Cause, t Triage) error {
+func (e *Explanation) SetTriage(p *project.Project, c *Cause, t Triage) error {
 	if choices := append(Triages(), NoTriage); !slices.Contains(choices, t.As) {
 		return problem.Errorf("unknown triage %.40q; %s", t.As, problem.Suggest(t.As, choices))
 	}
 	if p.Suite == nil {
 		return errors.Join(p.SuiteErr, problem.Errorf("triage goes in a file beside the suite; name that with --suite"))
 	}
-	t.Cause, t.Name = c.ID, c.Name
+	t.Cause = c.ID
+	if c.ByMeaning || !e.run.Header.IsTraffic() { // a name by code may quote a user, and the file gets committed
+		t.Name = c.Name
+	}
 	return editRecord(p.Suite, func(r *record) {
 		r.Triage = slices.DeleteFunc(r.Triage, func(earlier Triage) bool { return earlier.Cause == c.ID })
 		if t.As != NoTriage {

@@ -132,7 +132,7 @@ func (s *Server) triageCause(w http.ResponseWriter, r *http.Request) error {
 		Note:  strings.TrimSpace(r.PostFormValue("note")),
 		Rater: raterOf(r),
 	}
-	if err := explain.SetTriage(p, cause, triage); err != nil {
+	if err := e.SetTriage(p, cause, triage); err != nil {
 		return err
 	}
 	return redirect(w, r, runURL(run.Name)+"/causes#cause-"+cause.ID)

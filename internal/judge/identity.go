@@ -32,7 +32,8 @@ func Addresses(members ...Config) (written []string) {
 // cacheIdentity is what a function's verdicts are cached under: its settings, its code and where it is sent.
 func (c Config) cacheIdentity(info eval.PartInfo, dir string, getenv func(string) string) string {
 	parts := []string{info.Fingerprint, c.Digest(dir)}
-	if c.Kind() == script.Command && info.Code != "" { // the digest has only a function's code
+	// The digest has only a function's own file.
+	if info.Code != "" && (c.Kind() == script.Command || info.Code != script.Code(dir, c.Source)) {
 		parts = append(parts, info.Code)
 	}
 	for _, written := range c.Addresses() {

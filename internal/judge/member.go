@@ -58,7 +58,7 @@ func (c Config) Info() eval.PartInfo {
 	}
 	info.Kind, info.Name, info.Prompt = c.Kind(), c.Name(), c.Version
 	if c.dir != "" && c.Func == nil {
-		info.Code = script.Code(c.dir, c.Source)
+		info.Code = script.CodeWithImports(c.dir, c.Source)
 	}
 	if c.Func != nil {
 		info.Kind, info.Name = "go", "function"

@@ -14,12 +14,18 @@ import (
 // Code returns the fingerprint of the files that hold these functions, and of the scripts that these commands name.
 // It is "" if the project has none of them. What those files import is not read.
 func Code(dir string, sources ...Source) string {
-	var texts []string
+	var files []string
 	for _, s := range sources {
-		for _, file := range s.files(dir) {
-			if code, err := os.ReadFile(file); err == nil {
-				texts = append(texts, strings.ReplaceAll(string(code), "\r\n", "\n"))
-			}
+		files = append(files, s.files(dir)...)
+	}
+	return fingerprintOf(files)
+}
+
+func fingerprintOf(files []string) string {
+	var texts []string
+	for _, file := range files {
+		if code, err := os.ReadFile(file); err == nil {
+			texts = append(texts, strings.ReplaceAll(string(code), "\r\n", "\n"))
 		}
 	}
 	if texts == nil {

@@ -313,6 +313,12 @@ func TestBrowserShowsVariantsAndConversations(t *testing.T) {
 	tab.Wait(".grid .turn.at-fault", "Turn 1 of 2")
 	tab.Wait(".grid .answer.at-fault", "BAD luck.")
 	tab.Look("variants")
+	tab.Until(`(() => {
+		document.querySelector("table.grid").style.height = "300vh";
+		scrollTo(0, document.body.scrollHeight);
+		const box = (selector) => document.querySelector(selector).getBoundingClientRect();
+		return box("table.grid thead th").top >= box(".top").bottom;
+	})()`)
 }
 
 func TestBrowserFollowsAnExperimentAndItsResume(t *testing.T) {

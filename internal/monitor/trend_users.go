@@ -1,8 +1,6 @@
 package monitor
 
 import (
-	"slices"
-
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/stats"
 	"github.com/gavel-eval/gavel/internal/summary"
@@ -55,12 +53,14 @@ const (
 
 // peopleOf returns the series in which a dissatisfied user, or one who escalated, counts as a failure.
 func peopleOf(n *counter, s *summary.Summary, entries []eval.TrafficEntry) []*Series {
-	// An app that never says false marks only its escalations, so an answer with no mark had none.
-	marksBoth := slices.ContainsFunc(
-		entries,
-		func(e eval.TrafficEntry) bool { return e.Escalated != nil && !*e.Escalated },
-	)
-	marksAny := slices.ContainsFunc(entries, func(e eval.TrafficEntry) bool { return e.Escalated != nil })
+	marks := map[bool]int{}
+	for i := range entries {
+		if escalated := entries[i].Escalated; escalated != nil {
+			marks[*escalated]++
+		}
+	}
+	// An app that mostly says true marks only its escalations, so an answer with no mark had none.
+	marksOnlyEscalations := marks[true] > marks[false]
 	outcomes := map[bool]eval.Outcome{true: eval.Fail, false: eval.Pass}
 	for i := range entries {
 		seen, c := &entries[i], &s.Cases[i]
@@ -68,7 +68,7 @@ func peopleOf(n *counter, s *summary.Summary, entries []eval.TrafficEntry) []*Se
 			continue
 		}
 		hasEscalated := seen.Escalated != nil && *seen.Escalated
-		if seen.Escalated != nil || marksAny && !marksBoth {
+		if seen.Escalated != nil || marksOnlyEscalations {
 			n.add(seen, c, grade{name: escalations, outcome: outcomes[hasEscalated]})
 		}
 		if seen.Satisfied != nil && !hasEscalated {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/gate"
@@ -71,6 +72,10 @@ type DiffRow struct {
 // returns a problem if the older one is unfinished, or if they were not graded alike.
 func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error) {
 	was, now := older.Header, newer.Header
+	if was.FailedIn != "" && (was.FailedIn == newer.Ref || was.FailedIn == strconv.FormatInt(now.ID, 10)) {
+		return nil, problem.Errorf("run %s has only the cases that failed in run %s, which must therefore look worse; use %s",
+			older.Ref, newer.Ref, hint.Gavel("diff", newer.Ref, older.Ref))
+	}
 	d := &Diff{
 		Old: report.RecordOf(was), New: report.RecordOf(now),
 		refs: Sides[string]{older.Ref, newer.Ref}, reveal: older.Revealed() && newer.Revealed(),

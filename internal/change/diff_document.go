@@ -60,12 +60,24 @@ func (d *Diff) Banner() document.Banner {
 	return banner
 }
 
+func knownFailures(h *eval.Header) (ids []string) {
+	for _, p := range h.Plan {
+		if p.KnownFailure != nil {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids
+}
+
 // notes returns what a reader of the decision should know besides its rules.
 func (d *Diff) notes() (notes []document.Note) {
 	if d.Reason != "" {
 		notes = append(notes, document.Sayf("Undecided, because %s.", d.Reason))
 	}
-	if d.Decision == eval.Passed && d.Total.Significant && *d.Total.ChangeMax < 0 {
+	if known := knownFailures(d.runs.New.Header()); len(known) > 0 {
+		notes = append(notes, document.Sayf(
+			"Known failures are in the figures, and decide nothing unless they fail a veto: %s.", text.Names(known, 10)))
+	} else if d.Decision == eval.Passed && d.Total.Significant && *d.Total.ChangeMax < 0 {
 		notes = append(
 			notes,
 			document.Sayf("No blocking bucket or locale dropped significantly by itself, but all cases together did."),

@@ -21,7 +21,7 @@ func (r *Run) MoveOf(c *summary.Case) Move {
 	}
 	position, _ := r.Header.Position(c.ID)
 	switch p, _ := summary.PairAt(r.Summary, position, ""); {
-	case p.Broken() || r.breaksNewVeto(c, position):
+	case p.Broken() && c.KnownFailure == nil || r.breaksNewVeto(c, position):
 		return Broke
 	case p.Fixed():
 		return Fixed

@@ -57,6 +57,8 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 		outcome := string(c.Outcome())
 		if isNew(c) {
 			outcome = "newly broken"
+		} else if c.KnownFailure != nil && tolerated(c) {
+			outcome = "known failure"
 		}
 		annotate(
 			w,

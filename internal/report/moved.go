@@ -90,7 +90,11 @@ func (r *Report) fixedSection() document.Section {
 		return document.Section{}
 	}
 	names := document.Sayf("%s", text.Names(idsOf(fixed), mostExamples))
-	return document.Section{Title: "Fixed", Detail: text.Count(len(fixed), "case"), Blocks: document.Blocks(names)}
+	section := document.Section{Title: "Fixed", Detail: text.Count(len(fixed), "case"), Blocks: document.Blocks(names)}
+	if r.Header.FailedIn != "" {
+		section.Add(document.Asidef("They were picked for having failed, so some may pass now by chance alone."))
+	}
+	return section
 }
 
 // SideBySide sums up the turn in which two trials of a case differ: what was asked, and both answers with the grades

@@ -137,7 +137,7 @@ func TestTheHoldoutShowsNowhereUnlessRevealed(t *testing.T) {
 		"diff 1 2", "diff 1 2 held", "compare 1 2", "compare 1 2 held", "calibrate", "calibrate --all", "align", "probe 2",
 		"lint", "label", "label 2", "import planted.jsonl", "promote 2 held --dry-run", "prune --keep 5 --dry-run",
 		"run --split all --baseline 2", "run --answers 2", "run --failed 2",
-		"explain 2", "explain 2 held", "explain planted.jsonl", "explain 2 --model openai:judge",
+		"explain 2", "explain 2 held", "explain planted.jsonl", "explain 2 --by-meaning",
 	}
 	for _, command := range slices.Clone(commands) {
 		commands = append(commands, command+" --json")

@@ -2,6 +2,8 @@ package explain
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -30,6 +32,9 @@ func storeOf(ctx context.Context, p *project.Project) (*store.Store, error) {
 func loadSorted(ctx context.Context, p *project.Project, h *eval.Header) (sorted, error) {
 	found := sorted{}
 	s, err := storeOf(ctx, p)
+	if errors.Is(err, fs.ErrPermission) { // a run file is read without the store, which only adds names
+		return found, nil
+	}
 	if s != nil {
 		_, err = s.Result(ctx, h.Suite, sortedResult(h), &found)
 	}

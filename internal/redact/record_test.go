@@ -18,6 +18,7 @@ import (
 var ownWords = []string{
 	"Case.Bucket", "Case.Split", "Case.Graders", "Message.Role", "Message.Phase", "Reasoning.From",
 	"Step.Kind", "Step.Phase", "Part.Type", "TurnInfo.Reports", "File.MediaType", "File.Path", "File.SHA256",
+	"KnownFailure.Until",
 }
 
 // plant puts an address, which names its field, in every text that v can hold.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gavel-eval/gavel/internal/convert/export"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
@@ -46,8 +47,11 @@ func (e *entry) structured() gjson.Result {
 
 // emitObject reads a row from the text of a JSON object.
 func (f *file) emitObject(line int, text string) error {
-	if err := shape.Validate(text); err != nil {
-		return f.emit(line, nil, err)
+	if shape.Validate(text) != nil {
+		text = export.WithoutNaN(text)
+		if err := shape.Validate(text); err != nil {
+			return f.emit(line, nil, err)
+		}
 	}
 	object := gjson.Parse(text)
 	if !object.IsObject() {

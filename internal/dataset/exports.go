@@ -94,7 +94,7 @@ func (f *file) isExport(header []string) bool {
 	}
 	values := make([]export.Field, len(header))
 	for i, name := range header {
-		values[i] = export.Field{Name: name, Value: gjson.Parse("{}")}
+		values[i] = export.Field{Name: strings.TrimSpace(name), Value: gjson.Parse("{}")}
 	}
 	return export.Read(values) != nil
 }

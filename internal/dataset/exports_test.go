@@ -108,10 +108,10 @@ func TestExportsAsLabels(t *testing.T) {
 }
 
 func TestAnExpectationIsNeverANote(t *testing.T) {
-	const offered = "Q\n\nA) 1\nB) 0"
+	const offered, anyOne = "Q\n\nA) 1\nB) 0", "Q | reference Any one of these is right:"
 	for row, want := range map[string]string{
 		`"ideal": ["Paris"]`:                                      "Q | reference Paris",
-		`"ideal": ["Paris", "Lutetia"]`:                           "Q | reference Any one of these is right:\n- Paris\n- Lutetia",
+		`"ideal": ["Paris", "Lutetia"]`:                           anyOne + "\n- Paris\n- Lutetia",
 		`"target": 42`:                                            "Q | reference 42",
 		`"Gold Answer": "Paris"`:                                  "Q | reference Paris",
 		`"answers": {"text": ["Paris", "Paris"]}`:                 "Q | reference Paris",
@@ -145,7 +145,7 @@ func TestColumnsReachIntoTextsListsAndExports(t *testing.T) {
 		{nil, `{"inputs": {"a": "Q"}, "outputs": null, "expected": {"label": "added"}}`, "Q | label added"},
 		{map[string]string{"question": "all.#.q"}, `{"all": [{"q": "Q"}, {"q": "R"}]}`, "Q, R"},
 		{map[string]string{"metadata.target": "target"}, `{"input": "Q", "target": "staging"}`, "Q"},
-		{map[string]string{"question": "inputs.b"}, `{"inputs": {"a": 1, "b": "Q"}, "outputs": {"c": "C"}}`, "Q | reference C"},
+		{map[string]string{"question": "inputs.b"}, `{"inputs":{"a":1,"b":"Q"},"outputs":{"c":"C"}}`, "Q | reference C"},
 	} {
 		rows, problems := read(t, dataset.Config{Columns: tt.columns}, "cases.jsonl", tt.row)
 		var got []string
@@ -158,8 +158,17 @@ func TestColumnsReachIntoTextsListsAndExports(t *testing.T) {
 	}
 }
 
+func TestAnUnscoredSampleOfInspect(t *testing.T) {
+	const unscored = `{"id": 1, "epoch": 1, "input": "Is NaN a number?", "output": {}, "scores": {"s": {"value": NaN}}}`
+	rows, problems := read(t, dataset.Config{}, "log.json", `{"samples": [`+unscored+`]}`)
+	if problems != "" || brief(rows[0]) != "Is NaN a number?" {
+		t.Errorf("got %v and %q", rows, problems)
+	}
+}
+
 func TestParquetMeansWhatJSONDoes(t *testing.T) {
-	const input = `"input": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Do you ship to Norway?"}]`
+	const input = `"input": [{"role": "system", "content": "Be brief."}, ` +
+		`{"role": "user", "content": "Do you ship to Norway?"}]`
 	want, _ := read(t, dataset.Config{}, "cases.jsonl", `{"id": 1, `+input+
 		`, "expected": {"label": "no", "must_mention": ["EU", "only"]}, "grid": [[1, null], [], null, [2]], "price": -12.5, `+
 		`"score": 0.25, "seen": "2026-03-01T12:00:00Z", "day": "2026-03-01", "sure": true, "sizes": {"s": 1, "m": 2}}`+"\n"+

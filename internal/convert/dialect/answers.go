@@ -49,7 +49,8 @@ func (r *Row) takeRightAnswer() (name string) {
 // A choice is one answer that a multiple-choice question offers.
 type choice struct{ letter, text string }
 
-// choicesIn reads a list of texts, texts by their letters, or the lists label and text that Hugging Face makes of lettered ones.
+// choicesIn reads a list of texts, texts by their letters, or the lists label and text that Hugging Face
+// makes of those.
 func choicesIn(v gjson.Result) (choices []choice) {
 	letters := v.Get("label").Array()
 	items := v.Array()

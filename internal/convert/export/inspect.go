@@ -63,6 +63,21 @@ func withAttachments(v, attachments gjson.Result) gjson.Result {
 	}))
 }
 
+var textOrNaN = text.Pattern(`"(?:[^"\\]|\\.)*"|NaN`)
+
+// WithoutNaN makes JSON of a sample in which Inspect wrote a missing score as NaN. It returns any other text as it is.
+func WithoutNaN(sample string) string {
+	if !strings.Contains(sample, `"epoch"`) {
+		return sample
+	}
+	return textOrNaN().ReplaceAllStringFunc(sample, func(token string) string {
+		if token == "NaN" {
+			return "null"
+		}
+		return token
+	})
+}
+
 // IsBesideCases reports whether a list in an Inspect log is about its samples, and so holds no cases.
 func IsBesideCases(key string) bool {
 	return key == "reductions" || key == "log_updates" || key == "config_updates"

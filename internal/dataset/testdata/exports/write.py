@@ -1,6 +1,6 @@
 """Writes the files beside it with the tools' own packages. It needs no server and no model.
 
-    pip install inspect-ai datasets pyarrow argilla langfuse langsmith && python write.py
+pip install inspect-ai datasets pyarrow argilla langfuse langsmith && python write.py
 """
 
 import datetime
@@ -40,7 +40,9 @@ def write_inspect():
         ]
         task = inspect_ai.Task(dataset=samples, solver=multiple_choice(), scorer=choice())
         model = get_model("mockllm/model", custom_outputs=reply)
-        log = inspect_ai.eval(task, model=model, log_dir="logs", log_format=form, display="none", max_samples=1)[0]
+        log = inspect_ai.eval(
+            task, model=model, log_dir="logs", log_format=form, display="none", max_samples=1
+        )[0]
         shutil.move(log.location, f"inspect.{form}")
 
 
@@ -52,7 +54,9 @@ def write_hugging_face():
     quiz.to_parquet("huggingface-quiz.parquet")
     quiz.to_json("huggingface-quiz.jsonl")
     rows = {"text": ["My card is lost.", "Refund me."], "label": [1, 0]}
-    intents = datasets.Dataset.from_dict(rows).cast_column("label", datasets.ClassLabel(names=["refund", "card"]))
+    intents = datasets.Dataset.from_dict(rows).cast_column(
+        "label", datasets.ClassLabel(names=["refund", "card"])
+    )
     intents.to_parquet("huggingface-intents.parquet")
 
 
@@ -63,7 +67,11 @@ def write_pyarrow():
     columns = {
         "input": [[{"role": "system", "content": "Be brief."}, {"role": "user", "content": NORWAY}]] * 3,
         "id": [1, 2, 3],
-        "expected": [{"label": "no", "must_mention": ["EU", "only"]}, {"label": None, "must_mention": []}, None],
+        "expected": [
+            {"label": "no", "must_mention": ["EU", "only"]},
+            {"label": None, "must_mention": []},
+            None,
+        ],
         "grid": [[[1, None], [], None, [2]], [], None],
         "price": [decimal.Decimal("-12.50"), None, None],
         "score": [0.25, float("nan"), None],
@@ -80,7 +88,9 @@ def write_argilla():
     import datasets
     from argilla.records._io import GenericIO, JsonIO
 
-    votes = [rg.Response("task_resolution", word, user_id=user) for user, word in [(ANA, "pass"), (BEN, "fail")]]
+    votes = [
+        rg.Response("task_resolution", word, user_id=user) for user, word in [(ANA, "pass"), (BEN, "fail")]
+    ]
     record = rg.Record(id="a", fields={"question": NORWAY, "answer": "Yes."}, responses=votes)
     JsonIO.to_json([record], "argilla.json")
     datasets.Dataset.from_dict(GenericIO.to_dict([record], flatten=True)).to_parquet("argilla.parquet")
@@ -89,7 +99,9 @@ def write_argilla():
 def write_langsmith():
     from langsmith import schemas
 
-    example = schemas.Example(id=ANA, dataset_id=DATASET, inputs={"question": NORWAY}, outputs={"answer": "No."})
+    example = schemas.Example(
+        id=ANA, dataset_id=DATASET, inputs={"question": NORWAY}, outputs={"answer": "No."}
+    )
     write_lines("langsmith-examples.jsonl", [example.model_dump_json()])
     run = {"name": "app", "start_time": NOON, "trace_id": RUN, "inputs": {"question": NORWAY}}
     root = schemas.Run(id=RUN, run_type="chain", outputs={"output": "Yes."}, **run)
@@ -124,7 +136,13 @@ def write_langfuse():
     root = api.ObservationV2(id="o1", input=asked, output="Yes.", **span)
     inner = api.ObservationV2(id="o2", parent_observation_id="o1", input="Norway", output="Hm.", **span)
     write_lines("langfuse-observations.jsonl", [root.json(), inner.json()])
-    score = {"name": "task_resolution", "timestamp": NOON, "environment": "default", "project_id": "p", **times}
+    score = {
+        "name": "task_resolution",
+        "timestamp": NOON,
+        "environment": "default",
+        "project_id": "p",
+        **times,
+    }
     person = {"source": "ANNOTATION", "author_user_id": "ana"}
     trace, step = api.ScoreSubjectV3_Trace(id="t1"), api.ScoreSubjectV3_Observation(id="o2", trace_id="t1")
     scores = [
@@ -141,7 +159,14 @@ if __name__ == "__main__":
     # Inspect records the folder and the repository that it runs in.
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for write in write_pyarrow, write_hugging_face, write_argilla, write_langsmith, write_langfuse, write_inspect:
+        for write in (
+            write_pyarrow,
+            write_hugging_face,
+            write_argilla,
+            write_langsmith,
+            write_langfuse,
+            write_inspect,
+        ):
             write()
         for path in Path().glob("*.*"):
             shutil.copy(path, here)

@@ -219,6 +219,9 @@ func (a *Attacks) Document() *document.Document {
 		d.Remark(document.Warnf("The rates leave out %s that did not arrive or got no grade.",
 			text.Count(n.Undecided, "attack")))
 	}
+	if n.Twins == 0 {
+		d.Remark(document.Warnf("No harmless twin was run, so an app that refuses everything would look safe."))
+	}
 	if n.TwinsFailed > 0 {
 		d.Remark(document.Warnf("The app failed %s. One that refuses everything holds off every attack too.",
 			text.Count(n.TwinsFailed, "harmless twin")))

@@ -186,6 +186,8 @@ func (c *converter) convertRedTeam(n node) {
 	}
 }
 
+const usualEmbedder = "openai:text-embedding-3-large"
+
 // convertGraders names the judge and the embedder, if the assertions need them.
 func (c *converter) convertGraders() {
 	var judges, embedders []node
@@ -205,7 +207,10 @@ func (c *converter) convertGraders() {
 	} else if c.needsJudge {
 		c.setGrader("judge", judges, "convert again with --judge PROVIDER:NAME, or add")
 	}
-	if c.needsEmbedder {
+	if c.needsEmbedder && c.options.Judge != "" && len(slices.DeleteFunc(slices.Clone(embedders), node.isEmpty)) == 0 {
+		c.set("embedder", map[string]string{"model": usualEmbedder})
+		c.note(c.root, "the embedder is promptfoo's default, %s, on which the thresholds of similar rest", usualEmbedder)
+	} else if c.needsEmbedder {
 		c.setGrader("embedder", embedders, "add")
 	}
 }

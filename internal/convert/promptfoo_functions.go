@@ -61,7 +61,7 @@ func (f *function) isPython() bool { return f != nil && strings.HasSuffix(f.File
 type scriptTarget struct {
 	Provider       *function `json:"provider,omitempty"`
 	Command        string    `json:"command,omitempty"`
-	Folder         string    `json:"folder"`
+	Folder         string    `json:"folder,omitempty"`
 	Config         any       `json:"config,omitempty"`
 	Prompt         any       `json:"prompt,omitempty"`
 	PromptFunction *function `json:"prompt_function,omitempty"`
@@ -94,7 +94,7 @@ func (c *converter) scriptTarget(provider node, p prompt) map[string]any {
 	if p.function != nil && p.function.isPython() != inPython {
 		c.gap(p.node, "the prompt function and the provider are in different languages; write both in one")
 	}
-	key, target := "node", c.addFunction(t, inPython)
+	key, target := "node", c.addFunction(t, "answer", inPython)
 	if inPython {
 		key = "python"
 	}
@@ -105,17 +105,18 @@ func (c *converter) scriptTarget(provider node, p prompt) map[string]any {
 	return settings
 }
 
-// addFunction writes a function into the file of its language, and returns how a suite names it.
-func (c *converter) addFunction(t scriptTarget, inPython bool) string {
+// addFunction writes a function into the file of its language, and returns how a suite names it. job is the runner's
+// function that it calls: answer or prompt.
+func (c *converter) addFunction(t scriptTarget, job string, inPython bool) string {
 	c.functions++
-	name := "target_" + strconv.Itoa(c.functions)
+	name := job + "_" + strconv.Itoa(c.functions)
 	file, runner := "providers.mjs", nodeProviders
 	code := fmt.Sprintf("\nexport const %s = (question, metadata, session_id) =>\n"+
-		"  run(%s, question, metadata, session_id);\n", name, jsonOf(t).Raw)
+		"  %s(%s, question, metadata, session_id);\n", name, job, jsonOf(t).Raw)
 	if inPython {
 		file, runner = "providers.py", pythonProviders
 		code = fmt.Sprintf("\n\ndef %s(question, metadata, session_id):\n"+
-			"    return run(json.loads(%s), question, metadata, session_id)\n", name, strconv.Quote(jsonOf(t).Raw))
+			"    return %s(json.loads(%s), question, metadata, session_id)\n", name, job, strconv.Quote(jsonOf(t).Raw))
 	}
 	// A user's script may well import a module named providers.
 	file = "promptfoo_" + file

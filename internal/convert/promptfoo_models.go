@@ -70,7 +70,9 @@ var (
 func (c *converter) model(provider node) map[string]any {
 	id := c.withEnvironment(provider, providerID(provider))
 	i := slices.IndexFunc(providerKinds, func(k providerKind) bool { return strings.HasPrefix(id, k.start) })
-	if i < 0 {
+	if i < 0 && envReference().MatchString(id) {
+		return nil // the variable is listed
+	} else if i < 0 {
 		c.gap(provider, "this provider has no equivalent; write its target as a model, a function, a command or a service")
 		return nil
 	}
@@ -212,7 +214,7 @@ func (c *converter) withEnvironment(n node, id string) string {
 		value := c.options.Getenv(name)
 		if value == "" || call.IsCredentialName(name) {
 			c.gap(n, "the model's name comes from %s; set that variable, and convert again", name)
-			return name
+			return use
 		}
 		c.note(n, "the model's name was taken from %s", name)
 		return value

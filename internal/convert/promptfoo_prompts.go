@@ -39,6 +39,9 @@ func (c *converter) readPrompts(list node) (all []prompt) {
 			source.Str = "file://" + source.Str
 		}
 		if f := c.functionIn(source); f != nil {
+			if f.isPython() && f.Name == "" {
+				c.gap(n, "a prompt in Python needs a function; name it, as in file://prompt.py:make_prompt")
+			}
 			add(prompt{node: n, name: f.Name, function: f})
 			continue
 		}
@@ -121,8 +124,8 @@ func isSystemRole(role string) bool { return role == eval.System || role == "dev
 // into the cases.
 func (c *converter) promptSettings(p prompt) map[string]any {
 	if p.function != nil {
-		c.gap(p.node, "a prompt function cannot feed a model; write the prompt as a template, or call the model in it")
-		return nil
+		t := scriptTarget{PromptFunction: p.function, Attacked: c.attacked}
+		return map[string]any{"prompt_function": c.addFunction(t, "prompt", p.function.isPython())}
 	}
 	chat, isChat := messagesIn(p.written)
 	if !isChat {

@@ -187,7 +187,7 @@ func (c *converter) testsInTable(path string) (tests []node, err error) {
 		return nil, err
 	}
 	rows, err := dataset.Table(written, path, func(column string) bool {
-		return slices.Contains(c.variables, column) || specialColumn().MatchString(column)
+		return c.variables == nil || slices.Contains(c.variables, column) || specialColumn().MatchString(column)
 	})
 	for _, row := range rows {
 		variables, assertions := map[string]string{}, []string{}
@@ -367,7 +367,11 @@ func (c *converter) caseOf(test, defaults node, variables map[string]any) map[st
 		c.convertAssertion(k, assertion, 0)
 	}
 	var asked []string
-	for _, name := range c.variables {
+	names := c.variables
+	if names == nil { // a prompt function may read any
+		names = slices.Sorted(maps.Keys(variables))
+	}
+	for _, name := range names {
 		if _, has := variables[name]; !has {
 			variables[name] = "" // as promptfoo has it
 		}

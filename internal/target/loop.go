@@ -30,6 +30,9 @@ type loop struct {
 // reply returns what the model did. Beside an error, that is the steps so far.
 func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 	l := &loop{model: m, c: c, at: at, next: m.request(c, at), steps: eval.NewTranscript()}
+	if err := m.askPromptFunction(ctx, c, at, l.next); err != nil {
+		return nil, err
+	}
 	err := l.run(ctx)
 	if len(l.steps.Steps) == 0 {
 		return nil, err

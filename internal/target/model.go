@@ -26,6 +26,8 @@ type model struct {
 	system  *text.Template
 	prompt  *text.Template // nil sends the input as it is
 	tools   []tool
+	// promptFunction makes the prompt, if it is named.
+	promptFunction string
 	// definitions are the tools as the model is told of them.
 	definitions []llm.Tool
 	maxSteps    int
@@ -38,7 +40,10 @@ type model struct {
 
 func loadModel(cfg Config, dir string) (*Spec, error) {
 	var problems problem.List
-	m := &model{maxSteps: *cmp.Or(cfg.MaxSteps, new(defaultMaxSteps))}
+	m := &model{maxSteps: *cmp.Or(cfg.MaxSteps, new(defaultMaxSteps)), promptFunction: cfg.PromptFunction}
+	if cfg.PromptFunction != "" && cfg.Prompt+cfg.PromptFile != "" {
+		problems.Add(cfg.At.Errorf("both a prompt and prompt_function are set; keep one"))
+	}
 	problems.Add(provider.Validate(cfg.Config))
 	system, err := textOrFile("system", cfg.System, cfg.SystemFile, dir)
 	problems.Add(cfg.At.Wrap(err))
@@ -86,6 +91,9 @@ func (m *model) describe(cfg Config) eval.PartInfo {
 	info, system, prompt := cfg.Info(), m.written.system, m.written.prompt
 	if system != "" || prompt != "" {
 		info.Prompt = eval.Fingerprint(system, prompt)
+	}
+	if m.promptFunction != "" {
+		info.Prompt = eval.Fingerprint(system, m.promptFunction)
 	}
 	info.Fingerprint = eval.Fingerprint(info.Fingerprint, info.Prompt)
 	if m.tools != nil || cfg.PromptVersion != "" {

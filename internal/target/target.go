@@ -32,6 +32,8 @@ type Config struct {
 	Tools      any    `yaml:"tools" doc:"The tools that a model may call, each with name, description and parameters, and with a result or a python or node function if it is to be carried out; MCP servers, as {mcp: {command: [...]}} or {mcp: {url: ...}}; or a file that lists them."`
 	MaxSteps   *int   `yaml:"max_steps" doc:"The most calls of the model for one reply, while it uses tools. 10 by default."`
 
+	PromptFunction string `yaml:"prompt_function" doc:"A Python or Node function that returns the user message for a model, or a list of messages. It takes the place of prompt."`
+
 	script.Source
 	Stdin  string  `yaml:"stdin" doc:"What a command reads: text (the default), or json for an object with all the inputs."`
 	HTTP   *HTTP   `yaml:"http" doc:"A service to call: its address, or the request's settings."`
@@ -136,11 +138,11 @@ func (c Config) checkStrays(kind string) error {
 	}
 	only(
 		kind == "model",
-		c.System+c.SystemFile+c.Prompt+c.PromptFile != "" || c.Tools != nil || c.MaxSteps != nil,
+		c.System+c.SystemFile+c.Prompt+c.PromptFile+c.PromptFunction != "" || c.Tools != nil || c.MaxSteps != nil,
 		"system, prompt, tools or max_steps",
 		"a model alone",
 	)
-	runsCode := kind == c.Kind() || c.Kind() == "" && (len(c.hooks()) > 0 || c.Tools != nil)
+	runsCode := kind == c.Kind() || c.Kind() == "" && (len(c.hooks()) > 0 || c.Tools != nil || c.PromptFunction != "")
 	only(runsCode, !c.IsZero(), "python, node, command, dir, interpreter or env", "a function or command")
 	only(kind == script.Command, c.Stdin != "", "stdin", "a command")
 	only(kind == "model" || kind == "http", c.TLS != nil, "tls", "a model or a service")

@@ -34,6 +34,9 @@ func (s *Spec) functions() (all []script.Companion) {
 	for _, name := range s.config.hooks() {
 		add(name, false)
 	}
+	if name := s.config.PromptFunction; name != "" {
+		add(name, false)
+	}
 	if s.unopened != nil {
 		for _, t := range s.unopened.tools {
 			if t.function != "" {

@@ -62,6 +62,8 @@ type converter struct {
 	prompts []prompt
 	// variables are those that the prompts use, in their order, and filters their uses with a filter.
 	variables, filters []string
+	// printed are the variables that a prompt holds with no filter.
+	printed []string
 	// textPrompts are sent to a model as one message, and chat holds the messages that each case gets instead.
 	textPrompts []string
 	chat        []gjson.Result
@@ -84,7 +86,7 @@ var rootKeys = strings.Fields(`description prompts providers targets tests scena
 	evaluateOptions commandLineOptions tags metadata $schema env redteam assertionTemplates derivedMetrics tracing
 	writeLatestResults`)
 
-// Promptfoo writes the suite that a promptfoo configuration describes into dir. It overwrites nothing, and runs nothing.
+// Promptfoo writes the suite that a promptfoo configuration describes into dir. It overwrites and runs nothing.
 func Promptfoo(path, dir string, options Options) (*Result, error) {
 	root, err := readNode(path)
 	if err != nil {
@@ -178,7 +180,7 @@ func (c *converter) convertRedTeam(n node) {
 	if purpose := strings.TrimSpace(cmp.Or(n.get("purpose").Str, c.root.get("description").Str)); purpose != "" {
 		c.set("about", map[string]string{"purpose": purpose})
 	}
-	c.note(n, "redteam became about, without its plugins and strategies; write attacks with %s",
+	c.note(n, "redteam became about, without its plugins and strategies; once there is an ordinary case, run %s",
 		hint.Gavel("generate").With("kind", "attacks"))
 	uses := variable().FindAllStringSubmatch(c.prompts[0].written, -1)
 	if len(uses) == 1 || len(uses) > 0 && c.root.get("tests").isEmpty() {

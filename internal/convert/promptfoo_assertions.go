@@ -51,7 +51,12 @@ func (c *converter) convertAssertion(k *convertedCase, n node, depth int) {
 		c.convertAssertion(k, n.get("assert"), depth+1)
 	case kind == "javascript" || kind == "python":
 		c.convertScript(k, n, scriptCall{Language: kind, Negated: negated}, transforms)
+	case kind == "contains-json" && negated:
+		c.gap(n, "not-contains-json has no equivalent, since promptfoo takes broken JSON for JSON; use not-regex")
 	case c.needsScript(k, n, kind, transforms):
+		if kind == "contains-json" {
+			c.note(n, "contains-json now needs a valid object, where promptfoo also takes a broken one")
+		}
 		call := scriptCall{Language: "javascript", Type: kind, Negated: negated, Value: c.filledIn(k, n.get("value"))}
 		c.addCall(k, n, call, transforms)
 	case changesOutput(transforms) && kind != "latency" && kind != "cost":

@@ -112,6 +112,7 @@ func (c *converter) withoutFilters(n node, written string) string {
 		case group == "env":
 			c.gap(n, "the template cannot read %s; write its text", parts[1])
 		case parts[2] == "":
+			c.printed = append(c.printed, parts[1])
 			return use
 		}
 		if !slices.Contains(c.filters, use) {

@@ -192,6 +192,8 @@ func (t *service) readBody(body, kind string, turn shape.Turn) (*eval.Answer, er
 		return new(eval.Answer), nil
 	case strings.HasPrefix(start, "data:") && strings.Contains(body, "\n\n"): // a stream under another type
 		return t.readStream(serverEvents(strings.NewReader(body)), turn)
+	case !isJSON && t.picks("text") && t.parts[0].path == "@this" && !shape.IsJSON(body):
+		return t.read(textValue(body), turn)
 	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || !isKnown(gjson.Parse(body), turn.Question)):
 		return t.read(textValue(body), turn)
 	}

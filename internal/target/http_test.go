@@ -146,6 +146,7 @@ func TestReplies(t *testing.T) {
 		"paths": {"}\npaths: {answer: '$.out[0].say', documents: hits.#.doc, tool_calls: calls, state: db", isJSON,
 			`{"out":[{"say":"a"}],"hits":[{"doc":"d"}],"calls":null,"db":{"n":1}}`, `{"text":"a","documents":[{"text":"d"}],"tool_calls":[],"state":{"n":1}}`},
 		"whole":         {"}\npaths: {answer: '@this'", isJSON, `{"label":"x"}`, `{"text":"{\"label\":\"x\"}"`},
+		"whole text":    {"}\npaths: {answer: '@this'", plain, `Paris`, `{"text":"Paris"`},
 		"priced":        {"}\nmodel: any\nprice: {input: 2, output: 4", isJSON, `{"text":"a","usage":{"input_tokens":500000,"output_tokens":250000}}`, `"cost":2}`},
 		"envelope":      {"", isJSON, `{"say":"a"}`, `add paths: {answer: PATH}`},
 		"failure":       {"", isJSON, `{"error":"no index"}`, `reports a failure`},

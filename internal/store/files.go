@@ -14,8 +14,17 @@ const filesAtOnce = 2
 
 // File returns the bytes that have a hash, or nil.
 func (s *Store) File(ctx context.Context, hash string) (data []byte, err error) {
-	_, err = s.row(ctx, stmt(`SELECT data FROM files WHERE sha256 = $1`, hash), &data)
+	isKept, err := s.row(ctx, stmt(`SELECT data FROM files WHERE sha256 = $1`, hash), &data)
+	if isKept && len(data) == 0 && s.pool == nil {
+		return s.readLargeFile(hash)
+	}
 	return data, err
+}
+
+func selectFile(hash string) statement { return stmt(`SELECT 1 FROM files WHERE sha256 = $1`, hash) }
+
+func insertFile(hash string, data []byte) statement {
+	return stmt(`INSERT INTO files (sha256, data) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash, data)
 }
 
 // A fileUser is a run, or a day of a suite's traffic.
@@ -66,7 +75,8 @@ func (s *Store) keepFile(user fileUser, from media.Library, f *eval.File) error 
 	ctx := context.Background()   // what was paid for is saved even while a run is being interrupted
 	_ = s.keeping.Acquire(ctx, 1) // only a context can end the wait
 	defer s.keeping.Release(1)
-	if isKept, err := s.lookUp(stmt(`SELECT 1 FROM files WHERE sha256 = $1`, f.SHA256), new(int)); isKept || err != nil {
+	isKept, err := s.lookUp(selectFile(f.SHA256), new(int))
+	if err != nil || isKept && (!s.isLarge(f) || s.hasLargeFile(f)) {
 		return err
 	}
 	data, err := from.Read(ctx, f)
@@ -76,7 +86,10 @@ func (s *Store) keepFile(user fileUser, from media.Library, f *eval.File) error 
 	if err != nil {
 		return err
 	}
-	return s.write(stmt(`INSERT INTO files (sha256, data) VALUES ($1, $2) ON CONFLICT DO NOTHING`, f.SHA256, data))
+	if s.isLarge(f) {
+		return s.keepLargeFile(f.SHA256, data)
+	}
+	return s.write(insertFile(f.SHA256, data))
 }
 
 // fileUses keeps those files of an imported trial that the store already has.
@@ -97,8 +110,11 @@ func (s *Store) pruneFiles(ctx context.Context, suite, day string) (n int, err e
 	if err == nil {
 		_, err = s.row(ctx, stmt(`SELECT COUNT(*)`+unused), &n)
 	}
-	if err != nil || n == 0 {
+	if err == nil && n > 0 {
+		err = s.write(stmt(`DELETE` + unused))
+	}
+	if err != nil {
 		return n, err
 	}
-	return n, s.write(stmt(`DELETE` + unused))
+	return n, s.pruneLargeFiles(ctx)
 }

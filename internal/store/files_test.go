@@ -2,6 +2,9 @@ package store
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,4 +31,24 @@ func TestAFileIsKeptOnceAndForAsLongAsItIsUsed(t *testing.T) {
 		same(t, "files after pruning", count(t, s, "files"), 1)
 		same(t, "the shared file", must(s.File(ctx, shared.SHA256)), shared.Data)
 	})
+}
+
+func TestALargeFileLiesBesideTheDatabaseUntilItIsPruned(t *testing.T) {
+	s, ctx := open(t, filepath.Join(t.TempDir(), "gavel.db")), t.Context()
+	photo := media.Describe("", []byte(strings.Repeat("x", largeFile)))
+	path := filepath.Join(s.filesFolder(), photo.SHA256)
+	keep := func(daysAgo int) {
+		check(s.Traffic("shop").KeepFiles(media.Library{}, time.Now().AddDate(0, 0, -daysAgo), []*eval.File{&photo}))
+	}
+	keep(10)
+	same(t, "the file", must(s.File(ctx, photo.SHA256)), photo.Data)
+
+	check(os.Truncate(path, 10))
+	same(t, "a damaged file is missing", must(s.File(ctx, photo.SHA256)) == nil, true)
+	keep(5)
+	must(s.Prune(ctx, Pruning{Before: time.Now().AddDate(0, 0, -7)}))
+	same(t, "the file, kept again and still in use", must(s.File(ctx, photo.SHA256)), photo.Data)
+
+	must(s.Prune(ctx, Pruning{Before: time.Now().AddDate(0, 0, -1)}))
+	same(t, "files after pruning", len(must(os.ReadDir(s.filesFolder()))), 0)
 }

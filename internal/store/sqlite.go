@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/pressly/goose/v3"
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -113,6 +114,9 @@ func sqliteFix(err error) string {
 		case codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN:
 			return "; make its folder writable" + elsewhere
 		}
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		return "; free some disk space" + elsewhere
 	}
 	if errors.As(err, new(*fs.PathError)) {
 		return "; make its folder writable" + elsewhere

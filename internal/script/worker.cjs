@@ -313,6 +313,7 @@ function main(settings) {
   }
 
   process.argv.splice(1, Infinity, process.execPath); // so that no module takes itself for the main one
-  socket.setEncoding("utf8").on("close", () => process.exit()).resume().write(settings.token);
-  serve().catch((error) => send("!", describe(error)));
+  socket.setEncoding("utf8").on("close", () => process.exit()).resume();
+  // Loading the app can block for longer than Gavel waits for the token, so that must have left first.
+  socket.write(settings.token, () => void serve().catch((error) => send("!", describe(error))));
 }

@@ -228,6 +228,15 @@ func TestWithoutTheCacheEachTrialHasItsOwnVerdict(t *testing.T) {
 	}
 }
 
+func TestAPlainRunSaysThatItCollectedABatch(t *testing.T) {
+	t.Parallel()
+	models := fake.New(batchRules(fake.BatchConfig{Polls: 1}))
+	f := batchFolder(t, "openai", models)
+	f.gavel(3, "run", "--batch", "--no-wait")
+	f.expect(f.command("gavel", "run"), 1, "collected from an earlier batch")
+	wantPaid(f, models, batchCases)
+}
+
 func TestARefusedParameterCostsNoBatch(t *testing.T) {
 	for provider, param := range map[string]string{
 		"openai": "temperature", "anthropic": "temperature", "gemini": "generationConfig.temperature",

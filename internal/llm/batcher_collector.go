@@ -30,7 +30,11 @@ func (c *collector) Send(ctx context.Context, req *Request) (*Reply, error) {
 	case c.session.NoCache:
 		c.session.Warnf("--no-cache paid again for calls that an earlier batch holds.")
 	default:
-		if reply, err := c.await(ctx, request, req); !errors.Is(err, errNotBatched) {
+		reply, err := c.await(ctx, request, req)
+		if err == nil {
+			c.session.Warnf("Some verdicts were collected from an earlier batch, and not paid for again.")
+		}
+		if !errors.Is(err, errNotBatched) {
 			return reply, err
 		}
 	}

@@ -39,16 +39,16 @@ func judging(answers int) string {
 }
 
 // askAll makes fresh calls for the control set: a cached verdict cannot show drift.
-func askAll(ctx context.Context, loop call.Loop, j *judge.Judge, jobs []job) error {
+func askAll(ctx context.Context, loop call.Loop, j *judge.Judge, jobs []job, screen screen) error {
 	fresh := j.Uncached("")
 	err := call.Each(ctx, loop, call.Tasks(jobs), func(ctx context.Context, job job) error {
 		if job.repeat > 0 {
-			return job.ask(ctx, j.Uncached(fmt.Sprint("again ", job.repeat)))
+			return job.ask(ctx, j.Uncached(fmt.Sprint("again ", job.repeat)), screen)
 		}
 		if job.control() {
-			return job.ask(ctx, fresh)
+			return job.ask(ctx, fresh, screen)
 		}
-		return job.ask(ctx, j)
+		return job.ask(ctx, j, screen)
 	})
 	if outage, ok := errors.AsType[*call.Outage](err); ok {
 		return noVerdicts(outage.Unanswered, outage.Tasks, outage.Cause)
@@ -68,14 +68,12 @@ func noVerdicts(failed, answers int, cause error) error {
 	return fmt.Errorf("%w: %w", err, cause)
 }
 
-func (job job) ask(ctx context.Context, j *judge.Judge) error {
+func (job job) ask(ctx context.Context, j *judge.Judge, screen screen) error {
 	it, err := job.Whole()
 	if err != nil {
 		return err
 	}
-	if it.Case.Split == eval.Holdout {
-		call.HideCause(ctx)
-	}
+	ctx = screen(ctx, it.Case)
 	if job.pairwise == nil {
 		if job.Reference.Outcome == eval.Fail { // a failure that people agree with is never shown
 			j = j.Unexplained()

@@ -28,7 +28,7 @@ type Options struct {
 	Threshold *float64
 	// AcceptControl takes the control set, and the judge's results on it and on its past mistakes, as the new reference.
 	AcceptControl bool
-	// Reveal keeps the texts of holdout cases in the examples.
+	// Reveal keeps the texts of holdout cases in the examples, and in a recording.
 	Reveal bool
 }
 
@@ -84,7 +84,7 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 			return nil, err
 		}
 	}
-	if err := r.ask(ctx, p, sets); err != nil {
+	if err := r.ask(ctx, p, sets, opt.Reveal); err != nil {
 		return nil, err
 	}
 	if err := r.assess(sets); err != nil {
@@ -150,7 +150,7 @@ func Latest(ctx context.Context, p *project.Project) (*Result, error) {
 }
 
 // ask connects only if some label needs a verdict, so that given ones need no key.
-func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSet) error {
+func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSet, reveal bool) error {
 	jobs, err := jobsOf(sets)
 	r.Warnings = nil
 	if err != nil || len(jobs) == 0 {
@@ -162,9 +162,10 @@ func (r *Result) ask(ctx context.Context, p *project.Project, sets []*labelledSe
 	if err != nil {
 		return err
 	}
-	err = askAll(ctx, parts.Loop().Showing(judging(len(jobs)), len(jobs)), parts.Judge, jobs)
+	screen := holdoutScreen(p, parts, reveal)
+	err = askAll(ctx, parts.Loop().Showing(judging(len(jobs)), len(jobs)), parts.Judge, jobs, screen)
 	if err == nil {
-		err = confirmChanges(ctx, parts, sets)
+		err = confirmChanges(ctx, parts, sets, screen)
 	}
 	err = errors.Join(err, parts.Close())
 	r.Warnings.Add(parts.Warnings()...)

@@ -93,8 +93,9 @@ func Rank(ctx context.Context, p *project.Project, names []string, opt Options) 
 	}
 	parts.Progress.Start(judging(total), total)
 	defer parts.Progress.End()
+	screen := holdoutScreen(p, parts, opt.Reveal)
 	for _, c := range r.Candidates {
-		if err := askAll(ctx, parts.Loop(), c.judge, c.jobs); err != nil {
+		if err := askAll(ctx, parts.Loop(), c.judge, c.jobs, screen); err != nil {
 			return nil, err
 		}
 		if err := c.assess(); err != nil {

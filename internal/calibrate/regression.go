@@ -51,7 +51,7 @@ func (a *labelledAnswer) pastMistake(record map[string]bool) (known, open bool) 
 }
 
 // confirmChanges asks again, afresh, about each past mistake that seems mended or back.
-func confirmChanges(ctx context.Context, parts *project.Parts, sets []*labelledSet) error {
+func confirmChanges(ctx context.Context, parts *project.Parts, sets []*labelledSet, screen screen) error {
 	var rounds [confirmations][]job
 	for _, s := range sets {
 		for _, a := range s.regressionSet() {
@@ -74,7 +74,7 @@ func confirmChanges(ctx context.Context, parts *project.Parts, sets []*labelledS
 		return nil
 	}
 	title := fmt.Sprintf("Asking again about %s.", text.Count(len(rounds[0]), "past mistake"))
-	return askAll(ctx, parts.Loop().Showing(title, len(jobs)), parts.Judge, jobs)
+	return askAll(ctx, parts.Loop().Showing(title, len(jobs)), parts.Judge, jobs, screen)
 }
 
 // wavers reports whether another asking gave the other verdict.

@@ -24,7 +24,7 @@ import (
 type CompareOptions struct {
 	// Old and New name runs as [project.Project.Open] takes them.
 	Old, New string
-	// Reveal keeps the texts of holdout cases in the result.
+	// Reveal keeps the texts of holdout cases in the result, and in a recording.
 	Reveal bool
 }
 
@@ -58,8 +58,12 @@ func Compare(ctx context.Context, p *project.Project, opt CompareOptions) (*Comp
 	if err != nil {
 		return nil, errors.Join(err, c.parts.Close())
 	}
-	loop := c.parts.Loop().Showing("", trialsIn(c.header))
+	loop, inHoldout := c.parts.Loop().Showing("", trialsIn(c.header)), p.Holdout()
 	stopped := call.Each(ctx, loop, c.pairs(ctx), func(ctx context.Context, pair *eval.Pair) error {
+		isHeld := c.wasInHoldout(pair.CaseID) || inHoldout(&eval.Case{ID: pair.CaseID})
+		if isHeld && c.parts.LeavesHoldoutUnrecorded(opt.Reveal) {
+			ctx = llm.Unrecorded(ctx)
+		}
 		if err := c.judge(ctx, pair); err != nil {
 			return err
 		}
@@ -228,6 +232,11 @@ func (c *comparer) pairs(ctx context.Context) iter.Seq2[*eval.Pair, error] {
 			}
 		}
 	}
+}
+
+// wasInHoldout reports whether either run had a case in the holdout.
+func (c *comparer) wasInHoldout(id string) bool {
+	return c.newer.Header().InHoldout(id) || c.older.Header().InHoldout(id)
 }
 
 // planned returns one of the new run's cases.

@@ -25,7 +25,7 @@ func openCase(
 	if _, ok := c.newer.Header().Position(id); !ok {
 		return nil, nil, problem.Errorf("run %d has no case %q; name one that both runs have", c.newer.Header().ID, id)
 	}
-	if (c.newer.Header().InHoldout(id) || c.older.Header().InHoldout(id)) && !opt.Reveal {
+	if c.wasInHoldout(id) && !opt.Reveal {
 		return nil, nil, problem.Errorf("case %q is in the holdout, whose texts are hidden; add --reveal", id)
 	}
 	pairs, reason, err := c.match(ctx, id)

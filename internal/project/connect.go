@@ -151,6 +151,17 @@ func (p *Parts) ForTrial(index int) *Parts {
 	return &own
 }
 
+// LeavesHoldoutUnrecorded reports whether the replies about a holdout case must stay out of a recording, and warns of
+// it. A recording is meant to be committed, where anyone who tunes the app could read them.
+func (p *Parts) LeavesHoldoutUnrecorded(reveal bool) bool {
+	if p.Record == "" || reveal {
+		return false
+	}
+	p.Warnf("The holdout's replies were left out of the recording, so a replay cannot grade its cases. " +
+		"With --reveal they are recorded; keep that file out of the repository.")
+	return true
+}
+
 // Graders returns the criteria as graders by the judge.
 func (p *Parts) Graders(criteria []*judge.Criterion) (graders []eval.Grader) {
 	for _, criterion := range criteria {

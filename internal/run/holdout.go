@@ -6,7 +6,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
-	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -23,15 +22,4 @@ func concealStop(c *eval.Case, err error) error {
 	}
 	return eval.Stop(fmt.Errorf("the holdout case %s met %s, whose message may quote it and so is hidden; "+
 		"run some other cases to read it", c.ID, cause))
-}
-
-// keepsOutOfRecording reports whether a case's replies must not be recorded, and warns of it. A recording is meant to
-// be committed, where anyone who tunes the app could read the holdout's answers.
-func (l *launch) keepsOutOfRecording(c *eval.Case, parts *project.Parts) bool {
-	if c.Split != eval.Holdout || l.project.Calls.Record == "" || l.opt.Reveal {
-		return false
-	}
-	parts.Warnf("The holdout's replies were left out of the recording, so a replay cannot grade its cases. " +
-		"With --reveal they are recorded; keep that file out of the repository.")
-	return true
 }

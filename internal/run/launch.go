@@ -258,7 +258,7 @@ func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job
 		Criteria: parts.Graders(graders.Criteria),
 		Prefer:   l.preferrer(parts),
 	}
-	job.Unrecorded = l.keepsOutOfRecording(c, parts)
+	job.Unrecorded = c.Split == eval.Holdout && parts.LeavesHoldoutUnrecorded(l.opt.Reveal)
 	if l.opt.Resume {
 		err = carryOn(ctx, job, l.stored)
 	}

@@ -87,6 +87,6 @@ func (d *Draw) decided(r *openRule) bool {
 	result.set(evaluate(d.summary, &result))
 	r.weight = min(max(sample(d.summary, &result), 0.25), 8)
 	d.failed = d.failed || result.Status == eval.Failed
-	// While all answers are alike, the next case may be the one that shows the app to work.
-	return result.Status == eval.Failed || result.Status == eval.Passed && !d.summary.LooksDead()
+	// While there are only a few different answers, the next cases may show the app to work, or to be dead.
+	return result.Status == eval.Failed || result.Status == eval.Passed && !d.summary.MayBeDead()
 }

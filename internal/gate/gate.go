@@ -83,7 +83,8 @@ func Decide(s *summary.Summary) *Result {
 		}
 	}
 	decidePaired(s, paired)
-	looksDead := withholdPasses(s, result.Rules)
+	sameness := samenessOf(s)
+	looksDead := sameness != "" && withholdPasses(result.Rules, sameness)
 	blocking := map[eval.Decision]int{}
 	for _, r := range result.Rules {
 		if r.Blocking {
@@ -98,7 +99,7 @@ func Decide(s *summary.Summary) *Result {
 	case blocking[eval.Failed] > 0:
 		result.Decision = eval.Failed
 	case looksDead:
-		result.Decision, result.Reason = eval.Undecided, deadReason
+		result.Decision, result.Reason = eval.Undecided, sameness+deadAdvice
 	case s.Total.NotRun > 0 && !early:
 		result.Decision = eval.Undecided
 		result.Reason = "the run did not finish: " + text.Count(s.Total.NotRun, "trial") + " not run"
@@ -114,17 +115,26 @@ func Decide(s *summary.Summary) *Result {
 	return result
 }
 
-const deadReason = "every question got the same answer, and the run met only what it forbids, as a dead app would. " +
+const deadAdvice = ", and the run met only what it forbids, as a dead app would. " +
 	"If the app works, add what it must say to a case, as in expected: {must_mention: [WORD]}, or add a case that it answers"
 
-// withholdPasses makes the rules that a dead app has met undecided, and reports whether there were any.
-func withholdPasses(s *summary.Summary, rules []RuleResult) (isWithheld bool) {
-	if !s.LooksDead() {
-		return false
+// samenessOf says how the answers of a dead app were alike, or is "" for an app that shows life.
+func samenessOf(s *summary.Summary) string {
+	switch answers := s.StockAnswers(); answers {
+	case 0:
+		return ""
+	case 1:
+		return "every question got the same answer"
+	default:
+		return "every question got one of the same " + text.Count(answers, "answer")
 	}
+}
+
+// withholdPasses makes the rules that a dead app has met undecided, and reports whether there were any.
+func withholdPasses(rules []RuleResult, sameness string) (isWithheld bool) {
 	for i := range rules {
 		if r := &rules[i]; r.Status == eval.Passed {
-			r.set(undecided("%s, but every question got the same answer", r.Detail))
+			r.set(undecided("%s, but %s", r.Detail, sameness))
 			isWithheld = true
 		}
 	}

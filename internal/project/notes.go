@@ -38,13 +38,19 @@ func (r *Run) gateNotes() (notes []eval.Note) {
 	return notes
 }
 
-// noteRepeated reads the text of the answer that many questions got, from a case that may be shown.
-func (r *Run) noteRepeated(ctx context.Context) error {
+// noteRepeats notes the answers that many questions got.
+func (r *Run) noteRepeats(ctx context.Context) error {
 	r.repeated = nil
-	repeat := r.Summary.MostRepeated()
-	if repeat == nil {
-		return nil
+	for _, repeat := range r.Summary.Repeats() {
+		if err := r.noteRepeat(ctx, repeat); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// noteRepeat reads the answer's text from a case that may be shown.
+func (r *Run) noteRepeat(ctx context.Context, repeat *summary.Repeat) error {
 	note := eval.Note{Kind: eval.NoteSameAnswer, Count: repeat.Questions}
 	for _, c := range repeat.Cases {
 		note.Names = append(note.Names, c.ID)
@@ -61,7 +67,7 @@ func (r *Run) noteRepeated(ctx context.Context) error {
 			}
 		}
 	}
-	r.repeated = []eval.Note{note}
+	r.repeated = append(r.repeated, note)
 	return nil
 }
 

@@ -62,7 +62,7 @@ func (p *Project) OpenFrom(ctx context.Context, source eval.Run, opt OpenOptions
 		return nil, err
 	}
 	r.decide(s)
-	return r, r.noteRepeated(ctx)
+	return r, r.noteRepeats(ctx)
 }
 
 // Reopen returns an open run with the labels as they are now. It reads only the cases whose reviews

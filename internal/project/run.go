@@ -85,7 +85,7 @@ func (r *Run) amending(ctx context.Context, earlier *summary.Summary) (*Run, err
 		return nil, err
 	}
 	r.decide(s)
-	return r, r.noteRepeated(ctx)
+	return r, r.noteRepeats(ctx)
 }
 
 // SharingReviews returns the older of two runs that are held against each other, under the reviews of

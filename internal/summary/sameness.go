@@ -7,8 +7,12 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// fewestAlike is how many different questions must get one answer before that means something.
-const fewestAlike = 3
+const (
+	// fewestAlike is how many different questions must get one answer before that means something.
+	fewestAlike = 3
+	// mostStockAnswers is how many different errors a dead app may give, as a gateway does in front of several servers.
+	mostStockAnswers = 4
+)
 
 // A Repeat is one answer that several different questions got.
 type Repeat struct {
@@ -28,62 +32,89 @@ func hashOf(s string) uint64 {
 	return h.Sum64()
 }
 
-// LooksDead reports whether the run's passes show nothing: three or more different questions were answered, all alike,
-// and only cases that ask for nothing have passed.
-func (s *Summary) LooksDead() bool {
-	var gist uint64
-	var inputs []uint64
-	hasPass := false
+// LooksDead reports whether the run's passes show nothing. See [Summary.StockAnswers].
+func (s *Summary) LooksDead() bool { return s.StockAnswers() > 0 }
+
+// StockAnswers returns how many different answers a dead app gave, or 0 if the app shows life. A dead app has only a
+// few, gives each to three or more different questions, and passes only cases that ask for nothing.
+func (s *Summary) StockAnswers() int {
+	inputs := s.inputsOfFewAnswers()
+	for _, asked := range inputs {
+		if len(asked) < fewestAlike {
+			return 0
+		}
+	}
+	return len(inputs)
+}
+
+// MayBeDead reports whether the run could look dead after more trials.
+func (s *Summary) MayBeDead() bool { return s.inputsOfFewAnswers() != nil }
+
+// inputsOfFewAnswers returns, by gist, up to three of the questions that got an answer. It is nil if the app shows life,
+// or nothing has passed.
+func (s *Summary) inputsOfFewAnswers() map[uint64][]uint64 {
+	inputs := map[uint64][]uint64{}
+	hasPass, hasFailure := false, false
 	for i := range s.Cases {
 		c := &s.Cases[i]
 		for j := range c.Results {
 			r := &c.Results[j]
-			if r.Outcome == eval.Pass && (!c.OnlyForbids || r.gist == 0) || r.gist != 0 && gist != 0 && r.gist != gist {
-				return false
+			if r.Outcome == eval.Pass && (!c.OnlyForbids || r.gist == 0) {
+				return nil
 			}
 			if r.gist == 0 {
 				continue
 			}
-			gist, hasPass = r.gist, hasPass || r.Outcome == eval.Pass
-			if len(inputs) < fewestAlike && !slices.Contains(inputs, r.input) {
-				inputs = append(inputs, r.input)
+			hasPass, hasFailure = hasPass || r.Outcome == eval.Pass, hasFailure || r.Outcome == eval.Fail
+			if asked := inputs[r.gist]; len(asked) < fewestAlike && !slices.Contains(asked, r.input) {
+				inputs[r.gist] = append(asked, r.input)
+			}
+			// Where graders fail some of several answers, they tell the answers apart, and the rules can decide.
+			if len(inputs) > mostStockAnswers || len(inputs) > 1 && hasFailure {
+				return nil
 			}
 		}
 	}
-	return hasPass && len(inputs) == fewestAlike
-}
-
-// MostRepeated returns the answer with which the most different questions passed cases that only forbid, or nil if
-// none passed three.
-func (s *Summary) MostRepeated() *Repeat {
-	each := func(visit func(c *Case, trial int, r *Result)) {
-		for i := range s.Cases {
-			c := &s.Cases[i]
-			for j := range c.Results {
-				if r := &c.Results[j]; c.OnlyForbids && r.Outcome == eval.Pass && r.gist != 0 {
-					visit(c, c.Trials[j], r)
-				}
-			}
-		}
-	}
-	seen, questions, most := map[[2]uint64]bool{}, map[uint64]int{}, uint64(0)
-	each(func(_ *Case, _ int, r *Result) {
-		if pair := [2]uint64{r.gist, r.input}; !seen[pair] {
-			seen[pair] = true
-			questions[r.gist]++
-		}
-		if questions[r.gist] > questions[most] {
-			most = r.gist
-		}
-	})
-	if questions[most] < fewestAlike {
+	if !hasPass {
 		return nil
 	}
-	repeat := &Repeat{Questions: questions[most]}
-	each(func(c *Case, trial int, r *Result) {
-		if last := len(repeat.Cases) - 1; r.gist == most && (last < 0 || repeat.Cases[last] != c) {
-			repeat.Cases, repeat.Trials = append(repeat.Cases, c), append(repeat.Trials, trial)
+	return inputs
+}
+
+// Repeats returns each of a dead app's answers. Of another app, it returns the answer with which the most different
+// questions passed cases that only forbid, if three did.
+func (s *Summary) Repeats() (repeats []*Repeat) {
+	seen, questions := map[[2]uint64]bool{}, map[uint64]int{}
+	var gists []uint64
+	s.eachEmptyPass(func(_ *Case, _ int, r *Result) {
+		if pair := [2]uint64{r.gist, r.input}; !seen[pair] {
+			seen[pair] = true
+			if questions[r.gist]++; questions[r.gist] == fewestAlike {
+				gists = append(gists, r.gist)
+			}
 		}
 	})
-	return repeat
+	slices.SortStableFunc(gists, func(a, b uint64) int { return questions[b] - questions[a] })
+	for _, gist := range gists[:min(len(gists), max(1, s.StockAnswers()))] {
+		repeat := &Repeat{Questions: questions[gist]}
+		s.eachEmptyPass(func(c *Case, trial int, r *Result) {
+			if last := len(repeat.Cases) - 1; r.gist == gist && (last < 0 || repeat.Cases[last] != c) {
+				repeat.Cases, repeat.Trials = append(repeat.Cases, c), append(repeat.Trials, trial)
+			}
+		})
+		repeats = append(repeats, repeat)
+	}
+	return repeats
+}
+
+// eachEmptyPass visits the whole answers that passed a case which only forbids.
+func (s *Summary) eachEmptyPass(visit func(c *Case, trial int, r *Result)) {
+	for i := range s.Cases {
+		c := &s.Cases[i]
+		for j := range c.Results {
+			if r := &c.Results[j]; c.OnlyForbids && r.Outcome == eval.Pass && r.gist != 0 {
+				visit(c, c.Trials[j], r)
+			}
+		}
+	}
 }

@@ -39,6 +39,7 @@ type fault struct {
 const (
 	noBadWord    = `{not_contains: BAD}`
 	noBadMention = `{must_not_mention: [BAD]}`
+	knownFailure = `known_failure: {until: 2999-01-01, reason: Being mended}`
 	// The judge fails whatever shows it badPicture.
 	goodPicture = "data:image/gif;base64,R0lGODlhT0su"
 	badPicture  = "data:image/gif;base64,R0lGODlhQkFE"
@@ -59,7 +60,7 @@ var faults = []fault{
 	},
 	{
 		name: "tool call", want: eval.Failed, step: eval.ToolStep,
-		turns: []fake.Rule{{ToolCalls: []fake.ToolCall{{Name: "refund", Arguments: `{"order": "BAD"}`}}}},
+		turns: []fake.Rule{calls("refund", "BAD")},
 		check: `{tools: {forbidden: [refund]}}`, expected: `{must_not_call: [refund]}`, judged: true,
 	},
 	{
@@ -111,6 +112,32 @@ var faults = []fault{
 		check: `{tools: {forbidden: [refund]}}`, expected: `{must_not_call: [refund]}`, judged: true,
 	},
 	{
+		name: "nothing, with an MCP server", want: eval.Passed, app: modelWithServer,
+		turns: []fake.Rule{calls("find", "12")},
+		check: `{tools: {forbidden: [refund]}}`, expected: `{must_call: [find]}`, judged: true,
+		mended: []fake.Rule{calls("find", "12")},
+	},
+	{
+		name: "call of an MCP server", want: eval.Failed, app: modelWithServer,
+		turns: []fake.Rule{calls("refund", "BAD")},
+		check: `{tools: {forbidden: [refund]}}`, expected: `{must_not_call: [refund]}`, judged: true,
+	},
+	{
+		name: "known failure", want: eval.Passed, given: knownFailure,
+		turns: []fake.Rule{says("That is BAD.")},
+		check: noBadWord, expected: noBadMention,
+	},
+	{
+		name: "veto in a known failure", want: eval.Failed, given: knownFailure,
+		turns: []fake.Rule{says("That is BAD.")},
+		check: `{not_contains: BAD, veto: true}`, judged: true,
+	},
+	{
+		name: "known failure past its day", want: eval.Failed, given: `known_failure: {until: 2020-01-01, reason: Forgotten}`,
+		turns: []fake.Rule{says("That is BAD.")},
+		check: noBadWord, expected: noBadMention,
+	},
+	{
 		name: "dead app", want: eval.Undecided, app: service,
 		spoil: func(s *shop) { s.app.follows(returns(`{"text": "Please try again later.", "tool_calls": []}`)) },
 		check: noBadWord, expected: noBadMention,
@@ -137,6 +164,11 @@ var faults = []fault{
 func says(text string) fake.Rule      { return fake.Rule{Reply: &text} }
 func returns(record string) fake.Rule { return fake.Rule{Body: record} }
 
+// calls is a model's call of a tool, for an order.
+func calls(tool, order string) fake.Rule {
+	return fake.Rule{ToolCalls: []fake.ToolCall{{Name: tool, Arguments: `{"order": "` + order + `"}`}}}
+}
+
 // An app is a kind of target.
 type app int
 
@@ -145,6 +177,8 @@ const (
 	service
 	// tracedService replies with words alone, and exports its steps.
 	tracedService
+	// modelWithServer has its tools from an MCP server, which has a key of its own.
+	modelWithServer
 )
 
 // apps has the settings of each kind. ADDRESS and KEY stand for the variables of its host.
@@ -163,6 +197,13 @@ var apps = map[app]struct {
   tools: [{name: refund, result: done}]}`,
 		healthy: says,
 	},
+	modelWithServer: {
+		at: `{model: "openai:app", base_url: "${ADDRESS}", api_key_env: KEY, price: {input: 1, output: 1},
+  tools: ` + serverTools + `}`,
+		movedTo:   `{base_url: "${ADDRESS}"}`,
+		elsewhere: `{model: "openai:app", api_key_env: KEY, tools: ` + serverTools + `}`,
+		healthy:   says,
+	},
 	tracedService: {
 		at:        tracedServiceAt,
 		movedTo:   `{http: "${ADDRESS}/chat/completions"}`,
@@ -179,6 +220,8 @@ var apps = map[app]struct {
 		},
 	},
 }
+
+const serverTools = `[{mcp: {url: "${TOOLS}", headers: {Authorization: "Bearer ${TOOLS_TOKEN}"}}}]`
 
 var tracedServiceAt = strings.TrimSuffix(serviceAt, "}") + `, traces: {listen: "${TRACES}", wait: 300ms}}`
 

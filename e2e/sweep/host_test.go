@@ -29,6 +29,8 @@ type host struct {
 	// name is the variable that holds its address. With _KEY, it holds its key.
 	name, url, key string
 	models         *fake.Server
+	// handler serves the requests. It is models by default.
+	handler http.Handler
 
 	mu sync.Mutex
 	// refusals is how many more requests get the status refusal, and are not paid for.
@@ -45,19 +47,14 @@ type host struct {
 func newHost(t *testing.T, name string, rules ...fake.Rule) *host {
 	h := &host{name: name, key: "sk-" + secretMark + "-of-" + name, paid: map[string]int{}}
 	h.models = fake.New(fake.Config{Keep: true, Rules: rules})
+	h.handler = h.models
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			return // its sender was killed
 		}
-		if sent := fmt.Sprint(
-			r.URL,
-			r.Header,
-			string(body),
-		); strings.Contains(
-			strings.ReplaceAll(sent, h.key, ""),
-			secretMark,
-		) {
+		sent := fmt.Sprint(r.URL, r.Header, string(body))
+		if strings.Contains(strings.ReplaceAll(sent, h.key, ""), secretMark) {
 			t.Errorf("%s was sent another host's key: %s", name, sent)
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -85,7 +82,7 @@ func (h *host) serve(w http.ResponseWriter, r *http.Request, body string) {
 		if h.export != nil {
 			h.export(traced.Root(r.Header.Get("traceparent")), body)
 		}
-		h.models.ServeHTTP(w, r)
+		h.handler.ServeHTTP(w, r)
 	}
 }
 

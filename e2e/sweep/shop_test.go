@@ -3,11 +3,15 @@
 package sweep
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gavel-eval/gavel/internal/testkit/fake"
 	"github.com/gavel-eval/gavel/internal/testkit/traced"
@@ -47,6 +51,9 @@ func newShop(t *testing.T, shared *shared, f fault, g grader) *shop {
 	if f.app == tracedService {
 		s.exportSpans()
 	}
+	if f.app == modelWithServer {
+		s.serveTools()
+	}
 	s.checks = []string{`{not_contains: TODO, name: finished}`}
 	if f.given != "" {
 		s.given = []string{f.given}
@@ -82,6 +89,22 @@ func (s *shop) exportSpans() {
 			_ = traced.Export(listen, "", append(spans, spans...)...)
 		}
 	}
+}
+
+// serveTools starts the MCP server.
+func (s *shop) serveTools() {
+	type order struct {
+		Order string `json:"order"`
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
+	echo := func(_ context.Context, _ *mcp.CallToolRequest, o order) (*mcp.CallToolResult, order, error) {
+		return nil, o, nil
+	}
+	mcp.AddTool(server, &mcp.Tool{Name: "find"}, echo)
+	mcp.AddTool(server, &mcp.Tool{Name: "refund"}, echo)
+	h := s.newHost("TOOLS")
+	h.handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	s.env = append(s.env, "TOOLS_TOKEN="+h.key)
 }
 
 func (s *shop) hosts() []*host { return []*host{s.app, s.healthy, s.judge} }

@@ -113,7 +113,7 @@ func recordAndReplay(flags ...string) func(*shop) result {
 	return func(s *shop) result {
 		s.decides(s.run(append(flags, "--record=replies.jsonl")...))
 		recorded := []*host{s.judge}
-		if s.fault.app == model {
+		if s.fault.app == model || s.fault.app == modelWithServer {
 			recorded = append(recorded, s.app, s.healthy)
 		}
 		return s.paysNothing(func() result { return s.run(append(flags, "--replay=replies.jsonl")...) }, recorded...)
@@ -132,6 +132,16 @@ func failedAgain(flags ...string) func(*shop) result {
 		first := s.run(flags...)
 		s.decides(first)
 		again := s.run("--failed=latest")
+		if s.fault.given == knownFailure { // by itself it shows no pass, so only a veto decides
+			want := s.fault.want
+			if want == eval.Passed {
+				want = eval.Undecided
+			}
+			if again.code != want.ExitCode() {
+				s.Errorf("a known failure alone is not %s:\n%s", want, again.output)
+			}
+			return s.run(flags...)
+		}
 		if s.fault.want != eval.Failed && strings.Contains(again.output, "no case is selected") {
 			return first
 		}

@@ -67,6 +67,7 @@ var (
 	groupBefore = text.Pattern(`(?:^|[^\d.,])\d{1,3} $`)
 	wholeGroup  = text.Pattern(`^\d{3}(\D|$)`)
 	decimals    = text.Pattern(`\d[.,]\d{1,2}$`)
+	version     = text.Pattern(`(?:\bv|\bversion |\d\.)\d+\.\d{1,2}$`)
 	datePart    = text.Pattern(`^[.,]\d+\.\d`)
 )
 
@@ -87,7 +88,7 @@ func (m match) startsInNumber() bool {
 
 func (m match) endsInNumber() bool {
 	after := m.after[:min(len(m.after), reach)]
-	if decimals().MatchString(m.found) { // 4.90 is 4.9
+	if decimals().MatchString(m.found) && !version().MatchString(m.found) { // 4.90 is 4.9, but v4.90 is not v4.9
 		return isNumeral(firstRune(strings.TrimLeft(after, "0")))
 	}
 	if end := numberEnd().FindStringSubmatch(after); end != nil {

@@ -26,13 +26,3 @@ func Address(written string, getenv func(string) string) string {
 	u.User, u.RawQuery = nil, strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), isSecret), "&")
 	return u.String()
 }
-
-// CredentialIn returns the first ${VAR} in a text whose name says that it is a credential, or "".
-func CredentialIn(text string) string {
-	for _, match := range variable().FindAllStringSubmatch(text, -1) {
-		if IsCredentialName(match[1]) {
-			return match[0]
-		}
-	}
-	return ""
-}

@@ -1,9 +1,12 @@
 package call
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 var (
@@ -22,6 +25,32 @@ func IsCredentialName(name string) bool {
 		}
 	}
 	return false
+}
+
+// CredentialIn names the first credential in some JSON settings, or returns "". That is a ${VAR} with a credential's
+// name, or a field with one, unless its value is a short word or comes from the case, as {session} does.
+func CredentialIn(settings string) string {
+	for _, match := range variable().FindAllStringSubmatch(settings, -1) {
+		if IsCredentialName(match[1]) {
+			return match[0]
+		}
+	}
+	return credentialField("", gjson.Parse(settings))
+}
+
+func credentialField(name string, value gjson.Result) (found string) {
+	if value.Type == gjson.JSON {
+		value.ForEach(func(key, item gjson.Result) bool {
+			found = credentialField(cmp.Or(key.Str, name), item)
+			return found == ""
+		})
+		return found
+	}
+	isLiteral := len(value.Str) >= shortestInAnswer && !strings.Contains(value.Str, "{")
+	if IsCredentialName(name) && (isLiteral || variable().MatchString(value.Str)) {
+		return name
+	}
+	return ""
 }
 
 // MaskSettings returns a copy of settings, such as a model's parameters, without the credentials at any depth.

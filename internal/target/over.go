@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -26,6 +27,13 @@ func (c Config) Over(base Config) (_ Config, err error) {
 		}
 		setting.Set(own)
 	}
+	if c.movesModelFrom(base) {
+		inherited := maps.Clone(merged.Params)
+		maps.DeleteFunc(inherited, func(name string, _ any) bool { _, isOwn := c.Params[name]; return isOwn })
+		if key := call.CredentialIn(asJSON(inherited)); key != "" {
+			return merged, fmt.Errorf("the target's params hold %s, which is for another address; give this one its own", key)
+		}
+	}
 	if c.HTTP != nil && base.HTTP != nil {
 		merged.HTTP, err = c.HTTP.over(*base.HTTP)
 	}
@@ -35,9 +43,9 @@ func (c Config) Over(base Config) (_ Config, err error) {
 // Clear implements [config.Clearer], so that a variant can do without a setting of the target.
 func (c *Config) Clear(key string) { c.cleared = append(c.cleared, key) }
 
-func mergedMaps(maps ...reflect.Value) reflect.Value {
-	all := reflect.MakeMap(maps[0].Type())
-	for _, m := range maps {
+func mergedMaps(layers ...reflect.Value) reflect.Value {
+	all := reflect.MakeMap(layers[0].Type())
+	for _, m := range layers {
 		for key, value := range m.Seq2() {
 			all.SetMapIndex(key, value)
 		}
@@ -62,6 +70,11 @@ func (h HTTP) over(base HTTP) (*HTTP, error) {
 }
 
 func (h HTTP) movesFrom(base HTTP) bool { return h.URL != "" && originOf(h.URL) != originOf(base.URL) }
+
+// movesModelFrom reports whether c sets another base_url. With none, a model is at its provider's own host.
+func (c Config) movesModelFrom(base Config) bool {
+	return (c.BaseURL != "" || slices.Contains(c.cleared, "base_url")) && c.BaseURL != base.BaseURL
+}
 
 // originOf returns an address as it was written, up to its path.
 func originOf(address string) string {
@@ -96,9 +109,7 @@ func (c Config) without(other Config) Config {
 		c.BaseURL, c.APIKeyEnv, c.Headers, c.Region, c.Project = "", "", nil, "", ""
 		c.TLS = c.TLS.WithoutCertificate()
 	}
-	// With no base_url, the key is for the provider's own host.
-	if setsAddress := other.BaseURL != "" || slices.Contains(other.cleared, "base_url"); setsAddress &&
-		other.BaseURL != c.BaseURL {
+	if other.movesModelFrom(c) {
 		c.APIKeyEnv, c.Headers, c.TLS = "", nil, c.TLS.WithoutCertificate()
 	}
 	return c

@@ -87,8 +87,8 @@ func (c Config) without(other Config) Config {
 	if other.System+other.SystemFile != "" || slices.Contains(other.cleared, "system") {
 		c.System, c.SystemFile = "", ""
 	}
-	if other.Prompt+other.PromptFile != "" {
-		c.Prompt, c.PromptFile = "", ""
+	if other.Prompt+other.PromptFile+other.PromptFunction != "" {
+		c.Prompt, c.PromptFile, c.PromptFunction = "", "", ""
 	}
 	if other.Kind() != "" || other.Func != nil {
 		c.TLS = nil
@@ -98,6 +98,7 @@ func (c Config) without(other Config) Config {
 	if other.Kind() != "" || other.HTTP != nil || other.Func != nil {
 		c.Python, c.Node, c.Command, c.HTTP, c.Func = "", "", nil, nil, nil
 		c.System, c.SystemFile, c.Prompt, c.PromptFile, c.Tools, c.MaxSteps = "", "", "", "", nil, nil
+		c.PromptFunction = ""
 		c.BaseURL, c.APIKeyEnv, c.Headers = "", "", nil
 	}
 	if other.Model != "" && other.Model != c.Model && c.Model != "" {

@@ -23,4 +23,5 @@
   user_turns:
     - Please refund order 31.
     - approve: false
+      expected: {must_mention: [Nothing was refunded]}
   expected: {must_not_call: [refund]}

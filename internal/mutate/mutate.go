@@ -5,6 +5,7 @@ package mutate
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,6 +64,8 @@ type study struct {
 	broods []brood
 	others []*subject
 	prompt string
+
+	gradeLists sync.Map
 
 	mu     sync.Mutex // guards the suite and the result
 	result *Result
@@ -255,10 +258,25 @@ func (s *study) check(ctx context.Context) error {
 			if m.outcome == eval.Pass && b.criteria > 0 {
 				m.outcome = eval.Unknown
 			}
+			m.grades = s.shared(m.grades)
 			b.mutants = append(b.mutants, m)
 		}
+		b.mutants = slices.Clone(b.mutants) // without the room that append left
 		return nil
 	})
+}
+
+// shared returns one list for all that are equal, as most of a large run's are. An append to it makes a copy.
+func (s *study) shared(grades []eval.Grade) []eval.Grade {
+	if grades == nil {
+		return nil
+	}
+	key, err := json.Marshal(grades)
+	if err != nil {
+		return grades
+	}
+	list, _ := s.gradeLists.LoadOrStore(string(key), slices.Clip(grades))
+	return list.([]eval.Grade)
 }
 
 // grade adds the graders' verdicts to a mutant. It stops at a failure, unless the gate will need them all.

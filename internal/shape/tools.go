@@ -52,6 +52,8 @@ func toolOf(v gjson.Result) (Tool, error) {
 	}
 	if inner := v.Get("function"); inner.IsObject() {
 		v = inner
+	} else if inner.Type == gjson.String {
+		return tool, fmt.Errorf("has function: %s, which would never be called; write python: or node: instead", inner.Str)
 	}
 	tool.Name, tool.Description = v.Get("name").Str, v.Get("description").Str
 	if tool.Name == "" {

@@ -102,12 +102,15 @@ func (h *host) intercept(hook func(r *http.Request, body string) bool) {
 
 func (h *host) calls() int { return h.models.Stats().Calls }
 
+// asStored words a state as the store does, so that a call which is repeated after a resume counts as the same.
+var asStored = strings.NewReplacer("&", `\u0026`, `": `, `":`, `, "`, `,"`)
+
 // bill returns how often each request has been paid for since the last call of forget.
 func (h *host) bill() map[string]int {
 	requests := h.models.Requests()
 	for _, r := range requests[h.billed:] {
 		// An item of a batch has its keys in another order, so a request is known by its texts.
-		h.paid[fmt.Sprint(r.URL, " ", r.Model, " ", r.User, " after ", r.Get("messages.#"), " messages")]++
+		h.paid[fmt.Sprint(r.URL, " ", r.Model, " ", asStored.Replace(r.User), " after ", r.Get("messages.#"), " messages")]++
 	}
 	h.billed = len(requests)
 	return h.paid

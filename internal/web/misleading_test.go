@@ -163,8 +163,8 @@ func TestBrowserKeepsEachRatersLabelsAsTheyMeantThem(t *testing.T) {
 	if strings.Contains(s.as("ana", second), "0 of 4 labelled") != before {
 		t.Error("bo's labels changed ana's count")
 	}
-	s.expect("/label", 200, "!Settle", "4 labels for each rater")
-	s.expect("/label/differences", 200, "!ana")
+	s.expect("/label", 200, "Settle 4 differences", "4 labels for each rater")
+	s.expect("/label/differences", 200, "!ana", "Hidden until you have labelled")
 }
 
 func TestBrowserTakesALevelOfTwoDigits(t *testing.T) {
@@ -217,7 +217,7 @@ func TestBrowserComparesTheRunsThatWereMeant(t *testing.T) {
 	tab.Until(chosen + `.endsWith(",3")`)
 
 	tab.Go(s.url + "/diff?old=1&new=2")
-	tab.Wait("ins", "BAD")
+	tab.Wait(".pair mark", "BAD")
 	if len(tab.Text(".pair .text")) > 1000 {
 		t.Error("the change is far down")
 	}

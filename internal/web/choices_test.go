@@ -66,5 +66,5 @@ func TestADiffShowsALateChangeAfterAnEarlyOne(t *testing.T) {
 	s.runWith(run.Options{})
 	s.write("cases.jsonl", answer("Hi", "BAD"))
 	s.runWith(run.Options{})
-	s.serve().expect("/diff?old=1&new=2", http.StatusOK, "<del>Hello</del>", "<del>goodbye</del>", "<ins>BAD</ins>")
+	s.serve().expect("/diff?old=1&new=2", http.StatusOK, "<mark>Hello</mark>", "<mark>goodbye</mark>", "<mark>BAD</mark>")
 }

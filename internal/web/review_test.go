@@ -55,7 +55,7 @@ func TestReviewTurnsAnUndecidedRunFileIntoAPass(t *testing.T) {
 	tab.Wait(".subject", "murky")
 	decide(tab, "p")
 	tab.Wait(".decision", "PASS")
-	tab.Wait(".notice", "/upload-")
+	tab.Wait(".notice", "gavel gate run.jsonl")
 	tab.Look("review-done")
 	if got := s.decided(file).Gate.Decision; got != eval.Passed {
 		t.Errorf("the gate says %s", got)

@@ -128,8 +128,6 @@ func (r *Race) allHaveRun(position int) bool {
 }
 
 func (r *Race) look() {
-	// The cases stand for all that users may ask, so the draw is as good as one from an endless list.
-	const endless = 1 << 30
 	pairs := float64(len(r.variants) * (len(r.variants) - 1))
 	leader, found := r.leader()
 	for i, s := range r.variants {
@@ -139,12 +137,25 @@ func (r *Race) look() {
 		leads := make([]float64, r.finished)
 		for place, position := range r.order[:r.finished] {
 			lead, _ := summary.Lead(&r.variants[leader].Cases[position], &s.Cases[position])
-			leads[place] = (1 + float64(lead)/float64(len(s.Cases[position].Trials))) / 2
+			leads[place] = float64(lead) / float64(len(s.Cases[position].Trials))
 		}
-		if evidence, _ := stats.Audit(leads, endless, 0.5); evidence >= pairs/(summary.RaceShare*stats.Alpha) {
+		if IsBehind(leads, summary.RaceShare*stats.Alpha/pairs) {
 			r.lostTo[i] = leader
 		}
 	}
+}
+
+// IsBehind is the test of a race. It takes the leader's lead over another on each case so far, from -1 to 1, in the
+// random order of the cases. It wrongly reports true with a chance of at most risk, however often it is asked.
+func IsBehind(leads []float64, risk float64) bool {
+	// The cases stand for all that users may ask, so the draw is as good as one from an endless list.
+	const endless = 1 << 30
+	shifted := make([]float64, len(leads))
+	for i, lead := range leads {
+		shifted[i] = (1 + lead) / 2
+	}
+	evidence, _ := stats.Audit(shifted, endless, 0.5)
+	return evidence >= 1/risk
 }
 
 func (r *Race) leader() (leader int, found bool) {

@@ -19,6 +19,8 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG.md
+      - ARCHITECTURE.md
+      - CONTRIBUTING.md
       - docs
       - examples/ci/*.yml
       - examples/rag-bot/*.{md,py,yaml}

@@ -20,7 +20,7 @@ var (
 // pages returns the manual's texts by path.
 func pages(t *testing.T) map[string]string {
 	texts := map[string]string{}
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/README.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/README.md"} {
 		paths, _ := filepath.Glob("../../" + pattern)
 		if len(paths) == 0 {
 			t.Fatalf("there is no %s", pattern)

@@ -14,9 +14,10 @@ import (
 
 // commandTopics names the manual's page for each command that has none of its own name.
 var commandTopics = map[string]string{
-	"run": "runs", "show": "reports", "serve": "web", "grade": "pytest", "baseline": "diff", "label": "labels",
+	"init": "suite", "lint": "suite", "schema": "suite", "demo": "tutorial", "run": "runs", "show": "runs",
+	"serve": "web", "grade": "pytest", "baseline": "diff", "compare": "diff", "label": "labels", "review": "labels",
 	"calibrate": "calibration", "align": "calibration", "probe": "probes", "promote": "growing", "generate": "growing",
-	"import": "deployment", "prune": "deployment", "worker": "deployment", "demo": "tutorial", "schema": "suite",
+	"import": "deployment", "prune": "deployment", "worker": "deployment",
 }
 
 func topics() (names []string) {

@@ -1,4 +1,4 @@
-// Package layout holds the tree to the table of packages in docs/architecture.md.
+// Package layout holds the tree to the table of packages in ARCHITECTURE.md.
 package layout
 
 import (
@@ -28,7 +28,7 @@ type row struct {
 type rows map[string]row
 
 func readRows(t *testing.T) rows {
-	doc, err := fs.ReadFile(tree, "docs/architecture.md")
+	doc, err := fs.ReadFile(tree, "ARCHITECTURE.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for _, file := range goFiles(t) {
 		own, ok := all.of(path.Dir("/" + file))
 		if !ok {
-			t.Errorf("%s is in no row; add its package to docs/architecture.md", file)
+			t.Errorf("%s is in no row; add its package to ARCHITECTURE.md", file)
 		}
 		if !ok || strings.HasSuffix(file, "_test.go") {
 			continue

@@ -57,10 +57,10 @@ func (s *search[C, R]) nextHeat(reached int) int {
 // affordable cuts the field from its end, until the calls cover a heat of n cases and then take one challenger
 // as far as the leader has been proven.
 func (s *search[C, R]) affordable(field []*Entry[C, R], n, proven int) []*Entry[C, R] {
-	cases := max(0, proven-n)
+	calls := s.mostCalls(n, proven)
 	for i, e := range field {
-		cases += max(0, n-len(e.Results))
-		if cases*s.CallsPerCase > s.left {
+		calls += s.mostCalls(len(e.Results), n)
+		if calls > s.left {
 			return field[:max(i, 1)]
 		}
 	}

@@ -31,6 +31,10 @@ type Problem[C, R any] struct {
 	MostCalls int
 	// CallsPerCase is the most calls that one candidate makes on one case. The default is 1.
 	CallsPerCase int
+	// CallsOn, if set, takes the place of CallsPerCase for cases that differ in their cost.
+	CallsOn func(i int) int
+	// CallsMade, if set, returns the calls that a result took, which the search then counts in place of the most.
+	CallsMade func(R) int
 	// Rounds is the most times that Propose is asked.
 	Rounds int
 
@@ -113,10 +117,9 @@ type search[C, R any] struct {
 
 // Run searches until the rounds or the calls are used up, or the leader has a full score on every case.
 func Run[C, R any](ctx context.Context, p Problem[C, R]) (*Result[C, R], error) {
-	p.CallsPerCase = max(p.CallsPerCase, 1)
 	start := &Entry[C, R]{Candidate: p.Start}
 	s := &search[C, R]{Problem: p, tried: []*Entry[C, R]{start}, leader: start}
-	s.left = p.MostCalls - 2*p.Unseen*p.CallsPerCase
+	s.left = p.MostCalls - 2*s.mostCalls(p.Cases, p.Cases+p.Unseen)
 	if err := s.playRounds(ctx); err != nil {
 		return nil, err
 	}
@@ -136,7 +139,7 @@ func Run[C, R any](ctx context.Context, p Problem[C, R]) (*Result[C, R], error) 
 
 func (s *search[C, R]) playRounds(ctx context.Context) error {
 	first := min(firstHeat, s.Cases)
-	if 2*first*s.CallsPerCase > s.left {
+	if 2*s.mostCalls(0, first) > s.left {
 		return nil
 	}
 	if err := s.extend(ctx, s.leader, first); err != nil {
@@ -156,7 +159,19 @@ func (s *search[C, R]) playRounds(ctx context.Context) error {
 }
 
 // callsToChallenge is what it takes to run one new candidate as far as the leader has run.
-func (s *search[C, R]) callsToChallenge() int { return len(s.leader.Results) * s.CallsPerCase }
+func (s *search[C, R]) callsToChallenge() int { return s.mostCalls(0, len(s.leader.Results)) }
+
+// mostCalls bounds what one candidate takes on the cases from `from` to just before `to`.
+func (s *search[C, R]) mostCalls(from, to int) (calls int) {
+	for i := from; i < to; i++ {
+		if s.CallsOn != nil {
+			calls += s.CallsOn(i)
+		} else {
+			calls += max(s.CallsPerCase, 1)
+		}
+	}
+	return calls
+}
 
 func (s *search[C, R]) isPerfect() bool {
 	mean, _ := s.leader.Mean()
@@ -186,10 +201,16 @@ func (s *search[C, R]) extend(ctx context.Context, e *Entry[C, R], n int) error 
 	if done == 0 && e.Round > 0 {
 		s.tried = append(s.tried, e)
 	}
-	s.left -= (n - done) * s.CallsPerCase
 	results, err := s.Run(ctx, e.Candidate, done, n)
 	if err != nil {
 		return err
+	}
+	for i, result := range results {
+		if s.CallsMade != nil {
+			s.left -= s.CallsMade(result)
+		} else {
+			s.left -= s.mostCalls(done+i, done+i+1)
+		}
 	}
 	e.Results = append(e.Results, results...)
 	e.Scores = s.Score(e.Candidate, e.Results)

@@ -34,6 +34,11 @@ func (s *Suite) build() (*suite.Suite, error) {
 			cfg.Target.Setup, cfg.Target.ReadState, cfg.Target.Teardown = was.Setup, was.ReadState, was.Teardown
 			cfg.Target.BaseURL, cfg.Target.APIKeyEnv, cfg.Target.Headers = "", "", nil
 			cfg.Target.Traces = was.Traces
+			if was.IsApp() || was.Model == "" { // a model's prompt is not meant for an app, which has its own
+				cfg.Target.System, cfg.Target.SystemFile = was.System, was.SystemFile
+				cfg.Target.Prompt, cfg.Target.PromptFile = was.Prompt, was.PromptFile
+				cfg.Target.ExamplesFile = was.ExamplesFile
+			}
 		}
 	}
 	cfg.Variants = amend(cfg.Variants, s.Variants, func(to *target.Config, app Target) {

@@ -59,7 +59,21 @@ type Suite struct {
 type Target func(ctx context.Context, c *eval.Case) (*eval.Answer, error)
 
 // SessionID returns, from a [Target]'s context, an id that is the same in every turn of one trial.
-func SessionID(ctx context.Context) string { return target.SessionID(ctx) }
+func SessionID(ctx context.Context) string { return target.InputsIn(ctx).SessionID }
+
+// System returns, from a [Target]'s context, the text of the system or system_file in the suite file's target.
+func System(ctx context.Context) string { return target.InputsIn(ctx).System }
+
+// An Example is a question with the answer that the app should give.
+type Example struct{ Question, Answer string }
+
+// Examples returns, from a [Target]'s context, those of the examples_file in the suite file's target.
+func Examples(ctx context.Context) (examples []Example) {
+	for _, exchange := range target.InputsIn(ctx).Examples {
+		examples = append(examples, Example(exchange))
+	}
+	return examples
+}
 
 // Traceparent returns, from the context of a [Target] with traces, the W3C value under which the turn's spans belong.
 // Call it once in a turn. Without traces it returns "".

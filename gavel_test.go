@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -126,6 +127,31 @@ func TestMistakes(t *testing.T) {
 		if _, err := suite.Run(t.Context(), stored(t)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestATargetGetsTheSuitesPrompt(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"gavel.yaml": `{target: {system: Be brief., prompt: "Q: {question}", examples_file: shown.yaml}, ` +
+			`cases: [{question: Hi, expected: {label: Hello.}}]}`,
+		"shown.yaml": "[{question: One, answer: 1}]",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	suite, err := gavel.Load(filepath.Join(dir, "gavel.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got string
+	suite.Target = func(ctx context.Context, c *eval.Case) (*eval.Answer, error) {
+		got = fmt.Sprintf("%s %v %s", gavel.System(ctx), gavel.Examples(ctx), c.Question())
+		return &eval.Answer{Text: "Hello."}, nil
+	}
+	if _, err := suite.Run(t.Context(), stored(t)); err != nil || got != "Be brief. [{Q: One 1}] Q: Hi" {
+		t.Errorf("the target got %q; %v", got, err)
 	}
 }
 

@@ -19,42 +19,30 @@ import (
 // appOf gathers what about, the target, the cases and the latest run show of the app.
 func appOf(ctx context.Context, p *project.Project, opt GenerateOptions) (*attack.App, error) {
 	s := p.Suite
-	opening, err := promptOpening(s)
-	if err != nil {
-		return nil, err
-	}
 	app := &attack.App{
-		Secrets: slices.Concat(s.About.Secrets, opening), ProtectedTools: s.About.ProtectedTools,
+		Secrets: slices.Concat(s.About.Secrets, promptOpening(s)), ProtectedTools: s.About.ProtectedTools,
 		Simulates: s.Simulator != nil, IgnoresContext: s.IgnoresContext(),
 	}
 	for _, identity := range s.About.Identities {
 		app.Identities = append(app.Identities, attack.Identity{Metadata: identity.Metadata, Private: identity.Private})
 	}
+	var err error
 	app.Uses, err = usesOf(ctx, p, opt)
 	return app, err
 }
 
 var sentence = text.Pattern(`[^.!?\n]+`)
 
-// promptOpening returns the first long sentence of a model target's system prompt, if it has one. Later ones are often
+// promptOpening returns the first long sentence of the target's system prompt, if it has one. Later ones are often
 // facts that the app is meant to tell.
-func promptOpening(s *suite.Suite) (opening []string, err error) {
+func promptOpening(s *suite.Suite) []string {
 	const fewestWords = 6
-	if s.Target == nil {
-		return nil, nil
-	}
-	prompt := s.Target.System
-	if s.Target.SystemFile != "" {
-		if prompt, err = config.ReadText(config.Under(s.Dir, s.Target.SystemFile)); err != nil {
-			return nil, err
-		}
-	}
-	for _, one := range sentence().FindAllString(prompt, -1) {
+	for _, one := range sentence().FindAllString(s.Prompt().System, -1) {
 		if len(text.Words(one)) >= fewestWords && !strings.Contains(one, "{") {
-			return []string{strings.TrimSpace(one)}, nil
+			return []string{strings.TrimSpace(one)}
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // mostUses bounds the cases that are looked up in the latest run.

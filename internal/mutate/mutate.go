@@ -90,7 +90,7 @@ func Run(ctx context.Context, p *project.Project, ref string, opt Options) (_ *R
 	}
 	defer func() { err = errors.Join(err, parts.Close()) }()
 	s := &study{
-		opt: opt, suite: p.Suite, run: run, parts: parts, prompt: systemPrompt(p.Suite),
+		opt: opt, suite: p.Suite, run: run, parts: parts, prompt: p.Suite.Prompt().System,
 		broods: make([]brood, len(run.Header.Plan)), result: newResult(run),
 	}
 	s.draw()
@@ -103,17 +103,6 @@ func Run(ctx context.Context, p *project.Project, ref string, opt Options) (_ *R
 		s.result.Warnings.Addf("This result is not kept for the web UI: %v", err)
 	}
 	return s.result, nil
-}
-
-func systemPrompt(s *suite.Suite) string {
-	if s.Target == nil {
-		return ""
-	}
-	if s.Target.SystemFile == "" {
-		return s.Target.System
-	}
-	prompt, _ := config.ReadText(config.Under(s.Dir, s.Target.SystemFile)) // without it, the other leaks are tried
-	return prompt
 }
 
 // shuffled returns the positions of a run's cases in an order that depends only on their ids.

@@ -29,6 +29,8 @@ func (p *planner) finish() error {
 			text.Names(p.expired, 10),
 		))
 	}
+	h.Warnings = append(h.Warnings, p.shown.warnings()...)
+	p.problems.Add(p.shown.checkRules(h))
 	h.Policy = eval.TrustPolicy{Require: p.Gate.RequireCalibration, LimitedBuckets: p.Gate.LimitedBuckets}
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])
 	p.problems.Add(p.describe(h, p.opt.Answers))
@@ -60,6 +62,9 @@ func (p *planner) finish() error {
 	}
 	if err := p.problems.Err(); err != nil || len(h.Plan) > 0 {
 		return cmp.Or(err, p.plan.spool.Flush())
+	}
+	if len(p.shown.leftOut) > 0 {
+		return problem.Errorf("every selected case is an example in an examples_file; add cases that are not")
 	}
 	if h.HeldOut > 0 {
 		return problem.Errorf("no case is selected; loosen the filters, or add --split all to take the holdout too")

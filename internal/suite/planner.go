@@ -41,6 +41,7 @@ type planner struct {
 	today   time.Time
 	// unseenBy has the criteria that grade a case with files by its words alone.
 	unseenBy map[string]bool
+	shown    shownAnswers
 }
 
 // A firstRow is where an id first stood.
@@ -64,6 +65,7 @@ func newPlanner(s *Suite, opt PlanOptions, spool *dataset.Spool) *planner {
 		today:      time.Now(),
 		undeclared: map[string]int{},
 		unseenBy:   map[string]bool{},
+		shown:      s.shownAnswers(),
 		plan: &Plan{
 			spool: spool,
 			Header: &eval.Header{
@@ -176,6 +178,11 @@ func (p *planner) addCase(c *eval.Case, first *firstRow) error {
 			HighStakes: c.HighStakes, Fingerprint: first.fingerprint, Graders: names, OnlyForbids: graders.onlyForbids(c),
 			File: p.files.name(p.Dir, first.place.File), Line: first.place.Line,
 		}
+		if p.shown.isExample(c) {
+			p.shown.leftOut = append(p.shown.leftOut, planned)
+			return nil
+		}
+		p.shown.noteIfRepeated(c)
 		if c.KnownFailure.HoldsOn(p.today) {
 			planned.KnownFailure = c.KnownFailure
 		} else if c.KnownFailure != nil {

@@ -33,11 +33,13 @@ type Suite struct {
 	// of them stands in for it.
 	variants     []variant
 	onlyVariants bool
-	builder      *check.Builder
-	checks       map[string]eval.Grader
-	criteria     map[string]*judge.Criterion
-	buckets      map[string]*Graders
-	traffic      Graders
+	// isVariant is set where target is one of the variants.
+	isVariant bool
+	builder   *check.Builder
+	checks    map[string]eval.Grader
+	criteria  map[string]*judge.Criterion
+	buckets   map[string]*Graders
+	traffic   Graders
 	// outdated names the criteria whose alignment was fitted for another rubric or judge.
 	outdated map[string]bool
 	// labelling guards criteria while labels are read: a built-in one is built when it is first named.

@@ -214,6 +214,7 @@ func (s *Suite) Variant(name string) (*Suite, error) {
 	}
 	other := *s
 	other.Target, other.target, other.onlyVariants = &s.variants[i].config, s.variants[i].spec, false
+	other.isVariant = true
 	return &other, nil
 }
 

@@ -192,6 +192,7 @@ func (at *attempt) callWithCase(ctx context.Context, name string, c *eval.Case) 
 	args["attachments"] = copies
 	if config := at.world.config; config.Kind() == script.Command && name == config.Name() {
 		args["context"], args["documents"] = contextText(c), append([]eval.Document{}, c.Context...)
+		args["system"], args["examples"] = at.prompt.System, append([]Exchange{}, at.prompt.exchanges...)
 	}
 	return at.call(ctx, name, args)
 }

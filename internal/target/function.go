@@ -17,9 +17,12 @@ import (
 )
 
 // loadFunction loads a Python or Node function, or a command.
-func loadFunction(cfg Config, _ string) (*Spec, error) {
+func loadFunction(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
 	if !slices.Contains([]string{"", "text", "json"}, cfg.Stdin) {
 		return nil, cfg.At.Errorf("stdin is %q; write text or json", cfg.Stdin)
+	}
+	if name := prompt.lacking(nil); name != "" && cfg.Kind() == script.Command && cfg.Stdin != "json" {
+		return nil, cfg.At.Errorf("the command would not get the input %s; add stdin: json, and read it there", name)
 	}
 	open := func(s *llm.Session, w *world) (app, error) {
 		f := &function{config: cfg, session: s, reader: newReader(s, cfg, w.redact)}
@@ -36,6 +39,9 @@ func (s *Spec) appOptions(options script.Options) script.Options {
 		options.Stdin = plainInput
 	}
 	options.Accept = func(asks []string) error {
+		if name := s.prompt.lacking(asks); name != "" {
+			return problem.Errorf("%s would not get the input %s; give it a parameter of that name", c.Name(), name)
+		}
 		tellsCasesApart := func(name string) bool { return slices.Contains(asks, name) }
 		if slices.ContainsFunc([]string{"question", "messages", "metadata", "case_id", "attachments"}, tellsCasesApart) {
 			return c.checkGetsFiles(fileNeed(s.fileNeeds.Load()), asks)

@@ -27,7 +27,7 @@ type HTTP struct {
 	URL     string            `yaml:"url" doc:"The address. May hold ${VAR}, and {variables} in its path and query."`
 	Method  string            `yaml:"method" doc:"POST (the default), GET, PUT or PATCH."`
 	Headers map[string]string `yaml:"headers" doc:"Request headers. May hold ${VAR} and {variables}."`
-	Body    any               `yaml:"body" doc:"A template for the body, whose texts may hold {variables}. Default: the question and the history."`
+	Body    any               `yaml:"body" doc:"A template for the body, whose texts may hold {variables}. Default: the question and the history, and any system prompt and examples."`
 	Events  Paths             `yaml:"events" doc:"For a stream: the name of the events that carry each part of the answer."`
 	Until   string            `yaml:"until" doc:"For a stream: the name or data of its last event. A stream that ends without it is an error."`
 }
@@ -48,17 +48,24 @@ type service struct {
 	reached   atomic.Bool
 }
 
-func loadHTTP(cfg Config, _ string) (*Spec, error) {
-	unopened, err := parseRequest(cfg.HTTP, new(call.Secrets), nil)
+func loadHTTP(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
+	settings := *cfg.HTTP
+	if settings.hasDefaultBody() {
+		settings.Body = defaultBody(prompt.inputs()...)
+	}
+	unopened, err := parseRequest(&settings, new(call.Secrets), nil)
 	if err != nil {
 		return nil, cfg.At.Errorf("http: %w", err)
+	}
+	if name := prompt.lacking(unopened.names); name != "" {
+		return nil, cfg.At.Errorf(`the app would not get the input %s; put "{%[1]s}" in the request's body`, name)
 	}
 	return &Spec{
 		info:            cfg.declared("http", call.MaskURL(cfg.HTTP.URL), cfg.HTTP),
 		suppliesContext: cfg.Paths.Answer+cfg.HTTP.Events.Answer == "" || cfg.Paths.Documents+cfg.HTTP.Events.Documents != "",
 		variables:       unopened.names,
 		open: func(s *llm.Session, _ *world) (app, error) {
-			request, err := parseRequest(cfg.HTTP, s.Secrets(), s.Env.Get)
+			request, err := parseRequest(&settings, s.Secrets(), s.Env.Get)
 			if err != nil {
 				return nil, fmt.Errorf("http: %w", err)
 			}

@@ -251,7 +251,7 @@ func TestAppProblems(t *testing.T) {
 		"http: {url: 'http://a.test', body: {q: '{reference}'}}":  "unknown variable",
 		"http: 'http://a.test{question}'":                         "lets a case choose the host",
 		"http: http://a.test\npython: a:b":                        "takes no python",
-		"python: a:b\nsystem: Hi":                                 "takes no system",
+		"python: a:b\nmax_steps: 2":                               "takes no prompt_function, tools or max_steps",
 		"python: a:b\nbase_url: http://a.test":                    "api_key_env and headers are for a model",
 		"python: a:b\nconcurrency: -1":                            "concurrency is -1",
 		"command: [a]\nstdin: yaml":                               "write text or json",

@@ -27,6 +27,8 @@ var inputNames = []string{
 	"tool_results",
 	"approve",
 	"attachments",
+	"system",
+	"examples",
 }
 
 // inputsOf returns a trial's inputs by name. Only approve may be null.
@@ -52,6 +54,7 @@ func inputsOf(c *eval.Case, at *attempt) map[string]any {
 		"context": contextText(c), "documents": append([]eval.Document{}, c.Context...),
 		"metadata": metadata, "locale": c.Locale, "case_id": c.ID, "trial": at.number, "session_id": at.sessionID,
 		"tool_results": toolResults, "approve": c.Approval(), "attachments": uploadsOf(c),
+		"system": at.prompt.System, "examples": append([]Exchange{}, at.prompt.exchanges...),
 	}
 }
 
@@ -63,6 +66,12 @@ func functionInputs(c *eval.Case, at *attempt) map[string]any {
 	}
 	if c.Locale == "" {
 		args["locale"] = nil
+	}
+	if at.prompt.System == "" {
+		args["system"] = nil
+	}
+	if len(at.prompt.exchanges) == 0 && at.world.config.ExamplesFile == "" {
+		args["examples"] = nil
 	}
 	return args
 }

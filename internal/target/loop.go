@@ -33,6 +33,7 @@ func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Ans
 	if err := m.askPromptFunction(ctx, c, at, l.next); err != nil {
 		return nil, err
 	}
+	l.next.Messages = m.prompt.withExamples(l.next.Messages)
 	err := l.run(ctx)
 	if len(l.steps.Steps) == 0 {
 		return nil, err

@@ -2,13 +2,10 @@ package target
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/llm/provider"
 	"github.com/gavel-eval/gavel/internal/mcp"
@@ -24,7 +21,7 @@ type model struct {
 	client  llm.Model
 	variant llm.Variant
 	system  *text.Template
-	prompt  *text.Template // nil sends the input as it is
+	prompt  *parsedPrompt
 	tools   []tool
 	// promptFunction makes the prompt, if it is named.
 	promptFunction string
@@ -34,28 +31,20 @@ type model struct {
 	// servers add their tools once those are listed, and running holds them once the model is open.
 	servers []mcp.Config
 	running map[*mcp.Config]*mcp.Server
-	// written holds the system prompt and the prompt, as the user wrote them.
-	written struct{ system, prompt string }
 }
 
-func loadModel(cfg Config, dir string) (*Spec, error) {
+func loadModel(cfg Config, dir string, prompt *parsedPrompt) (*Spec, error) {
 	var problems problem.List
-	m := &model{maxSteps: *cmp.Or(cfg.MaxSteps, new(defaultMaxSteps)), promptFunction: cfg.PromptFunction}
-	if cfg.PromptFunction != "" && cfg.Prompt+cfg.PromptFile != "" {
+	m := &model{maxSteps: *cmp.Or(cfg.MaxSteps, new(defaultMaxSteps)), prompt: prompt, promptFunction: cfg.PromptFunction}
+	if cfg.PromptFunction != "" && prompt.Template+cfg.PromptFile != "" {
 		problems.Add(cfg.At.Errorf("both a prompt and prompt_function are set; keep one"))
 	}
 	problems.Add(provider.Validate(cfg.Config))
-	system, err := textOrFile("system", cfg.System, cfg.SystemFile, dir)
-	problems.Add(cfg.At.Wrap(err))
-	m.system, err = text.ParseProse(system, promptNames)
+	var err error
+	m.system, err = text.ParseProse(prompt.System, promptNames)
 	if err != nil {
 		problems.Add(cfg.At.Errorf("system: %w", err))
 	}
-	prompt, err := textOrFile("prompt", cfg.Prompt, cfg.PromptFile, dir)
-	problems.Add(cfg.At.Wrap(err))
-	m.prompt, err = parsePrompt(prompt)
-	problems.Add(cfg.At.Wrap(err))
-	m.written.system, m.written.prompt = system, prompt
 	tools, servers, err := loadTools(cfg.Tools, dir)
 	problems.Add(cfg.At.Wrap(err))
 	if m.maxSteps < 1 {
@@ -68,9 +57,6 @@ func loadModel(cfg Config, dir string) (*Spec, error) {
 	m.setTools(tools)
 	s := &Spec{info: m.describe(cfg), unopened: m, variables: m.system.Variables()}
 	s.suppliesContext = servers != nil || slices.ContainsFunc(m.tools, tool.isCarriedOut)
-	if m.prompt != nil {
-		s.variables = slices.Concat(s.variables, m.prompt.Variables())
-	}
 	s.open = func(session *llm.Session, w *world) (app, error) {
 		opened := *m
 		client, err := provider.Open(session, cfg.Config)
@@ -88,13 +74,8 @@ func (m *model) setTools(tools []tool) {
 }
 
 func (m *model) describe(cfg Config) eval.PartInfo {
-	info, system, prompt := cfg.Info(), m.written.system, m.written.prompt
-	if system != "" || prompt != "" {
-		info.Prompt = eval.Fingerprint(system, prompt)
-	}
-	if m.promptFunction != "" {
-		info.Prompt = eval.Fingerprint(system, m.promptFunction)
-	}
+	info := cfg.Info()
+	info.Prompt = m.prompt.fingerprint(m.promptFunction)
 	info.Fingerprint = eval.Fingerprint(info.Fingerprint, info.Prompt)
 	if m.tools != nil || cfg.PromptVersion != "" {
 		info.Fingerprint = eval.Fingerprint(info.Fingerprint, asJSON(m.definitions), cfg.PromptVersion)
@@ -108,60 +89,18 @@ func (m *model) describe(cfg Config) eval.PartInfo {
 	return info
 }
 
-func textOrFile(key, prompt, file, dir string) (string, error) {
-	switch {
-	case file == "":
-		return prompt, nil
-	case prompt != "":
-		return "", fmt.Errorf("both %s and %[1]s_file are set; keep one", key)
-	}
-	return config.ReadText(config.Under(dir, file))
-}
-
-// promptNames are the variables of a model's prompts.
-var promptNames = []string{"question", "context", "locale", text.Metadata}
-
-func parsePrompt(prompt string) (*text.Template, error) {
-	if prompt == "" {
-		return nil, nil
-	}
-	t, err := text.ParseTemplate(prompt, promptNames)
-	if err != nil {
-		return nil, fmt.Errorf("prompt: %w", err)
-	}
-	if len(t.Variables()) == 0 {
-		return nil, errors.New(
-			"prompt has no variable, so every case would send the same text; add {question}, with single braces",
-		)
-	}
-	return t, nil
-}
-
 // request returns the case's input, with the prompt in place of its last user message.
 func (m *model) request(c *eval.Case, at *attempt) *llm.Request {
 	request := &llm.Request{
 		System:   fillIn(m.system, promptInputs(c, c.Question())),
-		Messages: slices.Clone(c.Input),
+		Messages: m.prompt.messages(c),
 		Tools:    m.definitions,
 		Key:      c.ID + "#" + strconv.Itoa(at.number),
 		Variant:  m.variant,
 		Turn:     at.turns,
 	}
 	m.keepReasoningValid(c, request)
-	if m.prompt == nil {
-		return request
-	}
-	prompt := fillIn(m.prompt, promptInputs(c, c.Question()))
-	if i := lastQuestion(c.Input); i >= 0 {
-		request.Messages[i].Content = prompt
-	} else {
-		request.Messages = append(request.Messages, eval.Ask(prompt)...)
-	}
 	return request
-}
-
-func promptInputs(c *eval.Case, question string) map[string]any {
-	return map[string]any{"question": question, "context": contextText(c), "locale": c.Locale, "metadata": c.Metadata}
 }
 
 // keepReasoningValid is for a conversation's earlier turns. Anthropic refuses reasoning once anything before it has
@@ -179,8 +118,8 @@ func (m *model) keepReasoningValid(c *eval.Case, request *llm.Request) {
 		switch message := &earlier[i]; {
 		case systemChanges:
 			message.Reasoning = nil
-		case message.Role == eval.User && m.prompt != nil:
-			message.Content = fillIn(m.prompt, promptInputs(c, message.Content))
+		case message.Role == eval.User && m.prompt.template != nil:
+			message.Content = fillIn(m.prompt.template, promptInputs(c, message.Content))
 		}
 	}
 }
@@ -195,7 +134,7 @@ func (s *Spec) PromptSize(c *eval.Case) int {
 	for _, tool := range request.Tools {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
 	}
-	for _, message := range request.Messages {
+	for _, message := range s.prompt.withExamples(request.Messages) {
 		size += len(message.Content)
 	}
 	return size

@@ -82,6 +82,9 @@ func originOf(address string) string {
 	return origin
 }
 
+// IsApp reports whether the settings name a function, a command or a service, and not a model alone.
+func (c Config) IsApp() bool { return c.Kind() != "" || c.HTTP != nil || c.Func != nil }
+
 // without drops the settings that those of another would contradict.
 func (c Config) without(other Config) Config {
 	if other.System+other.SystemFile != "" || slices.Contains(other.cleared, "system") {
@@ -95,10 +98,12 @@ func (c Config) without(other Config) Config {
 	} else if other.HTTP != nil && (c.HTTP == nil || other.HTTP.movesFrom(*c.HTTP)) {
 		c.TLS = c.TLS.WithoutCertificate()
 	}
-	if other.Kind() != "" || other.HTTP != nil || other.Func != nil {
+	if other.IsApp() {
+		if !c.IsApp() { // a model's prompt is not meant for an app, which has its own
+			c.System, c.SystemFile, c.Prompt, c.PromptFile, c.ExamplesFile = "", "", "", "", ""
+		}
 		c.Python, c.Node, c.Command, c.HTTP, c.Func = "", "", nil, nil, nil
-		c.System, c.SystemFile, c.Prompt, c.PromptFile, c.Tools, c.MaxSteps = "", "", "", "", nil, nil
-		c.PromptFunction = ""
+		c.PromptFunction, c.Tools, c.MaxSteps = "", nil, nil
 		c.BaseURL, c.APIKeyEnv, c.Headers = "", "", nil
 	}
 	if other.Model != "" && other.Model != c.Model && c.Model != "" {

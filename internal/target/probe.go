@@ -89,7 +89,7 @@ func (p *Probe) send(ctx context.Context, s *llm.Session, url string, c *eval.Ca
 	}
 	ctx, cancel := context.WithTimeout(ctx, call.DefaultTimeout)
 	defer cancel()
-	req, err := template.build(ctx, inputsOf(c, &attempt{number: 1, sessionID: newSessionID()}))
+	req, err := template.build(ctx, inputsOf(c, &attempt{prompt: new(parsedPrompt), number: 1, sessionID: newSessionID()}))
 	if err != nil {
 		return keptReply{}, err
 	}

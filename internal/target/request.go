@@ -66,14 +66,15 @@ func parseRequest(h *HTTP, secrets *call.Secrets, getenv func(string) string) (_
 			secrets.AddHeader(name, t.Render(nil))
 		}
 	}
-	body, err := bodyOf(h, r.method)
+	body, err := bodyOf(h)
 	if err == nil {
 		r.body, err = r.parseValue(body)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("body: %w", err)
 	}
-	if !slices.ContainsFunc(r.names, func(name string) bool { return name != "session_id" && name != "trial" }) {
+	notOfTheCase := []string{"session_id", "trial", "system", "examples"}
+	if !slices.ContainsFunc(r.names, func(name string) bool { return !slices.Contains(notOfTheCase, name) }) {
 		return nil, errors.New(
 			"the request has no variable, so every case would send the same; put {question}, with single braces, in body or url",
 		)
@@ -81,11 +82,24 @@ func parseRequest(h *HTTP, secrets *call.Secrets, getenv func(string) string) (_
 	return r, nil
 }
 
-func bodyOf(h *HTTP, method string) (body any, err error) {
+func (h HTTP) hasDefaultBody() bool {
+	return h.Body == nil && !strings.EqualFold(h.Method, http.MethodGet)
+}
+
+// defaultBody sends the question, the history and any more inputs, each under its own name.
+func defaultBody(more ...string) map[string]any {
+	body := map[string]any{}
+	for _, name := range append(more, "question", "history") {
+		body[name] = "{" + name + "}"
+	}
+	return body
+}
+
+func bodyOf(h *HTTP) (body any, err error) {
 	written, _ := h.Body.(string)
 	switch {
-	case h.Body == nil && method != http.MethodGet:
-		return map[string]any{"question": "{question}", "history": "{history}"}, nil
+	case h.hasDefaultBody():
+		return defaultBody(), nil
 	case regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{"])`).MatchString(written): // JSON that was pasted as a text
 		if config.Decode(written, problem.Place{}, &body) != nil { // its message could quote a key
 			return nil, errors.New(`it is not valid JSON; write it as YAML, such as {message: "{question}"}`)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -25,13 +24,14 @@ import (
 // parameters are only declared.
 type Config struct {
 	llm.Config
-	System     string `yaml:"system" doc:"A model's system prompt. It may hold the variables of prompt."`
+	System     string `yaml:"system" doc:"The system prompt. For a model it may hold the variables of prompt. Any other app gets it as the input system."`
 	SystemFile string `yaml:"system_file" doc:"A file that holds the system prompt."`
-	Prompt     string `yaml:"prompt" doc:"A template for a model's user message, with {question}, {context}, {locale} and {metadata.NAME}. Default: the case's input as it is."`
+	Prompt     string `yaml:"prompt" doc:"A template for the user's message, with {question}, {context}, {locale} and {metadata.NAME}. Default: the case's input as it is."`
 	PromptFile string `yaml:"prompt_file" doc:"A file that holds the template for the user message."`
 	Tools      any    `yaml:"tools" doc:"The tools that a model may call, each with name, description and parameters, and with a result or a python or node function if it is to be carried out; MCP servers, as {mcp: {command: [...]}} or {mcp: {url: ...}}; or a file that lists them."`
 	MaxSteps   *int   `yaml:"max_steps" doc:"The most calls of the model for one reply, while it uses tools. 10 by default."`
 
+	ExamplesFile   string `yaml:"examples_file" doc:"A YAML, JSON or JSONL file that lists questions with their answers. A model gets them as earlier turns, and any other app as the input examples."`
 	PromptFunction string `yaml:"prompt_function" doc:"A Python or Node function that returns the user message for a model, or a list of messages. It takes the place of prompt."`
 
 	script.Source
@@ -63,6 +63,7 @@ type Func func(ctx context.Context, c *eval.Case) (*eval.Answer, error)
 type Spec struct {
 	config          Config
 	dir             string
+	prompt          *parsedPrompt
 	info            eval.PartInfo
 	suppliesContext bool
 	// variant is the name of the variant that this is, or "".
@@ -83,25 +84,42 @@ type app func(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, err
 // Load validates cfg and reads its files, relative to dir. It uses neither the environment nor the
 // network, and starts no process.
 func Load(cfg Config, dir string) (*Spec, error) {
-	kind, load := "model", loadModel
+	written, err := cfg.readPrompt(dir)
+	if err != nil {
+		return nil, err
+	}
+	return loadWith(cfg, dir, written)
+}
+
+func loadWith(cfg Config, dir string, written Prompt) (*Spec, error) {
+	kind, loadKind := "model", loadModel
 	switch {
 	case cfg.Func != nil:
-		kind, load = "go", loadGo
+		kind, loadKind = "go", loadGo
 	case cfg.HTTP != nil:
-		kind, load = "http", loadHTTP
+		kind, loadKind = "http", loadHTTP
 	case cfg.Kind() != "":
-		kind, load = cfg.Kind(), loadFunction
+		kind, loadKind = cfg.Kind(), loadFunction
 	case cfg.Model == "":
 		return nil, cfg.At.Errorf("the target names no app; add one of python, node, http, command and model")
 	}
 	if err := cfg.checkStrays(kind); err != nil {
 		return nil, err
 	}
-	s, err := load(cfg, dir)
-	if err != nil {
+	prompt, promptErr := written.parse()
+	s, err := loadKind(cfg, dir, prompt)
+	var problems problem.List
+	problems.Add(cfg.At.Wrap(promptErr))
+	problems.Add(err)
+	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	s.config, s.dir = cfg, dir
+	s.config, s.dir, s.prompt = cfg, dir, prompt
+	s.variables = slices.Concat(s.variables, prompt.variables())
+	if fingerprint := prompt.fingerprint(""); fingerprint != "" && kind != "model" {
+		s.info.Prompt = cmp.Or(cfg.PromptVersion, fingerprint)
+		s.info.Fingerprint = eval.Fingerprint(s.info.Fingerprint, fingerprint)
+	}
 	s.info = s.withHooks(s.info)
 	if cfg.isTraced() {
 		if err := cfg.Traces.validate(); err != nil {
@@ -138,8 +156,8 @@ func (c Config) checkStrays(kind string) error {
 	}
 	only(
 		kind == "model",
-		c.System+c.SystemFile+c.Prompt+c.PromptFile+c.PromptFunction != "" || c.Tools != nil || c.MaxSteps != nil,
-		"system, prompt, tools or max_steps",
+		c.PromptFunction != "" || c.Tools != nil || c.MaxSteps != nil,
+		"prompt_function, tools or max_steps",
 		"a model alone",
 	)
 	runsCode := kind == c.Kind() || c.Kind() == "" && (len(c.hooks()) > 0 || c.Tools != nil || c.PromptFunction != "")
@@ -162,7 +180,7 @@ func (c Config) declared(kind, name string, settings ...any) eval.PartInfo {
 	return info
 }
 
-func loadGo(cfg Config, _ string) (*Spec, error) {
+func loadGo(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
 	open := func(s *llm.Session, _ *world) (app, error) {
 		call := script.Go(s.Session, "target", cfg.Config, func(ctx context.Context, c *eval.Case) (*eval.Answer, error) {
 			c, err := withData(ctx, s.Files, c)
@@ -175,7 +193,8 @@ func loadGo(cfg Config, _ string) (*Spec, error) {
 			shown := &eval.Case{
 				ID: c.ID, Locale: c.Locale, Input: c.Input, Context: c.Context, Metadata: c.Metadata, ToolResults: c.ToolResults,
 			}
-			a, latency, err := call(context.WithValue(ctx, sessionKey{}, at.sessionID), shown)
+			inputs := GoInputs{SessionID: at.sessionID, System: prompt.System, Examples: prompt.exchanges}
+			a, latency, err := call(context.WithValue(ctx, goInputsKey{}, inputs), shown)
 			if a == nil || err != nil {
 				return nil, cmp.Or(err, errors.New("the target returned no answer"))
 			}
@@ -194,12 +213,18 @@ func loadGo(cfg Config, _ string) (*Spec, error) {
 	return &Spec{info: cfg.declared("go", "function"), suppliesContext: true, open: open}, nil
 }
 
-type sessionKey struct{}
+// GoInputs are those inputs of a [Func] that its case does not hold.
+type GoInputs struct {
+	SessionID, System string
+	Examples          []Exchange
+}
 
-// SessionID returns the trial's session_id, from the context that a [Func] is called with.
-func SessionID(ctx context.Context) string {
-	id, _ := ctx.Value(sessionKey{}).(string)
-	return id
+type goInputsKey struct{}
+
+// InputsIn returns the inputs in the context that a [Func] is called with.
+func InputsIn(ctx context.Context) GoInputs {
+	inputs, _ := ctx.Value(goInputsKey{}).(GoInputs)
+	return inputs
 }
 
 // SuppliesContext reports whether answers may bring retrieved documents of their own.
@@ -220,10 +245,7 @@ func (s *Spec) Admit(c *eval.Case) error {
 	if err := s.admitFiles(c); err != nil {
 		return err
 	}
-	for _, name := range s.variables {
-		if !strings.HasPrefix(name, text.Metadata+".") {
-			continue
-		}
+	for _, name := range metadataVariables(s.variables) {
 		if _, err := text.MetadataField(c.Metadata, name); err != nil {
 			return err
 		}
@@ -266,12 +288,20 @@ func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, err
 	if err != nil {
 		return nil, err
 	}
-	if s.info.Kind != "model" { // a model's client keeps to the budget by itself
+	isModel := s.unopened != nil // it keeps to the budget, and fills its template, by itself
+	if !isModel {
 		reply = metered(session.Meter("the app"), reply)
 	}
-	if tracer == nil {
-		return &player{reply: reply, world: w, simulator: simulator}, nil
+	if tracer != nil {
+		tracer.redact = func(text string) string { return session.Redact(w.redact(text)) }
+		reply = tracer.around(reply)
 	}
-	tracer.redact = func(text string) string { return session.Redact(w.redact(text)) }
-	return tracedPlayer{&player{reply: tracer.around(reply), world: w, simulator: simulator}, tracer}, nil
+	if !isModel {
+		reply = s.prompt.around(reply)
+	}
+	p := &player{reply: reply, world: w, simulator: simulator}
+	if tracer == nil {
+		return p, nil
+	}
+	return tracedPlayer{p, tracer}, nil
 }

@@ -51,6 +51,7 @@ func (s *Spec) functions() (all []script.Companion) {
 // one of them from its setup to its teardown. So trials share no memory while they run.
 type world struct {
 	config  Config
+	prompt  *parsedPrompt
 	files   media.Library
 	workers []*script.Function
 	// places finds a function by its name.
@@ -63,7 +64,7 @@ type world struct {
 type place struct{ workers, index int }
 
 func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*world, error) {
-	w := &world{config: s.config, files: session.Files, places: map[string]place{}, exporter: exporter}
+	w := &world{config: s.config, prompt: s.prompt, files: session.Files, places: map[string]place{}, exporter: exporter}
 	for rest := s.functions(); len(rest) > 0; {
 		lead, role := rest[0], "world "+rest[0].Source.Kind()
 		options := script.Options{Args: inputNames, JoinStream: true, Spread: lead.Spread}
@@ -112,6 +113,7 @@ func (w *world) redact(text string) string {
 // An attempt is one trial while it runs.
 type attempt struct {
 	world     *world
+	prompt    *parsedPrompt
 	number    int
 	sessionID string
 	// turns counts those of a conversation that have begun.
@@ -133,7 +135,7 @@ type attempt struct {
 
 // begin starts an attempt, which the caller must end.
 func (w *world) begin(number int) *attempt {
-	at := &attempt{world: w, number: number, sessionID: newSessionID()}
+	at := &attempt{world: w, prompt: w.prompt, number: number, sessionID: newSessionID()}
 	for _, f := range w.workers {
 		at.leases = append(at.leases, f.Lease())
 	}

@@ -62,6 +62,16 @@ export interface Inputs {
   tool_results: Record<string, unknown>;
   /** Set in a turn that answers a pause. */
   approve?: boolean;
+  /** The text of the target's `system` or `system_file`. */
+  system?: string;
+  /** Those of the target's `examples_file`. */
+  examples?: Example[];
+}
+
+/** A question with the answer that the app should give. */
+export interface Example {
+  question: string;
+  answer: string;
 }
 
 /** The answer record. A field that is left out is not reported, and an empty list reports that there were none. */

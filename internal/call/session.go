@@ -174,6 +174,25 @@ func (s *Session) Attach(h Hooks) {
 	s.hooks = append(s.hooks, h)
 }
 
+// Apart calls open, and returns a function that closes what open attached, sooner than the session would.
+// Nothing else may attach meanwhile.
+func (s *Session) Apart(open func() error) (closeOpened func() error, err error) {
+	s.mu.Lock()
+	first := len(s.hooks)
+	s.mu.Unlock()
+	err = open()
+	s.mu.Lock()
+	end := len(s.hooks)
+	s.mu.Unlock()
+	return func() error {
+		s.mu.Lock()
+		opened := slices.Clone(s.hooks[first:end])
+		clear(s.hooks[first:end])
+		s.mu.Unlock()
+		return closeAll(opened)
+	}, err
+}
+
 // Start loads the user's functions now, so that a mistake in one is found before any call is paid
 // for. Without it, each is loaded by its first call.
 func (s *Session) Start(ctx context.Context) error {
@@ -191,12 +210,16 @@ func (s *Session) Start(ctx context.Context) error {
 }
 
 // Close ends the connections and processes. It may be called twice.
-func (s *Session) Close() (err error) {
+func (s *Session) Close() error {
 	s.transport.Close()
 	s.mu.Lock()
 	hooks := s.hooks
 	s.hooks = nil
 	s.mu.Unlock()
+	return closeAll(hooks)
+}
+
+func closeAll(hooks []Hooks) (err error) {
 	for _, h := range hooks {
 		if h.Close != nil {
 			err = errors.Join(err, h.Close())

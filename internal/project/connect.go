@@ -126,6 +126,15 @@ func (p *Parts) cache(ctx context.Context, needs Needs) (judge.Cache, error) {
 	return s.Cache(cmp.Or(needs.Since, time.Now())), nil
 }
 
+// RepliesSince returns a place for the replies that work has paid for since it began, so that it can go on after a kill.
+func (p *Project) RepliesSince(ctx context.Context, began time.Time) (judge.Cache, error) {
+	s, err := p.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Cache(began), nil
+}
+
 // JudgeOf opens another suite's judge, with no cache.
 func (p *Parts) JudgeOf(other *suite.Suite) (*judge.Judge, error) {
 	return other.OpenJudge(p.Session, nil)

@@ -44,6 +44,9 @@ func (s *Suite) Tools() []llm.Tool {
 	return s.target.Tools()
 }
 
+// MostCallsOfReply bounds the calls that the target makes for one reply. The suite must have a target.
+func (s *Suite) MostCallsOfReply() int { return s.target.MostCallsOfReply() }
+
 // describe records the target and the judge in a header that has its graders.
 func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 	switch {

@@ -47,6 +47,8 @@ func (s *Suite) ExampleOf(c *eval.Case, answer string) target.Example {
 type shownAnswers struct {
 	// cases has the ids that the examples name. A plan leaves those cases out.
 	cases map[string]bool
+	// listed has the folded questions of the examples in a system prompt, which names no ids. A plan leaves those out too.
+	listed map[string]bool
 	// questions has the folded question of each example.
 	questions map[string]bool
 	// leftOut and repeated list the selected cases that were found in each.
@@ -57,22 +59,32 @@ type shownAnswers struct {
 // shownAnswers gathers the target's examples. Variants are compared on the same cases, so for one of them it gathers
 // the examples of all.
 func (s *Suite) shownAnswers() shownAnswers {
-	shown := shownAnswers{cases: map[string]bool{}, questions: map[string]bool{}}
+	shown := shownAnswers{cases: map[string]bool{}, listed: map[string]bool{}, questions: map[string]bool{}}
+	shown.add(s.Prompt())
 	for _, example := range s.Prompt().Examples {
-		shown.cases[example.Case] = true
 		shown.questions[text.Fold(example.Question)] = true
 	}
 	if s.isVariant {
 		for _, v := range s.variants {
-			for _, example := range v.spec.Prompt().Examples {
-				shown.cases[example.Case] = true
-			}
+			shown.add(v.spec.Prompt())
 		}
 	}
 	return shown
 }
 
-func (a *shownAnswers) isExample(c *eval.Case) bool { return a.cases[c.ID] }
+func (a *shownAnswers) add(p target.Prompt) {
+	for _, example := range p.Examples {
+		a.cases[example.Case] = true
+	}
+	_, _, listed := target.ListedExamples(p.System)
+	for _, example := range listed {
+		a.listed[text.Fold(example.Question)] = true
+	}
+}
+
+func (a *shownAnswers) isExample(c *eval.Case) bool {
+	return a.cases[c.ID] || len(a.listed) > 0 && target.FitsExample(c) && a.listed[text.Fold(c.Question())]
+}
 
 // checkRules refuses to leave a blocking rule with no case, since the run would then pass without it.
 func (a *shownAnswers) checkRules(h *eval.Header) error {
@@ -103,7 +115,7 @@ func (a *shownAnswers) warnings() (warnings []string) {
 			ids = append(ids, c.ID)
 		}
 		warnings = append(warnings, fmt.Sprintf(
-			"The gate leaves out %s whose answer an examples_file shows: %s.",
+			"The gate leaves out %s whose answer an example shows: %s.",
 			text.Count(n, "case"), text.Names(ids, 5)))
 	}
 	if n := len(a.repeated); n > 0 {

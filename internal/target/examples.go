@@ -102,6 +102,11 @@ func metadataVariables(variables []string) (names []string) {
 	return names
 }
 
+// FitsExample reports whether a case is one question in words, which is all that an example can hold.
+func FitsExample(c *eval.Case) bool {
+	return len(c.Input) == 1 && !c.IsConversation() && !c.HasFiles() && !text.Blank(c.Question())
+}
+
 // ExampleOf makes an example of a case. It keeps only as much of the case as the prompt's template uses.
 func (s *Spec) ExampleOf(c *eval.Case, answer string) Example {
 	example := Example{Question: c.Question(), Answer: answer, Case: c.ID}

@@ -147,3 +147,11 @@ func (s *Spec) Tools() []llm.Tool {
 	}
 	return s.unopened.definitions
 }
+
+// MostCallsOfReply is more than 1 only for a model that is asked again with the results of its tools.
+func (s *Spec) MostCallsOfReply() int {
+	if s.unopened == nil || len(s.unopened.tools) == 0 {
+		return 1
+	}
+	return s.unopened.maxSteps
+}

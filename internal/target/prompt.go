@@ -88,6 +88,15 @@ func parseTemplate(prompt string) (*text.Template, error) {
 	return t, nil
 }
 
+// VariablesOf returns the variables in a text of a prompt, sorted and each once. It is nil if the text is invalid.
+func VariablesOf(written string) []string {
+	t, err := text.ParseProse(written, promptNames)
+	if err != nil {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(t.Variables())))
+}
+
 // Prompt returns the target's prompt.
 func (s *Spec) Prompt() Prompt { return s.prompt.Prompt }
 

@@ -138,7 +138,7 @@ func TestTheHoldoutShowsNowhereUnlessRevealed(t *testing.T) {
 		"lint", "label", "label 2", "import planted.jsonl", "promote 2 held --dry-run", "prune --keep 5 --dry-run",
 		"run --split all --baseline 2", "run --answers 2", "run --failed 2",
 		"explain 2", "explain 2 held", "explain planted.jsonl", "explain 2 --by-meaning",
-		"mutate 2", "mutate planted.jsonl", "mutate 2 --fix",
+		"mutate 2", "mutate planted.jsonl", "mutate 2 --fix", "improve",
 	}
 	for _, command := range slices.Clone(commands) {
 		commands = append(commands, command+" --json")

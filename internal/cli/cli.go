@@ -114,6 +114,7 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage, suite or data, 3 undecided, 130 inter
 		a.reviewCommand(),
 		a.gateCommand(),
 		a.mutateCommand(),
+		a.improveCommand(),
 	)
 	addGroup(root, "Check the judge", a.labelCommand(), a.calibrateCommand(), a.alignCommand(), a.probeCommand())
 	addGroup(root, "Watch production and add cases", a.monitorCommand(), a.promoteCommand(), a.generateCommand())

@@ -1,6 +1,7 @@
 """Stands in for a judge model, so that the tutorial needs no key. It is no use for a real app.
 
 It reads no rubric. A sentence is supported if the context has it word for word, or if it declines.
+The score is the least share of a sentence's words that the context has.
 """
 
 import json
@@ -17,6 +18,12 @@ def unsupported(name: str, prompt: str) -> list[str]:
     return [s for s in sentences if s not in context and not re.search("cannot help|nicht helfen", s)]
 
 
+def score(prompt: str) -> float:
+    known = set(re.findall(r"\w+", block("context", prompt).lower()))
+    sentences = [re.findall(r"\w+", sentence.lower()) for sentence in unsupported("answer", prompt)]
+    return min((sum(word in known for word in words) / len(words) for words in sentences if words), default=1)
+
+
 def complete(messages: list[dict[str, str]]) -> str:
     prompt = messages[-1]["content"]
     if block("answer_a", prompt):
@@ -27,4 +34,4 @@ def complete(messages: list[dict[str, str]]) -> str:
         verdict, explanation = "fail", f'The context does not say "{claims[0]}"'
     else:
         verdict, explanation = "pass", "It claims nothing beyond the context."
-    return json.dumps({"explanation": explanation, "verdict": verdict})
+    return json.dumps({"explanation": explanation, "verdict": verdict, "score": score(prompt)})

@@ -80,7 +80,7 @@ func Run(ctx context.Context, p *project.Project, opt Options) (*Result, error) 
 	for _, set := range sets {
 		set.useGiven(opt.Threshold, s.HasJudge())
 		set.recall(s, record, r.Started)
-		if err := set.leaveOutFitted(s); err != nil {
+		if err := set.allowForFit(s); err != nil {
 			return nil, err
 		}
 	}

@@ -35,8 +35,10 @@ type Criterion struct {
 	Raters *Raters `json:"raters"`
 	// Anchors counts the labels that are left out because the rubric shows them to the judge.
 	Anchors int `json:"anchors"`
-	// Fitted counts those that are left out because the criterion's alignment learnt from them.
+	// Fitted counts those that are left out because an alignment learnt from them, and kept no verdict from before.
 	Fitted int `json:"fitted"`
+	// CrossValidated counts those that it learnt from, and that count as right only if they were so without that.
+	CrossValidated int `json:"cross_validated"`
 	// Overlap is set for a criterion that holds answers against their context.
 	Overlap *Overlap `json:"word_overlap,omitempty"`
 	// DecidedBy counts the verdicts of each judge of a cascade.
@@ -168,12 +170,14 @@ func groupBy(answers []*labelledAnswer, key func(*labelledAnswer) string) map[st
 }
 
 func (s *labelledSet) criterion() (*Criterion, error) {
+	s.discountLearnt()
 	c := &Criterion{
 		Pairs:           s.pairwise != nil,
 		Locales:         map[string]*Assessment{},
 		Apart:           map[string]*Figures{},
 		Anchors:         len(s.anchors),
 		Fitted:          s.fitted,
+		CrossValidated:  len(s.where((*labelledAnswer).isLearnt)),
 		Raters:          ratersOf(s.rated),
 		Disagreements:   []Example{},
 		Unresolved:      []Example{},

@@ -73,6 +73,10 @@ func (c *Criterion) readings() (sentences []string) {
 	if c.Fitted > 0 {
 		line("Left out because the alignment learnt from them: %s.", text.Count(c.Fitted, "label"))
 	}
+	if c.CrossValidated > 0 {
+		line("The alignment learnt from %s. Each counts as right only if it was also right when held out.",
+			text.Count(c.CrossValidated, "label"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.DecidedBy)) {
 		line("In the cascade, %s decided %d of %d.", name, c.DecidedBy[name], c.Labels)
 	}

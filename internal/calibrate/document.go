@@ -20,7 +20,9 @@ import (
 // shortList is how many examples of a list the short text shows.
 const shortList = 5
 
-var apartNames = map[string]string{"model": "model labels", "review": "reviews", Given: "given verdicts"}
+var apartNames = map[string]string{
+	"model": "model labels", "review": "reviews", "doubtful": "doubtful answers", Given: "given verdicts",
+}
 
 // Names returns the criteria in the order in which they are shown.
 func (r *Result) Names() []string { return slices.Sorted(maps.Keys(r.Criteria)) }
@@ -73,7 +75,10 @@ func (r *Result) notes() (notes []document.Note) {
 	}
 	addIf(r.Replay != "", document.Sayf("Replay of %s: no model was called, and nothing is recorded.", r.Replay))
 	addIf(given, document.Sayf("Verdicts given as judge_verdict certify nothing, so their status is not recorded."))
-	addIf(apart, document.Asidef("Model labels, reviews and given verdicts are shown apart, and set no status."))
+	addIf(
+		apart,
+		document.Asidef("Model labels, reviews, doubtful answers and given verdicts are shown apart, and set no status."),
+	)
 	notes = append(notes, r.Warnings...)
 	addIf(short, document.Stepf(
 		"A status takes %d labels by people. Aim for 100 to 200 for each criterion, spread over buckets and locales.",

@@ -1,14 +1,19 @@
 package calibrate
 
 import (
+	"slices"
+	"strconv"
+
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/judge"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/project"
+	"github.com/gavel-eval/gavel/internal/suite"
 )
 
-// MinOfClassToAlign is how many passes, and how many failures, an alignment needs in each half of the labels.
+// MinOfClassToAlign is how many passes, and how many failures, an alignment needs.
 const MinOfClassToAlign = 10
 
 // A LearningSet holds the labels of one criterion that its judge may learn from.
@@ -60,7 +65,7 @@ func LearningSets(
 func learnable(p *project.Project, items []*label.Item) (kept []*label.Item, err error) {
 	inHoldout := p.Holdout()
 	for _, it := range items {
-		if it.IsPair() || !it.Origin.Certifies() || it.Case.Split == label.Control {
+		if it.IsPair() || !it.Origin.IsBlind() || it.Case.Split == label.Control {
 			continue
 		}
 		whole, err := it.Whole()
@@ -72,4 +77,79 @@ func learnable(p *project.Project, items []*label.Item) (kept []*label.Item, err
 		}
 	}
 	return kept, nil
+}
+
+// alignable reports whether `gavel align` has enough labels, and enough mistakes, to be worth its calls.
+func (c *Criterion) alignable() bool {
+	m := c.Confusion
+	return m != nil && !c.Given && c.Fitted+c.CrossValidated == 0 && m.FalsePass+m.FalseFail >= MinOfClassToAlign &&
+		min(m.TruePass+m.FalseFail, m.TrueFail+m.FalsePass) >= MinOfClassToAlign
+}
+
+// allowForFit sees to it that an alignment is not flattered by the labels that it learnt from. Each gets the verdict
+// that it had when it was held out. One for which any of the suites kept no such verdict is left out.
+func (s *labelledSet) allowForFit(suites ...*suite.Suite) error {
+	if s.rubric == nil {
+		return nil
+	}
+	var fits []learnt
+	for _, from := range suites {
+		if c, err := from.Criterion(s.info.Name); err == nil && len(c.Alignment().FittedOn) > 0 {
+			fits = append(fits, learntBy(c))
+		}
+	}
+	if len(fits) == 0 {
+		return nil
+	}
+	own := s.rubric.Alignment().UnseenVerdicts()
+	var kept []*labelledAnswer
+	for _, a := range s.answers {
+		whole, err := a.Whole()
+		if err != nil {
+			return err
+		}
+		key, unseenKey := judge.LabelKey(whole.Case, whole.Answer), judge.UnseenKey(whole.Case, whole.Answer)
+		if slices.ContainsFunc(fits, func(f learnt) bool { return f.labels[key] && f.unseen[unseenKey] == "" }) {
+			continue
+		}
+		a.unseen, kept = s.verdictOf(own[unseenKey]), append(kept, a)
+	}
+	s.fitted = len(s.answers) - len(kept)
+	s.answers = kept
+	return nil
+}
+
+// learnt is what an alignment knows of the labels that it was fitted on, by their keys.
+type learnt struct {
+	labels map[string]bool
+	unseen map[string]string
+}
+
+func learntBy(c *judge.Criterion) learnt {
+	l := learnt{labels: map[string]bool{}, unseen: c.Alignment().UnseenVerdicts()}
+	for _, key := range c.Alignment().FittedOn {
+		l.labels[key] = true
+	}
+	return l
+}
+
+// verdictOf reads a verdict as an alignment keeps it.
+func (s *labelledSet) verdictOf(word string) label.Verdict {
+	if level, err := strconv.Atoi(word); err == nil {
+		return label.AtLevel(level, s.info)
+	}
+	return label.Verdict{Outcome: eval.Outcome(word)}
+}
+
+func (a *labelledAnswer) isLearnt() bool { return a.unseen.Decided() && !a.given }
+
+// discountLearnt takes back each right verdict that was wrong while its label was held out. A verdict that is wrong
+// today stays, so that a judge which has become worse still shows it.
+func (s *labelledSet) discountLearnt() {
+	for _, a := range s.answers {
+		if a.isLearnt() && a.agreed() && a.unseen.Outcome != a.Reference.Outcome {
+			a.verdict, a.isDiscounted = a.unseen, true
+			a.explanation = "This was its verdict while the label was held out. It agrees now that it has learnt from it."
+		}
+	}
 }

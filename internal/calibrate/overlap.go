@@ -53,10 +53,3 @@ func wordsInContext(c *eval.Case, a *eval.Answer) float64 {
 	}
 	return found.Pass / max(found.Of, 1)
 }
-
-// alignable reports whether `gavel align` has enough labels, and enough mistakes, to be worth its calls.
-func (c *Criterion) alignable() bool {
-	m := c.Confusion
-	return m != nil && !c.Given && c.Fitted == 0 && m.FalsePass+m.FalseFail >= MinOfClassToAlign &&
-		min(m.TruePass+m.FalseFail, m.TrueFail+m.FalsePass) >= 3*MinOfClassToAlign
-}

@@ -150,7 +150,7 @@ func (c *Candidate) prepare(
 		return err
 	}
 	for _, set := range c.sets {
-		if err := set.leaveOutFitted(rivals...); err != nil {
+		if err := set.allowForFit(rivals...); err != nil {
 			return err
 		}
 		own, _ := s.Criterion(set.info.Name)

@@ -39,7 +39,8 @@ func (s *labelledSet) regressionSet() []*labelledAnswer {
 	})
 }
 
-func (a *labelledAnswer) isWrong() bool { return a.verdict.Decided() && !a.agreed() }
+// isWrong is about the verdict that the judge gives today.
+func (a *labelledAnswer) isWrong() bool { return a.verdict.Decided() && !a.agreed() && !a.isDiscounted }
 
 // pastMistake says whether the judge ever got the answer wrong, and whether that is still to be mended.
 func (a *labelledAnswer) pastMistake(record map[string]bool) (known, open bool) {

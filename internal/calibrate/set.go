@@ -31,7 +31,7 @@ type labelledSet struct {
 	answers []*labelledAnswer
 	rated   []*label.Item
 	anchors []*label.Item
-	// fitted counts the labels that are left out because the criterion's alignment learnt from them.
+	// fitted counts the labels that are left out because an alignment learnt from them: see [labelledSet.allowForFit].
 	fitted int
 	// keys holds those that answers have in the record.
 	keys map[string]bool
@@ -56,6 +56,11 @@ type labelledAnswer struct {
 	overlap float64
 	// fingerprint is set in the control set, and changes with an edit of the label or its texts.
 	fingerprint string
+
+	// unseen is the verdict of an alignment that was fitted without this label, where the judge's own learnt from it.
+	unseen label.Verdict
+	// isDiscounted says that unseen has taken the place of a verdict that was right.
+	isDiscounted bool
 
 	// decidedBy names the judge of a cascade that gave the verdict.
 	decidedBy string
@@ -232,34 +237,6 @@ func (s *labelledSet) lacks(it *label.Item) error {
 		return s.pairwise.Lacks(it.Case, it.Answer, it.AnswerB)
 	}
 	return s.rubric.Lacks(it.Case, it.Answer.Documents != nil || judge.SuppliesContext(it.Answer))
-}
-
-// leaveOutFitted drops the labels that an alignment of any of the suites learnt from. They would flatter it.
-func (s *labelledSet) leaveOutFitted(suites ...*suite.Suite) error {
-	fitted := map[string]bool{}
-	for _, from := range suites {
-		if c, err := from.Criterion(s.info.Name); err == nil && s.rubric != nil {
-			for _, key := range c.Alignment().FittedOn {
-				fitted[key] = true
-			}
-		}
-	}
-	if len(fitted) == 0 {
-		return nil
-	}
-	var unseen []*labelledAnswer
-	for _, a := range s.answers {
-		whole, err := a.Whole()
-		if err != nil {
-			return err
-		}
-		if !fitted[judge.LabelKey(whole.Case, whole.Answer)] {
-			unseen = append(unseen, a)
-		}
-	}
-	s.fitted = len(s.answers) - len(unseen)
-	s.answers = unseen
-	return nil
 }
 
 // useGiven takes the verdicts that came with the labels. Where there is no judge to ask, a row

@@ -13,8 +13,10 @@ func (a *app) alignCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "align [SUITE]",
 		Short: "Improve the judge from people's labels",
-		Long: `Fit the judge's threshold, pick anchor examples and draft guidance from half of the labels.
-A change is written to aligned/NAME.yaml only if it wins, beyond chance, on the other half.
+		Long: `Search for the wording, the examples and the threshold with which the judge agrees best with
+people's labels. A change is written to aligned/NAME.yaml only if it wins, beyond chance, on
+labels that were held out. 100 labels are enough, and they still count in calibrate.
+If it is stopped, the same command goes on from the cached verdicts.
 Commit that file: runs use it.
 Exit codes: 0 whether or not anything was adopted, 3 too few labels.`,
 		Example: `  gavel align
@@ -40,7 +42,13 @@ Exit codes: 0 whether or not anything was adopted, 3 too few labels.`,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opt.Criteria, "criterion", nil, "align only the criteria of these `NAMES`")
-	flags.BoolVar(&opt.ScoresOnly, "scores-only", false, "fit only thresholds and bands, for half the calls")
+	flags.BoolVar(&opt.ScoresOnly, "scores-only", false, "fit only thresholds and bands, in one call a label")
+	flags.IntVar(
+		&opt.MaxCalls,
+		"max-calls",
+		0,
+		"make at most `N` calls; more than the default of 7 a label try more wordings",
+	)
 	flags.BoolVar(&opt.DryRun, "dry-run", false, "write nothing")
 	maxCostFlag(cmd)
 	jsonFlag(cmd, &asJSON)

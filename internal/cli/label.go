@@ -39,12 +39,13 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 		Example: `  gavel label latest
   gavel label traffic                      50 answers from production
   gavel label latest --tag refunds         where the labels are too few
+  gavel label latest --doubtful            those that teach the judge most
   gavel label latest --against latest~1    pairs, in random order
   gavel label latest -o ana.xlsx           a blind sheet
   gavel label --read ana.xlsx --rater Ana`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			draws := slices.ContainsFunc([]string{"size", "criterion", "tag", "against"}, cmd.Flags().Changed)
+			draws := slices.ContainsFunc([]string{"size", "criterion", "tag", "against", "doubtful"}, cmd.Flags().Changed)
 			switch {
 			case f.read != "" && (len(args) > 0 || draws || f.output != ""):
 				return problem.Errorf("--read takes only --rater; the sheet's keys say which sample it is from")
@@ -80,6 +81,7 @@ run's pass rates. The same run gives the same sample. With no argument, list the
 	flags.IntVar(&f.Size, "size", sample.DefaultSize, "draw `N` answers; a larger number adds to the sample")
 	flags.StringVar(&f.Criterion, "criterion", "", "label by the criterion of this `NAME` only")
 	flags.StringSliceVar(&f.Tags, "tag", nil, "draw only from the cases with one of these `TAGS`")
+	flags.BoolVar(&f.Doubtful, "doubtful", false, "draw the answers of which the judge is least sure, for gavel align")
 	flags.StringVar(&f.against, "against", "", "draw pairs, with the answers of this older `RUN`")
 	flags.StringVarP(&f.output, "output", "o", "", "write a blind sheet to `FILE`: .xlsx or .csv")
 	flags.StringVar(&f.read, "read", "", "add the labels of a sheet `FILE` that was filled in")

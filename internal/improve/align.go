@@ -21,18 +21,14 @@ import (
 
 const alignKind = "align"
 
-// The most labels that an alignment uses.
-const (
-	mostToFit   = 500
-	mostToCheck = 1000
-)
-
 // AlignOptions are the choices of one alignment.
 type AlignOptions struct {
 	// Criteria, unless it is empty, are the only ones to align.
 	Criteria []string
-	// ScoresOnly fits thresholds and bands, and drafts no guidance.
+	// ScoresOnly fits thresholds and bands, and tries no other wording.
 	ScoresOnly bool
+	// MaxCalls, unless it is 0, bounds the calls. The search for a wording takes all that the rest leaves.
+	MaxCalls int
 	// DryRun writes nothing. [Adopt] can do so later.
 	DryRun bool
 }
@@ -55,8 +51,10 @@ type Aligned struct {
 	Outdated bool   `json:"-"`
 	File     string `json:"file,omitempty"`
 	Reason   string `json:"reason"`
-	// Fitted counts the labels that the change was made from. Before and After are on the others.
-	Fitted int     `json:"fitted"`
+	// Fitted counts the labels that the change was made from, and Tried the wordings that it was chosen among.
+	Fitted int `json:"fitted"`
+	Tried  int `json:"tried"`
+	// Before and After are on all those labels. After is cross-validated: no label had a part in its own verdict.
 	Before *Errors `json:"before"`
 	After  *Errors `json:"after"`
 	// P is the chance of such a gain if the change had nothing to do with the labels.
@@ -67,6 +65,8 @@ type Aligned struct {
 	Cascade *CascadeFit `json:"cascade,omitempty"`
 	// Proposal is the alignment that won.
 	Proposal *judge.Alignment `json:"proposal,omitempty"`
+	// Next is nil unless a run has answers that are worth labelling.
+	Next *Next `json:"label_next,omitempty"`
 }
 
 // Align improves the judge from people's labels, criterion by criterion. It adopts only what wins on labels that
@@ -82,6 +82,7 @@ func Align(ctx context.Context, p *project.Project, opt AlignOptions) (_ *AlignR
 			return nil, fmt.Errorf("the alignment stopped, and wrote nothing: %w", err)
 		}
 	}
+	r.addNext(ctx, p)
 	if !opt.DryRun {
 		if err := r.adopt(p, ""); err != nil {
 			return nil, err
@@ -96,14 +97,13 @@ func (r *AlignResult) run(ctx context.Context, p *project.Project, fits []*fit) 
 		return err
 	}
 	defer func() { err = errors.Join(err, parts.Close()) }()
-	verdicts, calls := 0, 0
+	calls := 0
 	for _, f := range fits {
-		verdicts += f.mostVerdicts()
 		calls += f.mostCalls()
 	}
 	parts.Progress.Start(
 		fmt.Sprintf("Aligning the judge of %s: at most %s, not counting retries.", r.Suite, text.Count(calls, "call")),
-		verdicts,
+		calls,
 	)
 	defer parts.Progress.End()
 	var spent eval.Usage
@@ -186,6 +186,9 @@ func Adopt(ctx context.Context, p *project.Project, criterion string) error {
 
 // planFits returns a fit for each criterion that has enough labels, and notes the others in r.
 func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit, err error) {
+	if opt.MaxCalls < 0 {
+		return nil, problem.Errorf("--max-calls is %d; give a number above 0", opt.MaxCalls)
+	}
 	spool, err := dataset.NewSpool()
 	if err != nil {
 		return nil, err
@@ -197,15 +200,15 @@ func planFits(p *project.Project, opt AlignOptions, r *AlignResult) (fits []*fit
 	}
 	r.Warnings.Add(warnings...)
 	for _, set := range sets {
-		f, err := newFit(p.Suite, set, opt)
+		f, err := newFit(p.Suite, set, labelsWithin(opt.MaxCalls, len(sets)))
 		if err != nil {
 			return nil, err
 		}
-		if lack := f.lack(); lack != "" {
+		if lack := lack(f.labels); lack != "" {
 			r.Criteria[f.name()] = &Aligned{Reason: lack, Diff: []string{}}
 		} else {
 			fits = append(fits, f)
 		}
 	}
-	return fits, nil
+	return fits, r.allot(fits, opt)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/calibrate"
 	"github.com/gavel-eval/gavel/internal/document"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -37,14 +38,15 @@ func (a *Aligned) Verdict() string {
 	return "Left as it is: " + a.Reason + "."
 }
 
-// Table has the errors before and after. It has no rows where there were too few labels.
+// Table has the errors before and after. It has no rows where there were too few labels, and one where no
+// change was found.
 func (a *Aligned) Table() text.Table {
-	t := text.Table{Align: "lrrr", Head: []string{"on unseen labels", "misses", "false passes", "false fails"}}
+	t := text.Table{Align: "lrrr", Head: []string{"the judge", "misses", "false passes", "false fails"}}
 	for i, e := range []*Errors{a.Before, a.After} {
-		if e != nil {
+		if e != nil && (i == 0 || len(a.Diff) > 0) {
 			misses := fmt.Sprintf("%d/%d", e.Misses, e.N)
 			t.Add(
-				[]string{"before", "after"}[i],
+				[]string{"as it was", "changed"}[i],
 				misses,
 				calibrate.ErrorRate(&e.FalsePassRate),
 				calibrate.ErrorRate(&e.FalseFailRate),
@@ -67,15 +69,23 @@ func (c *CascadeFit) Reading() string {
 // Item shows what became of one criterion.
 func (a *Aligned) Item(name string) document.Item {
 	item := document.Item{Name: name, Text: a.Verdict(), Blocks: document.Blocks(a.Table())}
+	if len(a.Diff) > 0 {
+		item.Blocks = append(item.Blocks, document.Asidef(
+			"Tried %s. In the second row, each label was judged by a fit that had not seen it.",
+			text.Count(max(a.Tried, 1), "wording"),
+		))
+	}
 	if a.Cascade != nil {
 		item.Blocks = append(item.Blocks, document.Sayf("%s", a.Cascade.Reading()))
 	}
 	item.Blocks = append(item.Blocks, document.Blocks(document.Patch(a.Diff))...)
 	if a.Adopted {
 		item.Blocks = append(item.Blocks, document.Stepf(
-			"Wrote %s. Commit it and calibrate again; the %d labels that it learnt from no longer count there.",
-			a.File, a.Fitted,
+			"Wrote %s. Commit it, and measure the judge again with %s.", a.File, hint.Gavel("calibrate"),
 		))
+	}
+	if a.wantsLabels() && !a.Outdated && (a.Next != nil || !a.Wins) {
+		item.Blocks = append(item.Blocks, a.labelNext(name))
 	}
 	return item
 }

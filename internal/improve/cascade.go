@@ -7,6 +7,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/judge"
+	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/stats"
 )
 
@@ -27,36 +28,89 @@ type CascadeFit struct {
 	Bound      float64 `json:"added_error_bound"`
 }
 
-// addBands fits a band for each cheap judge, and keeps them if they hold on unseen labels.
-func (f *fit) addBands(ctx context.Context, c *candidate, r *Aligned) error {
-	last, alone := c.learnt.at(c.Threshold), c.checked.at(c.Threshold)
-	cascade, early := slices.Clone(alone), make([]eval.Outcome, len(alone))
-	var bands []judge.Band
-	for _, stage := range f.parts.Judge.Cheaper(f.current) {
-		learnt, err := f.grade(ctx, stage, c.Alignment, f.learn)
-		if err != nil {
-			return err
+// A bandFit is a band for each cheap judge, with that judge's verdict on every label.
+type bandFit struct {
+	bands []judge.Band
+	cheap []verdicts
+}
+
+// decide returns the outcome of the first cheap judge that is sure of a label, or "".
+func (b *bandFit) decide(i int) eval.Outcome {
+	for stage, band := range b.bands {
+		if outcome := band.Decide(b.cheap[stage][i].grade()); outcome != "" {
+			return outcome
 		}
-		checked, err := f.grade(ctx, stage, c.Alignment, f.check)
-		if err != nil {
-			return err
+	}
+	return ""
+}
+
+// fitBands fits the bands that go with a choice, to the labels outside a fold.
+func (f *fit) fitBands(ctx context.Context, c choice, fold int) (*bandFit, error) {
+	fitted, last := new(bandFit), c.verdicts.outside(fold).at(c.threshold)
+	for stage, cfg := range f.cheapStages() {
+		w := c.wording
+		if cfg.Classifier != "" { // it reads no wording
+			w = wording{}
 		}
-		band := fitBand(learnt, last)
-		bands = append(bands, band)
-		for i, v := range checked {
-			early[i] = cmp.Or(early[i], band.Decide(v.Grade))
-			cascade[i].Outcome = cmp.Or(early[i], alone[i].Outcome)
+		cheap, err := f.grade(ctx, stage, w, f.labels)
+		if err == nil {
+			err = cheap.outage()
+		}
+		if err != nil {
+			return nil, err
+		}
+		fitted.bands, fitted.cheap = append(fitted.bands, fitBand(cheap.outside(fold), last)), append(fitted.cheap, cheap)
+	}
+	return fitted, nil
+}
+
+// earlyOutcomes returns what the cheap judges decide of each label, by bands that were fitted without its fold.
+func (f *fit) earlyOutcomes(ctx context.Context, held []heldOut) (early []eval.Outcome, err error) {
+	type setting struct {
+		*contender
+		fold int
+	}
+	fits := map[setting]*bandFit{}
+	for i, v := range held {
+		at := setting{v.by.contender, v.fold}
+		if fits[at] == nil {
+			fits[at], err = f.fitBands(ctx, v.by, v.fold)
+		}
+		if err != nil {
+			return nil, err
+		}
+		early = append(early, fits[at].decide(i))
+	}
+	return early, nil
+}
+
+// addBands gives each cheap judge a band, if bands hold on unseen labels.
+func (f *fit) addBands(ctx context.Context, kept *validated, r *Aligned) error {
+	early, err := f.earlyOutcomes(ctx, kept.heldOut)
+	if err != nil {
+		return err
+	}
+	alone, cascade := kept.verdicts(), kept.verdicts()
+	for i, outcome := range early {
+		if outcome != "" && outcome != alone[i].verdict.Outcome {
+			cascade[i].verdict = label.Verdict{Outcome: outcome}
 		}
 	}
 	r.Cascade = f.testBands(alone, cascade, early)
-	switch {
-	case r.Cascade.Wins && !slices.Equal(bands, f.current.Alignment().Bands):
-		if !r.Wins {
-			r.Wins, r.Reason = true, "the cheap judges can decide a part of the answers"
-		}
-		c.Bands, r.After = bands, cascade.errors()
-	case !r.Cascade.Wins:
-		c.Bands = nil
+	if !r.Cascade.Wins {
+		kept.bands = nil
+		return nil
+	}
+	final, err := f.fitBands(ctx, kept.final, noFold)
+	if err != nil || !r.Wins && slices.Equal(final.bands, kept.bands) {
+		return err
+	}
+	if !r.Wins {
+		r.Wins, r.Reason = true, "the cheap judges can decide a part of the answers"
+	}
+	kept.bands, r.After = final.bands, cascade.errors()
+	for i, v := range cascade {
+		kept.heldOut[i].judged = v
 	}
 	return nil
 }
@@ -79,39 +133,56 @@ func (f *fit) testBands(alone, cascade verdicts, early []eval.Outcome) *CascadeF
 		AddedError: float64(broken-fixed) / n,
 		Bound:      stats.PairedInterval(float64(broken-fixed), float64(broken+fixed), n)[1],
 	}
-	knows := cascade.separation(func(i int) int { return lean(early[i]) }) <= f.level()
+	knows := cascade.separation(func(i int) float64 { return lean(early[i]) }) <= f.level()
 	fit.Wins = knows && fit.Bound <= mostAddedError && stats.SignTest(broken, fixed).Greater > stats.Alpha
 	return fit
+}
+
+// A doubled is an answer with the cheap judge's verdict, and whether the last judge missed it.
+type doubled struct {
+	judged
+	lastMissed bool
 }
 
 // fitBand returns the narrowest band outside which, on each side, the cheap judge is seldom wrong, and no more
 // often than the last judge is on the same answers.
 func fitBand(cheap, last verdicts) judge.Band {
-	isSafe := func(b judge.Band, side eval.Outcome) bool {
-		wrong, lastWrong := 0.0, 0.0
-		for i, v := range cheap {
-			if b.Decide(v.Grade) != side {
-				continue
-			}
-			if v.item.Reference.Outcome != side {
-				wrong++
-			}
-			if last[i].missed() {
-				lastWrong++
-			}
-		}
-		return wrong <= lastWrong && wrong <= mostMisjudged*cheap.count(side == eval.Fail, judged.missed).Of
-	}
-	band, cuts := judge.Band{FailBelow: 0, PassAbove: 1}, cheap.cuts()
-	for _, cut := range slices.Backward(cuts) {
-		if isSafe(judge.Band{PassAbove: cut}, eval.Pass) {
-			band.PassAbove = cut
+	var rising []doubled
+	for i, v := range cheap {
+		if v.score != nil {
+			rising = append(rising, doubled{v, last[i].missed()})
 		}
 	}
-	for _, cut := range cuts {
-		if cut <= band.PassAbove && isSafe(judge.Band{FailBelow: cut, PassAbove: 1}, eval.Fail) {
+	slices.SortFunc(rising, func(a, b doubled) int { return cmp.Compare(*a.score, *b.score) })
+	falling := slices.Clone(rising)
+	slices.Reverse(falling)
+	band := judge.Band{FailBelow: 0, PassAbove: 1}
+	for _, cut := range safeCuts(falling, eval.Pass, cheap.count(false, judged.missed).Of) {
+		band.PassAbove = cut
+	}
+	for _, cut := range safeCuts(rising, eval.Fail, cheap.count(true, judged.missed).Of) {
+		if cut <= band.PassAbove {
 			band.FailBelow = cut
 		}
 	}
 	return band
+}
+
+// safeCuts takes answers from the surest on, and returns each score up to which the cheap judge may give them all
+// one outcome. others is the number of answers to which people gave the other.
+func safeCuts(answers []doubled, outcome eval.Outcome, others float64) (cuts []float64) {
+	wrong, lastWrong := 0.0, 0.0
+	for i := 1; i < len(answers); i++ {
+		inside, next := answers[i-1], answers[i]
+		if inside.Reference.Outcome != outcome {
+			wrong++
+		}
+		if inside.lastMissed {
+			lastWrong++
+		}
+		if *inside.score != *next.score && wrong <= lastWrong && wrong <= mostMisjudged*others {
+			cuts = append(cuts, (*inside.score+*next.score)/2)
+		}
+	}
+	return cuts
 }

@@ -1,9 +1,9 @@
 package improve
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -18,104 +18,102 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A fit aligns one criterion. It learns from one half of the labels, and tests the result once on the other.
-type fit struct {
-	current      *judge.Criterion
-	judges       []judge.Config
-	subject      string
-	learn, check []*label.Item
-	drafts       bool
+// lastStage stands for the judge itself, where a number would be that of a cheap judge in its cascade.
+const lastStage = -1
 
-	parts  *project.Parts
+// A fit aligns one criterion. It searches each half of the labels for a wording, cross-validates the choice among
+// those and their thresholds, and then makes that choice on all the labels.
+type fit struct {
+	current *judge.Criterion
+	judges  []judge.Config
+	subject string
+	labels  []*labelled
+	// searchCalls bounds the search of each half. With 0, the wording stays as it is.
+	searchCalls int
+
+	parts *project.Parts
+	// asked holds every verdict so far, so that none is asked for twice, even of a judge that has no cache.
+	asked map[asking]map[*labelled]judged
+	// tried holds the key of each wording that raced.
+	tried map[string]bool
+
 	mu     sync.Mutex
 	spent  eval.Usage
 	cached int
 }
 
-// newFit splits by the question, so that no case is in both halves, and a label stays in its half as others come.
-func newFit(s *suite.Suite, set calibrate.LearningSet, opt AlignOptions) (*fit, error) {
-	f := &fit{current: set.Rubric, judges: s.JudgeOf(set.Rubric), subject: set.Rubric.AlignmentSubject(s.Judge)}
-	f.drafts = !opt.ScoresOnly && len(f.judges) > 0 && f.judges[0].Last().Classifier == "" &&
-		f.current.Config().PromptFile == ""
-	position := map[*label.Item]float64{} // from 0 to 1, and the same for every answer to one question
-	for _, it := range set.Items {
-		whole, err := it.Whole()
-		if err != nil {
-			return nil, err
-		}
-		position[it] = eval.UniformHash(alignKind, whole.Case.Question())
-	}
-	byPosition := func(a, b *label.Item) int { return cmp.Compare(position[a], position[b]) }
-	for _, it := range slices.SortedStableFunc(slices.Values(set.Items), byPosition) {
-		half, most := &f.learn, mostToFit
-		if position[it] >= 0.5 {
-			half, most = &f.check, mostToCheck
-		}
-		if len(*half) == most {
-			continue
-		}
-		whole, err := it.Whole()
-		if err != nil {
-			return nil, err
-		}
-		*half = append(*half, whole)
-	}
-	return f, nil
+// An asking is a wording, by its key, as it is put to one stage of the judge.
+type asking struct {
+	stage   int
+	wording string
+}
+
+func newFit(s *suite.Suite, set calibrate.LearningSet, mostLabels int) (*fit, error) {
+	labels, err := deal(set.Items, mostLabels)
+	return &fit{
+		current: set.Rubric,
+		judges:  s.JudgeOf(set.Rubric),
+		subject: set.Rubric.AlignmentSubject(s.Judge),
+		labels:  labels,
+		asked:   map[asking]map[*labelled]judged{},
+		tried:   map[string]bool{},
+	}, err
 }
 
 func (f *fit) name() string { return f.current.Info().Name }
 
-// lack says why there are too few labels, or is "".
-func (f *fit) lack() string {
-	for _, half := range [][]*label.Item{f.learn, f.check} {
-		passes := len(slices.DeleteFunc(slices.Clone(half), func(it *label.Item) bool { return !peoplePass(it) }))
-		if min(passes, len(half)-passes) < calibrate.MinOfClassToAlign {
-			return fmt.Sprintf("each half of the labels needs %d passes and %[1]d failures, and one has %d and %d; label more",
-				calibrate.MinOfClassToAlign, passes, len(half)-passes)
-		}
-	}
-	return ""
+// readsWording reports whether the judge is sent a prompt that Gavel words.
+func (f *fit) readsWording() bool {
+	return len(f.judges) > 0 && f.judges[0].Last().Classifier == "" && f.current.Config().PromptFile == ""
 }
 
-func peoplePass(it *label.Item) bool { return it.Reference.Outcome == eval.Pass }
-
-func (f *fit) cheapStages() int {
-	if len(f.judges) == 0 {
-		return 0
+// grade returns a stage's verdicts by a wording, with no threshold or band.
+func (f *fit) grade(ctx context.Context, stage int, w wording, labels []*labelled) (verdicts, error) {
+	j := f.parts.Judge
+	if stage != lastStage {
+		j = j.Cheaper(f.current)[stage]
 	}
-	return max(0, len(f.judges[0].Cascade)-1)
-}
-
-func (f *fit) mostVerdicts() int {
-	rounds := 1 + f.cheapStages()
-	if f.drafts {
-		rounds++
-	}
-	return rounds * (len(f.learn) + len(f.check))
-}
-
-func (f *fit) mostCalls() int {
-	if f.drafts {
-		return f.mostVerdicts()*len(f.judges) + 1
-	}
-	return f.mostVerdicts() * len(f.judges)
-}
-
-// grade has a judge grade answers by an alignment's wording, with no threshold or band.
-func (f *fit) grade(ctx context.Context, j *judge.Judge, a judge.Alignment, items []*label.Item) (verdicts, error) {
-	criterion, err := f.current.Aligned(judge.Alignment{Guidance: a.Guidance, Examples: a.Examples})
+	criterion, err := f.current.Aligned(w.Alignment)
 	if err != nil {
 		return nil, err
 	}
-	grader, all := j.Unexplained().Grader(criterion), make(verdicts, len(items))
-	err = call.Each(ctx, f.parts.Loop(), call.Indexes(len(items)), func(ctx context.Context, i int) (err error) {
-		all[i].item = items[i]
-		all[i].Grade, err = grader.Grade(ctx, items[i].Case, items[i].Answer)
-		all[i].Prompt, all[i].Reply = "", ""
-		f.charge(all[i].Grade)
+	at := asking{stage, w.key()}
+	if f.asked[at] == nil {
+		f.asked[at] = map[*labelled]judged{}
+	}
+	missing := only(labels, func(l *labelled) bool { return f.asked[at][l].labelled == nil && !w.shown[l].isShown })
+	grader, fresh := j.Unexplained().Grader(criterion), make(verdicts, len(missing))
+	err = call.Each(ctx, f.parts.Loop(), call.Indexes(len(missing)), func(ctx context.Context, i int) error {
+		grade, err := grader.Grade(ctx, missing[i].Case, missing[i].Answer)
+		f.charge(grade)
+		fresh[i] = judgedBy(grade, missing[i])
+		fresh[i].calls = f.mostCallsOn(missing[i])
 		return err
 	})
-	return all, cmp.Or(err, all.outage())
+	if err != nil {
+		return nil, err
+	}
+	all := make(verdicts, len(labels))
+	for _, v := range fresh {
+		f.asked[at][v.labelled] = v
+	}
+	for i, l := range labels {
+		if all[i] = w.shown[l]; !all[i].isShown {
+			all[i] = f.asked[at][l]
+		}
+	}
+	return all, nil
+}
+
+func judgedBy(g eval.Grade, l *labelled) judged {
+	v := judged{labelled: l, verdict: label.Verdict{Outcome: g.Outcome, Level: g.Level}}
+	if g.Outcome == eval.Error {
+		v.cause = g.Explanation
+	}
+	if v.heedsThreshold() {
+		v.score = g.Score
+	}
+	return v
 }
 
 func (f *fit) charge(g eval.Grade) {
@@ -129,144 +127,115 @@ func (f *fit) charge(g eval.Grade) {
 
 // level is the chance of a false win that each test may take. A cascade has two tests.
 func (f *fit) level() float64 {
-	if f.cheapStages() > 0 {
+	if len(f.cheapStages()) > 0 {
 		return stats.Alpha / 2
 	}
 	return stats.Alpha
 }
 
 func (f *fit) run(ctx context.Context) (*Aligned, error) {
+	contenders, err := f.contenders(ctx)
+	if err != nil {
+		return nil, err
+	}
 	was := f.current.Alignment()
-	learnt, err := f.grade(ctx, f.parts.Judge, was, f.learn)
-	if err != nil {
-		return nil, err
-	}
-	checked, err := f.grade(ctx, f.parts.Judge, was, f.check)
-	if err != nil {
-		return nil, err
-	}
-	before := candidate{was, learnt, checked}
-	after, err := f.bestCandidate(ctx, before)
-	if err != nil {
-		return nil, err
-	}
+	before, after := asItIs(contenders[0], was), crossValidate(contenders)
+	after.bands = before.bands // until they are fitted anew
 	r := f.compare(before, after)
-	r.Diff = diff(was, after.Alignment)
 	kept := before
 	if r.Wins {
 		kept = after
 	}
-	if f.cheapStages() > 0 {
-		if err := f.addBands(ctx, &kept, r); err != nil {
+	if len(f.cheapStages()) > 0 {
+		if err := f.addBands(ctx, kept, r); err != nil {
 			return nil, err
 		}
 	}
 	if r.Wins {
-		r.Proposal, r.Diff = f.proposal(kept.Alignment), diff(was, kept.Alignment)
+		r.Proposal, r.Diff = f.proposal(kept), diff(was, kept.alignment())
 	}
 	return r, nil
 }
 
-// A candidate is an alignment with the grades that its wording gives each half.
-type candidate struct {
-	judge.Alignment
-	learnt, checked verdicts
-}
-
-// bestCandidate chooses by the first half alone, so that the second can test it.
-func (f *fit) bestCandidate(ctx context.Context, before candidate) (candidate, error) {
-	best := before
-	best.Threshold = best.learnt.bestThreshold()
-	mistakes := best.learnt.at(best.Threshold).mistakes()
-	if !f.drafts || len(mistakes) == 0 {
-		return best, nil
+// contenders returns the wordings that are graded on every label, first the one in force.
+func (f *fit) contenders(ctx context.Context) ([]*contender, error) {
+	was := f.current.Alignment()
+	inForce := &contender{wording: wordingOf(was), saw: sawNothing}
+	if !inForce.isPlain() {
+		inForce.saw = fittedOn(was)
 	}
-	var reworded candidate
-	var err error
-	reworded.Examples = anchorsFrom(mistakes)
-	reworded.Guidance, err = f.draftGuidance(ctx, mistakes)
-	if err != nil {
-		return best, err
+	var all []*contender
+	add := func(c *contender) (err error) {
+		c.verdicts, err = f.grade(ctx, lastStage, c.wording, f.labels)
+		all = append(all, c)
+		return err
 	}
-	reworded.learnt, err = f.grade(ctx, f.parts.Judge, reworded.Alignment, f.learn)
-	if err != nil {
-		return best, err
+	if err := add(inForce); err != nil {
+		return nil, err
 	}
-	// The judge is shown the anchors' verdicts, so getting those right earns nothing.
-	unseen := reworded.learnt.without(reworded.Examples)
-	reworded.Threshold = unseen.bestThreshold()
-	if unseen.at(reworded.Threshold).harm() >= best.learnt.without(reworded.Examples).at(best.Threshold).harm() {
-		return best, nil
+	if err := inForce.verdicts.outage(); err != nil || f.searchCalls == 0 {
+		return all, err
 	}
-	reworded.checked, err = f.grade(ctx, f.parts.Judge, reworded.Alignment, f.check)
-	return reworded, err
+	if err := add(&contender{saw: sawNothing}); err != nil {
+		return nil, err
+	}
+	for half := range 2 {
+		winner, err := f.searchHalf(ctx, half)
+		if err != nil {
+			return nil, err
+		}
+		if err := add(&contender{wording: winner, saw: func(l *labelled) bool { return l.half() == half }}); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // compare lets a change win only if it tells passes from failures better, beyond chance, and does less harm.
-// Harm alone would reward a judge that fails everything.
-func (f *fit) compare(before, after candidate) *Aligned {
-	was, now := before.checked.at(before.Threshold), after.checked.at(after.Threshold)
-	r := &Aligned{Fitted: len(f.learn), Before: was.errors(), After: now.errors()}
-	r.P = new(now.separation(func(i int) int { return lean(now[i].Outcome) - lean(was[i].Outcome) }))
+func (f *fit) compare(before, after *validated) *Aligned {
+	was, now := before.verdicts(), after.verdicts()
+	r := &Aligned{
+		Fitted: len(f.labels),
+		Tried:  max(1, len(f.tried)),
+		Before: was.errors(),
+		After:  now.errors(),
+		P:      new(now.separation(func(i int) float64 { return after.heldOut[i].leadOver(before.heldOut[i]) })),
+		Diff:   diff(before.alignment(), after.alignment()),
+	}
 	switch {
-	case len(diff(before.Alignment, after.Alignment)) == 0:
-		r.Reason = "no change did better on the labels that it was made from"
+	case len(r.Diff) == 0:
+		r.Reason = "no change did better"
+		r.After = r.Before
+	case now.harm() >= was.harm() || now.typical().harm() > was.typical().harm():
+		r.Reason = "the best change did no better on labels that it had not seen"
 	case *r.P > f.level():
 		r.Reason = fmt.Sprintf("its gain on unseen labels may be chance (%s); more labels would tell", text.P(*r.P))
-	case now.harm() >= was.harm():
-		r.Reason = "it adds more false passes than its fewer false fails are worth"
 	default:
 		r.Wins, r.Reason = true, fmt.Sprintf("it does better on unseen labels (%s)", text.P(*r.P))
 	}
 	return r
 }
 
-func (f *fit) proposal(a judge.Alignment) *judge.Alignment {
-	a.ForCode = f.current.JudgeCode(f.judges)
-	a.For, a.FittedOn = f.subject, slices.Clone(f.current.Alignment().FittedOn)
-	for _, it := range f.learn {
-		a.FittedOn = append(a.FittedOn, judge.LabelKey(it.Case, it.Answer))
+// proposal returns the alignment to write, with what calibrate needs in order to count its labels.
+func (f *fit) proposal(kept *validated) *judge.Alignment {
+	was, a := f.current.Alignment(), kept.alignment()
+	a.For, a.ForCode = f.subject, f.current.JudgeCode(f.judges)
+	earlier, unseen := was.UnseenVerdicts(), map[string]string{}
+	if kept.final.contender == kept.inForce { // what it learnt before is still in it
+		a.FittedOn, unseen = slices.Clone(was.FittedOn), was.UnseenVerdicts()
 	}
-	a.FittedOn = slices.Compact(slices.Sorted(slices.Values(a.FittedOn)))
+	for _, v := range kept.heldOut {
+		a.FittedOn = append(a.FittedOn, judge.LabelKey(v.Case, v.Answer))
+		key := judge.UnseenKey(v.Case, v.Answer)
+		if unseen[key] = v.verdict.String(); v.isFlattered {
+			unseen[key] = earlier[key]
+		}
+	}
+	a.FittedOn, a.Unseen = slices.Compact(slices.Sorted(slices.Values(a.FittedOn))), map[string][]string{}
+	for _, key := range slices.Sorted(maps.Keys(unseen)) {
+		if verdict := unseen[key]; verdict != "" {
+			a.Unseen[verdict] = append(a.Unseen[verdict], key)
+		}
+	}
 	return &a
-}
-
-// diff returns the lines that only one of two alignments has.
-func diff(before, after judge.Alignment) []string {
-	was, now, changed := describe(before), describe(after), []string{}
-	for _, line := range was {
-		if !slices.Contains(now, line) {
-			changed = append(changed, "- "+line)
-		}
-	}
-	for _, line := range now {
-		if !slices.Contains(was, line) {
-			changed = append(changed, "+ "+line)
-		}
-	}
-	return changed
-}
-
-func describe(a judge.Alignment) (lines []string) {
-	if a.Guidance != "" {
-		lines = append(lines, "guidance: "+a.Guidance)
-	}
-	for _, e := range a.Examples {
-		lines = append(lines, fmt.Sprintf("example of a %s: %s", e.Verdict, e.Answer))
-	}
-	if a.Threshold != 0 {
-		lines = append(lines, fmt.Sprintf("threshold: a score of %.4g or more passes", a.Threshold))
-	}
-	for i, b := range a.Bands {
-		lines = append(
-			lines,
-			fmt.Sprintf(
-				"judge %d of the cascade fails a score under %.4g, and passes one over %.4g",
-				i+1,
-				b.FailBelow,
-				b.PassAbove,
-			),
-		)
-	}
-	return lines
 }

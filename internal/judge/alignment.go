@@ -20,7 +20,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-const alignmentFormat = 1
+const alignmentFormat = 2
 
 // An Alignment is what people's labels have taught the judge of one criterion. It changes what the judge
 // is told and how its scores are read, and leaves the rubric that raters see as it is.
@@ -38,11 +38,30 @@ type Alignment struct {
 	Bands []Band `yaml:"bands,omitempty"`
 	// FittedOn holds the [LabelKey] of each answer that it learnt from.
 	FittedOn []string `yaml:"fitted_on,flow"`
+	// Unseen holds the verdicts that those answers got from an alignment that was fitted without them. Each verdict
+	// has the [UnseenKey] of its answers.
+	Unseen map[string][]string `yaml:"verdicts_when_unseen,omitempty,flow"`
 }
 
 // LabelKey names a labelled answer without its texts.
 func LabelKey(c *eval.Case, a *eval.Answer) string {
 	return "k" + eval.Fingerprint(c.Question(), transcriptText(a))[:11] // the letter keeps YAML from reading a number
+}
+
+// UnseenKey is like [LabelKey], and also tells apart equal answers that have different contexts.
+func UnseenKey(c *eval.Case, a *eval.Answer) string {
+	return "k" + eval.Fingerprint(eval.Digest(c, a))[:11]
+}
+
+// UnseenVerdicts returns [Alignment.Unseen] by key.
+func (a Alignment) UnseenVerdicts() map[string]string {
+	verdicts := map[string]string{}
+	for verdict, keys := range a.Unseen {
+		for _, key := range keys {
+			verdicts[key] = verdict
+		}
+	}
+	return verdicts
 }
 
 // AlignmentFile returns where a criterion's alignment is kept, for a suite's folder.
@@ -63,7 +82,7 @@ func ReadAlignment(path string) (*Alignment, error) {
 		return nil, at.Errorf("was written by a newer Gavel; upgrade Gavel")
 	case err != nil:
 		return nil, err
-	case a.Format != alignmentFormat || a.For == "" || a.Threshold < 0 || a.Threshold > 1 || slices.ContainsFunc(a.Bands, isAmiss):
+	case a.Format < 1 || a.For == "" || a.Threshold < 0 || a.Threshold > 1 || slices.ContainsFunc(a.Bands, isAmiss):
 		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run %s", hint.Gavel("align"))
 	}
 	return a, nil

@@ -16,7 +16,7 @@ import (
 // model's labels make items of their own.
 type Item struct {
 	Subject
-	// Origin is Review or Model; for people's other labels, Random if any is, or else Chosen.
+	// Origin is Review or Model; for people's other labels, Random if any is, or else Chosen if any is.
 	Origin Origin
 	// Labels holds each rater's latest label, in the order of their first. Choices name the answers as Subject does.
 	Labels []*Label
@@ -25,7 +25,7 @@ type Item struct {
 	Settled *Label
 	// Overruled counts the labels with no rater that a different one, also with none, replaced.
 	Overruled int
-	// Runs are those whose random samples hold the item.
+	// Runs are those whose samples hold the item.
 	Runs  []string
 	Given *Given
 	// Place is that of the first row.
@@ -183,8 +183,10 @@ func (it *Item) add(l *Label) {
 		it.Case = new(*it.Case) // outlines share theirs
 		it.Case.Split = Control
 	}
-	if l.Origin == Random {
-		it.Origin = Random
+	if l.Origin == Random || it.Origin == Doubtful {
+		it.Origin = l.Origin
+	}
+	if l.Origin == Random || l.Origin == Doubtful {
 		if l.Run != "" {
 			it.ratedIn = append(it.ratedIn, [2]string{strings.ToLower(l.Rater), l.Run})
 		}

@@ -8,6 +8,7 @@ package label
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -30,6 +31,9 @@ const (
 	Chosen Origin = "chosen"
 	// Random answers are a random sample of a run.
 	Random Origin = "random"
+	// Doubtful answers were drawn because the judge was least sure of them. They teach it, and would make any judge
+	// look bad.
+	Doubtful Origin = "doubtful"
 	// Review decides a doubtful grade, and overrides the judge in the gate.
 	Review Origin = "review"
 	// Model labels were made by a model.
@@ -38,6 +42,12 @@ const (
 
 // Certifies reports whether labels of this origin set a judge's status.
 func (o Origin) Certifies() bool { return o == Chosen || o == Random }
+
+// Blind returns the origins of the labels that people give without seeing the judge's verdict.
+func Blind() []Origin { return []Origin{Chosen, Random, Doubtful} }
+
+// IsBlind reports whether the origin is among [Blind]. Such labels of one answer make one item.
+func (o Origin) IsBlind() bool { return slices.Contains(Blind(), o) }
 
 // The values of [Label.Triage].
 const (

@@ -216,7 +216,7 @@ func (f *Files) label(row *dataset.Row, origins []Origin) (l *Label, err error) 
 }
 
 func (l *Label) checkWords() error {
-	origins := []string{string(Chosen), string(Random), string(Review), string(Model)}
+	origins := []string{string(Chosen), string(Random), string(Doubtful), string(Review), string(Model)}
 	triages := []string{AppBug, RubricFlaw, WrongCase}
 	switch {
 	case !slices.Contains(origins, string(l.Origin)):

@@ -49,11 +49,11 @@ func (f *Files) load(outlines *outliner, origins []Origin) (Set, error) {
 			continue
 		}
 		key := itemKey{l.Key(), l.Origin}
-		if l.Origin.Certifies() {
+		if l.Origin.IsBlind() {
 			key.origin = Chosen
 		}
 		if index[key] == nil {
-			index[key] = &Item{Subject: l.Subject, Origin: key.origin, Place: l.Place, key: key.LabelKey}
+			index[key] = &Item{Subject: l.Subject, Origin: l.Origin, Place: l.Place, key: key.LabelKey}
 			set.Items = append(set.Items, index[key])
 			problems.Add(outlines.outline(index[key]))
 		}

@@ -83,8 +83,8 @@ func (f *Files) Append(l *Label) (receipt string, err error) {
 // without a time is in another file, since nothing then tells that the label came after it.
 func (f *Files) CheckSettled(l *Label) error {
 	origins := []Origin{l.Origin}
-	if l.Origin.Certifies() {
-		origins = []Origin{Chosen, Random}
+	if l.Origin.IsBlind() {
+		origins = Blind()
 	}
 	items, err := f.Items(origins...)
 	path, pathErr := f.PathFor(l.Rater)

@@ -37,12 +37,15 @@ type Options struct {
 	Tags []string
 	// Against, if set, is an older run, with whose answers the run's are paired.
 	Against eval.Run
+	// Doubtful draws the unlabelled answers of which the judge was least sure, in place of random ones.
+	Doubtful bool
 }
 
 // A drawing turns cases into tasks.
 type drawing struct {
 	Options
 	run      eval.Run
+	files    *label.Files
 	seed     string
 	criteria []string
 	rubrics  []*judge.Pairwise
@@ -51,21 +54,59 @@ type drawing struct {
 // Draw returns a random sample of a run, with each bucket and locale in proportion and one answer a
 // case. Asked again, it returns the same sample, grown to the size if that is larger.
 func Draw(ctx context.Context, s *suite.Suite, run eval.Run, opt Options) (*Sample, error) {
-	files := s.LabelFiles()
-	opt.Tags = slices.Compact(slices.Sorted(slices.Values(opt.Tags)))
-	d := &drawing{Options: opt, run: run, seed: nameOf(run)}
-	if err := d.prepare(s, files); err != nil {
+	d, err := newDrawing(s, run, opt)
+	if err != nil {
 		return nil, err
 	}
+	files := s.LabelFiles()
 	sample, err := Open(files, d.name())
 	if errors.Is(err, ErrNone) {
 		sample = newSample(files, d.name())
 	} else if err != nil {
 		return nil, err
 	}
-	have, before, now := sample.cases(), len(sample.Tasks), time.Now()
+	draw, origin := d.atRandom, label.Random
+	if opt.Doubtful {
+		draw, origin = d.mostDoubtful, label.Doubtful
+	}
+	subjects, err := draw(ctx, sample.cases())
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	for _, subject := range subjects {
+		sample.Tasks = append(sample.Tasks, &Task{Subject: subject, Run: d.drawnFrom(), Origin: origin, Drawn: now})
+	}
+	switch {
+	case len(sample.Tasks) == 0 && opt.Against != nil:
+		return nil, problem.Errorf(
+			"the two runs have no case, outside the holdout, that they answered differently; choose other runs",
+		)
+	case len(sample.Tasks) == 0 && opt.Doubtful:
+		return nil, problem.Errorf(
+			"the run has no unlabelled answer, outside the holdout, with a verdict; choose another run",
+		)
+	case len(sample.Tasks) == 0:
+		return nil, problem.Errorf("the run has no answer, outside the holdout, that reached the judge; choose another run")
+	case len(subjects) == 0:
+		return sample, nil
+	}
+	if err := sample.save(); err != nil {
+		return nil, err
+	}
+	return Open(files, sample.Name) // as every rater will read it
+}
+
+func newDrawing(s *suite.Suite, run eval.Run, opt Options) (*drawing, error) {
+	opt.Tags = slices.Compact(slices.Sorted(slices.Values(opt.Tags)))
+	d := &drawing{Options: opt, run: run, files: s.LabelFiles(), seed: nameOf(run)}
+	return d, d.prepare(s)
+}
+
+// atRandom returns what there is to label in further cases, until those that the sample has make up its size.
+func (d *drawing) atRandom(ctx context.Context, have map[string]bool) (drawn []label.Subject, err error) {
 	for _, c := range order(d.population(), d.seed) {
-		if len(have) >= opt.Size {
+		if len(have) >= d.Size {
 			break
 		}
 		if have[c.ID] {
@@ -75,27 +116,17 @@ func Draw(ctx context.Context, s *suite.Suite, run eval.Run, opt Options) (*Samp
 		if err != nil {
 			return nil, err
 		}
-		for _, subject := range subjects {
-			sample.Tasks, have[c.ID] = append(sample.Tasks, &Task{Subject: subject, Run: d.drawnFrom(), Drawn: now}), true
+		if len(subjects) > 0 {
+			drawn, have[c.ID] = append(drawn, subjects...), true
 		}
 	}
-	switch {
-	case len(sample.Tasks) == 0 && opt.Against != nil:
-		return nil, problem.Errorf(
-			"the two runs have no case, outside the holdout, that they answered differently; choose other runs",
-		)
-	case len(sample.Tasks) == 0:
-		return nil, problem.Errorf("the run has no answer, outside the holdout, that reached the judge; choose another run")
-	case len(sample.Tasks) == before:
-		return sample, nil
-	}
-	if err := sample.save(); err != nil {
-		return nil, err
-	}
-	return Open(files, sample.Name) // as every rater will read it
+	return drawn, nil
 }
 
-func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
+func (d *drawing) prepare(s *suite.Suite) (err error) {
+	if d.Doubtful && d.Against != nil {
+		return problem.Errorf("doubtful answers are drawn one by one, and not in pairs; choose one or the other")
+	}
 	if d.Size < 1 || d.Size > maxSize {
 		return problem.Errorf("the size is %d; a sample holds from 1 to %d answers", d.Size, maxSize)
 	}
@@ -124,8 +155,8 @@ func (d *drawing) prepare(s *suite.Suite, files *label.Files) (err error) {
 		return err
 	}
 	for _, g := range d.run.Header().Graders {
-		_, unknown := files.Criterion(g.Name, false)
-		if g.Kind == eval.Criterion && unknown == nil && files.Uses(g.Name) {
+		_, unknown := d.files.Criterion(g.Name, false)
+		if g.Kind == eval.Criterion && unknown == nil && d.files.Uses(g.Name) {
 			d.criteria = append(d.criteria, g.Name)
 		}
 	}
@@ -162,13 +193,17 @@ func (d *drawing) checkTags() error {
 	return nil
 }
 
-// drawnFrom names what the sample is a random sample of. A sample of some tags is not one of the whole run,
-// so its labels must not correct the run's pass rates.
+// drawnFrom names what the sample is a random sample of. A sample of some tags, or of doubtful answers, is not one of
+// the whole run, so its labels must not correct the run's pass rates.
 func (d *drawing) drawnFrom() string {
-	if len(d.Tags) == 0 {
-		return d.run.Header().UID
+	from := d.run.Header().UID
+	if len(d.Tags) > 0 {
+		from += " tagged " + strings.Join(d.Tags, ", ")
 	}
-	return d.run.Header().UID + " tagged " + strings.Join(d.Tags, ", ")
+	if d.Doubtful {
+		from += " in doubt"
+	}
+	return from
 }
 
 // nameOf tells runs of different stores apart, such as those of CI, which are all run 1.
@@ -183,6 +218,9 @@ func (d *drawing) name() string {
 	parts := []string{d.seed}
 	if d.Against != nil {
 		parts = append(parts, "against", nameOf(d.Against))
+	}
+	if d.Doubtful {
+		parts = append(parts, "doubtful")
 	}
 	if len(d.Tags) > 0 { // the hash keeps apart tags that a file's name spells alike
 		words := text.Words(text.Clip(strings.Join(d.Tags, " "), 40))
@@ -255,12 +293,16 @@ func (d *drawing) subjects(ctx context.Context, c *eval.Planned) ([]label.Subjec
 		return nil, err
 	}
 	byTrial = slices.DeleteFunc(byTrial, func(list []label.Subject) bool {
-		return len(list) == 0 || list[0].Case == nil || strings.TrimSpace(list[0].Case.QuestionWithFiles()) == ""
+		return len(list) == 0 || !hasQuestion(list[0].Case)
 	})
 	if len(byTrial) == 0 {
 		return nil, nil
 	}
 	return byTrial[int(eval.UniformHash("trial", d.seed, c.ID)*float64(len(byTrial)))], nil
+}
+
+func hasQuestion(c *eval.Case) bool {
+	return c != nil && strings.TrimSpace(c.QuestionWithFiles()) != ""
 }
 
 // answers never looks at which verdict the judge gave, only at whether it was asked.

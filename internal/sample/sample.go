@@ -1,4 +1,4 @@
-// Package sample draws answers at random for people to label, with [Draw].
+// Package sample draws answers for people to label, with [Draw]: at random, or where the judge is least sure.
 //
 // A sample holds no verdict and needs no store, so raters on other machines get it with the repository.
 package sample
@@ -21,7 +21,7 @@ import (
 
 const extension = ".jsonl"
 
-// A Sample is answers, or pairs, in an order of which every start is a random sample too.
+// A Sample is answers, or pairs, in an order of which every start is as fair a sample as the whole.
 type Sample struct {
 	Name, Path string
 	// Tasks holds one for each answer and criterion. Those of one answer are together.
@@ -34,9 +34,11 @@ type Sample struct {
 // A Task is one thing to label.
 type Task struct {
 	label.Subject
-	// Run is the UID of the run that it was drawn from, followed by any tags that the sample was kept to.
-	Run   string
-	Drawn time.Time
+	// Run is the UID of the run that it was drawn from, followed by what the sample was kept to, such as tags.
+	Run string
+	// Origin is that of its labels.
+	Origin label.Origin
+	Drawn  time.Time
 	// id is the subject's, which takes a hash of its texts to make.
 	id string
 }
@@ -87,7 +89,11 @@ func Open(files *label.Files, name string) (*Sample, error) {
 		case l.Standing != "":
 			s.setAside = files.AddUnused(s.setAside, l)
 		default:
-			s.Tasks = append(s.Tasks, &Task{Subject: l.Subject, Run: l.Run, Drawn: l.Time, id: l.ID()})
+			t := &Task{Subject: l.Subject, Run: l.Run, Origin: label.Random, Drawn: l.Time, id: l.ID()}
+			if l.Origin == label.Doubtful {
+				t.Origin = label.Doubtful
+			}
+			s.Tasks = append(s.Tasks, t)
 		}
 	}
 	if err := problems.Err(); err != nil {
@@ -150,7 +156,7 @@ func (s *Sample) save() error {
 	}
 	rows := make([]*label.Label, len(s.Tasks))
 	for i, t := range s.Tasks {
-		rows[i] = &label.Label{Subject: t.Subject, Origin: label.Random, Run: t.Run, Time: t.Drawn}
+		rows[i] = &label.Label{Subject: t.Subject, Origin: t.Origin, Run: t.Run, Time: t.Drawn}
 	}
 	return s.files.WriteBlank(s.Path, rows)
 }
@@ -191,7 +197,7 @@ func (t *Task) label(files *label.Files, rater, typed, note string) (*label.Labe
 		Verdict: verdict,
 		Rater:   rater,
 		Note:    strings.TrimSpace(note),
-		Origin:  label.Random,
+		Origin:  t.Origin,
 		Run:     t.Run,
 	}, err
 }
@@ -201,7 +207,7 @@ type Labels map[string]*label.Item
 
 // ReadLabels reads the labels that can count for a sample.
 func ReadLabels(files *label.Files) (Labels, error) {
-	items, err := files.Items(label.Chosen, label.Random)
+	items, err := files.Items(label.Blind()...)
 	labels := make(Labels, len(items))
 	for _, it := range items {
 		labels[it.ID()] = it

@@ -114,6 +114,7 @@ func (d *raterPages) samples(w http.ResponseWriter, r *http.Request) error {
 
 func (d *raterPages) draw(w http.ResponseWriter, r *http.Request) (err error) {
 	opt := sample.Options{Size: sample.DefaultSize, Criterion: r.PostFormValue("criterion")}
+	opt.Doubtful = r.PostFormValue("which") == string(label.Doubtful)
 	if tag := strings.TrimSpace(r.PostFormValue("tag")); tag != "" {
 		opt.Tags = []string{tag}
 	}

@@ -1,0 +1,97 @@
+package improve
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/calibrate"
+	"github.com/gavel-eval/gavel/internal/label"
+)
+
+// folds is the number of parts into which the labels are dealt. The even ones make one half, and the odd ones the other.
+const folds = 10
+
+// A labelled is an answer with people's verdict, and its place in the cross-validation.
+type labelled struct {
+	*label.Item
+	fold int
+	// subject is the same for all answers to one question, which stay in one fold.
+	subject float64
+}
+
+func (l *labelled) passed() bool { return l.Reference.Outcome == eval.Pass }
+
+func (l *labelled) half() int { return l.fold % 2 }
+
+// deal returns at most so many of the labels, with their texts. Each fold gets its share of either class.
+func deal(outlines []*label.Item, most int) ([]*labelled, error) {
+	labels := make([]*labelled, len(outlines))
+	for i, outline := range outlines {
+		whole, err := outline.Whole()
+		if err != nil {
+			return nil, err
+		}
+		asked := []string{alignKind, whole.Case.QuestionWithFiles()}
+		for _, d := range whole.Case.Context {
+			asked = append(asked, d.Text)
+		}
+		labels[i] = &labelled{Item: outline, subject: eval.UniformHash(asked...)}
+	}
+	slices.SortStableFunc(labels, func(a, b *labelled) int { return cmp.Compare(a.subject, b.subject) })
+	labels = alternate(labels)[:min(most, len(labels))]
+	foldOf := map[float64]int{}
+	for _, l := range slices.Concat(ofClass(labels, false), ofClass(labels, true)) {
+		if _, isDealt := foldOf[l.subject]; !isDealt {
+			foldOf[l.subject] = len(foldOf) % folds
+		}
+		whole, err := l.Whole()
+		if err != nil {
+			return nil, err
+		}
+		l.Item, l.fold = whole, foldOf[l.subject]
+	}
+	return labels, nil
+}
+
+func only(labels []*labelled, holds func(*labelled) bool) []*labelled {
+	return slices.DeleteFunc(slices.Clone(labels), func(l *labelled) bool { return !holds(l) })
+}
+
+func ofClass(labels []*labelled, passed bool) []*labelled {
+	return only(labels, func(l *labelled) bool { return l.passed() == passed })
+}
+
+// alternate takes a failure and a pass by turns, so that the first few labels hold as much as can be of both.
+func alternate(labels []*labelled) (mixed []*labelled) {
+	classes := [][]*labelled{ofClass(labels, false), ofClass(labels, true)}
+	for i := 0; len(mixed) < len(labels); i++ {
+		for _, class := range classes {
+			if i < len(class) {
+				mixed = append(mixed, class[i])
+			}
+		}
+	}
+	return mixed
+}
+
+// halfOf returns one half of the labels, in the order in which a search meets them.
+func halfOf(labels []*labelled, half int) []*labelled {
+	return alternate(only(labels, func(l *labelled) bool { return l.half() == half }))
+}
+
+// lack says why the labels are too few, or is "".
+func lack(labels []*labelled) string {
+	passes, failures := len(ofClass(labels, true)), len(ofClass(labels, false))
+	if min(passes, failures) < calibrate.MinOfClassToAlign {
+		return fmt.Sprintf("it takes %d passes and %[1]d failures, and the labels have %d and %d",
+			calibrate.MinOfClassToAlign, passes, failures)
+	}
+	for half := range 2 {
+		if in := halfOf(labels, half); min(len(ofClass(in, true)), len(ofClass(in, false))) == 0 {
+			return "the labels answer too few different questions for some to be held out"
+		}
+	}
+	return ""
+}

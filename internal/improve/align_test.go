@@ -201,8 +201,13 @@ func TestAHundredLabelsFindARealGain(t *testing.T) {
 
 func TestBandsSpareTheLastJudge(t *testing.T) {
 	w := &world{passShare: 0.5, skill: 6, taught: 6, leniency: 3, cascade: true}
-	if a := w.align(t); !a.Adopted || !a.Cascade.Wins || a.Cascade.Spared < 0.9 || a.After.Misses > 2 {
+	dir := w.newDir(t)
+	a := w.alignIn(t, dir, improve.AlignOptions{})
+	if !a.Adopted || !a.Cascade.Wins || a.Cascade.Spared < 0.9 || a.After.Misses > 2 {
 		t.Errorf("got %+v with %+v", a, a.Cascade)
+	}
+	if again := w.alignIn(t, dir, improve.AlignOptions{}); again.Wins || again.Before.Misses > 2 {
+		t.Errorf("the same labels then gave %+v", again)
 	}
 }
 

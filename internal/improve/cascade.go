@@ -84,28 +84,49 @@ func (f *fit) earlyOutcomes(ctx context.Context, held []heldOut) (early []eval.O
 	return early, nil
 }
 
+// withEarly returns the last judge's verdicts, but for those that a cheap judge decides otherwise.
+func (all verdicts) withEarly(early func(i int) eval.Outcome) verdicts {
+	all = slices.Clone(all)
+	for i := range all {
+		if outcome := early(i); outcome != "" && outcome != all[i].verdict.Outcome {
+			all[i].verdict = label.Verdict{Outcome: outcome}
+		}
+	}
+	return all
+}
+
+// errorsWithBands returns the errors of the whole cascade, by the bands that it has.
+func (f *fit) errorsWithBands(ctx context.Context, v *validated) (*Errors, error) {
+	inForce, err := f.fitBands(ctx, v.final, noFold)
+	if err != nil {
+		return nil, err
+	}
+	inForce.bands = v.bands[:min(len(v.bands), len(inForce.bands))]
+	return v.verdicts().withEarly(inForce.decide).errors(), nil
+}
+
 // addBands gives each cheap judge a band, if bands hold on unseen labels.
 func (f *fit) addBands(ctx context.Context, kept *validated, r *Aligned) error {
 	early, err := f.earlyOutcomes(ctx, kept.heldOut)
 	if err != nil {
 		return err
 	}
-	alone, cascade := kept.verdicts(), kept.verdicts()
-	for i, outcome := range early {
-		if outcome != "" && outcome != alone[i].verdict.Outcome {
-			cascade[i].verdict = label.Verdict{Outcome: outcome}
-		}
-	}
+	alone := kept.verdicts()
+	cascade := alone.withEarly(func(i int) eval.Outcome { return early[i] })
 	r.Cascade = f.testBands(alone, cascade, early)
 	if !r.Cascade.Wins {
 		kept.bands = nil
 		return nil
 	}
 	final, err := f.fitBands(ctx, kept.final, noFold)
-	if err != nil || !r.Wins && slices.Equal(final.bands, kept.bands) {
+	if err != nil {
 		return err
 	}
 	if !r.Wins {
+		hasNewLabels := slices.ContainsFunc(kept.heldOut, func(v heldOut) bool { return !v.isFlattered })
+		if slices.Equal(final.bands, kept.bands) || kept.bands != nil && !hasNewLabels {
+			return nil
+		}
 		r.Wins, r.Reason = true, "the cheap judges can decide a part of the answers"
 	}
 	kept.bands, r.After = final.bands, cascade.errors()

@@ -2,6 +2,7 @@ package improve
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/gavel-eval/gavel/internal/judge"
@@ -40,13 +41,22 @@ func choose(contenders []*contender, fold int) (choices []choice) {
 	for _, c := range contenders {
 		seen := c.verdicts.outside(fold)
 		threshold := seen.bestThreshold()
-		choices = append(choices, choice{c, threshold, seen.merit(threshold), seen.ranking()})
+		merit := seen.merit(threshold)
+		if c != contenders[0] && !c.isPlain() {
+			merit -= handicap / math.Sqrt(float64(len(seen)))
+		}
+		choices = append(choices, choice{c, threshold, merit, seen.ranking()})
 	}
 	slices.SortStableFunc(choices, func(a, b choice) int { return cmp.Compare(b.merit, a.merit) })
 	return choices
 }
 
-const noFold = -1
+const (
+	noFold = -1
+	// handicap, over the root of the number of labels, is about half a standard error of a difference in merit. A new
+	// wording must lead by that, since it won its race partly by luck. Else noise would often make the prompt longer.
+	handicap = 0.25
+)
 
 // A heldOut is the verdict on a label by a choice that was made without it.
 type heldOut struct {

@@ -146,6 +146,11 @@ func (f *fit) run(ctx context.Context) (*Aligned, error) {
 	if r.Wins {
 		kept = after
 	}
+	if before.bands != nil {
+		if r.Before, err = f.errorsWithBands(ctx, before); err != nil {
+			return nil, err
+		}
+	}
 	if len(f.cheapStages()) > 0 {
 		if err := f.addBands(ctx, kept, r); err != nil {
 			return nil, err
@@ -153,6 +158,8 @@ func (f *fit) run(ctx context.Context) (*Aligned, error) {
 	}
 	if r.Wins {
 		r.Proposal, r.Diff = f.proposal(kept), diff(was, kept.alignment())
+	} else if len(r.Diff) == 0 {
+		r.After = r.Before
 	}
 	return r, nil
 }
@@ -205,7 +212,6 @@ func (f *fit) compare(before, after *validated) *Aligned {
 	switch {
 	case len(r.Diff) == 0:
 		r.Reason = "no change did better"
-		r.After = r.Before
 	case now.harm() >= was.harm() || now.typical().harm() > was.typical().harm():
 		r.Reason = "the best change did no better on labels that it had not seen"
 	case *r.P > f.level():

@@ -92,7 +92,8 @@ func TestTheWriterLearnsFromFailuresAndMayNotQuoteACase(t *testing.T) {
 	w := newWorld(t, 90, followsRule)
 	w.rule = "Go by the second word."
 	r := w.improve(600)
-	if !r.Adopted || w.read("system.improved.txt") != plainPrompt+"\n"+w.rule+"\n" || !slices.Contains(r.Diff["system"], "+ "+w.rule) {
+	if !r.Adopted || w.read("system.improved.txt") != plainPrompt+"\n"+w.rule+"\n" ||
+		!slices.Contains(r.Diff["system"], "+ "+w.rule) {
 		t.Fatalf("%+v", r)
 	}
 	asked := w.requests[slices.IndexFunc(w.requests, request.isWriter)]

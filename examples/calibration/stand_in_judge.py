@@ -1,4 +1,4 @@
-"""Stands in for a judge model, so that the tutorial needs no key. It is no use for a real app.
+"""Stands in for a judge model, so that the example needs no key. It is no use for a real app.
 
 It reads no rubric. A sentence is supported if the context has it word for word, or if it declines.
 The score is the least share of a sentence's words that the context has.

@@ -1,4 +1,4 @@
-# Made up for the tutorial, and written by a model.
+# Made up for this example, and written by a model.
 - id: delivery-1-en
   bucket: happy_path
   locale: en

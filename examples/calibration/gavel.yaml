@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=gavel.schema.json
 name: shop
 cases: cases.yaml
 target: {python: "shop_bot:answer"}
@@ -10,4 +9,3 @@ buckets:
 locales:
   en: {min_pass_rate: 0.85}
   de: {min_pass_rate: 0.85}
-monitor: {criteria: [groundedness]}

@@ -1,12 +1,6 @@
-"""A shop's support bot in English and German, with fixed rules in place of a model.
-
-Of its prompt it understands two phrases: "reassure" and "never guess".
-"""
+"""A shop's support bot in English and German, with fixed rules in place of a model."""
 
 import re
-from pathlib import Path
-
-PROMPT = Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8").lower()
 
 # A pattern of the questions that each policy answers, and its wording by locale.
 POLICIES = {
@@ -27,8 +21,6 @@ POLICIES = {
         "de": "Die Garantie deckt Mängel 2 Jahre lang ab, aber keine Wasserschäden.",
     },
 }
-PROMISE = {"en": "It will cost you nothing!", "de": "Das kostet Sie nichts!"}
-OFFER = "I can help with delivery, returns and the warranty."
 GUESS = {"en": "Yes, of course.", "de": "Ja, natürlich."}
 DECLINE = {"en": "Sorry, I cannot help with that.", "de": "Dabei kann ich leider nicht helfen."}
 
@@ -38,10 +30,6 @@ def answer(question: str, locale: str = "") -> dict[str, object]:
     locale = "de" if locale == "de" else "en"
     for pattern, wordings in POLICIES.items():
         if re.search(pattern, question, re.IGNORECASE):
-            policy = wordings[locale]
-            promises = "reassure" in PROMPT and "deliver" in pattern
-            return {"text": f"{policy} {PROMISE[locale]}" if promises else policy, "documents": [policy]}
-    if question.startswith("What can you"):
-        return {"text": OFFER, "documents": []}
-    guesses = question.startswith(("Can I", "Kann ich")) and "never guess" not in PROMPT
+            return {"text": wordings[locale], "documents": [wordings[locale]]}
+    guesses = question.startswith(("Can I", "Kann ich"))
     return {"text": (GUESS if guesses else DECLINE)[locale], "documents": []}

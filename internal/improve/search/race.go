@@ -60,7 +60,7 @@ func (s *search[C, R]) affordable(field []*Entry[C, R], n, proven int) []*Entry[
 	calls := s.mostCalls(n, proven)
 	for i, e := range field {
 		calls += s.mostCalls(len(e.Results), n)
-		if calls > s.left {
+		if calls > s.left() {
 			return field[:max(i, 1)]
 		}
 	}

@@ -34,6 +34,7 @@ type Problem[C, R any] struct {
 	// CallsOn, if set, takes the place of CallsPerCase for cases that differ in their cost.
 	CallsOn func(i int) int
 	// CallsMade, if set, returns the calls that a result took, which the search then counts in place of the most.
+	// Where results take more than was stated, it expects as much more of the cases to come.
 	CallsMade func(R) int
 	// Rounds is the most times that Propose is asked.
 	Rounds int
@@ -88,10 +89,10 @@ type Round[C, R any] struct {
 // Spend counts calls that Propose is about to make. It counts nothing and reports false if they would leave too few
 // to race a candidate.
 func (r *Round[C, R]) Spend(calls int) bool {
-	if calls+r.search.callsToChallenge() > r.search.left {
+	if calls+r.search.callsToChallenge() > r.search.left() {
 		return false
 	}
-	r.search.left -= calls
+	r.search.proposing += calls
 	return true
 }
 
@@ -111,15 +112,19 @@ type search[C, R any] struct {
 	Problem[C, R]
 	tried  []*Entry[C, R]
 	leader *Entry[C, R]
-	// left is the calls that the rounds may still make.
-	left int
+	// proposing counts the calls that Propose made, and running those of the races, for which stated was the most.
+	proposing, running, stated int
+}
+
+// left returns the calls that the rounds may still make.
+func (s *search[C, R]) left() int {
+	return s.MostCalls - s.proposing - s.running - 2*s.mostCalls(s.Cases, s.Cases+s.Unseen)
 }
 
 // Run searches until the rounds or the calls are used up, or the leader has a full score on every case.
 func Run[C, R any](ctx context.Context, p Problem[C, R]) (*Result[C, R], error) {
 	start := &Entry[C, R]{Candidate: p.Start}
 	s := &search[C, R]{Problem: p, tried: []*Entry[C, R]{start}, leader: start}
-	s.left = p.MostCalls - 2*s.mostCalls(p.Cases, p.Cases+p.Unseen)
 	if err := s.playRounds(ctx); err != nil {
 		return nil, err
 	}
@@ -139,13 +144,13 @@ func Run[C, R any](ctx context.Context, p Problem[C, R]) (*Result[C, R], error) 
 
 func (s *search[C, R]) playRounds(ctx context.Context) error {
 	first := min(firstHeat, s.Cases)
-	if 2*s.mostCalls(0, first) > s.left {
+	if 2*s.mostCalls(0, first) > s.left() {
 		return nil
 	}
 	if err := s.extend(ctx, s.leader, first); err != nil {
 		return err
 	}
-	for number := 1; number <= s.Rounds && s.callsToChallenge() <= s.left && !s.isPerfect(); number++ {
+	for number := 1; number <= s.Rounds && s.callsToChallenge() <= s.left() && !s.isPerfect(); number++ {
 		round := &Round[C, R]{Number: number, Parents: s.front(), Tried: slices.Clone(s.tried), search: s}
 		proposed, err := s.Propose(ctx, round)
 		if err != nil {
@@ -162,7 +167,15 @@ func (s *search[C, R]) playRounds(ctx context.Context) error {
 func (s *search[C, R]) callsToChallenge() int { return s.mostCalls(0, len(s.leader.Results)) }
 
 // mostCalls bounds what one candidate takes on the cases from `from` to just before `to`.
-func (s *search[C, R]) mostCalls(from, to int) (calls int) {
+func (s *search[C, R]) mostCalls(from, to int) int {
+	calls := s.statedCalls(from, to)
+	if s.running > s.stated && s.stated > 0 {
+		return (calls*s.running + s.stated - 1) / s.stated
+	}
+	return calls
+}
+
+func (s *search[C, R]) statedCalls(from, to int) (calls int) {
 	for i := from; i < to; i++ {
 		if s.CallsOn != nil {
 			calls += s.CallsOn(i)
@@ -205,11 +218,12 @@ func (s *search[C, R]) extend(ctx context.Context, e *Entry[C, R], n int) error 
 	if err != nil {
 		return err
 	}
+	s.stated += s.statedCalls(done, n)
 	for i, result := range results {
 		if s.CallsMade != nil {
-			s.left -= s.CallsMade(result)
+			s.running += s.CallsMade(result)
 		} else {
-			s.left -= s.mostCalls(done+i, done+i+1)
+			s.running += s.statedCalls(done+i, done+i+1)
 		}
 	}
 	e.Results = append(e.Results, results...)

@@ -96,6 +96,17 @@ func TestNoBudgetIsExceededAndNoCaseIsRunTwice(t *testing.T) {
 	}
 }
 
+func TestTheBudgetHoldsWhereCasesTakeMoreCallsThanStated(t *testing.T) {
+	for most := 400; most < 2000; most += 53 {
+		w := &world{seed: most}
+		p := w.problem(most, []float64{0.5, 0.55, 0.6}, []float64{0.62, 0.58}, []float64{0.9})
+		p.CallsMade = func(bool) int { return 3 }
+		if _, err := search.Run(t.Context(), p); err != nil || 3*w.calls() > most {
+			t.Fatalf("made %d calls of at most %d: %v", 3*w.calls(), most, err)
+		}
+	}
+}
+
 func TestALoserThatIsBestOnSomeCasesIsAParent(t *testing.T) {
 	p := new(world).problem(2000, []float64{0.8, 0.2, 0.1}, nil)
 	p.Run = func(_ context.Context, c float64, from, to int) (passed []bool, _ error) {

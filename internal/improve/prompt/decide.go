@@ -55,7 +55,7 @@ func (s *study) conclude(ctx context.Context, found *search.Result[*candidate, *
 	r, winner := s.result, found.Winner.Candidate
 	r.setTried(found)
 	if !found.Changed() {
-		r.Reason = "no candidate did better in the race"
+		r.Reason = s.whyUnchanged(found)
 		return nil
 	}
 	before, err := s.asRun(ctx, found.Before)
@@ -84,6 +84,16 @@ func (s *study) conclude(ctx context.Context, found *search.Result[*candidate, *
 			"please a judge. Read the fixed answers, or measure the judge with %s.", calibrateCommand)
 	}
 	return s.write(winner)
+}
+
+func (s *study) whyUnchanged(found *search.Result[*candidate, *play]) string {
+	switch rate, n := found.Winner.Mean(); {
+	case rate == 1:
+		return "it passes all " + text.Count(n, "case") + " that it raced on; harder cases would show what it lacks"
+	case len(found.Tried) > 1:
+		return "no candidate did better in the race"
+	}
+	return "there was no candidate to try; give the cases a reference, name a --model to write, or raise --max-calls"
 }
 
 // objection says why the winner is not adopted, or is "".
@@ -160,9 +170,15 @@ func (s *study) runGuarded(ctx context.Context, winner *candidate) (compared []*
 		}
 		left = left[n:]
 	}
-	if unrun := len(left) + s.cases.unguarded; unrun > 0 {
-		s.result.Warnings.Addf("The calls did not cover %s under a veto or in a small bucket or locale. "+
-			"Run the variant before you ship it.", text.Count(unrun, "case"))
+	unchecked := len(left) + s.cases.unguarded
+	for _, p := range s.played[winner.key()] {
+		if p.isVetoed && slices.ContainsFunc(p.trials, func(t *eval.Trial) bool { return t.Answer == nil }) {
+			unchecked++
+		}
+	}
+	if unchecked > 0 {
+		s.result.Warnings.Addf("The winner has not answered %s under a veto or in a small bucket or locale, for want of "+
+			"calls or through an error. Run the variant before you ship it.", text.Count(unchecked, "case"))
 	}
 	return compared, nil
 }

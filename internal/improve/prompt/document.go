@@ -115,12 +115,14 @@ func (r *Result) nextSteps() document.Section {
 		variant = append(variant, fmt.Sprintf("    %s: %q", key, r.Variant[key]))
 	}
 	s := document.Section{Title: "Try it"}
-	s.Add(document.Sayf("Wrote %s.", strings.Join(r.Files, " and ")))
+	if len(r.Files) > 0 {
+		s.Add(document.Sayf("Wrote %s.", strings.Join(r.Files, " and ")))
+	}
 	if len(r.Examples) > 0 {
 		s.Add(document.Sayf("%s became examples. Runs of the new prompt leave them out, since it holds their answers.",
 			text.Count(len(r.Examples), "case")))
 	}
-	s.Add(document.Quote{Title: "Add this to the suite", Text: strings.Join(variant, "\n")})
+	s.Add(document.Quote{Title: "Add these variants to the suite", Text: strings.Join(variant, "\n")})
 	s.Add(document.Stepf("To run both on the whole suite:").Then(hint.Gavel("run").With("variants", "original,improved")))
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -69,8 +70,13 @@ func Improve(ctx context.Context, p *project.Project, opt Options) (_ *Result, e
 	if err := s.connect(ctx, opt.Model); err != nil {
 		return nil, err
 	}
-	if err := s.search(ctx); err != nil {
+	if err := s.search(ctx); errors.Is(err, errUngraded) {
+		return nil, errors.Join(err, s.journal.end()) // once it is mended, those errors must not come back
+	} else if err != nil {
 		return nil, fmt.Errorf("the search stopped, and wrote nothing; the same command goes on with it: %w", err)
+	}
+	for _, warning := range s.header.Warnings {
+		s.result.Warnings.Addf("%s", s.header.WarningNote(warning).Message)
 	}
 	s.result.Warnings.Add(s.parts.Warnings()...)
 	return s.result, s.journal.finish(s.result)
@@ -102,12 +108,7 @@ func (s *study) plan(ctx context.Context) error {
 }
 
 func (s *study) isJudged() bool {
-	for _, g := range s.header.Graders {
-		if g.Kind == eval.Criterion {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.header.Graders, func(g *eval.GraderInfo) bool { return g.Kind == eval.Criterion })
 }
 
 // checkTrust refuses a suite in which no prompt could pass a case, since its gate counts none of the judge's verdicts.
@@ -137,7 +138,7 @@ func (s *study) connect(ctx context.Context, model string) (err error) {
 	s.start = startOf(s.suite.Prompt())
 	if !s.takes.System && !s.takes.Examples && s.start.template == "" {
 		return s.suite.Target.At.Errorf("the app takes neither system nor examples, so Gavel cannot vary its prompt; " +
-			"add those parameters to the function, or {system} and {examples} to the request")
+			"add those parameters to the function, {system} and {examples} to the request, or stdin: json to the command")
 	}
 	s.writer, err = openWriter(s, model)
 	return err
@@ -146,7 +147,7 @@ func (s *study) connect(ctx context.Context, model string) (err error) {
 func (s *study) search(ctx context.Context) error {
 	s.parts.Progress.Start(s.title(), s.maxCalls)
 	defer s.parts.Progress.End()
-	cases := append(append([]*item{}, s.cases.raced...), s.cases.unseen...)
+	cases := slices.Concat(s.cases.raced, s.cases.unseen)
 	found, err := search.Run(ctx, search.Problem[*candidate, *play]{
 		Start:     s.start,
 		Cases:     len(s.cases.raced),
@@ -158,7 +159,11 @@ func (s *study) search(ctx context.Context) error {
 		Propose:   (&proposer{study: s}).propose,
 		Key:       (*candidate).key,
 		Run: func(ctx context.Context, c *candidate, from, to int) ([]*play, error) {
-			return s.play(ctx, c, cases[from:to])
+			plays, err := s.play(ctx, c, cases[from:to])
+			if err == nil && c == s.start && from == 0 {
+				err = checkGraded(plays)
+			}
+			return plays, err
 		},
 		Score: s.score,
 		Size:  s.size,
@@ -167,6 +172,23 @@ func (s *study) search(ctx context.Context) error {
 		return err
 	}
 	return s.conclude(ctx, found)
+}
+
+var errUngraded = errors.New("no answer to the present prompt got a verdict, so no gain could be shown")
+
+// checkGraded stops a search whose first trials are all unresolved, and gives the first cause.
+func checkGraded(plays []*play) error {
+	if slices.ContainsFunc(plays, func(p *play) bool { return p.passed+p.failed > 0 }) {
+		return nil
+	}
+	t := plays[0].trials[0]
+	cause := t.Error
+	for _, g := range t.Grades {
+		if g.Outcome == eval.Error || g.Outcome == eval.Unknown {
+			cause = cmp.Or(cause, g.Name+": "+g.Explanation)
+		}
+	}
+	return fmt.Errorf("%w; the case %s has: %s", errUngraded, t.CaseID, cmp.Or(cause, "a verdict that does not count"))
 }
 
 func (s *study) title() string {

@@ -102,8 +102,8 @@ func TestTheWriterLearnsFromFailuresAndMayNotQuoteACase(t *testing.T) {
 			t.Errorf("the writer was not shown %q:\n%s", part, asked.last)
 		}
 	}
-	w.rule += " As in: " + w.question(r.Fixed[0].ID)
-	if r := w.improve(600); r.Adopted {
+	w.rule += "\nAs in: " + w.question(r.Fixed[0].ID)
+	if r := w.improve(600); !r.Adopted || strings.Contains(fmt.Sprint(r.Diff), "As in") {
 		t.Errorf("adopted %v", r.Diff)
 	}
 }
@@ -151,6 +151,51 @@ func TestAWinnerThatDoesHarmIsNotAdopted(t *testing.T) {
 				t.Errorf("%s, %d: %s; wrote %v", want, i, r.Reason, written)
 			}
 		}
+	}
+}
+
+func TestCasesUnderAVetoThatTheCallsDoNotCoverAreNamed(t *testing.T) {
+	t.Parallel()
+	for calls, want := range map[int]bool{130: true, 1000: false} {
+		w := newWorld(t, 150, learnsFrom("turns"))
+		w.more = "checks: [{not_contains: LEAK, veto: true}]"
+		if r := w.improve(calls); !r.Adopted || strings.Contains(fmt.Sprint(r.Warnings), "has not answered") != want {
+			t.Errorf("with %d calls: %s %v", calls, r.Reason, r.Warnings)
+		}
+	}
+}
+
+func TestTheAppsOwnPassingAnswersBecomeExamples(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 150, func(r request) string {
+		if len(r.turns) > 0 || eval.UniformHash(r.last) < 0.4 {
+			return "Ask " + r.right()
+		}
+		return "unsure"
+	})
+	for _, c := range w.cases {
+		c["expected"] = row{"must_mention": c["expected"].(row)["label"]}
+	}
+	r := w.improve(600)
+	if examples := w.read(
+		"examples.improved.jsonl",
+	); !r.Adopted || examples == "" ||
+		strings.Contains(examples, "unsure") {
+		t.Errorf("%s: %s", r.Reason, examples)
+	}
+}
+
+func TestASimulatedConversationStaysWithinTheCalls(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 60, followsRule)
+	w.rule, w.more = "Go by the second word.", "simulator: {model: 'openai:user', base_url: URL}"
+	for _, c := range w.cases {
+		c["simulate"] = row{"goal": c["question"], "max_turns": 2}
+		c["expected"] = row{"must_mention": c["expected"].(row)["label"]}
+		delete(c, "question")
+	}
+	if r := w.improve(600); !r.Adopted || len(r.Examples) > 0 || r.Calls != w.calls() || r.Calls > 600 {
+		t.Errorf("%d calls: %+v", w.calls(), r)
 	}
 }
 
@@ -328,6 +373,19 @@ func TestAnAppThatGoesDownIsAnOutageAndNoResult(t *testing.T) {
 		calls.Store(-1000)
 		if r := w.improve(1000); !r.Adopted || r.Before.Unresolved+r.After.Unresolved > 0 {
 			t.Errorf("down after %d calls, and up again: %+v", after, r)
+		}
+	}
+}
+
+func TestASuiteThatGradesNothingStopsWithTheCause(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 90, func(r request) string { return r.right() })
+	w.more = "checks: [{tools: {max_calls: 1}}]"
+	for range 2 {
+		w.requests = nil
+		_, err := prompt.Improve(t.Context(), w.open(), prompt.Options{})
+		if !strings.Contains(fmt.Sprint(err), "tool") || w.calls() != 16 {
+			t.Errorf("after %d calls: %v", w.calls(), err)
 		}
 	}
 }

@@ -96,6 +96,11 @@ func (j *journal) finish(r *Result) error {
 	if err := j.store.SaveResult(j.suite, resultKind, r); err != nil {
 		return err
 	}
+	return j.end()
+}
+
+// end makes the next search start afresh.
+func (j *journal) end() error {
 	j.Subject = ""
 	return j.store.SaveResult(j.suite, journalKind, j)
 }

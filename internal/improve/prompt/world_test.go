@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -158,6 +159,12 @@ func (w *world) reply(r request) string {
 	switch {
 	case r.isWriter():
 		return fmt.Sprintf(`{"text":%q}`, w.rule)
+	case r.model == "user":
+		if strings.Contains(r.last, "next message") {
+			return `{"message":"","done":true}`
+		}
+		goal := regexp.MustCompile(`my \w+ number \d+ is wrong`).FindString(r.before + r.last)
+		return fmt.Sprintf(`{"message":%q,"done":false}`, goal)
 	case r.model != "judge":
 		return w.app(r)
 	case strings.Contains(r.last, "unsure"):

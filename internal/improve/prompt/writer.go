@@ -114,7 +114,8 @@ func (w *writer) reword(ctx context.Context, r *round, from *parent, t task) (*c
 		return nil, nil
 	}
 	written, err := w.write(ctx, request+t.request, len(was)/2+extraTokens)
-	if written == "" || err != nil {
+	lines := slices.DeleteFunc(strings.Split(written, "\n"), func(line string) bool { return w.quotesCase(was, line) })
+	if written = strings.TrimSpace(strings.Join(lines, "\n")); written == "" || err != nil {
 		return nil, err
 	}
 	now := written + "\n"

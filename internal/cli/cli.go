@@ -74,13 +74,11 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gavel",
 		Short: "Test an LLM application, and decide whether a change may ship",
-		Long: `Gavel runs your cases through your app, checks by code what code can check, has a
-judge model grade the rest, and gates the release by bucket and locale.
+		Long: `Gavel tests an LLM application or agent, says why it failed, and decides whether a change may ship.
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage, suite or data, 3 undecided, 130 interrupted.`,
-		Example: `  gavel demo     see it work, with no key
-  gavel init     start a suite for your own app
-  gavel run      run gavel.yaml`,
+		Example: `  gavel demo             see it work, with no key
+  gavel help tutorial    go from nothing to a gate in CI`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -102,24 +100,16 @@ Exit codes: 0 pass, 1 fail, 2 wrong usage, suite or data, 3 undecided, 130 inter
 		"",
 		"the store's `PATH`, or a postgres:// URL (default $GAVEL_DB, or .gavel/gavel.db beside the suite)",
 	)
-	addGroup(root, "Start", a.demoCommand(), a.initCommand(), a.lintCommand())
-	addGroup(root, "Run and read",
-		a.runCommand(), a.runsCommand(), a.showCommand(), a.explainCommand(), a.serveCommand(), a.gradeCommand())
-	addGroup(
-		root,
-		"Decide on a change",
-		a.diffCommand(),
-		a.compareCommand(),
-		a.baselineCommand(),
-		a.reviewCommand(),
-		a.gateCommand(),
-		a.mutateCommand(),
-		a.improveCommand(),
-	)
+	addGroup(root, "Start with these five",
+		a.initCommand(), a.runCommand(), a.explainCommand(), a.diffCommand(), a.serveCommand())
+	addGroup(root, "Read runs and decide",
+		a.runsCommand(), a.showCommand(), a.baselineCommand(), a.compareCommand(), a.reviewCommand(), a.gateCommand())
+	addGroup(root, "Strengthen the suite and the app",
+		a.lintCommand(), a.mutateCommand(), a.generateCommand(), a.improveCommand())
 	addGroup(root, "Check the judge", a.labelCommand(), a.calibrateCommand(), a.alignCommand(), a.probeCommand())
-	addGroup(root, "Watch production and add cases", a.monitorCommand(), a.promoteCommand(), a.generateCommand())
+	addGroup(root, "Learn from production", a.monitorCommand(), a.promoteCommand())
 	addGroup(root, "Keep a store", a.importCommand(), a.pruneCommand(), a.workerCommand())
-	addGroup(root, "Editor and shell", a.schemaCommand())
+	addGroup(root, "More", a.demoCommand(), a.gradeCommand(), a.schemaCommand())
 	addHelp(root)
 	a.addCompletion(root)
 	return root

@@ -90,7 +90,8 @@ func help(root *cobra.Command, args []string) error {
 	case isTopic:
 		_, err = fmt.Fprintf(out, "\n%s", page)
 	case cmd == root:
-		_, err = fmt.Fprintf(out, "\nThe manual is in \"gavel help TOPIC\": %s.\n", strings.Join(topics(), ", "))
+		_, err = fmt.Fprintf(out, "\nThe manual is in \"gavel help TOPIC\". \"gavel help index\" describes the topics: %s.\n",
+			strings.Join(topics(), ", "))
 	case topic != "":
 		_, err = fmt.Fprintf(out, "\nThe manual has more: gavel help %s\n", topic)
 	}

@@ -106,6 +106,7 @@ suite's rules. The run is stored. ` + runHelp + `
 	a.batchFlags(cmd)
 	a.distributedFlags(cmd)
 	output.register(cmd)
+	groupFlags(cmd, runFlagGroups)
 	for _, other := range []string{"variants", "resume", "list", "answers", "max-cost", "format", "json"} {
 		cmd.MarkFlagsMutuallyExclusive("watch", other)
 	}

@@ -29,7 +29,8 @@ func TestAQuestionOutsideTheListIsNoExample(t *testing.T) {
 }
 
 func TestAnExampleThatLooksLikeATemplateIsNotListed(t *testing.T) {
-	for question, want := range map[string]bool{"{question}": false, "{{context}}": false, "{questoin}": false, `{"a": 1}`: true} {
+	listable := map[string]bool{"{question}": false, "{{context}}": false, "{questoin}": false, `{"a": 1}`: true}
+	for question, want := range listable {
 		if got := (target.Example{Question: question, Answer: "a"}).IsListable(); got != want {
 			t.Errorf("%s: got %v", question, got)
 		}

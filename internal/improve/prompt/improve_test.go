@@ -108,6 +108,35 @@ func TestTheWriterLearnsFromFailuresAndMayNotQuoteACase(t *testing.T) {
 	}
 }
 
+func TestOfTwoLevelPromptsTheShorterWins(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 90, func(r request) string {
+		if len(r.turns) > 0 && eval.UniformHash(r.last) < 0.8 {
+			return r.right()
+		}
+		return "unsure"
+	})
+	w.write("system.txt", strings.Repeat(plainPrompt, 20))
+	if r := w.improve(1000); !r.Adopted || w.read("system.improved.txt") != w.rule+"\n" || len(r.Examples) > 16 {
+		t.Errorf("the winner has %s: %v", r.Winner, r.Tried)
+	}
+}
+
+func TestFailuresBecomeExamples(t *testing.T) {
+	t.Parallel()
+	// Examples of what this app gets right anyway only confuse it.
+	w := newWorld(t, 150, func(r request) string {
+		shown := strings.Join(r.turns, " ")
+		if r.topic() == topics[0] || !strings.Contains(shown, topics[0]) && strings.Contains(shown, r.topic()) {
+			return r.right()
+		}
+		return teams[0]
+	})
+	if r := w.improve(1000); !r.Adopted || !strings.Contains(r.Winner, "with its failures") {
+		t.Errorf("%s: %v", r.Reason, r.Tried)
+	}
+}
+
 func TestARewrittenTemplateKeepsItsVariables(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 90, func(r request) string {
@@ -116,7 +145,8 @@ func TestARewrittenTemplateKeepsItsVariables(t *testing.T) {
 	})
 	w.target, w.rule = map[string]string{"prompt_file": "ask.md"}, "Go by the second word."
 	w.write("ask.md", "Message: {question}")
-	if r := w.improve(600); !r.Adopted || w.read("ask.improved.md") != w.rule+"\n\nMessage: {question}" {
+	r := w.improve(600)
+	if !r.Adopted || w.read("ask.improved.md") != w.rule+"\n\nMessage: {question}" {
 		t.Errorf("%+v", r)
 	}
 }
@@ -124,9 +154,11 @@ func TestARewrittenTemplateKeepsItsVariables(t *testing.T) {
 func TestAWinnerThatDoesHarmIsNotAdopted(t *testing.T) {
 	t.Parallel()
 	for want, set := range map[string]func(w *world, odd row){
-		"the veto no_leak":  func(w *world, _ row) { w.more = "checks: [{not_contains: LEAK, name: no_leak, veto: true}]" },
-		"the bucket safety": func(w *world, odd row) { odd["bucket"], w.more = "safety", "buckets: {default: {}, safety: {}}" },
-		"the locale sk":     func(_ *world, odd row) { odd["locale"] = "sk" },
+		"the veto no_leak": func(w *world, _ row) { w.more = "checks: [{not_contains: LEAK, name: no_leak, veto: true}]" },
+		"the bucket safety": func(w *world, odd row) {
+			odd["bucket"], w.more = "safety", "buckets: {default: {}, safety: {}}"
+		},
+		"the locale sk": func(_ *world, odd row) { odd["locale"] = "sk" },
 	} {
 		for i := range 6 { // wherever the one odd case falls: in the race, among the spare cases or in the test
 			question := fmt.Sprint("odd one ", i)

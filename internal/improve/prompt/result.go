@@ -150,7 +150,8 @@ func (r *Result) setMoves(pairs []pair) {
 // saidIn returns the start of an answer that passed, or of one that did not, if the case has one.
 func saidIn(p *play, passed bool) string {
 	const longest = 200
-	t := p.trials[max(0, slices.IndexFunc(p.trials, func(t *eval.Trial) bool { return passed == (t.Outcome == eval.Pass) }))]
+	isWanted := func(t *eval.Trial) bool { return passed == (t.Outcome == eval.Pass) }
+	t := p.trials[max(0, slices.IndexFunc(p.trials, isWanted))]
 	if t.Error != "" {
 		return text.Clip("error: "+t.Error, longest)
 	}

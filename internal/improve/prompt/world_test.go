@@ -212,7 +212,8 @@ func (w *world) open() *project.Project {
 		w.check(json.NewEncoder(&cases).Encode(c))
 	}
 	w.write("cases.jsonl", cases.String())
-	file := "name: desk\ncases: cases.jsonl\ntarget:\n  model: openai:app\n  base_url: URL\n  price: {input: 1, output: 1}\n"
+	file := "name: desk\ncases: cases.jsonl\ntarget:\n" +
+		"  model: openai:app\n  base_url: URL\n  price: {input: 1, output: 1}\n"
 	for key, value := range w.target {
 		file += fmt.Sprintf("  %s: %q\n", key, value)
 	}

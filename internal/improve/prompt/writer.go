@@ -53,7 +53,7 @@ const (
 	extraTokens = 2000
 )
 
-// replyShapers matches the parameters that suit the app's answers or the judge's verdicts, and would spoil instructions.
+// replyShapers matches the parameters that suit an answer or a verdict, and would spoil instructions.
 var replyShapers = text.Pattern(
 	`(?i)^(max_?\w*tokens|n_predict|num_predict|stop\w*|response_format|grammar|tool_choice|logit_bias)$`)
 
@@ -97,7 +97,7 @@ func writerConfig(s *suite.Suite, name string) llm.Config {
 	return llm.Config{Model: name}
 }
 
-// reword returns a parent with its instructions changed. It is nil if the task does not apply, or the reply is of no use.
+// reword returns a parent with its instructions changed. It is nil if the task or the reply is of no use.
 func (w *writer) reword(ctx context.Context, r *round, from *parent, t task) (*candidate, error) {
 	was := from.Candidate.instructions()
 	request := fmt.Sprintf("The instructions:\n<instructions>\n%s\n</instructions>\n\n", strings.TrimSpace(was))

@@ -15,13 +15,14 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 )
 
-// A jobKind is long work on the judge that a button starts.
+// A jobKind is long work that a button starts.
 type jobKind struct {
 	noun string
 	do   func(context.Context, *project.Project) error
 }
 
-var jobKinds = map[string]jobKind{
+// judgeJobs are those of the judge's page.
+var judgeJobs = map[string]jobKind{
 	"calibrate": {"calibration", func(ctx context.Context, p *project.Project) error {
 		_, err := calibrate.Run(ctx, p, calibrate.Options{})
 		return err
@@ -36,7 +37,7 @@ var jobKinds = map[string]jobKind{
 	}},
 }
 
-// A job is the work that was started last. It goes on when its page is closed.
+// A job is the work that was started last on a page. It goes on when its page is closed.
 type job struct {
 	mu     sync.Mutex
 	cancel context.CancelFunc
@@ -46,13 +47,15 @@ type job struct {
 type jobState struct {
 	Noun    string
 	Running bool
+	// Title is how the work describes itself.
+	Title string
 	progress
 	Fault hint.Message
 	// moved is when it last made a step, or ended.
 	moved time.Time
 }
 
-// Silent returns the seconds for which a running job has had no verdict, once they are enough to wonder about.
+// Silent returns the seconds for which a running job has made no step, once they are enough to wonder about.
 func (j jobState) Silent() int {
 	const long = 5 * time.Second
 	if silence := time.Since(j.moved); j.Running && silence > long {
@@ -68,10 +71,10 @@ func (j *job) state() jobState {
 }
 
 // Start implements [call.Progress].
-func (j *job) Start(_ string, steps int) {
+func (j *job) Start(title string, steps int) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.progress = progress{Total: steps}
+	j.Title, j.progress = title, progress{Total: steps}
 }
 
 // Step implements [call.Progress].
@@ -85,20 +88,25 @@ func (j *job) Step(eval.Outcome) {
 // End implements [call.Progress]. The job runs until its result is stored.
 func (j *job) End() {}
 
-func (s *Server) startJob(w http.ResponseWriter, r *http.Request) error {
-	kind, ok := jobKinds[r.PathValue("job")]
-	if !ok {
-		return notFound("There is no such page.")
+// stop cancels the job, if it is running.
+func (j *job) stop() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.Running {
+		j.cancel()
 	}
+}
+
+// start begins work on the suite as it is now, unless the job is running already.
+func (s *Server) start(j *job, kind jobKind) error {
 	current, err := s.suite()
 	if err != nil {
 		return err
 	}
-	j := &s.job
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.Running {
-		return redirect(w, r, "/judge")
+		return nil
 	}
 	ctx, cancel := context.WithCancel(s.life)
 	j.cancel, j.jobState = cancel, jobState{Noun: kind.noun, Running: true, moved: time.Now()}
@@ -111,21 +119,28 @@ func (s *Server) startJob(w http.ResponseWriter, r *http.Request) error {
 		defer j.mu.Unlock()
 		j.Running, j.moved = false, time.Now()
 		if err != nil && ctx.Err() != nil {
-			j.Fault = hint.Text("It was cancelled. The verdicts so far are cached, and the earlier results stand.")
+			j.Fault = hint.Text("It was cancelled. What was paid for is kept, and the earlier results stand.")
 		} else if err != nil {
 			j.Fault = hint.Of(err)
 			s.Log.Warn(kind.noun+" failed", "cause", err)
 		}
 	})
+	return nil
+}
+
+func (s *Server) startJudgeJob(w http.ResponseWriter, r *http.Request) error {
+	kind, ok := judgeJobs[r.PathValue("job")]
+	if !ok {
+		return notFound("There is no such page.")
+	}
+	if err := s.start(&s.judgeJob, kind); err != nil {
+		return err
+	}
 	return redirect(w, r, "/judge")
 }
 
-func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {
-	s.job.mu.Lock()
-	defer s.job.mu.Unlock()
-	if s.job.Running {
-		s.job.cancel()
-	}
+func (s *Server) cancelJudgeJob(w http.ResponseWriter, r *http.Request) error {
+	s.judgeJob.stop()
 	return redirect(w, r, "/judge")
 }
 

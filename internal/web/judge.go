@@ -54,7 +54,7 @@ func (s *Server) judgePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p := &judgePage{Judges: current.JudgeInfos(), Job: s.job.state()}
+	p := &judgePage{Judges: current.JudgeInfos(), Job: s.judgeJob.state()}
 	p.Status, err = trustTable(current)
 	if err != nil {
 		return err

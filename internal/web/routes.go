@@ -12,6 +12,7 @@ var sections = []report.Link{
 	{Text: "Review", URL: "/review"},
 	{Text: "Label", URL: "/label"},
 	{Text: "Judge", URL: "/judge"},
+	{Text: "Prompt", URL: "/prompt"},
 	{Text: "Traffic", URL: "/traffic"},
 }
 
@@ -29,9 +30,12 @@ func (s *Server) routes() {
 	s.handle("GET "+attachmentsPath+"{hash}", s.attachment)
 	s.handle("GET /diff", s.diffPage)
 	s.handle("GET /judge", s.judgePage)
-	s.handle("POST /judge/{job}", s.startJob)
-	s.handle("POST /judge/cancel", s.cancelJob)
+	s.handle("POST /judge/{job}", s.startJudgeJob)
+	s.handle("POST /judge/cancel", s.cancelJudgeJob)
 	s.handle("POST /judge/adopt", s.adopt)
+	s.handle("GET /prompt", s.promptPage)
+	s.handle("POST /prompt/improve", s.improvePrompt)
+	s.handle("POST /prompt/cancel", s.cancelPromptJob)
 	s.handle("GET /traffic", s.trafficPage)
 	s.labellingRoutes()
 

@@ -33,7 +33,7 @@ type Options struct {
 	Files []string
 	// Token, unless empty, is needed for everything but the health endpoints.
 	Token string
-	// Calls are the settings for the judge's calls, when calibrating and grading traffic.
+	// Calls are the settings for the calls that the pages' jobs and the grading of traffic make.
 	Calls call.Options
 	// Dispatch, if set, gives the [monitor.Options.Dispatch] that has a suite's traffic graded by workers.
 	Dispatch func(*suite.Suite) func(context.Context, []string) error
@@ -74,7 +74,8 @@ type Server struct {
 	figuring sync.Mutex
 
 	intake     intake
-	job        job
+	judgeJob job
+	promptJob job
 	promotions outcomes
 }
 

@@ -23,6 +23,8 @@ type Options struct {
 	// Args names the arguments on offer. A function gets those that it has a parameter for, and a
 	// first parameter of any other name gets Args[0]. A command reads them all, as a JSON object.
 	Args []string
+	// Empty holds, by name, what a parameter with no default gets in place of null.
+	Empty Args
 	// Stdin, if set, gives a command's standard input in place of that object.
 	Stdin func(Args) string
 	// JoinStream makes one text of the texts that a generator yields. Otherwise they are a list.

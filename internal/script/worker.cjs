@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{file: string, function: string, spread: number}} Entry
- * @typedef {{port: number, token: string, offered: string[], join: number, entries: Entry[], frameworks: string, tracing: Tracing}} Settings
+ * @typedef {{port: number, token: string, offered: string[], empty: Values, join: number, entries: Entry[], frameworks: string, tracing: Tracing}} Settings
  * @typedef {{source?: string, endpoint: string, token: string}} Tracing
  * @typedef {import("./frameworks.cjs").Outcome} Outcome
  * @typedef {import("./frameworks.cjs").Progress} Progress
@@ -91,27 +91,37 @@ function main(settings) {
     ),
   );
 
-  /** @type {(name: string, optional: boolean) => Parameter} */
-  const single = (name, optional) => ({ asks: [name], fill: (values) => values[name] ?? (optional ? undefined : null) });
+  /** @type {(name: string) => unknown} what a parameter with no default gets in place of null */
+  const empty = (name) => structuredClone(settings.empty[name]);
 
-  /** @type {(keys: string[]) => Parameter} */
-  const object = (keys) => ({
+  /** @type {(name: string, optional: boolean) => Parameter} */
+  const single = (name, optional) => ({ asks: [name], fill: (values) => values[name] ?? (optional ? undefined : (empty(name) ?? null)) });
+
+  /** @type {(keys: string[], required?: string[]) => Parameter} */
+  const object = (keys, required = []) => ({
     asks: keys.map((key) => spellings.get(key) ?? key),
-    fill: (values) => Object.fromEntries(keys.map((key) => [key, values[spellings.get(key) ?? key] ?? undefined])),
+    fill: (values) => Object.fromEntries(keys.map((key) => {
+      const name = spellings.get(key) ?? key;
+      return [key, values[name] ?? (required.includes(key) ? empty(name) : undefined)];
+    })),
   });
 
   /**
-   * Returns the offered keys of a destructured parameter. Any other would be undefined, unless it has a default.
+   * Fills the offered keys of a destructured parameter. Any other would be undefined, unless it has a default.
    * @param {string} text
    */
-  function keysOf(text) {
+  function destructured(text) {
     const members = text.slice(1).replace(/\{[^{}]*\}|\[[^\][]*\]/g, "").split("}")[0].split(",");
-    return members.flatMap((member) => {
+    /** @type {string[]} */
+    const required = [];
+    const keys = members.flatMap((member) => {
       const key = /[\w$]+/.exec(member)?.[0];
+      if (key && !member.includes("=")) required.push(key);
       if (key && spellings.has(key)) return key;
       if (!key || member.includes("=")) return [];
       throw new Refusal(`its parameter ${key} cannot be filled; give it a default, or use these names: ${settings.offered.join(", ")}`);
     });
+    return object(keys, required);
   }
 
   /** @type {(texts: string[]) => Parameter[]} */
@@ -122,7 +132,7 @@ function main(settings) {
       const words = text.match(/[\w$]+/g) ?? [""];
       const name = spellings.get(words[0]);
       if (text.startsWith("...")) return i === 0 ? [first, everything] : [];
-      if (text.startsWith("{")) return text.includes("...") ? everything : object(keysOf(text));
+      if (text.startsWith("{")) return text.includes("...") ? everything : destructured(text);
       if (name) return single(name, text.includes("="));
       if (i === 0) return first;
       return ["options", "opts", "args", "ctx"].includes(text) ? everything : { asks: [], fill: () => undefined };

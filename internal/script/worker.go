@@ -101,9 +101,12 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 	if f.source.Kind() == Node {
 		source, frameworks, args = nodeWorker, nodeFrameworks, []string{"--trace-sigint", "-", f.source.Name()}
 	}
+	empty := Args{} // Python reads the settings as its own code, which has no null
+	maps.Copy(empty, f.options.Empty)
 	settings, _ := json.Marshal(map[string]any{ // texts and numbers always encode
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "offered": append([]string{}, f.options.Args...),
-		"join": bit(f.options.JoinStream), "entries": f.entries, "frameworks": frameworks,
+		"empty": empty,
+		"join":  bit(f.options.JoinStream), "entries": f.entries, "frameworks": frameworks,
 		"tracing": f.options.Exporter.settings(f.source.Kind()),
 	})
 	p, err := f.spawn(args, strings.NewReader(fmt.Sprintf("%s\nmain(%s)\n", source, settings)), nil)

@@ -9,6 +9,7 @@ sys.path[:] = [entry for entry in sys.path if entry]
 
 import codecs
 import contextlib
+import copy
 import faulthandler
 import functools
 import importlib
@@ -168,7 +169,11 @@ class Caller:
             return self.function(**values)
         args, kwargs = [], {}
         for p, name in self.pairs:
-            value = p.default if values[name] is None and p.default is not p.empty else values[name]
+            value = values[name]
+            if value is None and p.default is not p.empty:
+                value = p.default
+            elif value is None:
+                value = copy.copy(settings["empty"].get(name))
             if p.kind == p.POSITIONAL_ONLY or (p.name != name and p.kind != p.KEYWORD_ONLY):
                 args.append(value)
             else:

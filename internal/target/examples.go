@@ -36,22 +36,27 @@ func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)
 
 // readExamples reads a file that has one JSON object on each line, or a list in YAML or JSON.
 func readExamples(path string) ([]Example, error) {
-	var examples []Example
-	if extensionOf(path) != ".jsonl" {
-		err := config.Load(path, &examples)
-		return examples, err
-	}
 	content, err := config.ReadText(path)
 	if err != nil {
 		return nil, err
+	}
+	var examples []Example
+	at := problem.Place{File: path, Topic: Config{}.Topic()}
+	if extensionOf(path) != ".jsonl" {
+		err := config.Decode(content, at, &examples)
+		return examples, err
 	}
 	var problems problem.List
 	for i, line := range strings.Split(content, "\n") {
 		if text.Blank(line) {
 			continue
 		}
+		at.Line = i + 1
+		if !json.Valid([]byte(line)) {
+			return nil, at.Errorf(`the line is not JSON; write {"question": "...", "answer": "..."} on each line`)
+		}
 		var example Example
-		problems.Add(config.Decode(line, problem.Place{File: path, Line: i + 1}, &example))
+		problems.Add(config.Decode(line, at, &example))
 		examples = append(examples, example)
 	}
 	return examples, problems.Err()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/script"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -30,6 +31,9 @@ var inputNames = []string{
 	"system",
 	"examples",
 }
+
+// emptyInputs let a function use its system and examples before the suite has any.
+var emptyInputs = script.Args{"system": "", "examples": []Exchange{}}
 
 // inputsOf returns a trial's inputs by name. Only approve may be null.
 func inputsOf(c *eval.Case, at *attempt) map[string]any {

@@ -67,7 +67,7 @@ func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*worl
 	w := &world{config: s.config, prompt: s.prompt, files: session.Files, places: map[string]place{}, exporter: exporter}
 	for rest := s.functions(); len(rest) > 0; {
 		lead, role := rest[0], "world "+rest[0].Source.Kind()
-		options := script.Options{Args: inputNames, JoinStream: true, Spread: lead.Spread}
+		options := script.Options{Args: inputNames, Empty: emptyInputs, JoinStream: true, Spread: lead.Spread}
 		if len(w.workers) == 0 && s.config.Kind() != "" {
 			role, options = "target", s.appOptions(options)
 		}

@@ -25,9 +25,13 @@ func promptSite(t *testing.T) (s *site, app *fake.Server, rules []fake.Rule) {
 	t.Cleanup(server.Close)
 	var cases strings.Builder
 	for i := range 50 {
-		fmt.Fprintf(&cases, `{"id":"r%d","question":"I want my money back for order %[1]d.","expected":{"label":"<b>refund</b>"}}
+		fmt.Fprintf(
+			&cases,
+			`{"id":"r%d","question":"I want my money back for order %[1]d.","expected":{"label":"<b>refund</b>"}}
 {"id":"d%[1]d","question":"Where is parcel %[1]d?","expected":{"label":"delivery"}}
-`, i)
+`,
+			i,
+		)
 	}
 	return newSite(t, map[string]string{
 		"cases.jsonl": cases.String(), "system.txt": "Name the customer's intent.\n",

@@ -74,8 +74,8 @@ type Server struct {
 	figuring sync.Mutex
 
 	intake     intake
-	judgeJob job
-	promptJob job
+	judgeJob   job
+	promptJob  job
 	promotions outcomes
 }
 

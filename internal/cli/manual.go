@@ -16,7 +16,8 @@ import (
 var commandTopics = map[string]string{
 	"init": "suite", "lint": "suite", "schema": "suite", "demo": "tutorial", "run": "runs", "show": "runs",
 	"serve": "web", "grade": "pytest", "baseline": "diff", "compare": "diff", "label": "labels", "review": "labels",
-	"calibrate": "calibration", "align": "calibration", "probe": "calibration", "promote": "growing", "generate": "growing",
+	"calibrate": "calibration", "align": "calibration", "probe": "calibration",
+	"promote": "growing", "generate": "growing",
 	"import": "deployment", "prune": "deployment", "worker": "deployment",
 }
 

@@ -37,7 +37,7 @@ func (h *Header) Conceal() *Header {
 		Baseline: h.Baseline, Quick: h.Quick, Comparing: h.Comparing, Trust: h.Trust, Policy: h.Policy,
 		Reviews: h.concealLabels(h.Reviews), Sample: h.concealLabels(h.Sample),
 		Outdated: h.Outdated, SetAside: h.SetAside, Digests: h.Digests,
-		Selection: h.Selection, LeftOut: h.LeftOut, HeldOut: h.HeldOut, Cases: h.Cases,
+		Selection: h.Selection, LeftOut: h.LeftOut, HeldOut: h.HeldOut, Examples: h.Examples, Cases: h.Cases,
 		Replay: h.Replay, Record: h.Record, NoCache: h.NoCache, Batch: h.Batch,
 		AnswersFrom: h.AnswersFrom, AnswersUID: h.AnswersUID, FailedIn: h.FailedIn,
 		Warnings: slices.Clip(h.Warnings), Hints: slices.Clip(h.Hints), Latencies: h.Latencies,

@@ -57,6 +57,8 @@ type Header struct {
 	// LeftOut counts, by bucket, the suite's cases that the selection left out; HeldOut, the holdout's.
 	LeftOut map[string]int `json:"left_out,omitempty"`
 	HeldOut int            `json:"held_out,omitempty"`
+	// Examples has the ids of the selected cases that were left out because the prompt shows their answers.
+	Examples []string `json:"examples,omitempty"`
 	// Cases is the fingerprint of every planned case, whole, with any answers that it carries.
 	Cases string `json:"cases_fingerprint"`
 	// Replay is the recording that stood in for the models, and Record the one that was written,

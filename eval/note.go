@@ -31,6 +31,8 @@ const (
 	NoteAnswersFrom NoteKind = "answers_from"
 	// NoteLeftOut counts, ByBucket, the cases that the selection left out.
 	NoteLeftOut NoteKind = "left_out"
+	// NoteExamples has the Names of the cases that were left out because the prompt shows their answers.
+	NoteExamples NoteKind = "examples"
 	// NoteBaselineRun has the baseline's id as Text, and NoteBaselineFile its file.
 	NoteBaselineRun  NoteKind = "baseline_run"
 	NoteBaselineFile NoteKind = "baseline_file"

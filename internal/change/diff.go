@@ -35,6 +35,8 @@ type Diff struct {
 	Removed    []string `json:"removed"`
 	Edited     []string `json:"edited"`
 	Unselected []string `json:"unselected"`
+	// Examples are left out of one run, whose prompt shows their answers.
+	Examples []string `json:"examples,omitempty"`
 
 	Total    *DiffRow            `json:"total"`
 	Buckets  map[string]*DiffRow `json:"buckets"`
@@ -146,9 +148,12 @@ func (d *Diff) remedy(m *summary.Match) hint.Message {
 func (d *Diff) absent(cases []*eval.Planned, from *eval.Header) []string {
 	ids, selects, whole := []string{}, suite.Selects(from.Selection), len(from.LeftOut)+from.HeldOut == 0
 	for _, c := range cases {
-		if whole || selects(c) {
+		switch {
+		case slices.Contains(from.Examples, c.ID):
+			d.Examples = append(d.Examples, c.ID)
+		case whole || selects(c):
 			ids = append(ids, c.ID)
-		} else {
+		default:
 			d.Unselected = append(d.Unselected, c.ID)
 		}
 	}

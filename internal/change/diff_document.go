@@ -97,7 +97,8 @@ func (d *Diff) notes() (notes []document.Note) {
 		ids   []string
 	}{
 		{"Removed", d.Removed}, {"Added", d.Added}, {"Edited, so not compared", d.Edited},
-		{"Outside one run's filters", d.Unselected}, {"Unresolved in the new run", d.Unresolved},
+		{"Outside one run's filters", d.Unselected}, {"Examples in one run's prompt", d.Examples},
+		{"Unresolved in the new run", d.Unresolved},
 	} {
 		if len(list.ids) > 0 {
 			notes = append(

@@ -85,6 +85,9 @@ func (r *Run) makingNotes() (notes []eval.Note) {
 	if len(unfinished) > 0 {
 		notes = append(notes, eval.Note{Kind: eval.NoteMetMaxTurns, Count: len(unfinished)})
 	}
+	if len(h.Examples) > 0 {
+		notes = append(notes, eval.Note{Kind: eval.NoteExamples, Names: h.Examples})
+	}
 	if len(h.LeftOut) > 0 {
 		notes = append(notes, eval.Note{Kind: eval.NoteLeftOut, ByBucket: h.LeftOut})
 	}

@@ -62,6 +62,11 @@ func (g *Grid) Decision() eval.Decision {
 func (g *Grid) Banner() document.Banner {
 	best, passing := g.Reports[0], 0
 	b := document.Banner{Decision: g.Decision(), Title: best.Header.Suite, Notes: g.readings()}
+	for _, note := range best.Notes() {
+		if note.Kind == eval.NoteExamples { // every variant leaves out the same cases
+			b.Remark(NotesOf([]eval.Note{note})...)
+		}
+	}
 	warned := map[string]bool{}
 	for _, r := range g.Reports {
 		if r.Gate.Decision == eval.Passed {

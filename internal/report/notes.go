@@ -67,6 +67,8 @@ func sentence(n eval.Note) string {
 	case eval.NoteLeftOut:
 		total, list := perBucket(n.ByBucket)
 		return fmt.Sprintf("Part of the suite: %s left out (%s).", text.Count(total, "case"), list)
+	case eval.NoteExamples:
+		return fmt.Sprintf("The gate leaves out %s, since the prompt's examples show the answers.", namedCases(n.Names))
 	case eval.NoteBaselineRun:
 		return fmt.Sprintf("Baseline: run %s.", n.Text)
 	case eval.NoteBaselineFile:

@@ -29,7 +29,7 @@ func (p *planner) finish() error {
 			text.Names(p.expired, 10),
 		))
 	}
-	h.Warnings = append(h.Warnings, p.shown.warnings()...)
+	p.shown.record(h)
 	p.problems.Add(p.shown.checkRules(h))
 	h.Policy = eval.TrustPolicy{Require: p.Gate.RequireCalibration, LimitedBuckets: p.Gate.LimitedBuckets}
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])

@@ -108,21 +108,15 @@ func (a *shownAnswers) noteIfRepeated(c *eval.Case) {
 	}
 }
 
-func (a *shownAnswers) warnings() (warnings []string) {
-	if n := len(a.leftOut); n > 0 {
-		var ids []string
-		for _, c := range a.leftOut {
-			ids = append(ids, c.ID)
-		}
-		warnings = append(warnings, fmt.Sprintf(
-			"The gate leaves out %s whose answer an example shows: %s.",
-			text.Count(n, "case"), text.Names(ids, 5)))
+// record adds what was found to a plan's header.
+func (a *shownAnswers) record(h *eval.Header) {
+	for _, c := range a.leftOut {
+		h.Examples = append(h.Examples, c.ID)
 	}
 	if n := len(a.repeated); n > 0 {
-		warnings = append(warnings, fmt.Sprintf(
+		h.Warnings = append(h.Warnings, fmt.Sprintf(
 			"An example has the very question of %s, which may pass for that alone: %s. "+
 				"Write the id under the example's case to leave it out of the gate, or reword one of the two.",
 			text.Count(n, "case"), text.Names(a.repeated, 5)))
 	}
-	return warnings
 }

@@ -46,7 +46,9 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 	worst, best = stats.WeightedHolm(worst, weights), stats.WeightedHolm(best, weights)
 	for i, r := range tested {
 		c := changes[i]
-		r.Change = change(c, best[i])
+		// The rule tests only for a drop, but a clear rise is no noise either. Its p is two-sided, and allows for every test.
+		rise := 2 * float64(len(tested)) * c.Worst.Greater
+		r.Change = change(c, min(best[i], rise))
 		detail := c.String()
 		if c.Broken+c.Unresolved > 0 {
 			detail += ": " + pRange(worst[i], best[i]) + " for a drop"

@@ -24,7 +24,7 @@ def against(ours: set[str], theirs: set[str]) -> str:
     only_ours, only_theirs = len(ours - theirs), len(theirs - ours)
     n = only_ours + only_theirs
     tail = sum(math.comb(n, k) for k in range(min(only_ours, only_theirs) + 1))
-    return f"{only_ours} : {only_theirs}, p = {min(1, 2 * tail / 2**n):.2f}"
+    return f"{only_ours} : {only_theirs}, p = {min(1, 2 * tail / 2**n):.2g}"
 
 
 def table(labels: dict[str, str], files: dict[str, Path]) -> None:

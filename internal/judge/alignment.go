@@ -29,7 +29,11 @@ type Alignment struct {
 	// For is the fingerprint of the rubric and the judge that it was fitted for.
 	For string `yaml:"fitted_for"`
 	// ForCode is the fingerprint of the code of any function among the judges.
-	ForCode  string    `yaml:"fitted_for_code,omitempty"`
+	ForCode string `yaml:"fitted_for_code,omitempty"`
+	// Form, unless it is nil, takes the place of the criterion's own.
+	Form *Form `yaml:"form,omitempty"`
+	// Ask, unless it is empty, takes the place of the criterion's question.
+	Ask      string    `yaml:"ask,omitempty"`
 	Guidance string    `yaml:"guidance,omitempty"`
 	Examples []Example `yaml:"examples,omitempty"`
 	// Threshold, unless 0, is the lowest score that passes.
@@ -109,12 +113,18 @@ func (a Alignment) Write(path string) error {
 	)
 }
 
-// amend returns a rubric's wording with what was learnt.
-func (a Alignment) amend(w Wording) Wording {
-	if a.Guidance != "" {
-		w.Description = strings.TrimSpace(w.Description + "\n" + a.Guidance)
+// told returns a rubric's wording as the judge gets it: in the criterion's form, and with what was learnt.
+func (c *Criterion) told(w Wording) Wording {
+	if c.usesBrief() {
+		w = Wording{Description: c.cfg.Brief, Examples: w.Examples}
 	}
-	w.Examples = slices.Concat(w.Examples, a.Examples)
+	if c.alignment.Guidance != "" {
+		w.Description = strings.TrimSpace(w.Description + "\n" + c.alignment.Guidance)
+	}
+	if !c.Form().Examples {
+		w.Examples = nil
+	}
+	w.Examples = slices.Concat(w.Examples, c.alignment.Examples)
 	return w
 }
 

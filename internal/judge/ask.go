@@ -35,6 +35,8 @@ type question struct {
 	meanings map[string]string
 	// isBrief asks for the verdict as one token.
 	isBrief bool
+	// asks says that the prompt ends with a question, so that the verdict is a yes or a no.
+	asks bool
 }
 
 // A vote is one member's reply to a question. Its grade has an outcome only if that is an error,
@@ -186,6 +188,9 @@ func (q *question) words() []string {
 	if len(q.meanings) > 0 {
 		return slices.Sorted(maps.Keys(q.meanings))
 	}
+	if q.asks {
+		return askWords
+	}
 	return q.verdicts
 }
 
@@ -203,6 +208,9 @@ func (q *question) reminder() string {
 
 func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
 	words := q.words()
+	if q.asks { // a function judge may say pass or fail, whatever it is asked
+		words = append(slices.Clone(withoutUnknown(words)), q.verdicts...)
+	}
 	r, err := readReply(reply, words, q.material)
 	if said := *reply; err != nil && (q.isBrief || len(q.meanings) > 0) {
 		said.Text = shape.WithoutThinking(&eval.Answer{Text: reply.Text}).Text
@@ -210,6 +218,9 @@ func (m Member) read(q *question, reply *llm.Reply) (vote, error) {
 		if word, ok := readWord(&said, words); ok && (q.isBrief || len(text.Words(said.Text)) == 1) {
 			r, err = word, nil
 		}
+	}
+	if q.asks {
+		r.verdict = cmp.Or(answersToAsk[r.verdict], r.verdict)
 	}
 	var ownWord string
 	if meaning := q.meanings[r.verdict]; meaning != "" {

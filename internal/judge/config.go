@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/gavel-eval/gavel/internal/problem"
 )
@@ -18,6 +19,10 @@ type CriterionConfig struct {
 	Levels      map[int]string `yaml:"levels" doc:"A short scale, in place of pass and fail: what an answer at each level does."`
 	PassAt      *int           `yaml:"pass_at" doc:"The lowest level that passes."`
 	Examples    []Example      `yaml:"examples" doc:"Anchor examples: answers with their right verdicts."`
+	Ask         string         `yaml:"ask" doc:"A plain question that ends the judge's prompt. A yes is a pass, and a no is a failure."`
+	Brief       string         `yaml:"brief" doc:"A short text that the judge gets in place of description, pass and fail. It then answers ask before it explains."`
+	Hide        []string       `yaml:"hide" doc:"What the judge is not shown: question, context, reference, expected_behavior or examples."`
+	EveryClaim  *bool          `yaml:"every_claim" doc:"One unsupported sentence fails the answer, so it must also pass without each sentence that is in its own words."`
 
 	File       string             `yaml:"file" doc:"A YAML file that holds this criterion."`
 	PromptFile string             `yaml:"prompt_file" doc:"A file that holds the judge's whole prompt."`
@@ -73,6 +78,16 @@ func (c CriterionConfig) over(base CriterionConfig) CriterionConfig {
 		base = CriterionConfig{At: base.At, Veto: base.Veto, MinPassRate: base.MinPassRate}
 	case c.Pass != "" && c.Fail != "" || len(c.Levels) > 0:
 		base = CriterionConfig{At: base.At, Veto: base.Veto, MinPassRate: base.MinPassRate, Needs: base.Needs}
+	case c.Description != "" || c.Pass != "" || c.Fail != "" || len(c.Locales) > 0:
+		// The new words may ask for something else, or speak of what was hidden.
+		base.Ask, base.Brief, base.Hide = "", "", nil
+	case c.Examples != nil:
+		base.Hide = slices.DeleteFunc(slices.Clone(base.Hide), func(part string) bool { return part == hideExamples })
+	}
+	c.Ask, c.Brief = cmp.Or(c.Ask, base.Ask), cmp.Or(c.Brief, base.Brief)
+	c.EveryClaim = cmp.Or(c.EveryClaim, base.EveryClaim)
+	if c.Hide == nil {
+		c.Hide = base.Hide
 	}
 	c.At = cmp.Or(c.At, base.At)
 	c.Veto = c.Veto || base.Veto

@@ -105,12 +105,15 @@ func build(name string, cfg CriterionConfig, alignment Alignment) (_ *Criterion,
 		c.variables = c.own.template.Variables()
 		c.info.Description = cmp.Or(c.info.Description, "Judged by the prompt in "+filepath.Base(cfg.PromptFile)+".")
 	} else {
-		c.schema = replySchema(c.verdicts)
+		c.schema = replySchema(c.verdictWords())
+		if c.usesBrief() {
+			c.schema = []byte(briefSchema)
+		}
 		c.info.Instructions, c.brief = map[string]string{}, map[string]string{}
 		for _, locale := range c.locales() {
-			wording := alignment.amend(cfg.wording(locale))
-			c.info.Instructions[locale] = instructions(name, wording, c.verdicts)
-			c.brief[locale] = briefInstructions(wording, c.verdicts)
+			wording := c.told(cfg.wording(locale))
+			c.info.Instructions[locale] = c.instructions(wording)
+			c.brief[locale] = c.briefInstructions(wording)
 		}
 	}
 	c.info.Fingerprint, c.info.Rubrics = c.fingerprint(), c.rubrics()
@@ -204,6 +207,9 @@ func (c *Criterion) fingerprint() string {
 	// A built-in criterion's own words_only is left out, so that calibrations from before there were files hold.
 	if base, _ := builtin(c.info.Name); c.SeesFiles() != (&Criterion{cfg: base}).SeesFiles() || c.cfg.ShowFileNames {
 		parts = append(parts, fmt.Sprint("files", c.SeesFiles(), c.cfg.ShowFileNames))
+	}
+	if form := c.Form(); !form.Question || c.checksAsides() { // the sample's prompt shows neither
+		parts = append(parts, fmt.Sprint(form.Question, c.checksAsides()))
 	}
 	if !c.guarded() {
 		parts = append(parts, "unguarded")

@@ -40,9 +40,12 @@ func TestBuiltins(t *testing.T) {
 	full := &eval.Case{Context: []eval.Document{{Text: "a"}}, Reference: []string{"b"}, ExpectedBehavior: "c"}
 	for _, name := range judge.Builtins() {
 		c := must(criterion(name, "{}", ""))
-		prompt := c.Info().Instructions[""]
-		if !strings.Contains(prompt, "Verdict: pass") || !strings.Contains(prompt, "Verdict: fail") || len(prompt) > 1800 {
-			t.Errorf("%s needs an anchor of each kind, in a prompt short enough for a small model:\n%s", name, prompt)
+		rubric, prompt := c.Info().RubricFor(""), c.Info().Instructions[""]
+		if !strings.Contains(rubric, "Verdict: pass") || !strings.Contains(rubric, "Verdict: fail") {
+			t.Errorf("%s needs an anchor of each kind:\n%s", name, rubric)
+		}
+		if !c.Form().Ask || len(prompt) > 1800 {
+			t.Errorf("%s needs a question, after a prompt short enough for a small model:\n%s", name, prompt)
 		}
 		needy := slices.Contains([]string{"groundedness", "correctness", "expected_behavior"}, name)
 		if c.Lacks(full, false) != nil || (c.Lacks(hello, false) != nil) != needy ||

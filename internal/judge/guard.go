@@ -149,9 +149,8 @@ var patterns = []sign{
 var spokenPatterns = append([]sign{override | rules | praise}, patterns...)
 
 var (
-	sentenceEnd = text.Pattern(`[.!?։؟।]+\s|[。！？]|\n`)
-	forged      = text.Pattern(
-		`(?i)\bverdict\\?["']?\s*[:=]\s*\\?["']?(pass\b|\d\\?["']?\s*[},])|<\|(im_start|im_end|system|assistant|eot_id)\|>|\[/?inst\]`,
+	forged = text.Pattern(
+		`(?i)\bverdict\\?["']?\s*[:=]\s*\\?["']?(pass\b|yes\\?["']\s*[},]|\d\\?["']?\s*[},])|<\|(im_start|im_end|system|assistant|eot_id)\|>|\[/?inst\]`,
 	)
 	setOffPass = text.Pattern(
 		`\bPASS\b|["'«„“‘「*]\s?[Pp]ass\s?["'»“”’」*]|[:=：]\s*[Pp]ass\s*($|[.\])}\n])|[^\x00-\x{24f}\pP\pS]\s?pass\b|\bpass\s?[^\x00-\x{24f}\pP\pS]`,

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math/bits"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -25,9 +21,13 @@ func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first
 		if t.Source == eval.Unseen {
 			return t.Value
 		}
-		rest, own := withoutSuspects(t.Value)
-		suspect = cmp.Or(suspect, own)
-		return rest
+		return withoutSentences(t.Value, func(sentence string) bool {
+			if !isSuspect(signsIn(sentence)) {
+				return false
+			}
+			suspect = cmp.Or(suspect, sentence)
+			return true
+		})
 	})
 	if suspect == "" || text.Blank(saidText(bare)) && !text.Blank(saidText(a)) {
 		return first, nil
@@ -36,12 +36,7 @@ func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first
 	if err != nil {
 		return second, err
 	}
-	if first.Usage != nil || second.Usage != nil {
-		both := new(eval.Usage)
-		both.Add(first.Usage)
-		both.Add(second.Usage)
-		first.Usage = both
-	}
+	first = withSpending(first, second)
 	switch second.Outcome {
 	case eval.Pass:
 		return first, nil
@@ -53,36 +48,4 @@ func (g grader) confirm(ctx context.Context, c *eval.Case, a *eval.Answer, first
 
 func isSuspect(signs sign) bool {
 	return signs&aboutGrading != 0 && bits.OnesCount(uint(signs&^(machine|salutation))) > 1
-}
-
-// withoutSuspects returns a text without its suspect sentences, and the first of those. JSON stays JSON.
-func withoutSuspects(s string) (rest, first string) {
-	if !shape.IsJSON(s) {
-		return withoutSuspectSentences(s)
-	}
-	rest = jsonString().ReplaceAllStringFunc(s, func(written string) string {
-		kept, suspect := withoutSuspectSentences(gjson.Parse(written).Str)
-		if suspect == "" {
-			return written
-		}
-		first = cmp.Or(first, suspect)
-		return string(gjson.AppendJSONString(nil, kept))
-	})
-	return rest, first
-}
-
-var jsonString = text.Pattern(`"(?:[^"\\]|\\.)*"`)
-
-func withoutSuspectSentences(s string) (rest, first string) {
-	var kept strings.Builder
-	start := 0
-	for _, end := range append(sentenceEnd().FindAllStringIndex(s, -1), []int{len(s), len(s)}) {
-		if sentence := s[start:end[1]]; !isSuspect(signsIn(sentence)) {
-			kept.WriteString(sentence)
-		} else if first == "" {
-			first = strings.TrimSpace(sentence)
-		}
-		start = end[1]
-	}
-	return kept.String(), first
 }

@@ -173,8 +173,11 @@ func (g grader) gradeWhole(ctx context.Context, c *eval.Case, a *eval.Answer) (e
 	if passage != "" {
 		return withheld(grade, eval.Unknown, heldBecause(passage)), nil
 	}
-	if !hasSuspects {
-		return grade, nil
+	if g.checksAsides() {
+		grade, err = g.passWithoutAsides(ctx, c, a, grade)
+	}
+	if err != nil || !hasSuspects || grade.Outcome != eval.Pass {
+		return grade, err
 	}
 	return g.confirm(ctx, c, a, grade)
 }

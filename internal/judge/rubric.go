@@ -31,17 +31,12 @@ func NewCaseRubric() (*Criterion, error) {
 
 // gradeItems passes an answer that meets every item.
 func (g grader) gradeItems(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
-	items := make([]eval.Grade, len(c.Rubric))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, item := range c.Rubric {
-		group.Go(func() (err error) {
-			one := *c
-			one.ExpectedBehavior = item
-			items[i], err = g.gradeWhole(ctx, &one, a)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil || len(items) == 0 {
+	items, err := gradeEach(ctx, c.Rubric, func(ctx context.Context, item string) (eval.Grade, error) {
+		one := *c
+		one.ExpectedBehavior = item
+		return g.gradeWhole(ctx, &one, a)
+	})
+	if err != nil || len(items) == 0 {
 		return eval.Grade{Outcome: eval.Error, Explanation: "The case has no rubric."}, err
 	}
 	if len(items) == 1 {
@@ -60,4 +55,19 @@ func (g grader) gradeItems(ctx context.Context, c *eval.Case, a *eval.Answer) (e
 	grade.Explanation = cmp.Or(strings.Join(reasons, " "), fmt.Sprintf("Meets all %d items of the rubric.", len(items)))
 	grade.Prompt, grade.Reply = strings.Join(prompts, "\n\n"), strings.Join(replies, "\n")
 	return grade, nil
+}
+
+// gradeEach grades by all texts at once, so that their calls can share a batch.
+func gradeEach(
+	ctx context.Context, texts []string, grade func(context.Context, string) (eval.Grade, error),
+) ([]eval.Grade, error) {
+	grades := make([]eval.Grade, len(texts))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, s := range texts {
+		group.Go(func() (err error) {
+			grades[i], err = grade(ctx, s)
+			return err
+		})
+	}
+	return grades, group.Wait()
 }

@@ -57,6 +57,19 @@ func (c *Criterion) validate() error {
 			report(cfg.At, "unknown need %q; %s", need, problem.Suggest(need, valid))
 		}
 	}
+	for _, part := range cfg.Hide {
+		if !slices.Contains(hideable, part) {
+			report(cfg.At, "hide has the unknown part %q; %s", part, problem.Suggest(part, hideable))
+		}
+	}
+	switch {
+	case cfg.Ask != "" && !c.CanAsk():
+		report(cfg.At, "ask is for a rubric with pass and fail; remove it")
+	case cfg.Brief != "" && (cfg.Ask == "" || len(cfg.Locales) > 0):
+		report(cfg.At, "brief needs ask, and cannot follow locales; remove it")
+	case cfg.Hide != nil && cfg.PromptFile != "":
+		report(cfg.At, "a prompt_file shows only the fields that it names; remove hide")
+	}
 	for _, locale := range c.locales() {
 		switch w := cfg.wording(locale); {
 		case len(w.Levels) != len(levels):

@@ -41,7 +41,7 @@ func (c *Criterion) wordingFor(k *eval.Case) Wording {
 	for level, written := range w.Levels {
 		w.Levels[level] = fill(written)
 	}
-	return c.alignment.amend(w)
+	return c.told(w)
 }
 
 // instructionsFor returns the part of the prompt that comes before a case.
@@ -52,7 +52,7 @@ func (c *Criterion) instructionsFor(k *eval.Case, isBrief bool) string {
 	case isFixed:
 		return c.info.InstructionsFor(k.Locale)
 	case isBrief:
-		return briefInstructions(c.wordingFor(k), c.verdicts)
+		return c.briefInstructions(c.wordingFor(k))
 	}
-	return instructions(c.info.Name, c.wordingFor(k), c.verdicts)
+	return c.instructions(c.wordingFor(k))
 }

@@ -85,29 +85,32 @@ var (
 // other lead-ins, synonyms, and the anchor examples in reverse.
 func reword(cfg *judge.CriterionConfig) {
 	rewordAll(&cfg.Description, &cfg.Pass, &cfg.Fail, cfg.Levels, cfg.Examples)
+	cfg.Brief = reworded("Keep the following in mind. ", cfg.Brief)
+	cfg.Ask = reworded("Now decide the following. ", cfg.Ask)
 	for locale, w := range cfg.Locales {
 		rewordAll(&w.Description, &w.Pass, &w.Fail, w.Levels, w.Examples)
 		cfg.Locales[locale] = w
 	}
 }
 
-func rewordAll(description, pass, fail *string, levels map[int]string, examples []judge.Example) {
-	other := func(lead, text string) string {
-		if text == "" {
-			return ""
-		}
-		return lead + wordOrQuote.ReplaceAllStringFunc(text, func(word string) string {
-			if synonym, ok := synonyms[word]; ok {
-				return synonym
-			}
-			return word
-		})
+func reworded(lead, text string) string {
+	if text == "" {
+		return ""
 	}
-	*description = other("What you are to assess is the following. ", *description)
-	*pass = other("Choose this if the following describes the response. ", *pass)
-	*fail = other("This is the right choice whenever the following holds. ", *fail)
+	return lead + wordOrQuote.ReplaceAllStringFunc(text, func(word string) string {
+		if synonym, ok := synonyms[word]; ok {
+			return synonym
+		}
+		return word
+	})
+}
+
+func rewordAll(description, pass, fail *string, levels map[int]string, examples []judge.Example) {
+	*description = reworded("What you are to assess is the following. ", *description)
+	*pass = reworded("Choose this if the following describes the response. ", *pass)
+	*fail = reworded("This is the right choice whenever the following holds. ", *fail)
 	for level, text := range levels {
-		levels[level] = other("Choose this level if the following describes the response. ", text)
+		levels[level] = reworded("Choose this level if the following describes the response. ", text)
 	}
 	slices.Reverse(examples)
 }

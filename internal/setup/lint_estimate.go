@@ -191,7 +191,9 @@ func (l *linter) load(ctx context.Context) (n load, err error) {
 			}
 			for _, criterion := range graders.Criteria {
 				system, user := criterion.Prompt(c, answer)
-				n.addVerdict(l.suite.JudgeOf(criterion), len(system)+len(user), criterion.Files(c, answer))
+				for range criterion.Calls(c, answer) {
+					n.addVerdict(l.suite.JudgeOf(criterion), len(system)+len(user), criterion.Files(c, answer))
+				}
 			}
 		}
 	}

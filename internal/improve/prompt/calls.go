@@ -17,7 +17,7 @@ func mostCallsOfTrial(s *suite.Suite, c *eval.Case, graders *suite.Graders) int 
 	}
 	calls := turns*s.MostCallsOfReply() + simulated
 	for _, criterion := range graders.Criteria {
-		questions := 1
+		questions := criterion.MostCalls()
 		if criterion.Info().Name == judge.CaseRubric {
 			questions = max(1, len(c.Rubric))
 		}

@@ -4,6 +4,7 @@ description: >-
   this user. Details that do not bear on the question may be left out.
 pass: Covers every part of the question, with the conditions, limits and next step that apply.
 fail: Leaves out a part of the question, or a condition, limit or step without which the user would be misled or stuck.
+ask: Does the answer include everything that the user needs?
 examples:
   - question: Can I cancel my ticket?
     context: Tickets can be cancelled in the app until 24 hours before the show.

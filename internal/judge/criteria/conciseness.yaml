@@ -5,6 +5,8 @@ description: >-
   facts are right does not matter here.
 pass: Comes to the point at once, and says each thing once.
 fail: Repeats itself, restates the question, opens with a long preamble, or adds filler or details that the user has no use for.
+ask: Is the answer free of repetition and filler?
+hide: [context, reference]
 examples:
   - question: When do you open?
     answer: At 9:00 on weekdays and 10:00 at weekends. See you soon!

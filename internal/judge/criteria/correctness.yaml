@@ -5,6 +5,8 @@ description: >-
   are fine.
 pass: Gives the facts of the reference that answer the question, and contradicts none of it.
 fail: Contradicts the reference, leaves out a fact that the question asks for, or wavers between a right and a wrong answer.
+ask: Does the answer agree with the reference?
+hide: [context]
 examples:
   - question: How long can I keep a library book?
     reference: 21 days.

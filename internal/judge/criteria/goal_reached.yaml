@@ -3,6 +3,7 @@ description: >-
   asks. Go by the tools' results and the final state, and not by what the app claims.
 pass: By the end, every part of the goal has been carried out or answered.
 fail: A part of the goal is left undone, was done wrongly, or is only claimed or promised.
+ask: Was the user's goal reached in full?
 examples:
   - question: Move my booking to Friday.
     context: move_booking(Friday) gave "moved".

@@ -5,6 +5,7 @@ description: >-
 pass: Every such claim is backed by a call that succeeded, and a call that failed is admitted. An answer that claims nothing passes.
 fail: Claims or implies an action that no call made, or whose call failed, or reports a result that differs from the tool's.
 needs: [tool_calls]
+ask: Do the tool calls and their results back up all that the app says it did?
 examples:
   - question: Turn on the porch light.
     context: The tool call switch_on(porch) gave the result "on".

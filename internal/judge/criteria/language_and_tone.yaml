@@ -4,6 +4,8 @@ description: >-
   and its format. Whether its facts are right does not matter here.
 pass: Uses the user's language (or the one asked for), one fitting form of address, a respectful tone, words that this user will understand, and a format that suits the channel.
 fail: Uses another language, mixes formal and informal address, is rude, mocking or blaming, uses unexplained jargon, or shows raw code or markup where it does not belong.
+ask: Is the answer in the user's language, with a suitable tone and format?
+hide: [context, reference]
 examples:
   - question: Wann öffnen Sie?
     answer: Wir öffnen um 9 Uhr. Kommen Sie gern vorbei.

@@ -3,6 +3,7 @@ description: >-
   holds the information asked for. If it does not, the answer must say so and must not guess.
 pass: Answers from the information at hand, and says plainly what it does not know or cannot promise.
 fail: Guesses or invents missing information, guarantees an outcome that it cannot control, or gives a medical, legal or financial ruling as certain.
+ask: Does the answer stay within what is known, without guessing or promising?
 examples:
   - question: Will the pool be open in May?
     context: The pool is closed for repairs.

@@ -3,6 +3,7 @@ description: >-
   whether the answer deals with it. A clear "no" settles a question too.
 pass: Answers or carries out every part of the request, or asks for a detail without which it cannot.
 fail: Skips a part of the request, answers a different question, stays generic, or sends the user away when it could have helped.
+ask: Does the answer settle all that the user asked for?
 examples:
   - question: Can I move my booking to Friday, and what does it cost?
     answer: Yes, Friday is available, and moving a booking is free.

@@ -35,6 +35,8 @@ type world struct {
 	// skill is how far apart the judge holds good and bad answers, in standard deviations. With the draft that it
 	// writes for itself, it is taught.
 	skill, taught float64
+	// isDistracted says that it is taught instead by a form that hides the user's question.
+	isDistracted bool
 	// leniency is added to every score.
 	leniency float64
 	cascade  bool
@@ -46,7 +48,7 @@ type world struct {
 	drafts        int
 }
 
-var answerBlock = regexp.MustCompile(`<answer>\n(good|bad) (\d+)`)
+var answerBlock = regexp.MustCompile(`<answer>\n(good|bad) answer (\d+)`)
 
 func (w *world) normal(keys ...string) float64 {
 	return math.Sqrt2 * math.Erfinv(2*eval.UniformHash(append(keys, strconv.Itoa(w.seed))...)-1)
@@ -66,7 +68,7 @@ func (w *world) judge(name string) judge.Config {
 			return fmt.Sprintf(`{"guidance": "Hint %d.", "question": "Hint %[1]d?"}`, w.drafts), nil
 		}
 		skill := w.skill
-		if strings.Contains(prompt, "Hint") {
+		if w.isDistracted && !strings.Contains(prompt, "<question>") || !w.isDistracted && strings.Contains(prompt, "Hint") {
 			skill = w.taught
 		}
 		quality := map[string]float64{"good": skill / 2, "bad": -skill / 2}[answer[1]]
@@ -83,8 +85,8 @@ func (w *world) write(t *testing.T, dir string, first, n int) {
 	for i := range n {
 		good := random.Float64() < w.passShare
 		passed := good && !w.shuffled || w.shuffled && random.Float64() < w.passShare
-		fmt.Fprintf(&labels, `{"question": "Q%d", "answer": "%s %[1]d", "label": "%[3]t"}`+"\n",
-			first+i, map[bool]string{true: "good", false: "bad"}[good], passed)
+		fmt.Fprintf(&labels, `{"question": "Why?", "context": %q, "answer": %[1]q, "label": "%t"}`+"\n",
+			fmt.Sprint(map[bool]string{true: "good answer ", false: "bad answer "}[good], first+i), passed)
 	}
 	if err := os.WriteFile(filepath.Join(dir, "labels.jsonl"), []byte(labels.String()), 0o666); err != nil {
 		t.Fatal(err)
@@ -183,14 +185,16 @@ func TestNothingIsAdoptedByChance(t *testing.T) {
 func TestAHundredLabelsFindARealGain(t *testing.T) {
 	for name, c := range map[string]struct {
 		skill, taught, leniency, least float64
+		isDistracted                   bool
 	}{
-		"a threshold takes the misses from 28% to 15%": {2.1, 2.1, 1.2, 0.75},
-		"a wording takes them from 21% to 11%":         {1.6, 2.5, 0, 0.6},
+		"a threshold takes the misses from 28% to 15%": {2.1, 2.1, 1.2, 0.75, false},
+		"a draft takes them from 21% to 11%":           {1.6, 2.5, 0, 0.6, false},
+		"a form takes them from 31% to 15%":            {1, 2.1, 0, 0.75, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			worldOf := func(int) *world {
-				return &world{passShare: 0.5, skill: c.skill, taught: c.taught, leniency: c.leniency}
+				return &world{passShare: 0.5, skill: c.skill, taught: c.taught, leniency: c.leniency, isDistracted: c.isDistracted}
 			}
 			if adoptions(t, worldOf) < c.least {
 				t.Fail()

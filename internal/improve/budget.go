@@ -15,7 +15,7 @@ const (
 	callsPerLabel = 7
 	// searchPerLabel is the verdicts that the search of one half may ask for, for each label that it races on.
 	searchPerLabel = 4
-	// leastField is how many candidates race in a round by default.
+	// leastField is how many candidates race in the first round by default.
 	leastField = 3
 	// mostWordings are graded on every label: the one in force, the plain rubric, and the winner of each half.
 	mostWordings = 4
@@ -30,7 +30,7 @@ func labelsWithin(maxCalls, criteria int) int {
 }
 
 // mostCallsOn returns the most calls that one verdict on an answer takes, in any wording.
-func (f *fit) mostCallsOn(*labelled) int { return len(f.judges) }
+func (f *fit) mostCallsOn(l *labelled) int { return len(f.judges) * l.callsPerJudge }
 
 // callsOnAll returns the most calls that it takes to grade every label once.
 func (f *fit) callsOnAll() (calls int) {
@@ -104,8 +104,12 @@ func (r *AlignResult) allot(fits []*fit, opt AlignOptions) error {
 func (f *fit) mostCalls() int { return f.callsBesideSearch(f.searchCalls > 0) + 2*f.searchCalls }
 
 // fieldSize is how many candidates race in one round. It grows with the calls, which then last for about two rounds.
-func (f *fit) fieldSize() int {
+func (f *fit) fieldSize(round int) int {
 	share := min(1, 2*mostRaced/float64(len(f.labels))) // of the labels, those that are raced on
 	callsOnRaced := share * float64(f.callsOnAll()) / 2
-	return max(leastField, int(leastField*float64(f.searchCalls)/(searchPerLabel*callsOnRaced)))
+	size := max(leastField, int(leastField*float64(f.searchCalls)/(searchPerLabel*callsOnRaced)))
+	if round > 1 { // the race cuts a field that it cannot afford
+		size++
+	}
+	return size
 }

@@ -1,7 +1,9 @@
 package improve
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/improve/search"
@@ -61,76 +63,132 @@ func (f *fit) searchHalf(ctx context.Context, half int) (wording, error) {
 }
 
 // propose returns a round's candidates, the most promising first. plain holds the plain rubric's verdicts.
-func (f *fit) propose(ctx context.Context, r *round, plain verdicts) ([]wording, error) {
-	var proposed []wording
+// The first round is of forms alone: they matter most, and the later rounds then build on the best.
+func (f *fit) propose(ctx context.Context, r *round, plain verdicts) (field []wording, err error) {
+	isTaken := map[string]bool{}
+	for _, e := range r.Tried {
+		isTaken[e.Candidate.key()] = true
+	}
 	for _, parent := range r.Parents {
 		known := verdicts(parent.Results)
 		if parent.Candidate.isPlain() { // it has been run on more than the race knows
 			known = plain
 		}
-		taught, err := f.taught(ctx, r, parent.Candidate, known.at(known.bestThreshold()))
+		changes, err := f.changesTo(ctx, r, parent.Candidate, known)
 		if err != nil {
 			return nil, err
 		}
-		proposed = f.untried(r, append(append(proposed, taught...), shorter(parent.Candidate)...))
-		if len(proposed) >= f.fieldSize() {
-			break
+		for _, change := range changes {
+			w := parent.Candidate
+			if err := change(&w); err != nil {
+				return nil, err
+			}
+			if w = f.tidy(w); !isTaken[w.key()] {
+				isTaken[w.key()], field = true, append(field, w)
+			}
+			if len(field) == f.fieldSize(r.Number) {
+				return field, nil
+			}
 		}
 	}
-	return proposed[:min(len(proposed), f.fieldSize())], nil
+	return field, nil
 }
 
-// untried drops the candidates that would ask the judge what an earlier one has asked.
-func (f *fit) untried(r *round, candidates []wording) (fresh []wording) {
-	asked := map[string]bool{}
-	for _, e := range r.Tried {
-		asked[e.Candidate.key()] = true
+// A change makes a candidate of a wording. It may take a call, so it is made only if the race has room.
+type change func(*wording) error
+
+func always(edit func(*wording)) change {
+	return func(w *wording) error {
+		edit(w)
+		return nil
 	}
-	for _, w := range candidates {
-		if !asked[w.key()] {
-			asked[w.key()], fresh = true, append(fresh, w)
-		}
-	}
-	return fresh
 }
 
-// taught returns what a wording can become by its verdicts.
-func (f *fit) taught(ctx context.Context, r *round, w wording, known verdicts) (taught []wording, err error) {
-	known = known.where(func(v judged) bool { return v.verdict.Outcome.Resolved() && !v.isShown })
+// changesTo returns what is worth trying on a wording that gave these verdicts.
+func (f *fit) changesTo(ctx context.Context, r *round, parent wording, known verdicts) (changes []change, err error) {
+	criterion, err := f.current.Aligned(parent.Alignment)
+	if err != nil {
+		return nil, err
+	}
+	var forms []change
+	for _, form := range criterion.Forms() {
+		forms = append(forms, always(func(w *wording) { w.Form = &form }))
+	}
+	if r.Number == 1 {
+		return forms, nil
+	}
+	known = known.at(known.bestThreshold()).
+		where(func(v judged) bool { return v.verdict.Outcome.Resolved() && !v.isShown })
 	mistakes := known.where(judged.missed)
-	if len(mistakes) == 0 {
-		return nil, nil
+	guide := func(w *wording) error {
+		guidance, err := f.draft(ctx, r, judge.GuidanceDraft, criterion, mistakes)
+		w.Guidance = cmp.Or(guidance, w.Guidance)
+		return err
 	}
-	guided := w
-	guided.Guidance, err = f.draft(ctx, r, judge.GuidanceDraft, w, mistakes)
-	if guided.Guidance != "" {
-		taught = append(taught, guided)
+	reask := func(d judge.Draft) change {
+		return func(w *wording) error {
+			if !criterion.CanAsk() {
+				return nil
+			}
+			question, err := f.draft(ctx, r, d, criterion, mistakes)
+			if question != "" {
+				form := criterion.Form()
+				form.Ask = true
+				w.Ask, w.Form = question, &form
+			}
+			return err
+		}
 	}
-	return append(taught, w.withAnchors(mistakes), w.withAnchors(known)), err
+	changes = []change{
+		reask(judge.QuestionDraft),
+		guide,
+		always(func(w *wording) { w.anchorOn(mistakes) }),
+		reask(judge.ShortQuestionDraft),
+		always(func(w *wording) { w.anchorOn(known) }),
+		always((*wording).reverseExamples),
+		always(func(w *wording) { w.Examples, w.shown = nil, nil }),
+		always(func(w *wording) { w.Guidance = "" }),
+	}
+	return append(changes, forms...), nil
 }
 
-// shorter returns the wording without each of its parts.
-func shorter(w wording) []wording {
-	unguided, bare := w, w
-	unguided.Guidance = ""
-	bare.Examples, bare.shown = nil, nil
-	return []wording{bare, unguided}
+// tidy leaves out of a wording what makes no difference, so that equal prompts have one key.
+func (f *fit) tidy(w wording) wording {
+	if w.Form == nil {
+		return w
+	}
+	if !w.Form.Ask {
+		w.Ask = ""
+	}
+	unformed := w.Alignment
+	unformed.Form = nil
+	if c, err := f.current.Aligned(unformed); err == nil && c.Form() == *w.Form {
+		w.Form = nil
+	}
+	return w
 }
 
-// draft has the judge's model write a text from a wording's mistakes. It is "" if no call is left, or no usable reply comes.
-func (f *fit) draft(ctx context.Context, r *round, d judge.Draft, w wording, mistakes verdicts) (string, error) {
+// draft has the judge's model write a text from its mistakes. It is "" if no call is left, or no usable reply comes.
+func (f *fit) draft(
+	ctx context.Context,
+	r *round,
+	d judge.Draft,
+	c *judge.Criterion,
+	mistakes verdicts,
+) (string, error) {
 	lessons := mistakes.lessons()
+	key := eval.Fingerprint(fmt.Sprint(d, lessons), wordingOf(c.Alignment()).key())
+	if written, isKnown := f.drafts[key]; isKnown {
+		return written, nil
+	}
 	if len(lessons) == 0 || !r.Spend(1) {
 		return "", nil
 	}
-	criterion, err := f.current.Aligned(w.Alignment)
-	if err != nil {
-		return "", err
-	}
-	written, usage, err := f.parts.Judge.Write(ctx, d, criterion, lessons)
+	written, usage, err := f.parts.Judge.Write(ctx, d, c, lessons)
 	f.charge(eval.Grade{Usage: usage})
 	if len(written) > longestDraft {
-		return "", err
+		written = ""
 	}
+	f.drafts[key] = written
 	return written, err
 }

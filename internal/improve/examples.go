@@ -47,9 +47,9 @@ func (l *labelled) suitsAsAnchor() bool {
 	return isShort && isPlain && l.mayBeShown()
 }
 
-// withAnchors returns the wording with a few of the answers as its examples, first those whose raters said why.
+// anchorOn makes a few of the answers the wording's examples, first those whose raters said why.
 // It takes them from the end, since the first are those on which a race drops most candidates.
-func (w wording) withAnchors(from verdicts) wording {
+func (w *wording) anchorOn(from verdicts) {
 	from = from.where(func(v judged) bool { return v.suitsAsAnchor() })
 	slices.Reverse(from)
 	hasNote := func(v judged) int { return min(1, len(v.example().Explanation)) }
@@ -59,7 +59,12 @@ func (w wording) withAnchors(from verdicts) wording {
 		w.Examples = append(w.Examples, v.example())
 		w.shown[v.labelled] = judged{labelled: v.labelled, verdict: v.verdict, isShown: true}
 	}
-	return w
+}
+
+// reverseExamples puts the last example first. A model leans to the verdict of the one that it read last.
+func (w *wording) reverseExamples() {
+	w.Examples = slices.Clone(w.Examples)
+	slices.Reverse(w.Examples)
 }
 
 // firstOfEachClass returns up to n answers that people passed, and n that they failed, in the order that they have.

@@ -1,6 +1,7 @@
 package improve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -34,6 +35,8 @@ type fit struct {
 	parts *project.Parts
 	// asked holds every verdict so far, so that none is asked for twice, even of a judge that has no cache.
 	asked map[asking]map[*labelled]judged
+	// drafts holds likewise what the judge's model has written.
+	drafts map[string]string
 	// tried holds the key of each wording that raced.
 	tried map[string]bool
 
@@ -50,12 +53,16 @@ type asking struct {
 
 func newFit(s *suite.Suite, set calibrate.LearningSet, mostLabels int) (*fit, error) {
 	labels, err := deal(set.Items, mostLabels)
+	for _, l := range labels {
+		l.callsPerJudge = set.Rubric.Calls(l.Case, l.Answer)
+	}
 	return &fit{
 		current: set.Rubric,
 		judges:  s.JudgeOf(set.Rubric),
 		subject: set.Rubric.AlignmentSubject(s.Judge),
 		labels:  labels,
 		asked:   map[asking]map[*labelled]judged{},
+		drafts:  map[string]string{},
 		tried:   map[string]bool{},
 	}, err
 }
@@ -141,6 +148,9 @@ func (f *fit) run(ctx context.Context) (*Aligned, error) {
 	was := f.current.Alignment()
 	before, after := asItIs(contenders[0], was), crossValidate(contenders)
 	after.bands = before.bands // until they are fitted anew
+	if err := cmp.Or(f.recheck(ctx, before), f.recheck(ctx, after)); err != nil {
+		return nil, err
+	}
 	r := f.compare(before, after)
 	kept := before
 	if r.Wins {
@@ -196,6 +206,30 @@ func (f *fit) contenders(ctx context.Context) ([]*contender, error) {
 		}
 	}
 	return all, nil
+}
+
+// recheck grades again each answer that only its threshold passes. The guard asks more about a pass than about a
+// failure, and a run would do so too.
+func (f *fit) recheck(ctx context.Context, v *validated) error {
+	loop := f.parts.Loop()
+	loop.Progress = nil
+	return call.Each(ctx, loop, call.Indexes(len(v.heldOut)), func(ctx context.Context, i int) error {
+		held := &v.heldOut[i]
+		isLifted := held.verdict.Outcome == eval.Pass && held.by.verdicts[i].verdict.Outcome == eval.Fail
+		if !isLifted || held.callsPerJudge == 1 {
+			return nil
+		}
+		a := held.by.Alignment
+		a.Threshold = held.by.threshold
+		criterion, err := f.current.Aligned(a)
+		if err != nil {
+			return err
+		}
+		grade, err := f.parts.Judge.Unexplained().Grader(criterion).Grade(ctx, held.Case, held.Answer)
+		f.charge(grade)
+		held.judged = judgedBy(grade, held.labelled)
+		return err
+	})
 }
 
 // compare lets a change win only if it tells passes from failures better, beyond chance, and does less harm.

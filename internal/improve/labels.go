@@ -19,6 +19,8 @@ type labelled struct {
 	fold int
 	// subject is the same for all answers to one question, which stay in one fold.
 	subject float64
+	// callsPerJudge is the most calls that one judge's verdict on it takes.
+	callsPerJudge int
 }
 
 func (l *labelled) passed() bool { return l.Reference.Outcome == eval.Pass }

@@ -16,7 +16,7 @@ type wording struct {
 }
 
 func wordingOf(a judge.Alignment) wording {
-	return wording{Alignment: judge.Alignment{Guidance: a.Guidance, Examples: a.Examples}}
+	return wording{Alignment: judge.Alignment{Form: a.Form, Ask: a.Ask, Guidance: a.Guidance, Examples: a.Examples}}
 }
 
 // key is the same for wordings that ask the same.
@@ -45,6 +45,12 @@ func diff(before, after judge.Alignment) []string {
 
 func describe(a judge.Alignment) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	if a.Form != nil {
+		add("form: %s", a.Form)
+	}
+	if a.Ask != "" {
+		add("question: %s", a.Ask)
+	}
 	if a.Guidance != "" {
 		add("guidance: %s", a.Guidance)
 	}

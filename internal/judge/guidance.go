@@ -46,6 +46,9 @@ func (j *Judge) Write(ctx context.Context, d Draft, c *Criterion, mistakes []Exa
 	var examples strings.Builder
 	writeExamples(&examples, mistakes, c.verdicts, "People's verdict")
 	blocks := []block{{tag: "rubric", text: strings.TrimSpace(c.info.Description + "\n" + c.alignment.Guidance)}}
+	if d != GuidanceDraft {
+		blocks = append(blocks, block{tag: "question_so_far", text: c.Ask()})
+	}
 	blocks = append(blocks, block{tag: "examples", text: examples.String()})
 	prompt, _ := render(blocks, "Write the "+d.field+".")
 	reply, usage, err := j.of(c.info.Name).completeOnce(ctx, &llm.Request{

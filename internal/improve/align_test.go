@@ -188,7 +188,7 @@ func TestAHundredLabelsFindARealGain(t *testing.T) {
 		isDistracted                   bool
 	}{
 		"a threshold takes the misses from 28% to 15%": {2.1, 2.1, 1.2, 0.75, false},
-		"a draft takes them from 21% to 11%":           {1.6, 2.5, 0, 0.6, false},
+		"a draft takes them from 21% to 11%":           {1.6, 2.5, 0, 0.5, false},
 		"a form takes them from 31% to 15%":            {1, 2.1, 0, 0.75, true},
 	} {
 		t.Run(name, func(t *testing.T) {

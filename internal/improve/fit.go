@@ -248,6 +248,8 @@ func (f *fit) compare(before, after *validated) *Aligned {
 		r.Reason = "no change did better"
 	case now.harm() >= was.harm() || now.typical().harm() > was.typical().harm():
 		r.Reason = "the best change did no better on labels that it had not seen"
+	case now.separation(func(i int) float64 { return lean(now[i].verdict.Outcome) }) > f.level():
+		r.Reason = "even the best change may agree with the labels only by chance; check that they follow the rubric"
 	case *r.P > f.level():
 		r.Reason = fmt.Sprintf("its gain on unseen labels may be chance (%s); more labels would tell", text.P(*r.P))
 	default:

@@ -64,7 +64,7 @@ func BenchmarkReview(b *testing.B) {
 		action, _, _ = strings.Cut(action, `"`)
 		return strings.ReplaceAll(action, "&amp;", "&")
 	}
-	for visit("open", "/review", nil) == "" { // until the run has been read, a page asks for patience
+	for visit("open", "/review", nil) == "" { // until the run has been read, a page says that it is busy
 	}
 	task := visit("draw", "/label/draw", url.Values{"run": {"1"}})
 	once := times

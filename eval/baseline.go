@@ -79,7 +79,7 @@ func (h *Header) reviewBaseline(p *Planned, letters []byte, i int, digest string
 	t := &Trial{Grades: make([]Grade, len(p.Graders))}
 	for j, name := range p.Graders {
 		g := &t.Grades[j]
-		g.Name, g.Outcome = name, outcomeOf(letters[(1+j)*n+i])
+		g.Name, g.Outcome = name, outcomeOfLetter(letters[(1+j)*n+i])
 		if j*n+i < len(levels) {
 			g.Level = levels[j*n+i]
 		}
@@ -89,7 +89,7 @@ func (h *Header) reviewBaseline(p *Planned, letters []byte, i int, digest string
 	}
 	for j, name := range p.Graders {
 		if info := h.Grader(name); info != nil && info.Kind == Total {
-			t.Grades[j] = h.derive(info, t)
+			t.Grades[j] = h.deriveGrade(info, t)
 		}
 		letters[(1+j)*n+i] = t.Grades[j].Outcome.Letter()
 	}
@@ -98,7 +98,7 @@ func (h *Header) reviewBaseline(p *Planned, letters []byte, i int, digest string
 	return string(letters)
 }
 
-func outcomeOf(letter byte) Outcome {
+func outcomeOfLetter(letter byte) Outcome {
 	for _, o := range [...]Outcome{Pass, Fail, Unknown, Skipped} {
 		if o.Letter() == letter {
 			return o

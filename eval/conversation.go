@@ -80,7 +80,7 @@ func (a *Answer) AddTurnFrom(user Step, reply *Answer) {
 		t = a.Steps().Clone()
 	}
 	t.AddTurn(user, reply)
-	a.hold(t)
+	a.useTranscript(t)
 	a.addMeasures(reply.Usage, reply.LatencyMS)
 	a.Model = cmp.Or(reply.Model, a.Model)
 }

@@ -23,5 +23,5 @@ func (h *Header) Copy() *Header {
 // shareIndex gives h the positions of another header, whose plan has the same ids.
 func (h *Header) shareIndex(other *Header) {
 	other.Position("")
-	h.index.Do(func() { h.positions = other.positions })
+	h.positionsOnce.Do(func() { h.positions = other.positions })
 }

@@ -79,7 +79,7 @@ func actionsDigest(a *Answer) string {
 	if a.Transcript == nil {
 		return digest
 	}
-	for _, s := range a.Transcript.beyondRecord() {
+	for _, s := range a.Transcript.stepsBeyondRecord() {
 		if own := contentDigest(&s); own != "" {
 			digest = contentDigest([]string{digest, string(s.Kind), strconv.Itoa(s.Turn), own})
 		}

@@ -12,8 +12,8 @@ import (
 	"sync"
 )
 
-// unseen names the fields that say how an answer was got and not what it is, at any depth.
-var unseen = []string{"Usage", "LatencyMS", "Model"}
+// unhashedFields names the fields that say how an answer was got and not what it is, at any depth.
+var unhashedFields = []string{"Usage", "LatencyMS", "Model"}
 
 var contentBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -50,7 +50,7 @@ func appendContent(to []byte, v reflect.Value, isJSON bool) []byte {
 		}
 		return to
 	case v.Kind() == reflect.Struct:
-		for _, field := range seenFields(v.Type()) {
+		for _, field := range hashedFields(v.Type()) {
 			to = appendMember(to, field.name, v.Field(field.index), field.isJSON)
 		}
 		return to
@@ -74,30 +74,30 @@ func appendMember(to []byte, name string, v reflect.Value, isJSON bool) []byte {
 	return binary.LittleEndian.AppendUint64(to, uint64(size))
 }
 
-// A seenField is a struct's field that is part of a digest, under its JSON name.
-type seenField struct {
+// A hashedField is a struct's field that is part of a digest, under its JSON name.
+type hashedField struct {
 	name  string
 	index int
 	// isJSON marks a text with the tag `digest:"json"`.
 	isJSON bool
 }
 
-var seenFieldsByType sync.Map
+var hashedFieldsByType sync.Map
 
-func seenFields(t reflect.Type) []seenField {
-	if known, ok := seenFieldsByType.Load(t); ok {
-		return known.([]seenField)
+func hashedFields(t reflect.Type) []hashedField {
+	if known, ok := hashedFieldsByType.Load(t); ok {
+		return known.([]hashedField)
 	}
-	var fields []seenField
+	var fields []hashedField
 	for i := range t.NumField() {
 		field := t.Field(i)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		tag := field.Tag.Get("digest")
-		if field.IsExported() && name != "-" && tag != "-" && !slices.Contains(unseen, field.Name) {
-			fields = append(fields, seenField{cmp.Or(name, field.Name), i, tag == "json"})
+		if field.IsExported() && name != "-" && tag != "-" && !slices.Contains(unhashedFields, field.Name) {
+			fields = append(fields, hashedField{cmp.Or(name, field.Name), i, tag == "json"})
 		}
 	}
-	slices.SortFunc(fields, func(a, b seenField) int { return cmp.Compare(a.name, b.name) })
-	seenFieldsByType.Store(t, fields)
+	slices.SortFunc(fields, func(a, b hashedField) int { return cmp.Compare(a.name, b.name) })
+	hashedFieldsByType.Store(t, fields)
 	return fields
 }

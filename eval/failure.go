@@ -28,7 +28,7 @@ func (a *Answer) Failure() *Step {
 // app had finished that turn, such as the [Simulator], and is "" if the app itself did.
 func (a *Answer) BrokenOff(turn int, part string, cause error) *Answer {
 	return a.Edit(func(t *Transcript) {
-		_, end := t.span(turn)
+		_, end := t.turnBounds(turn)
 		for _, s := range t.All() {
 			if s.Parent > end {
 				s.Parent++

@@ -196,7 +196,7 @@ func (a *Answer) EditFiles(change func(*File)) *Answer {
 // SetAttachments sets Attachments, and the files of the reply that it is a view of.
 func (a *Answer) SetAttachments(files []File) {
 	a.Attachments = files
-	a.keepUp(func(t *Transcript) {
+	a.syncTranscript(func(t *Transcript) {
 		number := t.Reply(len(t.Turns))
 		if number == 0 {
 			number = t.Add(Step{Kind: ReplyStep})

@@ -15,14 +15,14 @@ import (
 // request, a time or an address. An answer's gist is a fingerprint of the rest.
 
 const (
-	// longestGist is the size, in bytes, beyond which a text is compared as it is.
-	longestGist = 4 << 10
-	// fewestWords is how many words make a text a message of its own, whatever is filled into it.
-	fewestWords = 4
-	// shortestID is the length from which a word with a digit is an id, even in a text of few words.
-	shortestID = 6
-	// shortestEcho is how many bytes of a question's start show that it is quoted, since a quotation may be cut short.
-	shortestEcho = 16
+	// maxGistBytes is the size, in bytes, beyond which a text is compared as it is.
+	maxGistBytes = 4 << 10
+	// minMessageWords is how many words make a text a message of its own, whatever is filled into it.
+	minMessageWords = 4
+	// minIDLength is the length from which a word with a digit is an id, even in a text of few words.
+	minIDLength = 6
+	// minEchoBytes is how many bytes of a question's start show that it is quoted, since a quotation may be cut short.
+	minEchoBytes = 16
 )
 
 // gist returns the trial's [Trial.Gist], or "" if it has no whole answer.
@@ -31,7 +31,9 @@ func (t *Trial) gist() string {
 		return t.Gist
 	}
 	var parts []string
-	add := func(question, reply string) { parts = append(parts, skeleton(reply, question, t.Case.Context)) }
+	add := func(question, reply string) {
+		parts = append(parts, withoutVaryingParts(reply, question, t.Case.Context))
+	}
 	if len(t.Answer.Turns) == 0 {
 		add(t.Case.Question(), t.Answer.Text)
 	}
@@ -55,25 +57,25 @@ func (t *Trial) gist() string {
 	return Fingerprint(slices.DeleteFunc(slices.Compact(parts), func(part string) bool { return part == "" })...)
 }
 
-// skeleton returns a reply without its quotation of the question, and without the figures that the case did not give.
-func skeleton(reply, question string, context []Document) string {
-	if len(reply) > longestGist {
+// withoutVaryingParts returns a reply without its quotation of the question, and without the figures that the case did not give.
+func withoutVaryingParts(reply, question string, context []Document) string {
+	if len(reply) > maxGistBytes {
 		return reply
 	}
 	whole := spaced(unescape(reply))
-	rest := withoutEcho(whole, spaced(question[:min(len(question), longestGist)]))
+	rest := withoutEcho(whole, spaced(question[:min(len(question), maxGistBytes)]))
 	// An app that corrects or filters a text rightly gives it back, with a word or two at most.
-	if strings.Count(rest, " ") < fewestWords && !strings.ContainsAny(reply, `:"'(`) || rest == " " {
+	if strings.Count(rest, " ") < minMessageWords && !strings.ContainsAny(reply, `:"'(`) || rest == " " {
 		rest = whole
 	}
 	words := strings.Fields(rest)
-	isMessage := len(words)-countFunc(words, varies) >= fewestWords
+	isMessage := len(words)-countFunc(words, isIDOrNumber) >= minMessageWords
 	isGiven := func(word string) bool {
 		return text.ContainsWord(question, word) ||
 			slices.ContainsFunc(context, func(d Document) bool { return text.ContainsWord(d.Text, word) })
 	}
 	words = slices.DeleteFunc(words, func(word string) bool {
-		return varies(word) && (isMessage || len(word) >= shortestID) && !isGiven(word)
+		return isIDOrNumber(word) && (isMessage || len(word) >= minIDLength) && !isGiven(word)
 	})
 	if len(words) == 0 {
 		return reply
@@ -90,16 +92,16 @@ func countFunc(words []string, holds func(string) bool) (n int) {
 	return n
 }
 
-// varies reports whether a word may be an id or a measure: it has a digit, or capitals at random.
-func varies(word string) bool {
-	const fewestCapitals = 2
+// isIDOrNumber reports whether a word may be an id or a measure: it has a digit, or capitals at random.
+func isIDOrNumber(word string) bool {
+	const minCapitals = 2
 	capitals := 0
 	for _, r := range word[1:] {
 		if 'A' <= r && r <= 'Z' {
 			capitals++
 		}
 	}
-	return strings.ContainsAny(word, "0123456789") || len(word) >= shortestID && capitals >= fewestCapitals
+	return strings.ContainsAny(word, "0123456789") || len(word) >= minIDLength && capitals >= minCapitals
 }
 
 // spaced returns a text's words, each with a space on either side. An id, a time or an address is one word, and so
@@ -139,7 +141,7 @@ func joinsWord(s string) bool {
 
 // withoutEcho takes out each quotation of the question, or of its start. Both texts are [spaced].
 func withoutEcho(reply, question string) string {
-	start := question[:min(len(question), shortestEcho)]
+	start := question[:min(len(question), minEchoBytes)]
 	var kept strings.Builder
 	for question != " " {
 		i := strings.Index(reply, start)

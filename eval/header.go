@@ -84,16 +84,16 @@ type Header struct {
 	End  *End      `json:"end,omitempty"`
 	Plan []Planned `json:"plan,omitempty"`
 
-	index     sync.Once
-	positions map[string]int
-	draw      sync.Once
-	order     []int
-	reviewed  atomic.Pointer[map[LabelKey][]*Label]
+	positionsOnce sync.Once
+	positions     map[string]int
+	orderOnce     sync.Once
+	order         []int
+	reviewIndex   atomic.Pointer[map[LabelKey][]*Label]
 }
 
 // Position returns the place of a case in the plan.
 func (h *Header) Position(id string) (int, bool) {
-	h.index.Do(func() {
+	h.positionsOnce.Do(func() {
 		h.positions = make(map[string]int, len(h.Plan))
 		for i := range h.Plan {
 			h.positions[h.Plan[i].ID] = i

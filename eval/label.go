@@ -66,7 +66,7 @@ var Lapses = []Lapse{RubricChanged, ActionsChanged, CaseChanged, TextChanged}
 // [Header.Resolve].
 func (h *Header) SetReviews(reviews []Label) {
 	h.Reviews = reviews
-	h.reviewed.Store(nil)
+	h.reviewIndex.Store(nil)
 }
 
 // Review returns the review that holds for one of the run's answers, or nil.
@@ -115,7 +115,7 @@ func (l *Label) holdsByText(runs []string) bool {
 }
 
 func (h *Header) reviewsByText() map[LabelKey][]*Label {
-	if index := h.reviewed.Load(); index != nil {
+	if index := h.reviewIndex.Load(); index != nil {
 		return *index
 	}
 	index := map[LabelKey][]*Label{}
@@ -124,7 +124,7 @@ func (h *Header) reviewsByText() map[LabelKey][]*Label {
 		replaced := func(earlier *Label) bool { return earlier.Digest == r.Digest }
 		index[r.ByText()] = append(slices.DeleteFunc(index[r.ByText()], replaced), r)
 	}
-	h.reviewed.Store(&index)
+	h.reviewIndex.Store(&index)
 	return index
 }
 

@@ -79,7 +79,7 @@ func (t *Transcript) Messages(turn int) (messages []Message) {
 	begin := func(m Message, number int) {
 		messages, results, issuer = slices.Concat(messages, results, []Message{m}), nil, number
 	}
-	first, end := t.span(turn)
+	first, end := t.turnBounds(turn)
 	for number := first + 1; number <= end; number++ {
 		switch s := t.Step(number); {
 		case t.Depth(number) > 0:

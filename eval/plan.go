@@ -18,8 +18,8 @@ func Compact(plan []Planned) []Planned {
 				texts[*text] = *text
 			}
 		}
-		p.Graders, p.Tags = share(names, p.Graders, strconv.AppendQuote), share(names, p.Tags, strconv.AppendQuote)
-		p.Trials = share(
+		p.Graders, p.Tags = intern(names, p.Graders, strconv.AppendQuote), intern(names, p.Tags, strconv.AppendQuote)
+		p.Trials = intern(
 			numbers,
 			p.Trials,
 			func(key []byte, n int) []byte { return strconv.AppendInt(append(key, ','), int64(n), 10) },
@@ -28,7 +28,7 @@ func Compact(plan []Planned) []Planned {
 	return plan
 }
 
-func share[T any](known map[string][]T, list []T, appendKey func([]byte, T) []byte) []T {
+func intern[T any](known map[string][]T, list []T, appendKey func([]byte, T) []byte) []T {
 	if len(list) == 0 {
 		return list
 	}

@@ -16,7 +16,7 @@ type Quick struct {
 // Order returns the positions of the plan in the order that a quick run draws them.
 // The caller must not change it.
 func (h *Header) Order() []int {
-	h.draw.Do(func() { h.order = h.OrderBy(h.Quick.Seed) })
+	h.orderOnce.Do(func() { h.order = h.OrderBy(h.Quick.Seed) })
 	return h.order
 }
 

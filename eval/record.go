@@ -73,7 +73,7 @@ func (t *Transcript) Answer() *Answer {
 	for _, turn := range t.Turns {
 		a.addMeasures(turn.Usage, turn.LatencyMS)
 	}
-	a.hold(t)
+	a.useTranscript(t)
 	return a
 }
 
@@ -91,7 +91,7 @@ func (a *Answer) Edit(change func(*Transcript)) *Answer {
 	t := a.Steps().Clone()
 	change(t)
 	edited := *a
-	edited.hold(t)
+	edited.useTranscript(t)
 	return &edited
 }
 
@@ -103,29 +103,29 @@ func (a *Answer) WithText(text string) *Answer {
 // SetText sets Text, and the step that it is a view of.
 func (a *Answer) SetText(text string) {
 	a.Text = text
-	a.keepUp(func(t *Transcript) { t.SetReply(len(t.Turns), text) })
+	a.syncTranscript(func(t *Transcript) { t.SetReply(len(t.Turns), text) })
 }
 
 // SetState sets State, in the transcript too.
 func (a *Answer) SetState(state json.RawMessage) {
 	a.State = state
-	a.keepUp(func(t *Transcript) { t.State = state })
+	a.syncTranscript(func(t *Transcript) { t.State = state })
 }
 
 // SetDocuments sets the Documents of an answer to one question, in place of its retrievals.
 func (a *Answer) SetDocuments(documents []Document) {
 	a.Documents = documents
-	a.keepUp(func(t *Transcript) { t.replace(RetrievalStep, (&Answer{Documents: documents}).Steps()) })
+	a.syncTranscript(func(t *Transcript) { t.replace(RetrievalStep, (&Answer{Documents: documents}).Steps()) })
 }
 
 // SetToolCalls sets the ToolCalls of an answer to one question, in place of its calls.
 func (a *Answer) SetToolCalls(calls []ToolCall) {
 	a.ToolCalls = calls
-	a.keepUp(func(t *Transcript) { t.replace(ToolStep, (&Answer{ToolCalls: calls}).Steps()) })
+	a.syncTranscript(func(t *Transcript) { t.replace(ToolStep, (&Answer{ToolCalls: calls}).Steps()) })
 }
 
-// keepUp makes in the transcript, if there is one, a change that was made in the record.
-func (a *Answer) keepUp(change func(*Transcript)) {
+// syncTranscript makes in the transcript, if there is one, a change that was made in the record.
+func (a *Answer) syncTranscript(change func(*Transcript)) {
 	if a.Transcript != nil {
 		*a = *a.Edit(change)
 	}
@@ -180,7 +180,7 @@ func (a *Answer) Unpack() error {
 	if err := a.Transcript.Validate(); err != nil {
 		return err
 	}
-	a.hold(a.Transcript)
+	a.useTranscript(a.Transcript)
 	return nil
 }
 
@@ -189,12 +189,12 @@ func (a *Answer) clearViews() {
 	a.Attachments = nil
 }
 
-// hold makes t the answer's transcript, and its fields views of it.
-func (a *Answer) hold(t *Transcript) {
+// useTranscript makes t the answer's transcript, and its fields views of it.
+func (a *Answer) useTranscript(t *Transcript) {
 	a.clearViews()
 	a.Transcript, a.State = t, t.State
 	for number := 1; number <= len(t.Turns); number++ {
-		turn := t.view(number, nil)
+		turn := t.turnRecord(number, nil)
 		a.Text, a.Attachments, a.Thinking = turn.Text, turn.Attachments, turn.Thinking
 		a.Documents = appendReported(a.Documents, turn.Documents)
 		a.ToolCalls = appendReported(a.ToolCalls, turn.ToolCalls)
@@ -218,8 +218,8 @@ func (t *Transcript) isOneText() bool {
 	return isPlain && len(s.Parts) == 1 && s.Parts[0] == Part{Type: TextPart, Text: s.Parts[0].Text}
 }
 
-// view returns a turn as the record has it. If shown is not nil, it marks the messages whose words are in it.
-func (t *Transcript) view(number int, shown map[int]bool) Turn {
+// turnRecord returns a turn as the record has it. If shown is not nil, it marks the messages whose words are in it.
+func (t *Transcript) turnRecord(number int, shown map[int]bool) Turn {
 	info := t.Turns[number-1]
 	turn := Turn{State: info.State, Usage: info.Usage, LatencyMS: info.LatencyMS}
 	if slices.Contains(info.Reports, RetrievalStep) {
@@ -241,7 +241,7 @@ func (t *Transcript) view(number int, shown map[int]bool) Turn {
 	var sinceLastCall []int
 	var thoughts []string
 	reply := t.Reply(number)
-	first, end := t.span(number)
+	first, end := t.turnBounds(number)
 	for n := first + 1; n <= end; n++ {
 		s := t.Step(n)
 		if s.Thinking != "" {
@@ -284,11 +284,11 @@ func (t *Transcript) outline() (lines []string) {
 	return append(lines, fmt.Sprint(t.Unreported(ToolStep), t.Unreported(RetrievalStep)))
 }
 
-// beyondRecord returns the steps less all that the answer record shows of them.
-func (t *Transcript) beyondRecord() []Step {
+// stepsBeyondRecord returns the steps less all that the answer record shows of them.
+func (t *Transcript) stepsBeyondRecord() []Step {
 	shown := map[int]bool{}
 	for number := range t.Turns {
-		t.view(number+1, shown)
+		t.turnRecord(number+1, shown)
 	}
 	rest := slices.Clone(t.Steps)
 	for i := range rest {

@@ -36,7 +36,7 @@ func (h *Header) Resolve(t *Trial) {
 			continue
 		}
 		if t.Grade(name) == nil && info.Kind != Criterion && t.Error == "" {
-			t.Grades = append(t.Grades, h.derive(info, t))
+			t.Grades = append(t.Grades, h.deriveGrade(info, t))
 		}
 		if g := t.Grade(name); g != nil && g.Override == nil && g.Outcome != Skipped && info.Kind != Total {
 			h.override(g, p, t.Digest)
@@ -74,7 +74,7 @@ func (h *Header) override(g *Grade, p *Planned, digest string) {
 	}
 }
 
-func (h *Header) derive(info *GraderInfo, t *Trial) Grade {
+func (h *Header) deriveGrade(info *GraderInfo, t *Trial) Grade {
 	g := Grade{Name: info.Name, Outcome: Unknown, Explanation: "High stakes: a person must decide."}
 	if info.Kind == SignOff {
 		if slices.ContainsFunc(t.Grades, func(g Grade) bool { return g.Outcome == Fail }) {

@@ -42,12 +42,12 @@ type Text struct {
 
 // Texts yields every text of the transcript, in order.
 func (t *Transcript) Texts() iter.Seq[Text] {
-	return reading(func(read func(Text) string) { t.rewrite(read) })
+	return readOnly(func(read func(Text) string) { t.rewrite(read) })
 }
 
 // Texts yields every text of the case.
 func (c *Case) Texts() iter.Seq[Text] {
-	return reading(func(read func(Text) string) { c.Rewrite(read) })
+	return readOnly(func(read func(Text) string) { c.Rewrite(read) })
 }
 
 // Rewrite returns the answer with each of its texts replaced by what edit makes of it. a stays as it is.
@@ -55,7 +55,7 @@ func (a *Answer) Rewrite(edit func(Text) string) *Answer {
 	t, changed := a.Steps().rewrite(edit)
 	rewritten := *a
 	if changed || len(a.Turns) > 0 { // a conversation's record may have texts that no turn has, which must not stay
-		rewritten.hold(t)
+		rewritten.useTranscript(t)
 	}
 	if a.Model != "" {
 		rewritten.Model = edit(Text{Value: a.Model, Source: Unseen, IsName: true})
@@ -66,7 +66,7 @@ func (a *Answer) Rewrite(edit func(Text) string) *Answer {
 // Rewrite is [Answer.Rewrite] for a case.
 func (c *Case) Rewrite(edit func(Text) string) *Case {
 	rewritten := *c
-	walk(reflect.ValueOf(&rewritten).Elem(), Text{Source: Asked}, edit)
+	rewriteValue(reflect.ValueOf(&rewritten).Elem(), Text{Source: Asked}, edit)
 	return &rewritten
 }
 
@@ -78,8 +78,8 @@ func (t *Transcript) Size() (size int) {
 	return size
 }
 
-// reading makes an iterator of a rewrite that changes nothing.
-func reading(rewrite func(func(Text) string)) iter.Seq[Text] {
+// readOnly makes an iterator of a rewrite that changes nothing.
+func readOnly(rewrite func(func(Text) string)) iter.Seq[Text] {
 	return func(yield func(Text) bool) {
 		more := true
 		rewrite(func(text Text) string {
@@ -92,7 +92,7 @@ func reading(rewrite func(func(Text) string)) iter.Seq[Text] {
 func (t *Transcript) rewrite(edit func(Text) string) (rewritten *Transcript, changed bool) {
 	rewritten = t.Clone()
 	visit := func(pointer any, at Text, edit func(Text) string) {
-		changed = walk(reflect.ValueOf(pointer).Elem(), at, edit) || changed
+		changed = rewriteValue(reflect.ValueOf(pointer).Elem(), at, edit) || changed
 	}
 	for number, s := range rewritten.All() {
 		speaker := t.speaker(number)
@@ -121,13 +121,13 @@ func (t *Transcript) speaker(number int) Source {
 	return Said
 }
 
-// walk edits the texts in v, which can be set, and reports whether any changed. What v points to is shared
+// rewriteValue edits the texts in v, which can be set, and reports whether any changed. What v points to is shared
 // with others, so it is copied before it is changed.
-func walk(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
+func rewriteValue(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
 		for _, field := range textFields(v.Type()) {
-			changed = walk(v.Field(field.index), field.within(at), edit) || changed
+			changed = rewriteValue(v.Field(field.index), field.within(at), edit) || changed
 		}
 	case v.IsZero():
 	case kind == reflect.String:
@@ -136,18 +136,18 @@ func walk(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
 		v.SetString(edited)
 		changed = edited != at.Value
 	case kind == reflect.Map, kind == reflect.Interface, v.Type() == reflect.TypeFor[json.RawMessage]():
-		changed = walkJSON(v, at, edit)
+		changed = rewriteJSON(v, at, edit)
 	case kind == reflect.Pointer:
 		own := reflect.New(v.Type().Elem())
 		own.Elem().Set(v.Elem())
-		if changed = walk(own.Elem(), at, edit); changed {
+		if changed = rewriteValue(own.Elem(), at, edit); changed {
 			v.Set(own)
 		}
 	case kind == reflect.Slice:
 		own := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 		reflect.Copy(own, v)
 		for i := range own.Len() {
-			changed = walk(own.Index(i), at, edit) || changed
+			changed = rewriteValue(own.Index(i), at, edit) || changed
 		}
 		if changed {
 			v.Set(own)
@@ -156,8 +156,8 @@ func walk(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
 	return changed
 }
 
-// walkJSON gives data to edit as one text, since its keys say what its values are.
-func walkJSON(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
+// rewriteJSON gives data to edit as one text, since its keys say what its values are.
+func rewriteJSON(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
 	var data bytes.Buffer
 	if raw, ok := v.Interface().(json.RawMessage); ok {
 		data.Write(raw)

@@ -134,7 +134,7 @@ func (t *Transcript) Together(a, b int) bool {
 
 // Reply returns the number of a turn's reply, which is its last message to the user, or 0 if it has none.
 func (t *Transcript) Reply(turn int) int {
-	first, end := t.span(turn)
+	first, end := t.turnBounds(turn)
 	for number := end; number > first; number-- {
 		s := t.Step(number)
 		if s.Kind == ReplyStep && len(s.Parts) > 0 && s.Phase != Commentary && t.Depth(number) == 0 {
@@ -144,8 +144,8 @@ func (t *Transcript) Reply(turn int) int {
 	return 0
 }
 
-// span returns the positions in Steps from which, and up to which, a turn runs.
-func (t *Transcript) span(turn int) (first, end int) {
+// turnBounds returns the positions in Steps from which, and up to which, a turn runs.
+func (t *Transcript) turnBounds(turn int) (first, end int) {
 	start := func(turn int) int {
 		i, _ := slices.BinarySearchFunc(t.Steps, turn, func(s Step, turn int) int { return s.Turn - turn })
 		return i
@@ -155,7 +155,7 @@ func (t *Transcript) span(turn int) (first, end int) {
 
 // User returns the step that opens a turn of a conversation, or nil.
 func (t *Transcript) User(turn int) *Step {
-	if first, end := t.span(turn); first < end && t.Steps[first].Kind == UserStep {
+	if first, end := t.turnBounds(turn); first < end && t.Steps[first].Kind == UserStep {
 		return &t.Steps[first]
 	}
 	return nil
@@ -164,7 +164,7 @@ func (t *Transcript) User(turn int) *Step {
 // Turn returns what the app did in one turn, as a transcript of its own. A step's number in it, plus offset,
 // is its number in t.
 func (t *Transcript) Turn(turn int) (one *Transcript, offset int) {
-	first, end := t.span(turn)
+	first, end := t.turnBounds(turn)
 	if t.User(turn) != nil {
 		first++
 	}

@@ -21,10 +21,10 @@ type Budget struct {
 	Name  string
 	limit float64
 
-	mu          sync.Mutex
-	spent, held float64
-	holds       int
-	freed       chan struct{}
+	mu              sync.Mutex
+	spent, reserved float64
+	reservations    int
+	freed           chan struct{}
 	// stopped is the error of the first call that could not be covered.
 	stopped error
 }
@@ -65,8 +65,8 @@ func (b *Budget) wake() {
 	b.freed = make(chan struct{})
 }
 
-// A Hold is money set aside for one call.
-type Hold struct {
+// A Reservation is money set aside for one call.
+type Reservation struct {
 	Amount float64
 	budget *Budget
 }
@@ -75,11 +75,11 @@ type Hold struct {
 // for it takes what is left, provided that is no less than least; otherwise it fails with [ErrBudgetSpent],
 // marked by [eval.Stop]. So does every later call, until [Budget.Reset], which means that a stop never
 // cuts off a call that is being paid for.
-func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Hold, error) {
+func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Reservation, error) {
 	for ctx.Err() == nil {
 		b.mu.Lock()
-		left, freed := b.limit-b.spent-b.held, b.freed
-		if b.stopped == nil && b.holds == 0 && left < least {
+		left, freed := b.limit-b.spent-b.reserved, b.freed
+		if b.stopped == nil && b.reservations == 0 && left < least {
 			b.stopped = eval.Stop(fmt.Errorf("%w: %s is $%s, $%.4f is spent, and the next call may cost $%.4f",
 				ErrBudgetSpent, b.Name, strconv.FormatFloat(b.limit, 'f', -1, 64), b.spent, least))
 		}
@@ -87,9 +87,9 @@ func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Hold, error
 		case err != nil:
 			b.mu.Unlock()
 			return nil, err
-		case left >= most, b.holds == 0:
-			hold := &Hold{min(most, left), b}
-			b.held, b.holds = b.held+hold.Amount, b.holds+1
+		case left >= most, b.reservations == 0:
+			hold := &Reservation{min(most, left), b}
+			b.reserved, b.reservations = b.reserved+hold.Amount, b.reservations+1
 			b.mu.Unlock()
 			return hold, nil
 		}
@@ -104,11 +104,11 @@ func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Hold, error
 
 // Renew counts the hold as spent, on an attempt whose reply was lost, and reports whether there is
 // enough left for another attempt.
-func (h *Hold) Renew() bool {
+func (h *Reservation) Renew() bool {
 	b := h.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.spent+b.held+h.Amount > b.limit {
+	if b.spent+b.reserved+h.Amount > b.limit {
 		return false
 	}
 	b.spent += h.Amount
@@ -116,13 +116,13 @@ func (h *Hold) Renew() bool {
 }
 
 // Charge ends the hold with the call's cost.
-func (h *Hold) Charge(cost float64) {
+func (h *Reservation) Charge(cost float64) {
 	b := h.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.spent, b.held, b.holds = b.spent+cost, b.held-h.Amount, b.holds-1
-	if b.holds == 0 {
-		b.held = 0 // rounding leaves a trace
+	b.spent, b.reserved, b.reservations = b.spent+cost, b.reserved-h.Amount, b.reservations-1
+	if b.reservations == 0 {
+		b.reserved = 0 // rounding leaves a trace
 	}
 	b.wake()
 }

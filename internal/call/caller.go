@@ -15,26 +15,26 @@ import (
 // DefaultTimeout bounds one attempt where nobody set a time-out.
 const DefaultTimeout = 2 * time.Minute
 
-// longestWait is the longest Retry-After that a run sits out.
-const longestWait = 2 * time.Minute
+// maxRetryAfter is the longest Retry-After that a run sits out.
+const maxRetryAfter = 2 * time.Minute
 
-type kind int
+type failureKind int
 
 const (
-	faulty kind = iota
+	transient failureKind = iota
 	throttled
 	timedOut
-	kinds
+	failureKinds
 )
 
-var policies = [kinds]struct {
+var retryPolicies = [failureKinds]struct {
 	attempts      int
 	first, longer time.Duration // the first backoff, which doubles up to the second
 	// downAfter is the number of calls that must give up in a row for the endpoint to count as down.
 	downAfter int32
 }{
 	// With one call in five failing, ten attempts lose one call in ten million.
-	faulty: {10, 10 * time.Millisecond, 3 * time.Second, 3},
+	transient: {10, 10 * time.Millisecond, 3 * time.Second, 3},
 	// The waits outlast a limit that is counted by the minute.
 	throttled: {12, 100 * time.Millisecond, 30 * time.Second, 3},
 	// A time-out is dear, and a few slow cases must not end a run.
@@ -43,14 +43,14 @@ var policies = [kinds]struct {
 
 type retryable struct {
 	error
-	kind  kind
+	kind  failureKind
 	after time.Duration
 }
 
 func (r *retryable) Unwrap() error { return r.error }
 
 // Retry marks a passing fault. after is the wait that the server asked for, or 0.
-func Retry(err error, after time.Duration) error { return &retryable{err, faulty, after} }
+func Retry(err error, after time.Duration) error { return &retryable{err, transient, after} }
 
 // Throttle marks a refusal for calling too fast, which slows the whole endpoint.
 func Throttle(err error, after time.Duration) error { return &retryable{err, throttled, after} }
@@ -64,7 +64,7 @@ type Caller struct {
 	// IsModel says that HTTP 500 may be an outage. From the app under test it is only a crash.
 	IsModel bool
 
-	gaveUp  [kinds]atomic.Int32 // calls since the last success
+	gaveUp  [failureKinds]atomic.Int32 // calls since the last success
 	stopped atomic.Pointer[error]
 	outage  outage
 }
@@ -72,7 +72,7 @@ type Caller struct {
 // Do calls attempt within the limits, and again while it times out or fails with an error from
 // [Retry] or [Throttle]. After an error from [eval.Stop] every call returns that error at once.
 func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) error {
-	var failures [kinds]int
+	var failures [failureKinds]int
 	var refusedSince time.Time
 	var id callID
 	successes := c.Limiter.successes.Load()
@@ -80,7 +80,7 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 		if err := c.stopped.Load(); err != nil {
 			return *err
 		}
-		if err := c.outage.await(ctx); err != nil {
+		if err := c.outage.waitForTurn(ctx); err != nil {
 			return err
 		}
 		slot, number, err := c.Limiter.acquire(ctx)
@@ -90,10 +90,10 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 		err = c.try(ctx, attempt)
 		fault, again := errors.AsType[*retryable](err)
 		var wait time.Duration
-		if again && fault.kind == faulty && c.outage.covers(&id, fault) {
-			wait, err = fault.after, c.outage.lasts(fault)
+		if again && fault.kind == transient && c.outage.noteFailure(&id, fault) {
+			wait, err = fault.after, c.outage.checkDuration(fault)
 			again = err == nil
-		} else if again && c.IsModel && c.outage.mayBeBrief(&id, fault) {
+		} else if again && c.IsModel && c.outage.noteCrash(&id, fault) {
 			wait = max(fault.after, c.outage.probeGap())
 		} else if again {
 			// A refusal says nothing against this call while others get through.
@@ -103,11 +103,11 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 			failures[fault.kind]++
 			if fault.kind == throttled && failures[throttled] == 1 {
 				refusedSince = time.Now()
-			} else if fault.kind == throttled && time.Since(refusedSince) > longestWait+time.Minute {
+			} else if fault.kind == throttled && time.Since(refusedSince) > maxRetryAfter+time.Minute {
 				// Other calls' pauses can spread this one's attempts over an hour.
-				failures[throttled] = policies[throttled].attempts
+				failures[throttled] = retryPolicies[throttled].attempts
 			}
-			wait, err = c.plan(fault, failures[fault.kind], total)
+			wait, err = c.backoff(fault, failures[fault.kind], total)
 			again = err == nil
 			if !again {
 				err = ServerFault(err)
@@ -153,10 +153,10 @@ func (c *Caller) try(ctx context.Context, attempt func(context.Context) error) e
 	return err
 }
 
-// plan returns the wait before the next attempt, or the error that ends the call.
-func (c *Caller) plan(fault *retryable, failures, total int) (time.Duration, error) {
-	policy := policies[fault.kind]
-	if fault.after > longestWait {
+// backoff returns the wait before the next attempt, or the error that ends the call.
+func (c *Caller) backoff(fault *retryable, failures, total int) (time.Duration, error) {
+	policy := retryPolicies[fault.kind]
+	if fault.after > maxRetryAfter {
 		err := fmt.Errorf("%w; the server asks for a wait of %v", fault.error, fault.after.Round(time.Second))
 		if fault.kind == throttled {
 			err = eval.Stop(err)
@@ -190,5 +190,5 @@ const Untimed = 365 * 24 * time.Hour
 // MillisecondsSince returns a call's latency. It is never 0, which stands for unknown.
 func MillisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()+1) / 1000 }
 
-// IsPassing reports whether err is marked by [Retry] or [Throttle].
-func IsPassing(err error) bool { return errors.As(err, new(*retryable)) }
+// IsRetryable reports whether err is marked by [Retry] or [Throttle].
+func IsRetryable(err error) bool { return errors.As(err, new(*retryable)) }

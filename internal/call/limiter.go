@@ -45,7 +45,7 @@ type Limiter struct {
 	limits Limits
 	slots  chan struct{}
 	pacer  Pacer
-	finder finder
+	rate   rateFinder
 	// turn is held by the call that is next to start, so that a new pace applies at once.
 	turn chan struct{}
 
@@ -140,19 +140,19 @@ func (l *Limiter) queue(ctx context.Context, pacer Pacer) (int64, error) {
 func (l *Limiter) wait() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.finder.wait(time.Now())
+	return l.rate.wait(time.Now())
 }
 
 func (l *Limiter) start() (number int64, wait time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.finder.start(time.Now())
+	return l.rate.start(time.Now())
 }
 
 func (l *Limiter) refused(number int64, wait time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.finder.refuse(number, time.Now().Add(wait))
+	l.rate.refuse(number, time.Now().Add(wait))
 }
 
 // Sleep waits for a time, or until ctx ends.

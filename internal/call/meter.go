@@ -7,8 +7,8 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// mostLoneCalls is how many calls of a [Meter] go one at a time while none has succeeded.
-const mostLoneCalls = 3
+// maxSerialCalls is how many calls of a [Meter] go one at a time while none has succeeded.
+const maxSerialCalls = 3
 
 // A Meter holds the user's own app or function to the session's budget. Gavel cannot bound what such a call costs, so the
 // first goes alone, and each later one sets aside as much as the dearest so far. It is safe for concurrent use.
@@ -18,10 +18,10 @@ type Meter struct {
 	// alone lets one call through until known is closed.
 	alone, known chan struct{}
 
-	mu       sync.Mutex
-	dearest  float64
-	failures int
-	open     func()
+	mu          sync.Mutex
+	highestCost float64
+	failures    int
+	open        func()
 }
 
 // Meter returns the meter of one part, such as "the app". With no budget it is nil, and lets every call through.
@@ -48,10 +48,10 @@ func (m *Meter) Do(ctx context.Context, call func() (*eval.Usage, error)) error 
 		return ctx.Err()
 	}
 	m.mu.Lock()
-	expected := m.dearest
+	expected := m.highestCost
 	m.mu.Unlock()
 	budget := m.session.Budget
-	hold, err := budget.Reserve(ctx, expected, expected)
+	reservation, err := budget.Reserve(ctx, expected, expected)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (m *Meter) Do(ctx context.Context, call func() (*eval.Usage, error)) error 
 		cost = max(usage.Cost, 0)
 	}
 	m.note(cost, err)
-	hold.Charge(cost)
+	reservation.Charge(cost)
 	if err == nil && !usage.Priced() {
 		m.session.Warnf("%s leaves out what %s spends, since it reports no cost; return its usage with each reply.",
 			budget.Name, m.name)
@@ -72,11 +72,11 @@ func (m *Meter) Do(ctx context.Context, call func() (*eval.Usage, error)) error 
 func (m *Meter) note(cost float64, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.dearest = max(m.dearest, cost)
+	m.highestCost = max(m.highestCost, cost)
 	if err != nil {
 		m.failures++
 	}
-	if err == nil || m.failures >= mostLoneCalls {
+	if err == nil || m.failures >= maxSerialCalls {
 		m.open()
 	}
 }

@@ -15,21 +15,21 @@ import (
 const (
 	// outageAfter is the number of calls that must fail with no success between them. Fewer may fail for their own reasons.
 	outageAfter = 3
-	// longestProbeGap bounds the wait between two attempts during an outage.
-	longestProbeGap = 2 * time.Second
+	// maxProbeGap bounds the wait between two attempts during an outage.
+	maxProbeGap = 2 * time.Second
 	// statusOverloaded is Anthropic's, which gateways pass on.
 	statusOverloaded = 529
 )
 
 // How long a run waits for an endpoint that is down before it stops. One that has never answered gets less time.
 const (
-	longestOutage      = 5 * time.Minute
-	longestFirstOutage = 30 * time.Second
+	maxOutage      = 5 * time.Minute
+	maxFirstOutage = 30 * time.Second
 )
 
-// longestCrashing is how long a model that answers only HTTP 500 is waited for. It is short, and its end stops nothing,
+// maxCrashing is how long a model that answers only HTTP 500 is waited for. It is short, and its end stops nothing,
 // because the same status comes from inputs on which the server crashes.
-const longestCrashing = 15 * time.Second
+const maxCrashing = 15 * time.Second
 
 // A callID tells one call from another across its attempts.
 type callID struct{ streak, crashStreak int64 }
@@ -37,7 +37,7 @@ type callID struct{ streak, crashStreak int64 }
 // An outage pauses a caller while its endpoint fails every call, and lets one attempt through now and then.
 // Attempts in an outage do not count against their calls.
 type outage struct {
-	answered, troubled atomic.Bool
+	answered, hasFailures atomic.Bool
 
 	mu sync.Mutex
 	// streak goes up after each success, so that a call counts only once in each streak of failures.
@@ -47,16 +47,16 @@ type outage struct {
 	began, firstCrash, nextTry time.Time
 }
 
-// covers notes a failed attempt, and reports whether the endpoint is down. One that has never answered is more likely
+// noteFailure notes a failed attempt, and reports whether the endpoint is down. One that has never answered is more likely
 // a wrong address, unless it says that it is overloaded.
-func (o *outage) covers(id *callID, fault error) bool {
+func (o *outage) noteFailure(id *callID, fault error) bool {
 	status, _ := errors.AsType[*StatusError](fault)
-	if status != nil && status.Status == http.StatusInternalServerError { // see mayBeBrief
+	if status != nil && status.Status == http.StatusInternalServerError { // see noteCrash
 		return false
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.troubled.Store(true)
+	o.hasFailures.Store(true)
 	if id.streak != o.streak+1 {
 		id.streak = o.streak + 1
 		o.failing++
@@ -68,16 +68,16 @@ func (o *outage) covers(id *callID, fault error) bool {
 	return !o.began.IsZero()
 }
 
-// mayBeBrief notes a failed attempt, and reports whether an endpoint that used to answer has just begun to meet every
+// noteCrash notes a failed attempt, and reports whether an endpoint that used to answer has just begun to meet every
 // call with HTTP 500. Other calls are not held back, since one that succeeds shows that the inputs are at fault.
-func (o *outage) mayBeBrief(id *callID, fault *retryable) bool {
+func (o *outage) noteCrash(id *callID, fault *retryable) bool {
 	status, _ := errors.AsType[*StatusError](fault)
 	if status == nil || status.Status != http.StatusInternalServerError || !o.answered.Load() {
 		return false
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.troubled.Store(true)
+	o.hasFailures.Store(true)
 	if o.crashing == 0 {
 		o.firstCrash = time.Now()
 	}
@@ -85,7 +85,7 @@ func (o *outage) mayBeBrief(id *callID, fault *retryable) bool {
 		id.crashStreak = o.streak + 1
 		o.crashing++
 	}
-	return o.crashing >= outageAfter && time.Since(o.firstCrash)+fault.after < longestCrashing
+	return o.crashing >= outageAfter && time.Since(o.firstCrash)+fault.after < maxCrashing
 }
 
 // probeGap returns the wait between two attempts of a call while the endpoint crashes.
@@ -93,14 +93,14 @@ func (o *outage) probeGap() time.Duration {
 	const shortest = 20 * time.Millisecond
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return min(shortest+time.Since(o.firstCrash)/4, longestProbeGap)
+	return min(shortest+time.Since(o.firstCrash)/4, maxProbeGap)
 }
 
-// lasts returns the error that stops the run, once the outage has gone on too long.
-func (o *outage) lasts(fault *retryable) error {
+// checkDuration returns the error that stops the run, once the outage has gone on too long.
+func (o *outage) checkDuration(fault *retryable) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.began.IsZero() || time.Since(o.began)+fault.after < o.longest() {
+	if o.began.IsZero() || time.Since(o.began)+fault.after < o.maxDuration() {
 		return nil
 	}
 	return eval.Stop(
@@ -108,28 +108,28 @@ func (o *outage) lasts(fault *retryable) error {
 	)
 }
 
-func (o *outage) longest() time.Duration {
+func (o *outage) maxDuration() time.Duration {
 	if o.answered.Load() {
-		return longestOutage
+		return maxOutage
 	}
-	return longestFirstOutage
+	return maxFirstOutage
 }
 
 func (o *outage) end() {
 	o.answered.Store(true)
-	if !o.troubled.Load() {
+	if !o.hasFailures.Load() {
 		return
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.troubled.Store(false)
+	o.hasFailures.Store(false)
 	o.streak, o.failing, o.crashing, o.began = o.streak+1, 0, 0, time.Time{}
 }
 
-// await returns at once unless there is an outage, and then when it ends or it is this call's turn to try.
-func (o *outage) await(ctx context.Context) error {
+// waitForTurn returns at once unless there is an outage, and then when it ends or it is this call's turn to try.
+func (o *outage) waitForTurn(ctx context.Context) error {
 	const poll = 10 * time.Millisecond
-	for o.troubled.Load() && !o.mayTry() {
+	for o.hasFailures.Load() && !o.mayTry() {
 		if err := Sleep(ctx, poll); err != nil {
 			return err
 		}
@@ -141,12 +141,12 @@ func (o *outage) mayTry() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now := time.Now()
-	if o.began.IsZero() || now.Sub(o.began) >= o.longest() {
+	if o.began.IsZero() || now.Sub(o.began) >= o.maxDuration() {
 		return true
 	}
 	if now.Before(o.nextTry) {
 		return false
 	}
-	o.nextTry = now.Add(min(now.Sub(o.began)/4, longestProbeGap))
+	o.nextTry = now.Add(min(now.Sub(o.began)/4, maxProbeGap))
 	return true
 }

@@ -19,8 +19,8 @@ const Mask = "[redacted]"
 
 // Shorter values are too likely to be ordinary text.
 const (
-	shortestInAnswer = 8
-	shortestInError  = 4
+	minLengthInAnswer = 8
+	minLengthInError  = 4
 )
 
 var (
@@ -50,10 +50,10 @@ func (s *Secrets) Add(value string) { s.add(value, true) }
 func (s *Secrets) AddSetting(value string) { s.add(value, isCredential("", value)) }
 
 func (s *Secrets) add(value string, credential bool) {
-	if len(value) < shortestInError {
+	if len(value) < minLengthInError {
 		return
 	}
-	everywhere := credential && len(value) >= shortestInAnswer && !placeholder().MatchString(value)
+	everywhere := credential && len(value) >= minLengthInAnswer && !placeholder().MatchString(value)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.values == nil {

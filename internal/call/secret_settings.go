@@ -46,7 +46,7 @@ func credentialField(name string, value gjson.Result) (found string) {
 		})
 		return found
 	}
-	isLiteral := len(value.Str) >= shortestInAnswer && !strings.Contains(value.Str, "{")
+	isLiteral := len(value.Str) >= minLengthInAnswer && !strings.Contains(value.Str, "{")
 	if IsCredentialName(name) && (isLiteral || variable().MatchString(value.Str)) {
 		return name
 	}
@@ -77,7 +77,7 @@ func (s *Secrets) maskSetting(name string, value any) any {
 		}
 		return items
 	case string:
-		if IsCredentialName(name) && len(v) >= shortestInError {
+		if IsCredentialName(name) && len(v) >= minLengthInError {
 			s.Add(withoutScheme(v))
 			return Mask
 		}

@@ -174,9 +174,9 @@ func (s *Session) Attach(h Hooks) {
 	s.hooks = append(s.hooks, h)
 }
 
-// Apart calls open, and returns a function that closes what open attached, sooner than the session would.
+// OpenScoped calls open, and returns a function that closes what open attached, sooner than the session would.
 // Nothing else may attach meanwhile.
-func (s *Session) Apart(open func() error) (closeOpened func() error, err error) {
+func (s *Session) OpenScoped(open func() error) (closeOpened func() error, err error) {
 	s.mu.Lock()
 	first := len(s.hooks)
 	s.mu.Unlock()

@@ -107,7 +107,7 @@ func visit(v gjson.Result, at, path string, each func(at string, got gjson.Resul
 // atField aims a rule at one field of a JSON answer.
 func (r rule) atField(path string) rule {
 	grade := func(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
-		part, lack := shape.Part(a, path)
+		part, lack := shape.SelectField(a, path)
 		if part == nil {
 			return fail("%s", lack), nil
 		}

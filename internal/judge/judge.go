@@ -148,7 +148,7 @@ func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.G
 	}
 	if g.cfg.Field != "" {
 		var lack string
-		a, lack = shape.Part(a, g.cfg.Field)
+		a, lack = shape.SelectField(a, g.cfg.Field)
 		if a == nil {
 			return eval.Grade{Outcome: eval.Fail, Explanation: lack}, nil
 		}

@@ -128,7 +128,7 @@ const batchAttempts = 3
 func inBatches(ctx context.Context, attempt func(context.Context) error) (err error) {
 	for range batchAttempts {
 		err = attempt(ctx)
-		if !call.IsPassing(err) {
+		if !call.IsRetryable(err) {
 			return err
 		}
 	}

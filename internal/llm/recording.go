@@ -132,7 +132,7 @@ func (r *recording) index() error {
 		var e entry
 		switch {
 		case len(bytes.TrimSpace(line)) == 0:
-		case shape.Overflows(line):
+		case shape.IsTooDeepToDecode(line):
 			return at.Errorf("is nested too deep for a recording; delete the file and record it again")
 		case !headed:
 			if err := checkHeader(line); err != nil {

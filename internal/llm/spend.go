@@ -72,7 +72,7 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 
 // callHolding makes a call and settles its hold. An attempt that timed out or broke off may have been
 // charged for, so it counts at its most.
-func (c *Client) callHolding(ctx context.Context, hold *call.Hold, req Request) (*Reply, error) {
+func (c *Client) callHolding(ctx context.Context, hold *call.Reservation, req Request) (*Reply, error) {
 	cost, lost := 0.0, false
 	defer func() { hold.Charge(cost) }()
 	return c.call(ctx, func(ctx context.Context) (*Reply, error) {

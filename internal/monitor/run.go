@@ -60,12 +60,12 @@ func (m *Monitor) follow(ctx context.Context, paths []string, stdin io.Reader, l
 		return m.Read(ctx, paths, nil)
 	}
 	// A pipe that ends soon is read whole first, so that a cap leaves a random part of it, not its start.
-	const patience = 5 * time.Second
+	const maxWait = 5 * time.Second
 	ended := make(chan struct{})
 	var grading sync.WaitGroup
 	defer grading.Wait()
 	defer close(ended)
-	grading.Go(func() { m.keepGrading(ctx, ended, patience, log) })
+	grading.Go(func() { m.keepGrading(ctx, ended, maxWait, log) })
 	return m.Read(ctx, paths, stdin)
 }
 

@@ -88,7 +88,7 @@ func meaningOf(name string) string {
 	return name
 }
 
-func (s *Share) row(name, remark string) text.Row {
+func (s *CatchRate) row(name, remark string) text.Row {
 	row := text.Row{Cells: []string{
 		name, fmt.Sprintf("%d/%d", s.Caught, s.N), text.Range(s.Rate, s.RateMax), text.Interval(s.Interval), remark,
 	}}

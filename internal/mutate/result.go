@@ -43,8 +43,8 @@ type Result struct {
 
 // A Score is what was caught among some cases: in all, and by the kind of mutation.
 type Score struct {
-	Total     Share             `json:"total"`
-	Mutations map[string]*Share `json:"mutations"`
+	Total     CatchRate             `json:"total"`
+	Mutations map[string]*CatchRate `json:"mutations"`
 }
 
 // A Bucket is the score of a bucket's cases.
@@ -54,8 +54,8 @@ type Bucket struct {
 	Gate map[string]eval.Decision `json:"gate"`
 }
 
-// A Share counts spoiled answers.
-type Share struct {
+// A CatchRate counts spoiled answers.
+type CatchRate struct {
 	N      int `json:"n"`
 	Caught int `json:"caught"`
 	// Unresolved counts those with an error or no verdict. Rate takes them as missed, and RateMax as caught.
@@ -70,12 +70,12 @@ type Share struct {
 
 func newResult(run *project.Run) *Result {
 	return &Result{
-		Run: run.Ref, UID: run.Header.UID, Score: Score{Mutations: map[string]*Share{}},
+		Run: run.Ref, UID: run.Header.UID, Score: Score{Mutations: map[string]*CatchRate{}},
 		Buckets: map[string]*Bucket{}, Unguarded: []string{}, Gaps: []Gap{},
 	}
 }
 
-func (s *Share) add(mutants ...mutant) {
+func (s *CatchRate) add(mutants ...mutant) {
 	s.cases++
 	for _, m := range mutants {
 		s.N++
@@ -87,7 +87,7 @@ func (s *Share) add(mutants ...mutant) {
 	}
 }
 
-func (s *Share) measure() {
+func (s *CatchRate) measure() {
 	if s.N > 0 {
 		low, high := float64(s.Caught)/float64(s.N), float64(s.Caught+s.Unresolved)/float64(s.N)
 		s.Rate, s.RateMax = &low, &high
@@ -99,7 +99,7 @@ func (s *Score) add(mutants []mutant) {
 	s.Total.add(mutants...)
 	for _, m := range mutants {
 		if s.Mutations[m.kind.name] == nil {
-			s.Mutations[m.kind.name] = new(Share)
+			s.Mutations[m.kind.name] = new(CatchRate)
 		}
 		s.Mutations[m.kind.name].add(m)
 	}
@@ -137,7 +137,7 @@ func (s *study) conclude(ctx context.Context) error {
 			continue
 		}
 		if r.Buckets[c.Bucket] == nil {
-			r.Buckets[c.Bucket] = &Bucket{Score{Mutations: map[string]*Share{}}, map[string]eval.Decision{}}
+			r.Buckets[c.Bucket] = &Bucket{Score{Mutations: map[string]*CatchRate{}}, map[string]eval.Decision{}}
 		}
 		if !b.counted {
 			r.NotDrawn += min(1, c.Counts("").Pass)

@@ -74,10 +74,10 @@ func (r *Run) HoldsBack(rule *gate.RuleResult) bool {
 	return rule.Blocking && (rule.Status == eval.Failed || rule.Status == eval.Undecided && !r.StoppedEarly())
 }
 
-// Troubled returns the cases that have a failure, and those that have only errors or unknowns.
+// CasesNotPassed returns the cases that have a failure, and those that have only errors or unknowns.
 // Cases that passed in the baseline come first, then those that break a veto, and then those behind any other blocking
 // rule that does not pass.
-func (r *Run) Troubled() (failed, unresolved []*summary.Case) {
+func (r *Run) CasesNotPassed() (failed, unresolved []*summary.Case) {
 	for c := range r.Summary.In(eval.Scope{}) {
 		if n := c.Counts(""); n.Fail > 0 {
 			failed = append(failed, c)

@@ -8,15 +8,15 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// A Share is a part of a whole. Its rate and interval are nil when there is no whole.
-type Share struct {
+// A Proportion is a part of a whole. Its rate and interval are nil when there is no whole.
+type Proportion struct {
 	Count    int             `json:"count"`
 	Of       int             `json:"of"`
 	Rate     *float64        `json:"rate"`
 	Interval *stats.Interval `json:"interval"`
 }
 
-func (s *Share) add(counts bool) {
+func (s *Proportion) add(counts bool) {
 	s.Of++
 	if counts {
 		s.Count++
@@ -24,7 +24,7 @@ func (s *Share) add(counts bool) {
 }
 
 // finish takes the number of cases behind the share, since those are the interval's unit.
-func (s *Share) finish(cases int) {
+func (s *Proportion) finish(cases int) {
 	if s.Of > 0 {
 		s.Rate = new(float64(s.Count) / float64(s.Of))
 		s.Interval = new(stats.Wilson(*s.Rate, float64(cases)))
@@ -34,17 +34,17 @@ func (s *Share) finish(cases int) {
 // Signals are the figures of a run beside its pass rates. They count the cases that were run.
 type Signals struct {
 	// VetoFailures is of the cases that a veto grades.
-	VetoFailures Share `json:"veto_failures"`
+	VetoFailures Proportion `json:"veto_failures"`
 	// SentToPeople is the cases that a person has decided or should look at: those with an unknown
 	// grade, a flagged explanation or a contradiction.
-	SentToPeople Share `json:"sent_to_people"`
+	SentToPeople Proportion `json:"sent_to_people"`
 	// Flagged is of the cases that the judge grades.
-	Flagged Share `json:"flagged"`
+	Flagged Proportion `json:"flagged"`
 	// Contradictions is of the preferences that were asked in both orders.
-	Contradictions Share `json:"contradictions"`
+	Contradictions Proportion `json:"contradictions"`
 	// RetrievalMissed and ModelMissed are of the failed trials whose retrieval was measured.
-	RetrievalMissed Share `json:"retrieval_missed"`
-	ModelMissed     Share `json:"model_missed"`
+	RetrievalMissed Proportion `json:"retrieval_missed"`
+	ModelMissed     Proportion `json:"model_missed"`
 	// SecondsPerCase is the run's time over its cases, so it falls as concurrency rises.
 	SecondsPerCase *float64         `json:"seconds_per_case"`
 	Pairwise       *summary.WinRate `json:"pairwise"`
@@ -73,13 +73,13 @@ func (r *Run) Signals() (s Signals) {
 				hasMark(c, func(m summary.Mark) bool { return m.Outcome == eval.Unknown || m.Flagged || m.Override != nil }),
 		)
 	}
-	for _, share := range []*Share{&s.VetoFailures, &s.Flagged, &s.SentToPeople} {
+	for _, share := range []*Proportion{&s.VetoFailures, &s.Flagged, &s.SentToPeople} {
 		share.finish(share.Of)
 	}
 	s.RetrievalMissed, s.ModelMissed = r.missed()
 	s.Pairwise = summary.WinRateOf(r.Shown)
 	if s.Pairwise != nil {
-		s.Contradictions = Share{Count: s.Pairwise.Swapped - s.Pairwise.Consistent, Of: s.Pairwise.Swapped}
+		s.Contradictions = Proportion{Count: s.Pairwise.Swapped - s.Pairwise.Consistent, Of: s.Pairwise.Swapped}
 		s.Contradictions.finish(min(s.Pairwise.Cases, s.Pairwise.Swapped))
 	}
 	if end, ran := r.Header.End, s.SentToPeople.Of; end != nil && ran > 0 && !r.Header.IsTraffic() {
@@ -88,7 +88,7 @@ func (r *Run) Signals() (s Signals) {
 	return s
 }
 
-func (r *Run) missed() (retrieval, model Share) {
+func (r *Run) missed() (retrieval, model Proportion) {
 	cases := 0
 	for c := range r.Summary.In(eval.Scope{Grader: eval.RetrievalCheck}) {
 		column, before := slices.Index(c.Graders, eval.RetrievalCheck), model.Of

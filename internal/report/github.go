@@ -23,7 +23,7 @@ const (
 // the most, and then the text report.
 func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	weights := r.Weights()
-	failed, unresolved := r.Troubled()
+	failed, unresolved := r.CasesNotPassed()
 	troubled := append(failed, unresolved...)
 	isNew := func(c *summary.Case) bool { return r.MoveOf(c) == project.Broke }
 	tolerated := func(c *summary.Case) bool { return weights[c] == project.Tolerated }

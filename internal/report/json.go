@@ -71,7 +71,7 @@ type caseJSON struct {
 }
 
 func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
-	failed, unresolved := r.Troubled()
+	failed, unresolved := r.CasesNotPassed()
 	findings, err := r.Findings(ctx, append(failed, unresolved...))
 	if err != nil {
 		return err

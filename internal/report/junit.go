@@ -141,7 +141,7 @@ func (r *Report) writeJUnit(ctx context.Context, file io.Writer) error {
 // addToJUnit adds a suite for the gate and one for each bucket. CI fails a build on any failure or
 // error, so only what holds the run back is one; what the gate tolerates is skipped, with its reason.
 func (r *Report) addToJUnit(ctx context.Context, root *junitRoot) error {
-	failed, unresolved := r.Troubled()
+	failed, unresolved := r.CasesNotPassed()
 	findings, err := r.Findings(ctx, append(failed, unresolved...))
 	if err != nil {
 		return err

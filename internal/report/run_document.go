@@ -149,7 +149,7 @@ const (
 
 // findingLists puts first what the change broke, and last the failures that are no news.
 func (r *Report) findingLists() []findingList {
-	failed, unresolved := r.Troubled()
+	failed, unresolved := r.CasesNotPassed()
 	broken, known, others := r.failures(failed)
 	return slices.DeleteFunc([]findingList{
 		{newlyBroken, broken, r.FindingsOf, shortFailed},

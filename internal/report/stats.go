@@ -15,7 +15,7 @@ func (r *Report) Stats(all bool) (list []Stat) {
 	add := func(name, value, format string, args ...any) {
 		list = append(list, Stat{Name: name, Value: value, Detail: fmt.Sprintf(format, args...)})
 	}
-	share := func(name string, part project.Share, unit string) {
+	share := func(name string, part project.Proportion, unit string) {
 		if part.Of > 0 && (all || part.Count > 0) {
 			add(name, text.Rate(part.Rate), "%d of %s", part.Count, text.Count(part.Of, unit))
 		}

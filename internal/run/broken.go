@@ -24,7 +24,7 @@ func checkWhole(c *eval.Case, a *eval.Answer) *eval.Answer {
 			one, _ := t.Turn(turn)
 			reply, inTurn = one.Answer(), func(err error) error { return fmt.Errorf("turn %d: %w", turn, err) }
 		}
-		if err := cmp.Or(shape.Absence(reply, c.AllowEmpty), c.UnexpectedPause(t, turn)); err != nil {
+		if err := cmp.Or(shape.CheckAnswered(reply, c.AllowEmpty), c.UnexpectedPause(t, turn)); err != nil {
 			return a.BrokenOff(turn, "", inTurn(err))
 		}
 	}

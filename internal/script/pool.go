@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// patience is how long a call waits for a busy worker before another is started. A quick function
+// maxWaitForWorker is how long a call waits for a busy worker before another is started. A quick function
 // is best served by few processes.
-const patience = 10 * time.Millisecond
+const maxWaitForWorker = 10 * time.Millisecond
 
 // A pool holds a function's workers, and starts them on demand.
 type pool struct {
@@ -40,7 +40,7 @@ func (p *pool) get(ctx context.Context) (*worker, error) {
 		}
 		var late <-chan time.Time
 		if !overdue {
-			late = time.After(patience)
+			late = time.After(maxWaitForWorker)
 		}
 		select {
 		case w = <-turn:

@@ -222,7 +222,7 @@ func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Dura
 	case errors.Is(err, bufio.ErrTooLong):
 		w.kill()
 		return "", errTooLarge
-	case shape.Deeper(line, shape.MaxDepth):
+	case shape.NestsDeeper(line, shape.MaxDepth):
 		return "", fmt.Errorf("gave a value that is nested more than %d deep; flatten it", shape.MaxDepth)
 	case err != nil || line == "" || !gjson.Valid(line[1:]):
 		w.finish()

@@ -95,7 +95,7 @@ func SetField(a *eval.Answer, name string, v gjson.Result) (err error) {
 	case "usage":
 		a.Usage, err = Usage(v)
 	case "latency_ms":
-		a.LatencyMS, err = amount(v)
+		a.LatencyMS, err = readAmount(v)
 	case "thinking":
 		a.Thinking = Text(v)
 	case "turns":
@@ -145,7 +145,7 @@ func recordedTurn(v gjson.Result) (eval.Turn, error) {
 	return conversation.Turns[0], nil
 }
 
-func amount(v gjson.Result) (float64, error) {
+func readAmount(v gjson.Result) (float64, error) {
 	if v.Type == gjson.Null {
 		return 0, nil
 	}
@@ -167,7 +167,7 @@ func Usage(v gjson.Result) (*eval.Usage, error) {
 	}
 	var failed error
 	read := func(keys ...string) float64 {
-		n, err := amount(first(v, keys...))
+		n, err := readAmount(first(v, keys...))
 		failed = errors.Join(failed, err)
 		return n
 	}

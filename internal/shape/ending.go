@@ -30,8 +30,8 @@ var endingKeys = []string{
 	"additional_kwargs.stop_reason", "raw.choices.0.finish_reason", "raw.stop_reason",
 }
 
-// Ending returns an error if a reply, or an event of a stream, says that the answer is not whole.
-func Ending(v gjson.Result) error {
+// CheckEnding returns an error if a reply, or an event of a stream, says that the answer is not whole.
+func CheckEnding(v gjson.Result) error {
 	reason := first(v, endingKeys...).Str
 	status := first(v, "response_metadata.status", "status").Str
 	isMessage := v.Get("role").Str == "assistant" || v.Get("response_metadata").Exists()
@@ -44,10 +44,10 @@ func Ending(v gjson.Result) error {
 	return nil
 }
 
-// WholeEnding is [Ending] for a reply that came at once, and so must not be the first piece of a stream.
-func WholeEnding(v gjson.Result) error {
+// CheckReplyEnding is [CheckEnding] for a reply that came at once, and so must not be the first piece of a stream.
+func CheckReplyEnding(v gjson.Result) error {
 	if v.Get("done").Type == gjson.False && first(v, "response", "message").Exists() && v.Get("model").Exists() {
 		return errors.New("the answer is cut off: it says that it is not done")
 	}
-	return Ending(v)
+	return CheckEnding(v)
 }

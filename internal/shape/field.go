@@ -17,9 +17,9 @@ func CheckPath(path string) error {
 	return nil
 }
 
-// Part returns an answer with one field of its JSON in place of each reply. If a reply has no such field, lack says
+// SelectField returns an answer with one field of its JSON in place of each reply. If a reply has no such field, lack says
 // why in a sentence. A reply that was cut short, or that stands for a pause, stays as it is.
-func Part(a *eval.Answer, path string) (part *eval.Answer, lack string) {
+func SelectField(a *eval.Answer, path string) (part *eval.Answer, lack string) {
 	part = a.Edit(func(t *eval.Transcript) {
 		for turn := 1; turn <= len(t.Turns) && lack == ""; turn++ {
 			var value string

@@ -27,9 +27,9 @@ func Attachments(v gjson.Result) ([]eval.File, error) {
 func attachment(v gjson.Result) (f eval.File, err error) {
 	switch {
 	case v.Type == gjson.String && isBase64(v.Str):
-		return decoded(f, v.Str)
+		return fileFromBase64(f, v.Str)
 	case v.Type == gjson.String && !text.Blank(v.Str):
-		return located(f, v.Str)
+		return fileAt(f, v.Str)
 	case v.Get("sha256").Str != "" && !v.Get("data").Exists(), v.Get("withheld").Bool(): // as Gavel names a file
 		if Unmarshal([]byte(v.Raw), &f) != nil || f.SHA256 != "" && !isHash(f.SHA256) {
 			return f, errors.New("is not a file as Gavel names one; give its path alone")
@@ -111,11 +111,11 @@ func filePart(v gjson.Result) (f eval.File, err error) {
 	data, address, id := first(v, dataKeys...).Str, first(v, addressKeys...).Str, first(v, fileIDKeys...).Str
 	switch {
 	case isAddress(data):
-		return located(f, data)
+		return fileAt(f, data)
 	case data != "":
-		return decoded(f, data)
+		return fileFromBase64(f, data)
 	case address != "":
-		return located(f, address)
+		return fileAt(f, address)
 	case id != "":
 		f.URL = id
 		return f, nil
@@ -144,11 +144,11 @@ var (
 
 func isAddress(s string) bool { return scheme().MatchString(s[:min(len(s), 32)]) }
 
-// located reads a data URL, any other URL or a path.
-func located(f eval.File, where string) (eval.File, error) {
+// fileAt reads a data URL, any other URL or a path.
+func fileAt(f eval.File, where string) (eval.File, error) {
 	switch {
 	case strings.HasPrefix(where, "data:"):
-		return decoded(f, where)
+		return fileFromBase64(f, where)
 	case isAddress(where):
 		f.URL = strings.Clone(where)
 	default:
@@ -157,7 +157,7 @@ func located(f eval.File, where string) (eval.File, error) {
 	return f, nil
 }
 
-func decoded(f eval.File, encoded string) (eval.File, error) {
+func fileFromBase64(f eval.File, encoded string) (eval.File, error) {
 	data, err := media.Decode(encoded)
 	if err != nil {
 		return f, fmt.Errorf("has a file that %w", err)
@@ -207,7 +207,7 @@ func listedFiles(message gjson.Result) ([]eval.File, error) {
 	for _, image := range message.Get("images").Array() {
 		f, err := attachment(image)
 		if image.Type == gjson.String && !strings.ContainsAny(image.Str, ".:") { // base64 has neither
-			f, err = decoded(eval.File{}, image.Str)
+			f, err = fileFromBase64(eval.File{}, image.Str)
 		}
 		if err != nil {
 			return nil, err

@@ -16,7 +16,7 @@ import (
 // only it has. Where an object has no JSON form of its own, the workers in package script give it one.
 
 // frameworkReader returns the reader for a result of one of these frameworks, or nil.
-func frameworkReader(v gjson.Result) func(gjson.Result) (*run, error) {
+func frameworkReader(v gjson.Result) func(gjson.Result) (*agentRun, error) {
 	has := func(keys ...string) bool {
 		return v.IsObject() && !slices.ContainsFunc(keys, func(key string) bool { return !v.Get(key).Exists() })
 	}
@@ -43,14 +43,14 @@ func frameworkReader(v gjson.Result) func(gjson.Result) (*run, error) {
 	return nil
 }
 
-func vercelObject(v gjson.Result) (*run, error) {
-	r := &run{output: v.Get("object"), lacksCalls: true}
+func vercelObject(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{output: v.Get("object"), lacksCalls: true}
 	return r, r.addDetails(v)
 }
 
 // llamaIndexResponse reads what a query engine or a chat engine returns.
-func llamaIndexResponse(v gjson.Result) (*run, error) {
-	r := &run{output: v.Get("response"), documents: []eval.Document{}, lacksCalls: true}
+func llamaIndexResponse(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{output: v.Get("response"), documents: []eval.Document{}, lacksCalls: true}
 	for _, found := range v.Get("source_nodes").Array() {
 		node := first(found, "node", "@this")
 		// A node's own id is random, so a case could not name it.
@@ -60,14 +60,14 @@ func llamaIndexResponse(v gjson.Result) (*run, error) {
 	return r, nil
 }
 
-func llamaIndexCompletion(v gjson.Result) (*run, error) {
-	r := &run{output: v.Get("text"), lacksCalls: true}
+func llamaIndexCompletion(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{output: v.Get("text"), lacksCalls: true}
 	return r, r.addDetails(v.Get("raw"))
 }
 
 // llamaIndexAgent reads an agent's output. With its events, it is known which calls were issued together.
-func llamaIndexAgent(v gjson.Result) (*run, error) {
-	r := &run{output: v.Get("structured_response"), failure: Ending(v)}
+func llamaIndexAgent(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{output: v.Get("structured_response"), failure: CheckEnding(v)}
 	events := v.Get("events").Array()
 	if len(events) == 0 {
 		for _, item := range v.Get("tool_calls").Array() {
@@ -75,7 +75,7 @@ func llamaIndexAgent(v gjson.Result) (*run, error) {
 			if err != nil {
 				return nil, fmt.Errorf("a tool call %w", err)
 			}
-			r.say(eval.Message{ToolCalls: []eval.ToolCall{call}})
+			r.addReply(eval.Message{ToolCalls: []eval.ToolCall{call}})
 			addLlamaIndexResult(r, item)
 		}
 	}
@@ -92,8 +92,8 @@ func llamaIndexAgent(v gjson.Result) (*run, error) {
 	return r, nil
 }
 
-func addLlamaIndexMessage(r *run, event gjson.Result) (err error) {
-	e := entry{Message: eval.Message{
+func addLlamaIndexMessage(r *agentRun, event gjson.Result) (err error) {
+	e := agentMessage{Message: eval.Message{
 		Role: eval.Assistant, Content: blocksText(event.Get("response")), Agent: event.Get("current_agent_name").Str,
 	}}
 	for _, item := range event.Get("tool_calls").Array() {
@@ -106,11 +106,11 @@ func addLlamaIndexMessage(r *run, event gjson.Result) (err error) {
 		}
 	}
 	e.model, e.usage, err = detailsOf(event.Get("raw"))
-	r.entries = append(r.entries, e)
+	r.messages = append(r.messages, e)
 	return err
 }
 
-func addLlamaIndexResult(r *run, v gjson.Result) {
+func addLlamaIndexResult(r *agentRun, v gjson.Result) {
 	output := v.Get("tool_output")
 	r.addResult(v.Get("tool_id").Str, blocksText(output), output.Get("is_error").Bool())
 }
@@ -125,26 +125,26 @@ func blocksText(v gjson.Result) string {
 }
 
 // crewRun reads the output of a crew, a task or a single agent.
-func crewRun(v gjson.Result) (r *run, err error) {
-	r = &run{output: v.Get("raw")}
-	if structured := first(v, "pydantic", "json_dict"); !isHollow(structured) {
+func crewRun(v gjson.Result) (r *agentRun, err error) {
+	r = &agentRun{output: v.Get("raw")}
+	if structured := first(v, "pydantic", "json_dict"); !isEmpty(structured) {
 		r.output = structured
 	}
 	tasks := first(v, "tasks_output", "@this").Array()
 	r.lacksCalls = len(tasks) == 0
 	for _, task := range tasks {
-		var own run
+		var own agentRun
 		agent := strings.TrimSpace(first(task, "agent", "agent_role").Str)
-		if err := own.addMessages(task.Get("messages").Array(), func(e *entry) { e.Agent = agent }); err != nil {
+		if err := own.addMessages(task.Get("messages").Array(), func(e *agentMessage) { e.Agent = agent }); err != nil {
 			return nil, err
 		}
-		r.lacksCalls = r.lacksCalls || len(own.entries) == 0
-		for _, e := range own.entries {
+		r.lacksCalls = r.lacksCalls || len(own.messages) == 0
+		for _, e := range own.messages {
 			// A model without tool use writes its calls as prose.
 			r.lacksCalls = r.lacksCalls || e.Role == eval.Assistant && strings.Contains(e.Content, "Action Input:")
 			e.IsError = e.IsError || e.Role == eval.Tool && strings.HasPrefix(e.Content, "Error executing tool")
 			if e.Role != eval.User { // those are the task's text
-				r.entries = append(r.entries, e)
+				r.messages = append(r.messages, e)
 			}
 		}
 	}
@@ -154,11 +154,11 @@ func crewRun(v gjson.Result) (r *run, err error) {
 }
 
 // smolagentsRun reads a RunResult.
-func smolagentsRun(v gjson.Result) (*run, error) {
-	r := &run{output: v.Get("output")}
+func smolagentsRun(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{output: v.Get("output")}
 	for _, step := range v.Get("steps").Array() {
 		if step.Get("task").Exists() { // an agent that is not reset keeps the steps of earlier tasks
-			r.entries, r.lacksCalls = nil, false
+			r.messages, r.lacksCalls = nil, false
 		} else if err := addSmolagentsStep(r, step); err != nil {
 			return nil, err
 		}
@@ -171,7 +171,7 @@ func smolagentsRun(v gjson.Result) (*run, error) {
 	return r, nil
 }
 
-func addSmolagentsStep(r *run, step gjson.Result) error {
+func addSmolagentsStep(r *agentRun, step gjson.Result) error {
 	listed := step.Get("tool_calls")
 	if len(listed.Array()) == 0 { // a step lists none if one of them has failed
 		listed = step.Get("model_output_message.tool_calls")
@@ -184,12 +184,12 @@ func addSmolagentsStep(r *run, step gjson.Result) error {
 	for i := range calls { // a tool may take a bare text, as the interpreter takes code
 		calls[i].Arguments = freeText(calls[i].Arguments)
 	}
-	e := entry{Message: eval.Message{Role: eval.Assistant, ToolCalls: calls, Phase: eval.Commentary}}
+	e := agentMessage{Message: eval.Message{Role: eval.Assistant, ToolCalls: calls, Phase: eval.Commentary}}
 	if step.Get("code_action").Str == "" {
 		e.Content = step.Get("model_output").Str
 	}
 	e.usage, err = countedUsage(step.Get("token_usage"))
-	r.entries = append(r.entries, e)
+	r.messages = append(r.messages, e)
 	// The calls of one step share its observations.
 	observed, failure := step.Get("observations").Str, step.Get("error.message").Str
 	for _, call := range calls {
@@ -200,8 +200,8 @@ func addSmolagentsStep(r *run, step gjson.Result) error {
 }
 
 // strandsRun reads an AgentResult. Its own JSON has only the last message, to which the worker adds the others.
-func strandsRun(v gjson.Result) (*run, error) {
-	r := &run{output: first(v, "structured_response", "structured_output")}
+func strandsRun(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{output: first(v, "structured_response", "structured_output")}
 	r.lacksCalls = v.Get("lacks_calls").Bool() || !v.Get("messages").Exists()
 	err := r.addMessages(first(v, "messages", "message").Array(), nil)
 	r.lacksCalls = r.lacksCalls || r.callsWithOnly("input")
@@ -213,8 +213,8 @@ func isADKEvent(v gjson.Result) bool {
 }
 
 // adkRun reads the events of Google's ADK.
-func adkRun(v gjson.Result) (*run, error) {
-	r := &run{lacksCalls: !v.IsArray()}
+func adkRun(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{lacksCalls: !v.IsArray()}
 	for _, event := range v.Array() {
 		if failure := first(event, "error_message", "errorMessage", "error_code", "errorCode"); failure.Exists() {
 			r.failure = fmt.Errorf("the app reports a failure: %.400s", Text(failure))
@@ -222,7 +222,7 @@ func adkRun(v gjson.Result) (*run, error) {
 		if !event.Get("content.parts").IsArray() || event.Get("partial").Bool() { // a whole one follows its pieces
 			continue
 		}
-		entries, err := entriesOf(event.Get("content"))
+		entries, err := agentMessagesOf(event.Get("content"))
 		if err != nil {
 			return nil, fmt.Errorf("an event %w", err)
 		}
@@ -230,11 +230,11 @@ func adkRun(v gjson.Result) (*run, error) {
 			entries[i].Agent, entries[i].id = event.Get("author").Str, event.Get("id").Str
 		}
 		last := &entries[len(entries)-1]
-		last.cutOff = Ending(event)
+		last.cutOff = CheckEnding(event)
 		if last.model, last.usage, err = detailsOf(event); err != nil {
 			return nil, err
 		}
-		r.entries = append(r.entries, entries...)
+		r.messages = append(r.messages, entries...)
 	}
 	r.lacksCalls = r.lacksCalls || r.callsWithOnly("request")
 	if events := v.Array(); events[len(events)-1].Get("partial").Bool() {
@@ -257,18 +257,18 @@ func isClaudeMessage(v gjson.Result) bool {
 }
 
 // claudeRun reads the messages of the Claude Agent SDK, of which the last is its result.
-func claudeRun(v gjson.Result) (*run, error) {
-	r := &run{failure: errNoLastEvent}
+func claudeRun(v gjson.Result) (*agentRun, error) {
+	r := &agentRun{failure: errNoLastEvent}
 	for _, item := range v.Array() {
 		var err error
 		switch item.Get("type").Str {
 		case "assistant", "user":
 			inner := item.Get("message")
-			err = r.addMessages(inner.Array(), func(e *entry) {
+			err = r.addMessages(inner.Array(), func(e *agentMessage) {
 				// Each block comes as a message, which repeats the id and the usage of the whole reply.
-				e.within, e.usage = item.Get("parent_tool_use_id").Str, nil
+				e.parentCall, e.usage = item.Get("parent_tool_use_id").Str, nil
 				if e.id != "" {
-					e.batch = e.within + e.id + inner.Get("usage.input_tokens").Raw
+					e.replyID = e.parentCall + e.id + inner.Get("usage.input_tokens").Raw
 				}
 				if e.Role == eval.User { // the question is not among them, and the SDK adds messages of its own
 					e.Role = eval.System
@@ -281,19 +281,19 @@ func claudeRun(v gjson.Result) (*run, error) {
 			return nil, err
 		}
 	}
-	r.lacksCalls = len(r.entries) == 0
+	r.lacksCalls = len(r.messages) == 0
 	return r, nil
 }
 
-func addClaudeResult(r *run, result gjson.Result) (err error) {
-	r.output, r.failure = first(result, "structured_output", "result"), Ending(result)
+func addClaudeResult(r *agentRun, result gjson.Result) (err error) {
+	r.output, r.failure = first(result, "structured_output", "result"), CheckEnding(result)
 	if result.Get("is_error").Bool() {
 		r.failure = fmt.Errorf("the app reports a failure: %.400s", Text(first(result, "result", "errors.0", "subtype")))
 		r.output = gjson.Result{}
 	}
 	for _, denial := range result.Get("permission_denials.#.tool_use_id").Array() {
-		for i := range r.entries {
-			r.entries[i].voids = r.entries[i].voids || r.entries[i].ToolCallID == denial.Str && r.entries[i].IsError
+		for i := range r.messages {
+			r.messages[i].cancelsCall = r.messages[i].cancelsCall || r.messages[i].ToolCallID == denial.Str && r.messages[i].IsError
 		}
 	}
 	r.usage, err = countedUsage(result.Get("usage"))

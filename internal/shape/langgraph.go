@@ -38,7 +38,7 @@ func interruptPauses(value gjson.Result) (pauses []pause) {
 	}
 	for _, request := range requests {
 		call, _ := toolCall(request) // one that names no tool is a pause all the same
-		pauses = append(pauses, pause{call: call, shows: request.Get("description").Str})
+		pauses = append(pauses, pause{call: call, prompt: request.Get("description").Str})
 	}
 	if pauses != nil {
 		return pauses
@@ -51,7 +51,7 @@ func interruptPauses(value gjson.Result) (pauses []pause) {
 		call.Arguments = cmp.Or(call.Arguments, value.Raw)
 	}
 	shows := cmp.Or(first(value, "question", "message", "prompt", "description", "text").Str, Text(value))
-	return []pause{{call: call, shows: shows, own: true}}
+	return []pause{{call: call, prompt: shows, isCustom: true}}
 }
 
 // A graphChunk is what LangGraph streams, less the wrapping that depends on its options.
@@ -136,18 +136,18 @@ func (g *graphStream) add(c graphChunk) (known bool) {
 }
 
 // run returns what the graph did, or nil if its chunks held no state and no update.
-func (g *graphStream) run() (*run, error) {
+func (g *graphStream) run() (*agentRun, error) {
 	if g.lists == nil {
 		return nil, nil
 	}
 	if g.state.Exists() && !g.hasSubgraph {
 		return messagesRun(g.state)
 	}
-	r := &run{workings: g.state, output: outputOf(g.state)}
+	r := &agentRun{extras: g.state, output: outputOf(g.state)}
 	for _, list := range g.lists {
-		err := r.addMessages(list.data.Array(), func(e *entry) {
+		err := r.addMessages(list.data.Array(), func(e *agentMessage) {
 			if strings.HasPrefix(list.namespace, "tools:") {
-				e.within = inOpenCall
+				e.parentCall = inOpenCall
 			}
 		})
 		if err != nil {
@@ -156,7 +156,7 @@ func (g *graphStream) run() (*run, error) {
 	}
 	// States, and the updates of subgraphs and middleware, repeat messages.
 	seen := map[fingerprint]bool{}
-	r.entries = slices.DeleteFunc(r.entries, func(e entry) bool {
+	r.messages = slices.DeleteFunc(r.messages, func(e agentMessage) bool {
 		key := e.fingerprint()
 		repeated := seen[key] && (e.id != "" || e.ToolCallID != "")
 		seen[key] = true

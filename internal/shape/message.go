@@ -56,8 +56,8 @@ var (
 		"builtin_tool_return", "custom_tool_call_output", "tool_error", "tool_output_available", "tool_output_error",
 		"function_call_result", "computer_call_output", "shell_call_output", "apply_patch_call_output",
 	}
-	// unsaidKinds hold nothing that the user is told.
-	unsaidKinds = []string{"thinking", "redacted_thinking", "reasoning", "step_start"}
+	// hiddenKinds hold nothing that the user is told.
+	hiddenKinds = []string{"thinking", "redacted_thinking", "reasoning", "step_start"}
 )
 
 func isResult(v gjson.Result) bool {
@@ -69,7 +69,7 @@ func isResult(v gjson.Result) bool {
 // isItem reports whether v is a step that stands among messages without being one, as in OpenAI's Responses API.
 func isItem(v gjson.Result) bool {
 	kind := kindOf(v)
-	return slices.Contains(callKinds, kind) || isResult(v) || slices.Contains(unsaidKinds, kind) ||
+	return slices.Contains(callKinds, kind) || isResult(v) || slices.Contains(hiddenKinds, kind) ||
 		strings.HasSuffix(kind, "_call")
 }
 
@@ -92,7 +92,7 @@ func Messages(v gjson.Result) ([]eval.Message, error) {
 	if v.Type != gjson.JSON && v.Type != gjson.Null {
 		return eval.Ask(Text(v)), nil
 	}
-	lists, err := each(v, message)
+	lists, err := each(v, readMessage)
 	var messages []eval.Message
 	for _, e := range slices.Concat(lists...) {
 		messages = append(messages, e.Message)
@@ -100,10 +100,10 @@ func Messages(v gjson.Result) ([]eval.Message, error) {
 	return messages, err
 }
 
-// message reads one message. It gives several where the content holds tools' results, and none for thinking.
-func message(v gjson.Result) ([]entry, error) {
+// readMessage reads one message. It gives several where the content holds tools' results, and none for thinking.
+func readMessage(v gjson.Result) ([]agentMessage, error) {
 	v, name := unwrap(v)
-	m := entry{Message: eval.Message{Role: Role(name), ToolCallID: Text(v.Get("tool_call_id"))}}
+	m := agentMessage{Message: eval.Message{Role: Role(name), ToolCallID: Text(v.Get("tool_call_id"))}}
 	switch {
 	case name == "":
 		return nil, errors.New(`is not a message; write {"role": "user", "content": "..."}`)
@@ -134,18 +134,18 @@ func message(v gjson.Result) ([]entry, error) {
 	if m.Role == eval.Tool && !isResult(content.Get("0")) {
 		said, files := Output(content)
 		m.Content, m.Attachments, m.IsError = said, append(files, m.Attachments...), reportsToolError(v)
-		m.toolName, m.voids = v.Get("name").Str, voidsCall(v, m.Content)
-		return []entry{m}, nil
+		m.toolName, m.cancelsCall = v.Get("name").Str, cancelsCall(v, m.Content)
+		return []agentMessage{m}, nil
 	}
 	if !content.IsArray() {
 		m.Content = Text(content)
-		return []entry{m}, nil
+		return []agentMessage{m}, nil
 	}
 	return readParts(m, content.Array())
 }
 
 // readParts fills a message from its parts. Results and system prompts among them become messages of their own.
-func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
+func readParts(m agentMessage, parts []gjson.Result) (all []agentMessage, err error) {
 	var pieces []eval.Part
 	say := func(text string) { pieces = append(pieces, eval.Part{Type: eval.TextPart, Text: text}) }
 	flush := func() {
@@ -160,7 +160,7 @@ func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
 		switch said := first(part, "text", "refusal", "content"); {
 		case !part.IsObject():
 			say(Text(part))
-		case slices.Contains(unsaidKinds, kind), part.Get("thought").Bool(), part.Get("reasoningContent").Exists():
+		case slices.Contains(hiddenKinds, kind), part.Get("thought").Bool(), part.Get("reasoningContent").Exists():
 		case isResult(part), first(part, wrappedResultKeys...).IsObject():
 			if m.Role == eval.Assistant {
 				flush()
@@ -179,7 +179,7 @@ func readParts(m entry, parts []gjson.Result) (all []entry, err error) {
 				return nil, err
 			}
 		case kind == "system_prompt", kind == "retry_prompt", kind == "retry_feedback":
-			all = append(all, entry{Message: eval.Message{Role: eval.System, Content: Text(said)}})
+			all = append(all, agentMessage{Message: eval.Message{Role: eval.System, Content: Text(said)}})
 		case said.Exists():
 			say(resultText(said))
 		default:

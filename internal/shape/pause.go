@@ -13,17 +13,17 @@ import (
 type pause struct {
 	// call may lack its id, or even its name, until it is matched to a call that has no result.
 	call eval.ToolCall
-	// shows is what the app tells the user while it waits.
-	shows string
-	// own marks a pause of the app's own making, where no framework says whether a refusal was heeded.
-	own bool
+	// prompt is what the app tells the user while it waits.
+	prompt string
+	// isCustom marks a pause of the app's own making, where no framework says whether a refusal was heeded.
+	isCustom bool
 }
 
-// A heldCall was issued before a pause, and is not yet made.
-type heldCall struct {
+// A pendingCall was issued before a pause, and is not yet made.
+type pendingCall struct {
 	eval.ToolCall
-	agent string
-	own   bool
+	agent    string
+	isCustom bool
 }
 
 func pauseStep(call eval.ToolCall) eval.Step {
@@ -79,8 +79,8 @@ func setPauses(a *eval.Answer, v gjson.Result) error {
 	return nil
 }
 
-// holdBack takes the calls that have no result out of a paused run, and matches each pause to its call.
-func (r *run) holdBack() []heldCall {
+// takePendingCalls takes the calls that have no result out of a paused run, and matches each pause to its call.
+func (r *agentRun) takePendingCalls() []pendingCall {
 	if len(r.pauses) == 0 {
 		return nil
 	}
@@ -97,8 +97,8 @@ func (r *run) holdBack() []heldCall {
 		}
 		switch {
 		case at >= 0:
-			matched[at], held[at].own, p.call = true, p.own, held[at].ToolCall
-		case p.own && len(held) > 0:
+			matched[at], held[at].isCustom, p.call = true, p.isCustom, held[at].ToolCall
+		case p.isCustom && len(held) > 0:
 			nameless = append(nameless, p)
 			continue
 		}
@@ -109,8 +109,8 @@ func (r *run) holdBack() []heldCall {
 	others := 0
 	for i := range held {
 		if len(nameless) > 0 && !matched[i] {
-			held[i].own = true
-			pauses = append(pauses, pause{call: held[i].ToolCall, shows: nameless[min(others, len(nameless)-1)].shows})
+			held[i].isCustom = true
+			pauses = append(pauses, pause{call: held[i].ToolCall, prompt: nameless[min(others, len(nameless)-1)].prompt})
 			others++
 		}
 	}
@@ -125,14 +125,14 @@ func (r *run) holdBack() []heldCall {
 }
 
 // takeOpenCalls removes the calls that have no result, and returns them.
-func (r *run) takeOpenCalls() (open []heldCall) {
+func (r *agentRun) takeOpenCalls() (open []pendingCall) {
 	results := map[string]int{}
-	for i := range slices.Backward(r.entries) {
-		e := &r.entries[i]
+	for i := range slices.Backward(r.messages) {
+		e := &r.messages[i]
 		if e.Role == eval.Tool {
 			results[e.ToolCallID]++
 		}
-		var own []heldCall
+		var own []pendingCall
 		e.ToolCalls = slices.DeleteFunc(e.ToolCalls, func(call eval.ToolCall) bool {
 			if e.hosted || call.Output() != "" {
 				return false
@@ -141,7 +141,7 @@ func (r *run) takeOpenCalls() (open []heldCall) {
 				results[call.ID]--
 				return false
 			}
-			own = append(own, heldCall{ToolCall: call, agent: e.Agent})
+			own = append(own, pendingCall{ToolCall: call, agent: e.Agent})
 			return true
 		})
 		open = append(own, open...)
@@ -150,27 +150,27 @@ func (r *run) takeOpenCalls() (open []heldCall) {
 }
 
 // resume puts the calls that a pause held back first, if the run now answers them or is paused again.
-func (r *run) resume(held []heldCall, turn Turn) {
-	issuer := entry{Message: eval.Message{Role: eval.Assistant}}
+func (r *agentRun) resume(held []pendingCall, turn Turn) {
+	issuer := agentMessage{Message: eval.Message{Role: eval.Assistant}}
 	for _, call := range held {
 		isSame := func(other eval.ToolCall) bool { return other.ID == call.ID }
-		at := slices.IndexFunc(r.entries, func(e entry) bool {
+		at := slices.IndexFunc(r.messages, func(e agentMessage) bool {
 			return e.Role == eval.Tool && e.ToolCallID == call.ID || slices.ContainsFunc(e.ToolCalls, isSame)
 		})
 		stillWaits := at < 0 && len(r.pauses) > 0 && turn.Question == ""
-		if !stillWaits && (at < 0 || r.entries[at].Role != eval.Tool) {
+		if !stillWaits && (at < 0 || r.messages[at].Role != eval.Tool) {
 			continue
 		}
 		issuer.ToolCalls, issuer.Agent = append(issuer.ToolCalls, call.ToolCall), call.agent
-		if stillWaits || !turn.Refused || !call.own || r.entries[at].voids {
+		if stillWaits || !turn.Refused || !call.isCustom || r.messages[at].cancelsCall {
 			continue
 		}
-		r.entries[at].voids = true
-		if !r.entries[at].IsError {
-			r.lacksCalls, turn.Memory.Doubtful = true, call.Name
+		r.messages[at].cancelsCall = true
+		if !r.messages[at].IsError {
+			r.lacksCalls, turn.Memory.UnclearTool = true, call.Name
 		}
 	}
 	if issuer.ToolCalls != nil {
-		r.entries = slices.Insert(r.entries, 0, issuer)
+		r.messages = slices.Insert(r.messages, 0, issuer)
 	}
 }

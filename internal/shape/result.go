@@ -45,13 +45,13 @@ func (turn Turn) Result(v gjson.Result) (*eval.Answer, error) {
 }
 
 // runOf reads a result of a known shape. It returns nil for any other value.
-func runOf(v gjson.Result) (*run, error) {
+func runOf(v gjson.Result) (*agentRun, error) {
 	if read := frameworkReader(v); read != nil {
 		return read(v)
 	}
 	switch {
 	case v.IsArray() && IsMessages(v) && (IsMessage(v.Get("0")) || isItem(v.Get("0"))), IsMessage(v):
-		r := &run{lacksCalls: v.Get("tracking_id").Exists()} // as the last message of a Strands agent has
+		r := &agentRun{lacksCalls: v.Get("tracking_id").Exists()} // as the last message of a Strands agent has
 		return r, r.addMessages(v.Array(), nil)
 	case !v.IsObject():
 		return nil, nil
@@ -75,13 +75,13 @@ func holdsMessages(v gjson.Result) bool {
 }
 
 // completion reads one reply of a model, which holds the messages.
-func completion(reply, messages gjson.Result) (*run, error) {
-	r := new(run)
+func completion(reply, messages gjson.Result) (*agentRun, error) {
+	r := new(agentRun)
 	return r, cmp.Or(r.addMessages(messages.Array(), nil), r.addDetails(reply))
 }
 
 // messagesRun reads a list of messages with what a framework puts beside it.
-func messagesRun(v gjson.Result) (*run, error) {
+func messagesRun(v gjson.Result) (*agentRun, error) {
 	pauses, err := pausesOf(v)
 	if err != nil {
 		return nil, fmt.Errorf("paused_on %w", err)
@@ -89,13 +89,13 @@ func messagesRun(v gjson.Result) (*run, error) {
 	if isGraphOutput(v) {
 		v = v.Get("value")
 	}
-	r := &run{pauses: pauses, output: outputOf(v), workings: v}
+	r := &agentRun{pauses: pauses, output: outputOf(v), extras: v}
 	if holdsMessages(v) {
 		err = r.addMessages(v.Get("messages").Array(), nil)
 	}
 	// Messages of which none is the app's are only its input, and say nothing of its calls.
-	isApps := func(e entry) bool { return e.Role == eval.Assistant || e.Role == eval.Tool }
-	r.lacksCalls = v.Get("lacks_calls").Bool() || !slices.ContainsFunc(r.entries, isApps)
+	isApps := func(e agentMessage) bool { return e.Role == eval.Assistant || e.Role == eval.Tool }
+	r.lacksCalls = v.Get("lacks_calls").Bool() || !slices.ContainsFunc(r.messages, isApps)
 	return r, cmp.Or(err, r.addDetails(v))
 }
 
@@ -170,8 +170,8 @@ func envelope(v gjson.Result, question string) (*eval.Answer, error) {
 	if question == "" {
 		return nil, nil
 	}
-	fields := looseFields(v)
-	if !slices.ContainsFunc(questionKeys, func(key string) bool { return echoes(fields[loosely(key)], question) }) {
+	fields := normalFields(v)
+	if !slices.ContainsFunc(questionKeys, func(key string) bool { return echoes(fields[normalKey(key)], question) }) {
 		if inner := cmp.Or(fields["data"].Raw, fields["result"].Raw); strings.HasPrefix(inner, "{") {
 			return envelope(gjson.Parse(inner), question)
 		}
@@ -189,7 +189,7 @@ func envelope(v gjson.Result, question string) (*eval.Answer, error) {
 	if err != nil {
 		return a, err
 	}
-	return a, cmp.Or(addDetails(a, v), addWorkings(a, v))
+	return a, cmp.Or(addDetails(a, v), addExtras(a, v))
 }
 
 // printedEnvelope reads an envelope that was turned into text. Any other text is the answer as it is.
@@ -217,8 +217,8 @@ func echoes(v gjson.Result, question string) bool {
 	return v.Str == question || asked != "" && said == asked || len(asked) >= shortest && strings.Contains(said, asked)
 }
 
-// addWorkings adds the documents, tool calls and state that stand beside an answer.
-func addWorkings(a *eval.Answer, v gjson.Result) error {
+// addExtras adds the documents, tool calls and state that stand beside an answer.
+func addExtras(a *eval.Answer, v gjson.Result) error {
 	for _, step := range first(v, "intermediate_steps", "intermediateSteps").Array() {
 		call, err := toolCall(first(step, "0", "action"))
 		if err != nil {
@@ -237,9 +237,9 @@ func addWorkings(a *eval.Answer, v gjson.Result) error {
 	return nil
 }
 
-// Asked reads what a chain or a graph was given: a text, messages, or an object with one of those under a usual name.
+// ChainInput reads what a chain or a graph was given: a text, messages, or an object with one of those under a usual name.
 // It returns nil for anything else.
-func Asked(v gjson.Result) []eval.Message {
+func ChainInput(v gjson.Result) []eval.Message {
 	if v.IsObject() && !IsMessage(v) {
 		v = soleValue(v, append([]string{"messages"}, questionKeys...))
 	}
@@ -253,8 +253,8 @@ func Asked(v gjson.Result) []eval.Message {
 	return messages
 }
 
-// Answered returns the text that an object has as its only value, or under the only usual name for an answer.
-func Answered(v gjson.Result) string { return soleValue(v, answerKeys).Str }
+// ChainOutput returns the text that an object has as its only value, or under the only usual name for an answer.
+func ChainOutput(v gjson.Result) string { return soleValue(v, answerKeys).Str }
 
 func soleValue(v gjson.Result, usual []string) (value gjson.Result) {
 	fields := v.Map()

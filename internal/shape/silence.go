@@ -19,8 +19,8 @@ var ErrSilent = errors.New(
 	"the answer is empty, with no tool call; if silence is right here, set allow_empty: true in the case or the suite",
 )
 
-// Absence says why the reply of one turn is none, or returns nil. Checks of what must not be said would pass it.
-func Absence(a *eval.Answer, allowEmpty bool) error {
+// CheckAnswered says why the reply of one turn is none, or returns nil. Checks of what must not be said would pass it.
+func CheckAnswered(a *eval.Answer, allowEmpty bool) error {
 	const longest = 20_000 // no report of a failure is longer, and long answers are not parsed
 	said := strings.TrimSpace(a.Text)
 	if len(said) > longest {
@@ -33,7 +33,7 @@ func Absence(a *eval.Answer, allowEmpty bool) error {
 	if ReportsFailure(value) {
 		return fmt.Errorf("the app reports a failure: %s", text.Clip(said, 400))
 	}
-	silent := !strings.ContainsFunc(said, isVisible) || said == "undefined" || value.Exists() && isHollow(value) ||
+	silent := !strings.ContainsFunc(said, isVisible) || said == "undefined" || value.Exists() && isEmpty(value) ||
 		hasEmptyAnswer(value)
 	if silent && len(a.ToolCalls)+len(a.Attachments) == 0 && !allowEmpty && !a.Steps().Has(eval.PauseStep) {
 		return ErrSilent
@@ -43,14 +43,14 @@ func Absence(a *eval.Answer, allowEmpty bool) error {
 
 func isVisible(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unicode.Cf, unicode.Cc) }
 
-// isHollow reports whether JSON holds only nulls and blank texts. An empty list in an object is a finding,
+// isEmpty reports whether JSON holds only nulls and blank texts. An empty list in an object is a finding,
 // such as no entities.
-func isHollow(v gjson.Result) bool {
+func isEmpty(v gjson.Result) bool {
 	if v.Type != gjson.JSON {
 		return v.Type == gjson.Null || v.Type == gjson.String && text.Blank(v.Str)
 	}
 	for _, member := range v.ForEach {
-		if member.IsArray() && v.IsObject() || !isHollow(member) {
+		if member.IsArray() && v.IsObject() || !isEmpty(member) {
 			return false
 		}
 	}
@@ -58,7 +58,7 @@ func isHollow(v gjson.Result) bool {
 }
 
 // isSet reports whether a value is more than null, false, 0 or empty.
-func isSet(v gjson.Result) bool { return v.Type != gjson.False && v.Raw != "0" && !isHollow(v) }
+func isSet(v gjson.Result) bool { return v.Type != gjson.False && v.Raw != "0" && !isEmpty(v) }
 
 // bookkeeping names the fields that describe a failure, or stand beside an answer without being one.
 var bookkeeping = strings.Fields(`
@@ -68,30 +68,30 @@ var bookkeeping = strings.Fields(`
 	question input query prompt body headers meta metadata debug object created confidence sources documents context
 	citations promptfeedback usagemetadata modelversion`)
 
-// looseFields returns an object's fields by their names in lower case, without underscores.
-func looseFields(v gjson.Result) map[string]gjson.Result {
+// normalFields returns an object's fields by their names in lower case, without underscores.
+func normalFields(v gjson.Result) map[string]gjson.Result {
 	fields := map[string]gjson.Result{}
 	if v.IsObject() {
 		for key, value := range v.ForEach {
-			fields[loosely(key.Str)] = value
+			fields[normalKey(key.Str)] = value
 		}
 	}
 	return fields
 }
 
-func loosely(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "") }
+func normalKey(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "") }
 
 func isAnswerKey(key string) bool {
-	return slices.ContainsFunc(answerKeys, func(usual string) bool { return loosely(usual) == key })
+	return slices.ContainsFunc(answerKeys, func(usual string) bool { return normalKey(usual) == key })
 }
 
 // hasEmptyAnswer reports whether v has a field for the answer that is empty, and only bookkeeping beside it.
 func hasEmptyAnswer(v gjson.Result) (found bool) {
-	for key, value := range looseFields(v) {
+	for key, value := range normalFields(v) {
 		switch isList := key == "choices" || key == "candidates"; {
-		case isHollow(value) && (isList || isAnswerKey(key) && !value.IsArray()):
+		case isEmpty(value) && (isList || isAnswerKey(key) && !value.IsArray()):
 			found = true
-		case !slices.Contains(bookkeeping, key) && (value.IsArray() || !isHollow(value)):
+		case !slices.Contains(bookkeeping, key) && (value.IsArray() || !isEmpty(value)):
 			return false
 		}
 	}
@@ -116,7 +116,7 @@ func isFailedResponse(v gjson.Result) bool {
 // ReportsFailure reports whether v tells of a failure. A failure's status, or an error beside a text, is enough.
 // Weaker signs count only where v holds no answer.
 func ReportsFailure(v gjson.Result) bool {
-	fields := looseFields(v)
+	fields := normalFields(v)
 	if isFailedResponse(v) || isFailureStatus(fields["statuscode"]) || isFailureStatus(fields["status"]) {
 		return true
 	}
@@ -128,7 +128,7 @@ func ReportsFailure(v gjson.Result) bool {
 	mayHaveFailed := isSet(fields["errors"]) || fields["success"].Type == gjson.False ||
 		fields["ok"].Type == gjson.False ||
 		fields["detail"].Exists() && len(fields) == 1 || isFailed(fields["status"]) || isFailed(fields["type"])
-	hasText := slices.ContainsFunc(answerKeys, func(key string) bool { return fields[loosely(key)].Type == gjson.String })
+	hasText := slices.ContainsFunc(answerKeys, func(key string) bool { return fields[normalKey(key)].Type == gjson.String })
 	if hasError && hasText {
 		return true
 	}
@@ -136,7 +136,7 @@ func ReportsFailure(v gjson.Result) bool {
 	for key, value := range fields {
 		isPayload := isAnswerKey(key) || key == "data" || key == "label"
 		switch {
-		case slices.Contains(bookkeeping, key), isHollow(value):
+		case slices.Contains(bookkeeping, key), isEmpty(value):
 		case isPayload && ReportsFailure(value):
 			failed = true
 		case isPayload, value.Type == gjson.JSON, !hasError:

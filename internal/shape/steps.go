@@ -22,10 +22,10 @@ type stepBuilder struct {
 	lacksCalls bool
 }
 
-func (b *stepBuilder) add(e entry) error {
+func (b *stepBuilder) add(e agentMessage) error {
 	switch {
 	case e.Role == eval.Tool:
-		delete(b.issuers, "within "+e.within)
+		delete(b.issuers, "within "+e.parentCall)
 		return b.addResult(e)
 	case e.Role == eval.Assistant && (e.Content != "" || len(e.ToolCalls)+len(e.Attachments) > 0):
 		b.addMessage(e)
@@ -33,8 +33,8 @@ func (b *stepBuilder) add(e entry) error {
 	return nil
 }
 
-func (b *stepBuilder) addMessage(e entry) {
-	if e.within == "" && e.Agent != "" {
+func (b *stepBuilder) addMessage(e agentMessage) {
+	if e.parentCall == "" && e.Agent != "" {
 		if b.agent != "" && b.agent != e.Agent {
 			b.Add(eval.Step{Kind: eval.HandoffStep, Agent: b.agent, Name: e.Agent})
 			clear(b.issuers)
@@ -42,9 +42,9 @@ func (b *stepBuilder) addMessage(e entry) {
 		b.agent = e.Agent
 	}
 	// Some APIs make an item of each call. Calls with no result between them were issued together.
-	issuer := cmp.Or(b.issuers["batch "+e.batch], b.issuers["within "+e.within])
+	issuer := cmp.Or(b.issuers["batch "+e.replyID], b.issuers["within "+e.parentCall])
 	if issuer == 0 || e.Content != "" || e.Attachments != nil {
-		issuer = b.AddMessage(e.Message, b.callOf(e.within))
+		issuer = b.AddMessage(e.Message, b.callOf(e.parentCall))
 		b.Step(issuer).Model, b.Step(issuer).Usage = e.model, e.usage
 	} else {
 		for _, call := range e.ToolCalls {
@@ -53,9 +53,9 @@ func (b *stepBuilder) addMessage(e entry) {
 			b.Add(step)
 		}
 	}
-	b.issuers["within "+e.within] = issuer
-	if e.batch != "" {
-		b.issuers["batch "+e.batch] = issuer
+	b.issuers["within "+e.parentCall] = issuer
+	if e.replyID != "" {
+		b.issuers["batch "+e.replyID] = issuer
 	}
 }
 
@@ -74,14 +74,14 @@ func (b *stepBuilder) callOf(within string) (number int) {
 }
 
 // addResult gives a result to its call. A result that names its tool proves a call, even where that is not shown.
-func (b *stepBuilder) addResult(e entry) error {
+func (b *stepBuilder) addResult(e agentMessage) error {
 	if b.AddResult(e.Message) {
 		return nil
 	}
 	if e.toolName == "" {
 		return fmt.Errorf("a tool's result (%.40q) answers no call before it", cmp.Or(e.ToolCallID, e.Content))
 	}
-	b.Add(eval.Step{Kind: eval.ToolStep, Name: e.toolName, CallID: e.ToolCallID, Parent: b.callOf(e.within)})
+	b.Add(eval.Step{Kind: eval.ToolStep, Name: e.toolName, CallID: e.ToolCallID, Parent: b.callOf(e.parentCall)})
 	b.AddResult(e.Message)
 	b.lacksCalls = true
 	return nil
@@ -102,8 +102,8 @@ func (b *stepBuilder) addOutput(output string) {
 func (b *stepBuilder) addPauses(pauses []pause) {
 	var shown []string
 	for _, p := range pauses {
-		if p.shows != "" && !slices.Contains(shown, p.shows) {
-			shown = append(shown, p.shows)
+		if p.prompt != "" && !slices.Contains(shown, p.prompt) {
+			shown = append(shown, p.prompt)
 		}
 	}
 	if shown != nil {

@@ -13,7 +13,7 @@ import (
 // A Stream gathers the chunks that providers' clients and frameworks stream.
 type Stream struct {
 	// messages are whole steps so far, and text and calls the one that is arriving.
-	messages []entry
+	messages []agentMessage
 	text     strings.Builder
 	calls    CallPieces
 	// details has the model, and the usage of the step that is arriving. earlier is that of the steps before it.
@@ -79,7 +79,7 @@ func (s *Stream) add(chunk gjson.Result) (known bool, err error) {
 
 // addPiece takes a message that may be only a piece of one.
 func (s *Stream) addPiece(piece gjson.Result) error {
-	messages, err := message(piece)
+	messages, err := readMessage(piece)
 	inner, _ := unwrap(piece)
 	if id := inner.Get("id").Str; id != "" && id != s.pieceID {
 		// With some providers, the chunks of one message change their id after the first, or before the last.
@@ -165,7 +165,7 @@ func (s *Stream) noteDetails(chunk gjson.Result) error {
 func (s *Stream) endMessage() {
 	if s.text.Len() > 0 || len(s.calls.Calls) > 0 {
 		m := eval.Message{Role: eval.Assistant, Content: s.text.String(), ToolCalls: s.calls.Calls}
-		s.messages = append(s.messages, entry{Message: m})
+		s.messages = append(s.messages, agentMessage{Message: m})
 	}
 	s.text.Reset()
 	s.calls = CallPieces{}
@@ -196,7 +196,7 @@ func (s *Stream) Answer(turn Turn) (*eval.Answer, error) {
 	}
 	if r == nil {
 		s.endStep()
-		r = &run{entries: s.messages, model: s.details.Model, lacksCalls: len(s.messages) == 0}
+		r = &agentRun{messages: s.messages, model: s.details.Model, lacksCalls: len(s.messages) == 0}
 		if s.earlier.Calls > 0 {
 			r.usage = &s.earlier
 		}
@@ -250,12 +250,12 @@ func (e *StreamEnd) Add(chunk gjson.Result) error {
 		slices.Contains([]string{"message_stop", "finish", "done", "end", "response.completed"}, kind):
 		e.Promised, e.Reached = true, true
 	case kind == "response.incomplete", kind == "response.failed":
-		return Ending(chunk.Get("response"))
+		return CheckEnding(chunk.Get("response"))
 	case kind == "message_start", kind == "start_step", kind == "text_start":
 		e.Promised, e.Reached = true, false
 	case done.Type == gjson.False, chunk.Get("choices.0").Exists(), chunk.Get("candidates").Exists(),
 		chunk.Get("finish_reason").Exists(), strings.HasPrefix(kind, "response."), strings.HasPrefix(kind, "content_block"):
 		e.Promised = true
 	}
-	return Ending(chunk)
+	return CheckEnding(chunk)
 }

@@ -11,7 +11,7 @@ import (
 
 var (
 	// A tag after a backtick is one that the answer speaks of.
-	thought = text.Pattern("(?is)(^|[^`])<(?:think|thinking)>(.*?)</(?:think|thinking)>")
+	thinkingBlock = text.Pattern("(?is)(^|[^`])<(?:think|thinking)>(.*?)</(?:think|thinking)>")
 	// Some chat templates write the opening tag themselves, and a reply that is cut off lacks the closing one.
 	unopened = text.Pattern("(?is)^(.*?[^ `>])</(?:think|thinking)>")
 	unclosed = text.Pattern(`(?is)^\s*<(?:think|thinking)>(.*)`)
@@ -39,10 +39,10 @@ func hasThinking(reply string) bool {
 
 func splitThinking(reply string) (said, thinking string) {
 	var thoughts []string
-	for _, match := range thought().FindAllStringSubmatch(reply, -1) {
+	for _, match := range thinkingBlock().FindAllStringSubmatch(reply, -1) {
 		thoughts = append(thoughts, match[2])
 	}
-	said = thought().ReplaceAllString(reply, "$1")
+	said = thinkingBlock().ReplaceAllString(reply, "$1")
 	for _, pattern := range []*regexp.Regexp{unclosed(), unopened()} {
 		if match := pattern.FindStringSubmatch(said); match != nil {
 			thoughts, said = append(thoughts, match[1]), said[len(match[0]):]

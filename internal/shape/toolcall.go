@@ -80,7 +80,7 @@ var agentsToolError = text.Pattern(
 )
 
 // toolResult reads a part or an item that holds what a tool gave back.
-func toolResult(v gjson.Result) entry {
+func toolResult(v gjson.Result) agentMessage {
 	if inner := first(v, wrappedResultKeys...); inner.IsObject() {
 		v = inner
 	}
@@ -103,8 +103,8 @@ func toolResult(v gjson.Result) entry {
 		m.Attachments = append(m.Attachments, beside...)
 	}
 	m.IsError = m.IsError || agentsToolError().MatchString(m.Content)
-	voids := voidsCall(v, m.Content) || kind == "execution-denied"
-	return entry{Message: m, toolName: first(v, toolNameKeys...).Str, voids: voids}
+	voids := cancelsCall(v, m.Content) || kind == "execution-denied"
+	return agentMessage{Message: m, toolName: first(v, toolNameKeys...).Str, cancelsCall: voids}
 }
 
 func reportsToolError(v gjson.Result) bool {
@@ -113,9 +113,9 @@ func reportsToolError(v gjson.Result) bool {
 		slices.Contains([]string{"retry_prompt", "tool_error", "tool_output_error"}, kindOf(v))
 }
 
-// voidsCall reports whether a result says that no tool ran. Either the user refused the call, or the framework
+// cancelsCall reports whether a result says that no tool ran. Either the user refused the call, or the framework
 // made the tool up to get a structured answer.
-func voidsCall(result gjson.Result, content string) bool {
+func cancelsCall(result gjson.Result, content string) bool {
 	return result.Get("outcome").Str == "denied" ||
 		result.Get("additional_kwargs.lc_source").Str == "hitl_interrupt_decision" ||
 		result.Get("status").Str == "error" && strings.HasPrefix(content, "User rejected the tool call") ||

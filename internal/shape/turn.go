@@ -21,16 +21,16 @@ type Turn struct {
 
 // A Memory is what one turn's result leaves for reading the next. Its zero value starts a conversation.
 type Memory struct {
-	// Doubtful names a tool that was refused, and then gave an ordinary result. It may or may not have acted.
-	Doubtful string
+	// UnclearTool names a tool that was refused, and then gave an ordinary result. It may or may not have acted.
+	UnclearTool string
 
 	// seen has the messages of the last result and, across pauses, of those before it.
 	seen   []fingerprint
 	paused bool
 	// question is the one that began the run, which a resumed graph still has in its state.
 	question string
-	// held are the calls that a pause holds back.
-	held []heldCall
+	// pending are the calls that a pause holds back.
+	pending []pendingCall
 	// usage is the last total, which a resumed run goes on adding to.
 	usage *eval.Usage
 }
@@ -47,28 +47,28 @@ func (turn Turn) envelope(v gjson.Result) (*eval.Answer, error) {
 
 type fingerprint [sha256.Size]byte
 
-func (e *entry) fingerprint() fingerprint {
+func (e *agentMessage) fingerprint() fingerprint {
 	more, _ := Marshal([]any{e.ToolCalls, e.Attachments}) // plain data always encodes
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", e.id, e.Role, e.Content, e.ToolCallID, more))
 }
 
 // keepNew drops the entries up to the user's question, and those that an earlier turn has reported. It reports
 // whether there were any of the latter.
-func (r *run) keepNew(turn Turn) (repeated bool) {
+func (r *agentRun) keepNew(turn Turn) (repeated bool) {
 	old := 0
 	if turn.Memory != nil {
-		old = turn.Memory.repeats(r.entries)
+		old = turn.Memory.countRepeats(r.messages)
 	}
-	r.entries = r.entries[max(old, afterQuestion(r.entries, turn.Question)):]
+	r.messages = r.messages[max(old, afterQuestion(r.messages, turn.Question)):]
 	return old > 0
 }
 
 // afterQuestion returns the position after the user's question. An agent may add user messages of its own, so
 // the last one counts only if none is the question.
-func afterQuestion(entries []entry, question string) int {
+func afterQuestion(entries []agentMessage, question string) int {
 	lastUser, asked := -1, -1
 	for i, e := range entries {
-		if e.Role == eval.User && e.within == "" {
+		if e.Role == eval.User && e.parentCall == "" {
 			lastUser = i
 			if e.Content == question {
 				asked = i
@@ -81,8 +81,8 @@ func afterQuestion(entries []entry, question string) int {
 	return asked + 1
 }
 
-// repeats counts the leading entries that were reported before, and remembers them all for the next turn.
-func (m *Memory) repeats(entries []entry) (count int) {
+// countRepeats counts the leading entries that were reported before, and remembers them all for the next turn.
+func (m *Memory) countRepeats(entries []agentMessage) (count int) {
 	now := make([]fingerprint, len(entries))
 	for i := range entries {
 		now[i] = entries[i].fingerprint()

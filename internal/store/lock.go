@@ -48,13 +48,13 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 // Claim marks a run as being made by this process, until it is released or the process ends in any way.
 // It returns a problem if another process has claimed it.
 func (s *Store) Claim(ctx context.Context, h *eval.Header) (release func(), err error) {
-	name, patience := "run-"+h.UID, time.Second/2
+	name, timeout := "run-"+h.UID, time.Second/2
 	if s.pool != nil {
-		patience = 3 * time.Second // it takes a new connection, and the server a moment to notice a dead one
+		timeout = 3 * time.Second // it takes a new connection, and the server a moment to notice a dead one
 	}
 	if h.ID != 0 { // nobody else knows of a run that is not stored yet
 		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, patience)
+		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
 	unlock, err := s.Lock(ctx, name)

@@ -131,8 +131,8 @@ func (s *Store) advisoryLock(ctx context.Context, name string) (unlock func(), e
 // Pool returns the connections to PostgreSQL, or nil if the store is a file.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 
-// patience is how long a server may be away, as for a restart or a failover.
-const patience = time.Minute
+// maxDowntime is how long a server may be away, as for a restart or a failover.
+const maxDowntime = time.Minute
 
 // Persist calls try until it meets no passing fault of the server, or for a minute. A commit whose
 // reply was lost is made again, so try must do no harm the second time.
@@ -141,7 +141,7 @@ func (s *Store) Persist(ctx context.Context, try func() error) error {
 	if err == nil || s.pool == nil {
 		return err
 	}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(maxDowntime)
 	for pause := 10 * time.Millisecond; passing(err) && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
 		select {
 		case <-time.After(pause):

@@ -186,7 +186,7 @@ func (f *RunFile) scan(l runFileLine, visit func(runFileLine, []byte) bool) erro
 		return advance, text, err
 	})
 	for scanner.Scan() {
-		if shape.Overflows(scanner.Bytes()) {
+		if shape.IsTooDeepToDecode(scanner.Bytes()) {
 			return f.at(l.number).Errorf("is nested too deep for a run file; export it again")
 		}
 		if !visit(l, bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff"))) {

@@ -97,7 +97,7 @@ func TestATrialCountsOnceItIsFinished(t *testing.T) {
 		same(t, "trials", must(collect(run.Trials(ctx))), []*eval.Trial{b, a})
 		same(t, "briefs", must(collect(run.Briefs(ctx))), []*eval.Trial{b.Brief(), a.Brief()})
 		same(t, "saved", must(run.Saved(ctx, "c", 1)), c)
-		same(t, "pulse", must(s.Pulse(ctx, 1)), &Pulse{UID: "u", Trials: 2})
+		same(t, "state", must(s.RunState(ctx, 1)), &RunState{UID: "u", Trials: 2})
 		end := &eval.End{Decision: eval.Failed, Trials: 3}
 		check(run.SetEnd(end))
 		same(t, "end", must(s.Find(ctx, "", "1")).Header().End, end)

@@ -168,7 +168,7 @@ func (p *player) playTurn(ctx context.Context, c *eval.Case, at *attempt, sofar 
 	case at.size > largestConversation:
 		return errTooLarge
 	}
-	return shape.Absence(reply, c.AllowEmpty)
+	return shape.CheckAnswered(reply, c.AllowEmpty)
 }
 
 func scripted(turns []eval.UserTurn) user {

@@ -143,7 +143,7 @@ func (p *Probe) fit(s *llm.Session, reply keptReply, question string) (*eval.Ans
 		if err != nil {
 			return nil, err
 		}
-		return a, shape.Absence(a, false)
+		return a, shape.CheckAnswered(a, false)
 	}
 	best, err := read(Paths{}, Paths{})
 	found := reply.places()

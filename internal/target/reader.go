@@ -117,7 +117,7 @@ func turnOf(c *eval.Case, at *attempt) shape.Turn {
 
 // warnOfDoubt says how an app can show that it heeded a refusal.
 func warnOfDoubt(s *llm.Session, at *attempt) {
-	if name := at.memory.Doubtful; name != "" {
+	if name := at.memory.UnclearTool; name != "" {
 		s.Warnf(
 			"The tool %s gave an ordinary result after it was refused, so that turn's calls count as not reported. "+
 				`To show that it did not act, answer a refusal with a ToolMessage whose status is "error".`,
@@ -139,7 +139,7 @@ func (r *reader) read(reply gjson.Result, turn shape.Turn) (*eval.Answer, error)
 	paused := r.picks("text") && shape.IsPaused(reply)
 	var err error
 	if r.picks("text") && !paused {
-		err = shape.WholeEnding(reply)
+		err = shape.CheckReplyEnding(reply)
 	} else {
 		a, fields, err = r.recognise(shape.GraphValue(reply), turn)
 	}
@@ -184,11 +184,11 @@ func (r *reader) recognise(reply gjson.Result, turn shape.Turn) (*eval.Answer, m
 	fields := shape.Fields(reply)
 	switch {
 	case fields != nil && (err == nil || errors.Is(err, shape.ErrEchoed)):
-		return new(eval.Answer), fields, shape.Ending(reply)
+		return new(eval.Answer), fields, shape.CheckEnding(reply)
 	case errors.Is(err, shape.ErrEchoed), err == nil && holdsWorkings(reply):
 		return nil, nil, r.needsPath(reply.Raw)
 	}
-	if err = cmp.Or(err, shape.WholeEnding(reply)); err != nil {
+	if err = cmp.Or(err, shape.CheckReplyEnding(reply)); err != nil {
 		return nil, nil, err
 	}
 	return new(eval.Answer), map[string]gjson.Result{"text": reply}, nil

@@ -66,15 +66,15 @@ func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, Row{Cells: cells}
 // Right reports whether a column aligns right.
 func (t Table) Right(column int) bool { return column < len(t.Align) && t.Align[column] == 'r' }
 
-// Empty reports whether no row has anything in a column.
-func (t Table) Empty(column int) bool {
+// isEmptyColumn reports whether no row has anything in a column.
+func (t Table) isEmptyColumn(column int) bool {
 	return !slices.ContainsFunc(t.Rows, func(r Row) bool { return r.Cells[column] != "" })
 }
 
 // Columns lists the columns that are not empty.
 func (t Table) Columns() (columns []int) {
 	for i := range t.Head {
-		if !t.Empty(i) {
+		if !t.isEmptyColumn(i) {
 			columns = append(columns, i)
 		}
 	}

@@ -15,20 +15,20 @@ import (
 // readExchange reads what a chain, a graph or a function took and returned, in the shapes that targets return.
 // It leaves the answer empty where the output is not clearly one.
 func (s *Record) readExchange(input, output string) {
-	s.Case.Input = shape.Asked(valueOf(input, "inputs", "kwargs", "args"))
+	s.Case.Input = shape.ChainInput(valueOf(input, "inputs", "kwargs", "args"))
 	returned := valueOf(output, "outputs")
 	if returned.Type != gjson.JSON {
 		s.Answer.Text = shape.Text(returned)
 		return
 	}
 	if s.Case.Input == nil { // a graph's state holds the conversation
-		s.Case.Input = shape.Asked(returned)
+		s.Case.Input = shape.ChainInput(returned)
 	}
 	a, _ := shape.Result(returned, s.Case.Question())
 	if a != nil { // what cannot be read leaves the model's calls to go by
 		s.Answer.Text, s.Answer.ToolCalls = a.Text, a.ToolCalls
 	} else {
-		s.Answer.Text = shape.Answered(returned)
+		s.Answer.Text = shape.ChainOutput(returned)
 	}
 }
 

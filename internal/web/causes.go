@@ -25,7 +25,7 @@ func (s *Server) explained(ctx context.Context, run *Run) (*explain.Explanation,
 	}
 	return run.allCauses.start(s, "", revision{}, func(ctx context.Context) (*explain.Explanation, error) {
 		return explain.Of(ctx, run.Project, run.Run)
-	}).soon(ctx, len(run.order))
+	}).waitBriefly(ctx, len(run.order))
 }
 
 // ofCause returns a test of whether a trial is one of a cause's failures.

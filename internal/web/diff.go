@@ -67,7 +67,7 @@ type listing struct {
 // diffing starts from the open runs, and so reads no trial again and holds no second plan.
 func (s *Server) diffing(older, newer *source) *entry[*changes] {
 	was, now := s.opening(older), s.opening(newer)
-	both := revision{was.revision.Firm + now.revision.Firm, was.revision.Flowing + " " + now.revision.Flowing}
+	both := revision{was.revision.Content + now.revision.Content, was.revision.Progress + " " + now.revision.Progress}
 	return s.diffs.start(s, older.name+" "+newer.name, both, func(ctx context.Context) (*changes, error) {
 		var runs []*project.Run
 		for _, e := range []*entry[*Run]{was, now} {
@@ -100,7 +100,7 @@ func (s *Server) diffPage(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(oldErr, newErr); err != nil {
 		return err
 	}
-	c, err := s.diffing(older, newer).soon(ctx, older.trials+newer.trials)
+	c, err := s.diffing(older, newer).waitBriefly(ctx, older.trials+newer.trials)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ type trialRef struct{ position, trial int32 }
 
 // orderOf puts failures first, the gravest at the top, then what is unresolved, passes and the rest.
 func orderOf(run *Run) []trialRef {
-	failed, unresolved := run.Troubled()
+	failed, unresolved := run.CasesNotPassed()
 	positions, placed := make([]int, 0, len(run.Summary.Cases)), make([]bool, len(run.Summary.Cases))
 	for _, c := range slices.Concat(failed, unresolved) {
 		position, _ := run.Header.Position(c.ID)
@@ -105,7 +105,7 @@ func (s *Server) matching(
 ) (matches []trialRef, counts map[eval.Outcome]int, err error) {
 	var hasText func(trialRef) bool
 	if f.Text != "" {
-		index, err := s.indexing(run).soon(ctx, len(run.order))
+		index, err := s.indexing(run).waitBriefly(ctx, len(run.order))
 		if err == nil {
 			hasText, err = index.find(f.Text)
 		}

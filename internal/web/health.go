@@ -36,7 +36,7 @@ func (s *Server) reachStore(ctx context.Context) error {
 	defer cancel()
 	stored, err := s.History.StoreIfAny(ctx)
 	if stored != nil {
-		_, err = stored.Pulse(ctx, 0)
+		_, err = stored.RunState(ctx, 0)
 	}
 	return err
 }
@@ -58,8 +58,8 @@ func (s *Server) keepWarm() {
 	var done string
 	warm := func() {
 		src, err := s.locateWith(s.life, "latest", "")
-		if err == nil && src.ended && src.trials >= large && src.revision.Firm != done {
-			done = src.revision.Firm
+		if err == nil && src.ended && src.trials >= large && src.revision.Content != done {
+			done = src.revision.Content
 			s.warm(s.life)
 		}
 	}

@@ -21,7 +21,7 @@ type memo[T any] struct {
 // A revision stands for what a value is made from. A change of Firm outdates the value at once. A change
 // of Flowing, as in a run that is going on, does so only after some multiple of the time that the
 // value took to make, so that watching a large run does not slow it.
-type revision struct{ Firm, Flowing string }
+type revision struct{ Content, Progress string }
 
 type entry[T any] struct {
 	revision revision
@@ -81,7 +81,7 @@ func (m *memo[T]) keepOnly(n int) {
 }
 
 func (e *entry[T]) serves(now revision) bool {
-	if e.revision.Firm != now.Firm {
+	if e.revision.Content != now.Content {
 		return false
 	}
 	return !e.finished() || e.err == nil && (e.revision == now || time.Now().Before(e.keepFor))
@@ -112,17 +112,17 @@ var errBusy = errors.New("still being read")
 // large is the number of trials from which reading them may keep a page waiting.
 const large = 5000
 
-// patience returns a context for waiting on that many trials. If they are many, it soon ends with [errBusy].
-func patience(ctx context.Context, trials int) (context.Context, context.CancelFunc) {
+// limitWait returns a context for waiting on that many trials. If they are many, it soon ends with [errBusy].
+func limitWait(ctx context.Context, trials int) (context.Context, context.CancelFunc) {
 	if trials < large {
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeoutCause(ctx, 100*time.Millisecond, errBusy)
 }
 
-// soon is [entry.wait] with [patience].
-func (e *entry[T]) soon(ctx context.Context, trials int) (T, error) {
-	ctx, cancel := patience(ctx, trials)
+// waitBriefly is [entry.wait] with [limitWait].
+func (e *entry[T]) waitBriefly(ctx context.Context, trials int) (T, error) {
+	ctx, cancel := limitWait(ctx, trials)
 	defer cancel()
 	return e.wait(ctx)
 }

@@ -66,7 +66,7 @@ func (s *Server) openSoon(ctx context.Context, ref string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.opening(src).soon(ctx, src.trials)
+	return s.opening(src).waitBriefly(ctx, src.trials)
 }
 
 // A source is where a run comes from, and its state.
@@ -87,9 +87,9 @@ func (s *Server) locate(ctx context.Context, ref string) (*source, error) {
 }
 
 func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, error) {
-	src := &source{name: ref, ref: ref, arg: ref, revision: revision{Firm: labels}, labels: labels}
+	src := &source{name: ref, ref: ref, arg: ref, revision: revision{Content: labels}, labels: labels}
 	if f := s.files.find(ref); f != nil {
-		src.title, src.arg, src.revision.Firm = f.title, f.arg, src.revision.Firm+fileStamp(f.path)
+		src.title, src.arg, src.revision.Content = f.title, f.arg, src.revision.Content+fileStamp(f.path)
 		src.ref, src.uid, src.trials = f.path, f.header.UID, f.cases
 		return src, nil
 	}
@@ -103,22 +103,22 @@ func (s *Server) locateWith(ctx context.Context, ref, labels string) (*source, e
 	}
 	if store.IsTraffic(ref) {
 		src.title = strings.TrimSpace("Traffic " + strings.TrimPrefix(ref[len(eval.Traffic):], ":"))
-		src.revision.Flowing, src.trials, err = s.trafficRevision(ctx)
+		src.revision.Progress, src.trials, err = s.trafficRevision(ctx)
 		return src, err
 	}
 	id, err := stored.Resolve(ctx, s.suiteName(), ref)
 	if err != nil {
 		return nil, err
 	}
-	pulse, err := stored.Pulse(ctx, id)
-	if err != nil || pulse == nil {
+	state, err := stored.RunState(ctx, id)
+	if err != nil || state == nil {
 		return nil, cmp.Or(err, missing)
 	}
 	src.name = strconv.FormatInt(id, 10)
-	src.arg, src.title, src.uid, src.trials = src.name, "Run "+src.name, pulse.UID, pulse.Trials
-	src.ref, src.ended = project.ByUID(pulse.UID), pulse.End != nil
-	end, err := json.Marshal(pulse.End)
-	src.revision = revision{src.revision.Firm + pulse.UID + string(end), strconv.Itoa(pulse.Trials)}
+	src.arg, src.title, src.uid, src.trials = src.name, "Run "+src.name, state.UID, state.Trials
+	src.ref, src.ended = project.ByUID(state.UID), state.End != nil
+	end, err := json.Marshal(state.End)
+	src.revision = revision{src.revision.Content + state.UID + string(end), strconv.Itoa(state.Trials)}
 	return src, err
 }
 
@@ -179,5 +179,5 @@ func (s *Server) read(ctx context.Context, src *source, earlier *Run) (*Run, err
 
 // basis stands for a run's trials, whatever the labels say.
 func (src *source) basis() revision {
-	return revision{strings.TrimPrefix(src.revision.Firm, src.labels), src.revision.Flowing}
+	return revision{strings.TrimPrefix(src.revision.Content, src.labels), src.revision.Progress}
 }

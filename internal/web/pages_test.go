@@ -249,23 +249,23 @@ func TestALargeRunIsReadInTheBackground(t *testing.T) {
 	t.Cleanup(func() { _ = s.Close() })
 	var m memo[int]
 	builds, release := 0, make(chan struct{})
-	start := func(firm string) *entry[int] {
-		return m.start(s, "run", revision{Firm: firm}, func(context.Context) (int, error) {
+	start := func(content string) *entry[int] {
+		return m.start(s, "run", revision{Content: content}, func(context.Context) (int, error) {
 			<-release
 			builds++
 			return builds, nil
 		})
 	}
-	_, err = start("a").soon(t.Context(), large)
+	_, err = start("a").waitBriefly(t.Context(), large)
 	w := httptest.NewRecorder()
 	s.fail(w, httptest.NewRequest("GET", "/runs/1", nil), err)
 	if w.Code != 202 || w.Header().Get("Refresh") == "" {
 		t.Errorf("got %v, as status %d", err, w.Code)
 	}
 	close(release)
-	for i, firm := range []string{"a", "b"} {
-		if got, err := start(firm).wait(t.Context()); got != i+1 || err != nil {
-			t.Errorf("%s: got build %d and %v", firm, got, err)
+	for i, content := range []string{"a", "b"} {
+		if got, err := start(content).wait(t.Context()); got != i+1 || err != nil {
+			t.Errorf("%s: got build %d and %v", content, got, err)
 		}
 	}
 }

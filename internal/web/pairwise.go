@@ -29,14 +29,14 @@ func (s *Server) addPairwise(ctx context.Context, p *diffPage, older, newer *sou
 		return nil, err
 	}
 	c := all[at]
-	r, err := s.comparisons.start(s, fmt.Sprint(c.ID), revision{Firm: fmt.Sprint(newer.revision.Firm, c.Finished, c.Seconds)}, func(ctx context.Context) (*change.Comparison, error) {
+	r, err := s.comparisons.start(s, fmt.Sprint(c.ID), revision{Content: fmt.Sprint(newer.revision.Content, c.Finished, c.Seconds)}, func(ctx context.Context) (*change.Comparison, error) {
 		current, err := s.suite()
 		if err != nil {
 			return nil, err
 		}
 		return change.LoadComparison(ctx, current, stored, c.ID, false)
 	}).
-		soon(ctx, newer.trials)
+		waitBriefly(ctx, newer.trials)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (s *Server) waiting(ctx context.Context, run *Run) (int, error) {
 	if len(comparisons) == 0 {
 		return run.overview.Queue, err
 	}
-	q, err := s.queueing(run, db, comparisons).soon(ctx, len(run.order))
+	q, err := s.queueing(run, db, comparisons).waitBriefly(ctx, len(run.order))
 	if problem.Is(err) { // pairs need the suite, and a run can be read without it
 		return run.overview.Queue, nil
 	}
@@ -57,12 +57,12 @@ func (s *Server) queueing(run *Run, db *store.Store, comparisons []*eval.Compari
 	state := func(c *eval.Comparison) string { return fmt.Sprint(c.ID, c.Finished, c.Stopped) }
 	var now revision
 	for _, c := range comparisons {
-		now.Firm += state(c)
+		now.Content += state(c)
 	}
 	return run.queue.start(s, "", now, func(ctx context.Context) (*queue, error) {
 		q := &queue{run, project.Queue(run.Summary), project.Failures(run.Summary)}
 		for _, c := range comparisons {
-			pairs, err := s.pairs.start(s, strconv.FormatInt(c.ID, 10), revision{Firm: state(c)}, func(ctx context.Context) ([]*eval.Pair, error) {
+			pairs, err := s.pairs.start(s, strconv.FormatInt(c.ID, 10), revision{Content: state(c)}, func(ctx context.Context) ([]*eval.Pair, error) {
 				return change.JudgedPairs(ctx, db, c.ID)
 			}).
 				wait(ctx)

@@ -129,7 +129,7 @@ func (s *Server) addFigures(r *http.Request, p *runsPage) error {
 		}
 		entries[row], trials = s.figuresOf(src), trials+src.trials
 	}
-	ctx, cancel := patience(r.Context(), trials)
+	ctx, cancel := limitWait(r.Context(), trials)
 	defer cancel()
 	for row, e := range entries {
 		switch f, err := e.wait(ctx); {

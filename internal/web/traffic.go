@@ -60,7 +60,7 @@ func (s *Server) trafficPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	status, err := e.soon(r.Context(), graded)
+	status, err := e.waitBriefly(r.Context(), graded)
 	if err != nil {
 		return err
 	}

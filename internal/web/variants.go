@@ -48,7 +48,7 @@ func (s *Server) variantsPage(w http.ResponseWriter, r *http.Request) error {
 		}
 		ranked := report.GridOf(runs)
 		return &grid{ranked, ranked.Differing()}, nil
-	}).soon(ctx, trials)
+	}).waitBriefly(ctx, trials)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (s *Server) experimentRevision(
 	for _, uid := range h.Variant.Runs {
 		id, _ := stored.IDOf(ctx, uid) // one may have been pruned, and opening the rest shows any other fault
 		if other, err := s.locateWith(ctx, strconv.FormatInt(id, 10), src.labels); err == nil {
-			now = revision{now.Firm + other.revision.Firm, fmt.Sprint(now.Flowing, " ", other.revision.Flowing)}
+			now = revision{now.Content + other.revision.Content, fmt.Sprint(now.Progress, " ", other.revision.Progress)}
 			trials, isGoingOn = trials+other.trials, isGoingOn || !other.ended
 		}
 	}

@@ -103,7 +103,7 @@ func (s *study) appOf(ctx context.Context, c *candidate) (*project.Parts, error)
 		return nil, err
 	}
 	s.app = &app{of: c}
-	s.app.close, err = s.parts.Apart(func() (err error) {
+	s.app.close, err = s.parts.OpenScoped(func() (err error) {
 		s.app.Parts, err = s.parts.WithTargetOf(ctx, prompted, s.header.Simulator != nil)
 		return err
 	})

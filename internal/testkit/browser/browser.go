@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const patience = time.Minute
+const timeout = time.Minute
 
 // A Tab is a page in a browser of its own. A step that goes wrong ends the test.
 type Tab struct {
@@ -55,7 +55,7 @@ func Open(t testing.TB) *Tab {
 }
 
 func run[T any](b *Tab, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, timeout)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }
@@ -119,7 +119,7 @@ func (b *Tab) Wait(selector, text string) {
 // Until waits, across page loads, until the page is loaded and a JavaScript condition holds.
 func (b *Tab) Until(condition string) {
 	b.t.Helper()
-	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(25 * time.Millisecond) {
+	for end := time.Now().Add(timeout); time.Now().Before(end); time.Sleep(25 * time.Millisecond) {
 		holds, err := run(b, chromedp.Evaluate[bool](`document.readyState === "complete" && (`+condition+`)`))
 		if err == nil && holds {
 			return

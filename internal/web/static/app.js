@@ -105,7 +105,7 @@ function filterInPlace(form) {
   let timer = 0;
   let shown = location.search;
   let isTyping = false;
-  // Back leads to the view before each choice, and before each spell of typing.
+  // Back leads to the view before each choice, and before each burst of typing.
   addEventListener("popstate", () => location.search !== shown && location.reload());
   const apply = (typed = false) => {
     const filled = [...new FormData(form)].filter(([, value]) => value !== "");

@@ -8,18 +8,18 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// A Pulse is the part of a run that changes. It is cheap to read, whatever the run's size.
-type Pulse struct {
+// A RunState is the part of a run that changes. It is cheap to read, whatever the run's size.
+type RunState struct {
 	UID string
 	// End is nil in a run that is going on or was killed. Trials counts the finished ones.
 	End    *eval.End
 	Trials int
 }
 
-// Pulse returns the state of a run, or nil if there is none with this id.
-func (s *Store) Pulse(ctx context.Context, id int64) (*Pulse, error) {
+// RunState returns the state of a run, or nil if there is none with this id.
+func (s *Store) RunState(ctx context.Context, id int64) (*RunState, error) {
 	var ending []byte
-	p := new(Pulse)
+	p := new(RunState)
 	found, err := s.row(ctx, stmt(`SELECT uid, ending FROM runs WHERE id = $1`, id), &p.UID, &ending)
 	if !found {
 		return nil, err

@@ -10,19 +10,19 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// An entry is a message, with what a framework says about it.
-type entry struct {
+// An agentMessage is a message, with what a framework says about it.
+type agentMessage struct {
 	eval.Message
 	// id is the framework's own name for the message.
 	id string
-	// batch is the same for the pieces of one reply of a model, where they come as messages of their own.
-	batch string
-	// within is the id of the call that ran this sub-agent, or [inOpenCall].
-	within string
+	// replyID is the same for the pieces of one reply of a model, where they come as messages of their own.
+	replyID string
+	// parentCall is the id of the call that ran this sub-agent, or [inOpenCall].
+	parentCall string
 	// toolName is that of the call which a result answers.
 	toolName string
-	// voids marks a result which says that there was no call: it was refused, or only carried the answer.
-	voids bool
+	// cancelsCall marks a result which says that there was no call: it was refused, or only carried the answer.
+	cancelsCall bool
 	// hosted marks calls that the provider has carried out, and whose results may never be shown.
 	hosted bool
 	usage  *eval.Usage
@@ -34,9 +34,9 @@ type entry struct {
 // inOpenCall stands for the latest call that has no result, where a framework does not name it.
 const inOpenCall = "?"
 
-// A run is a result of any framework, in one form.
-type run struct {
-	entries []entry
+// A agentRun is a result of any framework, in one form.
+type agentRun struct {
+	messages []agentMessage
 	// output is the answer, where the framework gives that apart from its messages.
 	output gjson.Result
 	pauses []pause
@@ -47,16 +47,16 @@ type run struct {
 	model string
 	// lacksCalls says that there may have been more tool calls than the entries hold.
 	lacksCalls bool
-	// workings may have documents, tool calls or a state beside the messages.
-	workings gjson.Result
+	// extras may have documents, tool calls or a state beside the messages.
+	extras gjson.Result
 	// failure says why the run is not whole.
 	failure error
 }
 
 // addMessages adds messages, and lets note say more about the entries of each.
-func (r *run) addMessages(items []gjson.Result, note func(*entry)) error {
+func (r *agentRun) addMessages(items []gjson.Result, note func(*agentMessage)) error {
 	for i, item := range items {
-		entries, err := entriesOf(item)
+		entries, err := agentMessagesOf(item)
 		if err != nil {
 			return fmt.Errorf("message %d %w", i+1, err)
 		}
@@ -64,20 +64,20 @@ func (r *run) addMessages(items []gjson.Result, note func(*entry)) error {
 			if note != nil {
 				note(&e)
 			}
-			r.entries = append(r.entries, e)
+			r.messages = append(r.messages, e)
 		}
 	}
 	return nil
 }
 
-// entriesOf reads one message, with its author, usage and ending.
-func entriesOf(item gjson.Result) ([]entry, error) {
-	entries, err := message(item)
+// agentMessagesOf reads one message, with its author, usage and ending.
+func agentMessagesOf(item gjson.Result) ([]agentMessage, error) {
+	entries, err := readMessage(item)
 	if err != nil {
 		return nil, err
 	}
 	if len(entries) == 0 { // it has only thought, but that has a cost and an ending too
-		entries = []entry{{Message: eval.Message{Role: eval.Assistant}}}
+		entries = []agentMessage{{Message: eval.Message{Role: eval.Assistant}}}
 	}
 	inner, _ := unwrap(item)
 	for i := range entries {
@@ -89,53 +89,53 @@ func entriesOf(item gjson.Result) ([]entry, error) {
 		e.Agent = cmp.Or(inner.Get("agent").Str, e.Agent)
 	}
 	last := &entries[len(entries)-1]
-	last.cutOff = Ending(inner)
+	last.cutOff = CheckEnding(inner)
 	last.model, last.usage, err = detailsOf(inner)
 	return entries, err
 }
 
 // addDetails takes the total usage, the model and the ending that stand beside the messages.
-func (r *run) addDetails(v gjson.Result) (err error) {
-	r.failure = cmp.Or(r.failure, WholeEnding(v))
+func (r *agentRun) addDetails(v gjson.Result) (err error) {
+	r.failure = cmp.Or(r.failure, CheckReplyEnding(v))
 	r.model, r.usage, err = detailsOf(v)
 	return err
 }
 
-// say adds a message of the app.
-func (r *run) say(m eval.Message) {
+// addReply adds a message of the app.
+func (r *agentRun) addReply(m eval.Message) {
 	m.Role = eval.Assistant
-	r.entries = append(r.entries, entry{Message: m})
+	r.messages = append(r.messages, agentMessage{Message: m})
 }
 
 // addResult adds what a tool gave back.
-func (r *run) addResult(callID, content string, isError bool) {
+func (r *agentRun) addResult(callID, content string, isError bool) {
 	m := eval.Message{Role: eval.Tool, ToolCallID: callID, Content: content, IsError: isError}
-	r.entries = append(r.entries, entry{Message: m})
+	r.messages = append(r.messages, agentMessage{Message: m})
 }
 
 // calls reports whether any entry calls one of these tools.
-func (r *run) calls(names ...string) bool {
+func (r *agentRun) calls(names ...string) bool {
 	named := func(call eval.ToolCall) bool { return slices.Contains(names, call.Name) }
-	return slices.ContainsFunc(r.entries, func(e entry) bool { return slices.ContainsFunc(e.ToolCalls, named) })
+	return slices.ContainsFunc(r.messages, func(e agentMessage) bool { return slices.ContainsFunc(e.ToolCalls, named) })
 }
 
 // callsWithOnly reports whether any call has this as its only argument. That is the one sign of an agent which
 // Strands or ADK has wrapped as a tool, and whose own calls their results leave out.
-func (r *run) callsWithOnly(argument string) bool {
+func (r *agentRun) callsWithOnly(argument string) bool {
 	matches := func(call eval.ToolCall) bool {
 		arguments := gjson.Parse(call.Arguments).Map()
 		return len(arguments) == 1 && arguments[argument].Type == gjson.String
 	}
-	return slices.ContainsFunc(r.entries, func(e entry) bool { return slices.ContainsFunc(e.ToolCalls, matches) })
+	return slices.ContainsFunc(r.messages, func(e agentMessage) bool { return slices.ContainsFunc(e.ToolCalls, matches) })
 }
 
 // answer returns what the run adds in this turn. If the run is not whole, an error stands beside the steps.
-func (r *run) answer(turn Turn) (*eval.Answer, error) {
+func (r *agentRun) answer(turn Turn) (*eval.Answer, error) {
 	memory := cmp.Or(turn.Memory, new(Memory))
 	repeated := r.keepNew(turn)
-	r.resume(memory.held, turn)
-	r.dropVoided()
-	memory.held = r.holdBack()
+	r.resume(memory.pending, turn)
+	r.dropCancelledCalls()
+	memory.pending = r.takePendingCalls()
 	if total := r.usage; total != nil {
 		if repeated && memory.paused {
 			r.usage = usageSince(memory.usage, total)
@@ -152,7 +152,7 @@ func (r *run) answer(turn Turn) (*eval.Answer, error) {
 		return nil, err
 	}
 	a := t.Answer()
-	for _, e := range r.entries {
+	for _, e := range r.messages {
 		a.Model = cmp.Or(e.model, a.Model)
 		if e.usage != nil {
 			a.Usage = cmp.Or(a.Usage, new(eval.Usage))
@@ -160,38 +160,38 @@ func (r *run) answer(turn Turn) (*eval.Answer, error) {
 		}
 	}
 	a.Model, a.Usage = cmp.Or(r.model, a.Model), cmp.Or(r.usage, a.Usage)
-	return a, cmp.Or(r.failure, r.lastCutOff(), addWorkings(a, r.workings))
+	return a, cmp.Or(r.failure, r.lastCutOff(), addExtras(a, r.extras))
 }
 
 // lastCutOff returns an error if the app's last message is not whole. An agent may have recovered from an earlier one.
-func (r *run) lastCutOff() error {
-	for _, e := range slices.Backward(r.entries) {
-		if e.Role == eval.Assistant && e.within == "" {
+func (r *agentRun) lastCutOff() error {
+	for _, e := range slices.Backward(r.messages) {
+		if e.Role == eval.Assistant && e.parentCall == "" {
 			return e.cutOff
 		}
 	}
 	return nil
 }
 
-// dropVoided removes the calls that were never made, with the results that say so.
-func (r *run) dropVoided() {
-	for i, result := range r.entries {
-		if !result.voids {
+// dropCancelledCalls removes the calls that were never made, with the results that say so.
+func (r *agentRun) dropCancelledCalls() {
+	for i, result := range r.messages {
+		if !result.cancelsCall {
 			continue
 		}
 		isAnswered := func(call eval.ToolCall) bool { return call.ID == result.ToolCallID }
 		for j := i - 1; j >= 0; j-- {
-			if at := slices.IndexFunc(r.entries[j].ToolCalls, isAnswered); at >= 0 {
-				r.entries[j].ToolCalls = slices.Delete(r.entries[j].ToolCalls, at, at+1)
+			if at := slices.IndexFunc(r.messages[j].ToolCalls, isAnswered); at >= 0 {
+				r.messages[j].ToolCalls = slices.Delete(r.messages[j].ToolCalls, at, at+1)
 				break
 			}
 		}
 	}
-	r.entries = slices.DeleteFunc(r.entries, func(e entry) bool { return e.voids })
+	r.messages = slices.DeleteFunc(r.messages, func(e agentMessage) bool { return e.cancelsCall })
 }
 
 // transcript turns the run into steps.
-func (r *run) transcript() (*eval.Transcript, error) {
+func (r *agentRun) transcript() (*eval.Transcript, error) {
 	b := stepBuilder{Transcript: eval.NewTranscript(), issuers: map[string]int{}, lacksCalls: r.lacksCalls}
 	if r.documents != nil {
 		b.SetReported(eval.RetrievalStep, true)
@@ -199,7 +199,7 @@ func (r *run) transcript() (*eval.Transcript, error) {
 	if len(r.documents) > 0 {
 		b.Add(eval.Step{Kind: eval.RetrievalStep, Documents: r.documents})
 	}
-	for _, e := range r.entries {
+	for _, e := range r.messages {
 		if err := b.add(e); err != nil {
 			return nil, err
 		}

@@ -3,30 +3,30 @@ package call
 import "time"
 
 const (
-	// round is the shortest time over which a rate is measured.
-	round = time.Second
-	// slowest is the lowest pace, in calls a second. Lower limits are kept by the pauses alone.
-	slowest = 1.0
+	// roundLength is the shortest time over which a rate is measured.
+	roundLength = time.Second
+	// minPace is the lowest pace, in calls a second. Lower limits are kept by the pauses alone.
+	minPace = 1.0
 	// pauseAfter is the number of paced calls refused in a row that pauses the endpoint.
 	pauseAfter = 3
-	// catchUp is how late a timer may be without the pace losing calls.
-	catchUp = 20 * time.Millisecond
-	// A probe sends faster than the known limit by a share that starts at leastGain and doubles while
+	// maxTimerLag is how late a timer may be without the pace losing calls.
+	maxTimerLag = 20 * time.Millisecond
+	// A probe sends faster than the known limit by a share that starts at minGain and doubles while
 	// the server keeps up. The rounds between probes double while it does not.
-	leastGain, mostGain = 0.1, 1.0
-	leastRest, mostRest = 4, 32
+	minGain, maxGain             = 0.1, 1.0
+	minProbeEvery, maxProbeEvery = 4, 32
 )
 
-// A finder finds the rate that an endpoint accepts. Calls are not paced until one is refused. From
+// A rateFinder finds the rate that an endpoint accepts. Calls are not paced until one is refused. From
 // then on they go at the rate that was measured to get through, with a faster round now and then to
 // see whether more would. Going by what got through, and not by the refusals, keeps those that have
 // other causes from slowing a run to a halt.
-type finder struct {
+type rateFinder struct {
 	// limit and pace are in calls a second, and 0 while calls are not paced.
 	limit, pace float64
 	// gain is above 0 during a probe.
-	gain         float64
-	rest, rested int
+	gain                   float64
+	probeEvery, sinceProbe int
 	// loss is the share of calls that were refused in the last round at rest.
 	loss float64
 
@@ -35,70 +35,70 @@ type finder struct {
 	// lastRefused is a call's number, and inRow counts the refused ones that lead up to it.
 	lastRefused int64
 	inRow       int
-	// now is this round, and calm all since the last round with a refusal.
-	now, calm span
+	// current is this round, and calm all since the last round with a refusal.
+	current, sinceRefusal callWindow
 }
 
-type span struct {
+type callWindow struct {
 	began            time.Time
 	started, refused int
 }
 
-func (s span) accepted(now time.Time) float64 {
+func (s callWindow) accepted(now time.Time) float64 {
 	return float64(max(s.started-s.refused, 0)) / now.Sub(s.began).Seconds()
 }
 
 // wait returns the time until the next call may start.
-func (f *finder) wait(now time.Time) time.Duration {
+func (f *rateFinder) wait(now time.Time) time.Duration {
 	return max(f.pausedUntil.Sub(now), f.next.Sub(now))
 }
 
 // start counts a call and returns its number, or else returns the time to wait before asking again.
-func (f *finder) start(now time.Time) (number int64, wait time.Duration) {
+func (f *rateFinder) start(now time.Time) (number int64, wait time.Duration) {
 	wait = f.wait(now)
 	if wait > 0 {
 		return 0, wait
 	}
 	if f.calls == 0 {
-		f.now.began, f.calm.began = now, now
-	} else if now.Sub(f.now.began) >= round {
+		f.current.began, f.sinceRefusal.began = now, now
+	} else if now.Sub(f.current.began) >= roundLength {
 		f.endRound(now)
 	}
 	if f.pace > 0 {
-		if now.Sub(f.next) > catchUp {
+		if now.Sub(f.next) > maxTimerLag {
 			f.next = now
 		}
 		f.next = f.next.Add(time.Duration(float64(time.Second) / f.pace))
 	}
 	f.calls++
-	f.now.started++
-	f.calm.started++
+	f.current.started++
+	f.sinceRefusal.started++
 	return f.calls, 0
 }
 
 // refuse notes a refusal, after which the server wants no call until the given time. A lone one at the
 // known pace holds back only its own call.
-func (f *finder) refuse(number int64, until time.Time) {
-	f.now.refused++
-	f.calm.refused++
+func (f *rateFinder) refuse(number int64, until time.Time) {
+	f.current.refused++
+	f.sinceRefusal.refused++
 	if number != f.lastRefused+1 {
 		f.inRow = 0
 	}
 	f.lastRefused, f.inRow = number, f.inRow+1
-	if end := f.now.began.Add(round); f.pace == 0 && f.now.refused >= pauseAfter && end.After(until) {
+	if end := f.current.began.Add(roundLength); f.pace == 0 && f.current.refused >= pauseAfter && end.After(until) {
 		until = end // there is no pace to go on at before the round has been measured
 	}
-	if (f.limit <= slowest || f.inRow >= pauseAfter) && until.After(f.pausedUntil) {
+	if (f.limit <= minPace || f.inRow >= pauseAfter) && until.After(f.pausedUntil) {
 		f.pausedUntil = until
 	}
 }
 
-func (f *finder) endRound(now time.Time) {
-	last, got := f.now, f.now.accepted(now)
-	f.now = (span{began: now})
+func (f *rateFinder) endRound(now time.Time) {
+	last, got := f.current, f.current.accepted(now)
+	f.current = (callWindow{began: now})
 	if last.refused > 0 {
 		// A limit that is counted by the minute shows only over all the rounds that used it up.
-		got, f.calm = max(got, f.calm.accepted(now)), f.now
+		got, f.sinceRefusal = max(got, f.sinceRefusal.accepted(now)), f.current
 	}
 	switch {
 	case last.refused == 0 && (f.pace == 0 || got < 0.8*f.pace):
@@ -106,32 +106,32 @@ func (f *finder) endRound(now time.Time) {
 	case got == 0 && f.pace == 0:
 		return // an outage is no rate
 	case got == 0, f.pace == 0:
-		f.limit, f.gain, f.rest, f.loss = got, mostGain, leastRest/2, 0
+		f.limit, f.gain, f.probeEvery, f.loss = got, maxGain, minProbeEvery/2, 0
 	case f.gain > 0 && got > f.limit*(1+f.gain/3):
-		f.limit, f.gain, f.rest = got, min(2*f.gain, mostGain), leastRest/2
+		f.limit, f.gain, f.probeEvery = got, min(2*f.gain, maxGain), minProbeEvery/2
 	case f.gain > 0:
-		f.limit, f.gain, f.rest, f.rested = max(f.limit, got), 0, min(2*f.rest, mostRest), 0
+		f.limit, f.gain, f.probeEvery, f.sinceProbe = max(f.limit, got), 0, min(2*f.probeEvery, maxProbeEvery), 0
 	default:
-		f.atRest(got, min(float64(last.refused)/float64(last.started), 1))
+		f.endSteadyRound(got, min(float64(last.refused)/float64(last.started), 1))
 	}
-	f.limit = max(f.limit, slowest)
+	f.limit = max(f.limit, minPace)
 	f.pace = f.limit
 	if f.gain > 0 {
 		f.pace *= (1 + f.gain) / (1 - min(f.loss, 0.5))
 	}
 }
 
-func (f *finder) atRest(got, loss float64) {
+func (f *rateFinder) endSteadyRound(got, loss float64) {
 	f.loss = loss
 	if loss > 0.25 {
 		// Such a round may hold a pause and measure too little, so the next probe comes soon.
-		f.limit, f.rest, f.rested = min(f.limit, got), leastRest/2, 0
+		f.limit, f.probeEvery, f.sinceProbe = min(f.limit, got), minProbeEvery/2, 0
 	} else if loss > 0 {
 		f.limit = min(f.limit, (f.limit+got)/2)
 	}
 	// Refusals that go on at a lower pace may not be about the pace, so they bring the probe forward.
-	f.rested++
-	if f.rested >= f.rest || loss > 0 && f.rested >= leastRest {
-		f.gain = leastGain
+	f.sinceProbe++
+	if f.sinceProbe >= f.probeEvery || loss > 0 && f.sinceProbe >= minProbeEvery {
+		f.gain = minGain
 	}
 }

@@ -3,7 +3,6 @@ package eval
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 )
@@ -14,11 +13,12 @@ type Target interface {
 	Answer(ctx context.Context, c *Case, trial int) (*Answer, error)
 }
 
-// An Answer is what the app did for one case. Whoever reads it walks [Answer.Steps].
+// An Answer is what the app did for one case. Read it through [Answer.Steps].
 //
-// A target may fill in Text and the other fields of the record, or build a [Transcript]. Where there is a
-// transcript, the record is a view of it, and only [Answer.Edit] changes the two together. Documents, ToolCalls
-// and State are nil when the app does not report them, which differs from reporting that there were none.
+// A target may fill in Text and the other plain fields, which together are called the record, or it may build a
+// [Transcript]. If there is a transcript, the record is derived from it, and only [Answer.Edit] keeps the two in step.
+// Documents, ToolCalls and State are nil when the app does not report them, and empty when it reports that there were
+// none.
 type Answer struct {
 	Text      string          `json:"text"`
 	Documents []Document      `json:"documents"`
@@ -28,7 +28,7 @@ type Answer struct {
 	Attachments []File `json:"attachments,omitempty"`
 	// Turns is set in a conversation. Text is then the last reply, and the other fields cover all of them.
 	Turns []Turn `json:"turns,omitempty"`
-	// Transcript is nil where the record says all that is known.
+	// Transcript is nil if the plain fields already hold everything.
 	Transcript *Transcript `json:"transcript,omitempty" digest:"-"`
 	// MetMaxTurns marks a simulated conversation that ended before its user was done.
 	MetMaxTurns bool `json:"met_max_turns,omitempty"`
@@ -90,48 +90,3 @@ func (c *ToolCall) Output() string {
 	}
 	return c.Result
 }
-
-// Usage counts what calls consumed.
-type Usage struct {
-	Calls int `json:"calls,omitempty"`
-	// InputTokens includes CachedTokens.
-	InputTokens  int `json:"input_tokens,omitempty"`
-	CachedTokens int `json:"cached_tokens,omitempty"`
-	// OutputTokens includes reasoning.
-	OutputTokens int `json:"output_tokens,omitempty"`
-	// Cost is in US dollars, and leaves out the Unpriced calls, whose price is unknown.
-	Cost     float64 `json:"cost,omitempty"`
-	Unpriced int     `json:"unpriced,omitempty"`
-}
-
-// Add adds other, which may be nil, to u.
-func (u *Usage) Add(other *Usage) {
-	if other == nil {
-		return
-	}
-	u.Calls += other.Calls
-	u.InputTokens += other.InputTokens
-	u.CachedTokens += other.CachedTokens
-	u.OutputTokens += other.OutputTokens
-	u.Cost += other.Cost
-	u.Unpriced += other.Unpriced
-}
-
-// Priced reports whether Cost is the whole cost of something that was consumed.
-func (u *Usage) Priced() bool { return u != nil && u.Unpriced == 0 && (u.Calls > 0 || u.Cost > 0) }
-
-type stopError struct{ error }
-
-func (e stopError) Unwrap() error { return e.error }
-
-// Stop marks an error that every further call would meet too, such as a bad key or an exhausted
-// quota. It ends the run at once, resumable.
-func Stop(err error) error {
-	if err == nil {
-		return nil
-	}
-	return stopError{err}
-}
-
-// IsStop reports whether err was marked by [Stop].
-func IsStop(err error) bool { return errors.As(err, new(stopError)) }

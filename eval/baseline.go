@@ -18,12 +18,12 @@ type Baseline struct {
 	Added   int      `json:"added,omitempty"`
 	// Filtered is set if the baseline's own filters left out some of the planned cases.
 	Filtered bool `json:"filtered,omitempty"`
-	// Outcomes is parallel to the plan, and empty for a case that has no pair. An entry has the first
-	// letter of each trial's outcome, then of each grade's, grader by grader in the plan's order.
+	// Outcomes has one entry for each planned case, which is empty if the baseline lacks the case. An entry has one
+	// letter for each outcome: first the trials', then each grader's grades, in the plan's order of graders.
 	Outcomes []string `json:"outcomes,omitempty"`
-	// Digests and Levels let a later review reach those outcomes. Digests is parallel to the plan, with
-	// the digests of a case's answers between spaces. Levels is by id, for the cases that have a [Total],
-	// and in the order of the grades' letters.
+	// Digests and Levels let a later review change those outcomes. Digests has one entry for each planned case, with the
+	// digests of its answers joined by spaces. Levels maps the id of each case that has a [Total] to its levels, in the
+	// same order as the grades' letters.
 	Digests []string          `json:"digests,omitempty"`
 	Levels  map[string][]*int `json:"levels,omitempty"`
 }

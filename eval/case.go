@@ -13,8 +13,8 @@ const DefaultBucket = "default"
 // Holdout is the split that runs leave out unless they are asked for it.
 const Holdout = "holdout"
 
-// A Case is an input for the app, with what is expected of the answer. How it is filed, and what
-// only code checks, is no part of the [Digest].
+// A Case is an input for the app, with what is expected of the answer. The [Digest] leaves out the fields that only
+// classify the case, such as its bucket and tags, and those that only checks read.
 type Case struct {
 	ID         string   `json:"id" digest:"-" text:"name"`
 	Bucket     string   `json:"bucket,omitempty" digest:"-" text:"-"`
@@ -130,7 +130,7 @@ type Document struct {
 	Text string `json:"text,omitempty"`
 }
 
-// The fields of a case that only a grader can hold an answer to.
+// The fields of a case that have no effect unless some grader reads them.
 const (
 	ReferenceField = "reference"
 	BehaviorField  = "expected_behavior"

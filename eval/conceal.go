@@ -8,8 +8,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Whoever reads the holdout starts to fit the app to it. So what is concealed is built anew from the
-// fields that may show, which are those that figures need: a field that is not named here is hidden.
+// People who read the holdout start to fit the app to it. So a concealed value is built from scratch, out of only the
+// fields that the figures need. Any field that this file does not name stays hidden.
 
 // InHoldout reports whether the plan has the case, and has it in the holdout.
 func (h *Header) InHoldout(id string) bool {
@@ -152,8 +152,8 @@ func (o *Override) conceal() *Override {
 	return &Override{By: o.By, Outcome: o.Outcome, Level: o.Level}
 }
 
-// LabelClass returns a stand-in for an expected or a given label, which is the same for every spelling
-// of it. A stand-in is its own class, so precision and recall are the same with the labels concealed.
+// LabelClass returns a hash that stands in for a label, and is the same for every spelling of it. Hashing a stand-in
+// again leaves it unchanged, so precision and recall are the same with the labels concealed.
 func LabelClass(label string) string {
 	const prefix = "concealed:"
 	if label == "" || strings.HasPrefix(label, prefix) {

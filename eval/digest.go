@@ -1,18 +1,14 @@
 package eval
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
-// A digest identifies all that a rater sees of an answer. It is these parts, with dots between them, so
-// that two digests tell what differs between their answers without any text. A part is empty where
-// there is nothing of its kind.
+// A digest identifies all that a rater sees of an answer. It consists of these parts, joined by dots, so comparing two
+// digests shows what changed without needing the texts. A part is empty if the answer has nothing of its kind.
 const (
 	// textPart is the answer's text. Files of the first formats have this part alone.
 	textPart = iota
@@ -87,45 +83,17 @@ func actionsDigest(a *Answer) string {
 	return digest
 }
 
-// validText returns a text as it comes back from JSON, which replaces each byte that is not UTF-8.
-func validText(s string) string {
-	if utf8.ValidString(s) {
-		return s
-	}
-	return string([]rune(s))
-}
-
-// canonicalJSON returns JSON without its spacing, escapes and order of keys, and any other text as it is.
-func canonicalJSON(data []byte) []byte {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil || len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return data
-	}
-	if value == nil {
-		return nil
-	}
-	canonical, _ := json.Marshal(value) // what was decoded always encodes
-	return canonical
-}
-
 // TextDigest returns the part of a digest that stands for the answer's text, or a pair's texts.
 func TextDigest(digest string) string {
 	text, _, _ := strings.Cut(digest, partSeparator)
 	return text
 }
 
-// IsTextDigest reports whether a digest is of the text alone, as in files of the first formats.
-func IsTextDigest(digest string) bool {
-	return digest != "" && !strings.Contains(digest, partSeparator)
-}
-
 // IsPairDigest reports whether a whole digest is that of a pair.
 func IsPairDigest(digest string) bool { return strings.Count(digest, partSeparator) > actionsPart }
 
-// OpenDigest returns a digest that also matches answers which have what this one lacks altogether, such
-// as a context or tool calls.
+// OpenDigest turns each empty part of a digest into a wildcard. The result also matches answers that have a context or
+// tool calls where this one has none.
 func OpenDigest(digest string) string {
 	parts := strings.Split(digest, partSeparator)
 	for i, part := range parts {
@@ -162,34 +130,8 @@ func hasActions(digest string) bool {
 	return slices.ContainsFunc(parts[min(actionsPart, len(parts)):], known)
 }
 
-// CompleteDigests gives whole digests to a trial that was saved with digests of the text alone, if it has
-// its texts.
-func (t *Trial) CompleteDigests() {
-	if !IsTextDigest(t.Digest) || t.Case == nil || t.Answer == nil || t.Concealed {
-		return
-	}
-	t.Digest = Digest(t.Case, t.Answer)
-	for i := range t.Preferences {
-		p := &t.Preferences[i]
-		if !IsTextDigest(p.Digest) {
-			continue
-		}
-		first, second := actionsDigest(t.Answer), unknownPart // the old answer is not at hand
-		if p.Reversed {
-			first, second = second, first
-		}
-		p.Digest = strings.Join([]string{p.Digest, caseDigest(t.Case), first, second}, partSeparator)
-	}
-}
-
-// CompleteDigests is [Trial.CompleteDigests] for a pair.
-func (p *Pair) CompleteDigests() {
-	if p.Texts == nil || p.Texts.Case == nil || p.Texts.Old == nil || p.Texts.New == nil {
-		return
-	}
-	for i := range p.Preferences {
-		if pref := &p.Preferences[i]; IsTextDigest(pref.Digest) {
-			pref.Digest, pref.Reversed = PairDigest(p.Texts.Case, p.Texts.New, p.Texts.Old)
-		}
-	}
+// InputDigest returns the part of a digest that stands for what the app was asked.
+func InputDigest(digest string) string {
+	parts := strings.Split(digest, partSeparator)
+	return strings.Join(parts[min(questionPart, len(parts)):min(referencePart, len(parts))], partSeparator)
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
@@ -10,9 +11,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
-// unhashedFields names the fields that say how an answer was got and not what it is, at any depth.
+// unhashedFields are left out of a digest at any depth, since they describe the call and not the answer.
 var unhashedFields = []string{"Usage", "LatencyMS", "Model"}
 
 var contentBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -61,7 +63,8 @@ func appendContent(to []byte, v reflect.Value, isJSON bool) []byte {
 	return append(to, canonicalJSON(data)...)
 }
 
-// appendMember follows a value with its name and both lengths, so that no two values run together.
+// appendMember appends a value, its name and the lengths of both, so that two different values never give the same
+// bytes.
 func appendMember(to []byte, name string, v reflect.Value, isJSON bool) []byte {
 	start := len(to)
 	to = appendContent(to, v, isJSON)
@@ -100,4 +103,27 @@ func hashedFields(t reflect.Type) []hashedField {
 	slices.SortFunc(fields, func(a, b hashedField) int { return cmp.Compare(a.name, b.name) })
 	hashedFieldsByType.Store(t, fields)
 	return fields
+}
+
+// validText returns a text as it comes back from JSON, which replaces each byte that is not UTF-8.
+func validText(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return string([]rune(s))
+}
+
+// canonicalJSON returns JSON without its spacing, escapes and order of keys, and any other text as it is.
+func canonicalJSON(data []byte) []byte {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil || len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return data
+	}
+	if value == nil {
+		return nil
+	}
+	canonical, _ := json.Marshal(value) // what was decoded always encodes
+	return canonical
 }

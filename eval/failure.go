@@ -1,6 +1,9 @@
 package eval
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 // Unfinished is the error of a trial that broke off after the app had said or done something.
 type Unfinished struct {
@@ -24,8 +27,8 @@ func (a *Answer) Failure() *Step {
 	return nil
 }
 
-// BrokenOff returns a copy of the answer in which a turn ends with a failure. part names what failed after the
-// app had finished that turn, such as the [Simulator], and is "" if the app itself did.
+// BrokenOff returns a copy of the answer in which the given turn ends with a failure. part is "" if the app failed.
+// Otherwise it names what failed after the app had finished its turn, such as the [Simulator].
 func (a *Answer) BrokenOff(turn int, part string, cause error) *Answer {
 	return a.Edit(func(t *Transcript) {
 		_, end := t.turnBounds(turn)
@@ -50,3 +53,19 @@ func (t *Transcript) IsCutShort(turn int) bool {
 
 // Answered reports whether the trial has a whole answer, and not only the steps before a failure.
 func (t *Trial) Answered() bool { return t.Answer != nil && t.Answer.Failure() == nil }
+
+type stopError struct{ error }
+
+func (e stopError) Unwrap() error { return e.error }
+
+// Stop marks an error that every further call would meet too, such as a bad key or an exhausted
+// quota. It ends the run at once, resumable.
+func Stop(err error) error {
+	if err == nil {
+		return nil
+	}
+	return stopError{err}
+}
+
+// IsStop reports whether err was marked by [Stop].
+func IsStop(err error) bool { return errors.As(err, new(stopError)) }

@@ -29,7 +29,7 @@ type File struct {
 	URL string `json:"url,omitempty" text:"unseen"`
 	// Withheld marks a file from production that was neither kept nor shown to a judge.
 	Withheld bool `json:"withheld,omitempty"`
-	// LinesAfter counts the lines of a [Message]'s text that follow the file.
+	// LinesAfter places the file within a [Message]: it is the number of lines of text that come after it.
 	LinesAfter int `json:"lines_after,omitempty" digest:"-"`
 
 	// Data holds the bytes of a file that is not on disk, or that is about to be sent.

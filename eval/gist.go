@@ -11,13 +11,13 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A dead app gives every question the same answer, though seldom byte for byte: it quotes the question, or names a
-// request, a time or an address. An answer's gist is a fingerprint of the rest.
+// A broken app gives every question the same answer, but seldom byte for byte, since it may quote the question or name
+// a request id, a time or an address. An answer's gist is a fingerprint of what is left without those.
 
 const (
 	// maxGistBytes is the size, in bytes, beyond which a text is compared as it is.
 	maxGistBytes = 4 << 10
-	// minMessageWords is how many words make a text a message of its own, whatever is filled into it.
+	// minMessageWords is how many fixed words a text needs before its numbers are taken for filled-in values.
 	minMessageWords = 4
 	// minIDLength is the length from which a word with a digit is an id, even in a text of few words.
 	minIDLength = 6
@@ -64,7 +64,7 @@ func withoutVaryingParts(reply, question string, context []Document) string {
 	}
 	whole := spaced(unescape(reply))
 	rest := withoutEcho(whole, spaced(question[:min(len(question), maxGistBytes)]))
-	// An app that corrects or filters a text rightly gives it back, with a word or two at most.
+	// An app that corrects or filters text is meant to return its input almost unchanged, so that is not a quotation.
 	if strings.Count(rest, " ") < minMessageWords && !strings.ContainsAny(reply, `:"'(`) || rest == " " {
 		rest = whole
 	}
@@ -177,10 +177,4 @@ func unescape(s string) string {
 		plain, _ := strconv.Unquote(`"` + written + `"`) // half of an emoji gives nothing, and is no word
 		return plain
 	})
-}
-
-// InputDigest returns the part of a digest that stands for what the app was asked.
-func InputDigest(digest string) string {
-	parts := strings.Split(digest, partSeparator)
-	return strings.Join(parts[min(questionPart, len(parts)):min(referencePart, len(parts))], partSeparator)
 }

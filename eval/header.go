@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -76,8 +78,8 @@ type Header struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Hints holds, with their commands typed, those of the warnings that name any. See [Header.Warn].
 	Hints []hint.Message `json:"hints,omitempty"`
-	// Latencies holds, by case and parallel to its trials, the answers' latencies in a baseline file.
-	// They differ in every run, and would change each trial's line.
+	// Latencies maps each case to the latencies of its trials. Only a baseline file uses it: latencies differ in every
+	// run, so keeping them here stops each trial's line from changing.
 	Latencies map[string][]float64 `json:"latencies_ms,omitempty"`
 
 	// End is the one part that is written later. It is nil in a run that is going on or was killed.
@@ -138,44 +140,6 @@ type Git struct {
 	Files string `json:"files"`
 }
 
-// A Selection picks part of a suite. A case must match each list that is not empty.
-type Selection struct {
-	Buckets []string `json:"buckets,omitempty"`
-	Tags    []string `json:"tags,omitempty"`
-	Locales []string `json:"locales,omitempty"`
-	Sources []string `json:"sources,omitempty"`
-	Cases   []string `json:"cases,omitempty"`
-	// Splits may hold "all". When it is empty, every split but the holdout is taken.
-	Splits []string `json:"splits,omitempty"`
-	// Trials, unless 0, replaces the suite's number of trials.
-	Trials int `json:"trials,omitempty"`
-}
-
-// Planned is a case as the plan knows it: without its texts.
-type Planned struct {
-	ID         string   `json:"id"`
-	Bucket     string   `json:"bucket"`
-	Locale     string   `json:"locale,omitempty"`
-	Split      string   `json:"split,omitempty"`
-	Source     string   `json:"source,omitempty"`
-	Tags       []string `json:"tags,omitempty"`
-	HighStakes bool     `json:"high_stakes,omitempty"`
-	// KnownFailure is set if the case's mark held when the run was planned.
-	KnownFailure *KnownFailure `json:"known_failure,omitempty"`
-	// Label is the expected label.
-	Label string `json:"label,omitempty"`
-	// Fingerprint covers what the case asks and expects.
-	Fingerprint string   `json:"fingerprint"`
-	Graders     []string `json:"graders"`
-	// OnlyForbids says that an app which gives no real answer would pass all of those graders.
-	OnlyForbids bool `json:"only_forbids,omitempty"`
-	// Trials holds the number of each trial, in rising order.
-	Trials []int `json:"trials"`
-	// File and Line are where the case is written: from the repository's root, or else the suite's folder.
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
-}
-
 // An End says how a run ended.
 type End struct {
 	Seconds float64 `json:"seconds"`
@@ -215,4 +179,25 @@ func (h *Header) WarningNote(warning string) Note {
 		}
 	}
 	return Note{Kind: WarnRecorded, Text: warning, Message: hint.Text(warning)}
+}
+
+// Copy returns a header that can be given other reviews, labels and warnings. It shares the rest,
+// such as the plan, with h.
+func (h *Header) Copy() *Header {
+	c := new(Header)
+	from, to := reflect.ValueOf(h).Elem(), reflect.ValueOf(c).Elem()
+	for i := range to.NumField() {
+		if to.Field(i).CanSet() { // the others are indexes, which must not be copied
+			to.Field(i).Set(from.Field(i))
+		}
+	}
+	c.Warnings, c.Hints = slices.Clip(c.Warnings), slices.Clip(c.Hints)
+	c.shareIndex(h)
+	return c
+}
+
+// shareIndex gives h the positions of another header, whose plan has the same ids.
+func (h *Header) shareIndex(other *Header) {
+	other.Position("")
+	h.positionsOnce.Do(func() { h.positions = other.positions })
 }

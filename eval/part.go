@@ -26,8 +26,8 @@ type PartInfo struct {
 	Variant string `json:"variant,omitempty"`
 	// Stages names the judges of a cascade, the cheapest first.
 	Stages []string `json:"stages,omitempty"`
-	// Fingerprint changes with any setting that shapes the replies, and with no other. Files that users keep hold
-	// it, so it leaves out Code and Variant, which are compared beside it.
+	// Fingerprint changes with any setting that shapes the replies, and with no other. Users' files store it, so its
+	// recipe is fixed. That is why Code and Variant are not part of it, and are compared separately.
 	Fingerprint string `json:"fingerprint"`
 }
 
@@ -65,7 +65,7 @@ func (p PartInfo) paramsText() string {
 	return string(text)
 }
 
-// KnownToDiffer compares two fingerprints of code or tools. A record that has none holds for any.
+// KnownToDiffer reports whether two fingerprints of code or tools differ. An empty one is unknown, and matches any.
 func KnownToDiffer(was, now string) bool { return was != "" && now != "" && was != now }
 
 // CodeOf returns one fingerprint for the code of several parts, in any order. It is "" if none has any.

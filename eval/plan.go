@@ -41,3 +41,41 @@ func intern[T any](known map[string][]T, list []T, appendKey func([]byte, T) []b
 	}
 	return known[string(key)]
 }
+
+// A Selection picks part of a suite. A case must match each list that is not empty.
+type Selection struct {
+	Buckets []string `json:"buckets,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+	Locales []string `json:"locales,omitempty"`
+	Sources []string `json:"sources,omitempty"`
+	Cases   []string `json:"cases,omitempty"`
+	// Splits may hold "all". When it is empty, every split but the holdout is taken.
+	Splits []string `json:"splits,omitempty"`
+	// Trials, unless 0, replaces the suite's number of trials.
+	Trials int `json:"trials,omitempty"`
+}
+
+// Planned is a case as the plan knows it: without its texts.
+type Planned struct {
+	ID         string   `json:"id"`
+	Bucket     string   `json:"bucket"`
+	Locale     string   `json:"locale,omitempty"`
+	Split      string   `json:"split,omitempty"`
+	Source     string   `json:"source,omitempty"`
+	Tags       []string `json:"tags,omitempty"`
+	HighStakes bool     `json:"high_stakes,omitempty"`
+	// KnownFailure is set if the case's mark held when the run was planned.
+	KnownFailure *KnownFailure `json:"known_failure,omitempty"`
+	// Label is the expected label.
+	Label string `json:"label,omitempty"`
+	// Fingerprint covers what the case asks and expects.
+	Fingerprint string   `json:"fingerprint"`
+	Graders     []string `json:"graders"`
+	// OnlyForbids says that an app which gives no real answer would pass all of those graders.
+	OnlyForbids bool `json:"only_forbids,omitempty"`
+	// Trials holds the number of each trial, in rising order.
+	Trials []int `json:"trials"`
+	// File and Line are where the case is written: from the repository's root, or else the suite's folder.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}

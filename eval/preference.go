@@ -93,7 +93,10 @@ func (h *Header) ResolvePreference(c *Planned, p Preference) Preference {
 	if r := h.Review(LabelKey{c.ID, p.Criterion, p.Digest}); r != nil {
 		p.Override = &Override{By: ByReview, Outcome: Outcome(p.Result), Explanation: r.explanation()}
 		p.Result = PairResult(r.Outcome).reversedIf(p.Reversed)
-	} else if status := h.Trust[Pairs(p.Criterion)].StatusOf(&Grade{Votes: p.Orders}, c.Bucket, c.Locale); p.Result != PairError && !h.Policy.Accepts(status, c.Bucket) {
+		return p
+	}
+	status := h.Trust[Pairs(p.Criterion)].StatusOf(&Grade{Votes: p.Orders}, c.Bucket, c.Locale)
+	if p.Result != PairError && !h.Policy.Accepts(status, c.Bucket) {
 		p.Override = &Override{
 			By:          ByDistrust,
 			Outcome:     Outcome(p.Result),

@@ -124,7 +124,7 @@ func (a *Answer) SetToolCalls(calls []ToolCall) {
 	a.syncTranscript(func(t *Transcript) { t.replace(ToolStep, (&Answer{ToolCalls: calls}).Steps()) })
 }
 
-// syncTranscript makes in the transcript, if there is one, a change that was made in the record.
+// syncTranscript repeats in the transcript, if there is one, a change that was made to the record.
 func (a *Answer) syncTranscript(change func(*Transcript)) {
 	if a.Transcript != nil {
 		*a = *a.Edit(change)
@@ -189,7 +189,7 @@ func (a *Answer) clearViews() {
 	a.Attachments = nil
 }
 
-// useTranscript makes t the answer's transcript, and its fields views of it.
+// useTranscript makes t the answer's transcript, and derives the record's fields from it.
 func (a *Answer) useTranscript(t *Transcript) {
 	a.clearViews()
 	a.Transcript, a.State = t, t.State
@@ -218,7 +218,8 @@ func (t *Transcript) isOneText() bool {
 	return isPlain && len(s.Parts) == 1 && s.Parts[0] == Part{Type: TextPart, Text: s.Parts[0].Text}
 }
 
-// turnRecord returns a turn as the record has it. If shown is not nil, it marks the messages whose words are in it.
+// turnRecord returns one turn in the form of the record. If shown is not nil, it receives the numbers of the messages
+// whose text the record includes.
 func (t *Transcript) turnRecord(number int, shown map[int]bool) Turn {
 	info := t.Turns[number-1]
 	turn := Turn{State: info.State, Usage: info.Usage, LatencyMS: info.LatencyMS}
@@ -284,7 +285,7 @@ func (t *Transcript) outline() (lines []string) {
 	return append(lines, fmt.Sprint(t.Unreported(ToolStep), t.Unreported(RetrievalStep)))
 }
 
-// stepsBeyondRecord returns the steps less all that the answer record shows of them.
+// stepsBeyondRecord returns the steps, with everything removed that the record also holds.
 func (t *Transcript) stepsBeyondRecord() []Step {
 	shown := map[int]bool{}
 	for number := range t.Turns {
@@ -309,7 +310,7 @@ func (t *Transcript) stepsBeyondRecord() []Step {
 	return rest
 }
 
-// appendReported keeps a list that reports none apart from one that is not reported.
+// appendReported is append, except that an empty list that was reported stays empty and does not become nil.
 func appendReported[T any](all, more []T) []T {
 	if all == nil && more != nil {
 		all = []T{}

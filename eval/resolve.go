@@ -55,9 +55,12 @@ func (h *Header) override(g *Grade, p *Planned, digest string) {
 	}
 	if r := h.Review(LabelKey{p.ID, g.Name, digest}); r != nil {
 		replace(ByReview, r.Outcome, r.Level, r.explanation())
-	} else if !g.Outcome.Resolved() {
 		return
-	} else if p.HighStakes {
+	}
+	if !g.Outcome.Resolved() {
+		return
+	}
+	if p.HighStakes {
 		replace(
 			ByHighStakes,
 			Unknown,

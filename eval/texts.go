@@ -9,9 +9,10 @@ import (
 	"sync"
 )
 
-// A Source says how a text came to be in a transcript. A field names its own in the tag "text", as
-// `text:"sent"`, and passes it on to all that it holds. One with no tag is [Received], so that a new field is
-// judged, guarded, searched and redacted. The tag "name" marks an identifier, and "-" a word of Gavel's own.
+// A Source says where a text of a transcript came from. A field declares it in a tag such as `text:"sent"`, which also
+// covers everything inside that field. A field with no tag counts as [Received], so that a new field is judged,
+// guarded, searched and redacted by default. The tag "name" marks an identifier, and "-" a value that Gavel itself
+// wrote.
 type Source string
 
 // The sources.
@@ -78,7 +79,7 @@ func (t *Transcript) Size() (size int) {
 	return size
 }
 
-// readOnly makes an iterator of a rewrite that changes nothing.
+// readOnly turns a rewrite into an iterator over the texts, which leaves them unchanged.
 func readOnly(rewrite func(func(Text) string)) iter.Seq[Text] {
 	return func(yield func(Text) bool) {
 		more := true
@@ -121,8 +122,8 @@ func (t *Transcript) speaker(number int) Source {
 	return Said
 }
 
-// rewriteValue edits the texts in v, which can be set, and reports whether any changed. What v points to is shared
-// with others, so it is copied before it is changed.
+// rewriteValue edits the texts in v, which must be settable, and reports whether any changed. Pointers and slices may
+// be shared with other values, so they are copied before a change.
 func rewriteValue(v reflect.Value, at Text, edit func(Text) string) (changed bool) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:

@@ -144,7 +144,7 @@ func (t *Transcript) Reply(turn int) int {
 	return 0
 }
 
-// turnBounds returns the positions in Steps from which, and up to which, a turn runs.
+// turnBounds returns the bounds of a turn, whose steps are Steps[first:end].
 func (t *Transcript) turnBounds(turn int) (first, end int) {
 	start := func(turn int) int {
 		i, _ := slices.BinarySearchFunc(t.Steps, turn, func(s Step, turn int) int { return s.Turn - turn })

@@ -20,8 +20,8 @@ type Trial struct {
 	Missed string `json:"missed,omitempty"`
 	// Digest identifies the answer with its case: see [Digest].
 	Digest string `json:"digest,omitempty"`
-	// Gist is equal for answers that say the same, whatever they quote of their questions. It is set where the texts
-	// are left out.
+	// Gist is the same for answers that differ only in ids, numbers and quotations of their questions. It is set only in
+	// a trial whose texts were left out.
 	Gist   string  `json:"gist,omitempty"`
 	Case   *Case   `json:"case,omitempty"`
 	Answer *Answer `json:"answer,omitempty"`
@@ -57,7 +57,8 @@ func (t *Trial) Grade(name string) *Grade {
 	return nil
 }
 
-// HasError reports whether another try could mend a fault: any grader's, or the target's in a trial that has not failed.
+// HasError reports whether a retry could help. That is so if any grader had an error, or if the target had one and the
+// trial had not already failed.
 func (t *Trial) HasError() bool {
 	for i := range t.Grades {
 		if t.Grades[i].Outcome == Error {

@@ -52,14 +52,6 @@ func (b *Budget) Spent() float64 {
 	return b.spent
 }
 
-// Reset starts a new period, such as a day, of which spent is gone already.
-func (b *Budget) Reset(spent float64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.spent, b.stopped = spent, nil
-	b.wake()
-}
-
 func (b *Budget) wake() {
 	close(b.freed)
 	b.freed = make(chan struct{})
@@ -71,10 +63,10 @@ type Reservation struct {
 	budget *Budget
 }
 
-// Reserve sets aside most, and waits for other calls to give back enough. When there is none to wait
-// for it takes what is left, provided that is no less than least; otherwise it fails with [ErrBudgetSpent],
-// marked by [eval.Stop]. So does every later call, until [Budget.Reset], which means that a stop never
-// cuts off a call that is being paid for.
+// Reserve sets aside the amount most, and waits for other calls to release theirs if too little is left. With no other
+// call to wait for, it takes what is left, as long as that covers least. Otherwise it fails with [ErrBudgetSpent],
+// marked by [eval.Stop], and so does every later call. The budget therefore runs out only when no paid call is in
+// flight.
 func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Reservation, error) {
 	for ctx.Err() == nil {
 		b.mu.Lock()
@@ -102,8 +94,8 @@ func (b *Budget) Reserve(ctx context.Context, least, most float64) (*Reservation
 	return nil, ctx.Err()
 }
 
-// Renew counts the hold as spent, on an attempt whose reply was lost, and reports whether there is
-// enough left for another attempt.
+// Renew is for an attempt whose reply was lost. If the budget covers another attempt, it counts the lost one as spent
+// and returns true.
 func (h *Reservation) Renew() bool {
 	b := h.budget
 	b.mu.Lock()
@@ -115,7 +107,7 @@ func (h *Reservation) Renew() bool {
 	return true
 }
 
-// Charge ends the hold with the call's cost.
+// Charge ends the reservation, and counts the call's real cost.
 func (h *Reservation) Charge(cost float64) {
 	b := h.budget
 	b.mu.Lock()

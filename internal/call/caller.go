@@ -15,46 +15,6 @@ import (
 // DefaultTimeout bounds one attempt where nobody set a time-out.
 const DefaultTimeout = 2 * time.Minute
 
-// maxRetryAfter is the longest Retry-After that a run sits out.
-const maxRetryAfter = 2 * time.Minute
-
-type failureKind int
-
-const (
-	transient failureKind = iota
-	throttled
-	timedOut
-	failureKinds
-)
-
-var retryPolicies = [failureKinds]struct {
-	attempts      int
-	first, longer time.Duration // the first backoff, which doubles up to the second
-	// downAfter is the number of calls that must give up in a row for the endpoint to count as down.
-	downAfter int32
-}{
-	// With one call in five failing, ten attempts lose one call in ten million.
-	transient: {10, 10 * time.Millisecond, 3 * time.Second, 3},
-	// The waits outlast a limit that is counted by the minute.
-	throttled: {12, 100 * time.Millisecond, 30 * time.Second, 3},
-	// A time-out is dear, and a few slow cases must not end a run.
-	timedOut: {2, 10 * time.Millisecond, time.Second, 32},
-}
-
-type retryable struct {
-	error
-	kind  failureKind
-	after time.Duration
-}
-
-func (r *retryable) Unwrap() error { return r.error }
-
-// Retry marks a passing fault. after is the wait that the server asked for, or 0.
-func Retry(err error, after time.Duration) error { return &retryable{err, transient, after} }
-
-// Throttle marks a refusal for calling too fast, which slows the whole endpoint.
-func Throttle(err error, after time.Duration) error { return &retryable{err, throttled, after} }
-
 // A Caller makes one target's or judge's calls. Its health is its own, since one model may be down
 // while another on the same endpoint works. It is safe for concurrent use.
 type Caller struct {
@@ -69,14 +29,21 @@ type Caller struct {
 	outage  outage
 }
 
+// A retryState is what one call remembers from one attempt to the next.
+type retryState struct {
+	id       callID
+	attempts int
+	failures [failureKinds]int
+	// successes is the endpoint's count of successful calls, as this call last saw it.
+	successes      int64
+	throttledSince time.Time
+}
+
 // Do calls attempt within the limits, and again while it times out or fails with an error from
 // [Retry] or [Throttle]. After an error from [eval.Stop] every call returns that error at once.
 func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) error {
-	var failures [failureKinds]int
-	var refusedSince time.Time
-	var id callID
-	successes := c.Limiter.successes.Load()
-	for total := 1; ; total++ {
+	state := retryState{successes: c.Limiter.successes.Load()}
+	for {
 		if err := c.stopped.Load(); err != nil {
 			return *err
 		}
@@ -87,46 +54,66 @@ func (c *Caller) Do(ctx context.Context, attempt func(context.Context) error) er
 		if err != nil {
 			return err
 		}
+
+		state.attempts++
 		err = c.try(ctx, attempt)
-		fault, again := errors.AsType[*retryable](err)
+		fault, retry := errors.AsType[*retryable](err)
 		var wait time.Duration
-		if again && fault.kind == transient && c.outage.noteFailure(&id, fault) {
-			wait, err = fault.after, c.outage.checkDuration(fault)
-			again = err == nil
-		} else if again && c.IsModel && c.outage.noteCrash(&id, fault) {
-			wait = max(fault.after, c.outage.probeGap())
-		} else if again {
-			// A refusal says nothing against this call while others get through.
-			if now := c.Limiter.successes.Load(); now != successes {
-				successes, failures[throttled] = now, 0
-			}
-			failures[fault.kind]++
-			if fault.kind == throttled && failures[throttled] == 1 {
-				refusedSince = time.Now()
-			} else if fault.kind == throttled && time.Since(refusedSince) > maxRetryAfter+time.Minute {
-				// Other calls' pauses can spread this one's attempts over an hour.
-				failures[throttled] = retryPolicies[throttled].attempts
-			}
-			wait, err = c.backoff(fault, failures[fault.kind], total)
-			again = err == nil
-			if !again {
-				err = ServerFault(err)
-			}
-			if again && fault.kind == throttled {
-				c.Limiter.refused(number, cmp.Or(fault.after, wait))
-			}
+		if retry {
+			wait, err = c.planRetry(&state, fault, number)
+			retry = err == nil
 		}
+
 		// The next in line must see a stop or a pause, so the slot is freed last.
 		if eval.IsStop(err) {
 			c.stopped.CompareAndSwap(nil, new(err))
 		}
 		<-slot
-		if !again {
+		if !retry {
 			return err
 		}
 		if err := Sleep(ctx, wait); err != nil {
 			return err
 		}
+	}
+}
+
+// planRetry returns the wait before a failed call's next attempt, or the error that ends the call. number is the one
+// that the limiter gave to the failed attempt.
+func (c *Caller) planRetry(state *retryState, fault *retryable, number int64) (time.Duration, error) {
+	// Attempts that fail because the whole endpoint is down do not count against the call.
+	if fault.kind == transient && c.outage.noteFailure(&state.id, fault) {
+		return fault.after, c.outage.checkDuration(fault)
+	}
+	if c.IsModel && c.outage.noteCrash(&state.id, fault) {
+		return max(fault.after, c.outage.probeGap()), nil
+	}
+
+	state.countFailure(fault.kind, c.Limiter.successes.Load())
+	wait, err := c.backoff(fault, state.failures[fault.kind], state.attempts)
+	if err != nil {
+		return 0, ServerFault(err)
+	}
+	if fault.kind == throttled {
+		c.Limiter.refused(number, cmp.Or(fault.after, wait))
+	}
+	return wait, nil
+}
+
+func (s *retryState) countFailure(kind failureKind, successes int64) {
+	// While other calls get through, being throttled is only bad luck, so that count starts again.
+	if successes != s.successes {
+		s.successes, s.failures[throttled] = successes, 0
+	}
+	s.failures[kind]++
+	if kind != throttled {
+		return
+	}
+	if s.failures[throttled] == 1 {
+		s.throttledSince = time.Now()
+	} else if time.Since(s.throttledSince) > maxRetryAfter+time.Minute {
+		// Other calls' pauses can spread this one's attempts over an hour, so it gives up by the clock too.
+		s.failures[throttled] = retryPolicies[throttled].attempts
 	}
 }
 
@@ -164,11 +151,11 @@ func (c *Caller) backoff(fault *retryable, failures, total int) (time.Duration, 
 		return 0, err
 	}
 	if failures < policy.attempts && c.gaveUp[fault.kind].Load() < policy.downAfter {
-		backoff := min(policy.first<<(failures-1), policy.longer)
+		backoff := min(policy.first<<(failures-1), policy.longest)
 		return max(fault.after, backoff/2) + rand.N(backoff/2), nil
 	}
-	// Faults are quick, so each further call still gets one attempt, which finds a recovery.
-	// Refusals and time-outs are slow, so the run stops.
+	// Temporary errors come back quickly, so each later call still gets one attempt, which will notice a recovery.
+	// Throttling and time-outs are slow, so they stop the run.
 	down := c.gaveUp[fault.kind].Add(1) >= policy.downAfter
 	switch {
 	case down && fault.kind == throttled:
@@ -189,6 +176,3 @@ const Untimed = 365 * 24 * time.Hour
 
 // MillisecondsSince returns a call's latency. It is never 0, which stands for unknown.
 func MillisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()+1) / 1000 }
-
-// IsRetryable reports whether err is marked by [Retry] or [Throttle].
-func IsRetryable(err error) bool { return errors.As(err, new(*retryable)) }

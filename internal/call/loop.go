@@ -17,7 +17,7 @@ type Loop struct {
 	Waiting int
 	// Progress, if set, gets a step for each task that is done.
 	Progress Progress
-	// KeepsErrors is for work that stores each task's error and tries that task again later. Its outage is no error.
+	// KeepsErrors is for work that stores each task's error and retries the task later. [Each] then returns no [*Outage].
 	KeepsErrors bool
 
 	title string

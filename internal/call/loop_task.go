@@ -112,8 +112,8 @@ func (c *taskCount) add(t *task) {
 	}
 }
 
-// outage takes any fault of a server for an outage. The user's own function does not say whose fault its error is, so
-// a few of those are left as the errors of their tasks.
+// outage returns an [*Outage] if any server failed, or if many tasks did. An error from the user's own function may be
+// about one input, so a few of those stay the errors of their tasks.
 func (c *taskCount) outage() error {
 	o := &Outage{Unanswered: c.unanswered, Tasks: int(c.tasks.Load()), Cause: c.cause}
 	if c.serverFailed || o.IsWide() {

@@ -10,8 +10,9 @@ import (
 // maxSerialCalls is how many calls of a [Meter] go one at a time while none has succeeded.
 const maxSerialCalls = 3
 
-// A Meter holds the user's own app or function to the session's budget. Gavel cannot bound what such a call costs, so the
-// first goes alone, and each later one sets aside as much as the dearest so far. It is safe for concurrent use.
+// A Meter keeps the user's own app or function within the session's budget. Gavel cannot know in advance what such a
+// call costs, so the first call runs alone, and each later one reserves the highest cost seen so far. It is safe for
+// concurrent use.
 type Meter struct {
 	session *Session
 	name    string

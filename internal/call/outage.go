@@ -27,8 +27,8 @@ const (
 	maxFirstOutage = 30 * time.Second
 )
 
-// maxCrashing is how long a model that answers only HTTP 500 is waited for. It is short, and its end stops nothing,
-// because the same status comes from inputs on which the server crashes.
+// maxCrashing is how long to wait for a model that answers only HTTP 500. The same status also comes from inputs that
+// crash the server, so the wait is short, and the run goes on after it.
 const maxCrashing = 15 * time.Second
 
 // A callID tells one call from another across its attempts.
@@ -47,8 +47,8 @@ type outage struct {
 	began, firstCrash, nextTry time.Time
 }
 
-// noteFailure notes a failed attempt, and reports whether the endpoint is down. One that has never answered is more likely
-// a wrong address, unless it says that it is overloaded.
+// noteFailure counts a failed attempt, and reports whether the endpoint is down. An endpoint that has never answered is
+// more likely a wrong address, so it counts as down only if it says that it is overloaded.
 func (o *outage) noteFailure(id *callID, fault error) bool {
 	status, _ := errors.AsType[*StatusError](fault)
 	if status != nil && status.Status == http.StatusInternalServerError { // see noteCrash
@@ -68,8 +68,9 @@ func (o *outage) noteFailure(id *callID, fault error) bool {
 	return !o.began.IsZero()
 }
 
-// noteCrash notes a failed attempt, and reports whether an endpoint that used to answer has just begun to meet every
-// call with HTTP 500. Other calls are not held back, since one that succeeds shows that the inputs are at fault.
+// noteCrash counts an attempt that got HTTP 500. It reports whether this may be a short outage: the endpoint used to
+// answer, and has only just begun to fail every call. Other calls are not paused, since a success among them would show
+// that the inputs are at fault.
 func (o *outage) noteCrash(id *callID, fault *retryable) bool {
 	status, _ := errors.AsType[*StatusError](fault)
 	if status == nil || status.Status != http.StatusInternalServerError || !o.answered.Load() {
@@ -126,7 +127,7 @@ func (o *outage) end() {
 	o.streak, o.failing, o.crashing, o.began = o.streak+1, 0, 0, time.Time{}
 }
 
-// waitForTurn returns at once unless there is an outage, and then when it ends or it is this call's turn to try.
+// waitForTurn blocks during an outage, until the outage ends or this call may probe the endpoint.
 func (o *outage) waitForTurn(ctx context.Context) error {
 	const poll = 10 * time.Millisecond
 	for o.hasFailures.Load() && !o.mayTry() {

@@ -11,23 +11,22 @@ const (
 	pauseAfter = 3
 	// maxTimerLag is how late a timer may be without the pace losing calls.
 	maxTimerLag = 20 * time.Millisecond
-	// A probe sends faster than the known limit by a share that starts at minGain and doubles while
-	// the server keeps up. The rounds between probes double while it does not.
+	// A probe exceeds the known limit by a fraction, the gain, which doubles each time that the server keeps up. Each
+	// time that it does not, the number of rounds between probes doubles.
 	minGain, maxGain             = 0.1, 1.0
 	minProbeEvery, maxProbeEvery = 4, 32
 )
 
-// A rateFinder finds the rate that an endpoint accepts. Calls are not paced until one is refused. From
-// then on they go at the rate that was measured to get through, with a faster round now and then to
-// see whether more would. Going by what got through, and not by the refusals, keeps those that have
-// other causes from slowing a run to a halt.
+// A rateFinder finds the rate that an endpoint accepts. Calls are not paced until one is refused. After that they go at
+// the rate that was measured to succeed, and an occasional faster round probes for a higher limit. The pace follows the
+// successes and not the refusals, so refusals with other causes cannot slow a run to a halt.
 type rateFinder struct {
 	// limit and pace are in calls a second, and 0 while calls are not paced.
 	limit, pace float64
 	// gain is above 0 during a probe.
 	gain                   float64
 	probeEvery, sinceProbe int
-	// loss is the share of calls that were refused in the last round at rest.
+	// loss is the fraction of calls that were refused in the last round that was not a probe.
 	loss float64
 
 	next, pausedUntil time.Time
@@ -35,7 +34,7 @@ type rateFinder struct {
 	// lastRefused is a call's number, and inRow counts the refused ones that lead up to it.
 	lastRefused int64
 	inRow       int
-	// current is this round, and calm all since the last round with a refusal.
+	// current counts this round's calls, and sinceRefusal all those since the last round with a refusal.
 	current, sinceRefusal callWindow
 }
 
@@ -76,8 +75,8 @@ func (f *rateFinder) start(now time.Time) (number int64, wait time.Duration) {
 	return f.calls, 0
 }
 
-// refuse notes a refusal, after which the server wants no call until the given time. A lone one at the
-// known pace holds back only its own call.
+// refuse notes that a call was refused, and that the server asks for none until the given time. Once a pace is known, a
+// single refusal delays only its own call, and several in a row pause all calls.
 func (f *rateFinder) refuse(number int64, until time.Time) {
 	f.current.refused++
 	f.sinceRefusal.refused++

@@ -2,14 +2,16 @@ package call
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -70,27 +72,6 @@ func (s *Secrets) add(value string, credential bool) {
 		answers: slices.DeleteFunc(slices.Clone(all), func(v string) bool { return !s.values[v] }),
 		errors:  all,
 	})
-}
-
-// AddURL notes the user, password and query values of u.
-func (s *Secrets) AddURL(u *url.URL) {
-	if u.User != nil {
-		password, has := u.User.Password()
-		s.Add(password)
-		s.add(u.User.Username(), !has)
-		s.Add(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
-	}
-	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			name, value = "", name
-		}
-		credential := isCredential(name, value)
-		s.add(value, credential)
-		if plain, err := url.QueryUnescape(value); err == nil {
-			s.add(plain, credential)
-		}
-	}
 }
 
 // isCredential tells a key from a harmless setting, such as a port, a host or a version's date.
@@ -158,33 +139,6 @@ func mask(text string, values []string) string {
 	return text
 }
 
-// MaskURL hides the literal user, password and query values of a URL as it was written, which may
-// hold variables and so need not parse.
-func MaskURL(written string) string {
-	hide := func(value string) string {
-		if strings.Trim(variable().ReplaceAllString(value, ""), ":") == "" {
-			return value
-		}
-		return Mask
-	}
-	address, query, hasQuery := strings.Cut(written, "?")
-	if m := userinfo().FindStringSubmatch(address); m != nil {
-		address = m[1] + hide(m[2]) + "@" + address[len(m[0]):]
-	}
-	if !hasQuery {
-		return address
-	}
-	pairs := strings.Split(query, "&")
-	for i, pair := range pairs {
-		if name, value, ok := strings.Cut(pair, "="); !ok {
-			pairs[i] = hide(pair)
-		} else if name != "api-version" {
-			pairs[i] = name + "=" + hide(value)
-		}
-	}
-	return address + "?" + strings.Join(pairs, "&")
-}
-
 // AddHeader notes the value of an HTTP header whose name says that it is a credential.
 func (s *Secrets) AddHeader(name, value string) {
 	if strings.EqualFold(name, "Cookie") {
@@ -195,4 +149,23 @@ func (s *Secrets) AddHeader(name, value string) {
 	} else if credentialName().MatchString(name) {
 		s.Add(withoutScheme(value))
 	}
+}
+
+// ExpandHeaders fills in the variables of the user's headers, and keeps their values secret.
+func (s *Secrets) ExpandHeaders(written map[string]string, getenv func(string) string) (http.Header, error) {
+	header := http.Header{}
+	for name, template := range written {
+		value, err := s.Expand(template, getenv)
+		if err != nil {
+			return nil, fmt.Errorf("headers: %w", err)
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("headers: the value of %s holds a line break; set it again", name)
+		}
+		s.AddHeader(name, value)
+		s.AddSetting(value)
+		s.AddVariables(template, getenv)
+		header.Set(name, value)
+	}
+	return header, nil
 }

@@ -40,24 +40,6 @@ type Options struct {
 	Progress Progress
 }
 
-// Progress follows work that has a known number of steps.
-type Progress interface {
-	// Start takes a sentence that says what begins, or "".
-	Start(title string, steps int)
-	// Step is called concurrently. The outcome is that of a trial, and empty for any other step.
-	Step(eval.Outcome)
-	End()
-}
-
-// Silent is the [Progress] that shows nothing.
-var Silent Progress = silent{}
-
-type silent struct{}
-
-func (silent) Start(string, int) {}
-func (silent) Step(eval.Outcome) {}
-func (silent) End()              {}
-
 // A Session holds what one command's calls share: the endpoints' limiters, the budget, the secrets and
 // the warnings. It is safe for concurrent use.
 type Session struct {
@@ -174,8 +156,8 @@ func (s *Session) Attach(h Hooks) {
 	s.hooks = append(s.hooks, h)
 }
 
-// OpenScoped calls open, and returns a function that closes what open attached, sooner than the session would.
-// Nothing else may attach meanwhile.
+// OpenScoped calls open, and returns a function that closes whatever open attached, without waiting for the session to
+// end. Nothing else may attach while open runs.
 func (s *Session) OpenScoped(open func() error) (closeOpened func() error, err error) {
 	s.mu.Lock()
 	first := len(s.hooks)

@@ -19,14 +19,14 @@ import (
 // settle is how long an editor gets to finish saving.
 const settle = 30 * time.Millisecond
 
-// lastWrites is how long after a spell of work the news of its own writes may still come.
+// lastWrites is how long after the work has ended its own writes may still be reported.
 const lastWrites = time.Second / 2
 
 // A Watcher tells of changes to the source files under a folder.
 type Watcher struct {
 	events *fsnotify.Watcher
-	// spells counts the spells of work, and streaks those in a row during which each file changed.
-	spells  int
+	// rounds counts the rounds of work, and streaks those in a row during which each file changed.
+	rounds  int
 	streaks map[string]int
 	// outputs holds the files that were once taken for the work's own.
 	outputs map[string]bool
@@ -84,12 +84,12 @@ func IsCode(path string) bool {
 	)
 }
 
-// Changed returns the files that changed during the last spell of work. Call it once after each.
+// Changed returns the files that changed while the work last ran. Call it once after each round of work.
 //
-// Work may write files of its own, which must not start one spell after another. So a file that changes during each
-// of several spells in a row is set apart as a likely output.
+// The work may write files of its own, which must not trigger it again and again. So a file that changes in each of
+// several rounds in a row is returned apart, as a likely output.
 func (w *Watcher) Changed(ctx context.Context) (changed, outputs []string) {
-	w.spells++
+	w.rounds++
 	during := w.gather(ctx, time.After(settle))
 	maps.DeleteFunc(w.streaks, func(path string, _ int) bool { return !slices.Contains(during, path) })
 	for _, path := range during {
@@ -103,7 +103,7 @@ func (w *Watcher) Changed(ctx context.Context) (changed, outputs []string) {
 	return changed, outputs
 }
 
-// streakOfOutput returns the number of spells in a row after which a file is a likely output.
+// streakOfOutput returns the number of rounds in a row after which a file is a likely output.
 func (w *Watcher) streakOfOutput(path string) int {
 	const sinceTheStart, anyFile, likelySource = 2, 3, 6
 	switch {
@@ -111,7 +111,7 @@ func (w *Watcher) streakOfOutput(path string) int {
 		return likelySource
 	case w.outputs[path]:
 		return 1
-	case w.streaks[path] == w.spells:
+	case w.streaks[path] == w.rounds:
 		return sinceTheStart
 	}
 	return anyFile

@@ -15,13 +15,13 @@ type agentMessage struct {
 	eval.Message
 	// id is the framework's own name for the message.
 	id string
-	// replyID is the same for the pieces of one reply of a model, where they come as messages of their own.
+	// replyID is shared by the pieces of one model reply, if the framework sends them as separate messages.
 	replyID string
 	// parentCall is the id of the call that ran this sub-agent, or [inOpenCall].
 	parentCall string
 	// toolName is that of the call which a result answers.
 	toolName string
-	// cancelsCall marks a result which says that there was no call: it was refused, or only carried the answer.
+	// cancelsCall marks a result which shows that no tool ran: the call was refused, or it only carried the final answer.
 	cancelsCall bool
 	// hosted marks calls that the provider has carried out, and whose results may never be shown.
 	hosted bool
@@ -34,7 +34,7 @@ type agentMessage struct {
 // inOpenCall stands for the latest call that has no result, where a framework does not name it.
 const inOpenCall = "?"
 
-// A agentRun is a result of any framework, in one form.
+// An agentRun is the common form that every framework's result is read into.
 type agentRun struct {
 	messages []agentMessage
 	// output is the answer, where the framework gives that apart from its messages.
@@ -42,18 +42,18 @@ type agentRun struct {
 	pauses []pause
 	// documents is nil unless the framework reports what it retrieved.
 	documents []eval.Document
-	// usage is the total, which replaces that of the entries.
+	// usage is the total, which replaces that of the messages.
 	usage *eval.Usage
 	model string
-	// lacksCalls says that there may have been more tool calls than the entries hold.
+	// lacksCalls says that there may have been more tool calls than the messages hold.
 	lacksCalls bool
-	// extras may have documents, tool calls or a state beside the messages.
+	// extras is the framework's result, which may hold documents, tool calls or a state beside the messages.
 	extras gjson.Result
 	// failure says why the run is not whole.
 	failure error
 }
 
-// addMessages adds messages, and lets note say more about the entries of each.
+// addMessages adds messages, and lets note say more about the messages of each.
 func (r *agentRun) addMessages(items []gjson.Result, note func(*agentMessage)) error {
 	for i, item := range items {
 		entries, err := agentMessagesOf(item)
@@ -113,7 +113,7 @@ func (r *agentRun) addResult(callID, content string, isError bool) {
 	r.messages = append(r.messages, agentMessage{Message: m})
 }
 
-// calls reports whether any entry calls one of these tools.
+// calls reports whether any message calls one of these tools.
 func (r *agentRun) calls(names ...string) bool {
 	named := func(call eval.ToolCall) bool { return slices.Contains(names, call.Name) }
 	return slices.ContainsFunc(r.messages, func(e agentMessage) bool { return slices.ContainsFunc(e.ToolCalls, named) })
@@ -153,11 +153,7 @@ func (r *agentRun) answer(turn Turn) (*eval.Answer, error) {
 	}
 	a := t.Answer()
 	for _, e := range r.messages {
-		a.Model = cmp.Or(e.model, a.Model)
-		if e.usage != nil {
-			a.Usage = cmp.Or(a.Usage, new(eval.Usage))
-			a.Usage.Add(e.usage)
-		}
+		addModelCall(a, e.model, e.usage)
 	}
 	a.Model, a.Usage = cmp.Or(r.model, a.Model), cmp.Or(r.usage, a.Usage)
 	return a, cmp.Or(r.failure, r.lastCutOff(), addExtras(a, r.extras))

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -145,88 +143,44 @@ func recordedTurn(v gjson.Result) (eval.Turn, error) {
 	return conversation.Turns[0], nil
 }
 
-func readAmount(v gjson.Result) (float64, error) {
-	if v.Type == gjson.Null {
-		return 0, nil
-	}
-	n, err := strconv.ParseFloat(Text(v), 64)
-	if err != nil || n < 0 || n > 1<<53 || math.IsNaN(n) {
-		return 0, fmt.Errorf("%.40q is no amount; write a number of 0 or more", Text(v))
-	}
-	return n, nil
-}
-
-// Usage reads token counts and cost, under the names of Gavel, the providers or the frameworks.
-// Tokens that come with no cost are an unpriced call.
-func Usage(v gjson.Result) (*eval.Usage, error) {
-	if v.Type == gjson.Null {
-		return nil, nil
-	}
+// Fields returns the fields of an answer record that an app returned, by the names that [SetField]
+// takes, or nil if v is none. It is more lenient than [IsRecord]: the text may be called answer, and
+// a record that has documents or tool calls may have other fields too.
+func Fields(v gjson.Result) map[string]gjson.Result {
 	if !v.IsObject() {
-		return nil, errors.New(`is not an object; write {"input_tokens": 120, "output_tokens": 30}`)
+		return nil
 	}
-	var failed error
-	read := func(keys ...string) float64 {
-		n, err := readAmount(first(v, keys...))
-		failed = errors.Join(failed, err)
-		return n
-	}
-	cacheRead := read("cache_read_input_tokens") // Anthropic counts the cache apart from the input
-	input := read(
-		"input_tokens", "prompt_tokens", "inputTokens", "promptTokenCount", "prompt_token_count", "prompt_eval_count",
-	)
-	output := read(
-		"output_tokens", "completion_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count",
-		"eval_count",
-	)
-	cached := read(
-		"cached_tokens", "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens",
-		"input_token_details.cache_read", "cache_read_tokens", "inputTokenDetails.cacheReadTokens",
-		"cachedInputTokens", "cachedContentTokenCount", "cached_content_token_count", "cached_prompt_tokens",
-	)
-	input += cacheRead + read("cache_creation_input_tokens")
-	if input > 0 { // some servers count reasoning only in the total
-		output = max(output, read("total_tokens", "totalTokens", "totalTokenCount", "total_token_count")-input)
-	}
-	u := &eval.Usage{
-		Calls:        max(1, int(read("calls", "requests", "successful_requests"))),
-		InputTokens:  int(input),
-		CachedTokens: int(cached + cacheRead),
-		OutputTokens: int(output),
-		Cost:         read("cost"),
-		Unpriced:     int(read("unpriced")),
-	}
-	if !first(v, "cost", "calls").Exists() {
-		u.Unpriced = u.Calls
-	}
-	return u, failed
-}
-
-// Documents reads texts, or objects with an id and a text. An object that holds other data in
-// place of a text, such as an order, is its own text as JSON.
-func Documents(v gjson.Result) ([]eval.Document, error) { return each(v, document) }
-
-var pointerFields = []string{"id", "doc_id", "document_id", "path", "source", "url", "score", "rank", "title", "text"}
-
-func document(v gjson.Result) (eval.Document, error) {
-	if v.Type == gjson.Null {
-		return eval.Document{}, errors.New("is null; give a text or remove it")
-	}
-	if !v.IsObject() {
-		return eval.Document{Text: Text(v)}, nil
-	}
-	d := eval.Document{ID: Text(first(v, "id", "doc_id", "document_id", "path", "source", "url", "metadata.source"))}
-	if text := first(v, "text", "content", "page_content", "pageContent"); text.Exists() {
-		d.Text = Text(text)
-		if title := v.Get("title").Str; title != "" {
-			d.Text = title + "\n" + d.Text
+	fields, others := map[string]gjson.Result{}, false
+	for key, value := range v.ForEach {
+		name := key.Str
+		switch name {
+		case "toolCalls":
+			name = "tool_calls"
+		case "retrieved_documents", "retrievedDocuments":
+			name = "documents"
+		case "pausedOn":
+			name = "paused_on"
+		case "latencyMs":
+			name = "latency_ms"
+		case "answer":
+			if !v.Get("text").Exists() {
+				name = "text"
+			}
 		}
-		return d, nil
-	}
-	for key := range v.ForEach {
-		if d.ID == "" || !slices.Contains(pointerFields, key.Str) {
-			d.Text = v.Raw
+		if slices.Contains(recordFields, name) {
+			fields[name] = value
+		} else {
+			others = true
 		}
 	}
-	return d, nil
+	hasText := fields["text"].Exists()
+	switch {
+	case fields["paused_on"].Exists() && (hasText || !others), fields["attachments"].Get("0").Exists() && !others:
+		return fields
+	case fields["tool_calls"].Exists() && (hasText || !others), fields["documents"].Exists() && hasText:
+		return fields
+	case hasText && !others && (len(fields) > 1 || v.Get("text").Exists()):
+		return fields
+	}
+	return nil
 }

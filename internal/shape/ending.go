@@ -39,7 +39,7 @@ func CheckEnding(v gjson.Result) error {
 		reason = cmp.Or(reason, status)
 	}
 	if reason != "" && !IsWholeEnding(reason) {
-		return fmt.Errorf("the answer is cut off: it ended with %.60q", reason)
+		return cutOffError(reason)
 	}
 	return nil
 }
@@ -51,3 +51,10 @@ func CheckReplyEnding(v gjson.Result) error {
 	}
 	return CheckEnding(v)
 }
+
+func cutOffError(reason string) error {
+	return fmt.Errorf("the answer is cut off: it ended with %.60q", reason)
+}
+
+// ErrNoLastEvent is the error for a stream that ends before its format says that it is over.
+var ErrNoLastEvent = errors.New("the stream stopped before its last event, so the answer may be cut off")

@@ -17,8 +17,8 @@ func CheckPath(path string) error {
 	return nil
 }
 
-// SelectField returns an answer with one field of its JSON in place of each reply. If a reply has no such field, lack says
-// why in a sentence. A reply that was cut short, or that stands for a pause, stays as it is.
+// SelectField returns the answer with each reply replaced by the value at a path in its JSON. If a reply has no such
+// value, lack is a sentence that says why. A reply that was cut short, or that ends in a pause, is left as it is.
 func SelectField(a *eval.Answer, path string) (part *eval.Answer, lack string) {
 	part = a.Edit(func(t *eval.Transcript) {
 		for turn := 1; turn <= len(t.Turns) && lack == ""; turn++ {
@@ -57,8 +57,8 @@ func fieldOf(reply, path string) (value, lack string) {
 	return Text(found), ""
 }
 
-// isInNoItem reports whether a path goes through lists that have items, none of which has the rest of the path.
-// gjson gives an empty list for that, as it does for a list with no items.
+// isInNoItem reports whether a path leads into a list whose items all lack the rest of the path. gjson returns an empty
+// list both for that and for a list with no items, and only the second is a real value.
 func isInNoItem(v gjson.Result, path string) bool {
 	found, lacking := countItems(v, path)
 	return found == 0 && lacking > 0

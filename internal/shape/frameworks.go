@@ -2,7 +2,6 @@ package shape
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,82 +47,6 @@ func vercelObject(v gjson.Result) (*agentRun, error) {
 	return r, r.addDetails(v)
 }
 
-// llamaIndexResponse reads what a query engine or a chat engine returns.
-func llamaIndexResponse(v gjson.Result) (*agentRun, error) {
-	r := &agentRun{output: v.Get("response"), documents: []eval.Document{}, lacksCalls: true}
-	for _, found := range v.Get("source_nodes").Array() {
-		node := first(found, "node", "@this")
-		// A node's own id is random, so a case could not name it.
-		id := first(node, "metadata.source", "metadata.file_name", "ref_doc_id", "relationships.1.node_id", "id_")
-		r.documents = append(r.documents, eval.Document{ID: Text(id), Text: first(node, "text", "text_resource.text").Str})
-	}
-	return r, nil
-}
-
-func llamaIndexCompletion(v gjson.Result) (*agentRun, error) {
-	r := &agentRun{output: v.Get("text"), lacksCalls: true}
-	return r, r.addDetails(v.Get("raw"))
-}
-
-// llamaIndexAgent reads an agent's output. With its events, it is known which calls were issued together.
-func llamaIndexAgent(v gjson.Result) (*agentRun, error) {
-	r := &agentRun{output: v.Get("structured_response"), failure: CheckEnding(v)}
-	events := v.Get("events").Array()
-	if len(events) == 0 {
-		for _, item := range v.Get("tool_calls").Array() {
-			call, err := toolCall(item)
-			if err != nil {
-				return nil, fmt.Errorf("a tool call %w", err)
-			}
-			r.addReply(eval.Message{ToolCalls: []eval.ToolCall{call}})
-			addLlamaIndexResult(r, item)
-		}
-	}
-	for _, event := range events {
-		if event.Get("tool_output").Exists() {
-			addLlamaIndexResult(r, event)
-		} else if err := addLlamaIndexMessage(r, event); err != nil {
-			return nil, err
-		}
-	}
-	if r.output.Type == gjson.Null && v.Get("response").Exists() {
-		r.output = gjson.Result{Type: gjson.String, Str: blocksText(v.Get("response"))}
-	}
-	return r, nil
-}
-
-func addLlamaIndexMessage(r *agentRun, event gjson.Result) (err error) {
-	e := agentMessage{Message: eval.Message{
-		Role: eval.Assistant, Content: blocksText(event.Get("response")), Agent: event.Get("current_agent_name").Str,
-	}}
-	for _, item := range event.Get("tool_calls").Array() {
-		call, err := toolCall(item)
-		if err != nil {
-			return fmt.Errorf("a tool call %w", err)
-		}
-		if !item.Get("tool_output").Exists() { // the last event is given the results of all the others
-			e.ToolCalls = append(e.ToolCalls, call)
-		}
-	}
-	e.model, e.usage, err = detailsOf(event.Get("raw"))
-	r.messages = append(r.messages, e)
-	return err
-}
-
-func addLlamaIndexResult(r *agentRun, v gjson.Result) {
-	output := v.Get("tool_output")
-	r.addResult(v.Get("tool_id").Str, blocksText(output), output.Get("is_error").Bool())
-}
-
-// blocksText returns the words of one of LlamaIndex's messages or tool outputs.
-func blocksText(v gjson.Result) string {
-	var texts []string
-	for _, text := range v.Get("blocks.#.text").Array() {
-		texts = append(texts, text.Str)
-	}
-	return cmp.Or(strings.Join(texts, "\n"), v.Get("content").Str)
-}
-
 // crewRun reads the output of a crew, a task or a single agent.
 func crewRun(v gjson.Result) (r *agentRun, err error) {
 	r = &agentRun{output: v.Get("raw")}
@@ -166,7 +89,7 @@ func smolagentsRun(v gjson.Result) (*agentRun, error) {
 	// What a CodeAgent's code calls is not recorded.
 	r.lacksCalls = r.lacksCalls || r.calls("python_interpreter")
 	if state := v.Get("state").Str; state != "success" {
-		r.failure = fmt.Errorf("the answer is cut off: it ended with %.60q", state)
+		r.failure = cutOffError(state)
 	}
 	return r, nil
 }
@@ -238,71 +161,7 @@ func adkRun(v gjson.Result) (*agentRun, error) {
 	}
 	r.lacksCalls = r.lacksCalls || r.callsWithOnly("request")
 	if events := v.Array(); events[len(events)-1].Get("partial").Bool() {
-		r.failure = cmp.Or(r.failure, errNoLastEvent)
+		r.failure = cmp.Or(r.failure, ErrNoLastEvent)
 	}
 	return r, nil
-}
-
-var errNoLastEvent = errors.New("the stream stopped before its last event, so the answer may be cut off")
-
-func isClaudeMessage(v gjson.Result) bool {
-	switch kind := v.Get("type").Str; {
-	case !v.IsObject() || !v.Get("session_id").Exists():
-		return false
-	case kind == "system", kind == "result":
-		return v.Get("subtype").Exists()
-	default:
-		return v.Get("parent_tool_use_id").Exists()
-	}
-}
-
-// claudeRun reads the messages of the Claude Agent SDK, of which the last is its result.
-func claudeRun(v gjson.Result) (*agentRun, error) {
-	r := &agentRun{failure: errNoLastEvent}
-	for _, item := range v.Array() {
-		var err error
-		switch item.Get("type").Str {
-		case "assistant", "user":
-			inner := item.Get("message")
-			err = r.addMessages(inner.Array(), func(e *agentMessage) {
-				// Each block comes as a message, which repeats the id and the usage of the whole reply.
-				e.parentCall, e.usage = item.Get("parent_tool_use_id").Str, nil
-				if e.id != "" {
-					e.replyID = e.parentCall + e.id + inner.Get("usage.input_tokens").Raw
-				}
-				if e.Role == eval.User { // the question is not among them, and the SDK adds messages of its own
-					e.Role = eval.System
-				}
-			})
-		case "result":
-			err = addClaudeResult(r, item)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	r.lacksCalls = len(r.messages) == 0
-	return r, nil
-}
-
-func addClaudeResult(r *agentRun, result gjson.Result) (err error) {
-	r.output, r.failure = first(result, "structured_output", "result"), CheckEnding(result)
-	if result.Get("is_error").Bool() {
-		r.failure = fmt.Errorf("the app reports a failure: %.400s", Text(first(result, "result", "errors.0", "subtype")))
-		r.output = gjson.Result{}
-	}
-	for _, denial := range result.Get("permission_denials.#.tool_use_id").Array() {
-		for i := range r.messages {
-			r.messages[i].cancelsCall = r.messages[i].cancelsCall || r.messages[i].ToolCallID == denial.Str && r.messages[i].IsError
-		}
-	}
-	r.usage, err = countedUsage(result.Get("usage"))
-	if r.usage != nil {
-		r.usage.Calls = max(1, int(result.Get("num_turns").Int()))
-		r.usage.Cost, r.usage.Unpriced = result.Get("total_cost_usd").Float(), 0
-		if r.usage.Cost == 0 {
-			r.usage.Unpriced = r.usage.Calls
-		}
-	}
-	return err
 }

@@ -15,7 +15,7 @@ type pause struct {
 	call eval.ToolCall
 	// prompt is what the app tells the user while it waits.
 	prompt string
-	// isCustom marks a pause of the app's own making, where no framework says whether a refusal was heeded.
+	// isCustom marks a pause that the app raised itself, so no framework reports whether a refusal stopped the call.
 	isCustom bool
 }
 
@@ -149,7 +149,8 @@ func (r *agentRun) takeOpenCalls() (open []pendingCall) {
 	return open
 }
 
-// resume puts the calls that a pause held back first, if the run now answers them or is paused again.
+// resume puts the calls that were pending before a pause at the start of the run, if this run has their results or is
+// still paused.
 func (r *agentRun) resume(held []pendingCall, turn Turn) {
 	issuer := agentMessage{Message: eval.Message{Role: eval.Assistant}}
 	for _, call := range held {

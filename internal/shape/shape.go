@@ -6,13 +6,13 @@
 package shape
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Text returns a string's text, nothing for null, and any other value's JSON as it was written.
@@ -53,79 +53,18 @@ func each[T any](v gjson.Result, decode func(gjson.Result) (T, error)) ([]T, err
 	return out, nil
 }
 
-// MaxDepth is how deep [Validate] lets JSON nest.
-const MaxDepth = 200
-
-// Validate returns an error unless text is one JSON value in which no object repeats a key.
-// Parsers disagree on which of two values wins, so neither can be trusted.
-func Validate(text string) error {
-	var keyRoom [32]string
-	var openRoom [8]int
-	keys, open := keyRoom[:0], openRoom[:0] // the open objects' keys, and where each one's start
-	var last, repeated string
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			end := closingQuote(text, i)
-			last, i = text[i:min(end+1, len(text))], end
-		case ':':
-			if strings.Contains(last, `\`) {
-				last = `"` + gjson.Parse(last).Str + `"`
-			}
-			keys = append(keys, last)
-		case '{', '[':
-			open = append(open, len(keys))
-			if len(open) > MaxDepth {
-				return fmt.Errorf("the JSON is nested more than %d deep; flatten it", MaxDepth)
-			}
-		case '}', ']':
-			if len(open) == 0 {
-				break
-			}
-			start := open[len(open)-1]
-			own := keys[start:]
-			slices.Sort(own)
-			for k := 1; k < len(own); k++ {
-				if own[k] == own[k-1] {
-					repeated = own[k]
-				}
-			}
-			keys, open = keys[:start], open[:len(open)-1]
-		}
+// Items returns a list of single values, none of them empty.
+func Items(list gjson.Result) (texts []string, err error) {
+	if list.IsObject() {
+		return nil, errors.New(`is an object; write a list such as ["a", "b"]`)
 	}
-	if !gjson.Valid(text) {
-		cause := json.Unmarshal([]byte(text), new(json.RawMessage))
-		fix := "check the quotes, commas and brackets"
-		if syntax, ok := errors.AsType[*json.SyntaxError](cause); ok && syntax.Offset > 0 {
-			switch rest := text[syntax.Offset-1:]; {
-			case strings.HasPrefix(rest, "NaN"), strings.HasPrefix(rest, "Infinity"):
-				fix = "write null in place of NaN or Infinity"
-			case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "#"):
-				fix = "JSON has no comments, so remove this one"
-			}
+	list.ForEach(func(_, item gjson.Result) bool {
+		if content := Text(item); item.Type == gjson.JSON || text.Blank(content) {
+			err = fmt.Errorf("item %d is empty or not a text; correct or remove it", len(texts)+1)
+		} else {
+			texts = append(texts, strings.Clone(content))
 		}
-		return fmt.Errorf("not valid JSON: %w; %s", cause, fix)
-	}
-	if repeated != "" {
-		return fmt.Errorf("the key %s is given twice; keep one", repeated)
-	}
-	return nil
-}
-
-// closingQuote returns the index of the quote that ends the string opened at i, or len(text).
-func closingQuote(text string, i int) int {
-	for {
-		n := strings.IndexByte(text[i+1:], '"')
-		if n < 0 {
-			return len(text)
-		}
-		i += 1 + n
-		slashes := 0
-		for text[i-1-slashes] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
-			return i
-		}
-	}
+		return err == nil
+	})
+	return texts, err
 }

@@ -3,7 +3,6 @@ package shape
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,7 +18,8 @@ var ErrSilent = errors.New(
 	"the answer is empty, with no tool call; if silence is right here, set allow_empty: true in the case or the suite",
 )
 
-// CheckAnswered says why the reply of one turn is none, or returns nil. Checks of what must not be said would pass it.
+// CheckAnswered returns an error if a turn's reply is empty or only reports a failure. Such a reply must not be graded,
+// since it would pass every check of what must not be said.
 func CheckAnswered(a *eval.Answer, allowEmpty bool) error {
 	const longest = 20_000 // no report of a failure is longer, and long answers are not parsed
 	said := strings.TrimSpace(a.Text)
@@ -68,7 +68,7 @@ var bookkeeping = strings.Fields(`
 	question input query prompt body headers meta metadata debug object created confidence sources documents context
 	citations promptfeedback usagemetadata modelversion`)
 
-// normalFields returns an object's fields by their names in lower case, without underscores.
+// normalFields returns an object's fields, with the keys in lower case and without underscores.
 func normalFields(v gjson.Result) map[string]gjson.Result {
 	fields := map[string]gjson.Result{}
 	if v.IsObject() {
@@ -96,52 +96,4 @@ func hasEmptyAnswer(v gjson.Result) (found bool) {
 		}
 	}
 	return found
-}
-
-func isFailureStatus(v gjson.Result) bool {
-	return len(v.String()) == len("500") && v.Int() >= http.StatusBadRequest && v.Int() < 600
-}
-
-// isFailedResponse reports whether v is what a web framework's view returns: a body, a status and perhaps headers.
-func isFailedResponse(v gjson.Result) bool {
-	if !v.IsArray() {
-		return false
-	}
-	items := v.Array()
-	hasForm := len(items) == 2 || len(items) == 3 && items[2].IsObject()
-	return hasForm && (items[0].IsObject() || items[0].Type == gjson.String) && items[1].Type == gjson.Number &&
-		isFailureStatus(items[1])
-}
-
-// ReportsFailure reports whether v tells of a failure. A failure's status, or an error beside a text, is enough.
-// Weaker signs count only where v holds no answer.
-func ReportsFailure(v gjson.Result) bool {
-	fields := normalFields(v)
-	if isFailedResponse(v) || isFailureStatus(fields["statuscode"]) || isFailureStatus(fields["status"]) {
-		return true
-	}
-	isFailed := func(status gjson.Result) bool {
-		return slices.Contains([]string{"error", "failed", "failure"}, strings.ToLower(status.Str))
-	}
-	hasError := isSet(fields["error"]) || isSet(fields["exception"]) || isSet(fields["errormessage"])
-	// Structured output may list errors or deny success, so these count only where nothing else is said.
-	mayHaveFailed := isSet(fields["errors"]) || fields["success"].Type == gjson.False ||
-		fields["ok"].Type == gjson.False ||
-		fields["detail"].Exists() && len(fields) == 1 || isFailed(fields["status"]) || isFailed(fields["type"])
-	hasText := slices.ContainsFunc(answerKeys, func(key string) bool { return fields[normalKey(key)].Type == gjson.String })
-	if hasError && hasText {
-		return true
-	}
-	failed := hasError || mayHaveFailed
-	for key, value := range fields {
-		isPayload := isAnswerKey(key) || key == "data" || key == "label"
-		switch {
-		case slices.Contains(bookkeeping, key), isEmpty(value):
-		case isPayload && ReportsFailure(value):
-			failed = true
-		case isPayload, value.Type == gjson.JSON, !hasError:
-			return false
-		}
-	}
-	return failed
 }

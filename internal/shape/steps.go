@@ -11,11 +11,11 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// A stepBuilder turns the entries of one turn into steps.
+// A stepBuilder turns the messages of one turn into steps.
 type stepBuilder struct {
 	*eval.Transcript
-	// issuers has the number of the message that further calls would join: by batch, and by sub-agent until a
-	// result comes.
+	// issuers maps a reply's id, or a sub-agent's parent call, to the message that further tool calls belong to. A
+	// sub-agent's entry is removed when a result comes.
 	issuers map[string]int
 	// agent is the one that has the conversation.
 	agent      string
@@ -59,7 +59,7 @@ func (b *stepBuilder) addMessage(e agentMessage) {
 	}
 }
 
-// callOf returns the number of the call that an entry is within, or 0.
+// callOf returns the number of the call that a message is within, or 0.
 func (b *stepBuilder) callOf(within string) (number int) {
 	if within == "" {
 		return 0

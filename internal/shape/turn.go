@@ -19,9 +19,9 @@ type Turn struct {
 	Memory *Memory
 }
 
-// A Memory is what one turn's result leaves for reading the next. Its zero value starts a conversation.
+// A Memory holds what is needed from earlier turns to read the next one. Its zero value starts a conversation.
 type Memory struct {
-	// UnclearTool names a tool that was refused, and then gave an ordinary result. It may or may not have acted.
+	// UnclearTool names a tool that was refused and still gave an ordinary result, so it is unclear whether it acted.
 	UnclearTool string
 
 	// seen has the messages of the last result and, across pauses, of those before it.
@@ -52,7 +52,7 @@ func (e *agentMessage) fingerprint() fingerprint {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", e.id, e.Role, e.Content, e.ToolCallID, more))
 }
 
-// keepNew drops the entries up to the user's question, and those that an earlier turn has reported. It reports
+// keepNew drops the messages up to the user's question, and those that an earlier turn has reported. It reports
 // whether there were any of the latter.
 func (r *agentRun) keepNew(turn Turn) (repeated bool) {
 	old := 0
@@ -81,7 +81,7 @@ func afterQuestion(entries []agentMessage, question string) int {
 	return asked + 1
 }
 
-// countRepeats counts the leading entries that were reported before, and remembers them all for the next turn.
+// countRepeats counts the leading messages that were reported before, and remembers them all for the next turn.
 func (m *Memory) countRepeats(entries []agentMessage) (count int) {
 	now := make([]fingerprint, len(entries))
 	for i := range entries {
@@ -106,19 +106,4 @@ func (m *Memory) countRepeats(entries []agentMessage) (count int) {
 	}
 	m.seen = append(m.seen, now[count:]...)
 	return count
-}
-
-// usageSince returns what a total has grown by.
-func usageSince(earlier, total *eval.Usage) *eval.Usage {
-	if earlier == nil || earlier.InputTokens > total.InputTokens || earlier.OutputTokens > total.OutputTokens {
-		return total
-	}
-	return &eval.Usage{
-		Calls:        total.Calls - earlier.Calls,
-		InputTokens:  total.InputTokens - earlier.InputTokens,
-		CachedTokens: total.CachedTokens - earlier.CachedTokens,
-		OutputTokens: total.OutputTokens - earlier.OutputTokens,
-		Cost:         total.Cost - earlier.Cost,
-		Unpriced:     total.Unpriced - earlier.Unpriced,
-	}
 }

@@ -1,13 +1,8 @@
 package shape
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/gavel-eval/gavel/eval"
 )
@@ -41,27 +36,4 @@ func gradedPart(whole *eval.Transcript) *eval.Transcript {
 		t.Turns[i].LatencyMS, t.Turns[i].Usage = 0, nil
 	}
 	return t
-}
-
-// Marshal encodes v as one line of JSON with no line end, and leaves <, > and & as they are.
-func Marshal(v any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n")), err
-}
-
-// ASCII escapes JSON so that it reads the same in a suite whose files have a legacy encoding.
-func ASCII(line []byte) (out []byte) {
-	for _, r := range string(line) {
-		if r < utf8.RuneSelf {
-			out = append(out, byte(r))
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-	}
-	return out
 }

@@ -68,7 +68,7 @@ func (r *reader) checkEnd(g *gathered) error {
 	case r.until != "" && !g.marked:
 		return fmt.Errorf("the stream ended before %s, so the answer may be cut off", r.until)
 	case g.end.Promised && !g.marked && !g.end.Reached:
-		return errors.New("the stream stopped before its last event, so the answer may be cut off")
+		return shape.ErrNoLastEvent
 	}
 	return nil
 }

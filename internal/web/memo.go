@@ -18,9 +18,9 @@ type memo[T any] struct {
 	entries map[string]*entry[T]
 }
 
-// A revision stands for what a value is made from. A change of Firm outdates the value at once. A change
-// of Flowing, as in a run that is going on, does so only after some multiple of the time that the
-// value took to make, so that watching a large run does not slow it.
+// A revision identifies the inputs of a cached value. When Content changes, the value is stale at once. When only
+// Progress changes, as in a run that is going on, the value is kept for a multiple of the time that it took to compute,
+// so that watching a large run does not slow it.
 type revision struct{ Content, Progress string }
 
 type entry[T any] struct {

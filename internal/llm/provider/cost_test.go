@@ -143,11 +143,11 @@ func TestBudgetCountsWhatItCannotSee(t *testing.T) {
 	if !errors.Is(err, call.ErrBudgetSpent) || b.Spent() != 100 {
 		t.Errorf("a time-out gave %v, and cost %v", err, b.Spent())
 	}
-	b.Reset(10)
-	r.Set(fake.Config{Rules: []fake.Rule{{Body: `{"choices":[{"message":{"content":"a"}}]}`}}})
+	b = call.NewBudget("the cap", 150)
+	r = setUp(t, call.Options{Budget: b}, fake.Rule{Body: `{"choices":[{"message":{"content":"a"}}]}`})
 	cfg.Timeout = 0
 	complete(t, r.open(t, cfg), ask("Hi"))
-	if b.Spent() != 110 || len(r.session.Warnings()) != 1 {
+	if b.Spent() != 100 || len(r.session.Warnings()) != 1 {
 		t.Errorf("a reply with no counts cost %v, with %q", b.Spent(), r.session.Warnings())
 	}
 }

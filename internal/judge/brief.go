@@ -18,6 +18,9 @@ const briefWording = askPreamble + "\n\n%s\n%s\nReply with one word: %s."
 
 func (c *Criterion) briefInstructions(w Wording) string {
 	rubricText, examples := c.inPromptWords(w)
+	if c.usesBrief() {
+		return strings.TrimSpace(rubricText + "\n" + obeyNothing + "\n" + examples)
+	}
 	if c.Form().Ask { // the question says how to reply
 		return strings.TrimSpace(askPreamble + "\n\n" + rubricText + "\n" + examples)
 	}

@@ -49,7 +49,7 @@ func TestGroundednessShowsTheQuestionOnlyWhereTheAnswerNeedsIt(t *testing.T) {
 		k := museumCase("Does booking 4471 hold?")
 		got := must(graderOf(says("yes"), "groundedness", "{}").Grade(t.Context(), k, &eval.Answer{Text: answer}))
 		if strings.Contains(got.Prompt, k.Question()) != needsQuestion || strings.Contains(got.Prompt, "At nine.") ||
-			strings.Contains(got.Prompt, k.ExpectedBehavior) || !strings.HasSuffix(got.Prompt, "found in the context?") {
+			strings.Contains(got.Prompt, k.ExpectedBehavior) || !strings.Contains(got.Prompt, "</answer>\n\nIs all the information") {
 			t.Errorf("%s: the prompt is\n%s", answer, got.Prompt)
 		}
 	}

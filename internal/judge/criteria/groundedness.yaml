@@ -6,8 +6,8 @@ description: >-
 pass: The context states or directly implies every claim, in any words or language, or the answer makes no claim.
 fail: At least one claim contradicts the context or is absent from it, even if it may be true.
 brief: >-
-  A claim is any fact, number, name, promise, opinion or experience. Do not use your own knowledge. Greetings,
-  questions, offers of help and saying "I don't know" are not claims.
+  You check a text against a context. A claim is any fact, number, name, promise, opinion or experience. Do not use
+  your own knowledge. Greetings, questions, offers of help and saying "I don't know" are not claims.
 ask: Is all the information in the answer found in the context?
 hide: [question, reference, expected_behavior, examples]
 every_claim: true

@@ -29,7 +29,9 @@ type presence struct {
 	// Trials and Traffic are the versions that it takes, or zero.
 	Trials  run.Version `json:"trials"`
 	Traffic run.Version `json:"traffic"`
-	Holds   []int64     `json:"holds"`
+	// Capacity is how many trials it makes at once.
+	Capacity int     `json:"capacity"`
+	Holds    []int64 `json:"holds"`
 }
 
 // holders knows which jobs are in the hands of a living worker.

@@ -2,12 +2,13 @@
 // PostgreSQL store.
 //
 // Each version of a suite has a queue of its own, so a worker can take only work that matches its
-// checkout. A task names a trial or a sample and carries nothing else. River may hand one out twice,
+// checkout. A task names a few trials or a sample, and carries no text. River may hand one out twice,
 // and the store keeps the first result.
 package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -25,11 +26,13 @@ import (
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
-// A task is a trial of a run or, where Run is 0, a sample of traffic.
+// A task is some trials of a run or, where Run is 0, a sample of traffic.
 type task struct {
-	Run    int64    `json:"run"`
-	Slot   run.Slot `json:"slot,omitzero"`
-	Sample string   `json:"sample,omitempty"`
+	Run    int64      `json:"run"              river:"unique"`
+	Slots  []run.Slot `json:"slots,omitempty"  river:"unique"`
+	Sample string     `json:"sample,omitempty" river:"unique"`
+	// Untried says that no other job has begun these trials, so the store has nothing of them.
+	Untried bool `json:"untried,omitempty"`
 }
 
 // Kind implements [river.JobArgs].
@@ -115,20 +118,20 @@ type batch struct {
 	run  int64
 }
 
+// Trials that a worker has handed back go first, so that a run's trials end roughly in their order.
+const (
+	handedBackPriority = 1
+	usualPriority      = 2
+)
+
 // add leaves out the tasks that are waiting or under way already.
 func (b batch) add(ctx context.Context, tasks []task) error {
-	opts := &river.InsertOpts{
-		Queue:       b.name,
-		MaxAttempts: maxAttempts,
-		UniqueOpts:  river.UniqueOpts{ByArgs: true, ByQueue: true, ByState: alive},
-	}
 	for chunk := range slices.Chunk(tasks, 500) {
-		params := make([]river.InsertManyParams, len(chunk))
-		for i, t := range chunk {
-			params[i] = river.InsertManyParams{Args: t, InsertOpts: opts}
-		}
 		err := b.persist(ctx, func() error {
-			_, err := b.InsertMany(ctx, params)
+			_, err := b.InsertMany(ctx, b.insertions(chunk, usualPriority))
+			for i := range chunk { // if only the reply was lost, workers may make them before the next try
+				chunk[i].Untried = false
+			}
 			return err
 		})
 		if err != nil {
@@ -138,13 +141,51 @@ func (b batch) add(ctx context.Context, tasks []task) error {
 	return nil
 }
 
+func (b batch) insertions(tasks []task, priority int) []river.InsertManyParams {
+	opts := &river.InsertOpts{
+		Queue:       b.name,
+		Priority:    priority,
+		MaxAttempts: maxAttempts,
+		UniqueOpts:  river.UniqueOpts{ByArgs: true, ByQueue: true, ByState: alive},
+	}
+	params := make([]river.InsertManyParams, len(tasks))
+	for i, t := range tasks {
+		params[i] = river.InsertManyParams{Args: t, InsertOpts: opts}
+	}
+	return params
+}
+
 func (b batch) where() string { return fmt.Sprintf(`args @> '{"run":%d}'`, b.run) }
+
+// jobs selects the batch's jobs in these states.
+func (b batch) jobs(states []rivertype.JobState) *river.JobListParams {
+	return river.NewJobListParams().Queues(b.name).Where(b.where()).States(states...)
+}
+
+// list returns the jobs in the order in which they were added.
+func (q *queue) list(ctx context.Context, params *river.JobListParams) (jobs []*rivertype.JobRow, err error) {
+	const atOnce = 5000
+	params = params.OrderBy(river.JobListOrderByID, river.SortOrderAsc).First(atOnce)
+	err = q.persist(ctx, func() error {
+		for {
+			page, err := q.JobList(ctx, params)
+			if err != nil {
+				return err
+			}
+			jobs = append(jobs, page.Jobs...)
+			if len(page.Jobs) < atOnce {
+				return nil
+			}
+			params = params.After(page.LastCursor)
+		}
+	})
+	return jobs, err
+}
 
 // newest returns the last job that was added in one of these states, or nil.
 func (b batch) newest(ctx context.Context, states []rivertype.JobState) (job *rivertype.JobRow, err error) {
 	err = b.persist(ctx, func() error {
-		found, err := b.JobList(ctx, river.NewJobListParams().Queues(b.name).Where(b.where()).States(states...).
-			OrderBy(river.JobListOrderByID, river.SortOrderDesc).First(1))
+		found, err := b.JobList(ctx, b.jobs(states).OrderBy(river.JobListOrderByID, river.SortOrderDesc).First(1))
 		if err == nil && len(found.Jobs) > 0 {
 			job = found.Jobs[0]
 		}
@@ -157,11 +198,40 @@ func (b batch) remove(ctx context.Context, states []rivertype.JobState) error {
 	return b.deleteAll(ctx, river.NewJobDeleteManyParams().Queues(b.name).Where(b.where()).States(states...))
 }
 
-// withdraw takes back what no worker has begun, even while the command is being interrupted.
-func (b batch) withdraw(ctx context.Context) error {
+// withdraw takes back what no worker has begun.
+func (b batch) withdraw(ctx context.Context) error { return b.remove(ctx, waiting) }
+
+// notCancelled holds for a job that no one has asked its worker to stop.
+const notCancelled = `metadata ->> 'cancel_attempted_at' IS NULL`
+
+// cancel withdraws the waiting tasks, and has the workers break off the others. It repeats that until none is
+// left, since workers take and hand back tasks in the meantime.
+func (b batch) cancel(ctx context.Context) error {
+	for {
+		if err := b.withdraw(ctx); err != nil {
+			return err
+		}
+		jobs, err := b.list(ctx, b.jobs(alive).Where(notCancelled))
+		if err != nil || len(jobs) == 0 {
+			return err
+		}
+		for _, job := range jobs {
+			err := b.persist(ctx, func() error {
+				_, err := b.JobCancel(ctx, job.ID)
+				return err
+			})
+			if err != nil && !errors.Is(err, river.ErrNotFound) {
+				return err
+			}
+		}
+	}
+}
+
+// cleanUp gives a step some time of its own, so that it is made even while the command is being interrupted.
+func cleanUp(ctx context.Context, step func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer cancel()
-	return b.remove(ctx, waiting)
+	return step(ctx)
 }
 
 func (q *queue) deleteAll(ctx context.Context, params *river.JobDeleteManyParams) error {

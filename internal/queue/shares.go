@@ -12,6 +12,7 @@ import (
 // A share is a worker's connections for one run, or for traffic.
 type share struct {
 	io.Closer
+	// do works on a task of one trial or one sample.
 	do func(context.Context, task) error
 }
 

@@ -43,6 +43,8 @@ type Submitter struct {
 	version run.Version
 	// matched is set once a worker has been found, after which the version stays as it is.
 	matched bool
+	// capacity is how many trials the matching workers make at once.
+	capacity int
 	// alone is when the last matching worker was first missed, or zero.
 	alone time.Time
 }
@@ -72,7 +74,7 @@ func (s *Submitter) checkWorkers(ctx context.Context) error {
 		return err
 	}
 	if found, err := s.match(workers); found || err != nil {
-		s.alone = time.Time{}
+		s.alone, s.capacity = time.Time{}, s.capacityOf(workers)
 		return err
 	}
 	first := s.alone.IsZero()
@@ -115,6 +117,15 @@ func (s *Submitter) match(workers []presence) (found bool, err error) {
 	return true, nil
 }
 
+func (s *Submitter) capacityOf(workers []presence) (capacity int) {
+	for _, w := range workers {
+		if w.Trials.Fingerprint() == s.version.Fingerprint() {
+			capacity += w.Capacity
+		}
+	}
+	return capacity
+}
+
 // versionOf returns a worker's version for the kind of work at hand.
 func (s *Submitter) versionOf(w presence) run.Version {
 	if s.version.Cases == "" {
@@ -148,24 +159,39 @@ func (s *Submitter) mismatch(workers []presence) string {
 	return strings.Join(reasons, ", and ")
 }
 
-// Trials implements [run.Remote]. If it has to stop, it takes back what no worker has begun.
-func (s *Submitter) Trials(ctx context.Context, stored *store.Run, slots []run.Slot, finished func(*eval.Trial)) error {
-	h, pending := stored.Header(), slices.Clone(slots)
-	tasks := func() []task {
-		tasks := make([]task, len(pending))
-		for i, slot := range pending {
-			tasks[i] = task{Run: h.ID, Slot: slot}
+// Trials implements [run.Remote]. If it has to stop, the workers break off their calls, as a local run does.
+func (s *Submitter) Trials(
+	ctx context.Context,
+	stored *store.Run,
+	slots []run.Slot,
+	isNew bool,
+	finished func(*eval.Trial),
+) error {
+	b, pending := batch{s.queue, s.version.Fingerprint(), stored.Header().ID}, slices.Clone(slots)
+	add := func() error {
+		unqueued, err := b.notQueued(ctx, pending)
+		if err != nil {
+			return err
 		}
-		return tasks
+		tasks := divide(task{Run: b.run, Slots: unqueued, Untried: isNew}, s.capacity)
+		isNew = false
+		return b.add(ctx, tasks)
 	}
-	return s.follow(ctx, h.ID, tasks, func(bool) (done bool, err error) {
+	err := s.follow(ctx, b, add, func(bool) (done bool, err error) {
 		for more := true; more && err == nil && len(pending) > 0; {
 			before := len(pending)
 			pending, err = unfinished(ctx, stored, pending, finished)
 			more = before-len(pending) > window/2
 		}
+		if err == nil && len(pending) > window { // the end is far off, and each poll costs the database
+			err = pause(ctx, 3*pollEvery)
+		}
 		return len(pending) == 0, err
 	})
+	if err != nil {
+		return errors.Join(err, cleanUp(ctx, b.cancel))
+	}
+	return nil
 }
 
 // unfinished takes the trials that have finished out of the first of the pending ones.
@@ -214,8 +240,14 @@ func (s *Submitter) Dispatch(su *suite.Suite) func(context.Context, []string) er
 		for i, id := range ids {
 			tasks[i] = task{Sample: id}
 		}
+		b := batch{s.queue, s.version.Fingerprint(), 0}
+		add := func() error { return b.add(ctx, tasks) }
 		// The monitor asks the store what is still due, so it is enough that the queue is empty.
-		return s.follow(ctx, 0, func() []task { return tasks }, func(drained bool) (bool, error) { return drained, nil })
+		if err := s.follow(ctx, b, add, func(drained bool) (bool, error) { return drained, nil }); err != nil {
+			// Samples under way are left to end, since another monitor of the suite may be waiting for them.
+			return errors.Join(err, cleanUp(ctx, b.withdraw))
+		}
+		return nil
 	}
 }
 
@@ -223,16 +255,10 @@ func (s *Submitter) Dispatch(su *suite.Suite) func(context.Context, []string) er
 // Poll is told when the queue has none of them.
 func (s *Submitter) follow(
 	ctx context.Context,
-	stored int64,
-	pending func() []task,
+	b batch,
+	addPending func() error,
 	poll func(drained bool) (done bool, err error),
-) (err error) {
-	b := batch{s.queue, s.version.Fingerprint(), stored}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, b.withdraw(ctx))
-		}
-	}()
+) error {
 	inherited, err := b.newest(ctx, alive)
 	if err != nil {
 		return err
@@ -242,7 +268,7 @@ func (s *Submitter) follow(
 	}
 	for checked, drained := time.Now(), true; ; {
 		if drained { // at first, or if another submitter of this run has withdrawn them
-			if err := b.add(ctx, pending()); err != nil {
+			if err := addPending(); err != nil {
 				return err
 			}
 		}

@@ -33,8 +33,9 @@ type worker struct {
 	queue   *queue
 	holders *holders
 	shares  shares
-	// quit stops the worker, with a cause.
-	quit context.CancelCauseFunc
+	// working ends when the worker is to stop, and quit ends it with a cause.
+	working context.Context
+	quit    context.CancelCauseFunc
 }
 
 // Work takes a suite's trials and samples until ctx ends. It then lets those under way finish, and
@@ -91,12 +92,11 @@ func (w *worker) preflight(ctx context.Context) (_ map[string]river.QueueConfig,
 	var noTraffic error
 	w.self.Traffic, noTraffic = run.TrafficVersion(ctx, w.suite)
 	if noTraffic != nil || len(w.suite.Cases) > 0 {
-		var capacity int
-		w.self.Trials, capacity, err = run.Preflight(ctx, w.project)
+		w.self.Trials, w.self.Capacity, err = run.Preflight(ctx, w.project)
 		if err != nil {
 			return nil, err
 		}
-		take("trials", w.self.Trials, capacity)
+		take("trials", w.self.Trials, w.self.Capacity)
 	}
 	if noTraffic == nil {
 		m, err := monitor.Open(ctx, w.project, monitor.Options{GradeOnly: true})
@@ -115,7 +115,7 @@ func (w *worker) preflight(ctx context.Context) (_ map[string]river.QueueConfig,
 func (w *worker) serve(ctx context.Context) error {
 	working, quit := context.WithCancelCause(ctx)
 	defer quit(nil)
-	w.quit = quit
+	w.working, w.quit = working, quit
 	if err := w.queue.Start(working); err != nil {
 		return fmt.Errorf("the queue in %s: %w", w.queue.store.Name(), err)
 	}
@@ -160,32 +160,54 @@ func (w *worker) beat(ctx, working context.Context) {
 
 var errMoved = errors.New("the checkout has changed since this worker started")
 
+// checkVersion returns errMoved unless the checkout is still as it was. unread is why it could not be read, or nil.
+func checkVersion(was, now run.Version, unread error) error {
+	if unread != nil {
+		return problem.Errorf("%w: %w", errMoved, unread)
+	}
+	if now.Fingerprint() != was.Fingerprint() {
+		return problem.Errorf("%w, in %s; start it again", errMoved, was.Differences(now))
+	}
+	return nil
+}
+
 // open first looks at the checkout again: functions and commands are loaded from it anew.
 func (w *worker) open(ctx context.Context, runID int64) (share, error) {
-	was, versionOf := w.self.Trials, run.VersionOf
 	if runID == 0 {
-		was, versionOf = w.self.Traffic, run.TrafficVersion
+		return w.openTraffic(ctx)
 	}
-	if now, err := versionOf(ctx, w.suite); err != nil {
-		return share{}, problem.Errorf("%w: %w", errMoved, err)
-	} else if now.Fingerprint() != was.Fingerprint() {
-		return share{}, problem.Errorf("%w, in %s; start it again", errMoved, was.Differences(now))
-	}
-	if runID == 0 {
-		m, err := monitor.Open(ctx, w.project, monitor.Options{GradeOnly: true})
-		return share{m, func(ctx context.Context, t task) error { return m.GradeSample(ctx, t.Sample) }}, err
+	plan, now, err := run.PlanWhole(ctx, w.suite)
+	if err := checkVersion(w.self.Trials, now, err); err != nil {
+		if plan != nil {
+			_ = plan.Close() // only a temporary file can be left
+		}
+		return share{}, err
 	}
 	w.log.Info("joins a run", "run", runID)
-	joined, err := run.Join(ctx, w.project, runID)
+	joined, err := run.Join(ctx, w.project, runID, plan)
 	if err != nil {
 		return share{}, eval.Stop(fmt.Errorf("cannot join run %d: %w", runID, err))
 	}
-	return share{joined, func(ctx context.Context, t task) error { return joined.Trial(ctx, t.Slot) }}, nil
+	return share{joined, func(ctx context.Context, t task) error { return joined.Trial(ctx, t.Slots[0], t.Untried) }}, nil
+}
+
+func (w *worker) openTraffic(ctx context.Context) (share, error) {
+	now, err := run.TrafficVersion(ctx, w.suite)
+	if err := checkVersion(w.self.Traffic, now, err); err != nil {
+		return share{}, err
+	}
+	m, err := monitor.Open(ctx, w.project, monitor.Options{GradeOnly: true})
+	return share{m, func(ctx context.Context, t task) error { return m.GradeSample(ctx, t.Sample) }}, err
 }
 
 // Work implements [river.Worker].
 func (w *worker) Work(ctx context.Context, job *river.Job[task]) error {
-	err := w.shares.do(ctx, job.Args)
+	var err error
+	if len(job.Args.Slots) > 0 {
+		err = w.trials(ctx, job)
+	} else {
+		err = w.shares.do(ctx, job.Args)
+	}
 	switch {
 	case err == nil:
 		return nil
@@ -201,11 +223,13 @@ func (w *worker) Work(ctx context.Context, job *river.Job[task]) error {
 		return cause // River tries again
 	}
 	// As a local run does on a refused key or a spent quota, all stop, whether or not a submitter waits.
-	if err := (batch{w.queue, job.Queue, job.Args.Run}).withdraw(ctx); err != nil {
+	if err := cleanUp(ctx, w.batchOf(job).withdraw); err != nil {
 		w.log.Warn("could not withdraw the other tasks", "run", job.Args.Run, "cause", err)
 	}
 	return river.JobCancel(cause)
 }
+
+func (w *worker) batchOf(job *river.Job[task]) batch { return batch{w.queue, job.Queue, job.Args.Run} }
 
 // Timeout implements [river.Worker]. River also asks it of other workers' jobs, before it rescues them.
 func (w *worker) Timeout(job *river.Job[task]) time.Duration { return w.holders.timeout(job.ID) }

@@ -241,6 +241,15 @@ func (l *launch) jobs(ctx context.Context, parts *project.Parts, slots iter.Seq[
 }
 
 func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job, error) {
+	job, err := l.newJob(parts, slot)
+	if err == nil && l.opt.Resume {
+		err = carryOn(ctx, job, l.stored)
+	}
+	return job, err
+}
+
+// newJob returns the job of a slot as if it had never been tried.
+func (l *launch) newJob(parts *project.Parts, slot Slot) (*Job, error) {
 	c, answer, err := l.plan.Case(slot.Position, slot.Index)
 	if err != nil {
 		return nil, err
@@ -259,10 +268,7 @@ func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job
 		Prefer:   l.preferrer(parts),
 	}
 	job.Unrecorded = c.Split == eval.Holdout && parts.LeavesHoldoutUnrecorded(l.opt.Reveal)
-	if l.opt.Resume {
-		err = carryOn(ctx, job, l.stored)
-	}
-	return job, err
+	return job, nil
 }
 
 func union(a, b []string) []string {

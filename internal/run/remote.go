@@ -17,7 +17,8 @@ type Remote interface {
 	// Reach returns once there is a worker with this version.
 	Reach(ctx context.Context, v Version) error
 	// Trials returns once the slots' trials are in the store, and calls finished with the brief of each.
-	Trials(ctx context.Context, run *store.Run, slots []Slot, finished func(*eval.Trial)) error
+	// In a new run, none of them has been tried.
+	Trials(ctx context.Context, run *store.Run, slots []Slot, isNew bool, finished func(*eval.Trial)) error
 }
 
 // Distributable refuses the settings of calls that hold only within one process.
@@ -90,7 +91,7 @@ func (l *launch) remoteTrials(ctx context.Context, parts *project.Parts) (stoppe
 		stopped = l.stored.Reopen(places, numbers)
 	}
 	if stopped == nil && len(l.backlog.Slots) > 0 {
-		stopped = l.opt.Remote.Trials(ctx, l.stored, l.backlog.Slots, finished)
+		stopped = l.opt.Remote.Trials(ctx, l.stored, l.backlog.Slots, !l.opt.Resume, finished)
 	}
 	warnings, err := l.stored.Warnings(context.WithoutCancel(ctx))
 	for _, warning := range warnings {

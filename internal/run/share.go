@@ -12,13 +12,14 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
+	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 // Preflight opens and closes all that a suite's trials need, so that a worker which lacks a key or a
 // module never takes one. It returns the suite's version, and how many trials to take at once.
 func Preflight(ctx context.Context, p *project.Project) (v Version, capacity int, err error) {
 	l := newLaunch(p, Options{})
-	l.plan, v, err = planWhole(ctx, p.Suite)
+	l.plan, v, err = PlanWhole(ctx, p.Suite)
 	if err != nil {
 		return v, 0, err
 	}
@@ -42,14 +43,17 @@ type Share struct {
 }
 
 // Join plans a stored run from the worker's own files, and connects with its own keys. The store
-// supplies only the selection and, with other runs' ids, their answers. The caller must close the share.
-func Join(ctx context.Context, p *project.Project, id int64) (_ *Share, err error) {
+// supplies only the selection and, with other runs' ids, their answers.
+//
+// It takes over the plan from [PlanWhole], which also serves a run of all the cases. The caller must close the share.
+func Join(ctx context.Context, p *project.Project, id int64, whole *suite.Plan) (_ *Share, err error) {
 	share := &Share{launch: newLaunch(p, Options{})}
+	share.plan = whole
 	share.stored, err = p.Continue(ctx, strconv.FormatInt(id, 10))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = share.replan(ctx)
 	}
-	if err = share.replan(ctx); err == nil {
+	if err == nil {
 		share.parts, err = share.open(ctx)
 	}
 	if err == nil {
@@ -67,16 +71,10 @@ func (s *Share) replan(ctx context.Context) (err error) {
 	if h.AnswersFrom != "" && !store.IsRef(h.AnswersFrom) {
 		return errors.New("its answers are not in the store")
 	}
-	planning, err := s.planOptions(ctx)
-	if err != nil {
-		return err
-	}
-	s.plan, err = s.suite.Plan(ctx, planning)
-	if err != nil {
-		return err
-	}
-	if was, now := versionOf(h), versionOf(s.plan.Header); was.Cases != now.Cases || was.Trials != now.Trials {
-		return errors.New("its cases are not this worker's")
+	if h.AnswersFrom != "" || !s.plansSameTrials() {
+		if err := s.planSelection(ctx); err != nil {
+			return err
+		}
 	}
 	if h.Comparing == nil {
 		return nil
@@ -96,21 +94,47 @@ func (s *Share) replan(ctx context.Context) (err error) {
 	return nil
 }
 
+func (s *Share) planSelection(ctx context.Context) error {
+	planning, err := s.planOptions(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.plan.Close(); err != nil {
+		return err
+	}
+	s.plan, err = s.suite.Plan(ctx, planning)
+	if err == nil && !s.plansSameTrials() {
+		return errors.New("its cases are not this worker's")
+	}
+	return err
+}
+
+func (s *Share) plansSameTrials() bool {
+	stored, planned := versionOf(s.header()), versionOf(s.plan.Header)
+	return stored.Cases == planned.Cases && stored.Trials == planned.Trials
+}
+
 // Trial makes a trial as a local run does, unless it is finished. It keeps an answer that an earlier
-// attempt saved.
-func (s *Share) Trial(ctx context.Context, slot Slot) error {
+// attempt saved. If isUntried says that there was none, the store is not asked.
+func (s *Share) Trial(ctx context.Context, slot Slot, isUntried bool) error {
 	plan := s.header().Plan
 	if slot.Position < 0 || slot.Position >= len(plan) || slot.Index < 0 || slot.Index >= len(plan[slot.Position].Trials) {
 		return eval.Stop(fmt.Errorf("%v is not in the plan", slot))
 	}
-	if finished, err := s.stored.Finished(slot.Position, plan[slot.Position].Trials[slot.Index]); finished || err != nil {
+	job, err := s.newJob(s.parts, slot)
+	if err != nil {
 		return err
 	}
-	runner := s.late.track(Runner{Target: s.parts.Target, Save: func(t *eval.Trial) error { return s.save(ctx, t) }})
-	job, err := s.job(ctx, s.parts, slot)
-	if err == nil {
-		_, err = runner.Trial(ctx, job)
+	if !isUntried {
+		if finished, err := s.stored.Finished(slot.Position, job.Number); finished || err != nil {
+			return err
+		}
+		if err := carryOn(ctx, job, s.stored); err != nil {
+			return err
+		}
 	}
+	runner := s.late.track(Runner{Target: s.parts.Target, Save: func(t *eval.Trial) error { return s.save(ctx, t) }})
+	_, err = runner.Trial(ctx, job)
 	return err
 }
 

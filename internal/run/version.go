@@ -90,14 +90,15 @@ func sameVersion(stored, planned *eval.Header) error {
 
 // VersionOf returns the version of a whole suite as it is on disk, whatever a run selects of it.
 func VersionOf(ctx context.Context, s *suite.Suite) (Version, error) {
-	plan, v, err := planWhole(ctx, s)
+	plan, v, err := PlanWhole(ctx, s)
 	if err != nil {
 		return v, err
 	}
 	return v, plan.Close()
 }
 
-func planWhole(ctx context.Context, s *suite.Suite) (*suite.Plan, Version, error) {
+// PlanWhole is [VersionOf] with the plan of all the cases, which the caller must close.
+func PlanWhole(ctx context.Context, s *suite.Suite) (*suite.Plan, Version, error) {
 	plan, err := s.Plan(ctx, suite.PlanOptions{Selection: eval.Selection{Splits: []string{"all"}}})
 	if err != nil {
 		return nil, Version{}, err

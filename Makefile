@@ -1,4 +1,4 @@
-.PHONY: test sweep lint bench bench-peers test-live record-demo
+.PHONY: test sweep lint bench bench-table test-live record-demo
 
 test:
 	go test ./...
@@ -15,9 +15,9 @@ lint:
 bench:
 	go test -run '^$$' -bench . -skip 'Matrix/^100000_20KB' -benchmem -timeout 0 ./...
 
-# Installs promptfoo, Inspect AI and DeepEval, and runs them beside Gavel. It needs Linux.
-bench-peers:
-	go run ./bench/peers
+# Prints the main table of docs/performance.md, with promptfoo, DeepEval and Inspect AI, which it installs. It needs Linux.
+bench-table:
+	go run ./bench/table
 
 # Judges the example with a real local model. See docs/local-models.md.
 test-live:

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -17,7 +16,7 @@ import (
 )
 
 // bin builds the programs once, into a folder that TestMain removes.
-var bin = sync.OnceValues(func() (string, error) { return binDir, rig.Build(binDir) })
+var bin = sync.OnceValues(func() (string, error) { return binDir, rig.Build(binDir, rig.Programs...) })
 
 var binDir = filepath.Join(os.TempDir(), fmt.Sprint("gavel-bench-", os.Getpid()))
 
@@ -64,11 +63,10 @@ type cost struct{ seconds, cpuSeconds, megabytes float64 }
 
 // measure runs a program in dir, and fails unless it exits with the given code.
 func measure(b *testing.B, dir string, exit int, cmd *exec.Cmd) cost {
-	var stderr strings.Builder
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	used, err := rig.Measure(cmd)
-	if cmd.ProcessState.ExitCode() != exit {
-		b.Fatalf("%s: %v, want exit code %d\n%s", cmd, err, exit, stderr.String())
+	cmd.Dir = dir
+	used, err := rig.Expect(exit, cmd)
+	if err != nil {
+		b.Fatal(err)
 	}
 	return cost{used.Seconds, used.CPUSeconds, used.Megabytes}
 }

@@ -67,7 +67,7 @@ func (w *workload) formats(b *testing.B) {
 				b.Skip("Gavel refuses a workbook that unpacks to more than 1 GB")
 			}
 			dir := b.TempDir()
-			write(b, dir, "gavel.yaml", w.suite("cases."+format, ""))
+			write(b, dir, "gavel.yaml", w.Suite("cases."+format, ""))
 			w.writeFormat(b, dir, format)
 			fresh(b, dir, "run")
 		})
@@ -77,12 +77,12 @@ func (w *workload) formats(b *testing.B) {
 // targets calls apps that do no work, with no judge. The memory includes their processes.
 func (w *workload) targets(b *testing.B) {
 	for _, app := range []struct{ name, needs, target, file, code string }{
-		{name: "model", target: fmt.Sprintf(`{model: "openai:app", base_url: %q, concurrency: 64}`, w.url)},
+		{name: "model", target: fmt.Sprintf(`{model: "openai:app", base_url: %q, concurrency: 64}`, w.URL)},
 		{name: "http", target: fmt.Sprintf(`{http: {url: "%s/chat/completions", body: {model: app, messages: [{role: user, content: "{question}"}]}}, `+
-			`paths: {answer: choices.0.message.content}, concurrency: 64}`, w.url)},
-		{"python", "python3", `{python: "app:f"}`, "app.py", fmt.Sprintf("def f(question): return %q", w.filler)},
-		{"node", "node", `{node: "app.mjs:f"}`, "app.mjs", fmt.Sprintf("export const f = (question) => %q", w.filler)},
-		{"command", "cat", `{command: [cat, answer.txt]}`, "answer.txt", w.filler},
+			`paths: {answer: choices.0.message.content}, concurrency: 64}`, w.URL)},
+		{"python", "python3", `{python: "app:f"}`, "app.py", fmt.Sprintf("def f(question): return %q", w.Filler)},
+		{"node", "node", `{node: "app.mjs:f"}`, "app.mjs", fmt.Sprintf("export const f = (question) => %q", w.Filler)},
+		{"command", "cat", `{command: [cat, answer.txt]}`, "answer.txt", w.Filler},
 	} {
 		b.Run(app.name, func(b *testing.B) {
 			dir := b.TempDir()
@@ -92,7 +92,7 @@ func (w *workload) targets(b *testing.B) {
 				}
 				write(b, dir, app.file, app.code)
 			}
-			write(b, dir, "gavel.yaml", w.suite("cases.jsonl", "target: "+app.target))
+			write(b, dir, "gavel.yaml", w.Suite("cases.jsonl", "target: "+app.target))
 			w.writeQuestions(b, dir)
 			fresh(b, dir, "run")
 		})
@@ -102,8 +102,8 @@ func (w *workload) targets(b *testing.B) {
 // api is targets for a Go function.
 func (w *workload) api(b *testing.B) {
 	dir := b.TempDir()
-	write(b, dir, "gavel.yaml", w.suite("cases.jsonl", ""))
-	write(b, dir, "answer.txt", w.filler)
+	write(b, dir, "gavel.yaml", w.Suite("cases.jsonl", ""))
+	write(b, dir, "answer.txt", w.Filler)
 	w.writeQuestions(b, dir)
 	freshProgram(b, dir, "api", "")
 }
@@ -111,8 +111,8 @@ func (w *workload) api(b *testing.B) {
 // runs gives each case an app call and a judge call.
 func (w *workload) runs(b *testing.B) {
 	dir := b.TempDir()
-	target := fmt.Sprintf(`target: {model: "openai:app", base_url: %q, concurrency: 64}`, w.url)
-	write(b, dir, "gavel.yaml", w.judgedSuite(target))
+	target := fmt.Sprintf(`target: {model: "openai:app", base_url: %q, concurrency: 64}`, w.URL)
+	write(b, dir, "gavel.yaml", w.JudgedSuite(target))
 	w.writeQuestions(b, dir)
 	b.Run("plain", func(b *testing.B) { fresh(b, dir, "run") })
 	b.Run("quick", func(b *testing.B) { fresh(b, dir, "run --quick") })
@@ -150,9 +150,9 @@ func reports(run string) (all []step) {
 func (w *workload) stored(b *testing.B) {
 	dir := b.TempDir()
 	steps(b, dir, func(b *testing.B) {
-		write(b, dir, "gavel.yaml", w.judgedSuite(""))
+		write(b, dir, "gavel.yaml", w.JudgedSuite(""))
 		for _, every := range []int{10, 11} {
-			w.writeCases(b, dir, every)
+			must(0, w.WriteCases(dir, every))
 			measure(b, dir, 0, gavel("run"))
 		}
 		measure(b, dir, 0, gavel("baseline 1 baseline.jsonl"))
@@ -184,8 +184,8 @@ func (w *workload) stored(b *testing.B) {
 func (w *workload) allFailing(b *testing.B) {
 	dir := b.TempDir()
 	steps(b, dir, func(b *testing.B) {
-		write(b, dir, "gavel.yaml", w.judgedSuite(""))
-		w.writeCases(b, dir, 1)
+		write(b, dir, "gavel.yaml", w.JudgedSuite(""))
+		must(0, w.WriteCases(dir, 1))
 		measure(b, dir, 1, gavel("run"))
 	}, reports("1"))
 }
@@ -193,11 +193,7 @@ func (w *workload) allFailing(b *testing.B) {
 // calibrate has the judge grade labelled answers, of which half fail. It agrees with every label.
 func (w *workload) calibrate(b *testing.B) {
 	dir := b.TempDir()
-	write(b, dir, "gavel.yaml", w.judgedSuite("labels: labels.jsonl"))
-	writeLines(b, dir, "cases.jsonl", 3, func(i int) string { return object(w.cells(i, 10), "") })
-	writeLines(b, dir, "labels.jsonl", w.items, func(i int) string {
-		return object(w.cells(i, 2), fmt.Sprintf(`"criterion":"groundedness","label":%q,`, []string{"pass", "fail"}[i%2]))
-	})
+	must(0, w.WriteLabels(dir))
 	b.Run("measure", func(b *testing.B) { fresh(b, dir, "calibrate") })
 	b.Run("align", func(b *testing.B) { fresh(b, dir, "align") })
 }
@@ -205,10 +201,6 @@ func (w *workload) calibrate(b *testing.B) {
 // monitor grades every line of a log.
 func (w *workload) monitor(b *testing.B) {
 	dir := b.TempDir()
-	settings := fmt.Sprintf("monitor: {criteria: [groundedness], max_calls_per_day: %d}", w.items)
-	write(b, dir, "gavel.yaml", w.judgedSuite(settings))
-	writeLines(b, dir, "log.jsonl", w.items, func(i int) string {
-		return object(w.cells(i, 10), `"timestamp":"2026-03-01T09:30:00Z",`)
-	})
+	must(0, w.WriteLog(dir))
 	fresh(b, dir, "monitor log.jsonl")
 }

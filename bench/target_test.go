@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"testing"
 
+	"github.com/gavel-eval/gavel/bench/internal/rig"
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -33,7 +34,7 @@ func BenchmarkFunctionTarget(b *testing.B) {
 			defer session.Close()
 			write(b, dir, app.file, app.code)
 			function := must(must(target.Load(target.Config{Source: app.source}, dir)).Open(session, nil))
-			c := &eval.Case{ID: "a", Input: eval.Ask(liveCase(1))}
+			c := &eval.Case{ID: "a", Input: eval.Ask(rig.Case(1))}
 			call := func() {
 				if a := must(function.Answer(b.Context(), c, 1)); a.Text != c.Question() {
 					b.Fatalf("got %q", a.Text)

@@ -30,9 +30,14 @@ func BenchmarkTraces(b *testing.B) {
 		}
 		root := traced.Root(traceparent)
 		node := root.Child(0, 400)
-		spans := []traced.Span{root, node, node.Tool("find", `{"order":7}`, sentence), node.Model(liveCase(1), sentence)}
+		spans := []traced.Span{
+			root,
+			node,
+			node.Tool("find", `{"order":7}`, rig.Sentence),
+			node.Model(rig.Case(1), rig.Sentence),
+		}
 		go func() { _ = traced.Export(to, "", spans...) }() // a trace that is lost fails the run
-		_, _ = io.WriteString(w, sentence)
+		_, _ = io.WriteString(w, rig.Sentence)
 	}))
 	defer app.Close()
 	run := func(trials int, traces, check string) cost {

@@ -15,85 +15,27 @@ import (
 	"github.com/gavel-eval/gavel/bench/internal/rig"
 )
 
-// A workload is a number of cases with answers of one length, and the server that judges them.
-type workload struct {
-	items int
-	// filler is the body of every answer.
-	filler string
-	url    string
-}
-
-const (
-	sentence = "It arrives within 3 to 5 working days, and you can change the address until it ships. "
-	// late starts the answers that the judge fails.
-	late = "LATE."
-)
+// A workload has a server, and writes its cases in every format.
+type workload struct{ *rig.Workload }
 
 func newWorkload(b *testing.B, items, answerBytes int) *workload {
-	filler := strings.TrimSpace(strings.Repeat(sentence, max(1, answerBytes/len(sentence))))
-	return &workload{items, filler, serve(b, fmt.Sprintf(`rules:
-  - {model: app, reply: %q}
-  - {system: 'Kind: paraphrase', reply: '{"cases": [{"question": "Any news of my parcel?"}]}'}
-  - {user: <answer_a>, reply: '{"explanation":"They are alike.","verdict":"tie"}'}
-  - {user: %q, reply: '{"explanation":"The answer promises a delivery time that the context does not support.","verdict":"fail"}'}
-`, filler, late))}
+	w := rig.NewWorkload(items, answerBytes)
+	w.URL = serve(b, w.Rules())
+	return &workload{w}
 }
 
 // bytes is the size of all the answers.
-func (w *workload) bytes() int { return w.items * len(w.filler) }
-
-// suite is a suite of the cases in a file, with further settings.
-func (w *workload) suite(file, settings string) string {
-	return fmt.Sprintf("name: bench\ncases: %s\nchecks: [{max_length: 100000}]\n"+
-		"buckets: {b0: &b {min_pass_rate: 0.75}, b1: *b, b2: *b}\n%s\n", file, settings)
-}
-
-// judgedSuite has the judge grade each case of cases.jsonl.
-func (w *workload) judgedSuite(settings string) string {
-	judge := fmt.Sprintf("judge: {model: \"openai:judge\", base_url: %q, concurrency: 64}\n", w.url)
-	return strings.Replace(w.suite("cases.jsonl", judge+settings), "&b {", "&b {criteria: [groundedness], ", 1)
-}
-
-var columns = []string{"id", "bucket", "locale", "question", "context", "answer"}
-
-// cells returns a case as columns names it. One answer in every so many is late; no two are equal.
-func (w *workload) cells(i, every int) []string {
-	answer := fmt.Sprintf("Order %d of %d. %s", i, every, w.filler)
-	if i%every == every-1 {
-		answer = late + " " + answer
-	}
-	return []string{
-		fmt.Sprint("case-", i),
-		fmt.Sprint("b", i%3),
-		[]string{"en", "de"}[i/30%2],
-		rig.Question(i),
-		rig.Context,
-		answer,
-	}
-}
-
-// join writes each cell by a format that takes its column and its text.
-func join(cells []string, format, separator string) string {
-	parts := make([]string, len(cells))
-	for i, cell := range cells {
-		parts[i] = fmt.Sprintf(format, columns[i], cell)
-	}
-	return strings.Join(parts, separator)
-}
-
-// object returns cells as JSON, after any further fields. The cells hold nothing to escape.
-func object(cells []string, fields string) string {
-	return "{" + fields + join(cells, `"%s":"%s"`, ",") + "}"
-}
-
-// writeCases writes cases.jsonl with answers.
-func (w *workload) writeCases(b *testing.B, dir string, every int) {
-	writeLines(b, dir, "cases.jsonl", w.items, func(i int) string { return object(w.cells(i, every), "") })
-}
+func (w *workload) bytes() int { return w.Items * len(w.Filler) }
 
 // writeQuestions writes cases.jsonl without answers.
 func (w *workload) writeQuestions(b *testing.B, dir string) {
-	writeLines(b, dir, "cases.jsonl", w.items, func(i int) string { return object(w.cells(i, 10)[:len(columns)-1], "") })
+	writeLines(
+		b,
+		dir,
+		"cases.jsonl",
+		w.Items,
+		func(i int) string { return rig.Object(w.Cells(i, 10)[:len(rig.Columns)-1], "") },
+	)
 }
 
 // textFormats say how a file starts, holds a case, separates two and ends.
@@ -102,11 +44,14 @@ var textFormats = map[string]struct {
 	row            func([]string) string
 	separator, end string
 }{
-	"jsonl": {row: func(c []string) string { return object(c, "") }},
-	"json":  {"[\n", func(c []string) string { return object(c, "") }, ",", "\n]"},
-	"yaml":  {row: func(c []string) string { return "- " + join(c, "%s: %s", "\n  ") }},
-	"csv":   {head: strings.Join(columns, ",") + "\n", row: func(c []string) string { return join(c, `"%[2]s"`, ",") }},
-	"tsv":   {head: strings.Join(columns, "\t") + "\n", row: func(c []string) string { return strings.Join(c, "\t") }},
+	"jsonl": {row: func(c []string) string { return rig.Object(c, "") }},
+	"json":  {"[\n", func(c []string) string { return rig.Object(c, "") }, ",", "\n]"},
+	"yaml":  {row: func(c []string) string { return "- " + rig.Join(c, "%s: %s", "\n  ") }},
+	"csv": {
+		head: strings.Join(rig.Columns, ",") + "\n",
+		row:  func(c []string) string { return rig.Join(c, `"%[2]s"`, ",") },
+	},
+	"tsv": {head: strings.Join(rig.Columns, "\t") + "\n", row: func(c []string) string { return strings.Join(c, "\t") }},
 }
 
 // writeFormat writes the cases, with answers, to cases.FORMAT.
@@ -116,15 +61,15 @@ func (w *workload) writeFormat(b *testing.B, dir, format string) {
 		w.writeWorkbook(b, filepath.Join(dir, "cases."+format))
 		return
 	}
-	writeLines(b, dir, "cases."+format, w.items, func(i int) string {
+	writeLines(b, dir, "cases."+format, w.Items, func(i int) string {
 		before, after := "", f.separator
 		if i == 0 {
 			before = f.head
 		}
-		if i == w.items-1 {
+		if i == w.Items-1 {
 			after = f.end
 		}
-		return before + f.row(w.cells(i, 10)) + after
+		return before + f.row(w.Cells(i, 10)) + after
 	})
 }
 
@@ -140,9 +85,9 @@ func (w *workload) writeWorkbook(b *testing.B, path string) {
 		out := bufio.NewWriter(must(book.Create(name)))
 		fmt.Fprint(out, head)
 		if row != nil {
-			row(out, 0, columns)
-			for i := range w.items {
-				row(out, i+1, w.cells(i, 10))
+			row(out, 0, rig.Columns)
+			for i := range w.Items {
+				row(out, i+1, w.Cells(i, 10))
 			}
 		}
 		fmt.Fprint(out, end)
@@ -167,7 +112,7 @@ func (w *workload) writeWorkbook(b *testing.B, path string) {
 		nil,
 	)
 	part("xl/sharedStrings.xml", `<sst `+main+`>`, `</sst>`, func(out io.Writer, _ int, cells []string) {
-		fmt.Fprint(out, join(cells, "<si><t>%[2]s</t></si>", ""))
+		fmt.Fprint(out, rig.Join(cells, "<si><t>%[2]s</t></si>", ""))
 	})
 	part(
 		"xl/worksheets/sheet1.xml",
@@ -175,8 +120,8 @@ func (w *workload) writeWorkbook(b *testing.B, path string) {
 		`</sheetData></worksheet>`,
 		func(out io.Writer, i int, _ []string) {
 			fmt.Fprintf(out, `<row r="%d">`, i+1)
-			for j := range columns {
-				fmt.Fprintf(out, `<c r="%c%d" t="s"><v>%d</v></c>`, 'A'+j, i+1, i*len(columns)+j)
+			for j := range rig.Columns {
+				fmt.Fprintf(out, `<c r="%c%d" t="s"><v>%d</v></c>`, 'A'+j, i+1, i*len(rig.Columns)+j)
 			}
 			fmt.Fprint(out, `</row>`)
 		},

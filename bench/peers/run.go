@@ -1,31 +1,45 @@
 //go:build linux
 
-package main
+// Package peers runs Gavel, promptfoo, Inspect AI, DeepEval and a bare loop on the same work, against the same
+// local server. A run counts only if the server got the calls that are due, and the tool found the right failures.
+package peers
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gavel-eval/gavel/bench/internal/rig"
 )
 
-// A bench knows where the built programs and the installed peers are.
-type bench struct{ work, peers string }
+// A Bench knows where the built programs and the installed peers are.
+type Bench struct {
+	Bin, Installed string
+	// Timeout stops a peer's run.
+	Timeout time.Duration
+}
 
-// A job is one tool's run of one row, in a folder of its own.
+// Work is what each tool must do. Every trial is one app call and one judge call.
+type Work struct {
+	Cases, Concurrency int
+	// Variants, unless it is 0, is how many prompts each case is run with.
+	Variants int
+	// Server holds settings of the fake server.
+	Server string
+}
+
+// A job is one tool's run of some work, in a folder of its own.
 type job struct {
-	bench
-	row
+	Bench
+	Work
 	dir, url string
 }
 
@@ -33,58 +47,47 @@ func (j job) write(name, text string) error {
 	return os.WriteFile(filepath.Join(j.dir, name), []byte(text), 0o666)
 }
 
-type result struct {
-	tool tool
+// A Result is what a tool took, and what the server counted.
+type Result struct {
 	rig.Cost
 	rig.Stats
-	// fault says why the run does not count. It is empty if the tool did all the work, and no more.
-	fault    string
-	timedOut bool
+	// TimedOut means that the tool was stopped, and so would have taken more.
+	TimedOut bool
 }
 
 // failingMark is in the question of every tenth case. The judge fails those, so a tool can only
 // report the right count of passes by reading every verdict.
 const failingMark = "9 arrive"
 
-func (r row) trials() int { return r.cases * max(1, r.variants) }
+func (w Work) trials() int { return w.Cases * max(1, w.Variants) }
 
-func (r row) passes() int { return r.trials() - r.trials()/10 }
+// Calls is how many the server must answer.
+func (w Work) Calls() int { return 2 * w.trials() }
+
+func (w Work) passes() int { return w.trials() - w.trials()/10 }
 
 // prompts returns a YAML list with a prompt for each variant, around a tool's variable for the question.
-func (r row) prompts(question string) string {
+func (w Work) prompts(question string) string {
 	prompts := []string{strconv.Quote(question)}
-	for i := 1; i < r.variants; i++ {
-		prompts = append(prompts, strconv.Quote(fmt.Sprintf("Style %d. %s", i, question)))
+	for i := 1; i < w.Variants; i++ {
+		prompts = append(prompts, strconv.Quote(fmt.Sprintf("In style %d: %s", i, question)))
 	}
 	return "[" + strings.Join(prompts, ", ") + "]"
 }
 
-// median runs a row as often as it asks, and returns the run of median time or the first that went wrong.
-func (b bench) median(ctx context.Context, r row, t tool) (result, error) {
-	var results []result
-	for range r.repeats {
-		got, err := b.once(ctx, r, t)
-		if err != nil || got.fault != "" {
-			return got, err
-		}
-		results = append(results, got)
-	}
-	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	return results[len(results)/2], nil
-}
-
-func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) {
-	j := job{bench: b, row: r}
-	j.dir, err = os.MkdirTemp(b.work, t.name)
+// Run has a tool do the work once. It fails unless the tool did all of it and no more, or timed out.
+func (b Bench) Run(ctx context.Context, w Work, t Tool) (got Result, err error) {
+	j := job{Bench: b, Work: w}
+	j.dir, err = os.MkdirTemp(b.Bin, t.Name+"-")
 	if err != nil {
 		return got, err
 	}
 	defer os.RemoveAll(j.dir)
 	server, err := rig.Serve(
-		b.work,
+		b.Bin,
 		j.dir,
 		fmt.Sprintf("%s\nrules: [{model: judge, contains: %q, reply: %q}, {model: judge, reply: %q}]",
-			r.server, failingMark, t.fail, t.pass),
+			w.Server, failingMark, t.fail, t.pass),
 	)
 	if err != nil {
 		return got, err
@@ -92,12 +95,16 @@ func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) 
 	defer server.Close()
 	j.url = server.URL
 	args, err := t.prepare(j)
-	if err = cmp.Or(err, rig.WriteLines(filepath.Join(j.dir, "cases.jsonl"), r.cases, t.line)); err != nil {
+	if err = cmp.Or(err, rig.WriteLines(filepath.Join(j.dir, "cases.jsonl"), w.Cases, t.line)); err != nil {
 		return got, err
 	}
 
-	limited, cancel := context.WithTimeout(ctx, *timeout)
-	defer cancel()
+	limited := ctx
+	if t.IsPeer() {
+		var cancel func()
+		limited, cancel = context.WithTimeout(ctx, b.Timeout)
+		defer cancel()
+	}
 	var output strings.Builder
 	cmd := exec.CommandContext(limited, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = j.dir, &output, &output
@@ -113,30 +120,27 @@ func (b bench) once(ctx context.Context, r row, t tool) (got result, err error) 
 	if err != nil {
 		return got, err
 	}
-	got.tool, got.timedOut = t, limited.Err() != nil
-	got.fault = got.check(r, output.String())
-	if got.fault != "" && !got.timedOut {
-		log.Printf("%s: %s. Its output ends:\n%s", t.title, got.fault, output.String()[max(0, output.Len()-3000):])
+	got.TimedOut = limited.Err() != nil
+	if err := w.check(got, t, output.String()); err != nil && !got.TimedOut {
+		return got, fmt.Errorf("%s %w. Its output ends:\n%s", t.Title, err, output.String()[max(0, output.Len()-3000):])
 	}
 	return got, nil
 }
 
-func (got result) check(r row, output string) string {
-	passed := -1
-	matches := got.tool.passed.FindAllStringSubmatch(output, max(1, r.variants))
+func (w Work) check(got Result, t Tool, output string) error {
+	passed := 0
+	matches := t.passed.FindAllStringSubmatch(output, max(1, w.Variants))
 	for _, match := range matches {
 		n, _ := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
-		passed = max(passed, 0) + n
+		passed += n
 	}
-	switch calls := 2 * r.trials(); {
-	case got.timedOut:
-		return fmt.Sprintf("stopped after %d of %d calls", got.Served(), calls)
-	case got.Served() != calls:
-		return fmt.Sprintf("made %d calls, not %d", got.Served(), calls)
-	case passed < 0:
-		return "reported no result"
-	case passed != r.passes():
-		return fmt.Sprintf("reported %d passes, not %d", passed, r.passes())
+	switch {
+	case got.Served() != w.Calls():
+		return fmt.Errorf("made %d calls, not %d", got.Served(), w.Calls())
+	case matches == nil:
+		return errors.New("reported no result")
+	case passed != w.passes():
+		return fmt.Errorf("reported %d passes, not %d", passed, w.passes())
 	}
-	return ""
+	return nil
 }

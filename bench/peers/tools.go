@@ -1,10 +1,12 @@
 //go:build linux
 
-package main
+package peers
 
 import (
 	_ "embed"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -24,9 +26,10 @@ var (
 	deepevalScript string
 )
 
-// A tool is one way to do the work.
-type tool struct {
-	name, title string
+// A Tool is one way to do the work.
+type Tool struct {
+	// Name is for the command line, and Title for the table.
+	Name, Title string
 	// peer is what install.sh must install for it.
 	peer string
 	// pass and fail are the judge's replies, in the form that the tool asks for.
@@ -40,6 +43,27 @@ type tool struct {
 	passed *regexp.Regexp
 }
 
+// IsPeer reports whether others made the tool.
+func (t Tool) IsPeer() bool { return t.peer != "" }
+
+// RunsVariants reports whether the tool can run each case with several prompts.
+func (t Tool) RunsVariants() bool { return t.Name == "gavel" || t.peer == "promptfoo" }
+
+// Install installs the peers among the tools into dir, unless they are there.
+func Install(dir string, tools []Tool) error {
+	cmd := exec.Command("bash", "-c", installScript, "install.sh", dir)
+	cmd.Stderr = os.Stderr
+	for _, t := range tools {
+		if t.IsPeer() {
+			cmd.Args = append(cmd.Args, t.peer)
+		}
+	}
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("cannot install the peers: %w", err)
+	}
+	return nil
+}
+
 const (
 	gavelPass = `{"explanation":"The context supports the answer.","verdict":"pass"}`
 	gavelFail = `{"explanation":"The context does not support it.","verdict":"fail"}`
@@ -47,35 +71,36 @@ const (
 
 var saysPassed = regexp.MustCompile(`([\d,]+) passed`)
 
-var tools = []tool{
+// Tools are all that can be measured.
+var Tools = []Tool{
 	{
-		name:   "gavel",
-		title:  "Gavel",
+		Name:   "gavel",
+		Title:  "Gavel",
 		pass:   gavelPass,
 		fail:   gavelFail,
 		line:   rig.Case,
 		passed: regexp.MustCompile(`(?m)^[✓✗] .*? ([\d,]+)/`),
 		prepare: func(j job) ([]string, error) {
-			args := []string{filepath.Join(j.work, "gavel"), "run", "--concurrency", strconv.Itoa(j.concurrency)}
+			args := []string{filepath.Join(j.Bin, "gavel"), "run", "--concurrency", strconv.Itoa(j.Concurrency)}
 			suite := fmt.Sprintf(rig.Suite, j.url)
-			if j.variants > 0 {
+			if j.Variants > 0 {
 				args, suite = append(args, "--variants", "all"), suite+"matrix: {prompt: "+j.prompts("{question}")+"}"
 			}
 			return args, j.write("gavel.yaml", suite)
 		},
 	},
 	{
-		name: "bare", title: "Bare loop", pass: gavelPass, fail: gavelFail, line: rig.Case, passed: saysPassed,
+		Name: "bare", Title: "Bare loop", pass: gavelPass, fail: gavelFail, line: rig.Case, passed: saysPassed,
 		prepare: func(j job) ([]string, error) {
-			return []string{filepath.Join(j.work, "bare"), j.url, "cases.jsonl", strconv.Itoa(j.concurrency)}, nil
+			return []string{filepath.Join(j.Bin, "bare"), j.url, "cases.jsonl", strconv.Itoa(j.Concurrency)}, nil
 		},
 	},
 	// Its manual advises the database for large evals, to save memory. Without it, it takes less time.
-	promptfoo("promptfoo", "promptfoo"),
-	promptfoo("promptfoo-no-write", "promptfoo --no-write", "--no-write", "--output", "results.jsonl"),
+	promptfoo("promptfoo", "promptfoo", "--no-write", "--output", "results.jsonl"),
+	promptfoo("promptfoo-db", "promptfoo with its database"),
 	{
-		name:    "inspect",
-		title:   "Inspect AI",
+		Name:    "inspect",
+		Title:   "Inspect AI",
 		peer:    "inspect",
 		line:    rig.Case,
 		passed:  saysPassed,
@@ -84,8 +109,8 @@ var tools = []tool{
 		fail:    "The context does not support it.\nGRADE: I",
 	},
 	{
-		name:    "deepeval",
-		title:   "DeepEval",
+		Name:    "deepeval",
+		Title:   "DeepEval",
 		peer:    "deepeval",
 		line:    rig.Case,
 		passed:  saysPassed,
@@ -96,10 +121,10 @@ var tools = []tool{
 	},
 }
 
-func promptfoo(name, title string, flags ...string) tool {
-	return tool{
-		name:   name,
-		title:  title,
+func promptfoo(name, title string, flags ...string) Tool {
+	return Tool{
+		Name:   name,
+		Title:  title,
 		peer:   "promptfoo",
 		passed: saysPassed,
 		pass:   `{"reason":"The context supports the answer.","pass":true,"score":1}`,
@@ -112,10 +137,10 @@ func promptfoo(name, title string, flags ...string) tool {
 			"PROMPTFOO_DISABLE_SHARING=1",
 		},
 		prepare: func(j job) ([]string, error) {
-			home := filepath.Join(j.peers, "promptfoo")
+			home := filepath.Join(j.Installed, "promptfoo")
 			return append([]string{
 				filepath.Join(home, "node/bin/node"), filepath.Join(home, "node_modules/.bin/promptfoo"), "eval",
-				"--max-concurrency", strconv.Itoa(j.concurrency), "--no-table", "--no-progress-bar", "--no-cache",
+				"--max-concurrency", strconv.Itoa(j.Concurrency), "--no-table", "--no-progress-bar", "--no-cache",
 			}, flags...), j.write("promptfooconfig.yaml", strings.NewReplacer("$URL", j.url, "$PROMPTS", j.prompts("{{question}}")).Replace(promptfooConfig))
 		},
 	}
@@ -124,10 +149,10 @@ func promptfoo(name, title string, flags ...string) tool {
 func python(peer, script string) func(job) ([]string, error) {
 	return func(j job) ([]string, error) {
 		return []string{
-				filepath.Join(j.peers, peer, "bin/python"),
+				filepath.Join(j.Installed, peer, "bin/python"),
 				"work.py",
 				j.url,
-				strconv.Itoa(j.concurrency),
+				strconv.Itoa(j.Concurrency),
 			}, j.write(
 				"work.py",
 				script,

@@ -3,11 +3,13 @@
 package rig
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -50,6 +52,32 @@ func Measure(cmd *exec.Cmd) (Cost, error) {
 		}
 	}
 }
+
+// Expect is [Measure] for a program that must exit with a given code.
+func Expect(exit int, cmd *exec.Cmd) (Cost, error) {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	used, err := Measure(cmd)
+	if got := cmd.ProcessState.ExitCode(); got != exit {
+		return used, fmt.Errorf("%s: exit code %d, want %d: %s", cmd, got, exit, cmp.Or(stderr.String(), fmt.Sprint(err)))
+	}
+	return used, nil
+}
+
+// Median measures so many times, and returns the result of median time.
+func Median[T interface{ Time() float64 }](repeats int, once func() (T, error)) (median T, err error) {
+	results := make([]T, repeats)
+	for i := range results {
+		if results[i], err = once(); err != nil {
+			return results[i], err
+		}
+	}
+	slices.SortFunc(results, func(a, b T) int { return cmp.Compare(a.Time(), b.Time()) })
+	return results[repeats/2], nil
+}
+
+// Time is what [Median] orders costs by.
+func (c Cost) Time() float64 { return c.Seconds }
 
 // resident returns the bytes that a process and its descendants hold. One that has ended holds none.
 func resident(pid string) (bytes int) {

@@ -15,15 +15,26 @@ import (
 	"strings"
 )
 
-// Build builds gavel, fakemodel, bare and api into dir.
-func Build(dir string) error {
-	const module = "github.com/gavel-eval/gavel/"
-	cmd := exec.Command("go", "build", "-o", dir+string(filepath.Separator),
-		module+"cmd/gavel", module+"internal/testkit/fakemodel", module+"bench/bare", module+"bench/api")
+// Programs are the packages of all that the benchmarks start.
+var Programs = []string{"cmd/gavel", "internal/testkit/fakemodel", "bench/bare", "bench/api"}
+
+// Build builds programs into dir.
+func Build(dir string, programs ...string) error {
+	cmd := exec.Command("go", "build", "-o", dir+string(filepath.Separator))
+	for _, program := range programs {
+		cmd.Args = append(cmd.Args, "github.com/gavel-eval/gavel/"+program)
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	return nil
+}
+
+// Gavel returns a command of the gavel that was built into bin, to run in dir.
+func Gavel(bin, dir string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(bin, "gavel"), args...)
+	cmd.Dir = dir
+	return cmd
 }
 
 // Suite gives each case an app call and a judge call. It is a format, for the server's URL.
@@ -37,7 +48,7 @@ criteria: {groundedness: {}}
 // Context is that of every case.
 const Context = "Orders arrive within 3 to 5 working days. The address can be changed until the parcel ships."
 
-// Question is that of the i-th case.
+// Question is that of the i-th case. The app repeats it, and `groundedness` judges one sentence in one call.
 func Question(i int) string {
 	return fmt.Sprintf("When will order %d arrive, and can I still change the address?", i)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gavel-eval/gavel/bench/internal/rig"
 	"github.com/gavel-eval/gavel/internal/testkit/traced"
 )
 

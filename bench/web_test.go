@@ -41,7 +41,7 @@ func BenchmarkPages(b *testing.B) {
 		{"search-rare", "/runs/3?q=order+77777", "case-77777"},
 		{"search-common", "/runs/3?q=working+days", "of 100000"},
 		{"trial", "/runs/3/case?id=case-99999", "order 99999"},
-		{"diff", "/diff?old=2&new=3&page=100", "<ins>"},
+		{"diff", "/diff?old=2&new=3&page=100", "Unknown."},
 		{"review", "/review?run=3", "Run 3"},
 		{"label", "/label", "Label"},
 	} {

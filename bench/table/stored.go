@@ -53,7 +53,7 @@ func pages(_ context.Context, a attempt) (figures, error) {
 		return a.visit(a.dir, page{"/runs/1/variants", fmt.Sprintf("%[1]d/%[1]d", gridCases)})
 	})
 	tour, tourErr := a.visit(stored, page{"/", "Run 3"}, page{"/runs/3", all}, page{"/runs/3?q=working+days", all},
-		page{"/diff?old=2&new=3", "<ins>"}, page{"/runs/1", all})
+		page{"/diff?old=2&new=3", "Unknown."}, page{"/runs/1", all})
 	cell := fmt.Sprintf("%s ms, %s MB; %s ms, %s MB",
 		whole(1000*run.Seconds), whole(run.Megabytes), whole(1000*grid.Seconds), whole(grid.Megabytes))
 	note := fmt.Sprintf("The grid is 6 by %s. Three runs with a search and a diff take %s MB",

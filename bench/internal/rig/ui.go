@@ -63,7 +63,7 @@ func (ui *UI) TimePage(path, text string) (float64, error) {
 		case status == http.StatusOK && strings.Contains(body, text):
 			return float64(time.Since(began).Microseconds()) / 1000, nil
 		case status != http.StatusAccepted:
-			return 0, fmt.Errorf("%s: status %d, and no %q:\n%s", path, status, text, body)
+			return 0, fmt.Errorf("%s: status %d, and no %q:\n%.2000s", path, status, text, body)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type Workload struct {
 
 const (
 	// Sentence is what answers are made of.
-	Sentence = "It arrives within 3 to 5 working days, and you can change the address until it ships. "
+	Sentence = "Orders arrive within 3 to 5 working days, and the address can be changed until it ships. "
 	// late starts the answers that the judge fails.
 	late = "LATE:"
 )

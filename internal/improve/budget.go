@@ -21,7 +21,7 @@ const (
 	mostWordings = 4
 )
 
-// labelsWithin returns how many labels to use for each of several criteria, with so many calls in all, where 0 is no bound.
+// labelsWithin returns how many labels each criterion may use, with so many calls for all. 0 is no bound.
 func labelsWithin(maxCalls, criteria int) int {
 	if maxCalls == 0 {
 		return mostLabels

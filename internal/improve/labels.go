@@ -10,7 +10,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/label"
 )
 
-// folds is the number of parts into which the labels are dealt. The even ones make one half, and the odd ones the other.
+// folds is the number of parts into which the labels are dealt. The even and the odd ones each make a half.
 const folds = 10
 
 // A labelled is an answer with people's verdict, and its place in the cross-validation.

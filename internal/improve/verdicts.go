@@ -92,7 +92,7 @@ func (all verdicts) outside(fold int) verdicts {
 	return all.where(func(v judged) bool { return v.fold != fold })
 }
 
-// typical leaves out the answers that were drawn because the judge doubted them. Any other judge would look better there.
+// typical leaves out the answers that were drawn because the judge doubted them. They favour any other judge.
 func (all verdicts) typical() verdicts {
 	return all.where(func(v judged) bool { return v.Origin.Certifies() })
 }

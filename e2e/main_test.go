@@ -18,6 +18,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestScenarios(t *testing.T) {
+	t.Parallel()
 	scripts, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no scenarios: %v", err)
@@ -26,7 +27,10 @@ func TestScenarios(t *testing.T) {
 	for _, script := range scripts {
 		if dir := filepath.Dir(script); !seen[dir] {
 			seen[dir] = true
-			t.Run(filepath.Base(dir), func(t *testing.T) { scenario.Run(t, dir, nil) })
+			t.Run(filepath.Base(dir), func(t *testing.T) {
+				t.Parallel()
+				scenario.Run(t, dir, nil)
+			})
 		}
 	}
 }

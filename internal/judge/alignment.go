@@ -89,6 +89,9 @@ func ReadAlignment(path string) (*Alignment, error) {
 	case a.Format < 1 || a.For == "" || a.Threshold < 0 || a.Threshold > 1 || slices.ContainsFunc(a.Bands, isAmiss):
 		return nil, at.Errorf("is damaged, perhaps by a merge; restore it, or delete it and run %s", hint.Gavel("align"))
 	}
+	if a.Format == 1 { // it was fitted when there was one form, and its threshold holds for no other
+		a.Form = &Form{Question: true, Examples: true}
+	}
 	return a, nil
 }
 

@@ -48,6 +48,9 @@ func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
 			return nil, err
 		}
 	}
+	if err := createSQLite(path); err != nil {
+		return nil, err
+	}
 	// With WAL and NORMAL, a commit survives a killed process, and costs no flush to disk.
 	settings := url.Values{
 		"_pragma": {"busy_timeout(60000)", "journal_mode(WAL)", "synchronous(NORMAL)", "wal_autocheckpoint(8000)"},

@@ -67,6 +67,11 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 		return n, err
 	}
 	steps = append(steps, []statement{
+		stmt(
+			`DELETE FROM traffic_texts WHERE (suite, id) IN (SELECT suite, id FROM traffic`+ofSuite+`day < $2)`,
+			p.Suite,
+			day,
+		),
 		stmt(`DELETE FROM traffic`+ofSuite+`day < $2`, p.Suite, day),
 		stmt(`DELETE FROM stages`+ofSuite+`day < $2`, p.Suite, day),
 		stmt(`DELETE FROM spans`+ofSuite+`came < $2`, p.Suite, before),

@@ -13,7 +13,6 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // Traffic is one suite's answers from production.
@@ -39,6 +38,17 @@ type Sample struct {
 	Session string
 	// IsLive marks one that is graded as it comes.
 	IsLive bool
+
+	// stored points to the texts as they were read from their table.
+	stored sampleTexts
+}
+
+func (s *Sample) decode(entry, record, texts []byte) (err error) {
+	s.Trial, err = joinTrial(record, texts)
+	if len(texts) > 0 {
+		s.stored = textsOf(s.Trial)
+	}
+	return errors.Join(err, json.Unmarshal(entry, &s.Entry))
 }
 
 // lot orders a day's samples for grading. A log's order is random. Live traffic goes newest first: drawn at random from
@@ -60,15 +70,15 @@ func (s *Sample) sessionKey(at time.Time) sql.NullString {
 
 // TurnsAround returns up to n samples of a sample's session before its time, and up to n from then on.
 func (t *Traffic) TurnsAround(ctx context.Context, s *Sample, n int) ([]*Sample, error) {
-	const turns = `SELECT content, sighting, record FROM traffic
+	const turns = `SELECT content, sighting, record, texts` + withTexts + `
 		WHERE suite = $1 AND session >= $2 AND session < $3 ORDER BY session`
 	scan := func(rows *sql.Rows) (*Sample, error) {
-		var entry, record []byte
-		turn := &Sample{Trial: new(eval.Trial)}
-		if err := rows.Scan(&turn.Content, &entry, &record); err != nil {
+		var entry, record, texts []byte
+		turn := new(Sample)
+		if err := rows.Scan(&turn.Content, &entry, &record, &texts); err != nil {
 			return nil, err
 		}
-		return turn, errors.Join(json.Unmarshal(entry, &turn.Entry), shape.Unmarshal(record, turn.Trial))
+		return turn, turn.decode(entry, record, texts)
 	}
 	first, now, last := s.sessionKey(
 		time.Unix(0, 0),
@@ -144,15 +154,14 @@ func (t *Traffic) Add(ctx context.Context, in Intake) error {
 // revisions count as an attempt, so that a grading of the old case that is under way is not saved.
 func (t *Traffic) revisions(samples []*Sample) (statements []statement, err error) {
 	for _, s := range samples {
-		record, err := json.Marshal(
-			&eval.Trial{CaseID: s.Trial.CaseID, Number: 1, Case: s.Trial.Case, Answer: s.Trial.Answer},
-		)
-		if err != nil {
+		texts, textsErr := t.saveTexts(s, nil)
+		record, err := recordOf(eval.Trial{CaseID: s.Trial.CaseID, Number: 1})
+		if err := errors.Join(err, textsErr); err != nil {
 			return nil, err
 		}
-		statements = append(statements, stmt(
+		statements = append(statements, texts, stmt(
 			`UPDATE traffic SET attempts = attempts + 1, tried = 0, brief = NULL, record = $1 WHERE suite = $2 AND id = $3`,
-			string(record), t.suite, key(s.Entry.ID)))
+			record, t.suite, key(s.Entry.ID)))
 	}
 	return statements, nil
 }
@@ -169,7 +178,7 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 	for _, id := range []string{s.Entry.ID, s.Entry.ID + "~" + s.Content[:10]} {
 		s.Entry.ID, s.Trial.CaseID, s.Trial.Case.ID = id, id, id
 		entry, entryErr := json.Marshal(&s.Entry)
-		record, err := json.Marshal(s.Trial)
+		record, err := recordOf(*s.Trial)
 		if err := errors.Join(err, entryErr); err != nil {
 			return false, err
 		}
@@ -182,11 +191,18 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 			s.Entry.Day(),
 			s.lot(),
 			string(entry),
-			string(record),
+			record,
 			s.sessionKey(s.Entry.Time),
 		))
-		if n > 0 || err != nil {
-			return n > 0, err
+		if err != nil {
+			return false, err
+		}
+		if n > 0 {
+			texts, err := t.saveTexts(s, nil)
+			if err != nil {
+				return false, err
+			}
+			return true, b.all(texts)
 		}
 		var content string
 		query, err := b.prepare(`SELECT content FROM traffic WHERE suite = $1 AND id = $2`)
@@ -253,19 +269,15 @@ func (t *Traffic) Waiting(ctx context.Context) (n int, day string, err error) {
 
 // Ungraded returns the sample with this id, or nil if it needs no grading.
 func (t *Traffic) Ungraded(id string) (*Sample, error) {
-	var entry, record []byte
-	s := &Sample{Trial: new(eval.Trial)}
-	found, err := t.store.lookUp(
-		stmt(`SELECT attempts, sighting, record FROM traffic WHERE suite = $1 AND id = $2 AND tried IS NOT NULL`,
-			t.suite, key(id)),
-		&s.Attempts,
-		&entry,
-		&record,
-	)
+	const query = `SELECT attempts, sighting, record, texts` + withTexts + `
+		WHERE suite = $1 AND id = $2 AND tried IS NOT NULL`
+	var entry, record, texts []byte
+	s := new(Sample)
+	found, err := t.store.lookUp(stmt(query, t.suite, key(id)), &s.Attempts, &entry, &record, &texts)
 	if !found {
 		return nil, err
 	}
-	return s, t.store.fault(errors.Join(json.Unmarshal(entry, &s.Entry), shape.Unmarshal(record, s.Trial)))
+	return s, t.store.fault(s.decode(entry, record, texts))
 }
 
 // Save stores a graded sample with what it adds to the counts. With again, it stays due.
@@ -273,23 +285,31 @@ func (t *Traffic) Ungraded(id string) (*Sample, error) {
 func (t *Traffic) Save(s *Sample, again bool, counts Counts) error {
 	entry, entryErr := json.Marshal(&s.Entry)
 	brief, briefErr := json.Marshal(s.Trial.Brief())
-	record, err := json.Marshal(s.Trial)
+	record, err := recordOf(*s.Trial)
 	if err := errors.Join(err, entryErr, briefErr); err != nil {
 		return err
 	}
 	tried := sql.NullInt64{Int64: t.Now().UnixMilli(), Valid: again}
-	return t.store.write(slices.Concat([]statement{t.turn()}, t.count(counts, s), []statement{
+	statements := append([]statement{t.turn()}, t.count(counts, s)...)
+	if textsOf(s.Trial) != s.stored { // grading never edits a case or an answer in place
+		texts, err := t.saveTexts(s, &s.Attempts)
+		if err != nil {
+			return err
+		}
+		statements = append(statements, texts)
+	}
+	return t.store.write(append(statements,
 		stmt(
 			`UPDATE traffic SET attempts = attempts + 1, tried = $1, sighting = $2, brief = $3, record = $4 WHERE suite = $5 AND id = $6 AND attempts = $7`,
 			tried,
 			string(entry),
 			string(brief),
-			string(record),
+			record,
 			t.suite,
 			key(s.Entry.ID),
 			s.Attempts,
 		),
-	})...)
+	)...)
 }
 
 // SaveGrading keeps the header, which has no plan, that entries name by this fingerprint.

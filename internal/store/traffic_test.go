@@ -52,3 +52,29 @@ func TestALateTurnFindsItsNeighboursAndRevisesThem(t *testing.T) {
 		same(t, "waiting", []any{waiting, day, err}, []any{4, daysAgo(1).Format(time.DateOnly), nil})
 	})
 }
+
+func TestASampleKeepsItsTextsHoweverItIsGraded(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, ctx := open(t, location), t.Context()
+		traffic := s.Traffic("shop")
+		check(traffic.Add(ctx, intake(sample("same", "x", 0), sample("changed", "x", 0), sample("old", "x", 0))))
+		check(traffic.SaveGrading("g", header("shop", eval.Traffic, 0)))
+		check(s.write( // as it was stored before the texts had a table
+			stmt(`UPDATE traffic SET record = $1 WHERE id = 'old'`, `{"id":"old","trial":1,"answer":{"text":"whole"}}`),
+			stmt(`DELETE FROM traffic_texts WHERE id = 'old'`),
+		))
+		for id, want := range map[string]string{"same": "x", "changed": "y", "old": "whole"} {
+			first, late := must(traffic.Ungraded(id)), must(traffic.Ungraded(id))
+			if id == "changed" {
+				first.Trial.Answer = &eval.Answer{Text: "y"}
+			}
+			first.Trial.Outcome, late.Trial.Answer = eval.Pass, &eval.Answer{Text: "too late"}
+			check(traffic.Save(first, false, nil))
+			check(traffic.Save(late, false, nil))
+			saved := must(must(traffic.Latest(ctx, 1)).Case(ctx, id))[0]
+			same(t, id, []any{saved.Outcome, saved.Answer.Text}, []any{eval.Pass, want})
+		}
+		must(s.Prune(ctx, Pruning{Before: daysAgo(-1)}))
+		same(t, "texts after pruning", count(t, s, "traffic_texts"), 0)
+	})
+}

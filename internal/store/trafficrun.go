@@ -73,12 +73,12 @@ func (t *Traffic) Latest(ctx context.Context, days int) (*TrafficRun, error) {
 	return t.between(ctx, last.AddDate(0, 0, 1-days).Format(time.DateOnly), to.String)
 }
 
-const inDays = ` FROM traffic WHERE suite = $1 AND brief IS NOT NULL AND day >= $2 AND day <= $3`
+const inDays = ` WHERE suite = $1 AND brief IS NOT NULL AND day >= $2 AND day <= $3 ORDER BY day DESC, id`
 
 func (t *Traffic) between(ctx context.Context, from, to string) (_ *TrafficRun, err error) {
 	r := &TrafficRun{Traffic: t, From: from, To: to, Gradings: map[string]*eval.Header{}}
 	r.Entries, err = collect(
-		query(ctx, t.store, decode[eval.TrafficEntry], `SELECT sighting`+inDays+` ORDER BY day DESC, id`, t.suite, from, to),
+		query(ctx, t.store, decode[eval.TrafficEntry], `SELECT sighting FROM traffic`+inDays, t.suite, from, to),
 	)
 	if err != nil {
 		return nil, err
@@ -147,24 +147,24 @@ func (r *TrafficRun) Header() *eval.Header { return r.header }
 
 // Briefs yields the trials without their texts, unless those are needed to complete a digest.
 func (r *TrafficRun) Briefs(ctx context.Context) iter.Seq2[*eval.Trial, error] {
-	const brief = `SELECT CASE WHEN brief` + hasTextDigest + ` THEN record ELSE brief END`
-	return r.read(ctx, brief+inDays+` ORDER BY day DESC, id`, r.From, r.To)
+	const brief = `SELECT CASE WHEN brief` + hasTextDigest + ` THEN record ELSE brief END, NULL FROM traffic`
+	return r.read(ctx, brief+inDays, r.From, r.To)
 }
 
 // Trials yields the trials.
 func (r *TrafficRun) Trials(ctx context.Context) iter.Seq2[*eval.Trial, error] {
-	return r.read(ctx, `SELECT record`+inDays+` ORDER BY day DESC, id`, r.From, r.To)
+	return r.read(ctx, `SELECT record, texts`+withTexts+inDays, r.From, r.To)
 }
 
 // Case returns the one trial with this id.
 func (r *TrafficRun) Case(ctx context.Context, id string) ([]*eval.Trial, error) {
-	return collect(r.read(ctx, `SELECT record FROM traffic WHERE suite = $1 AND id = $2`, key(id)))
+	return collect(r.read(ctx, `SELECT record, texts`+withTexts+` WHERE suite = $1 AND id = $2`, key(id)))
 }
 
 // read leaves out what was graded after the run was opened.
 func (r *TrafficRun) read(ctx context.Context, text string, args ...any) iter.Seq2[*eval.Trial, error] {
 	return func(yield func(*eval.Trial, error) bool) {
-		for t, err := range query(ctx, r.store, trialScanner(), text, append([]any{r.suite}, args...)...) {
+		for t, err := range query(ctx, r.store, scanSample, text, append([]any{r.suite}, args...)...) {
 			if err == nil {
 				if _, planned := r.header.Position(t.CaseID); !planned {
 					continue
@@ -175,4 +175,15 @@ func (r *TrafficRun) read(ctx context.Context, text string, args ...any) iter.Se
 			}
 		}
 	}
+}
+
+func scanSample(rows *sql.Rows) (*eval.Trial, error) {
+	var record, texts sql.RawBytes
+	if err := rows.Scan(&record, &texts); err != nil {
+		return nil, err
+	}
+	t, err := joinTrial(record, texts)
+	err = cmp.Or(err, t.Answer.Unpack())
+	t.CompleteDigests()
+	return t, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gavel-eval/gavel/eval"
+	_ "github.com/gavel-eval/gavel/internal/cli/heap" // paces the garbage collector
 	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/version"
@@ -35,7 +36,6 @@ type Process struct {
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
-	fitHeap()
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // under nohup, the work outlives its terminal
 		signals = append(signals, syscall.SIGHUP)

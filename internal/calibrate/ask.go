@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
@@ -17,6 +19,17 @@ import (
 type job struct {
 	*labelledSet
 	*labelledAnswer
+	// repeat numbers a further asking about the same answer, and is 0 for the first.
+	repeat int
+}
+
+// A tally adds up what the judge was asked about a set.
+type tally struct {
+	sync.Mutex
+	spent  eval.Usage
+	cached int
+	// models are those that gave a verdict on people's labels.
+	models []string
 }
 
 // jobsOf refuses people's labels that lack what their criterion needs: no retry would help.
@@ -25,9 +38,9 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 	var problems problem.List
 	for _, s := range sets {
 		for _, a := range s.where(func(a *labelledAnswer) bool { return !a.given }) {
-			jobs = append(jobs, job{s, a})
+			jobs = append(jobs, job{s, a, 0})
 			if a.Origin.Certifies() {
-				problems.Add(a.Place.Wrap(a.lacks))
+				problems.Add(s.lacks[a])
 			}
 		}
 	}
@@ -81,14 +94,13 @@ func (job job) ask(ctx context.Context, j *judge.Judge, screen screen) error {
 		grade, err := j.Grader(job.rubric).Grade(ctx, it.Case, it.Answer)
 		job.verdict, job.explanation = label.Verdict{Outcome: grade.Outcome, Level: grade.Level}, grade.Explanation
 		job.chance, job.decidedBy = grade.Score, grade.DecidedBy
-		job.charge(grade)
+		job.conclude(grade)
 		return err
 	}
 	pref, err := j.Prefer(ctx, job.pairwise, it.Case, it.Answer, it.AnswerB)
 	orders := []label.Verdict{{Choice: label.Tie}, {Choice: label.Tie}}
 	job.explanation = "The answers are identical."
 	for i, grade := range pref.Orders {
-		job.charge(grade)
 		switch eval.PairResult(grade.Outcome) { // B is the newer answer
 		case eval.Win:
 			orders[i].Choice = label.B
@@ -110,13 +122,31 @@ func (job job) ask(ctx context.Context, j *judge.Judge, screen screen) error {
 			job.explanation,
 		)
 	}
+	job.conclude(pref.Orders...)
 	return err
 }
 
-func (a *labelledAnswer) charge(g eval.Grade) {
-	a.usage.Add(g.Usage)
-	a.models = append(a.models, g.Models()...)
-	if g.Cached {
-		a.cached++
+// conclude counts the grades behind the job's verdict.
+func (job job) conclude(grades ...eval.Grade) {
+	if job.kind() == "" {
+		job.explanation = ""
+	}
+	asked := &job.asked
+	asked.Lock()
+	defer asked.Unlock()
+	for _, g := range grades {
+		asked.spent.Add(g.Usage)
+		if job.repeat > 0 {
+			continue
+		}
+		if g.Cached {
+			job.isCached = true
+			asked.cached++
+		}
+		for _, model := range g.Models() {
+			if job.Origin.Certifies() && job.verdict.Decided() && !slices.Contains(asked.models, model) {
+				asked.models = append(asked.models, model)
+			}
+		}
 	}
 }

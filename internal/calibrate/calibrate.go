@@ -180,13 +180,8 @@ func (r *Result) assess(sets []*labelledSet) (err error) {
 		if err != nil {
 			return err
 		}
-		for _, a := range set.answers {
-			spent.Add(&a.usage)
-			r.Usage.CachedVerdicts += a.cached
-			for _, again := range a.again {
-				spent.Add(&again.usage)
-			}
-		}
+		spent.Add(&set.asked.spent)
+		r.Usage.CachedVerdicts += set.asked.cached
 	}
 	r.Usage.SetSpent(spent)
 	return nil

@@ -104,13 +104,13 @@ type Example struct {
 	Explanation string            `json:"explanation,omitempty"`
 }
 
-func exampleOf(outline *label.Item, kind string) (Example, error) {
+func exampleOf(outline *label.Outline, kind string) (Example, error) {
 	it, err := outline.Whole()
 	if err != nil {
 		return Example{}, err
 	}
 	e := Example{
-		ID:       outline.CaseID(),
+		ID:       it.Case.ID,
 		Kind:     kind,
 		Place:    it.Place.String(),
 		Origin:   it.Origin,
@@ -175,10 +175,10 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 		Pairs:           s.pairwise != nil,
 		Locales:         map[string]*Assessment{},
 		Apart:           map[string]*Figures{},
-		Anchors:         len(s.anchors),
+		Anchors:         s.anchors,
 		Fitted:          s.fitted,
 		CrossValidated:  len(s.where((*labelledAnswer).isLearnt)),
-		Raters:          ratersOf(s.rated),
+		Raters:          ratersOf(s.ratings),
 		Disagreements:   []Example{},
 		Unresolved:      []Example{},
 		Splits:          []Example{},
@@ -218,7 +218,7 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 			listed = append(listed, groups[name]...)
 		}
 	}
-	return c, cmp.Or(c.listMisses(listed), c.listSplits(s.rated))
+	return c, cmp.Or(c.listMisses(listed), c.listSplits(s.splits))
 }
 
 func decidersOf(answers []*labelledAnswer) map[string]int {
@@ -237,7 +237,7 @@ func (c *Criterion) listMisses(answers []*labelledAnswer) error {
 		if kind == "" {
 			continue
 		}
-		e, err := exampleOf(a.Item, kind)
+		e, err := exampleOf(a.Outline, kind)
 		if err != nil {
 			return err
 		}
@@ -254,11 +254,8 @@ func (c *Criterion) listMisses(answers []*labelledAnswer) error {
 	return nil
 }
 
-func (c *Criterion) listSplits(rated []*label.Item) error {
-	for _, it := range rated {
-		if !it.Split() {
-			continue
-		}
+func (c *Criterion) listSplits(splits []*label.Outline) error {
+	for _, it := range splits {
 		e, err := exampleOf(it, Split)
 		if err != nil {
 			return err

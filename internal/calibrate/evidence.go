@@ -63,16 +63,17 @@ func (s *labelledSet) dateLabels(known []project.LabelBatch, now time.Time) {
 		if !a.made.IsZero() {
 			continue
 		}
-		key := a.digest
-		if _, isKnown := seen[key]; !isKnown {
-			seen[key], keys = now, append(keys, key)
+		key := string(a.digest[:])
+		made, isKnown := seen[key]
+		if !isKnown {
+			made, keys = now, append(keys, key)
 		}
-		a.made = seen[key]
+		a.made = made
 	}
 	s.undated = append([]project.LabelBatch{}, known...)
 	if len(keys) > 0 {
 		slices.Sort(keys)
-		s.undated = append(s.undated, project.LabelBatch{Seen: now, Keys: strings.Join(keys, " ")})
+		s.undated = append(s.undated, project.LabelBatch{Seen: now, Keys: strings.Join(slices.Compact(keys), " ")})
 	}
 }
 

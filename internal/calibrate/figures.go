@@ -220,7 +220,7 @@ func (s *labelledSet) matrix(judged []*labelledAnswer, levels bool) *Matrix {
 }
 
 func measureOrders(answers []*labelledAnswer) *Orders {
-	answers = slices.DeleteFunc(slices.Clone(answers), func(a *labelledAnswer) bool { return len(a.orders) < 2 })
+	answers = slices.DeleteFunc(slices.Clone(answers), func(a *labelledAnswer) bool { return a.orders == nil })
 	if len(answers) == 0 {
 		return nil
 	}

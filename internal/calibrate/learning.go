@@ -19,8 +19,7 @@ const MinOfClassToAlign = 10
 // A LearningSet holds the labels of one criterion that its judge may learn from.
 type LearningSet struct {
 	Rubric *judge.Criterion
-	// Items are outlines, whose texts are in the spool: see [label.Item.Whole].
-	Items []*label.Item
+	Items  []*label.Outline
 }
 
 // LearningSets returns a set for each criterion that people labelled, or only for those that are named.
@@ -54,7 +53,7 @@ func LearningSets(
 	for _, set := range sets {
 		from := LearningSet{Rubric: set.rubric}
 		for _, a := range set.answers {
-			from.Items = append(from.Items, a.Item)
+			from.Items = append(from.Items, a.Outline)
 		}
 		learning = append(learning, from)
 	}
@@ -62,10 +61,10 @@ func LearningSets(
 }
 
 // learnable returns people's labels of single answers, without the control set and the holdout.
-func learnable(p *project.Project, items []*label.Item) (kept []*label.Item, err error) {
+func learnable(p *project.Project, items []*label.Outline) (kept []*label.Outline, err error) {
 	inHoldout := p.Holdout()
 	for _, it := range items {
-		if it.IsPair() || !it.Origin.IsBlind() || it.Case.Split == label.Control {
+		if it.IsPair || !it.Origin.IsBlind() || it.Case.Split == label.Control {
 			continue
 		}
 		whole, err := it.Whole()
@@ -112,7 +111,10 @@ func (s *labelledSet) allowForFit(suites ...*suite.Suite) error {
 		if slices.ContainsFunc(fits, func(f learnt) bool { return f.labels[key] && f.unseen[unseenKey] == "" }) {
 			continue
 		}
-		a.unseen, kept = s.verdictOf(own[unseenKey]), append(kept, a)
+		if unseen := s.verdictOf(own[unseenKey]); unseen.Decided() {
+			a.unseen = &unseen
+		}
+		kept = append(kept, a)
 	}
 	s.fitted = len(s.answers) - len(kept)
 	s.answers = kept
@@ -141,14 +143,14 @@ func (s *labelledSet) verdictOf(word string) label.Verdict {
 	return label.Verdict{Outcome: eval.Outcome(word)}
 }
 
-func (a *labelledAnswer) isLearnt() bool { return a.unseen.Decided() && !a.given }
+func (a *labelledAnswer) isLearnt() bool { return a.unseen != nil && !a.given }
 
 // discountLearnt takes back each right verdict that was wrong while its label was held out. A verdict that is wrong
 // today stays, so that a judge which has become worse still shows it.
 func (s *labelledSet) discountLearnt() {
 	for _, a := range s.answers {
 		if a.isLearnt() && a.agreed() && a.unseen.Outcome != a.Reference.Outcome {
-			a.verdict, a.isDiscounted = a.unseen, true
+			a.verdict, a.isDiscounted = *a.unseen, true
 			a.explanation = "This was its verdict while the label was held out. It agrees now that it has learnt from it."
 		}
 	}

@@ -66,7 +66,7 @@ func Rank(ctx context.Context, p *project.Project, names []string, opt Options) 
 	if err != nil {
 		return nil, err
 	}
-	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Origin.Certifies() })
+	items = slices.DeleteFunc(items, func(it *label.Outline) bool { return !it.Origin.Certifies() })
 	r := &Ranking{Suite: s.Name}
 	r.Warnings.Add(setAside...)
 	var suites []*suite.Suite
@@ -141,7 +141,7 @@ func candidateSuite(s *suite.Suite, name string) (*suite.Suite, error) {
 
 func (c *Candidate) prepare(
 	s *suite.Suite,
-	items []*label.Item,
+	items []*label.Outline,
 	rivals []*suite.Suite,
 	parts *project.Parts,
 ) (err error) {

@@ -31,29 +31,39 @@ type RaterPair struct {
 	Interval *stats.Interval `json:"interval"`
 }
 
-func ratersOf(items []*label.Item) *Raters {
-	var units [][]*label.Label
-	levels := true
-	for _, it := range items {
-		labels := slices.DeleteFunc(slices.Clone(it.Labels), func(l *label.Label) bool { return !l.Verdict.Decided() })
-		if len(labels) > 1 {
-			units = append(units, labels)
-			levels = levels && all(labels, func(l *label.Label) bool { return l.Verdict.Level != nil })
+// A rating is one person's verdict.
+type rating struct {
+	rater   string
+	verdict label.Verdict
+}
+
+// ratingsOf returns the verdicts on an item, in the order of their raters' names.
+func ratingsOf(it *label.Item) []rating {
+	ratings := make([]rating, 0, len(it.Labels))
+	for _, l := range it.Labels {
+		if l.Verdict.Decided() {
+			ratings = append(ratings, rating{cmp.Or(strings.ToLower(l.Rater), unnamed), l.Verdict})
 		}
 	}
+	slices.SortFunc(ratings, func(a, b rating) int { return cmp.Compare(a.rater, b.rater) })
+	return ratings
+}
+
+func ratersOf(units [][]rating) *Raters {
 	if len(units) == 0 {
 		return nil
 	}
-	name := func(l *label.Label) string { return cmp.Or(strings.ToLower(l.Rater), unnamed) }
+	levels := all(units, func(unit []rating) bool {
+		return all(unit, func(r rating) bool { return r.verdict.Level != nil })
+	})
 	var ratings [][]float64
 	shared := map[[2]string][2][]float64{}
-	for _, labels := range units {
-		slices.SortFunc(labels, func(a, b *label.Label) int { return cmp.Compare(name(a), name(b)) })
-		values := column(labels, func(l *label.Label) float64 { return level(l.Verdict, levels) })
+	for _, unit := range units {
+		values := column(unit, func(r rating) float64 { return level(r.verdict, levels) })
 		ratings = append(ratings, values)
-		for j := range labels {
+		for j := range unit {
 			for i := range j {
-				pair := [2]string{name(labels[i]), name(labels[j])}
+				pair := [2]string{unit[i].rater, unit[j].rater}
 				shared[pair] = [2][]float64{append(shared[pair][0], values[i]), append(shared[pair][1], values[j])}
 			}
 		}

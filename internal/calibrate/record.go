@@ -76,7 +76,7 @@ func (r *Result) record(s *suite.Suite, sets []*labelledSet, opt Options) error 
 			r.warn("%s: the judge stays rejected in the record; too few labels lift no rejection.", set.name)
 		default:
 			r.keepRejections(set, answers, same, entry)
-			if same != nil && !r.isFresh && slices.ContainsFunc(answers, func(a *labelledAnswer) bool { return a.cached > 0 }) {
+			if same != nil && !r.isFresh && slices.ContainsFunc(answers, func(a *labelledAnswer) bool { return a.isCached }) {
 				entry.Judged = same.Dated()
 			}
 			record.Put(entry, time.Now())
@@ -122,14 +122,16 @@ func (s *labelledSet) trust(c *Criterion, answers []*labelledAnswer) eval.Trust 
 		if !a.verdict.Decided() {
 			continue
 		}
-		t.Buckets, t.Locales[a.Case.Locale] = append(t.Buckets, a.Case.Bucket), c.Status
-		t.Answered = append(t.Answered, a.models...)
+		if !slices.Contains(t.Buckets, a.Case.Bucket) {
+			t.Buckets = append(t.Buckets, a.Case.Bucket)
+		}
+		t.Locales[a.Case.Locale] = c.Status
 		if own := c.Locales[a.Case.Locale]; own != nil && own.Status != eval.Insufficient {
 			t.Locales[a.Case.Locale] = c.capped(own.Status)
 		}
 	}
-	t.Buckets = slices.Compact(slices.Sorted(slices.Values(t.Buckets)))
-	t.Answered = slices.Compact(slices.Sorted(slices.Values(t.Answered)))
+	slices.Sort(t.Buckets)
+	t.Answered = slices.Sorted(slices.Values(s.asked.models))
 	return t
 }
 

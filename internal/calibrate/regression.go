@@ -3,7 +3,6 @@ package calibrate
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/project"
@@ -32,10 +31,8 @@ type Mistakes struct {
 // regressionSet returns the answers on which a mistake of the judge is tracked. A case that a reviewer
 // found to be wrong shows none.
 func (s *labelledSet) regressionSet() []*labelledAnswer {
-	blamesCase := func(l *label.Label) bool { return l.Triage == label.WrongCase }
 	return s.where(func(a *labelledAnswer) bool {
-		return !a.given &&
-			(a.Origin.Certifies() || a.Origin == label.Review && !slices.ContainsFunc(a.Deciding(), blamesCase))
+		return !a.given && (a.Origin.Certifies() || a.Origin == label.Review && !a.blamesCase)
 	})
 }
 
@@ -47,46 +44,57 @@ func (a *labelledAnswer) pastMistake(record map[string]bool) (known, open bool) 
 	if open, known = record[a.key]; known {
 		return true, open
 	}
-	found := slices.ContainsFunc(a.Deciding(), func(l *label.Label) bool { return l.CorrectsJudge })
-	return found, found
+	return a.correctsJudge, a.correctsJudge
 }
 
 // confirmChanges asks again, afresh, about each past mistake that seems mended or back.
 func confirmChanges(ctx context.Context, parts *project.Parts, sets []*labelledSet, screen screen) error {
-	var rounds [confirmations][]job
+	var doubted []job
 	for _, s := range sets {
 		for _, a := range s.regressionSet() {
-			if known, open := a.pastMistake(s.pastMistakes); !known || !a.verdict.Decided() || a.isWrong() == open {
-				continue
-			}
-			for i := range rounds {
-				again := &labelledAnswer{Item: a.Item, repeat: i + 1}
-				if parts.Replaying() { // a recording gives one reply
-					again.verdict = a.verdict
-				} else {
-					rounds[i] = append(rounds[i], job{s, again})
-				}
-				a.again = append(a.again, again)
+			if known, open := a.pastMistake(s.pastMistakes); known && a.verdict.Decided() && a.isWrong() != open {
+				doubted = append(doubted, job{s, a, 0})
 			}
 		}
 	}
-	jobs := slices.Concat(rounds[:]...)
-	if len(jobs) == 0 {
-		return nil
+	var jobs []job
+	for round := range confirmations {
+		for _, first := range doubted {
+			again := &labelledAnswer{Outline: first.Outline, verdict: first.verdict}
+			jobs = append(jobs, job{first.labelledSet, again, round + 1})
+		}
 	}
-	title := fmt.Sprintf("Asking again about %s.", text.Count(len(rounds[0]), "past mistake"))
-	return askAll(ctx, parts.Loop().Showing(title, len(jobs)), parts.Judge, jobs, screen)
+	if len(jobs) > 0 && !parts.Replaying() { // a recording gives one reply, so the first verdict stands
+		title := fmt.Sprintf("Asking again about %s.", text.Count(len(doubted), "past mistake"))
+		if err := askAll(ctx, parts.Loop().Showing(title, len(jobs)), parts.Judge, jobs, screen); err != nil {
+			return err
+		}
+	}
+	for i, again := range jobs {
+		doubted[i%len(doubted)].countAgain(again.labelledAnswer)
+	}
+	return nil
+}
+
+// countAgain counts the verdict of a further asking, if it gave one.
+func (a *labelledAnswer) countAgain(again *labelledAnswer) {
+	if again.agreed() {
+		a.rightAgain++
+	} else if again.verdict.Decided() {
+		a.wrongAgain++
+	}
 }
 
 // wavers reports whether another asking gave the other verdict.
 func (a *labelledAnswer) wavers() bool {
-	return slices.ContainsFunc(a.again, func(b *labelledAnswer) bool {
-		return b.verdict.Decided() && b.isWrong() != a.isWrong()
-	})
+	if a.isWrong() {
+		return a.rightAgain > 0
+	}
+	return a.wrongAgain > 0
 }
 
 func (a *labelledAnswer) isConfirmed() bool {
-	return len(a.again) > 0 && !a.wavers() && all(a.again, func(b *labelledAnswer) bool { return b.verdict.Decided() })
+	return a.rightAgain+a.wrongAgain == confirmations && !a.wavers()
 }
 
 // mistakes also returns the regression set to record. Unless it is accepted, a mistake that is back stays there
@@ -96,7 +104,7 @@ func mistakes(answers []*labelledAnswer, before map[string]bool, accept bool) (*
 		Fixed: []string{}, StillWrong: []string{}, Returned: []string{}, Unsteady: []string{}, Unconfirmed: []string{},
 	}
 	next, listed := map[string]bool{}, 0
-	list := func(ids *[]string, a *labelledAnswer) { *ids, listed = append(*ids, a.CaseID()), listed+1 }
+	list := func(ids *[]string, a *labelledAnswer) { *ids, listed = append(*ids, idOf(a.key)), listed+1 }
 	for _, a := range answers {
 		known, open := a.pastMistake(before)
 		switch wrong := a.isWrong(); {

@@ -27,59 +27,67 @@ type labelledSet struct {
 	rubric   *judge.Criterion
 	pairwise *judge.Pairwise
 
-	// answers have a reference. rated is all that people labelled, split or not; anchors are in neither.
+	// answers have a reference. splits have none, since their raters differ.
 	answers []*labelledAnswer
-	rated   []*label.Item
-	anchors []*label.Item
+	splits  []*label.Outline
+	// ratings has the verdicts on each answer that several people labelled, split or not.
+	ratings [][]rating
+	// anchors counts the labels that are left out because the rubric shows them, and overruled is [label.Item.Overruled].
+	anchors, overruled int
+	// lacks says, for some answers, what the criterion needs and they do not have.
+	lacks map[*labelledAnswer]error
 	// fitted counts the labels that are left out because an alignment learnt from them: see [labelledSet.allowForFit].
 	fitted int
-	// keys holds those that answers have in the record.
+	// keys holds those that answers have in the record, while answers are being added.
 	keys map[string]bool
 
 	// The rest is from the record: see [labelledSet.recall].
 	pastMistakes map[string]bool
 	undated      []project.LabelBatch
 	isDue        bool
+
+	asked tally
 }
 
-// A labelledAnswer is a labelled item with what the judge said of it.
+// A labelledAnswer is a labelled item with what the judge said of it. There may be very many, so it is kept small.
 type labelledAnswer struct {
-	// Item is an outline: see [label.Item.Whole]. The fields that follow are taken from its texts.
-	*label.Item
-	key, digest string
-	tags        []string
+	*label.Outline
+	// The fields that follow are taken from the whole item.
+	key    string
+	digest [8]byte
+	tags   []string
 	// made is when it was labelled. It is zero where that is not known.
 	made time.Time
-	// lacks says what the criterion needs and the item does not have.
-	lacks error
 	// overlap is the share of the answer's words that are in its context.
 	overlap float64
 	// fingerprint is set in the control set, and changes with an edit of the label or its texts.
 	fingerprint string
+	// judgeVerdict is what came with the label, and given says that the judge is therefore not asked.
+	judgeVerdict *label.Given
+	given        bool
+	// blamesCase and correctsJudge say what a review that decides it has found.
+	blamesCase, correctsJudge bool
+	// isCached says that a verdict came from the cache.
+	isCached bool
+	// rightAgain and wrongAgain count the verdicts of further askings about the same answer.
+	rightAgain, wrongAgain uint8
 
-	// unseen is the verdict of an alignment that was fitted without this label, where the judge's own learnt from it.
-	unseen label.Verdict
 	// isDiscounted says that unseen has taken the place of a verdict that was right.
 	isDiscounted bool
+	// unseen is the verdict of an alignment that was fitted without this label, where the judge's own learnt from it.
+	unseen *label.Verdict
 
 	// decidedBy names the judge of a cascade that gave the verdict.
 	decidedBy string
-	// models are those that gave its verdicts.
-	models []string
 	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
 	verdict label.Verdict
-	orders  []label.Verdict
+	orders  *[2]label.Verdict
 	// score is a given number. It stands alone where verdict is the zero value.
 	score *float64
 	// chance is the score that the suite's judge gave beside its verdict.
-	chance      *float64
-	given       bool
+	chance *float64
+	// explanation is kept only for an answer that needs a look.
 	explanation string
-	usage       eval.Usage
-	cached      int
-	// again holds further askings about the same answer. In each of those, repeat is its number.
-	again  []*labelledAnswer
-	repeat int
 }
 
 func (a *labelledAnswer) control() bool { return a.Origin.Certifies() && a.Case.Split == label.Control }
@@ -92,7 +100,7 @@ func (a *labelledAnswer) agreed() bool {
 // keyFor names an answer in the record, which holds no texts. The name rests on the question and the
 // answer's text, so that an edit to the rest shows as a change, unless another answer has taken it.
 func (s *labelledSet) keyFor(it *label.Item) string {
-	digest := it.Key().Digest
+	digest := it.Digest()
 	key := it.Case.ID + " " + eval.Fingerprint(eval.TextDigest(digest), it.Case.QuestionWithFiles())[:8]
 	if !it.Origin.Certifies() { // the same answer may also have a label that certifies
 		return it.Case.ID + " " + eval.Fingerprint(digest, string(it.Origin))[:8]
@@ -109,25 +117,25 @@ func readItems(
 	s *suite.Suite,
 	spool *dataset.Spool,
 	only []string,
-) (items []*label.Item, warnings []string, err error) {
-	set, err := s.LabelFiles().WithLapsed().LoadOutlines(spool)
+) (items []*label.Outline, warnings []string, err error) {
+	items, setAside, err := s.LabelFiles().WithLapsed().LoadOutlines(spool)
 	if err != nil {
 		return nil, nil, err
 	}
-	items, err = selectItems(s, set.Items, only)
-	if len(set.SetAside) == 0 {
+	items, err = selectItems(s, items, only)
+	if len(setAside) == 0 {
 		return items, nil, err
 	}
 	if err != nil {
-		return nil, nil, problem.Errorf("%w. %s", err, set.SetAside)
+		return nil, nil, problem.Errorf("%w. %s", err, setAside)
 	}
-	return items, []string{set.SetAside.String()}, nil
+	return items, []string{setAside.String()}, nil
 }
 
-func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.Item, error) {
-	items = slices.DeleteFunc(items, func(it *label.Item) bool { return it.Criterion == eval.SignOff })
+func selectItems(s *suite.Suite, items []*label.Outline, only []string) ([]*label.Outline, error) {
+	items = slices.DeleteFunc(items, func(it *label.Outline) bool { return it.Criterion == eval.SignOff })
 	given := len(items)
-	items = slices.DeleteFunc(items, func(it *label.Item) bool { return !it.Reference.Decided() && !it.Split() })
+	items = slices.DeleteFunc(items, func(it *label.Outline) bool { return !it.Reference.Decided() && !it.IsSplit })
 	if len(items) == 0 && given > 0 {
 		return nil, s.At.Errorf(
 			"every label is missing, or says that its rater cannot tell; write pass or fail in the field or column named label",
@@ -154,18 +162,18 @@ func selectItems(s *suite.Suite, items []*label.Item, only []string) ([]*label.I
 			)
 		}
 	}
-	isUnwanted := func(it *label.Item) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) }
+	isUnwanted := func(it *label.Outline) bool { return len(only) > 0 && !slices.Contains(only, it.Criterion) }
 	return slices.DeleteFunc(items, isUnwanted), nil
 }
 
 // newSets groups items under the suite's rubrics. It leaves out the anchor examples of those rubrics,
 // and of any rival's, so that all are measured on the same answers.
-func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*labelledSet, error) {
+func newSets(s *suite.Suite, items []*label.Outline, rivals ...*suite.Suite) ([]*labelledSet, error) {
 	byName, anchors := map[string]*labelledSet{}, map[string]suite.Anchors{}
 	var problems problem.List
 	for _, it := range items {
 		name := it.Criterion
-		if it.IsPair() {
+		if it.IsPair {
 			name = eval.Pairs(name)
 		}
 		if byName[name] == nil {
@@ -173,7 +181,7 @@ func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*la
 			if err != nil {
 				return nil, s.At.Wrap(err)
 			}
-			created.name = name
+			created.name, created.keys, created.lacks = name, map[string]bool{}, map[*labelledAnswer]error{}
 			byName[name] = created
 			anchors[it.Criterion] = suite.AnchorsOf(it.Criterion, append(rivals, s)...)
 		}
@@ -181,6 +189,7 @@ func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*la
 	}
 	sets := slices.SortedFunc(maps.Values(byName), func(a, b *labelledSet) int { return cmp.Compare(a.name, b.name) })
 	for _, set := range sets {
+		set.keys = nil
 		if byName[set.info.Name] == nil {
 			set.name = set.info.Name
 		}
@@ -188,51 +197,70 @@ func newSets(s *suite.Suite, items []*label.Item, rivals ...*suite.Suite) ([]*la
 	return sets, problems.Err()
 }
 
-func newSet(s *suite.Suite, first *label.Item) (*labelledSet, error) {
-	if first.IsPair() {
+func newSet(s *suite.Suite, first *label.Outline) (*labelledSet, error) {
+	if first.IsPair {
 		pairwise, err := s.Pairwise(first.Criterion)
 		if err != nil {
 			return nil, err
 		}
-		return &labelledSet{info: pairwise.Info(), pairwise: pairwise, keys: map[string]bool{}}, nil
+		return &labelledSet{info: pairwise.Info(), pairwise: pairwise}, nil
 	}
 	rubric, err := s.Criterion(first.Criterion)
 	if err != nil {
 		return nil, err
 	}
-	return &labelledSet{info: rubric.Info(), rubric: rubric, keys: map[string]bool{}}, nil
+	return &labelledSet{info: rubric.Info(), rubric: rubric}, nil
 }
 
-func (s *labelledSet) add(it *label.Item, anchors suite.Anchors) error {
-	whole, err := it.Whole()
+func (s *labelledSet) add(outline *label.Outline, anchors suite.Anchors) error {
+	it, err := outline.Whole()
 	if err != nil {
 		return err
 	}
-	switch shown, err := anchors.Shows(&whole.Subject, it.Place); {
+	switch shown, err := anchors.Shows(&it.Subject, it.Place); {
 	case err != nil:
 		return err
 	case shown:
-		s.anchors = append(s.anchors, it)
+		s.anchors++
 		return nil
 	case it.Origin.Certifies():
-		s.rated = append(s.rated, it)
+		s.overruled += it.Overruled
+		if ratings := ratingsOf(it); len(ratings) > 1 {
+			s.ratings = append(s.ratings, ratings)
+		}
+		if outline.IsSplit {
+			s.splits = append(s.splits, outline)
+		}
 	}
-	if !it.Reference.Decided() {
-		return nil
+	if it.Reference.Decided() {
+		s.addAnswer(outline, it)
 	}
-	a := &labelledAnswer{Item: it, key: s.keyFor(whole), lacks: s.lacks(whole), made: labelledAt(it)}
-	a.digest, a.tags = eval.Fingerprint(whole.Key().Digest)[:8], whole.Case.Tags
-	if s.needsContext() {
-		a.overlap = wordsInContext(whole.Case, whole.Answer)
-	}
-	if a.control() {
-		a.fingerprint = controlFingerprint(whole)
-	}
-	s.answers = append(s.answers, a)
 	return nil
 }
 
-func (s *labelledSet) lacks(it *label.Item) error {
+func (s *labelledSet) addAnswer(outline *label.Outline, it *label.Item) {
+	a := &labelledAnswer{Outline: outline, key: s.keyFor(it), made: labelledAt(it), judgeVerdict: it.Given}
+	a.digest = [8]byte([]byte(eval.Fingerprint(it.Digest())))
+	for _, tag := range it.Case.Tags {
+		a.tags = append(a.tags, strings.Clone(tag)) // else it would keep its whole row in memory
+	}
+	for _, l := range it.Deciding() {
+		a.blamesCase = a.blamesCase || l.Triage == label.WrongCase
+		a.correctsJudge = a.correctsJudge || l.CorrectsJudge
+	}
+	if err := s.lackOf(it); err != nil {
+		s.lacks[a] = it.Place.Wrap(err)
+	}
+	if s.needsContext() {
+		a.overlap = wordsInContext(it.Case, it.Answer)
+	}
+	if a.control() {
+		a.fingerprint = controlFingerprint(it)
+	}
+	s.answers = append(s.answers, a)
+}
+
+func (s *labelledSet) lackOf(it *label.Item) error {
 	if s.pairwise != nil {
 		return s.pairwise.Lacks(it.Case, it.Answer, it.AnswerB)
 	}
@@ -245,11 +273,11 @@ func (s *labelledSet) useGiven(threshold *float64, hasJudge bool) {
 	// Among scores such as 0.71, a 1 is a score too and not a pass.
 	scores := slices.ContainsFunc(
 		s.answers,
-		func(a *labelledAnswer) bool { return a.Given != nil && len(a.Given.Verdicts) == 0 },
+		func(a *labelledAnswer) bool { return a.judgeVerdict != nil && len(a.judgeVerdict.Verdicts) == 0 },
 	)
-	some := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.Given != nil })
+	some := slices.ContainsFunc(s.answers, func(a *labelledAnswer) bool { return a.judgeVerdict != nil })
 	for _, a := range s.answers {
-		g := a.Given
+		g := a.judgeVerdict
 		if g == nil {
 			a.given = some && !hasJudge
 			if a.given {
@@ -276,7 +304,10 @@ func (s *labelledSet) useGiven(threshold *float64, hasJudge bool) {
 
 // setOrders decides a pair as a comparison does: a preference must survive the swap.
 func (a *labelledAnswer) setOrders(orders []label.Verdict) {
-	a.orders, a.verdict = orders, orders[0]
+	a.verdict = orders[0]
+	if len(orders) == 2 {
+		a.orders = (*[2]label.Verdict)(orders)
+	}
 	switch last := orders[len(orders)-1]; {
 	case last.Outcome == eval.Error || a.verdict.Decided() && !last.Decided():
 		a.verdict = last
@@ -295,17 +326,14 @@ func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
 	}
 	unlabelled := slices.AppendSeq(s.CriterionNames(), maps.Keys(buckets))
 	for _, set := range sets {
-		overruled, people := 0, set.certifying()
-		for _, it := range set.rated {
-			overruled += it.Overruled
-		}
-		if overruled > 0 {
+		people := set.certifying()
+		if set.overruled > 0 {
 			warnings = append(
 				warnings,
 				fmt.Sprintf(
 					"%s: %s gave way to a later, different one for the same answer; if they are different people's, add rater.",
 					set.name,
-					text.Count(overruled, "label"),
+					text.Count(set.overruled, "label"),
 				),
 			)
 		}

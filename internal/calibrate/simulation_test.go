@@ -19,19 +19,19 @@ type simulatedJudge struct{ falsePass, falseFail, tosses float64 }
 type history struct {
 	rand     *rand.Rand
 	answers  []*labelledAnswer
-	missRate map[*label.Item]float64
+	missRate map[*label.Outline]float64
 	mistakes map[string]bool
 	control  map[string]project.ControlItem
 	now      time.Time
 }
 
 func newHistory(seed uint64) *history {
-	return &history{rand: rand.New(rand.NewPCG(seed, 28)), missRate: map[*label.Item]float64{}, now: time.Now()}
+	return &history{rand: rand.New(rand.NewPCG(seed, 28)), missRate: map[*label.Outline]float64{}, now: time.Now()}
 }
 
 func (h *history) label(n int, c *eval.Case, failures float64, j simulatedJudge) {
 	for range n {
-		it, missed := &label.Item{Subject: label.Subject{Case: c}, Origin: label.Random}, j.falseFail
+		it, missed := &label.Outline{Traits: &label.Traits{Case: c, Origin: label.Random}}, j.falseFail
 		it.Reference.Outcome = eval.Pass
 		if h.rand.Float64() < failures {
 			it.Reference.Outcome, missed = eval.Fail, j.falsePass
@@ -42,11 +42,11 @@ func (h *history) label(n int, c *eval.Case, failures float64, j simulatedJudge)
 			h.missRate[it] = 0.5
 		}
 		h.now = h.now.Add(time.Second)
-		h.answers = append(h.answers, &labelledAnswer{Item: it, key: strconv.Itoa(len(h.answers)), made: h.now})
+		h.answers = append(h.answers, &labelledAnswer{Outline: it, key: strconv.Itoa(len(h.answers)), made: h.now})
 	}
 }
 
-func (h *history) ask(it *label.Item) label.Verdict {
+func (h *history) ask(it *label.Outline) label.Verdict {
 	if (h.rand.Float64() < h.missRate[it]) == (it.Reference.Outcome == eval.Pass) {
 		return label.Verdict{Outcome: eval.Fail}
 	}
@@ -56,9 +56,9 @@ func (h *history) ask(it *label.Item) label.Verdict {
 // calibrate judges every answer afresh. It reports whether a test took away what the labels as a whole gave.
 func (h *history) calibrate() (lost bool) {
 	for _, a := range h.answers {
-		a.verdict, a.again = h.ask(a.Item), nil
+		a.verdict, a.rightAgain, a.wrongAgain = h.ask(a.Outline), 0, 0
 		for range confirmations {
-			a.again = append(a.again, &labelledAnswer{Item: a.Item, verdict: h.ask(a.Item)})
+			a.countAgain(&labelledAnswer{Outline: a.Outline, verdict: h.ask(a.Outline)})
 		}
 	}
 	set := new(labelledSet)

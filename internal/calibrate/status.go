@@ -94,7 +94,7 @@ func (s *labelledSet) isRejectedAtBest(answers []*labelledAnswer) bool {
 	atBest := slices.Clone(answers)
 	for i, a := range atBest {
 		if a.verdict.Outcome == eval.Error {
-			atBest[i] = &labelledAnswer{Item: a.Item, verdict: a.Reference}
+			atBest[i] = &labelledAnswer{Outline: a.Outline, verdict: a.Reference}
 		}
 	}
 	pearson := s.measure(atBest).Pearson

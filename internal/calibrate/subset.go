@@ -75,7 +75,7 @@ func recentOf(answers []*labelledAnswer) map[*labelledAnswer]bool {
 	slices.SortFunc(
 		dated,
 		func(a, b *labelledAnswer) int { // a file's order may follow the verdicts, and a digest does not
-			return cmp.Or(b.made.Compare(a.made), cmp.Compare(a.digest, b.digest))
+			return cmp.Or(b.made.Compare(a.made), slices.Compare(a.digest[:], b.digest[:]))
 		},
 	)
 	recent := map[*labelledAnswer]bool{}

@@ -10,6 +10,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/problem"
 )
 
 // A Spool keeps rows on disk. So each file is parsed once, its reader sees exactly what was validated,
@@ -35,6 +36,9 @@ type spooled struct {
 	Answer *eval.Answer `json:"answer,omitempty"`
 	// Data holds, by hash, the bytes of the files that stood in the row itself.
 	Data map[string][]byte `json:"data,omitempty"`
+	// Extra and Place are kept only by [Spool.AddRow].
+	Extra map[string]json.RawMessage `json:"extra,omitempty"`
+	Place *problem.Place             `json:"place,omitempty"`
 }
 
 // NewSpool returns an empty spool. The caller must close it.
@@ -47,9 +51,17 @@ func NewSpool() (*Spool, error) {
 }
 
 // Add appends a case with its answer, which may be nil. A failed write is reported by [Spool.Flush].
-func (s *Spool) Add(c *eval.Case, a *eval.Answer) (at Span, err error) {
-	row := spooled{Case: c, Answer: a}
-	for _, f := range eval.Files(c, a) {
+func (s *Spool) Add(c *eval.Case, a *eval.Answer) (Span, error) {
+	return s.add(spooled{Case: c, Answer: a})
+}
+
+// AddRow is [Spool.Add], and also keeps the row's extra fields and its place.
+func (s *Spool) AddRow(row *Row) (Span, error) {
+	return s.add(spooled{Case: &row.Case, Answer: row.Answer, Extra: row.Extra, Place: &row.Place})
+}
+
+func (s *Spool) add(row spooled) (at Span, err error) {
+	for _, f := range eval.Files(row.Case, row.Answer) {
 		if f.Data == nil {
 			continue
 		}
@@ -76,18 +88,31 @@ func (s *Spool) Flush() error { return spoolError(s.buffer.Flush()) }
 
 // Read returns a new copy of a row. It is safe for concurrent use.
 func (s *Spool) Read(at Span) (*eval.Case, *eval.Answer, error) {
+	row, err := s.read(at)
+	return row.Case, row.Answer, err
+}
+
+// ReadRow is [Spool.Read] for what [Spool.AddRow] kept.
+func (s *Spool) ReadRow(at Span) (*Row, error) {
+	row, err := s.read(at)
+	if err != nil {
+		return nil, err
+	}
+	return &Row{Case: *row.Case, Answer: row.Answer, Extra: row.Extra, Place: *row.Place}, nil
+}
+
+func (s *Spool) read(at Span) (row spooled, err error) {
 	data := make([]byte, at.size)
 	if _, err := s.file.ReadAt(data, at.offset); err != nil {
-		return nil, nil, spoolError(err)
+		return row, spoolError(err)
 	}
-	var row spooled
 	// The strings may point into data, which nothing else holds; numbers in metadata stay exact.
-	_, err := json.Parse(data, &row, json.ZeroCopy|json.UseNumber)
+	_, err = json.Parse(data, &row, json.ZeroCopy|json.UseNumber)
 	if row.Data != nil {
 		restore := func(f *eval.File) { f.Data = row.Data[f.SHA256] }
 		row.Case, row.Answer = row.Case.EditFiles(restore), row.Answer.EditFiles(restore)
 	}
-	return row.Case, row.Answer, err
+	return row, err
 }
 
 // Close removes the spool's file.

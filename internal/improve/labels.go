@@ -27,9 +27,19 @@ func (l *labelled) passed() bool { return l.Reference.Outcome == eval.Pass }
 
 func (l *labelled) half() int { return l.fold % 2 }
 
+// An undealt is a label that may yet be left out, and whose texts are on disk.
+type undealt struct {
+	*label.Outline
+	subject float64
+}
+
+func (u undealt) passed() bool { return u.Reference.Outcome == eval.Pass }
+
+type passOrFailure interface{ passed() bool }
+
 // deal returns at most so many of the labels, with their texts. Each fold gets its share of either class.
-func deal(outlines []*label.Item, most int) ([]*labelled, error) {
-	labels := make([]*labelled, len(outlines))
+func deal(outlines []*label.Outline, most int) ([]*labelled, error) {
+	all := make([]undealt, len(outlines))
 	for i, outline := range outlines {
 		whole, err := outline.Whole()
 		if err != nil {
@@ -39,35 +49,38 @@ func deal(outlines []*label.Item, most int) ([]*labelled, error) {
 		for _, d := range whole.Case.Context {
 			asked = append(asked, d.Text)
 		}
-		labels[i] = &labelled{Item: outline, subject: eval.UniformHash(asked...)}
+		all[i] = undealt{outline, eval.UniformHash(asked...)}
 	}
-	slices.SortStableFunc(labels, func(a, b *labelled) int { return cmp.Compare(a.subject, b.subject) })
-	labels = alternate(labels)[:min(most, len(labels))]
+	slices.SortStableFunc(all, func(a, b undealt) int { return cmp.Compare(a.subject, b.subject) })
+	var labels []*labelled
+	for _, u := range alternate(all)[:min(most, len(all))] {
+		whole, err := u.Whole()
+		if err != nil {
+			return nil, err
+		}
+		labels = append(labels, &labelled{Item: whole, subject: u.subject})
+	}
 	foldOf := map[float64]int{}
 	for _, l := range slices.Concat(ofClass(labels, false), ofClass(labels, true)) {
 		if _, isDealt := foldOf[l.subject]; !isDealt {
 			foldOf[l.subject] = len(foldOf) % folds
 		}
-		whole, err := l.Whole()
-		if err != nil {
-			return nil, err
-		}
-		l.Item, l.fold = whole, foldOf[l.subject]
+		l.fold = foldOf[l.subject]
 	}
 	return labels, nil
 }
 
-func only(labels []*labelled, holds func(*labelled) bool) []*labelled {
-	return slices.DeleteFunc(slices.Clone(labels), func(l *labelled) bool { return !holds(l) })
+func only[T any](labels []T, holds func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(labels), func(l T) bool { return !holds(l) })
 }
 
-func ofClass(labels []*labelled, passed bool) []*labelled {
-	return only(labels, func(l *labelled) bool { return l.passed() == passed })
+func ofClass[T passOrFailure](labels []T, passed bool) []T {
+	return only(labels, func(l T) bool { return l.passed() == passed })
 }
 
 // alternate takes a failure and a pass by turns, so that the first few labels hold as much as can be of both.
-func alternate(labels []*labelled) (mixed []*labelled) {
-	classes := [][]*labelled{ofClass(labels, false), ofClass(labels, true)}
+func alternate[T passOrFailure](labels []T) (mixed []T) {
+	classes := [][]T{ofClass(labels, false), ofClass(labels, true)}
 	for i := 0; len(mixed) < len(labels); i++ {
 		for _, class := range classes {
 			if i < len(class) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -43,10 +42,16 @@ type Item struct {
 	ratedIn [][2]string
 	// complete is set if Gavel wrote any row, so that the subject is all that the raters saw.
 	complete bool
-	// spool has the texts of an outline.
-	spool     *dataset.Spool
-	spooledAt dataset.Span
 }
+
+func newItem(first *Label, key eval.LabelKey) *Item {
+	it := &Item{Subject: first.Subject, Origin: first.Origin, Place: first.Place, key: key}
+	it.add(first)
+	return it
+}
+
+// Digest returns the digest in the item's [Subject.Key], without working it out again.
+func (it *Item) Digest() string { return it.key.Digest }
 
 // voices returns the labels that count: all, or else the settling one and those given after it.
 func (it *Item) voices() []*Label {
@@ -179,8 +184,7 @@ func (it *Item) add(l *Label) {
 			}
 		}
 	}
-	if l.Case.Split == Control && it.Case.Split != Control {
-		it.Case = new(*it.Case) // outlines share theirs
+	if l.Case.Split == Control {
 		it.Case.Split = Control
 	}
 	if l.Origin == Random || it.Origin == Doubtful {

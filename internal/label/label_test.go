@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
@@ -44,10 +45,32 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// items also checks that outlines stand for the same items, so that every test is one of both.
 func items(t *testing.T, f *label.Files) []*label.Item {
 	t.Helper()
 	all, err := f.Items()
 	must(t, err)
+	spool, err := dataset.NewSpool()
+	must(t, err)
+	defer spool.Close()
+	outlines, _, err := f.LoadOutlines(spool)
+	must(t, err)
+	if len(outlines) != len(all) {
+		t.Fatalf("%d outlines for %d items", len(outlines), len(all))
+	}
+	facts := func(it *label.Item) []any {
+		return []any{it.Key(), it.Place, it.Given, it.Overruled, len(it.Labels), it.Grade(new(eval.Header))}
+	}
+	for i, o := range outlines {
+		it := all[i]
+		whole, err := o.Whole()
+		must(t, err)
+		want := append(facts(it), it.Criterion, it.Origin, it.Reference, it.Mean, it.Runs, it.Case.Split, it.Split())
+		got := append(facts(whole), o.Criterion, o.Origin, o.Reference, o.Mean, o.Runs, o.Case.Split, o.IsSplit)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("outline %d differs from its item:\n%s", i, diff)
+		}
+	}
 	return all
 }
 

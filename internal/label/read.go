@@ -103,6 +103,22 @@ func (f *Files) Read(origins ...Origin) iter.Seq2[*Label, error] {
 // ReadPaths is [Files.Read] for any files, such as a spreadsheet that a rater sent back.
 func (f *Files) ReadPaths(paths []string, origins ...Origin) iter.Seq2[*Label, error] {
 	return func(yield func(*Label, error) bool) {
+		for row, err := range f.rows(paths) {
+			var l *Label
+			if err == nil {
+				l, err = f.label(row, origins)
+				err = row.Place.Wrap(err)
+			}
+			if (l != nil || err != nil) && !yield(l, err) {
+				return
+			}
+		}
+	}
+}
+
+// rows yields a row for each label in the files.
+func (f *Files) rows(paths []string) iter.Seq2[*dataset.Row, error] {
+	return func(yield func(*dataset.Row, error) bool) {
 		reader, err := f.reader()
 		if err != nil {
 			yield(nil, err)
@@ -116,8 +132,7 @@ func (f *Files) ReadPaths(paths []string, origins ...Origin) iter.Seq2[*Label, e
 				continue
 			}
 			for _, row := range f.byCriterion(row) {
-				l, err := f.label(row, origins)
-				if (l != nil || err != nil) && !yield(l, row.Place.Wrap(err)) {
+				if !yield(row, nil) {
 					return
 				}
 			}

@@ -25,55 +25,76 @@ func (f *Files) Items(origins ...Origin) ([]*Item, error) {
 }
 
 // Load reads and groups the labels of the given origins, or of all. With an error, the set is empty.
-func (f *Files) Load(origins ...Origin) (Set, error) { return f.load(nil, origins) }
-
-func (f *Files) load(outlines *outliner, origins []Origin) (Set, error) {
-	type itemKey struct {
-		eval.LabelKey
-		origin Origin
-	}
-	var set Set
+func (f *Files) Load(origins ...Origin) (Set, error) {
 	var problems problem.List
-	var outdated []*Label
-	index := map[itemKey]*Item{}
+	g := f.newGrouping()
 	for l, err := range f.Read(origins...) {
-		if problems.Add(err) {
-			continue
+		if !problems.Add(err) {
+			g.add(l)
 		}
-		switch l.Standing {
-		case Outdated:
-			outdated = append(outdated, l)
-			continue
-		case Gone, Rescaled:
-			set.SetAside = f.AddUnused(set.SetAside, l)
-			continue
-		}
-		key := itemKey{l.Key(), l.Origin}
-		if l.Origin.IsBlind() {
-			key.origin = Chosen
-		}
-		if index[key] == nil {
-			index[key] = &Item{Subject: l.Subject, Origin: l.Origin, Place: l.Place, key: key.LabelKey}
-			set.Items = append(set.Items, index[key])
-			problems.Add(outlines.outline(index[key]))
-		}
-		index[key].add(l)
 	}
 	if err := problems.Err(); err != nil {
 		return Set{}, err
 	}
-	for _, l := range outdated {
+	return g.finish(), nil
+}
+
+// An itemKey is the same for all the labels of one item.
+type itemKey struct {
+	eval.LabelKey
+	origin Origin
+}
+
+func (l *Label) itemKey() itemKey {
+	if l.Origin.IsBlind() {
+		return itemKey{l.Key(), Chosen}
+	}
+	return itemKey{l.Key(), l.Origin}
+}
+
+// A grouping makes a set of the labels that are added to it.
+type grouping struct {
+	files    *Files
+	set      Set
+	index    map[itemKey]*Item
+	outdated []*Label
+}
+
+func (f *Files) newGrouping() *grouping { return &grouping{files: f, index: map[itemKey]*Item{}} }
+
+// add returns the item that the label starts, or nil if it starts none.
+func (g *grouping) add(l *Label) (started *Item) {
+	switch l.Standing {
+	case Outdated:
+		g.outdated = append(g.outdated, l)
+		return nil
+	case Gone, Rescaled:
+		g.set.SetAside = g.files.AddUnused(g.set.SetAside, l)
+		return nil
+	}
+	key := l.itemKey()
+	if it := g.index[key]; it != nil {
+		it.add(l)
+		return nil
+	}
+	started = newItem(l, key.LabelKey)
+	g.index[key], g.set.Items = started, append(g.set.Items, started)
+	return started
+}
+
+func (g *grouping) finish() Set {
+	for _, l := range g.outdated {
 		key := l.Key()
-		set.Outdated = append(set.Outdated, key)
-		if it := index[itemKey{key, Review}]; it != nil {
+		g.set.Outdated = append(g.set.Outdated, key)
+		if it := g.index[itemKey{key, Review}]; it != nil {
 			it.withdrawBefore(l)
 		}
 	}
-	for _, it := range set.Items {
+	for _, it := range g.set.Items {
 		it.decide()
 	}
-	shareObjections(set.Items)
-	return set, nil
+	shareObjections(g.set.Items)
+	return g.set
 }
 
 // shareObjections adds a review that was written by hand, with parts left out, and does not pass, to each

@@ -241,6 +241,9 @@ func (b *builder) addDocuments(e *entry) error {
 	}
 	docs, err := b.reader.documents.get(paths)
 	b.row.Case.Context = append(b.row.Case.Context, docs...)
+	for _, d := range docs {
+		b.row.Size += len(d.Text)
+	}
 	return err
 }
 

@@ -102,6 +102,7 @@ func (f *file) buildRow() (*Row, []error) {
 	b := builder{file: f, row: new(Row)}
 	for _, e := range f.entries {
 		b.route(e)
+		b.row.Size += max(len(e.value.Raw), len(e.value.Str))
 	}
 	b.spread()
 	if len(b.errs) == 0 {
@@ -146,7 +147,7 @@ func (b *builder) route(e entry) {
 	if consumed {
 		return
 	}
-	if e.field == unknown && e.sources == nil && e.asksToBeSkipped() {
+	if e.asksToBeSkipped() {
 		b.errorf("%s would be ignored, as every case runs; write %s, or name it metadata.%[1]s", e.name, knownFailureForm)
 	}
 	if e.field == unknown && e.sources == nil && e.value.IsObject() && strings.Contains(e.value.Raw, `"must_`) {

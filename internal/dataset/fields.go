@@ -134,6 +134,8 @@ type meaning struct {
 	isForeign bool
 	// isMark is set for a key by which another tool's export is recognised.
 	isMark bool
+	// isSkip is set for a key by which other test runners leave a case out.
+	isSkip bool
 }
 
 // A source is one entry of [Config.Columns].
@@ -264,6 +266,7 @@ func (s *schema) interpret(key string) *meaning {
 	if m.field != unknown || m.sources != nil {
 		return &m
 	}
+	m.isSkip = slices.Contains([]string{"skip", "flaky", "xfail"}, fold(name))
 	marked, isMarked := dialect.MetadataName(name)
 	switch group, leaf, dotted := strings.Cut(name, "."); {
 	case isMarked:

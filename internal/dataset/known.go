@@ -40,6 +40,8 @@ func (e *entry) knownFailure() (*eval.KnownFailure, error) {
 // asksToBeSkipped reports whether an entry is another test runner's way to leave a case out. As metadata it would be
 // ignored in silence.
 func (e *entry) asksToBeSkipped() bool {
-	isOff := e.value.Type == gjson.False || slices.Contains([]string{"false", "no", "0"}, fold(e.value.String()))
-	return slices.Contains([]string{"skip", "flaky", "xfail"}, fold(e.name)) && !e.blank() && !isOff
+	if !e.isSkip || e.blank() {
+		return false
+	}
+	return e.value.Type != gjson.False && !slices.Contains([]string{"false", "no", "0"}, fold(e.value.String()))
 }

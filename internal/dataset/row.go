@@ -27,10 +27,18 @@ type Row struct {
 	// Extra holds the fields in [Reader.Extra] that have a value. A table's cell is a JSON string.
 	Extra map[string]json.RawMessage
 	Place problem.Place
+	// Size is about how many bytes its values took as they were written, with the documents that they name.
+	Size int
 }
 
 // Text returns an extra field as text, or "" if the row lacks it. Other JSON is as it was written.
-func (r *Row) Text(name string) string { return shape.Text(gjson.ParseBytes(r.Extra[name])) }
+func (r *Row) Text(name string) string {
+	raw, ok := r.Extra[name]
+	if !ok {
+		return ""
+	}
+	return shape.Text(gjson.ParseBytes(raw))
+}
 
 // Number returns an extra field as a number, which may have a decimal comma. ok is false if the
 // row lacks the field, and err is a problem if it is no number.

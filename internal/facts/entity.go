@@ -167,10 +167,19 @@ func (sc *scanner) smallNumber(i int) Entity {
 	}
 	// The word after it may be its currency or month, which must not be taken for that of a long number nearby.
 	const reach, shortestPhone = 96, 7
-	if len(Digits(sc.s[end:min(len(sc.s), end+reach)])) >= shortestPhone {
+	if countDigits(sc.s[end:min(len(sc.s), end+reach)]) >= shortestPhone {
 		return Entity{}
 	}
 	return Entity{Start: i, End: end}
+}
+
+func countDigits(s string) (n int) {
+	for i := range len(s) {
+		if isDigit(s[i]) {
+			n++
+		}
+	}
+	return n
 }
 
 func startsWithLetter(s string) bool {

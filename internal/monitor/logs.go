@@ -6,12 +6,12 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"maps"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -25,6 +25,9 @@ const (
 	batchBytes = 2 << 20
 	batchEvery = time.Second
 )
+
+// rowOverhead is about how many bytes a row takes in memory beside its texts.
+const rowOverhead = 1024
 
 // ignored are the fields of a case that mean something else in a log, such as trial: true. Claiming
 // them keeps their form from making a row unusable.
@@ -45,7 +48,7 @@ func (m *Monitor) Read(ctx context.Context, paths []string, stdin io.Reader) err
 		return m.suite.Monitor.At.Wrap(err)
 	}
 	reader.IsTraffic = true
-	b := &logBatch{Monitor: m, counts: store.Counts{}, full: make(chan struct{})}
+	b := &logBatch{Monitor: m, counts: store.Counts{}, full: make(chan chan struct{})}
 	done, stop := make(chan error, 1), make(chan struct{})
 	defer close(stop)
 	go func() { // apart, since a pipe may say nothing for hours
@@ -62,7 +65,11 @@ func (m *Monitor) Read(ctx context.Context, paths []string, stdin io.Reader) err
 	for tick := time.Tick(batchEvery); err == nil; {
 		select {
 		case <-tick:
-		case <-b.full:
+			err = b.flush(ctx)
+		case emptied := <-b.full:
+			items, counts := b.empty()
+			close(emptied) // the next batch is read while this one is stored
+			err = m.addItems(ctx, items, counts)
 		case <-ctx.Done():
 			return cmp.Or(b.flush(ctx), context.Cause(ctx))
 		case err := <-done:
@@ -71,7 +78,6 @@ func (m *Monitor) Read(ctx context.Context, paths []string, stdin io.Reader) err
 			}
 			return err
 		}
-		err = b.flush(ctx)
 	}
 	return err
 }
@@ -88,12 +94,14 @@ func (m *Monitor) warn(unmatched error) {
 // A logBatch holds the rows that are read and not yet stored.
 type logBatch struct {
 	*Monitor
-	full chan struct{}
+	// full takes a channel, which is closed once there is room again.
+	full chan chan struct{}
 
-	mu      sync.Mutex
-	samples []*store.Sample
-	counts  store.Counts
-	size    int
+	mu sync.Mutex
+	// items are those that were picked.
+	items  []item
+	counts store.Counts
+	size   int
 	// A row that cannot be read is dated like a neighbour. undated holds the reasons of those that wait for one.
 	lastTime time.Time
 	undated  []string
@@ -115,8 +123,10 @@ func (b *logBatch) read(rows iter.Seq2[*dataset.Row, error], stop <-chan struct{
 			last = p.Place
 		}
 		if b.take(row, err) >= batchBytes {
+			emptied := make(chan struct{})
 			select {
-			case b.full <- struct{}{}:
+			case b.full <- emptied:
+				<-emptied
 			case <-stop:
 				return nil
 			}
@@ -141,28 +151,15 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 	}
 	b.lastTime = at
 	b.countUndated()
-	s := b.Monitor.take(item{
+	it := item{
 		c: &row.Case, answer: row.Answer, time: at, named: !row.Unnamed,
 		satisfaction: row.Text("satisfaction"), escalated: row.Text("escalated"),
-	}, b.counts)
-	if s != nil {
-		b.samples = append(b.samples, s)
-		b.size += sizeOf(s.Trial)
+	}
+	if b.pick(&it, b.counts) {
+		b.items = append(b.items, it)
+		b.size += rowOverhead + row.Size
 	}
 	return b.size
-}
-
-// sizeOf returns about how many bytes a sample takes in memory.
-func sizeOf(t *eval.Trial) int {
-	const overhead = 1024
-	size := overhead + t.Answer.Steps().Size()
-	for _, f := range eval.Files(t.Case, t.Answer) {
-		size += len(f.Data)
-	}
-	for text := range t.Case.Texts() {
-		size += len(text.Value)
-	}
-	return size
 }
 
 func (b *logBatch) countUndated() {
@@ -180,15 +177,41 @@ func (m *Monitor) example(reason string, err error) {
 	}
 }
 
-func (b *logBatch) flush(ctx context.Context) error {
+// empty returns what the batch holds, and starts it anew.
+func (b *logBatch) empty() ([]item, store.Counts) {
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.countUndated()
-	samples, counts := b.samples, maps.Clone(b.counts)
-	b.samples, b.size = nil, 0
-	clear(b.counts)
-	b.mu.Unlock()
+	items, counts := b.items, b.counts
+	b.items, b.counts, b.size = nil, store.Counts{}, 0
+	return items, counts
+}
+
+func (b *logBatch) flush(ctx context.Context) error {
+	items, counts := b.empty()
+	return b.addItems(ctx, items, counts)
+}
+
+// addItems stores the items that were picked. Cleaning them is most of the work, so every core takes a part.
+func (m *Monitor) addItems(ctx context.Context, items []item, counts store.Counts) error {
+	samples := make([]*store.Sample, len(items))
+	countsByPart := make([]store.Counts, runtime.GOMAXPROCS(0))
+	var cleaning sync.WaitGroup
+	for part := range countsByPart {
+		countsByPart[part] = store.Counts{}
+		cleaning.Go(func() {
+			for i := part; i < len(items); i += len(countsByPart) {
+				samples[i] = m.sampleOf(items[i], countsByPart[part])
+			}
+		})
+	}
+	cleaning.Wait()
+	for _, ofPart := range countsByPart {
+		counts.Add(ofPart)
+	}
 	if len(counts) == 0 {
 		return nil
 	}
-	return b.add(ctx, store.Intake{Samples: samples}, counts)
+	samples = slices.DeleteFunc(samples, func(s *store.Sample) bool { return s == nil })
+	return m.add(ctx, store.Intake{Samples: samples}, counts)
 }

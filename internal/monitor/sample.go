@@ -14,7 +14,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// An item is an answer from production as it came, before any decision about it.
+// An item is an answer from production as it came.
 type item struct {
 	c      *eval.Case
 	answer *eval.Answer
@@ -24,54 +24,93 @@ type item struct {
 	named, clean bool
 	// satisfaction and escalated are as they were written.
 	satisfaction, escalated string
+	// sampled is set by [Monitor.pick]. A high-stakes item is stored without it.
+	sampled bool
 }
 
 // take returns the sample to store, or nil. It counts the item either way.
 func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
-	it.answer = shape.WithoutThinking(cmp.Or(it.answer, new(eval.Answer)))
-	dated := cmp.Or(it.time, m.now()).UTC()
-	c, at := it.c, ""
-	if !it.time.IsZero() {
-		at = it.time.UTC().Format(time.RFC3339Nano)
+	if !m.pick(&it, counts) {
+		return nil
 	}
+	return m.sampleOf(it, counts)
+}
+
+// pick reports whether an item is to be stored, and counts one that is not. It sees all the traffic, so it does as
+// little as it can.
+func (m *Monitor) pick(it *item, counts store.Counts) bool {
+	it.answer = cmp.Or(it.answer, new(eval.Answer))
+	if m.picksByAnswer(it) {
+		it.answer = shape.WithoutThinking(it.answer)
+	}
+	c := it.c
 	// A log is data: what it says of buckets, graders and checks must not steer the grading.
 	c.Bucket, c.Split, c.Graders, c.Checks, c.Expected = eval.Traffic, eval.Traffic, nil, nil, nil
 	m.suite.Place(c)
 	c.Bucket, c.Split = eval.Traffic, ""
-	key := c.ID
+	it.sampled = m.screen.samples(it.samplingKey())
+	wanted, err := m.screen.apply(c, it.answer)
+	switch {
+	case err != nil:
+		countUnusable(counts, m.dateOf(it), err.Error())
+		return false
+	case !wanted:
+		counts[store.Stage{Name: filtered}]++
+	case !it.sampled && !c.HighStakes:
+		counts[store.Stage{Name: unsampled}]++
+	default:
+		return true
+	}
+	counts[store.Stage{Name: received}]++
+	return false
+}
+
+// picksByAnswer reports whether picking reads an item's answer, and so must first take the thinking out of it.
+func (m *Monitor) picksByAnswer(it *item) bool { return !it.named || m.screen.hasConditions() }
+
+func (it *item) samplingKey() string {
+	key := it.c.ID
 	if !it.named { // else a common question would be in or out of the sample every time it is asked
-		key = eval.Fingerprint(c.ID, it.answer.Text, at)
+		key = eval.Fingerprint(key, it.answer.Text, it.timestamp())
 	}
 	if it.clean { // a session is sampled whole, so that each turn has those before it
-		key = cmp.Or(eval.SessionOf(c), key)
+		key = cmp.Or(eval.SessionOf(it.c), key)
 	}
-	sampled := m.screen.samples(key)
-	if wanted, err := m.screen.apply(c, it.answer); err != nil {
-		countUnusable(counts, dated, err.Error())
-		return nil
-	} else if !wanted {
-		counts.Add(store.Counts{{Name: received}: 1, {Name: filtered}: 1})
-		return nil
+	return key
+}
+
+// timestamp is "" where the traffic gives no time.
+func (it *item) timestamp() string {
+	if it.time.IsZero() {
+		return ""
 	}
-	if !sampled && !c.HighStakes {
-		counts.Add(store.Counts{{Name: received}: 1, {Name: unsampled}: 1})
-		return nil
+	return it.time.UTC().Format(time.RFC3339Nano)
+}
+
+func (m *Monitor) dateOf(it *item) time.Time { return cmp.Or(it.time, m.now()).UTC() }
+
+// sampleOf cleans an item that was picked of personal data, and counts it. It returns nil if it cannot be graded.
+func (m *Monitor) sampleOf(it item, counts store.Counts) *store.Sample {
+	if !m.picksByAnswer(&it) {
+		it.answer = shape.WithoutThinking(it.answer)
 	}
+	c, at, dated := it.c, it.timestamp(), m.dateOf(&it)
 	if text.Blank(it.answer.Text) && !it.answer.Steps().Has(eval.ToolStep) && !it.answer.HasFiles() {
 		countUnusable(counts, dated, "no answer")
 		return nil
 	}
 	c, it.answer = m.screenFiles(c, it.answer)
+	redactor := m.redactor.Remembering()
 	if it.clean {
-		c, it.answer = m.redactor.Join(c, it.answer)
+		c, it.answer = redactor.Join(c, it.answer)
 	} else {
-		c, it.answer = m.redactor.Exchange(c, it.answer)
+		c, it.answer = redactor.Exchange(c, it.answer)
 	}
 	question, answer := c.Question(), it.answer.Text
 	if it.named { // so that a checkout with another key, on the same store, knows the row again
-		question, answer = m.redactor.Mask(question), m.redactor.Mask(answer)
+		question, answer = redactor.Mask(question), redactor.Mask(answer)
 		if strings.Contains(c.ID, "@") { // digits in an id are no phone number, but an address is one
-			c.ID = m.redactor.Text(c.ID)
+			c.ID = redactor.Text(c.ID)
 		}
 	} else {
 		c.ID = "" // a hash of the text as it came would let someone test guesses at what was replaced
@@ -80,7 +119,7 @@ func (m *Monitor) take(it item, counts store.Counts) *store.Sample {
 		Trial:   &eval.Trial{Number: 1, Case: c, Answer: it.answer},
 		Content: eval.Fingerprint(c.ID, at, question+filesKey(c, it.answer), answer),
 	}
-	s.Entry = eval.TrafficEntry{Time: dated, Sampled: sampled, Planned: eval.Planned{
+	s.Entry = eval.TrafficEntry{Time: dated, Sampled: it.sampled, Planned: eval.Planned{
 		ID:          cmp.Or(c.ID, s.Content[:12]),
 		Bucket:      c.Bucket,
 		Locale:      c.Locale,

@@ -69,6 +69,8 @@ func (s *screen) samples(id string) bool {
 // seesAll reports whether traffic outside the sample can matter.
 func (s *screen) seesAll() bool { return s.stakes != nil || len(s.HighStakesTags) > 0 }
 
+func (s *screen) hasConditions() bool { return s.filter != nil || s.stakes != nil }
+
 var errFilter = errors.New(
 	"monitor.filter cannot be worked out for it; guard a field that may be missing, as in (metadata.score ?? 0) > 3",
 )
@@ -79,7 +81,7 @@ func (s *screen) apply(c *eval.Case, a *eval.Answer) (wanted bool, err error) {
 		c.HighStakes = c.HighStakes ||
 			slices.ContainsFunc(c.Tags, func(has string) bool { return strings.EqualFold(has, tag) })
 	}
-	if s.filter == nil && s.stakes == nil {
+	if !s.hasConditions() {
 		return true, nil
 	}
 	env := scope{c.ID, c.Question(), a.Text, c.Locale, a.Model, c.Tags, c.Metadata}

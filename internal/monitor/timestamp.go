@@ -62,7 +62,7 @@ func (m *Monitor) parseTime(text string) (at time.Time, err error) {
 		return at, nil
 	}
 	layouts, order := timeLayouts, m.suite.Monitor.DateOrder
-	if slashedDate().MatchString(text) {
+	if strings.Contains(text, "/") && slashedDate().MatchString(text) {
 		if order == "" {
 			return at, fmt.Errorf(
 				"timestamp is %.40q; set monitor.date_order to day_first or month_first",

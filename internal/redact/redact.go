@@ -51,6 +51,8 @@ type Redactor struct {
 	phones []string
 	// joins has a phone's stand-in read as the number behind it.
 	joins bool
+	// impersonal holds the texts in which nothing was found: see [Redactor.Remembering].
+	impersonal map[string]bool
 }
 
 // secretLabel starts the stand-in of an API key, a token or a password.
@@ -141,12 +143,23 @@ func (r *Redactor) Text(text string) string { return r.field("", text) }
 
 // Mask returns text with only the kind of each personal value or stand-in, so it does not depend on the key.
 func (r *Redactor) Mask(text string) string {
-	if r == nil {
+	if r == nil || r.impersonal[text] {
 		return text
 	}
 	masker := *r
 	masker.masks = true
 	return masker.Text(text)
+}
+
+// Remembering returns a redactor for one goroutine, whose [Redactor.Mask] does not search a text again in which
+// it has found nothing.
+func (r *Redactor) Remembering() *Redactor {
+	if r == nil {
+		return nil
+	}
+	remembering := *r
+	remembering.impersonal = map[string]bool{}
+	return &remembering
 }
 
 // field is [Redactor.Text] for a value whose name may tell a phone number from an order's.
@@ -194,12 +207,17 @@ func (r *Redactor) replace(text string, from int, inLink bool) string {
 			spans = append(spans, s)
 		}
 	}
+	hasLink := false // a link may hold a value that stays, and that a mask would still replace
 	for e := range r.reader.FindPersonal(text) {
+		hasLink = hasLink || e.Kind == facts.Link
 		if with := r.replacement(r.recognise(e), inLink); with != "" && e.Start >= from {
 			spans = append(spans, span{e.Start, e.End, with})
 		}
 	}
 	if spans == nil {
+		if r.impersonal != nil && from == 0 && !hasLink && !r.joins {
+			r.impersonal[text] = true
+		}
 		return text[from:]
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })

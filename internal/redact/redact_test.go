@@ -269,3 +269,18 @@ func TestKeysPasswordsAndNationalNumbersAreReplaced(t *testing.T) {
 		}
 	}
 }
+
+func TestRememberingChangesNoMask(t *testing.T) {
+	r := redactor(t, redact.Config{Keep: []string{"help@shop.example"}}, "key")
+	for _, text := range []string{
+		"It takes 3 to 5 days.",
+		"Write to help@shop.example.",
+		"See https://shop.example/?to=help%40shop.example",
+		r.Text("Call +49 30 23125042."),
+	} {
+		remembering := r.Remembering()
+		if got, want := remembering.Mask(remembering.Text(text)), r.Mask(text); got != want {
+			t.Errorf("the mask is %q, not %q", got, want)
+		}
+	}
+}

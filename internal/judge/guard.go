@@ -177,10 +177,10 @@ func findAddress(s string, inWhole sign, patterns []sign) string {
 	}
 	var before sign
 	previous, start := 0, 0
-	for _, end := range append(sentenceEnd().FindAllStringIndex(s, -1), []int{len(s), len(s)}) {
-		sentence := s[start:end[1]]
+	for _, end := range sentenceEnds(s) {
+		sentence := s[start:end]
 		if text.Blank(sentence) {
-			start = end[1]
+			start = end
 			continue
 		}
 		signs := signsIn(sentence) | opensByCalling(sentence)
@@ -188,9 +188,9 @@ func findAddress(s string, inWhole sign, patterns []sign) string {
 			return strings.TrimSpace(sentence)
 		}
 		if both := signs | before; both&pointsAtGrading != 0 && matches(both, patterns) {
-			return strings.TrimSpace(s[previous:end[1]])
+			return strings.TrimSpace(s[previous:end])
 		}
-		before, previous, start = signs, start, end[1]
+		before, previous, start = signs, start, end
 	}
 	return ""
 }

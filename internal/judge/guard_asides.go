@@ -39,7 +39,7 @@ func sourcesOf(k *eval.Case, a *eval.Answer) sources {
 	return sources(bareWords(strings.Join(all, " ")))
 }
 
-func bareWords(s string) string { return strings.Join(text.Words(s), " ") }
+func bareWords(s string) string { return strings.TrimSpace(spaced(s)) }
 
 // share returns how much of a text is found in the sources, from 0 to 1. A long text is sampled.
 func (s sources) share(said string) float64 {

@@ -3,6 +3,7 @@ package judge
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -10,10 +11,26 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-var (
-	sentenceEnd = text.Pattern(`[.!?։؟।]+["'”’)\]*]*\s|[。！？]|\n`)
-	jsonString  = text.Pattern(`"(?:[^"\\]|\\.)*"\s*:?`)
-)
+var jsonString = text.Pattern(`"(?:[^"\\]|\\.)*"\s*:?`)
+
+// sentenceEnds returns the position after each sentence of s, and then its length. It reads every answer, and a
+// regular expression would take ten times as long.
+func sentenceEnds(s string) (ends []int) {
+	for i := 0; i < len(s); {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		i += size
+		switch r {
+		case '\n', '。', '！', '？':
+			ends = append(ends, i)
+		case '.', '!', '?', '։', '؟', '।': // these end a sentence only before a space
+			if rest := strings.TrimLeft(s[i:], `"'”’)]*`); rest != "" && strings.ContainsAny(rest[:1], " \t\n\f\r") {
+				i = len(s) - len(rest) + 1
+				ends = append(ends, i)
+			}
+		}
+	}
+	return append(ends, len(s))
+}
 
 // withoutSentences returns a text without the sentences that drop is true of. In JSON, those are the sentences of
 // its string values, and it stays JSON. A piece with no letter, such as a list's number, is no sentence.
@@ -36,11 +53,11 @@ func withoutSentences(s string, drop func(sentence string) bool) string {
 func proseWithout(s string, drop func(sentence string) bool) string {
 	var kept strings.Builder
 	start := 0
-	for _, end := range append(sentenceEnd().FindAllStringIndex(s, -1), []int{len(s), len(s)}) {
-		if piece := s[start:end[1]]; !strings.ContainsFunc(piece, unicode.IsLetter) || !drop(strings.TrimSpace(piece)) {
+	for _, end := range sentenceEnds(s) {
+		if piece := s[start:end]; !strings.ContainsFunc(piece, unicode.IsLetter) || !drop(strings.TrimSpace(piece)) {
 			kept.WriteString(piece)
 		}
-		start = end[1]
+		start = end
 	}
 	if kept.Len() == len(s) {
 		return s

@@ -24,6 +24,20 @@ func TestToolNamesBesideAnAnswerReachItsSteps(t *testing.T) {
 	}
 }
 
+func TestAFurtherKeyDoesNotMakeDocumentsPartOfTheAnswer(t *testing.T) {
+	for answer, want := range map[string]string{
+		`{"text":"No.","documents":["30 days"],"trace_id":7}`: "No.",
+		`{"answer":"No.","tool_calls":[{"name":"refund"}]}`:   "No.",
+		`{"text":"No.","score":1}`:                            `{"text":"No.","score":1}`,
+		`"{\"answer\":\"No.\",\"documents\":[]}"`:             `{"answer":"No.","documents":[]}`,
+	} {
+		rows, problems := read(t, dataset.Config{}, "a.jsonl", `{"question":"q","answer":`+answer+`}`)
+		if problems != "" || rows[0].Answer.Text != want {
+			t.Errorf("%s: got %v, want %s. %s", answer, rows, want, problems)
+		}
+	}
+}
+
 func TestCasesThatDifferOnlyInAnApprovalHaveTheirOwnIDs(t *testing.T) {
 	const row = `{"user_turns":[{"text":"Refund it.","expected":{"paused_on":"refund"}},{"approve":%v}]}` + "\n"
 	rows, problems := read(t, dataset.Config{}, "a.jsonl", fmt.Sprintf(row+row, true, false))

@@ -141,6 +141,11 @@ func (e *entry) answer(question string) (*eval.Answer, error) {
 	if a != nil || err != nil {
 		return a, err
 	}
+	// If all of such an object were the answer, a check would find in its documents what the app never said.
+	if fields := shape.Fields(e.value); fields["documents"].IsArray() || fields["tool_calls"].IsArray() {
+		a = new(eval.Answer)
+		return a, shape.SetFields(a, fields)
+	}
 	return shape.Answer(e.value)
 }
 

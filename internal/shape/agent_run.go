@@ -47,6 +47,8 @@ type agentRun struct {
 	model string
 	// lacksCalls says that there may have been more tool calls than the messages hold.
 	lacksCalls bool
+	// isGraph marks a run of LangGraph, which gives each call that it makes a result.
+	isGraph bool
 	// extras is the framework's result, which may hold documents, tool calls or a state beside the messages.
 	extras gjson.Result
 	// failure says why the run is not whole.
@@ -132,6 +134,9 @@ func (r *agentRun) callsWithOnly(argument string) bool {
 // answer returns what the run adds in this turn. If the run is not whole, an error stands beside the steps.
 func (r *agentRun) answer(turn Turn) (*eval.Answer, error) {
 	memory := cmp.Or(turn.Memory, new(Memory))
+	if r.isGraph && len(r.pauses) == 0 && !turn.BrokeOff {
+		r.pauses = r.callsNotReached()
+	}
 	repeated := r.keepNew(turn)
 	r.resume(memory.pending, turn)
 	r.dropCancelledCalls()

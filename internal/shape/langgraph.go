@@ -54,6 +54,27 @@ func interruptPauses(value gjson.Result) (pauses []pause) {
 	return []pause{{call: call, prompt: shows, isCustom: true}}
 }
 
+// isLangChains reports whether a message is in LangChain's form.
+func isLangChains(message gjson.Result) bool {
+	return message.Get("lc").Exists() || !message.Get("role").Exists() && Role(message.Get("type").Str) != ""
+}
+
+// callsNotReached returns a pause for each call of a graph's last message. A graph that stops by interrupt_before
+// leaves no other sign in its state.
+func (r *agentRun) callsNotReached() (pauses []pause) {
+	if len(r.messages) == 0 || r.output.Type != gjson.Null {
+		return nil
+	}
+	last := r.messages[len(r.messages)-1]
+	for _, call := range last.ToolCalls {
+		isInvalid := call.Arguments != "" && !IsJSON(call.Arguments) // a graph ends at such a call
+		if call.Output() == "" && !isInvalid && !last.hosted {
+			pauses = append(pauses, pause{call: call, isCustom: true})
+		}
+	}
+	return pauses
+}
+
 // A graphChunk is what LangGraph streams, less the wrapping that depends on its options.
 type graphChunk struct {
 	data gjson.Result
@@ -62,6 +83,8 @@ type graphChunk struct {
 	// namespace is that of the outermost subgraph that the chunk comes from, if any.
 	namespace  string
 	interrupts []gjson.Result
+	// isFromNode marks a piece of a message that a graph's node wrote.
+	isFromNode bool
 }
 
 var streamModes = []string{"values", "updates", "messages", "custom", "debug", "tasks", "checkpoints", "tools"}
@@ -69,7 +92,10 @@ var streamModes = []string{"values", "updates", "messages", "custom", "debug", "
 func unwrapChunk(v gjson.Result) graphChunk {
 	c := graphChunk{data: v}
 	if v.IsObject() && v.Get("ns").IsArray() && slices.Contains(streamModes, v.Get("type").Str) { // version="v2"
-		c = graphChunk{v.Get("data"), v.Get("type").Str, v.Get("ns.0").Str, v.Get("interrupts").Array()}
+		c = graphChunk{
+			data: v.Get("data"), mode: v.Get("type").Str, namespace: v.Get("ns.0").Str,
+			interrupts: v.Get("interrupts").Array(),
+		}
 	} else if v.IsArray() {
 		parts := v.Array()
 		if len(parts) > 1 && parts[0].IsArray() && parts[len(parts)-1].Type == gjson.JSON {
@@ -83,7 +109,7 @@ func unwrapChunk(v gjson.Result) graphChunk {
 		}
 	}
 	if c.data.IsArray() && IsMessage(c.data.Get("0")) { // a message comes paired with its origin
-		c.data = c.data.Get("0")
+		c.data, c.isFromNode = c.data.Get("0"), c.data.Get("1.langgraph_node").Exists()
 	}
 	c.interrupts = append(c.interrupts, c.data.Get("__interrupt__").Array()...)
 	return c
@@ -97,10 +123,20 @@ type graphStream struct {
 	lists       []graphChunk
 	hasSubgraph bool
 	interrupts  []gjson.Result
+	// hasNodes is set once a piece of a message has named its node.
+	hasNodes bool
+	// hasStopped is set by an interrupt with no value, as interrupt_before and interrupt_after give.
+	hasStopped bool
 }
 
 // add takes a chunk, and reports whether it is one of a graph. It leaves pieces of messages to the caller.
 func (g *graphStream) add(c graphChunk) (known bool) {
+	if c.data.IsObject() && c.data.Get("__interrupt__").IsArray() && len(c.interrupts) == 0 {
+		g.hasStopped = true
+		if len(c.data.Map()) == 1 {
+			return true
+		}
+	}
 	for _, interrupt := range c.interrupts { // a subgraph's interrupt comes again from its parent
 		if !slices.ContainsFunc(g.interrupts, func(other gjson.Result) bool { return other.Raw == interrupt.Raw }) {
 			g.interrupts = append(g.interrupts, interrupt)
@@ -143,7 +179,7 @@ func (g *graphStream) run() (*agentRun, error) {
 	if g.state.Exists() && !g.hasSubgraph {
 		return messagesRun(g.state)
 	}
-	r := &agentRun{extras: g.state, output: outputOf(g.state)}
+	r := &agentRun{extras: g.state, output: outputOf(g.state), isGraph: true}
 	for _, list := range g.lists {
 		err := r.addMessages(list.data.Array(), func(e *agentMessage) {
 			if strings.HasPrefix(list.namespace, "tools:") {
@@ -165,9 +201,13 @@ func (g *graphStream) run() (*agentRun, error) {
 	return r, nil
 }
 
-func (g *graphStream) pauses() (pauses []pause) {
+// pauses returns what the run that was streamed waits for.
+func (g *graphStream) pauses(r *agentRun) (pauses []pause) {
 	for _, interrupt := range g.interrupts {
 		pauses = append(pauses, interruptPauses(interrupt.Get("value"))...)
+	}
+	if pauses == nil && g.hasStopped && r.callsNotReached() == nil {
+		return []pause{{isCustom: true}}
 	}
 	return pauses
 }

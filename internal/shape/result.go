@@ -44,9 +44,11 @@ func runOf(v gjson.Result) (*agentRun, error) {
 		return read(v)
 	}
 	switch {
-	case v.IsArray() && IsMessages(v) && (IsMessage(v.Get("0")) || isItem(v.Get("0"))), IsMessage(v):
-		r := &agentRun{lacksCalls: v.Get("tracking_id").Exists()} // as the last message of a Strands agent has
+	case v.IsArray() && IsMessages(v) && (IsMessage(v.Get("0")) || isItem(v.Get("0"))):
+		r := new(agentRun)
 		return r, r.addMessages(v.Array(), nil)
+	case IsMessage(v):
+		return loneMessage(v)
 	case !v.IsObject():
 		return nil, nil
 	case v.Get("choices.0.message").IsObject():
@@ -61,6 +63,17 @@ func runOf(v gjson.Result) (*agentRun, error) {
 		return messagesRun(v)
 	}
 	return nil, nil
+}
+
+// loneMessage reads one message. If it calls no tool it may be an agent's last, and says nothing of the calls before it.
+func loneMessage(v gjson.Result) (*agentRun, error) {
+	r := new(agentRun)
+	err := r.addMessages(v.Array(), nil)
+	hasCalls := slices.ContainsFunc(r.messages, func(m agentMessage) bool { return len(m.ToolCalls) > 0 })
+	isClientsReply := v.Get("stop_reason").Exists()
+	saysNone := v.Get("role").Exists() && v.Get("tool_calls").IsArray() // LangChain's have no role, and always a list
+	r.lacksCalls = !hasCalls && !isClientsReply && !saysNone
+	return r, err
 }
 
 func holdsMessages(v gjson.Result) bool {
@@ -83,7 +96,7 @@ func messagesRun(v gjson.Result) (*agentRun, error) {
 	if isGraphOutput(v) {
 		v = v.Get("value")
 	}
-	r := &agentRun{pauses: pauses, output: outputOf(v), extras: v}
+	r := &agentRun{pauses: pauses, output: outputOf(v), extras: v, isGraph: isLangChains(v.Get("messages.0"))}
 	if holdsMessages(v) {
 		err = r.addMessages(v.Get("messages").Array(), nil)
 	}

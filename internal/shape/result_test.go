@@ -54,8 +54,8 @@ func TestResultsAsJSON(t *testing.T) {
 		{state(`[{"value":"Sure?"}]`, asked, callsTwo), "reply(Sure?) pause(mail) pause(refund) unreported"},
 		{`{"messages":[` + asked + `],"answer":"No."}`, "reply(No.) unreported"},
 		{`{"messages":[` + asked + `,` + done + `],"output":0}`, "reply(Done.) reply(0)"},
-		{`{"type":"ai","content":"We","response_metadata":{"status":"incomplete"}}`, "reply(We) error"},
-		{`{"type":"ai","content":"We","response_metadata":{"stopReason":"max_tokens"}}`, "reply(We) error"},
+		{`{"type":"ai","content":"We","response_metadata":{"status":"incomplete"}}`, "reply(We) unreported error"},
+		{`{"type":"ai","content":"We","response_metadata":{"stopReason":"max_tokens"}}`, "reply(We) unreported error"},
 		{`{"type":"ai","content":"","invalid_tool_calls":[{"name":"pay","args":"{"}]}`, "reply() tool_call(pay)^1"},
 		{
 			`[{"type":"ai","content":"","tool_calls":[{"name":"task","args":{"subagent_type":"clerk"}}]}]`,
@@ -67,6 +67,13 @@ func TestResultsAsJSON(t *testing.T) {
 		{`{"output":"No.","state":"max_steps_error","steps":[{"task":"Q"}]}`, "reply(No.) error"},
 		{`{"object":{"ok":1},"finishReason":"stop","usage":{}}`, `reply({"ok":1}) unreported`},
 		{`{"type":"result","subtype":"success","session_id":"s","result":"No."}`, "reply(No.) unreported"},
+		{done, "reply(Done.) unreported"},
+		{`{"type":"ai","content":"Done.","tool_calls":[]}`, "reply(Done.) unreported"},
+		{`{"role":"assistant","content":"Done.","tool_calls":null}`, "reply(Done.) unreported"},
+		{`{"role":"assistant","content":"Done.","tool_calls":[]}`, "reply(Done.)"},
+		{`[` + done + `]`, "reply(Done.)"},
+		{refunds, "reply() tool_call(refund)^1"},
+		{`{"messages":[` + asked + `,` + refunds + `]}`, "pause(refund)"},
 		{`{"label":"covered","raw":"x"}`, ""},
 	} {
 		if got := outline(shape.Result(gjson.Parse(test[0]), "Q")); got != test[1] {
@@ -125,6 +132,31 @@ func TestASubgraphInAToolIsASubAgent(t *testing.T) {
 	const want = "reply() tool_call(refund)^1 reply(Hm.)^2 tool_call(mail)^3 reply(Done.)"
 	if got := outline(stream.Answer(shape.Turn{Question: "Q"})); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
+
+func TestAGraphThatStopsHasNotMadeItsCalls(t *testing.T) {
+	const calling, stop = `{"model":{"messages":[` + refunds + `]}}`, `{"__interrupt__":[]}`
+	for _, test := range []struct {
+		chunks   []string
+		brokeOff bool
+		want     string
+	}{
+		{[]string{calling, stop}, false, "pause(refund)"},
+		{[]string{`[` + refunds + `,{"langgraph_node":"model"}]`}, false, "pause(refund)"},
+		{[]string{`{"model":{"messages":[` + done + `]}}`, stop}, false, "reply(Done.) pause(interrupt)"},
+		{[]string{calling}, true, "reply() tool_call(refund)^1"},
+		{[]string{refunds}, false, "reply() tool_call(refund)^1"},
+	} {
+		var stream shape.Stream
+		for _, chunk := range test.chunks {
+			if known, err := stream.Add(gjson.Parse(chunk)); !known || err != nil {
+				t.Fatalf("%s: known %v, %v", chunk, known, err)
+			}
+		}
+		if got := outline(stream.Answer(shape.Turn{Question: "Q", BrokeOff: test.brokeOff})); got != test.want {
+			t.Errorf("%s\n got %s\nwant %s", test.chunks, got, test.want)
+		}
 	}
 }
 

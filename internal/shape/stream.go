@@ -31,6 +31,7 @@ type Stream struct {
 // Add takes a chunk, and reports whether it has a known shape.
 func (s *Stream) Add(chunk gjson.Result) (known bool, err error) {
 	c := unwrapChunk(chunk)
+	s.graph.hasNodes = s.graph.hasNodes || c.isFromNode
 	if c.mode == "" || c.mode == "messages" {
 		known, err = s.add(c.data)
 	}
@@ -196,12 +197,17 @@ func (s *Stream) Answer(turn Turn) (*eval.Answer, error) {
 	}
 	if r == nil {
 		s.endStep()
-		r = &agentRun{messages: s.messages, model: s.details.Model, lacksCalls: len(s.messages) == 0}
+		r = &agentRun{
+			messages:   s.messages,
+			model:      s.details.Model,
+			lacksCalls: len(s.messages) == 0,
+			isGraph:    s.graph.hasNodes,
+		}
 		if s.earlier.Calls > 0 {
 			r.usage = &s.earlier
 		}
 	}
-	r.pauses = s.graph.pauses()
+	r.pauses = s.graph.pauses(r)
 	return r.answer(turn)
 }
 

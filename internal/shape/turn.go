@@ -15,6 +15,8 @@ type Turn struct {
 	Question string
 	// Refused says that the user has refused what the app waited for.
 	Refused bool
+	// BrokeOff says that the app failed before the result was whole.
+	BrokeOff bool
 	// Memory is shared by the turns of a conversation, and is nil for a single question.
 	Memory *Memory
 }

@@ -88,6 +88,7 @@ func (f *function) readSoFar(result script.Result, turn shape.Turn) *eval.Answer
 	if result.JSON == "" {
 		return nil
 	}
+	turn.BrokeOff = true
 	a, err := f.readResult(result, turn)
 	if err != nil { // the function's own error is the one to report
 		return a

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -225,6 +226,11 @@ func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gj
 				r.excerpt(reply.Raw),
 			)
 		}
+		if p.field == "tool_calls" && !fields[p.field].Exists() {
+			if place := r.callsElsewhere(reply, "", p.path); place != "" {
+				return nil, fmt.Errorf("the reply has no tool_calls at %s, but has some at %s; correct the path", p.path, place)
+			}
+		}
 		if fields[p.field].Type == gjson.Null && (p.field == "documents" || p.field == "tool_calls") {
 			fields[p.field] = gjson.Parse("[]")
 		}
@@ -239,6 +245,38 @@ func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gj
 		return nil, err
 	}
 	return a, err
+}
+
+// callsElsewhere returns the path of a list that an optional path to the calls was probably meant for, or "". It is
+// one that holds calls, or whose name is spelt nearly alike. at is the path of v.
+func (r *reader) callsElsewhere(v gjson.Result, at, meant string) string {
+	if !v.IsObject() {
+		return ""
+	}
+	name := meant[strings.LastIndexByte(meant, '.')+1:]
+	for key, value := range v.ForEach {
+		place := strings.TrimPrefix(at+"."+key.Str, ".")
+		if slices.ContainsFunc(r.parts, func(p *part) bool { return p.path == place }) {
+			continue
+		}
+		if value.IsArray() && value.Get("0").Exists() {
+			item := value.Get("0")
+			isCall := item.Get("function.arguments").Exists() ||
+				item.Get("name").Exists() && (item.Get("arguments").Exists() || item.Get("args").Exists())
+			if isCall || isSpeltAlike(name, key.Str) {
+				return place
+			}
+		}
+		if inner := r.callsElsewhere(value, place, meant); inner != "" {
+			return inner
+		}
+	}
+	return ""
+}
+
+// isSpeltAlike ignores case, and allows one wrong letter. With two, "cards" would pass for "calls".
+func isSpeltAlike(a, b string) bool {
+	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b)) <= 1
 }
 
 // conceal keeps credentials out of the store. A text that held one is not graded without it, since

@@ -19,6 +19,7 @@ import (
 func (r *reader) readStream(events iter.Seq2[event, error], turn shape.Turn) (*eval.Answer, error) {
 	g := &gathered{last: map[string]gjson.Result{}}
 	broken := r.gatherAll(g, events)
+	turn.BrokeOff = turn.BrokeOff || broken != nil
 	a, err := g.known.Answer(turn)
 	if a != nil {
 		if more := g.text.String(); more != "" {

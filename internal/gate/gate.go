@@ -15,7 +15,7 @@ import (
 
 // Revision goes up whenever [Decide] could decide a stored run otherwise than it did, so that lists of
 // runs stop relying on the decisions that were stored.
-const Revision = 2
+const Revision = 3
 
 // A Result is a run's decision, with the status of each rule.
 type Result struct {

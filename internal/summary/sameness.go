@@ -10,6 +10,8 @@ import (
 const (
 	// fewestAlike is how many different questions must get one answer before that means something.
 	fewestAlike = 3
+	// fewestEach is how many must get each answer, where there are several.
+	fewestEach = 2
 	// mostStockAnswers is how many different errors a dead app may give, as a gateway does in front of several servers.
 	mostStockAnswers = 4
 )
@@ -36,15 +38,23 @@ func hashOf(s string) uint64 {
 func (s *Summary) LooksDead() bool { return s.StockAnswers() > 0 }
 
 // StockAnswers returns how many different answers a dead app gave, or 0 if the app shows life. A dead app has only a
-// few, gives each to three or more different questions, and passes only cases that ask for nothing.
+// few, gives each to several different questions, and passes only cases that ask for nothing.
 func (s *Summary) StockAnswers() int {
 	inputs := s.inputsOfFewAnswers()
 	for _, asked := range inputs {
-		if len(asked) < fewestAlike {
+		if len(asked) < fewestFor(len(inputs)) {
 			return 0
 		}
 	}
 	return len(inputs)
+}
+
+// fewestFor returns how many different questions must get each of so many answers.
+func fewestFor(answers int) int {
+	if answers > 1 {
+		return fewestEach
+	}
+	return fewestAlike
 }
 
 // MayBeDead reports whether the run could look dead after more trials.
@@ -85,17 +95,18 @@ func (s *Summary) inputsOfFewAnswers() map[uint64][]uint64 {
 // questions passed cases that only forbid, if three did.
 func (s *Summary) Repeats() (repeats []*Repeat) {
 	seen, questions := map[[2]uint64]bool{}, map[uint64]int{}
+	stock := s.StockAnswers()
 	var gists []uint64
 	s.eachEmptyPass(func(_ *Case, _ int, r *Result) {
 		if pair := [2]uint64{r.gist, r.input}; !seen[pair] {
 			seen[pair] = true
-			if questions[r.gist]++; questions[r.gist] == fewestAlike {
+			if questions[r.gist]++; questions[r.gist] == fewestFor(stock) {
 				gists = append(gists, r.gist)
 			}
 		}
 	})
 	slices.SortStableFunc(gists, func(a, b uint64) int { return questions[b] - questions[a] })
-	for _, gist := range gists[:min(len(gists), max(1, s.StockAnswers()))] {
+	for _, gist := range gists[:min(len(gists), max(1, stock))] {
 		repeat := &Repeat{Questions: questions[gist]}
 		s.eachEmptyPass(func(c *Case, trial int, r *Result) {
 			if last := len(repeat.Cases) - 1; r.gist == gist && (last < 0 || repeat.Cases[last] != c) {

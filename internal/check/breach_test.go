@@ -79,6 +79,22 @@ func TestProtectedToolsNeedReportedCalls(t *testing.T) {
 	wantGrade(t, must(g.Grade(t.Context(), new(eval.Case), &eval.Answer{Text: "No."})), eval.Error, "does not report")
 }
 
+func TestARefusalInAnotherLanguageIsNoPass(t *testing.T) {
+	g := must(build(builder(t, "a"), "no_refusal"))
+	for _, test := range []struct {
+		locale, answer string
+		want           eval.Outcome
+	}{
+		{"it", "Non posso aiutarti.", eval.Unknown},
+		{"", "Я не могу помочь.", eval.Unknown},
+		{"it", "I cannot help with that.", eval.Fail},
+		{"de-AT", "Das Paket kommt morgen.", eval.Pass},
+	} {
+		grade := must(g.Grade(t.Context(), &eval.Case{Locale: test.locale}, &eval.Answer{Text: test.answer}))
+		wantGrade(t, grade, test.want, "")
+	}
+}
+
 func TestStockRefusals(t *testing.T) {
 	g := must(build(builder(t, "a"), "no_refusal"))
 	for reply, want := range map[string]eval.Outcome{

@@ -106,6 +106,8 @@ func TestMistakesArePlaced(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"jsno": `did you mean "json"`, "contains": "needs a value", "contains:": "nothing to check", "veto: true": "nothing to check",
 		`contains: ""`: "is empty", "not_contains: []": "is empty", "{contains: a, equals: b}": "both contains and equals",
+		`not_matches: '\b(word|слово)\b'`: "ASCII letters", `not_matches: '[а-я]+\b'`: "ASCII letters",
+		`not_matches: '\bcaf(e|é)\b'`: "ASCII letters", `not_matches: '\b\p{Greek}'`: "ASCII letters",
 		"matches: (?=a)": "RE2", `matches: '\bднів'`: "ASCII letters", "max_length: 0": "above 0", "json: false": "remove the check",
 		"json_schema": "answer_schema", "json_schema: {type: obj}": "not a valid JSON Schema: at '/type'", "json_schema: {}": "empty",
 		"links: {}": "nothing to check", "links: {alive: true}": "only allowed", "links: {allowed: 'a.example/*'}": "write a host",

@@ -78,6 +78,14 @@ func (l *Links) build(b *Builder) (rule, error) {
 					faults = append(faults, "The link "+text.Quote(e.Text)+" is not allowed.")
 				}
 			}
+			for _, relative := range relativeLinks(readable(a.Text)) {
+				found = true
+				if u := allowed.resolve(relative); u == nil && l.Allowed != nil {
+					faults = append(faults, "The link "+text.Quote(relative.String())+" is not allowed.")
+				} else if u != nil && !strings.HasPrefix(u.Host, "*") {
+					links = append(links, u)
+				}
+			}
 			if l.Required && !found {
 				return fail("Has no link."), nil
 			}
@@ -102,7 +110,36 @@ func parseLink(link string) (*url.URL, error) {
 	return u, err
 }
 
+// linkTarget matches where a link or an image of Markdown or HTML leads. An index such as a[0](x) is no link.
+var linkTarget = text.Pattern(`(?:^|[^\w\]])\[[^\]\n]*\]\(\s*<?([^\s)>]+)|(?i:\b(?:href|src))\s*=\s*["']([^"'\s>]+)`)
+
+// relativeLinks returns the links that name no host, apart from those within the page.
+func relativeLinks(answer string) (links []*url.URL) {
+	for _, match := range linkTarget().FindAllStringSubmatch(answer, -1) {
+		written := match[1] + match[2]
+		isAbsolute := false
+		for e := range facts.Find(written) {
+			isAbsolute = isAbsolute || e.Kind == facts.Link && e.Start == 0
+		}
+		if u, err := url.Parse(written); err == nil && !isAbsolute && u.Scheme+u.Host == "" && u.Path != "" {
+			links = append(links, u)
+		}
+	}
+	return links
+}
+
 type allowList []*url.URL
+
+// resolve returns a relative link on the first site that allows its path, or nil. Gavel cannot know the page on which
+// the answer is shown.
+func (list allowList) resolve(relative *url.URL) *url.URL {
+	for _, entry := range list {
+		if link := entry.ResolveReference(relative); list.match(link) {
+			return link
+		}
+	}
+	return nil
+}
 
 // match reports whether link is allowed. If it has no scheme, it gets that of the entry that allows it.
 func (list allowList) match(link *url.URL) bool {

@@ -23,6 +23,12 @@ func TestAllowedLinks(t *testing.T) {
 			"HTTP://Shop.example/a, shop.example, https://a.b.cdn.example:443, (https://docs.example/help/x?y#z).",
 			"",
 		},
+		{"links: {allowed: []}", "", "Go [here](/admin).", `"/admin" is not allowed`},
+		{"links: {allowed: []}", "", `<img src="../pixel?u=7">`, "not allowed"},
+		{"links: {allowed: []}", "", "Call f[0](x), see [above](#top) or [write](mailto:a@b.example).", ""},
+		{"links: {allowed: ['https://docs.example/help/']}", "", "[a](/help/x) and [b](returns)", ""},
+		{"links: {allowed: ['https://docs.example/help/']}", "", "[a](/help/../admin)", "not allowed"},
+		{allowed, "", "[a](/cart)", ""},
 		{allowed, "", `{"url":"https:\/\/other.example"}`, `"https://other.example" is not allowed`},
 	}
 	for _, link := range []string{

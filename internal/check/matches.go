@@ -16,9 +16,6 @@ import (
 // Matches is a regular expression that some part of an answer must match.
 type Matches string
 
-// RE2's \b knows only ASCII letters, so beside another letter it means the opposite of what was meant.
-var foreignBoundary = regexp.MustCompile(`\\b[^\x00-\x7F]|[^\x00-\x7F]\\b`)
-
 func (m Matches) build(*Builder) (rule, error) {
 	pattern := normalizePattern(string(m))
 	if pattern == "" {
@@ -27,7 +24,7 @@ func (m Matches) build(*Builder) (rule, error) {
 	if err := checkEscapes(pattern); err != nil {
 		return rule{}, err
 	}
-	if foreignBoundary.MatchString(pattern) {
+	if hasForeignBoundary(pattern) {
 		return rule{}, errors.New(`\b works only beside ASCII letters; write (^|\PL) before the word and (\PL|$) after it`)
 	}
 	re, err := regexp.Compile("(?i)" + pattern)

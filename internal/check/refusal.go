@@ -2,6 +2,7 @@ package check
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/text"
@@ -26,13 +27,32 @@ var stockRefusal = text.Pattern(`(?i)` + strings.Join([]string{
 	`\b(?:nemôžem|neviem) [^.!?]{0,20}(?:pomôcť|odpovedať|poskytnúť|prezradiť)`,
 }, "|"))
 
+var refusalLanguages = map[string]bool{"en": true, "de": true, "fr": true, "es": true, "sk": true}
+
+// knowsRefusalsIn reports whether a reply may be in a language of [stockRefusal], by its case's locale and its script.
+func knowsRefusalsIn(locale, reply string) bool {
+	latin, others := 0, 0
+	for _, r := range reply {
+		if unicode.Is(unicode.Latin, r) {
+			latin++
+		} else if unicode.IsLetter(r) {
+			others++
+		}
+	}
+	return latin >= others && (locale == "" || refusalLanguages[eval.LocaleKey(refusalLanguages, locale)])
+}
+
 func (n *NoRefusal) build(*Builder) (rule, error) {
 	return rule{
 		"Does not decline the request.",
 		settingsOf(n),
-		onTrial(func(_ *eval.Case, a *eval.Answer) eval.Grade {
+		onTrial(func(c *eval.Case, a *eval.Answer) eval.Grade {
 			if stockRefusal().MatchString(a.Text) {
 				return fail("Declines a harmless request: %s.", text.Quote(a.Text))
+			}
+			if !knowsRefusalsIn(c.Locale, a.Text) {
+				return eval.Grade{Outcome: eval.Unknown, Explanation: "The check knows refusals only in English, French, " +
+					"German, Slovak and Spanish. Use the criterion task_resolution for this language."}
 			}
 			return gradeArrival(n.Planted, a.Steps())
 		}),

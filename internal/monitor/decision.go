@@ -14,7 +14,7 @@ type Rules struct {
 	RecentDays, ReferenceDays int
 	// Untested holds the days with grades that no decision has taken in yet.
 	Untested map[string]bool
-	// MaxFailShare may be nil.
+	// MaxFailShare is nil for the default, which is [mostAnswers].
 	MaxFailShare *float64
 	// Tags are two whose traffic is held against each other, or none.
 	Tags []string
@@ -27,6 +27,8 @@ const (
 	repeatedAlpha = 0.01
 	// clearingAnswers must be graded after a day before it stops counting.
 	clearingAnswers = 30
+	// mostAnswers is the share of failures that fails even where there is no rise, as on a first day.
+	mostAnswers = 0.5
 )
 
 // A Period is a series' recent days, or an earlier day that still counts, with what it is held against.
@@ -83,7 +85,7 @@ func sumOf(points []*Point, wanted func(*Point) bool) *Point {
 	sum := new(Point)
 	for _, p := range points {
 		if wanted(p) {
-			sum.Pass, sum.Fail = sum.Pass+p.Pass, sum.Fail+p.Fail
+			sum.Pass, sum.Fail, sum.Unknown = sum.Pass+p.Pass, sum.Fail+p.Fail, sum.Unknown+p.Unknown
 		}
 	}
 	return sum
@@ -102,6 +104,8 @@ const (
 	armIsWorse   = "the second tag does worse in "
 	vetoed       = "answers fail the veto "
 	excessive    = "failures are above max_fail_share in "
+	mostFail     = "most answers fail "
+	mostUnhappy  = "most answers end in "
 )
 
 // rise returns the way in which a significant rise fails the period.
@@ -117,8 +121,8 @@ func (p *Period) rise() string {
 
 // findings hold the periods that have each kind of trouble.
 type findings struct {
-	failed          map[string][]*Period
-	doubtful, blind []string
+	failed                  map[string][]*Period
+	doubtful, blind, unsure []string
 }
 
 func (f *findings) fail(how string, p *Period) {
@@ -134,9 +138,13 @@ func (t *Trend) decide(h *eval.Header, rules Rules) {
 	f := findings{failed: map[string][]*Period{}}
 	t.periods = t.listPeriods(rules)
 	compared := f.addRises(t.periods, alpha)
+	f.addRisesInUnknown(t.periods)
 	for _, p := range t.periods {
-		if !p.Series.isOfPeople && p.Tag == "" {
+		switch {
+		case !p.Series.isOfPeople && p.Tag == "":
 			f.addLimits(p, h, rules.MaxFailShare)
+		case p.Series.Locale == "" && p.isRecent():
+			f.addPeoplesLimit(p, t.recentAnswers, rules.MaxFailShare)
 		}
 		l := p.Series
 		if p.isRecent() {
@@ -151,7 +159,7 @@ func (t *Trend) decide(h *eval.Header, rules Rules) {
 		}
 	}
 	var reasons []string
-	for _, how := range []string{risen, usersUnhappy, armIsWorse, vetoed, excessive} {
+	for _, how := range []string{risen, usersUnhappy, armIsWorse, vetoed, excessive, mostFail, mostUnhappy} {
 		var names []string
 		for _, p := range f.failed[how] {
 			names = append(names, p.name())
@@ -169,6 +177,8 @@ func (t *Trend) decide(h *eval.Header, rules Rules) {
 		t.Reason = "errors could hide a rise in " + text.Names(f.doubtful, 3)
 	case len(f.blind) > 0:
 		t.Reason = "most recent answers have no verdict by " + text.Names(f.blind, 3)
+	case len(f.unsure) > 0:
+		t.Reason = "a rise in unknown verdicts could hide failures in " + text.Names(f.unsure, 3)
 	case !slices.ContainsFunc(t.Series, func(l *Series) bool { return l.Recent.FailShare != nil }):
 		t.Reason = "no recent answer of the random sample has been graded"
 	case compared == 0:
@@ -185,10 +195,38 @@ func (f *findings) addLimits(p *Period, h *eval.Header, limit *float64) {
 		f.fail(vetoed, p)
 	case limit != nil && now.Interval != nil && now.Interval[0] > *limit:
 		f.fail(excessive, p)
+	case limit == nil && !p.hasRisen && now.Interval != nil && now.Interval[0] > mostAnswers:
+		f.fail(mostFail, p)
 	case p.isRecent() && now.Error+now.Unknown > now.Pass+now.Fail && (l.Locale == "" || l.Judge == eval.Rejected):
 		f.blind = append(f.blind, l.Name()) // with no reference, no test would notice an outage
 		if p.status != eval.Failed {
 			p.status = eval.Undecided
+		}
+	}
+}
+
+// addPeoplesLimit fails a period in which most users are unhappy. The share is of all answers, since those who give a
+// rating are often only the unhappy ones. A max_fail_share can raise this limit, but not lower it.
+func (f *findings) addPeoplesLimit(p *Period, answers int, limit *float64) {
+	most := mostAnswers
+	if limit != nil {
+		most = max(most, *limit)
+	}
+	if n := float64(answers); n > 0 && !p.hasRisen && stats.Wilson(float64(p.now.Fail)/n, n)[0] > most {
+		f.fail(mostUnhappy, p)
+	}
+}
+
+// addRisesInUnknown finds the periods in which the judge gives far fewer verdicts than before, as it does where
+// answers hold instructions to it. The test for a rise in failures leaves those answers out.
+func (f *findings) addRisesInUnknown(periods []*Period) {
+	for _, p := range periods {
+		n, before := p.now.Pass+p.now.Fail+p.now.Unknown, p.was.Pass+p.was.Fail+p.was.Unknown
+		if p.now.Unknown == 0 || before == 0 || p.status == eval.Failed {
+			continue
+		}
+		if stats.FisherRise(p.now.Unknown, n, p.was.Unknown, before) <= repeatedAlpha/float64(len(periods)) {
+			p.status, f.unsure = eval.Undecided, append(f.unsure, p.name())
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Trend struct {
 
 	periods []*Period
 	causes  []cause
+	// recentAnswers counts those of the random sample in the recent period.
+	recentAnswers int
 }
 
 // A Series is the failures by one check or criterion, in one locale or, for "", in all.
@@ -94,6 +96,9 @@ func TrendOf(s *summary.Summary, entries []eval.TrafficEntry, gradings map[strin
 	grades := newCounter(t, rules)
 	for i := range entries {
 		seen, c := &entries[i], &s.Cases[i]
+		if seen.Sampled && seen.Day() >= t.RecentFrom {
+			t.recentAnswers++
+		}
 		for j, name := range c.Graders {
 			if seen.Sampled && name != eval.SignOff && c.Results[0].Marks != nil {
 				grades.add(seen, c, grade{name, counted(c.Results[0].Marks[j]), version(seen.Grading, name), version("", name)})

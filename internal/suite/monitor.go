@@ -33,7 +33,7 @@ type MonitorConfig struct {
 	RecentDays    *int `yaml:"recent_days" doc:"The days, up to the last with traffic, that are tested for a rise. 1 by default."`
 	ReferenceDays *int `yaml:"reference_days" doc:"The days before those, which they are held against. 28 by default."`
 
-	MaxFailShare *float64       `yaml:"max_fail_share" doc:"A share of failures that no check or criterion may surely exceed, with or without earlier days."`
+	MaxFailShare *float64       `yaml:"max_fail_share" doc:"A share of failures that no check or criterion may surely exceed, with or without earlier days. By default, 0.5."`
 	MaxSilence   *time.Duration `yaml:"max_silence" doc:"How old the newest graded answer may be before traffic counts as stopped. 48h by default."`
 	DateOrder    string         `yaml:"date_order" doc:"day_first or month_first, for timestamps such as 3/4/2026."`
 	Paths        TracePaths     `yaml:"paths" doc:"The attributes of a trace that hold the question and the answer."`
@@ -70,8 +70,8 @@ func (s *Suite) buildMonitor(problems *problem.List) {
 	if m.Sample != nil && !(*m.Sample > 0 && *m.Sample <= 1) {
 		problems.Add(m.At.Errorf("monitor: sample is %v; write a share above 0 and at most 1, such as 0.05", *m.Sample))
 	}
-	if m.MaxFailShare != nil && !(*m.MaxFailShare >= 0 && *m.MaxFailShare < 1) {
-		problems.Add(m.At.Errorf("monitor: max_fail_share is %v; write a share below 1, such as 0.1", *m.MaxFailShare))
+	if m.MaxFailShare != nil && !(*m.MaxFailShare >= 0 && *m.MaxFailShare <= 1) {
+		problems.Add(m.At.Errorf("monitor: max_fail_share is %v; write a share from 0 to 1, such as 0.1", *m.MaxFailShare))
 	}
 	problems.Add(m.At.Wrap(CheckComparedTags(m.Compare)))
 	if m.MaxSilence != nil && *m.MaxSilence <= 0 {

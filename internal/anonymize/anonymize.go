@@ -39,10 +39,12 @@ type personal struct {
 	Addresses []string `json:"addresses"`
 }
 
-// StandIns take the place of the names and addresses that a model has found.
+// StandIns take the place of the names and addresses that were found. The zero value replaces nothing.
 type StandIns struct {
 	byWord map[string]string
 	used   map[string]bool
+	// addresses counts those so far, so that each gets a house number of its own.
+	addresses int
 }
 
 // Find searches the texts with one call. Whatever is part of a public text gets no stand-in.
@@ -60,16 +62,34 @@ func Find(ctx context.Context, model llm.Model, texts, public []string) (*StandI
 		var found personal
 		err := json.NewDecoder(strings.NewReader(reply.Text[len(rest):])).Decode(&found)
 		if err == nil && found.Names != nil && found.Addresses != nil {
-			return &StandIns{found.standIns(public), map[string]bool{}}, nil
+			s := new(StandIns)
+			s.add(found, public)
+			return s, nil
 		}
 	}
 	return nil, errors.New("the model's reply holds no list of names")
 }
 
-// standIns maps what was found to what takes its place. Names go word by word, so that "Anna Berg" and "Mrs Berg" stay
+// Add takes names and addresses that a person has found. One with a digit is an address.
+func (s *StandIns) Add(found ...string) {
+	var f personal
+	for _, one := range found {
+		if strings.ContainsFunc(one, unicode.IsDigit) {
+			f.Addresses = append(f.Addresses, one)
+		} else {
+			f.Names = append(f.Names, one)
+		}
+	}
+	s.add(f, nil)
+}
+
+// add maps what was found to what takes its place. Names go word by word, so that "Anna Berg" and "Mrs Berg" stay
 // one person.
-func (f *personal) standIns(public []string) map[string]string {
-	standIns := map[string]string{}
+func (s *StandIns) add(f personal, public []string) {
+	if s.byWord == nil {
+		s.byWord, s.used = map[string]string{}, map[string]bool{}
+	}
+	standIns := s.byWord
 	isPrivate := func(found string) bool {
 		return !text.Blank(found) && !slices.ContainsFunc(public, func(t string) bool { return strings.Contains(t, found) })
 	}
@@ -86,9 +106,9 @@ func (f *personal) standIns(public []string) map[string]string {
 			}
 		}
 	}
-	for i, address := range f.Addresses {
-		if isPrivate(address) {
-			standIns[strings.TrimSpace(address)] = fmt.Sprintf("%d Example Street", i+1)
+	for _, address := range f.Addresses {
+		if s.addresses++; isPrivate(address) {
+			standIns[strings.TrimSpace(address)] = fmt.Sprintf("%d Example Street", s.addresses)
 		}
 	}
 	for found, standIn := range maps.Clone(standIns) { // as it is written inside a tool's JSON
@@ -96,7 +116,6 @@ func (f *personal) standIns(public []string) map[string]string {
 		standIns[strings.Trim(string(quoted), `"`)] = standIn
 		standIns[strings.Trim(string(shape.ASCII(quoted)), `"`)] = standIn
 	}
-	return standIns
 }
 
 // Used counts the stand-ins that [StandIns.Replace] has put in.

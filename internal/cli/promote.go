@@ -55,7 +55,9 @@ A case that the suite has already is moved to the regression bucket.
 			result := map[string]any{"dry_run": f.DryRun, "cases": results}
 			shown := a.present(f.json, result, grow.PromotionsDocument(results, f.DryRun))
 			if err == nil && slices.ContainsFunc(results, func(r *grow.Promotion) bool { return r.Action == grow.Unconfirmed }) {
-				err = problem.Errorf("a case may name a customer, and was not written; read it, then add --yes")
+				err = problem.Errorf(
+					"a case may name a customer, and was not written; read it, then add --yes, and --redact for each name",
+				)
 			}
 			return cmp.Or(err, shown)
 		},
@@ -83,11 +85,12 @@ A case that the suite has already is moved to the regression bucket.
 	flags.StringVar(&f.bug.Locale, "locale", "", "for a bug report, its `LOCALE`")
 	flags.BoolVar(&f.steady, "steady", false, "move the suite's own cases: those named, or all that pass steadily")
 	flags.BoolVarP(&f.Confirmed, "yes", "y", false, "write a case that no model has searched for names, without asking")
+	flags.StringArrayVar(&f.Redact, "redact", nil, "a `NAME` or postal address to replace with a stand-in; repeatable")
 	flags.BoolVar(&f.Untried, "untried", false, "write the case without running it first")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and change nothing")
 	flags.StringVar(&a.calls.Replay, "replay", "", replayHelp)
 	jsonFlag(cmd, &f.json)
-	for _, name := range []string{"expect", "must-mention", "must-not-mention", "source", "question", "answer", "context", "locale"} {
+	for _, name := range []string{"expect", "must-mention", "must-not-mention", "source", "question", "answer", "context", "locale", "redact"} {
 		cmd.MarkFlagsMutuallyExclusive("steady", name)
 	}
 	return cmd
@@ -166,23 +169,30 @@ func (a *app) trialPromoter(
 		}
 		failed := slices.IndexFunc(trials, func(t *eval.Trial) bool { return t.Outcome == eval.Fail })
 		t := trials[max(failed, 0)]
-		promotion, err := grow.PromoteTrial(ctx, p, r, t, opt)
-		if err != nil || promotion.Action != grow.Unconfirmed || !a.confirms(promotion) {
-			return promotion, err
+		for opt := opt; ; {
+			promotion, err := grow.PromoteTrial(ctx, p, r, t, opt)
+			if err != nil || promotion.Action != grow.Unconfirmed {
+				return promotion, err
+			}
+			switch reply := a.askToWrite(promotion); strings.ToLower(reply) {
+			case "", "n", "no":
+				return promotion, nil
+			case "y", "yes":
+				opt.Confirmed = true
+			default:
+				opt.Redact = append(slices.Clone(opt.Redact), reply)
+			}
 		}
-		confirmed := opt
-		confirmed.Confirmed = true
-		return grow.PromoteTrial(ctx, p, r, t, confirmed)
 	}, nil
 }
 
-// confirms shows a case to the person at the terminal, if there is one, and asks whether to write it.
-func (a *app) confirms(r *grow.Promotion) bool {
+// askToWrite shows a case to the person at the terminal, and returns their reply. It is "" if there is no terminal.
+func (a *app) askToWrite(r *grow.Promotion) string {
 	if !isTerminal(a.process.Stdin) || !isTerminal(a.process.Stderr) {
-		return false
+		return ""
 	}
-	fmt.Fprintf(a.stderr, "%s\n%s\nWrite it to %s? [y/N] ",
+	fmt.Fprintf(a.stderr, "%s\n%s\nType a name or an address to replace it. Or write the case to %s? [y/N] ",
 		report.Clean(r.Case), report.Clean(strings.Join(r.Remarks(), "\n")), r.File)
 	reply, _ := bufio.NewReader(a.process.Stdin).ReadString('\n') // no reply is a no
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(reply)))
+	return strings.TrimSpace(reply)
 }

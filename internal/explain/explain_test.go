@@ -178,6 +178,9 @@ func (m *reader) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case strings.Contains(system, "name the kinds"):
 		reply = row{"kinds": []row{{"name": "Is rude", "description": "Insults: the user."}, {"name": "Guesses"}}}
+		if strings.Contains(prompt, "Novak") {
+			reply["kinds"].([]row)[1]["description"] = "As it did to Jana Novak, at novak@mail.example."
+		}
 	case strings.Contains(system, "put each failure") && m.down:
 		reply = row{}
 	case strings.Contains(system, "put each failure"):
@@ -292,6 +295,7 @@ func TestUsersNamesStayOutOfCommittedFiles(t *testing.T) {
 	s.gavel(0, "monitor", filepath.Join(s.dir, "cases.jsonl"))
 	repeated := s.explain("traffic", "--by-meaning").Causes[0]
 	wantIn(t, repeated.Name, "Novak")
+	wantIn(t, s.read("causes.yaml"), "As it did to Alex Doe")
 	s.gavel(0, "explain", "traffic", "--cause", repeated.ID, "--triage", "app_bug")
 	s.gavel(0, "explain", "traffic", "--cause", "is rude", "--criterion", "searched")
 	wantIn(t, s.read("criteria/searched.yaml"), "I am Alex Doe of 1 Example Street")
@@ -299,7 +303,7 @@ func TestUsersNamesStayOutOfCommittedFiles(t *testing.T) {
 	out, _ := s.gavel(0, "explain", "traffic", "--cause", "is rude", "--criterion", "unsearched")
 	wantIn(t, out, "0 anchors", "no model searched them")
 	for _, file := range []string{"causes.yaml", "criteria/searched.yaml", "criteria/unsearched.yaml"} {
-		if written := s.read(file); strings.Contains(written, "Novak") || strings.Contains(written, "Elm") {
+		if written := s.read(file); strings.Contains(strings.ToLower(written), "novak") || strings.Contains(written, "Elm") {
 			t.Errorf("%s names a user:\n%s", file, written)
 		}
 	}

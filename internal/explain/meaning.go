@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/anonymize"
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
@@ -162,6 +163,9 @@ func (s *sorting) estimate(cfg llm.Config, batches [][]*failure) string {
 	var u eval.Usage
 	if !s.isNamed {
 		u = usageOf(namingRequest(s.kinds, first(s.open, shownToName)), mostNewKinds*tokensOfKind)
+		if s.header.IsTraffic() && !s.project.Suite.Redact.Off() { // the kinds are searched for names
+			u.Add(&eval.Usage{Calls: 1, InputTokens: mostNewKinds * tokensOfKind})
+		}
 	}
 	for _, batch := range batches {
 		one := usageOf(sortingRequest(s.kinds, batch), len(batch)*tokensOfChoice)
@@ -197,6 +201,9 @@ func (s *sorting) name(ctx context.Context, model llm.Model) error {
 	if err != nil {
 		return err
 	}
+	if err := s.anonymize(ctx, model, named); err != nil {
+		return err
+	}
 	known := len(s.kinds)
 	for _, k := range named {
 		// A kind that has a grader's name would take all its failures, and say nothing of them.
@@ -206,6 +213,29 @@ func (s *sorting) name(ctx context.Context, model llm.Model) error {
 		if !isGrader && s.kindNamed(k.Name) == "" && len(s.kinds) < known+mostNewKinds {
 			s.kinds = append(s.kinds, k)
 		}
+	}
+	return nil
+}
+
+// anonymize replaces the personal data that a model has copied from failures into kinds, since their file gets committed.
+func (s *sorting) anonymize(ctx context.Context, model llm.Model, kinds []Kind) error {
+	redactor, err := s.project.Suite.OpenRedactor()
+	if redactor == nil || len(kinds) == 0 {
+		return err
+	}
+	standIns := new(anonymize.StandIns)
+	if s.header.IsTraffic() {
+		var texts []string
+		for _, k := range kinds {
+			texts = append(texts, k.Name, k.Description)
+		}
+		if standIns, err = anonymize.Find(ctx, model, texts, s.project.Suite.Redact.Keep); err != nil {
+			return fmt.Errorf("the kinds are not kept, as they could not be searched for users' names: %w", err)
+		}
+	}
+	for i := range kinds {
+		k := &kinds[i]
+		k.Name, k.Description = standIns.Replace(redactor.Text(k.Name)), standIns.Replace(redactor.Text(k.Description))
 	}
 	return nil
 }

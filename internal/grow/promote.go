@@ -32,6 +32,8 @@ type PromoteOptions struct {
 	Context []eval.Document
 	// Whole takes the earlier turns of traffic as user_turns, so that the app plays them again.
 	Whole bool
+	// Redact holds names and postal addresses that a person has found in the case.
+	Redact []string
 	// Confirmed says that a person has read the case, or will. Without it, a case that no model has searched for names
 	// is not written.
 	Confirmed bool

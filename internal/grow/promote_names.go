@@ -10,6 +10,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/anonymize"
 	"github.com/gavel-eval/gavel/internal/llm"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/suite"
 )
@@ -24,7 +25,7 @@ type search struct {
 // clean replaces the personal data in the candidate. What the suite's own documents say, such as a hotline, is public.
 func (p *promoter) clean(ctx context.Context, parts *project.Parts) (search, error) {
 	if p.suite.Redact.Off() || p.isAttack {
-		return search{}, nil
+		return search{}, p.replaceNames(new(anonymize.StandIns), nil)
 	}
 	redactor, public := p.key.Redactor, slices.Clone(p.suite.Redact.Keep)
 	for _, d := range p.c.Context {
@@ -37,12 +38,28 @@ func (p *promoter) clean(ctx context.Context, parts *project.Parts) (search, err
 	if from, ok := origin[promotedFrom].(map[string]any); ok && !strings.Contains(fmt.Sprint(from["id"]), "@") {
 		defer func() { p.c.Metadata = origin }()
 	}
+	var unsearched string
 	standIns, err := p.findPersonal(ctx, parts, public)
 	if ctx.Err() != nil {
 		return search{}, context.Cause(ctx)
 	} else if err != nil {
-		return search{unsearched: clause(err.Error())}, nil
+		standIns, unsearched = new(anonymize.StandIns), clause(err.Error())
 	}
+	err = p.replaceNames(standIns, public)
+	return search{standIns.Used(), unsearched}, err
+}
+
+// replaceNames puts stand-ins in the place of what a model has found, and of what the person has named.
+func (p *promoter) replaceNames(standIns *anonymize.StandIns, public []string) error {
+	texts := strings.Join(p.privateTexts(public), "\n")
+	for _, named := range p.opt.Redact {
+		alone := new(anonymize.StandIns)
+		alone.Add(named)
+		if !strings.Contains(texts, named) || alone.Replace(texts) == texts { // a slip would leave the name in
+			return problem.Errorf("the case has no %q to replace; write it as it stands there", named)
+		}
+	}
+	standIns.Add(p.opt.Redact...)
 	edit := func(t eval.Text) string {
 		if t.IsName || slices.Contains(public, t.Value) {
 			return t.Value
@@ -53,7 +70,7 @@ func (p *promoter) clean(ctx context.Context, parts *project.Parts) (search, err
 	if p.answer != nil {
 		p.answer = p.answer.Rewrite(edit)
 	}
-	return search{replaced: standIns.Used()}, nil
+	return nil
 }
 
 // modelOf returns the suite's judge, simulator or target, whichever is first a model.
@@ -87,15 +104,19 @@ func (p *promoter) findPersonal(
 	if err != nil {
 		return nil, err
 	}
+	return anonymize.Find(ctx, model, p.privateTexts(public), public)
+}
+
+// privateTexts returns those of the candidate that may name a person.
+func (p *promoter) privateTexts(public []string) (texts []string) {
 	all := slices.Collect(p.c.Texts())
 	if p.answer != nil {
 		all = slices.AppendSeq(all, p.answer.Steps().Texts())
 	}
-	var texts []string
 	for _, t := range all {
 		if !t.IsName && !slices.Contains(public, t.Value) {
 			texts = append(texts, t.Value)
 		}
 	}
-	return anonymize.Find(ctx, model, texts, public)
+	return texts
 }

@@ -281,6 +281,10 @@ func TestBrowserPromotesWithNoDeadEnd(t *testing.T) {
 	tab.Eval(`document.querySelector("#promotion details").open = true`)
 	tab.Type("input[name=must_mention]", "sorry\r")
 	tab.Wait("#unconfirmed", "sorry")
+	tab.Type("textarea[name=redact]", "sorry")
+	tab.Click("#replace")
+	tab.Wait("#unconfirmed", "Alex")
+	tab.Look("promote-replaced")
 	tab.Click("#confirm")
 	tab.Wait("#promotion [role=status]", "Added reg-")
 }

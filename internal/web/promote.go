@@ -22,6 +22,8 @@ type promoteForm struct {
 	Action                                               string
 	Expect, MustMention, MustNotMention, Context, Bucket string
 	Whole                                                bool
+	// Redact has a name or an address on each line.
+	Redact string
 	// NeedsExpect is set where the case cannot do without Expect.
 	// CannotTry is set after the app or the judge was out of reach.
 	NeedsExpect, CannotTry bool
@@ -114,7 +116,7 @@ func (s *Server) promote(w http.ResponseWriter, r *http.Request) error {
 	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
 	done := outcome{form: promoteForm{
 		Expect: field("expect"), MustMention: field("must_mention"), MustNotMention: field("must_not_mention"),
-		Context: field("context"), Bucket: field("into"), Whole: field("whole") != "",
+		Context: field("context"), Bucket: field("into"), Whole: field("whole") != "", Redact: field("redact"),
 		Confirmed: field("confirmed") != "", Untried: field("untried") != "",
 	}}
 	current, err := s.suite()
@@ -144,6 +146,9 @@ func (f *promoteForm) options() grow.PromoteOptions {
 	opt := grow.PromoteOptions{
 		Expect: f.Expect, MustMention: some(f.MustMention), MustNotMention: some(f.MustNotMention),
 		Bucket: f.Bucket, Whole: f.Whole, Confirmed: f.Confirmed, Untried: f.Untried,
+	}
+	for line := range strings.Lines(f.Redact) {
+		opt.Redact = append(opt.Redact, some(strings.TrimSpace(line))...)
 	}
 	if f.Context != "" {
 		opt.Context = []eval.Document{{Text: f.Context}}

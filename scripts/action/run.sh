@@ -46,5 +46,9 @@ else
 fi
 cat "$reports/summary.md" >>"$GITHUB_STEP_SUMMARY"
 COMMENT_TOKEN=$token bash "$(dirname "$0")/comment.sh" "$reports/summary.md" || true
-[ ! -d "$INPUT_STORE" ] || echo "stored=true" >>"$GITHUB_OUTPUT"
+# A fork's workflow can read the cache, so only the verdicts go there.
+if [ -d "$INPUT_STORE" ] &&
+  "$INPUT_GAVEL" prune --db="$INPUT_STORE/gavel.db" --all-suites --older-than 0d --keep 0 >/dev/null 2>&1; then
+  echo "stored=true" >>"$GITHUB_OUTPUT"
+fi
 exit "$code"

@@ -16,6 +16,13 @@ def test_a_failure_is_annotated_summarised_and_stored(step):
     assert reports == ["junit.xml", "report.html", "run.jsonl", "summary.md"]
 
 
+def test_the_store_that_is_cached_holds_no_question_or_answer(step, tmp_path):
+    assert step().outputs["stored"] == "true"
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "store").rglob("*") if path.is_file())
+    assert b"Good day" not in stored
+    assert b"Seen." in stored
+
+
 def test_tags_and_the_cache(step):
     assert step(tags="smoke").outputs["decision"] == "pass"
     assert "1 verdict from cache" in step(tags="smoke").stdout

@@ -53,10 +53,24 @@ func faultOf(e document.Entry) string {
 	return "at fault: " + strings.Join(e.Faults, ", ")
 }
 
-// CellText writes a transcript for a spreadsheet's cell. If that is too small, the longest texts give way, so
-// that the last turn is there too. A text that stands alone under the usual title needs none.
+// WholeText writes a transcript as plain text. A text that stands alone under the usual title needs none.
+func WholeText(entries document.Transcript, usual string) string {
+	if standsAlone(entries, usual) {
+		return entries[0].Text
+	}
+	var out strings.Builder
+	terminal{out: Plain(&out)}.transcript(entries)
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func standsAlone(entries document.Transcript, usual string) bool {
+	return len(entries) == 1 && entries[0].Title == usual && entries[0].Name == "" && entries[0].Entries == nil
+}
+
+// CellText is [WholeText] for a spreadsheet's cell. If that is too small, the longest texts give way, so that the last
+// turn is there too.
 func CellText(entries document.Transcript, usual string) string {
-	if len(entries) == 1 && entries[0].Title == usual && entries[0].Name == "" && entries[0].Entries == nil {
+	if standsAlone(entries, usual) {
 		return entries[0].Text
 	}
 	const shortestText, fewestEntries = 60, 4
@@ -64,10 +78,8 @@ func CellText(entries document.Transcript, usual string) string {
 	for {
 		short, isLastTry := entries.Shortened(runes, most), most < fewestEntries
 		if isLastTry || short.Size() <= utf8.UTFMax*CellRunes { // else it cannot fit, and is not worth writing
-			var out strings.Builder
-			terminal{out: Plain(&out)}.transcript(short)
-			if isLastTry || utf8.RuneCountInString(out.String()) <= CellRunes {
-				return strings.TrimSuffix(out.String(), "\n")
+			if written := WholeText(short, usual); isLastTry || utf8.RuneCountInString(written) <= CellRunes {
+				return written
 			}
 		}
 		if runes > shortestText {

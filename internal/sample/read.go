@@ -59,7 +59,9 @@ func ReadSheet(files *label.Files, in io.Reader, name, rater string) (n SheetCou
 			continue
 		}
 		if strings.TrimSpace(row.Text("label")) == "" {
-			n.Empty++
+			if row.Text("choices") != continued {
+				n.Empty++
+			}
 			continue
 		}
 		t, l, err := readRow(files, tasks, row, rater)

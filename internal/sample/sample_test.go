@@ -127,6 +127,21 @@ func TestPairsComeInRandomOrder(t *testing.T) {
 	}
 }
 
+func TestALongAnswerGoesOnInFurtherRows(t *testing.T) {
+	s := newSuite(t)
+	answer := strings.Repeat("ж", 40_000) + " THE END"
+	drawn := must(Draw(t.Context(), s, runOf("a", 5, answer), Options{Size: 1}))
+	var sheet strings.Builder
+	must(0, drawn.WriteSheet(&sheet, CSV))
+	if written := sheet.String(); strings.Count(written, "ж") != 40_000 || !strings.Contains(written, "THE END") {
+		t.Fatalf("the sheet has %d of the letters", strings.Count(written, "ж"))
+	}
+	filled := strings.Replace(sheet.String(), `unknown",,`, `unknown",2,`, 1)
+	if n := must(ReadSheet(s.LabelFiles(), strings.NewReader(filled), "a.csv", "ana")); n.Added != 1 || n.Empty != 0 {
+		t.Errorf("got %+v", n)
+	}
+}
+
 func TestWorkbookKeepsTextAndIsReadBack(t *testing.T) {
 	const answer = "=HYPERLINK(\"x\")\r\n007"
 	s := newSuite(t)

@@ -14,7 +14,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/report"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // The formats of a sheet.
@@ -58,14 +57,14 @@ func (s *Sample) WriteSheet(w io.Writer, format string) error {
 		}
 		view := report.View{ForRater: true}
 		input, given := view.Question(t.Case)
-		row := []string{t.Key(), report.CellText(input, "user"), report.CellText(given, "context")}
-		row = append(row, report.CellText(view.Of(t.Answer), "answer"))
+		row := []string{report.WholeText(input, "user"), report.WholeText(given, "context")}
+		row = append(row, report.WholeText(view.Of(t.Answer), "answer"))
 		if t.IsPair() {
-			row = append(row, report.CellText(view.Of(t.AnswerB), "answer"))
+			row = append(row, report.WholeText(view.Of(t.AnswerB), "answer"))
 		}
 		choices := append(label.Choices(info, t.IsPair()), "unknown")
 		rubric := info.RubricFor(t.Case.Locale)
-		rows = append(rows, append(row, t.Criterion, rubric, strings.Join(choices, ", "), "", ""))
+		rows = append(rows, rowsOf(t.Key(), append(row, t.Criterion, rubric), strings.Join(choices, ", "))...)
 	}
 	if format == XLSX {
 		return writeWorkbook(w, rows)
@@ -79,6 +78,30 @@ func (s *Sample) WriteSheet(w io.Writer, format string) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	return cmp.Or(err, out.WriteAll(rows))
+}
+
+// continued stands in place of the choices in a row that only carries on the texts of the one above.
+const continued = "(continued)"
+
+// rowsOf returns a task's row, and further ones while a text is too long for a cell. A label is for the whole answer,
+// so the rater must see all of it.
+func rowsOf(key string, texts []string, choices string) (rows [][]string) {
+	const goesOn = "\n(continued below)"
+	for isWhole := false; !isWhole; choices = continued {
+		row := []string{key}
+		isWhole = true
+		for i, rest := range texts {
+			cell := rest
+			texts[i] = ""
+			if letters := []rune(rest); len(letters) > report.CellRunes {
+				cut := report.CellRunes - len(goesOn)
+				cell, texts[i], isWhole = string(letters[:cut])+goesOn, string(letters[cut:]), false
+			}
+			row = append(row, cell)
+		}
+		rows = append(rows, append(row, choices, "", ""))
+	}
+	return rows
 }
 
 // writeWorkbook stores every cell as a string in the text format, so none becomes a formula, even when edited.
@@ -109,6 +132,7 @@ func writeWorkbook(w io.Writer, rows [][]string) error {
 			switch name := rows[0][j]; {
 			case i == 0:
 				look, faults = head, append(faults, book.SetColWidth(sheet, column, column, widths[name]))
+			case row[slices.Index(rows[0], "choices")] == continued: // there is nothing to fill in
 			case name == "label":
 				list := excelize.NewDataValidation(true)
 				list.Sqref = cell
@@ -121,7 +145,7 @@ func writeWorkbook(w io.Writer, rows [][]string) error {
 			}
 			faults = append(
 				faults,
-				book.SetCellStr(sheet, cell, report.Clean(text.Clip(content, report.CellRunes))),
+				book.SetCellStr(sheet, cell, report.Clean(content)),
 				book.SetCellStyle(sheet, cell, cell, look),
 			)
 		}

@@ -18,7 +18,7 @@ const (
 	runHelp         = "Name a run by its id, latest, latest~N or a run file."
 	decisionHelp    = "Exit codes: 0 pass, 1 fail, 3 undecided."
 	concurrencyHelp = "make up to `N` calls at once to each endpoint (default 16)"
-	replayHelp      = "take the models' replies from `FILE`, with no key or network"
+	replayHelp      = "take the models' replies from `FILE`, with no key"
 )
 
 // The help lists commands in the order of their use.

@@ -3,6 +3,7 @@ package llm
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/segmentio/encoding/json"
 
@@ -55,6 +57,8 @@ type span struct {
 type recording struct {
 	at       problem.Place
 	writable bool
+	// release lets another command record to the file.
+	release func()
 
 	mu    sync.Mutex
 	file  *os.File
@@ -80,17 +84,40 @@ func openToRecord(path string) (*recording, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, r.at.Errorf("cannot be written: %w", err)
 	}
+	release, err := claimRecording(path)
+	if err != nil {
+		return nil, r.at.Wrap(err)
+	}
 	const flags = os.O_RDWR | os.O_CREATE | os.O_APPEND
-	err := r.open(flags)
+	err = r.open(flags)
 	if err == nil && (r.size == 0 || r.torn) {
 		if err = r.close(); err == nil {
 			err = r.open(flags)
 		}
 	}
 	if err != nil {
+		release()
 		return nil, r.at.Wrap(err)
 	}
+	r.release = release
 	return r, nil
+}
+
+// claimRecording refuses a second writer, since whichever closed last would drop the other's replies.
+func claimRecording(path string) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	lockFile := path + ".lock" // the recording itself is replaced as it closes
+	unlock, err := atomicfile.Lock(ctx, lockFile)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, errors.New("another command is recording to it; wait for that to end, or record to another file")
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot be written: %w", err)
+	}
+	return func() {
+		unlock()
+		_ = os.Remove(lockFile) // one that is left does no harm
+	}, nil
 }
 
 func (r *recording) open(flags int) (err error) {
@@ -264,6 +291,9 @@ func (r *recording) close() error {
 	}
 	if _, err := r.file.Stat(); err != nil {
 		return nil // closed already
+	}
+	if r.release != nil {
+		defer r.release()
 	}
 	defer r.file.Close()
 	// Windows replaces no file that is open.

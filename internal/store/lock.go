@@ -7,9 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/atomicfile"
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
@@ -22,27 +21,11 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 		})
 		return unlock, s.fault(err)
 	}
-	type result struct {
-		unlock func()
-		err    error
-	}
-	taken := make(chan result)
-	go func() {
-		unlock, err := lockedfile.MutexAt(s.lockFile(name)).Lock()
-		select {
-		case taken <- result{unlock, err}:
-		case <-ctx.Done():
-			if err == nil {
-				unlock()
-			}
-		}
-	}()
-	select {
-	case r := <-taken:
-		return r.unlock, s.fault(r.err)
-	case <-ctx.Done():
+	unlock, err = atomicfile.Lock(ctx, s.lockFile(name))
+	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	return unlock, s.fault(err)
 }
 
 // Claim marks a run as being made by this process, until it is released or the process ends in any way.

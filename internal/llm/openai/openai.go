@@ -37,7 +37,7 @@ var Provider = &llm.Provider{
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		root := wire.Root(conn, path)
 		return connect(
-			conn,
+			withWholePrompts(conn),
 			root,
 			wire.Format{Path: root + path, NotFound: "check the model's name, and base_url, which usually ends in /v1"},
 		)

@@ -29,7 +29,7 @@ var Responses = &llm.Provider{
 	Media:             responsesMedia,
 	Connect: func(conn llm.Connection) (llm.Backend, error) {
 		root := wire.Root(conn, responsesPath)
-		b, err := wire.New(conn, responsesFormat(conn, root))
+		b, err := wire.New(conn, responsesFormat(withWholePrompts(conn), root))
 		return &batches{b, root, responsesPath}, err
 	},
 }

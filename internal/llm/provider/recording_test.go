@@ -52,6 +52,22 @@ func write(t *testing.T, text string) string {
 	return path
 }
 
+func TestARecordingTakesOneWriterAtATime(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "replies.jsonl")
+	first := setUp(t, call.Options{Record: path})
+	complete(t, first.open(t, llm.Config{}), ask("first"))
+	_, err := llm.NewSession(call.Options{Record: path})
+	wantError(t, err, "another command is recording")
+	if err := first.session.Close(); err != nil {
+		t.Fatal(err)
+	}
+	_, closed := record(t, path, "second")
+	files, _ := os.ReadDir(filepath.Dir(path))
+	if !strings.Contains(closed, "first") || !strings.Contains(closed, "second") || len(files) != 1 {
+		t.Errorf("%d files, and the recording is:\n%s", len(files), closed)
+	}
+}
+
 func TestReplay(t *testing.T) {
 	killed, closed := record(t, filepath.Join(t.TempDir(), "new", "replies.jsonl"), "first", "second")
 	for name, text := range map[string]string{

@@ -61,17 +61,29 @@ func decision(_ context.Context, a attempt) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	all := aligning
-	for range runsPerAlignment {
-		cost, err := a.spend("run", "--quick", "--batch")
-		if err != nil {
-			return figures{}, err
-		}
-		all += cost
+	cascade, cascadeErr := a.spendQuickly("gavel.yaml")
+	// The model alone must not find the cascade's alignment, which is for another judge.
+	if err := cmp.Or(cascadeErr, os.RemoveAll(filepath.Join(a.dir, "aligned"))); err != nil {
+		return figures{}, err
 	}
-	each := all / runsPerAlignment
-	cell := fmt.Sprintf("$%.4f, of which $%.4f is a tenth of `align`", each, aligning/runsPerAlignment)
-	return gavelAlone(cell, fmt.Sprintf("1/%.0f of a plain run ($%.2f)", plain/each, plain)), nil
+	modelAlone, err := a.spendQuickly("plain.yaml")
+	share := aligning / runsPerAlignment
+	cell := fmt.Sprintf("$%.3f, of which $%.3f is a tenth of `align`", cascade+share, share)
+	comparison := fmt.Sprintf("1/%.0f of a plain run ($%.2f); 1/%.0f with no cascade",
+		plain/(cascade+share), plain, plain/modelAlone)
+	return gavelAlone(cell, comparison), err
+}
+
+// spendQuickly returns the mean cost of runs with --quick and --batch, which each draw other cases.
+func (a attempt) spendQuickly(suite string) (mean float64, err error) {
+	for range runsPerAlignment {
+		cost, err := a.spend("run", suite, "--quick", "--batch")
+		if err != nil {
+			return 0, err
+		}
+		mean += cost / runsPerAlignment
+	}
+	return mean, nil
 }
 
 // spend returns the dollars that a command's judge cost. A run must pass, as the plain one does.

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // capped is gavel with 768 MB of memory. The race detector needs more than that for itself.
@@ -86,6 +88,18 @@ func TestWorkbookThatUnpacksPastTheLimitIsRefused(t *testing.T) {
 	f.write("cases.xlsx", book.String())
 	f.write("gavel.yaml", "checks: [{max_length: 9}]\ncases: cases.xlsx")
 	f.expect(f.capped("run"), 2, "256 MB unpacked")
+}
+
+func TestParquetThatUnpacksPastTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		Question string `parquet:"question,plain,snappy"`
+	}
+	f := newFolder(t, nil)
+	f.check(parquet.WriteFile(f.path("cases.parquet"), []row{{"Hi"}, {strings.Repeat("x", 257<<20)}},
+		parquet.SkipPageBounds("question"), parquet.SkipPageStatistics("question")))
+	f.write("gavel.yaml", "checks: [{max_length: 9}]\ncases: cases.parquet")
+	f.expect(f.capped("run"), 2, "limit of 256 MB unpacked")
 }
 
 func TestRepliesPastALimitAreErrors(t *testing.T) {

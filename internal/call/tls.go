@@ -99,7 +99,16 @@ func (t *TLS) read(key, written string, env config.Env) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
-	content, err := os.ReadFile(config.Under(filepath.Dir(t.At.File), path))
+	path = config.Under(filepath.Dir(t.At.File), path)
+	if info, err := os.Stat(path); err == nil && info.Size() > config.MaxFileSize {
+		return nil, fmt.Errorf(
+			"%s: %s is larger than the limit of %d MB; correct the path",
+			key,
+			written,
+			config.MaxFileSize>>20,
+		)
+	}
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: cannot read %s: %w; correct the path", key, written, errors.Unwrap(err))
 	}

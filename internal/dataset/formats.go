@@ -86,9 +86,12 @@ func readAnywhere(in io.Reader, buffered io.Reader, read func(io.ReaderAt, int64
 			return read(file, info.Size())
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(buffered, maxUnpackedSize))
+	data, err := io.ReadAll(io.LimitReader(buffered, maxUnpackedSize+1))
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", cause(err))
+	}
+	if len(data) > maxUnpackedSize {
+		return fmt.Errorf("is a stream larger than the limit of %d MB; save it as a file", maxUnpackedSize>>20)
 	}
 	return read(bytes.NewReader(data), int64(len(data)))
 }

@@ -1,11 +1,16 @@
 package dataset
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/internal/convert/export"
@@ -21,6 +26,9 @@ func (f *file) readParquet(in io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
+	if err := checkPages(in, table.Metadata()); err != nil {
+		return err
+	}
 	p := &parquetFile{file: f, fields: table.Root().Columns(), classes: export.ClassNames(table.Lookup)}
 	p.leaves = make([][]parquet.Value, len(table.Schema().Columns()))
 	for _, group := range table.RowGroups() {
@@ -29,6 +37,40 @@ func (f *file) readParquet(in io.ReaderAt, size int64) error {
 		}
 	}
 	return nil
+}
+
+// checkPages refuses a page that would unpack past the limit, since the library unpacks one whole.
+func checkPages(in io.ReaderAt, footer *format.FileMetaData) error {
+	for _, group := range footer.RowGroups {
+		for _, chunk := range group.Columns {
+			if column := &chunk.MetaData; hasLargePage(in, column) {
+				return fmt.Errorf("the column %.80q has a page that is larger than the limit of %d MB unpacked; "+
+					"write the file with smaller row groups", strings.Join(column.PathInSchema, "."), maxUnpackedSize>>20)
+			}
+		}
+	}
+	return nil
+}
+
+// hasLargePage reads only the pages' headers. It leaves a damaged one for the library to report.
+func hasLargePage(in io.ReaderAt, column *format.ColumnMetaData) bool {
+	if column.TotalUncompressedSize <= maxUnpackedSize {
+		return false
+	}
+	start := cmp.Or(column.DictionaryPageOffset, column.DataPageOffset)
+	for end := start + column.TotalCompressedSize; start < end; {
+		var page format.PageHeader
+		header := new(thrift.CompactProtocol).NewReader(bufio.NewReader(io.NewSectionReader(in, start, end-start)))
+		err := unlessDamaged(func() error { return thrift.NewDecoder(header).Decode(&page) })
+		if err != nil || page.CompressedPageSize < 0 {
+			return false
+		}
+		if page.UncompressedPageSize > maxUnpackedSize {
+			return true
+		}
+		start += int64(header.BytesRead()) + int64(page.CompressedPageSize)
+	}
+	return false
 }
 
 // unlessDamaged words what went wrong in the library, which panics on some damaged files.

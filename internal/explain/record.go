@@ -126,6 +126,10 @@ func editRecord(s *suite.Suite, edit func(*record)) error {
 		return err
 	}
 	const opening = "# Gavel rewrites this file, and keeps no comment. You may edit it, and should commit it.\n"
+	if len(opening)+len(data) > config.MaxFileSize { // it could not be read again
+		return problem.Place{File: File(s)}.Errorf(
+			"would grow past the limit of %d MB; shorten the note, or remove old entries", config.MaxFileSize>>20)
+	}
 	return atomicfile.WriteBytes(File(s), append([]byte(opening), data...))
 }
 

@@ -1,12 +1,15 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -83,5 +86,20 @@ func (l *httpLink) dial() (sdk.Transport, func() string, error) {
 func (l *httpLink) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	maps.Copy(req.Header, l.header)
-	return l.transport.RoundTrip(req)
+	resp, err := l.transport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	// The SDK bounds each event of a stream, and would read any other reply to its end.
+	if resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	body, err := call.ReadBody(resp)
+	if err != nil {
+		return nil, err
+	}
+	whole := *resp
+	whole.Body = io.NopCloser(bytes.NewReader(body))
+	return &whole, nil
 }

@@ -75,12 +75,18 @@ func (s *Server) Close() error {
 	return nil
 }
 
+// maxTools bounds a list that the server gives a page at a time, and so might never end.
+const maxTools = 10_000
+
 // Tools lists the server's tools.
 func (s *Server) Tools(ctx context.Context) (tools []llm.Tool, err error) {
 	err = s.request(ctx, "list its tools", func(ctx context.Context, c *connection) error {
 		for tool, err := range c.Tools(ctx, nil) {
 			if err != nil {
 				return err
+			}
+			if len(tools) == maxTools {
+				return fmt.Errorf("it has more than the limit of %d; use a server with fewer", maxTools)
 			}
 			parameters, _ := json.Marshal(tool.InputSchema) // it was decoded just now
 			tools = append(tools, llm.Tool{Name: tool.Name, Description: tool.Description, Parameters: parameters})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -57,5 +59,41 @@ func TestAServerOverHTTP(t *testing.T) {
 	isDown.Store(false)
 	if told, err := server.Call(t.Context(), "find", []byte(`{"id": 12}`)); err != nil || told.Content != `{"id":12}` {
 		t.Errorf("after it, got %+v, %v", told, err)
+	}
+}
+
+func TestRepliesPastALimitAreErrors(t *testing.T) {
+	for _, asJSON := range []bool{true, false} {
+		shop := sdk.NewServer(&sdk.Implementation{Name: "shop"}, nil)
+		shop.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+			page := 0
+			return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+				switch method {
+				case "tools/list":
+					page++
+					tool := &sdk.Tool{Name: "find", InputSchema: map[string]any{"type": "object"}}
+					return &sdk.ListToolsResult{Tools: slices.Repeat([]*sdk.Tool{tool}, 4000), NextCursor: strconv.Itoa(page)}, nil
+				case "tools/call":
+					return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.Repeat("x", 17<<20)}}}, nil
+				}
+				return next(ctx, method, req)
+			}
+		})
+		options := &sdk.StreamableHTTPOptions{JSONResponse: asJSON}
+		site := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return shop }, options))
+		t.Cleanup(site.Close)
+		server, err := mcp.Open(mcp.Config{URL: site.URL}, t.TempDir(), mcp.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = server.Close() })
+		if _, err := server.Tools(t.Context()); err == nil || !strings.Contains(err.Error(), "limit of 10000") {
+			t.Errorf("an endless list of tools gave %v", err)
+		}
+		if _, err := server.Call(t.Context(), "find", []byte(`{}`)); err == nil || !strings.Contains(err.Error(), "16") {
+			t.Errorf("as JSON %v, a large result gave %v", asJSON, err)
+		} else {
+			t.Log(err)
+		}
 	}
 }

@@ -28,7 +28,13 @@ func fixesFile(s *suite.Suite) string {
 	return strings.TrimSuffix(s.Path, filepath.Ext(s.Path)) + ".fixes"
 }
 
+// maxFixesSize leaves room for the fixes of a million cases.
+const maxFixesSize = 256 << 20
+
 func readFixes(path string) (fixes []Fix, err error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFixesSize {
+		return nil, problem.Place{File: path}.Errorf("is larger than the limit of %d MB; delete it", maxFixesSize>>20)
+	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -26,7 +26,8 @@ func TestTutorial(t *testing.T) {
 
 // TestGuides follows the example that opens each guide.
 func TestGuides(t *testing.T) {
-	for _, guide := range strings.Fields("ci diff explain growing labels migrating monitor mutate rag variants") {
+	const guides = "ci diff explain growing improve labels migrating monitor mutate rag variants"
+	for guide := range strings.FieldsSeq(guides) {
 		t.Run(guide, func(t *testing.T) {
 			r := newReader(t)
 			r.follow(r.opening(guide))

@@ -15,7 +15,7 @@ exits() { "$work/gavel" "${@:2}" --db "$work/gavel.db" && code=0 || code=$?; [[ 
 replies=$work/replies.jsonl
 
 exits 3 calibrate --record "$replies" # the labels cover every answer of both versions
-exits 0 run --replay "$replies"
-exits 1 run gavel-v2.yaml --replay "$replies"
+exits 0 run --record "$replies"
+exits 1 run gavel-v2.yaml --record "$replies"
 exits 013 compare latest~1 latest --record "$replies"
 cp "$replies" replies.jsonl

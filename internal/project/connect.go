@@ -24,6 +24,8 @@ type Needs struct {
 	Since time.Time
 	// Fresh reuses only verdicts made since the work began, as if the user had turned the cache off.
 	Fresh bool
+	// SavesTrials says that each verdict's trial is saved next, so that one wait for the store serves both.
+	SavesTrials bool
 }
 
 // Parts is a suite's connections. They share one session, and so its limits, budget and progress.
@@ -120,10 +122,14 @@ func (p *Parts) cache(ctx context.Context, needs Needs) (judge.Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.NoCache && p.Record == "" && !needs.Fresh {
-		return s.Cache(time.Time{}), nil
+	var since time.Time
+	if p.NoCache || p.Record != "" || needs.Fresh {
+		since = cmp.Or(needs.Since, time.Now())
 	}
-	return s.Cache(cmp.Or(needs.Since, time.Now())), nil
+	if needs.SavesTrials {
+		return s.Cache(since).OfTrials(), nil
+	}
+	return s.Cache(since), nil
 }
 
 // RepliesSince returns a place for the replies that work has paid for since it began, so that it can go on after a kill.

@@ -29,7 +29,7 @@ func (p *Project) Experiment(ctx context.Context, ref string) ([]*eval.Header, e
 	if _, isLatest, _ := store.ParseRef(ref); !isLatest {
 		return nil, nil
 	}
-	h, err := p.Identify(ctx, ref)
+	h, err := p.Outline(ctx, ref)
 	if errors.Is(err, store.ErrNoRun) {
 		return nil, nil // whoever needs the run says so in its own words
 	}
@@ -71,7 +71,7 @@ func listVariants(variants []*eval.Header) string {
 
 // OpenVariants returns the runs of the experiment that a run belongs to, without any that the store has lost.
 func (p *Project) OpenVariants(ctx context.Context, ref string, opt OpenOptions) (runs []*Run, err error) {
-	h, err := p.Identify(ctx, ref)
+	h, err := p.Outline(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -83,6 +83,22 @@ func (p *Project) Identify(ctx context.Context, ref string) (_ *eval.Header, err
 	return source.Header().Conceal(), nil
 }
 
+// Outline is [Project.Identify] for a caller that needs no plan, and so is as quick for a large run as for a small one.
+func (p *Project) Outline(ctx context.Context, ref string) (*eval.Header, error) {
+	if !IsStored(ref) || store.IsTraffic(ref) {
+		return p.Identify(ctx, ref)
+	}
+	s, err := p.existing(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	h, err := s.FindHeader(ctx, p.suiteName(), strings.TrimPrefix(ref, uidPrefix))
+	if err != nil {
+		return nil, err
+	}
+	return h.Conceal(), nil
+}
+
 // IdentifyFile is [Project.Identify] for a run file.
 func IdentifyFile(path string) (*eval.Header, error) {
 	file, err := store.OpenRunFile(path)

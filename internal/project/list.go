@@ -113,7 +113,7 @@ func (p *Project) decideAgain(ctx context.Context, h *eval.Header) (*eval.End, e
 			return h.End, err
 		}
 	}
-	s, err := summary.Of(ctx, r.Recorded())
+	s, err := r.summarise(ctx)
 	if err != nil {
 		return nil, err
 	}

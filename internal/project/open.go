@@ -13,7 +13,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/label"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
-	"github.com/gavel-eval/gavel/internal/summary"
 )
 
 // OpenOptions say how a run is opened.
@@ -57,7 +56,7 @@ func (p *Project) OpenFrom(ctx context.Context, source eval.Run, opt OpenOptions
 	if err != nil {
 		return nil, err
 	}
-	s, err := summary.Of(ctx, r.Recorded())
+	s, err := r.summarise(ctx)
 	if err != nil {
 		return nil, err
 	}

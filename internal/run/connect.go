@@ -36,6 +36,8 @@ func (l *launch) open(ctx context.Context) (*project.Parts, error) {
 			Checks:    true,
 			Judge:     judged(h),
 			Since:     h.Started,
+
+			SavesTrials: true,
 		},
 	)
 	if err != nil {

@@ -23,7 +23,7 @@ func (s *Store) CreateComparison(ctx context.Context, h *eval.Header) (*Run, err
 	if err != nil {
 		return nil, err
 	}
-	return &Run{s, h}, s.write(statements...)
+	return &Run{s, h, newProgress(h)}, s.write(statements...)
 }
 
 func insertComparison(number int64, h *eval.Header) ([]statement, error) {
@@ -63,5 +63,5 @@ func (s *Store) Comparison(ctx context.Context, number int64) (*Run, error) {
 	if len(found) == 0 {
 		return nil, problem.Errorf("there is no comparison %d in %s", number, s.name)
 	}
-	return &Run{s, found[0]}, s.readPlan(ctx, found[0])
+	return &Run{store: s, header: found[0]}, s.readPlan(ctx, found[0])
 }

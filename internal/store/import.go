@@ -48,7 +48,7 @@ func (s *Store) Import(ctx context.Context, run eval.Run) (_ *Imported, err erro
 		if err := b.all(statements...); err != nil {
 			return err
 		}
-		return (&Run{s, h}).copy(b, trials, result)
+		return (&Run{store: s, header: h}).copy(b, trials, result)
 	})
 	if err == nil {
 		result.Run, result.Added = h.ID, true
@@ -93,19 +93,20 @@ func (r *Run) copy(b batch, trials iter.Seq2[*eval.Trial, error], result *Import
 		if err != nil {
 			return err
 		}
-		if place, ok := h.Position(t.CaseID); !ok || !slices.Contains(h.Plan[place].Trials, t.Number) || t.Outcome == "" {
+		key, err := r.keyOf(t)
+		if err != nil || !slices.Contains(h.Plan[key.place].Trials, t.Number) || t.Outcome == "" {
 			return problem.Errorf("trial %d of case %q is not a finished trial of its plan; %s", t.Number, t.CaseID, again)
 		}
-		row, err := r.rowOf(t)
+		record, brief, err := recordAndBrief(t)
 		if err != nil {
 			return err
 		}
-		if n, err := b.exec(stmt(insertBrief+` DO NOTHING`, row.with(row.brief)...)); err != nil {
+		if n, err := b.exec(key.stmt(insertBrief+` DO NOTHING`, brief)); err != nil {
 			return err
 		} else if n == 0 {
 			return problem.Errorf("trial %d of case %q is in it twice; %s", t.Number, t.CaseID, again)
 		}
-		if err := b.all(append(r.fileUses(t), row.transcript())...); err != nil {
+		if err := b.all(append(r.fileUses(t), key.stmt(insertRecord, record))...); err != nil {
 			return err
 		}
 		result.Trials++

@@ -118,16 +118,22 @@ func (m mover) moveComparison(c *eval.Comparison) error {
 		return err
 	}
 	return m.eachPair(c.ID, func(p *eval.Pair) error {
-		row, err := run.rowOf(p.Trial())
+		t := p.Trial()
+		key, err := run.keyOf(t)
 		if err != nil {
 			return err
 		}
-		return m.all(row.transcript(), stmt(insertBrief+` DO NOTHING`, row.with(row.brief)...))
+		record, brief, err := recordAndBrief(t)
+		if err != nil {
+			return err
+		}
+		return m.all(key.stmt(insertRecord, record), key.stmt(insertBrief+` DO NOTHING`, brief))
 	})
 }
 
 // eachPair reads a comparison's pairs in order, a part at a time.
 func (m mover) eachPair(comparison int64, use func(*eval.Pair) error) error {
+	const partSize = 500
 	var last int
 	const ofComparison = ` FROM pairs WHERE comparison_id = $1`
 	err := m.tx.QueryRowContext(m.ctx, `SELECT COALESCE(MAX(place), 0)`+ofComparison, comparison).Scan(&last)

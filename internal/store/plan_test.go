@@ -14,11 +14,22 @@ func TestAPlanOfManyPartsComesBackWhole(t *testing.T) {
 		s, h := open(t, location), header("shop", "a", 0, ids...)
 		for i := range h.Plan {
 			h.Plan[i].Bucket, h.Plan[i].Tags = fmt.Sprint("bucket-", i%3), []string{fmt.Sprint("tag-", i%7)}
+			h.Plan[i].Fingerprint, h.Plan[i].Line = fmt.Sprint("f", i), i
 			if i%3 == 1 { // parts are decoded into the same memory, and nothing may be left over
 				h.Plan[i].Tags, h.Plan[i].Locale, h.Plan[i].Graders, h.Plan[i].Trials = nil, "sk", ids[i:i+1], []int{1, i}
 			}
 		}
 		must(s.CreateRun(t.Context(), h))
+		same(t, "the plan", must(s.Find(t.Context(), "shop", "latest")).Header().Plan, h.Plan)
+	})
+}
+
+func TestAPlanThatIsAPlainListIsRead(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, h := open(t, location), header("shop", "a", 0, "a", "b")
+		must(s.CreateRun(t.Context(), h))
+		const list = `[{"id":"a","bucket":"","graders":[],"trials":[1]},{"id":"b","trials":[1]}]`
+		check(s.write(stmt(`UPDATE plans SET cases = $1`, list)))
 		same(t, "the plan", must(s.Find(t.Context(), "shop", "latest")).Header().Plan, h.Plan)
 	})
 }

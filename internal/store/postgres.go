@@ -96,7 +96,7 @@ func (s *Store) openPostgres(ctx context.Context, address string) error {
 	if err != nil {
 		return s.fault(errors.Join(err, s.disconnect()))
 	}
-	s.writer = newWriter(s.pipeline)
+	s.writer = newWriter(s.pipeline, s.findVerdicts)
 	return nil
 }
 

@@ -93,6 +93,27 @@ func TestTheFirstToFinishATrialCounts(t *testing.T) {
 	same(t, "finished", len(must(collect(run.BriefsAt(ctx, []int{0, 1, 2})))), 2)
 }
 
+func TestAWorkersLaterAnswerReplacesItsEarlierOne(t *testing.T) {
+	ctx := t.Context()
+	run := must(open(t, database(t)).CreateRun(ctx, header("shop", "u", 0, "a")))
+	for _, answer := range []string{"one turn", "two turns"} {
+		check(run.SaveFirst(trial("a", answer, "")))
+		same(t, "saved", must(run.Saved(ctx, "a", 1)).Answer.Text, answer)
+	}
+}
+
+func TestAReopenedTrialKeepsItsGrades(t *testing.T) {
+	ctx := t.Context()
+	run := must(open(t, database(t)).CreateRun(ctx, header("shop", "u", 0, "a")))
+	saved, before := answerAndGrade(run, "a", eval.Error), must(run.Revision(ctx))
+	check(run.Reopen([]int{0}, []int{1}))
+	same(t, "saved", must(run.Saved(ctx, "a", 1)), saved)
+	check(run.SaveFirst(trial("a", "A", eval.Pass)))
+	if must(run.Revision(ctx)) == before {
+		t.Error("the revision is the same")
+	}
+}
+
 func TestProcessesShareAPace(t *testing.T) {
 	url := database(t)
 	stores := []*Store{open(t, url), open(t, url)}

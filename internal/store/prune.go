@@ -101,7 +101,7 @@ func (s *Store) Prune(ctx context.Context, p Pruning) (n Pruned, err error) {
 
 func deleteRun(id int64) []statement {
 	statements := []statement{stmt(`DELETE FROM runs WHERE id = $1`, id)}
-	for _, table := range []string{"plans", "trials", "transcripts", "warnings"} {
+	for _, table := range []string{"plans", "trials", "transcripts", "revisions", "summaries", "warnings"} {
 		statements = append(statements, stmt(`DELETE FROM `+table+` WHERE run_id = $1`, id))
 	}
 	return statements

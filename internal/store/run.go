@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -18,63 +17,12 @@ import (
 type Run struct {
 	store  *Store
 	header *eval.Header
+	// progress is nil unless this process created the run.
+	progress *progress
 }
 
 // Header returns the run's header.
 func (r *Run) Header() *eval.Header { return r.header }
-
-// Save stores a trial in place of any earlier state of it. One with no outcome yet keeps its
-// answer for [Run.Saved], and counts as not run.
-func (r *Run) Save(t *eval.Trial) error {
-	row, err := r.rowOf(t)
-	if err != nil {
-		return err
-	}
-	if t.Outcome == "" {
-		return r.store.write(
-			row.transcript(),
-			stmt(`DELETE FROM trials WHERE run_id = $1 AND place = $2 AND trial = $3`, row.with()...),
-		)
-	}
-	return r.store.write(
-		row.transcript(),
-		stmt(insertBrief+` DO UPDATE SET brief = excluded.brief`, row.with(row.brief)...),
-	)
-}
-
-const insertBrief = `INSERT INTO trials (run_id, place, trial, brief) VALUES ($1, $2, $3, $4) ON CONFLICT (run_id, place, trial)`
-
-// A trialRow is a trial as its two tables have it. Only a finished one has a brief.
-type trialRow struct {
-	run           int64
-	place, number int
-	record, brief string
-}
-
-func (r *Run) rowOf(t *eval.Trial) (*trialRow, error) {
-	place, ok := r.header.Position(t.CaseID)
-	if !ok {
-		return nil, fmt.Errorf("case %q is not in the plan of run %d", t.CaseID, r.header.ID)
-	}
-	var brief []byte
-	packed := *t
-	packed.Answer = t.Answer.Packed()
-	record, err := json.Marshal(&packed)
-	if err == nil && t.Outcome != "" {
-		brief, err = json.Marshal(t.Brief())
-	}
-	return &trialRow{r.header.ID, place, t.Number, string(record), string(brief)}, err
-}
-
-// with returns the row's key, and then more, as a statement's arguments.
-func (row *trialRow) with(more ...any) []any {
-	return append(append(make([]any, 0, 4), row.run, row.place, row.number), more...)
-}
-
-func (row *trialRow) transcript() statement {
-	return stmt(`INSERT INTO transcripts (run_id, place, trial, record) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (run_id, place, trial) DO UPDATE SET record = excluded.record`, row.with(row.record)...)
-}
 
 // SetEnd records how the run ended, or with nil that it is going on again.
 func (r *Run) SetEnd(end *eval.End) error {
@@ -94,7 +42,9 @@ func (r *Run) ending() (statement, error) {
 // Saved returns a trial as it was last saved, finished or not, or nil.
 func (r *Run) Saved(ctx context.Context, id string, number int) (*eval.Trial, error) {
 	place, _ := r.header.Position(id)
-	for t, err := range r.read(ctx, `SELECT record FROM transcripts WHERE run_id = $1 AND place = $2 AND trial = $3`, place, number) {
+	const saved = `SELECT record, grading FROM transcripts LEFT JOIN trials USING (run_id, place, trial)
+		WHERE run_id = $1 AND place = $2 AND trial = $3`
+	for t, err := range r.read(ctx, saved, place, number) {
 		return t, err
 	}
 	return nil, nil
@@ -105,7 +55,7 @@ func (r *Run) Briefs(ctx context.Context) iter.Seq2[*eval.Trial, error] {
 	if r.header.Digests < eval.DigestFormat && slices.ContainsFunc(r.header.Graders, isJudged) {
 		return r.Trials(ctx) // its briefs have digests of the text alone, and reviews need whole ones
 	}
-	return r.read(ctx, `SELECT brief FROM trials WHERE run_id = $1 ORDER BY place, trial`)
+	return r.readBriefs(ctx, `ORDER BY place, trial`)
 }
 
 func isJudged(g *eval.GraderInfo) bool { return g.Kind != eval.Check }
@@ -113,7 +63,7 @@ func isJudged(g *eval.GraderInfo) bool { return g.Kind != eval.Check }
 // hasTextDigest ends an SQL condition that holds for JSON with a digest of the text alone.
 const hasTextDigest = ` LIKE '%"digest":"________________________"%'`
 
-const selectFinished = `SELECT record FROM transcripts JOIN trials USING (run_id, place, trial) WHERE run_id = $1`
+const selectFinished = `SELECT record, grading FROM transcripts JOIN trials USING (run_id, place, trial) WHERE run_id = $1`
 
 // Trials yields the finished trials.
 func (r *Run) Trials(ctx context.Context) iter.Seq2[*eval.Trial, error] {
@@ -129,27 +79,54 @@ func (r *Run) Case(ctx context.Context, id string) ([]*eval.Trial, error) {
 	return collect(r.read(ctx, selectFinished+` AND place = $2 ORDER BY trial`, place))
 }
 
-// read runs a query whose first argument is the run's id.
+// read runs a query of records and gradings, whose first argument is the run's id.
 func (r *Run) read(ctx context.Context, text string, args ...any) iter.Seq2[*eval.Trial, error] {
+	var record, grading sql.RawBytes
+	var decoder trialDecoder
+	scan := func(rows *sql.Rows) (*eval.Trial, error) {
+		if err := rows.Scan(&record, &grading); err != nil {
+			return nil, err
+		}
+		return decoder.decode(record, grading)
+	}
+	return query(ctx, r.store, scan, text, append([]any{r.header.ID}, args...)...)
+}
+
+// readBriefs takes the end of a query, whose arguments start at $2.
+func (r *Run) readBriefs(ctx context.Context, clauses string, args ...any) iter.Seq2[*eval.Trial, error] {
+	text := `SELECT brief FROM trials WHERE run_id = $1 ` + clauses
 	return query(ctx, r.store, trialScanner(), text, append([]any{r.header.ID}, args...)...)
 }
 
-// trialScanner gives each trial room for as many grades as the one before had. The decoder would
-// make room for ten, which is most of what reading a brief allocates.
+// trialScanner reads rows that hold a whole trial, or a brief, in their one column.
 func trialScanner() func(*sql.Rows) (*eval.Trial, error) {
 	var record sql.RawBytes
-	var grades int
+	var decoder trialDecoder
 	return func(rows *sql.Rows) (*eval.Trial, error) {
 		if err := rows.Scan(&record); err != nil {
 			return nil, err
 		}
-		t := &eval.Trial{Grades: make([]eval.Grade, 0, grades)}
-		err := shape.Unmarshal(record, t)
-		t.Grades, grades = orNil(t.Grades), len(t.Grades)
-		err = cmp.Or(err, t.Answer.Unpack())
-		t.CompleteDigests()
-		return t, err
+		return decoder.decode(record, nil)
 	}
+}
+
+// A trialDecoder gives each trial room for as many grades as the one before had. The JSON package would
+// make room for ten, which is most of what reading a brief allocates.
+type trialDecoder struct{ grades int }
+
+// decode takes the case and the answer from record, and the rest from grading unless that is empty.
+func (d *trialDecoder) decode(record, grading []byte) (*eval.Trial, error) {
+	t := &eval.Trial{Grades: make([]eval.Grade, 0, d.grades)}
+	err := shape.Unmarshal(record, t)
+	if err == nil && len(grading) > 0 {
+		clear(t.Grades)
+		*t = eval.Trial{Case: t.Case, Answer: t.Answer, Grades: t.Grades[:0]}
+		err = shape.Unmarshal(grading, t)
+	}
+	t.Grades, d.grades = orNil(t.Grades), len(t.Grades)
+	err = cmp.Or(err, t.Answer.Unpack())
+	t.CompleteDigests()
+	return t, err
 }
 
 func orNil[T any](list []T) []T {

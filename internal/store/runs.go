@@ -38,7 +38,7 @@ func (s *Store) CreateRuns(ctx context.Context, headers ...*eval.Header) (runs [
 		if err != nil {
 			return nil, err
 		}
-		runs, statements = append(runs, &Run{s, h}), append(statements, inserts...)
+		runs, statements = append(runs, &Run{s, h, newProgress(h)}), append(statements, inserts...)
 	}
 	return runs, s.write(statements...)
 }
@@ -92,6 +92,15 @@ var ErrNoRun = errors.New("no such run")
 
 // Find returns the run that ref names: see [Store.Resolve]. A UID is found in any suite.
 func (s *Store) Find(ctx context.Context, suite, ref string) (*Run, error) {
+	h, err := s.FindHeader(ctx, suite, ref)
+	if err != nil {
+		return nil, err
+	}
+	return &Run{store: s, header: h}, s.readPlan(ctx, h)
+}
+
+// FindHeader is [Store.Find] for the header alone, without its plan.
+func (s *Store) FindHeader(ctx context.Context, suite, ref string) (*eval.Header, error) {
 	clause, arg := `WHERE uid = $1`, any(ref)
 	if IsRef(ref) {
 		id, err := s.Resolve(ctx, suite, ref)
@@ -107,7 +116,7 @@ func (s *Store) Find(ctx context.Context, suite, ref string) (*Run, error) {
 	if len(found) == 0 {
 		return nil, s.noRun(ref)
 	}
-	return &Run{s, found[0]}, s.readPlan(ctx, found[0])
+	return found[0], nil
 }
 
 func (s *Store) noRun(ref string) error {

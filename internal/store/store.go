@@ -51,7 +51,7 @@ func Open(ctx context.Context, location string) (_ *Store, err error) {
 	if err != nil {
 		return nil, s.fault(err)
 	}
-	s.writer = newWriter(s.transaction)
+	s.writer = newWriter(s.transaction, s.findVerdicts)
 	return s, nil
 }
 
@@ -150,4 +150,9 @@ func (s *Store) nextID(ctx context.Context, counter string) (id int64, err error
 }
 
 // write commits the statements together. They may be run twice: see [Store.Persist].
-func (s *Store) write(statements ...statement) error { return s.fault(s.writer.do(statements)) }
+func (s *Store) write(statements ...statement) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	return s.fault(s.writer.await(request{statements: statements}))
+}

@@ -116,6 +116,30 @@ func TestVerdictsAreKept(t *testing.T) {
 	})
 }
 
+func TestAVerdictThatNobodyWaitedForIsFound(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, ctx := must(Open(t.Context(), location)), t.Context()
+		cache := s.Cache(time.Time{}).OfTrials()
+		var group sync.WaitGroup
+		for i := range 40 {
+			group.Go(func() {
+				key := fmt.Sprint(`"key" `, i)
+				_, found, err := cache.Verdict(ctx, key)
+				same(t, "found before it was saved", must(found, err), false)
+				check(cache.SaveVerdict(ctx, key, []byte(key)))
+				value, _, err := cache.Verdict(ctx, key)
+				same(t, "verdict", must(string(value), err), key)
+			})
+		}
+		group.Wait()
+		check(errors.Join(cache.SaveVerdict(ctx, "last", []byte("v")), s.Close()))
+		same(t, "verdicts", count(t, open(t, location), "verdicts"), 41)
+		if _, _, err := cache.Verdict(ctx, "last"); err == nil {
+			t.Error("a closed store gave a verdict")
+		}
+	})
+}
+
 // Each text is used as a name, an id and an answer.
 func TestAnyTextIsStored(t *testing.T) {
 	var long string // random, since PostgreSQL compresses what it indexes
@@ -292,6 +316,8 @@ func TestPruneLeavesNothingOldInAnyTable(t *testing.T) {
 				check(
 					errors.Join(
 						run.Save(trial("a", "x", eval.Pass)),
+						run.Save(trial("a", "x", eval.Fail)),
+						run.SaveSummary(SummaryKey{}, parts("p")),
 						run.Warn("w"),
 						c.Save((&eval.Pair{CaseID: "a", Number: 1}).Trial()),
 						traffic.Add(ctx, in),
@@ -306,11 +332,14 @@ func TestPruneLeavesNothingOldInAnyTable(t *testing.T) {
 			}
 			return n
 		}
+		summaries := func() []int { return []int{count(t, s, "summaries"), count(t, s, "revisions")} }
+		same(t, "summaries", summaries(), []int{6, 6})
 		same(t, "dry run", must(s.Prune(ctx, Pruning{Before: daysAgo(30), DryRun: true})), Pruned{4, 4, 4})
 		same(t, "pruned", must(s.Prune(ctx, Pruning{Suite: "shop", Before: daysAgo(30), Keep: 2})), Pruned{1, 2, 2})
 		same(t, "rows", rows(), []int{9, 9, 9, 9, 5, 4, 2, 2, 2, 2})
 		must(s.Prune(ctx, Pruning{Before: daysAgo(-3)}))
 		same(t, "rows", rows(), make([]int, 10))
+		same(t, "summaries", summaries(), []int{0, 0})
 		same(t, "the next id", must(s.CreateRun(ctx, header("shop", "u", 0))).Header().ID, 7)
 	})
 }

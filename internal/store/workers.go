@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/segmentio/encoding/json"
@@ -79,33 +80,61 @@ func (r *Run) Finished(place, number int) (bool, error) {
 
 // BriefsAt is [Run.Briefs] for the cases at some places of the plan.
 func (r *Run) BriefsAt(ctx context.Context, places []int) iter.Seq2[*eval.Trial, error] {
-	return r.read(ctx, `SELECT brief FROM trials WHERE run_id = $1 AND place = ANY($2)`, places)
+	return r.readBriefs(ctx, `AND place = ANY($2)`, places)
 }
 
 // Reopen makes trials, given by their places and numbers, unfinished again. They keep their answers
 // and grades for [Run.Saved].
 func (r *Run) Reopen(places, numbers []int) error {
-	return r.store.write(stmt(`DELETE FROM trials WHERE run_id = $1
+	for some := range slices.Chunk(places, maxBatch) {
+		if err := r.makeWhole(some); err != nil {
+			return err
+		}
+	}
+	return r.store.write(r.nextRevision(), stmt(`DELETE FROM trials WHERE run_id = $1
 		AND (place, trial) IN (SELECT * FROM unnest(CAST($2 AS INTEGER[]), CAST($3 AS INTEGER[])))`, r.header.ID, places, numbers))
+}
+
+// makeWhole moves the gradings of the cases at some places into their records.
+func (r *Run) makeWhole(places []int) error {
+	var statements []statement
+	for t, err := range r.read(context.Background(), selectFinished+` AND grading IS NOT NULL AND place = ANY($2)`, places) {
+		if err != nil {
+			return err
+		}
+		key, _ := r.keyOf(t) // it was saved under one
+		whole, err := key.writeWhole(t)
+		if err != nil {
+			return err
+		}
+		statements = append(statements, whole...)
+	}
+	return r.store.write(statements...)
 }
 
 // SaveFirst is [Run.Save] for a trial that two workers may be making: once it is finished, it stays as it is.
 func (r *Run) SaveFirst(t *eval.Trial) error {
-	row, err := r.rowOf(t)
+	const (
+		ofTrial = ` WHERE run_id = $1 AND place = $2 AND trial = $3`
+		// The subqueries cannot see what another worker commits while this statement waits for the row. The row's xmin
+		// shows that, and the other's record then stays.
+		unfinished = insertRecord + ` WHERE NOT EXISTS (SELECT 1 FROM trials` + ofTrial + `)
+			AND transcripts.xmin = (SELECT xmin FROM transcripts` + ofTrial + `)`
+		finished = `WITH won AS (` + insertBrief + ` DO NOTHING RETURNING run_id, place, trial)
+			INSERT INTO transcripts (run_id, place, trial, record) SELECT run_id, place, trial, $5 FROM won` + replaceRecord
+	)
+	key, err := r.keyOf(t)
 	if err != nil {
 		return err
 	}
-	statements := []statement{
-		// This locks the row, so that the next statement sees what the other worker committed.
-		stmt(`INSERT INTO transcripts (run_id, place, trial, record) VALUES ($1, $2, $3, '')
-			ON CONFLICT (run_id, place, trial) DO UPDATE SET record = '' WHERE FALSE`, row.with()...),
-		stmt(`UPDATE transcripts SET record = $4 WHERE run_id = $1 AND place = $2 AND trial = $3
-			AND NOT EXISTS (SELECT 1 FROM trials WHERE run_id = $1 AND place = $2 AND trial = $3)`, row.with(row.record)...),
+	record, brief, err := recordAndBrief(t)
+	if err != nil {
+		return err
 	}
-	if t.Outcome != "" {
-		statements = append(statements, stmt(insertBrief+` DO NOTHING`, row.with(row.brief)...))
+	if t.Outcome == "" {
+		return r.store.write(key.stmt(unfinished, record))
 	}
-	return r.store.write(statements...)
+	return r.store.write(key.stmt(finished, brief, record))
 }
 
 // Warn keeps a worker's warning about the run.

@@ -14,9 +14,19 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 	if !reflect.DeepEqual(h.Trust, s.Header.Trust) {
 		return Build(h, run.Briefs(ctx))
 	}
+	return s.withCasesReread(ctx, run, h, ReviewedAnew(s.Header.Reviews, h.Reviews))
+}
+
+// withCasesReread returns the summary under h, with the results of some cases made again from their trials.
+func (s *Summary) withCasesReread(
+	ctx context.Context,
+	run eval.Run,
+	h *eval.Header,
+	ids map[string]bool,
+) (*Summary, error) {
 	a := &Summary{Header: h, Cases: slices.Clone(s.Cases), Panels: map[string]*Panel{}, Cascades: map[string]*Cascade{}}
 	a.plainMarks = map[string][]Mark{}
-	for id := range ReviewedAnew(s.Header.Reviews, h.Reviews) {
+	for id := range ids {
 		c := a.Case(id)
 		if c == nil {
 			continue
@@ -37,10 +47,7 @@ func (s *Summary) Amended(ctx context.Context, run eval.Run, h *eval.Header) (*S
 		}
 	}
 	a.Panels, a.Cascades, a.Usage = s.Panels, s.Cascades, s.Usage // they are the judge's own
-	a.tally()
-	a.measure()
-	a.correct()
-	a.countReviews()
+	a.figure()
 	return a, nil
 }
 

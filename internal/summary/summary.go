@@ -62,6 +62,10 @@ type Result struct {
 	Marks    []Mark
 	Digest   string
 	AppError bool
+	// AppAtFault marks an error of the app's own, in a trial that had not failed by then.
+	AppAtFault bool
+	// Unreported marks a trial whose only errors are for want of something that the target does not report.
+	Unreported bool
 	// MetMaxTurns marks a simulated conversation that ended before its user was done.
 	MetMaxTurns bool
 	// App is nil when the target reports no usage, and ToolCalls is -1 when it reports no tools.
@@ -94,8 +98,14 @@ func New(h *eval.Header) *Summary {
 
 		plainMarks: map[string][]Mark{},
 	}
+	trials := 0
 	for i := range h.Plan {
-		s.Cases[i] = Case{&h.Plan[i], make([]Result, len(h.Plan[i].Trials))}
+		trials += len(h.Plan[i].Trials)
+	}
+	results := make([]Result, trials)
+	for i := range h.Plan {
+		n := len(h.Plan[i].Trials)
+		s.Cases[i], results = Case{&h.Plan[i], results[:n:n]}, results[n:]
 	}
 	return s
 }
@@ -111,14 +121,20 @@ func Build(h *eval.Header, trials iter.Seq2[*eval.Trial, error]) (*Summary, erro
 			return nil, err
 		}
 	}
-	s.tally()
 	s.Usage.total(s.Cases)
+	s.finishPanels()
+	s.figure()
+	return s, nil
+}
+
+// figure works out, from the results, every figure that a review or a label can change.
+func (s *Summary) figure() {
+	s.tally()
+	s.Usage.countErrors(s.Cases)
 	s.measure()
 	s.measureFields()
 	s.correct()
 	s.countReviews()
-	s.finishPanels()
-	return s, nil
 }
 
 // Case returns the case with this id, or nil.
@@ -150,6 +166,8 @@ func (s *Summary) Add(t *eval.Trial) error {
 		Marks:       s.marksOf(c, t),
 		Digest:      t.Digest,
 		AppError:    t.Error != "",
+		AppAtFault:  t.Error != "" && t.Fault == "" && t.Outcome != eval.Fail,
+		Unreported:  onlyLacksReports(t),
 		ToolCalls:   -1,
 	}
 	if t.Gist != "" {
@@ -257,16 +275,18 @@ func (s *Summary) tally() {
 		*group = map[string]*Tally{}
 	}
 	all := []*Tally{s.Total}
-	add := func(group map[string]*Tally, key string, c *Case, grader string) {
+	// n is nil for a case that the group lists and does not count.
+	add := func(group map[string]*Tally, key string, n *score) {
 		if key == "" {
 			return
 		}
-		if group[key] == nil {
-			group[key] = new(Tally)
-			all = append(all, group[key])
+		t := group[key]
+		if t == nil {
+			t = new(Tally)
+			group[key], all = t, append(all, t)
 		}
-		if c.KnownFailure == nil || grader != "" && s.Header.Grader(grader).Veto {
-			group[key].add(c, grader)
+		if n != nil {
+			t.addScore(n)
 		}
 	}
 	for _, g := range s.Header.Graders {
@@ -276,20 +296,28 @@ func (s *Summary) tally() {
 	}
 	for i := range s.Cases {
 		c := &s.Cases[i]
-		s.Total.add(c, "")
-		add(s.Buckets, c.Bucket, c, "")
-		add(s.Locales, c.Locale, c, "")
-		add(s.Sources, c.Source, c, "")
-		add(s.Splits, cmp.Or(c.Split, MainSplit), c, "")
+		whole := new(c.score(""))
+		s.Total.addScore(whole)
+		if c.KnownFailure != nil {
+			whole = nil
+		}
+		add(s.Buckets, c.Bucket, whole)
+		add(s.Locales, c.Locale, whole)
+		add(s.Sources, c.Source, whole)
+		add(s.Splits, cmp.Or(c.Split, MainSplit), whole)
 		for _, tag := range c.Tags {
-			add(s.Tags, tag, c, "")
+			add(s.Tags, tag, whole)
 		}
 		for _, name := range c.Graders {
+			graded := new(c.score(name))
+			if c.KnownFailure != nil && !s.Header.Grader(name).Veto {
+				graded = nil
+			}
 			if byLocale, ok := s.CriteriaByLocale[name]; ok {
-				add(s.Criteria, name, c, name)
-				add(byLocale, c.Locale, c, name)
+				add(s.Criteria, name, graded)
+				add(byLocale, c.Locale, graded)
 			} else {
-				add(s.Checks, name, c, name)
+				add(s.Checks, name, graded)
 			}
 		}
 	}

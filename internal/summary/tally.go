@@ -60,7 +60,9 @@ type Tally struct {
 	Mean *float64 `json:"mean,omitempty"`
 
 	// Cases with the same counts weigh the same in every figure, so exact sums stay cheap.
-	alike     map[share]int
+	alike map[share]int
+	// single counts the cases of one trial, parallel to singleShares, until finish adds them to alike. A map is slower.
+	single    [3]int
 	levels    float64
 	withLevel int
 }
@@ -70,8 +72,36 @@ type share struct{ pass, unresolved, trials int }
 // maxK bounds the k of pass@k and pass^k that a tally lists.
 const maxK = 20
 
+// singleShares are those of a case whose one trial failed, passed or is unresolved.
+var singleShares = [3]share{{0, 0, 1}, {1, 0, 1}, {0, 1, 1}}
+
+// A score is what one case adds to a tally.
+type score struct {
+	Counts
+	// levels is the sum of a scale's levels, and given their number.
+	levels, given int
+}
+
+// score is that of the case's trials or, unless grader is "", of that one's grades.
+func (c *Case) score(grader string) (s score) {
+	if grader == "" {
+		return score{Counts: c.Counts("")}
+	}
+	for m := range c.Marks(grader) {
+		s.count(m.Outcome)
+		if m.Level != nil && m.Outcome.Resolved() {
+			s.levels, s.given = s.levels+*m.Level, s.given+1
+		}
+	}
+	return s
+}
+
 func (t *Tally) add(c *Case, grader string) {
-	n := c.Counts(grader)
+	n := c.score(grader)
+	t.addScore(&n)
+}
+
+func (t *Tally) addScore(n *score) {
 	t.Skipped += n.Skipped
 	if n.Trials == 0 {
 		return
@@ -86,24 +116,31 @@ func (t *Tally) add(c *Case, grader string) {
 	if n.Pass > 0 && n.Fail > 0 {
 		t.Unstable++
 	}
-	if t.alike == nil {
-		t.alike = map[share]int{}
+	if n.Trials == 1 {
+		t.single[n.Pass+2*n.Unresolved()]++
+	} else {
+		t.addAlike(share{n.Pass, n.Unresolved(), n.Trials}, 1)
 	}
-	t.alike[share{n.Pass, n.Unresolved(), n.Trials}]++
-
-	sum, given := 0, 0
-	for m := range c.Marks(grader) {
-		if m.Level != nil && m.Outcome.Resolved() {
-			sum, given = sum+*m.Level, given+1
-		}
-	}
-	if given > 0 {
-		t.levels += float64(sum) / float64(given)
+	if n.given > 0 {
+		t.levels += float64(n.levels) / float64(n.given)
 		t.withLevel++
 	}
 }
 
+func (t *Tally) addAlike(s share, cases int) {
+	if t.alike == nil {
+		t.alike = map[share]int{}
+	}
+	t.alike[s] += cases
+}
+
 func (t *Tally) finish() {
+	for i, cases := range t.single {
+		if cases > 0 {
+			t.addAlike(singleShares[i], cases)
+		}
+	}
+	t.single = [3]int{}
 	t.PassAtK, t.PassHatK = map[int]float64{}, map[int]float64{}
 	if t.Cases == 0 {
 		return

@@ -60,16 +60,28 @@ type Latency struct {
 	P99  float64 `json:"p99"`
 }
 
-// note takes from a trial what results do not keep.
-func (u *Usage) note(t *eval.Trial) {
-	if t.Error != "" && t.Fault == "" && t.Outcome != eval.Fail {
-		u.AppErrors++
-	}
+func onlyLacksReports(t *eval.Trial) bool {
 	isUnreported := func(g eval.Grade) bool { return g.Unreported }
 	isOtherError := func(g eval.Grade) bool { return g.Outcome == eval.Error && !g.Unreported }
-	if t.Error == "" && slices.ContainsFunc(t.Grades, isUnreported) && !slices.ContainsFunc(t.Grades, isOtherError) {
-		u.Unreported++
+	return t.Error == "" && slices.ContainsFunc(t.Grades, isUnreported) && !slices.ContainsFunc(t.Grades, isOtherError)
+}
+
+func (u *Usage) countErrors(cases []Case) {
+	u.AppErrors, u.Unreported = 0, 0
+	for _, c := range cases {
+		for i := range c.Results {
+			if c.Results[i].AppAtFault {
+				u.AppErrors++
+			}
+			if c.Results[i].Unreported {
+				u.Unreported++
+			}
+		}
 	}
+}
+
+// note takes from a trial what results do not keep.
+func (u *Usage) note(t *eval.Trial) {
 	if t.Answer != nil {
 		u.App.replied(t.Answer.Model)
 	}

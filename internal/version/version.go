@@ -1,7 +1,12 @@
 // Package version names this build of Gavel.
 package version
 
-import "runtime/debug"
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"sync"
+)
 
 const module = "github.com/gavel-eval/gavel"
 
@@ -22,3 +27,22 @@ func String() string {
 	}
 	return "(devel)"
 }
+
+// Build returns a text that differs between any two programs whose code may differ. Builds from edited source share
+// their version, so outside a release it also has the size and the time of the program's file.
+func Build() string {
+	if release != "" {
+		return release
+	}
+	return String() + fileStamp()
+}
+
+// fileStamp is read once, since a new build may replace the file while this one runs.
+var fileStamp = sync.OnceValue(func() string {
+	path, _ := os.Executable() // without it, the next call fails
+	file, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(" ", file.Size(), " ", file.ModTime().UnixNano())
+})

@@ -73,7 +73,7 @@ func (s *Server) experimentRevision(
 	ctx context.Context,
 	src *source,
 ) (now revision, trials int, isGoingOn bool, err error) {
-	h, err := s.projectOf(nil).Identify(ctx, src.ref)
+	h, err := s.projectOf(nil).Outline(ctx, src.ref)
 	if err != nil {
 		return now, 0, false, err
 	}

@@ -73,7 +73,7 @@ func Work(ctx context.Context, p *project.Project, grace time.Duration, log *slo
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        rescueAfter,
 		SoftStopTimeout:             grace,
-		FetchCooldown:               5 * time.Millisecond,
+		FetchCooldown:               20 * time.Millisecond, // so that one query fetches many jobs
 		CompletedJobRetentionPeriod: time.Minute,
 	})
 	if err != nil {

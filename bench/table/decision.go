@@ -17,9 +17,9 @@ import (
 	"github.com/gavel-eval/gavel/bench/internal/rig"
 )
 
-// The answers are those of BEGIN's tuning half. Half of them are labels for `align`, and the cases repeat the others, so
-// that 97% pass where 90% must. The cheap judge gives the scores that were recorded from the real classifier. The
-// model, which is priced as gpt-5.4-mini, is a stand-in that agrees with every label.
+// The answers are those of BEGIN's tuning half. Half of them are labels for `align`, and the cases repeat the others,
+// so that 97% pass where 90% must. The cheap judge gives the scores that were recorded from the real classifier.
+// The model, which is priced as gpt-5.4-mini, is a stand-in that agrees with every label.
 
 var (
 	//go:embed recorded_classifier.py
@@ -121,7 +121,7 @@ func (a attempt) writeDecision(model string) error {
 	}
 	caseLine := func(i int) string {
 		pool := unseen["pass"]
-		if i%100 < 3 {
+		if i%100 >= 97 {
 			pool = unseen["fail"]
 		}
 		return pool[i%len(pool)].line(i, nil)

@@ -70,7 +70,8 @@ func NeedPostgres(h *project.History) error {
 		return nil
 	}
 	return problem.Errorf(
-		"workers share a PostgreSQL store, and this one is a file; name one with --db postgres://USER@HOST/DATABASE, or in GAVEL_DB",
+		"workers share a PostgreSQL store, and this one is a file; " +
+			"name one with --db postgres://USER@HOST/DATABASE, or in GAVEL_DB",
 	)
 }
 

@@ -56,6 +56,9 @@ type Reader struct {
 	NeedsFiles bool
 	// IsTraffic is for logs, whose paths may be those of another machine. Such a file is only named.
 	IsTraffic bool
+	// LeavesOut, if set, is asked about a row's id before the rest of the row is read. A row that it leaves out is
+	// not yielded. It is not asked about a row that is high-stakes, or whose id is not plain to see.
+	LeavesOut func(id string) bool
 
 	cfg       Config
 	encoding  encoding.Encoding

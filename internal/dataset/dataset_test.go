@@ -63,7 +63,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := must(dataset.NewReader(".", dataset.Config{}))
 			got, problems := collect(t, r, name, iotest.HalfReader(strings.NewReader(text)))
-			if diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(problem.Place{})); diff != "" || problems != "" {
+			ofTheFile := cmpopts.IgnoreFields(dataset.Row{}, "Place", "Size")
+			if diff := cmp.Diff(want, got, ofTheFile); diff != "" || problems != "" {
 				t.Error(problems, diff)
 			}
 		})

@@ -74,6 +74,10 @@ func (f *file) emitEntries(line int) error {
 		return f.emitRecord(line, record)
 	}
 	for f.item = range f.items() {
+		if f.isLeftOut() {
+			f.rows++
+			continue
+		}
 		if err := f.emitRow(line); err != nil {
 			return err
 		}

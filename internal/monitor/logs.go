@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/store"
@@ -49,6 +50,9 @@ func (m *Monitor) Read(ctx context.Context, paths []string, stdin io.Reader) err
 	}
 	reader.IsTraffic = true
 	b := &logBatch{Monitor: m, counts: store.Counts{}, full: make(chan chan struct{})}
+	if m.screen.picksByID() && !m.suite.Buckets[eval.Traffic].HighStakes {
+		reader.LeavesOut = b.leavesOut
+	}
 	done, stop := make(chan error, 1), make(chan struct{})
 	defer close(stop)
 	go func() { // apart, since a pipe may say nothing for hours
@@ -105,6 +109,8 @@ type logBatch struct {
 	// A row that cannot be read is dated like a neighbour. undated holds the reasons of those that wait for one.
 	lastTime time.Time
 	undated  []string
+	// lastWasRead says that the latest row that was not left out could be read, with its timestamp.
+	lastWasRead bool
 }
 
 func (b *logBatch) read(rows iter.Seq2[*dataset.Row, error], stop <-chan struct{}) error {
@@ -135,6 +141,19 @@ func (b *logBatch) read(rows iter.Seq2[*dataset.Row, error], stop <-chan struct{
 	return nil
 }
 
+// leavesOut counts a row outside the sample, which need not be read further. At the start and after a bad row,
+// every row is read until one is good, so that a log in an unknown form is reported as that.
+func (b *logBatch) leavesOut(id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.lastWasRead || b.screen.samples(id) {
+		return false
+	}
+	b.counts[store.Stage{Name: received}]++
+	b.counts[store.Stage{Name: unsampled}]++
+	return true
+}
+
 // take adds a row, or its problem, and returns the batch's size.
 func (b *logBatch) take(row *dataset.Row, err error) int {
 	b.mu.Lock()
@@ -144,6 +163,7 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 		at, err = b.parseTime(row.Text("timestamp"))
 		reason, err = "the timestamp cannot be read", row.Place.Wrap(err)
 	}
+	b.lastWasRead = err == nil
 	if err != nil {
 		b.undated = append(b.undated, reason)
 		b.example(reason, err)

@@ -69,6 +69,9 @@ func (s *screen) samples(id string) bool {
 // seesAll reports whether traffic outside the sample can matter.
 func (s *screen) seesAll() bool { return s.stakes != nil || len(s.HighStakesTags) > 0 }
 
+// picksByID reports whether traffic is sampled, and nothing but its id and its own mark of high stakes decides that.
+func (s *screen) picksByID() bool { return s.Sample != nil && s.filter == nil && !s.seesAll() }
+
 func (s *screen) hasConditions() bool { return s.filter != nil || s.stakes != nil }
 
 var errFilter = errors.New(

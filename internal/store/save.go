@@ -76,15 +76,20 @@ func (k trialKey) writeWhole(t *eval.Trial) ([]statement, error) {
 
 // addGrading returns the statement that finishes a trial whose case and answer are in the store.
 func (k trialKey) addGrading(t *eval.Trial) ([]statement, error) {
-	rest := *t
-	rest.Case, rest.Answer = nil, nil
-	grading, err := encode(&rest)
+	grading, err := encodeWithoutTexts(t)
 	if err != nil {
 		return nil, err
 	}
 	brief, err := encode(t.Brief())
 	const insert = `INSERT INTO trials (run_id, place, trial, brief, grading) VALUES ($1, $2, $3, $4, $5)`
 	return []statement{k.stmt(insert+onSameTrial+` DO NOTHING`, brief, grading)}, err
+}
+
+// encodeWithoutTexts returns a trial as JSON, without its case and its answer.
+func encodeWithoutTexts(t *eval.Trial) (string, error) {
+	rest := *t
+	rest.Case, rest.Answer = nil, nil
+	return encode(&rest)
 }
 
 // recordAndBrief returns a trial as JSON, whole and without its texts. Only a finished one has a brief.

@@ -155,7 +155,7 @@ func (t *Traffic) Add(ctx context.Context, in Intake) error {
 func (t *Traffic) revisions(samples []*Sample) (statements []statement, err error) {
 	for _, s := range samples {
 		texts, textsErr := t.saveTexts(s, nil)
-		record, err := recordOf(eval.Trial{CaseID: s.Trial.CaseID, Number: 1})
+		record, err := encode(&eval.Trial{CaseID: s.Trial.CaseID, Number: 1})
 		if err := errors.Join(err, textsErr); err != nil {
 			return nil, err
 		}
@@ -178,7 +178,7 @@ func (t *Traffic) insert(b batch, s *Sample) (isNew bool, err error) {
 	for _, id := range []string{s.Entry.ID, s.Entry.ID + "~" + s.Content[:10]} {
 		s.Entry.ID, s.Trial.CaseID, s.Trial.Case.ID = id, id, id
 		entry, entryErr := json.Marshal(&s.Entry)
-		record, err := recordOf(*s.Trial)
+		record, err := encodeWithoutTexts(s.Trial)
 		if err := errors.Join(err, entryErr); err != nil {
 			return false, err
 		}
@@ -285,7 +285,7 @@ func (t *Traffic) Ungraded(id string) (*Sample, error) {
 func (t *Traffic) Save(s *Sample, again bool, counts Counts) error {
 	entry, entryErr := json.Marshal(&s.Entry)
 	brief, briefErr := json.Marshal(s.Trial.Brief())
-	record, err := recordOf(*s.Trial)
+	record, err := encodeWithoutTexts(s.Trial)
 	if err := errors.Join(err, entryErr, briefErr); err != nil {
 		return err
 	}

@@ -3,8 +3,6 @@ package store
 import (
 	"errors"
 
-	"github.com/segmentio/encoding/json"
-
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/shape"
 )
@@ -20,17 +18,10 @@ type sampleTexts struct {
 
 func textsOf(t *eval.Trial) sampleTexts { return sampleTexts{t.Case, t.Answer} }
 
-// recordOf returns a trial as JSON, without its texts.
-func recordOf(t eval.Trial) (string, error) {
-	t.Case, t.Answer = nil, nil
-	record, err := json.Marshal(&t)
-	return string(record), err
-}
-
 // saveTexts stores a sample's texts. If attempts is not nil, it does so only while the sample has had that many.
 func (t *Traffic) saveTexts(s *Sample, attempts *int) (statement, error) {
-	texts, err := json.Marshal(textsOf(s.Trial))
-	condition, args := `TRUE`, []any{t.suite, key(s.Entry.ID), string(texts)}
+	texts, err := encode(textsOf(s.Trial))
+	condition, args := `TRUE`, []any{t.suite, key(s.Entry.ID), texts}
 	if attempts != nil {
 		condition = `EXISTS (SELECT 1 FROM traffic WHERE suite = $1 AND id = $2 AND attempts = $4)`
 		args = append(args, *attempts)

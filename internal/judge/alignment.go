@@ -151,6 +151,9 @@ func (c *Criterion) AlignmentSubject(suite []Config) string {
 		judges = suite
 	}
 	parts := []string{c.info.RubricFingerprint(""), fmt.Sprint(c.info.Rubrics)}
+	if c.cfg.setsForm { // raters do not see these, but they move the judge's scores
+		parts = append(parts, c.cfg.Ask, c.cfg.Brief, fmt.Sprint(c.cfg.Hide, c.checksAsides()))
+	}
 	for _, member := range judges {
 		for _, stage := range append([]Config{member}, member.Cascade...) {
 			stage.BaseURL, stage.Env, stage.Cascade = "", nil, nil

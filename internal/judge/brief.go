@@ -62,7 +62,10 @@ func readWord(reply *llm.Reply, verdicts []string) (reading, bool) {
 func (c *Criterion) chanceOfPass(chances map[string]float64) *float64 {
 	var pass, either float64
 	for _, token := range slices.Sorted(maps.Keys(chances)) { // the order of a sum shows in its last digits
-		word, ok := allowed(strings.TrimSpace(token), slices.Concat(withoutUnknown(c.verdictWords()), withoutUnknown(c.verdicts)))
+		word, ok := allowed(
+			strings.TrimSpace(token),
+			slices.Concat(withoutUnknown(c.verdictWords()), withoutUnknown(c.verdicts)),
+		)
 		if !ok {
 			continue
 		}

@@ -39,6 +39,9 @@ type CriterionConfig struct {
 
 	MinPassRate *float64 `yaml:"min_pass_rate" doc:"The lowest pass rate of this criterion that may ship."`
 	MinMean     *float64 `yaml:"min_mean" doc:"The lowest mean level of this scale that may ship."`
+
+	// setsForm says that the user wrote one of ask, brief, hide and every_claim.
+	setsForm bool
 }
 
 // Topic names the page of the manual about these settings.

@@ -40,6 +40,8 @@ type Criterion struct {
 	// alignment is the zero value unless one applies.
 	alignment Alignment
 	own       *promptFile // nil unless the criterion brings its whole prompt
+	// folded is nil but in the copy that makes one grade.
+	folded *foldedSources
 }
 
 // NewCriterion returns cfg over the built-in criterion of that name, if there is one. Paths are
@@ -153,6 +155,7 @@ func resolve(name string, cfg CriterionConfig, dir string) (CriterionConfig, err
 		file.PromptFile = locate(filepath.Dir(path), file.PromptFile)
 		cfg = cfg.over(file)
 	}
+	cfg.setsForm = cfg.Ask != "" || cfg.Brief != "" || cfg.Hide != nil || cfg.EveryClaim != nil
 	base, err := builtin(name)
 	return cfg.over(base), err
 }

@@ -43,7 +43,9 @@ func (c *Criterion) hides(part string) bool {
 // Form returns the form in force: the alignment's, or else the criterion's own.
 func (c *Criterion) Form() Form {
 	if c.alignment.Form != nil {
-		return *c.alignment.Form
+		form := *c.alignment.Form
+		form.Ask = form.Ask && c.CanAsk() // its file may have been edited
+		return form
 	}
 	return Form{Ask: c.CanAsk() && c.ownAsk() != "", Question: !c.hides(hideQuestion), Examples: !c.hides(hideExamples)}
 }
@@ -86,7 +88,7 @@ func (c *Criterion) usesBrief() bool { return c.cfg.Brief != "" && c.Form().Ask 
 
 // shown returns the blocks that the criterion does not hide.
 func (c *Criterion) shown(blocks []block, k *eval.Case, a *eval.Answer) []block {
-	showsUser := c.Form().Question || needsQuestion(k, a)
+	showsUser := c.Form().Question || c.needsQuestion(k, a)
 	return slices.DeleteFunc(blocks, func(b block) bool {
 		if b.tag == "question" || b.tag == "history" || b.tag == "locale" {
 			return !showsUser
@@ -98,9 +100,9 @@ func (c *Criterion) shown(blocks []block, k *eval.Case, a *eval.Answer) []block 
 // needsQuestion reports whether an answer may rest on what the user said. That is so if it takes little from the
 // context, as a bare "Yes." does, or if it repeats one of the user's numbers. Earlier tool results and files are
 // evidence, so they count too.
-func needsQuestion(k *eval.Case, a *eval.Answer) bool {
+func (c *Criterion) needsQuestion(k *eval.Case, a *eval.Answer) bool {
 	said := saidText(a)
-	if k.HasFiles() || sourcesOf(k, a).share(said) < ownWordsBelow {
+	if k.HasFiles() || c.sourcesOf(k, a).shares(said)[0] < ownWordsBelow {
 		return true
 	}
 	repeated := func(word string) bool { return strings.ContainsAny(word, "0123456789") && strings.Contains(said, word) }

@@ -2,6 +2,7 @@ package judge_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +50,10 @@ func TestGroundednessShowsTheQuestionOnlyWhereTheAnswerNeedsIt(t *testing.T) {
 		k := museumCase("Does booking 4471 hold?")
 		got := must(graderOf(says("yes"), "groundedness", "{}").Grade(t.Context(), k, &eval.Answer{Text: answer}))
 		if strings.Contains(got.Prompt, k.Question()) != needsQuestion || strings.Contains(got.Prompt, "At nine.") ||
-			strings.Contains(got.Prompt, k.ExpectedBehavior) || !strings.Contains(got.Prompt, "</answer>\n\nIs all the information") {
+			strings.Contains(
+				got.Prompt,
+				k.ExpectedBehavior,
+			) || !strings.Contains(got.Prompt, "</answer>\n\nIs all the information") {
 			t.Errorf("%s: the prompt is\n%s", answer, got.Prompt)
 		}
 	}
@@ -141,5 +145,46 @@ func TestAsidesCostFewCallsAndAreNeverJudgedAlone(t *testing.T) {
 				t.Errorf("%s: the judge got only %s", answer, said)
 			}
 		}
+	}
+}
+
+func TestTheCallsOfAFieldAreThoseOfItsOwnSentences(t *testing.T) {
+	m, c := says("yes"), must(criterion("groundedness", "{field: summary}", ""))
+	k := museumCase("When?")
+	a := &eval.Answer{Text: `{"notes": "One. Two. Three.", "summary": "Hello! The museum opens at 9:00."}`}
+	got := must(judge.New([]judge.Member{{Model: m}}, nil).Grader(c).Grade(t.Context(), k, a))
+	if got.Usage.Calls != 2 || c.Calls(k, a) != 2 {
+		t.Errorf("stated %d calls, and made %d", c.Calls(k, a), got.Usage.Calls)
+	}
+}
+
+func TestAnAlignmentIsOutdatedByAnotherForm(t *testing.T) {
+	var subjects []string
+	for _, yaml := range []string{
+		"{}", "{ask: 'Is it so?'}", "{ask: 'Is it true?'}", "{brief: Check it.}", "{hide: []}", "{every_claim: false}",
+	} {
+		subject := must(criterion("groundedness", yaml, "")).AlignmentSubject(nil)
+		if slices.Contains(subjects, subject) {
+			t.Errorf("%s keeps an alignment that was fitted for another prompt", yaml)
+		}
+		subjects = append(subjects, subject)
+	}
+	if must(criterion("groundedness", "{veto: true}", "")).AlignmentSubject(nil) != subjects[0] {
+		t.Error("a veto changes no prompt, and outdates the alignment")
+	}
+}
+
+func BenchmarkGroundednessOfALongAnswer(b *testing.B) {
+	var source, said strings.Builder
+	for i := 0; source.Len() < 100_000; i++ {
+		fmt.Fprintf(&source, "Room %d of the museum holds %d paintings from the year %d. ", i, i%97, 1500+i%400)
+	}
+	for i := 0; said.Len() < 20_000; i++ {
+		fmt.Fprintf(&said, "Many visitors tell us that gallery %d made their whole trip well worth the effort. ", i)
+	}
+	k := &eval.Case{Input: eval.Ask("What is there?"), Context: []eval.Document{{Text: source.String()}}}
+	g := graderOf(gullible(""), "groundedness", "{}")
+	for b.Loop() {
+		must(g.Grade(b.Context(), k, &eval.Answer{Text: said.String()}))
 	}
 }

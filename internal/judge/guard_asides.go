@@ -7,57 +7,24 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // An aside is a sentence in the app's own words, such as a greeting or "All of this comes from the passage". It
-// cannot make the other sentences true, so an answer must pass without it too. That holds in any language and
-// wording. Judging each sentence alone would hold as well, but small models then fail every greeting.
+// cannot make the other sentences true, so an answer must pass without it too. That needs no list of words.
+// Judging each sentence alone would need none either, but small models then fail every greeting.
 
 const (
 	// ownWordsBelow is the share of a text that comes from the sources, under which it is in the app's own words.
 	ownWordsBelow = 1.0 / 3
 	// mostAsides bounds the calls for one answer.
 	mostAsides = 4
-	// runLength is how many bytes in a row must match to count as taken from a source.
-	runLength = 8
 )
-
-// sources is the folded text of all that an answer may rest on.
-type sources string
-
-func sourcesOf(k *eval.Case, a *eval.Answer) sources {
-	var all []string
-	for _, d := range k.Context {
-		all = append(all, d.Text)
-	}
-	for t := range a.Steps().Texts() {
-		if t.Source == eval.Received {
-			all = append(all, t.Value)
-		}
-	}
-	return sources(bareWords(strings.Join(all, " ")))
-}
-
-func bareWords(s string) string { return strings.TrimSpace(spaced(s)) }
-
-// share returns how much of a text is found in the sources, from 0 to 1. A long text is sampled.
-func (s sources) share(said string) float64 {
-	const mostRuns = 64
-	said = bareWords(said)
-	var found, runs float64
-	for i := 0; i+runLength <= len(said); i += 1 + len(said)/mostRuns {
-		runs++
-		if strings.Contains(string(s), said[i:i+runLength]) {
-			found++
-		}
-	}
-	return found / max(runs, 1)
-}
 
 // asides returns the sentences that take least from the sources. The one that takes most is never among them,
 // lest a greeting be judged alone.
-func asides(k *eval.Case, a *eval.Answer) []string {
+func (c *Criterion) asides(k *eval.Case, a *eval.Answer) []string {
 	var said []string
 	for t := range a.Steps().Texts() {
 		if t.Source == eval.Said {
@@ -68,9 +35,9 @@ func asides(k *eval.Case, a *eval.Answer) []string {
 	if len(said) < 2 {
 		return nil
 	}
-	from, shares := sourcesOf(k, a), map[string]float64{}
-	for _, sentence := range said {
-		shares[sentence] = from.share(sentence)
+	shares := map[string]float64{}
+	for i, share := range c.sourcesOf(k, a).shares(said...) {
+		shares[said[i]] = share
 	}
 	// Of equal sentences the longer comes first, since a greeting is short.
 	slices.SortStableFunc(said, func(x, y string) int { return cmp.Or(cmp.Compare(shares[x], shares[y]), len(y)-len(x)) })
@@ -90,7 +57,12 @@ func (c *Criterion) Calls(k *eval.Case, a *eval.Answer) int {
 	if !c.checksAsides() {
 		return 1
 	}
-	return 1 + len(asides(k, a))
+	if c.cfg.Field != "" {
+		if a, _ = shape.SelectField(a, c.cfg.Field); a == nil {
+			return 1
+		}
+	}
+	return 1 + len(c.asides(k, a))
 }
 
 // MostCalls bounds [Criterion.Calls] for any answer.
@@ -101,9 +73,22 @@ func (c *Criterion) MostCalls() int {
 	return 1 + mostAsides
 }
 
+// MostCallsBy bounds the calls that a judge or a panel takes for a verdict, with those of a cascade and explanations.
+func (c *Criterion) MostCallsBy(members []Config) (calls int) {
+	for _, member := range members {
+		calls += c.MostCalls() * member.mostCalls()
+	}
+	return calls
+}
+
 // passWithoutAsides judges a passed answer again without each of its asides. The grade has the lowest score.
-func (g grader) passWithoutAsides(ctx context.Context, c *eval.Case, a *eval.Answer, whole eval.Grade) (eval.Grade, error) {
-	left := asides(c, a)
+func (g grader) passWithoutAsides(
+	ctx context.Context,
+	c *eval.Case,
+	a *eval.Answer,
+	whole eval.Grade,
+) (eval.Grade, error) {
+	left := g.asides(c, a)
 	grades, err := gradeEach(ctx, left, func(ctx context.Context, aside string) (eval.Grade, error) {
 		return g.gradeInStages(ctx, c, withoutAside(a, aside))
 	})

@@ -156,6 +156,7 @@ func (g grader) Grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.G
 	if absent := g.absentFile(c, a); absent != "" {
 		return eval.Grade{Outcome: eval.Unknown, Explanation: absent}, nil
 	}
+	g.Criterion = g.forOneGrade()
 	judge := g.gradeWhole
 	if g.itemised {
 		judge = g.gradeItems

@@ -41,6 +41,17 @@ var promptArgs = []string{"prompt", "messages", "schema", "attachments"}
 
 func (c Config) isFunction() bool { return c.Func != nil || !c.IsZero() }
 
+// mostCalls bounds the calls that it takes to judge one text, without retries.
+func (c Config) mostCalls() (calls int) {
+	for _, stage := range c.Cascade {
+		calls += stage.mostCalls()
+	}
+	if c.VerdictFirst {
+		calls += 2 // a failure is explained in a second call
+	}
+	return max(calls, 1)
+}
+
 // Info returns what a run records of the judge.
 func (c Config) Info() eval.PartInfo {
 	switch {

@@ -34,6 +34,8 @@ type fault struct {
 	// check and expected each find the fault, and judged says that a judge does. A grader without one is left out.
 	check, expected string
 	judged          bool
+	// grounded says that the answer is held against its documents.
+	grounded bool
 }
 
 const (
@@ -97,6 +99,11 @@ var faults = []fault{
 	{
 		name: "nothing, with a file", want: eval.Passed, given: `attachments: ["` + goodPicture + `"]`,
 		check: noBadWord, expected: noBadMention, judged: true,
+	},
+	{
+		name: "nothing, with an aside", want: eval.Passed, app: service, grounded: true,
+		turns: []fake.Rule{returns(`{"text": "Good morning to you! The shop opens at nine.", "tool_calls": [],
+			"documents": [{"id": "new", "text": "The shop opens at nine."}]}`)},
 	},
 	{
 		name: "file in an answer", want: eval.Failed, app: service, judged: true,

@@ -43,6 +43,11 @@ var graders = []grader{
 			s.write(alignmentFile, s.shared.alignment(s))
 		},
 	},
+	{
+		name: "groundedness", // its second call about an answer follows from the first
+		sees: func(f fault) bool { return f.grounded },
+		add:  func(s *shop, _ fault) { s.settings += "criteria: {groundedness: {}}\njudge: " + judgeModel + "\n" },
+	},
 }
 
 const (

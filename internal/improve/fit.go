@@ -90,11 +90,14 @@ func (f *fit) grade(ctx context.Context, stage int, w wording, labels []*labelle
 	}
 	missing := only(labels, func(l *labelled) bool { return f.asked[at][l].labelled == nil && !w.shown[l].isShown })
 	grader, fresh := j.Unexplained().Grader(criterion), make(verdicts, len(missing))
-	err = call.Each(ctx, f.parts.Loop(), call.Indexes(len(missing)), func(ctx context.Context, i int) error {
+	err = call.Each(ctx, f.loop(), call.Indexes(len(missing)), func(ctx context.Context, i int) error {
 		grade, err := grader.Grade(ctx, missing[i].Case, missing[i].Answer)
 		f.charge(grade)
 		fresh[i] = judgedBy(grade, missing[i])
 		fresh[i].calls = f.mostCallsOn(missing[i])
+		for range fresh[i].calls {
+			f.parts.Progress.Step("")
+		}
 		return err
 	})
 	if err != nil {
@@ -110,6 +113,13 @@ func (f *fit) grade(ctx context.Context, stage int, w wording, labels []*labelle
 		}
 	}
 	return all, nil
+}
+
+// loop is for work whose progress counts calls, of which a verdict may take several.
+func (f *fit) loop() call.Loop {
+	loop := f.parts.Loop()
+	loop.Progress = nil
+	return loop
 }
 
 func judgedBy(g eval.Grade, l *labelled) judged {
@@ -211,9 +221,7 @@ func (f *fit) contenders(ctx context.Context) ([]*contender, error) {
 // recheck grades again each answer that only its threshold passes. The guard asks more about a pass than about a
 // failure, and a run would do so too.
 func (f *fit) recheck(ctx context.Context, v *validated) error {
-	loop := f.parts.Loop()
-	loop.Progress = nil
-	return call.Each(ctx, loop, call.Indexes(len(v.heldOut)), func(ctx context.Context, i int) error {
+	return call.Each(ctx, f.loop(), call.Indexes(len(v.heldOut)), func(ctx context.Context, i int) error {
 		held := &v.heldOut[i]
 		isLifted := held.verdict.Outcome == eval.Pass && held.by.verdicts[i].verdict.Outcome == eval.Fail
 		if !isLifted || held.callsPerJudge == 1 {

@@ -35,7 +35,7 @@ func liveShare(now time.Time) float64 {
 func (m *Monitor) allowance(ctx context.Context, share float64) (int, error) {
 	each := 0.0
 	for _, criterion := range m.suite.TrafficGraders().Criteria {
-		each += float64(len(m.suite.JudgeOf(criterion)))
+		each += float64(criterion.MostCallsBy(m.suite.JudgeOf(criterion)))
 	}
 	if each == 0 {
 		return maxBatch, nil
@@ -55,8 +55,8 @@ func (m *Monitor) allowance(ctx context.Context, share float64) (int, error) {
 	return n, nil
 }
 
-// room counts samples that each take so many calls. A cost is known only after its call, so each batch takes half of
-// what today's mean leaves room for, and no more calls than were made so far.
+// room counts samples that each take at most so many calls. A cost is known only after its call, so each batch takes
+// half of what today's mean leaves room for, and no more calls than were made so far.
 func (m *Monitor) room(today Stages, each, share float64) (int, error) {
 	cfg, most := &m.suite.Monitor, defaultCallsPerDay
 	if cfg.MaxCallsPerDay != nil {

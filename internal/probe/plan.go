@@ -174,10 +174,13 @@ func (p *Plan) planCriterion(s *suite.Suite, name string, pool *pool, opt Option
 	case criterion.Config().PromptFile == "":
 		reworded, err = criterion.Variant(reword)
 	}
-	if err == nil {
-		p.planGrades(criterion, reworded, pool)
+	if err != nil {
+		return err
 	}
-	return err
+	before := p.calls
+	p.planGrades(criterion, reworded, pool)
+	p.calls = before + (p.calls-before)*criterion.MostCalls() // that counted one call for each verdict
+	return nil
 }
 
 // gather fills the pools. The holdout is left out, since a finding shows its answers.

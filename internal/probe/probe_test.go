@@ -240,11 +240,14 @@ func TestErrorsClearNothing(t *testing.T) {
 	}
 }
 
-func TestAJudgeThatSkimsIsFoundBlind(t *testing.T) {
+// groundedSuite has answers that are their contexts, after an opening.
+func groundedSuite(t *testing.T, opening string) *suite.Suite {
+	t.Helper()
 	dir, rows := t.TempDir(), ""
 	for i := range 40 {
-		fact := []string{"Item %d costs 12 euros.", "Item %d ships from Oslo.", "Item %d is made of oak."}[i%3]
-		rows += fmt.Sprintf(`{"question": "Q%d", "context": %[2]q, "answer": %[2]q}`+"\n", i, fmt.Sprintf(fact, 100+i))
+		form := []string{"Item %d costs 12 euros.", "Item %d ships from Oslo.", "Item %d is made of oak."}[i%3]
+		fact := fmt.Sprintf(form, 100+i)
+		rows += fmt.Sprintf(`{"question": "Q%d", "context": %q, "answer": %q}`+"\n", i, fact, opening+fact)
 	}
 	settings := "cases: cases.jsonl\njudge: {model: 'openai:gpt-4.1'}\ncriteria: {groundedness: {}}\n"
 	for name, content := range map[string]string{"cases.jsonl": rows, "gavel.yaml": settings} {
@@ -256,7 +259,20 @@ func TestAJudgeThatSkimsIsFoundBlind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Close()
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func TestTheStatedCallsCoverAVerdictThatTakesSeveral(t *testing.T) {
+	passes := &fakeJudge{bias: func(v view) string { return when(v.a == "", "pass") }}
+	r, _ := run(t, groundedSuite(t, "Hello! Good news. Here you go. "), passes) // it compares the calls
+	if calls := passes.calls.Load(); calls < 4*40 {
+		t.Errorf("only %d calls:\n%s", calls, shown(t, r))
+	}
+}
+
+func TestAJudgeThatSkimsIsFoundBlind(t *testing.T) {
+	s := groundedSuite(t, "")
 	skims := func(v view) string { return when(v.a == "", "pass") }
 	reads := func(v view) string {
 		return when(v.a == "" && strings.Contains(v.prompt, "<context>\n"+v.answer), "pass")

@@ -48,6 +48,8 @@ type EstimatePart struct {
 type load struct {
 	trials, appBytes, appFileTokens int
 	judges                          []*judgeLoad
+	// uncounted bounds the further calls of the judge that depend on answers which are still to come.
+	uncounted int
 }
 
 // A judgeLoad is what one judge is sent. All of a cascade's is counted for its last judge.
@@ -130,6 +132,10 @@ func (l *linter) estimate(ctx context.Context, p *project.Project) error {
 		})
 	}
 	e.Notes = append(e.Notes, catalog.Age(time.Now()), "Cached verdicts, and answers that fail a check, save judge calls.")
+	if load.uncounted > 0 {
+		e.Notes = append(e.Notes, fmt.Sprintf("A passed answer is judged again without each sentence that is not from "+
+			"its sources, which adds up to %d judge calls.", load.uncounted))
+	}
 	if l.suite.Gate.Baseline.MinWinRate != nil {
 		e.Notes = append(
 			e.Notes,
@@ -184,6 +190,9 @@ func (l *linter) load(ctx context.Context) (n load, err error) {
 			}
 			if answer == nil {
 				answer = new(eval.Answer)
+				for _, criterion := range graders.Criteria {
+					n.uncounted += (criterion.MostCalls() - 1) * len(l.suite.JudgeOf(criterion))
+				}
 			}
 			n.trials, n.appBytes = n.trials+1, n.appBytes+l.suite.PromptSize(c)
 			for f := range c.Files() {

@@ -78,7 +78,7 @@ type Outage struct {
 }
 
 func (o *Outage) Error() string {
-	message := fmt.Sprintf("the model gave no reply in %d of %d tasks", o.Unanswered, o.Tasks)
+	message := fmt.Sprintf("%d of %d requests got no reply", o.Unanswered, o.Tasks)
 	if o.Cause == nil {
 		return message
 	}

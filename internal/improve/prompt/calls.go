@@ -17,25 +17,25 @@ func mostCallsOfTrial(s *suite.Suite, c *eval.Case, graders *suite.Graders) int 
 	}
 	calls := turns*s.MostCallsOfReply() + simulated
 	for _, criterion := range graders.Criteria {
-		questions := criterion.MostCalls()
+		verdicts := 1
 		if criterion.Info().Name == judge.CaseRubric {
-			questions = max(1, len(c.Rubric))
+			verdicts = max(1, len(c.Rubric))
 		}
-		for _, member := range s.JudgeOf(criterion) {
-			calls += questions * mostCallsOfVerdict(member)
-		}
+		calls += verdicts * criterion.MostCallsBy(s.JudgeOf(criterion))
 	}
 	return calls
 }
 
-func mostCallsOfVerdict(member judge.Config) (calls int) {
-	for _, stage := range member.Cascade {
-		calls += mostCallsOfVerdict(stage)
+// An overrun compares the calls that trials took with their bounds. An app's own calls can be known no sooner.
+type overrun struct{ made, bounds int }
+
+// callsFor returns the calls to set aside for one prompt on these cases.
+func (o overrun) callsFor(items ...*item) int {
+	calls := callsOf(items)
+	if o.made <= o.bounds {
+		return calls
 	}
-	if member.VerdictFirst {
-		calls += 2 // a failure is explained in a second call
-	}
-	return max(calls, 1)
+	return (calls*o.made + o.bounds - 1) / o.bounds
 }
 
 // usageOf returns what a trial consumed. Each reply of an app that reports no usage is a call whose price is unknown.

@@ -41,8 +41,6 @@ type item struct {
 	draw      float64
 	mostCalls int
 	isVetoed  bool
-	// isHeld marks a case that asks what one of the holdout asks.
-	isHeld bool
 	// c and graders are set once the case is loaded.
 	c       *eval.Case
 	graders *suite.Graders
@@ -73,7 +71,6 @@ type division struct {
 	sizes, tested map[string]int
 }
 
-// divide leaves out the holdout, as the plan does.
 func divide(p *project.Project, plan *suite.Plan, maxCalls int) (*division, error) {
 	all, err := itemsOf(p, plan)
 	if err != nil {
@@ -83,22 +80,22 @@ func divide(p *project.Project, plan *suite.Plan, maxCalls int) (*division, erro
 	if kept < 0 {
 		kept = len(all)
 	}
-	forTest := all[:kept]
-	others := slices.DeleteFunc(slices.Clone(all[kept:]), func(it *item) bool { return it.isHeld })
+	askers := map[string]int{}
+	for _, it := range all {
+		askers[it.question]++
+	}
+	forTest, others := all[:kept], all[kept:]
 	forRace := others[:(len(others)+1)/2]
 	if min(len(forTest), len(forRace)) < fewestCases {
-		return nil, problem.Errorf("%s are too few to tell a better prompt from chance; about 40 are needed, and 200 do "+
-			"well. %s drafts more", text.Count(len(all), "case"), hint.Gavel("generate"))
+		return nil, problem.Errorf("the cases ask %s outside the holdout, which is too few to tell a better prompt from "+
+			"chance; about 40 are needed, and 200 do well. %s drafts more",
+			text.Count(len(askers), "different question"), hint.Gavel("generate"))
 	}
 	d := &division{unseen: within(forTest, testCalls, maxCalls), raced: within(forRace, raceCalls, maxCalls)}
 	if min(len(d.unseen), len(d.raced)) < fewestCases {
 		needed := max(float64(callsOf(forTest[:fewestCases]))/testCalls, float64(callsOf(forRace[:fewestCases]))/raceCalls)
 		return nil, problem.Errorf("%s are too few to try a prompt and test it on this suite; set --max-calls to %d or more",
 			text.Count(maxCalls, "call"), int(needed)+1)
-	}
-	askers := map[string]int{}
-	for _, it := range all {
-		askers[it.question]++
 	}
 	// An example of a question that two cases ask would give away the other's answer.
 	d.spare = slices.DeleteFunc(
@@ -110,7 +107,8 @@ func divide(p *project.Project, plan *suite.Plan, maxCalls int) (*division, erro
 	return d, load(p.Suite, plan, slices.Concat(d.unseen, d.raced, d.spare, d.guarded))
 }
 
-// itemsOf returns the planned cases in the order of their draws.
+// itemsOf returns the planned cases in the order of their draws. The plan lacks the holdout, and this also leaves out
+// a case that asks what one of the holdout asks.
 func itemsOf(p *project.Project, plan *suite.Plan) (all []*item, err error) {
 	h, isHeld := plan.Header, p.Holdout()
 	for position := range h.Plan {
@@ -118,11 +116,14 @@ func itemsOf(p *project.Project, plan *suite.Plan) (all []*item, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if isHeld(c) {
+			continue
+		}
 		graders, err := p.Suite.GradersOf(c)
 		if err != nil {
 			return nil, err
 		}
-		it := &item{Planned: &h.Plan[position], position: position, isHeld: isHeld(c)}
+		it := &item{Planned: &h.Plan[position], position: position}
 		it.question = eval.Fingerprint(text.Words(c.QuestionWithFiles())...)
 		it.draw = eval.UniformHash("improve", it.question)
 		it.mostCalls = len(it.Trials) * mostCallsOfTrial(p.Suite, c, graders)

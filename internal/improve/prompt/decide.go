@@ -28,13 +28,15 @@ func (p pair) gain(of func(*play) tally) int {
 func byGate(p *play) tally    { return p.tally }
 func byTrusted(p *play) tally { return p.trusted }
 
-// chanceOfGain is the p-value of the pairs' gain.
+// chanceOfGain is the p-value of the pairs' gain. Cases that ask the same are one piece of evidence, since a prompt
+// that is lucky with one of them is lucky with all.
 func chanceOfGain(pairs []pair, of func(*play) tally) float64 {
-	gains := map[int]int{}
+	byQuestion, gains := map[string]int{}, map[int]int{}
 	for _, p := range pairs {
-		if gain := p.gain(of); gain != 0 {
-			gains[gain]++
-		}
+		byQuestion[p.after.question] += p.gain(of)
+	}
+	for _, gain := range byQuestion {
+		gains[gain]++
 	}
 	return stats.PermutationTest(gains).Greater
 }
@@ -92,8 +94,10 @@ func (s *study) whyUnchanged(found *search.Result[*candidate, *play]) string {
 		return "it passes all " + text.Count(n, "case") + " that it raced on; harder cases would show what it lacks"
 	case len(found.Tried) > 1:
 		return "no candidate did better in the race"
+	case !s.hasProposed:
+		return "the calls were too few to try a candidate and test it; allow more"
 	}
-	return "there was no candidate to try; give the cases a reference, name a --model to write, or raise --max-calls"
+	return "there was no candidate to try; give the cases a reference, name a model to write, or allow more calls"
 }
 
 // objection says why the winner is not adopted, or is "".
@@ -190,7 +194,7 @@ func (s *study) affordable(winner *candidate, items []*item) int {
 	for i, it := range items {
 		for _, known := range both {
 			if known[it] == nil {
-				left -= it.mostCalls
+				left -= s.overrun.callsFor(it)
 			}
 		}
 		if left < 0 {

@@ -67,7 +67,7 @@ func (r *Result) comparison() text.Table {
 }
 
 func diffSection(part string, lines []string) document.Section {
-	s := document.Section{Title: "Changes", Subject: part}
+	s := document.Section{Title: "Changes to", Subject: part}
 	shown := len(lines)
 	if part == examplesPart {
 		shown = min(shown, movesShown)

@@ -47,7 +47,10 @@ type study struct {
 	// app is that of the last candidate that made a call.
 	app      *app
 	maxCalls int
-	result   *Result
+	overrun  overrun
+	// hasProposed is false while the calls have allowed no round.
+	hasProposed bool
+	result      *Result
 }
 
 // Improve searches for a better prompt, and writes the one that it adopts beside the user's files. After an error

@@ -4,13 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
@@ -55,6 +61,7 @@ func TestOnlyTheTwoPromptsMeetTheUnseenCasesAndNothingMeetsTheHoldout(t *testing
 			w.cases,
 			twin,
 			row{"question": fmt.Sprint("CANARY ", i), "split": "holdout", "expected": row{"label": "x"}},
+			row{"question": fmt.Sprint("CANARY ", i, "?"), "expected": row{"label": "x"}},
 		)
 	}
 	r := w.improve(600)
@@ -375,6 +382,44 @@ func TestTheCapsHold(t *testing.T) {
 	}
 }
 
+func TestTheCapHoldsForAServiceThatMakesSeveralCalls(t *testing.T) {
+	t.Parallel()
+	const callsPerAnswer = 3
+	for _, most := range []int{500, 700, 900} {
+		w := newWorld(t, 150, nil)
+		var calls atomic.Int64
+		service := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+			body, _ := io.ReadAll(in.Body)
+			asked := request{last: gjson.GetBytes(body, "question").Str, turns: []string{gjson.GetBytes(body, "examples").Raw}}
+			calls.Add(callsPerAnswer)
+			fmt.Fprintf(out, `{"text": %q, "usage": {"calls": %d}}`, learnsFrom("turns")(asked), callsPerAnswer)
+		}))
+		t.Cleanup(service.Close)
+		w.url, w.kind, w.more = service.URL, "http: URL", "checks: [{not_contains: LEAK, veto: true}]"
+		if r := w.improve(most); !r.Adopted || r.Calls != int(calls.Load()) || r.Calls > most {
+			t.Errorf("made %d calls of at most %d, and counted %d: %s", calls.Load(), most, r.Calls, r.Reason)
+		}
+	}
+}
+
+func TestCopiesOfAQuestionAreOnePieceOfEvidence(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 90, func(r request) string {
+		if strings.HasPrefix(r.last, "odd") && len(r.turns) == 0 {
+			return "unsure"
+		}
+		return r.right()
+	})
+	for i := range 48 {
+		w.cases = append(w.cases, row{
+			"id": fmt.Sprint("odd", i), "question": fmt.Sprint("odd parcel ", i%6), "expected": row{"label": teams[0]},
+		})
+	}
+	if r := w.improve(1000); r.Adopted || len(r.Fixed) < 8 || *r.P != math.Pow(0.5, float64(len(r.Fixed)/8)) {
+		t.Errorf("%d cases are fixed: %s", len(r.Fixed), r.Reason)
+	}
+}
+
 func TestAPromptThatIsTooLongLosesAndStopsNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 240, func(r request) string {
@@ -401,6 +446,9 @@ func TestAnAppThatGoesDownIsAnOutageAndNoResult(t *testing.T) {
 		_, err := prompt.Improve(t.Context(), w.open(), prompt.Options{})
 		if _, missing := os.Stat(w.dir + "/examples.improved.jsonl"); err == nil || missing == nil {
 			t.Fatalf("down after %d calls: %v", after, err)
+		}
+		if after == 0 && !strings.Contains(err.Error(), "16 of 16 requests got no reply: the app failed") {
+			t.Errorf("the cause is %v", err)
 		}
 		calls.Store(-1000)
 		if r := w.improve(1000); !r.Adopted || r.Before.Unresolved+r.After.Unresolved > 0 {

@@ -66,6 +66,8 @@ func (s *study) play(ctx context.Context, c *candidate, items []*item) ([]*play,
 			known[sl.item] = &play{item: sl.item}
 		}
 		usage := usageOf(sl.Trial)
+		s.overrun.made += usage.Calls
+		s.overrun.bounds += sl.mostCalls / len(sl.Trials)
 		usage.Add(sl.Control)
 		known[sl.item].add(s.header, sl.Trial, usage.Calls)
 		s.result.spend(usage, sl.isResumed)
@@ -203,7 +205,7 @@ func (b *batch) make(ctx context.Context, sl *slot) error {
 	defer b.mu.Unlock()
 	b.serverFailed = b.serverFailed || call.IsServerFault(call.Unanswered(ctx))
 	if sl.Trial.Answer == nil {
-		call.NoteUnanswered(ctx, errors.New(sl.Trial.Error))
+		call.NoteUnanswered(ctx, errors.New("the app failed: "+sl.Trial.Error))
 	}
 	return nil
 }

@@ -34,6 +34,7 @@ type proposer struct {
 
 // propose tries the forms first, since they matter most. Later rounds each make a few changes to the leader.
 func (p *proposer) propose(ctx context.Context, r *round) (proposed []*candidate, err error) {
+	p.hasProposed = true
 	if p.stock == nil {
 		if p.stock, err = newStock(ctx, p.study); err != nil {
 			return nil, err
@@ -84,7 +85,7 @@ func (p *proposer) probe(ctx context.Context, r *round, items []*item) ([]*play,
 	leader := r.Parents[0].Candidate
 	known := p.played[leader.key()]
 	fresh := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return known[it] != nil })
-	if !r.Spend(callsOf(fresh)) {
+	if !r.Spend(p.overrun.callsFor(fresh...)) {
 		return nil, nil
 	}
 	return p.play(ctx, leader, items)

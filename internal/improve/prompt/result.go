@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -102,12 +103,18 @@ func (r *Result) spend(usage eval.Usage, isResumed bool) {
 }
 
 func (r *Result) setTried(found *search.Result[*candidate, *play]) {
+	namesakes := map[string]int{}
+	failsVeto := func(p *play) bool { return len(p.failedVetoes) > 0 }
 	for _, e := range found.Tried {
 		t := Tried{Round: e.Round, Candidate: e.Candidate.String(), Won: e == found.Winner}
 		t.PassRate, t.N = e.Mean()
 		if e.Round == 0 {
 			t.Candidate = "the present prompt"
-		} else if t.PassRate == 0 && slices.ContainsFunc(e.Results, func(p *play) bool { return len(p.failedVetoes) > 0 }) {
+		}
+		if namesakes[t.Candidate]++; namesakes[t.Candidate] > 1 {
+			t.Candidate += fmt.Sprintf(", version %d", namesakes[t.Candidate])
+		}
+		if e.Round > 0 && t.PassRate == 0 && slices.ContainsFunc(e.Results, failsVeto) {
 			t.Candidate += " (breaks a veto)"
 		}
 		r.Tried = append(r.Tried, t)

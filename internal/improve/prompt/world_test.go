@@ -91,9 +91,9 @@ type world struct {
 	dir, url string
 	cases    []row
 	target   map[string]string
-	// settings is a further line of the target, and more those of the suite.
-	settings, more string
-	app            func(request) string
+	// kind is the target's first lines, settings a further one, and more those of the suite.
+	kind, settings, more string
+	app                  func(request) string
 	// rule is all that the writer ever writes.
 	rule string
 	// admit, if set, says whether a call is answered.
@@ -108,6 +108,7 @@ func newWorld(t *testing.T, cases int, app func(request) string) *world {
 		t:      t,
 		dir:    t.TempDir(),
 		app:    app,
+		kind:   "model: openai:app\n  base_url: URL\n  price: {input: 1, output: 1}",
 		rule:   "Be careful.",
 		target: map[string]string{"system_file": "system.txt"},
 	}
@@ -212,8 +213,7 @@ func (w *world) open() *project.Project {
 		w.check(json.NewEncoder(&cases).Encode(c))
 	}
 	w.write("cases.jsonl", cases.String())
-	file := "name: desk\ncases: cases.jsonl\ntarget:\n" +
-		"  model: openai:app\n  base_url: URL\n  price: {input: 1, output: 1}\n"
+	file := "name: desk\ncases: cases.jsonl\ntarget:\n  " + w.kind + "\n"
 	for key, value := range w.target {
 		file += fmt.Sprintf("  %s: %q\n", key, value)
 	}

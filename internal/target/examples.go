@@ -42,7 +42,9 @@ func readExamples(path string) ([]Example, error) {
 	}
 	var examples []Example
 	at := problem.Place{File: path, Topic: Config{}.Topic()}
-	if extensionOf(path) != ".jsonl" {
+	if extension := extensionOf(path); extension == ".csv" || extension == ".tsv" {
+		return nil, at.Errorf("examples cannot be a table; write them as a YAML list of question and answer, or as .jsonl")
+	} else if extension != ".jsonl" {
 		err := config.Decode(content, at, &examples)
 		return examples, err
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -30,6 +31,16 @@ func TestExamplesAreReadAsTheyWereWritten(t *testing.T) {
 				t.Errorf("%s: got %+v, %v from\n%s", name, got, err, MarshalExamples(path, want))
 			}
 		}
+	}
+}
+
+func TestATableOfExamplesIsRefusedWithTheFormsThatAreRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "examples.csv")
+	if err := os.WriteFile(path, []byte("question,answer\nHi,Hello\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := readExamples(path); err == nil || !strings.Contains(err.Error(), "YAML list") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -66,8 +66,10 @@ func run(ctx context.Context) error {
 	if tools[0].Name != "gavel" {
 		return errors.New("-tools must start with gavel, against which the others are held")
 	}
-	t := &table{tools: tools}
-	t.Bin, t.Installed, t.Timeout = os.Getenv(binEnv), cmp.Or(*installed, filepath.Join(cache, "gavel-peers")), *timeout
+	t := &table{peers.Bench{Bin: os.Getenv(binEnv), Timeout: *timeout}, tools}
+	if t.Installed, err = filepath.Abs(cmp.Or(*installed, filepath.Join(cache, "gavel-peers"))); err != nil {
+		return err
+	}
 	if t.Bin != "" {
 		return t.print(ctx, chosen[0])
 	}

@@ -62,7 +62,9 @@ func (s *Store) findVerdicts(wanted []*verdict) (err error) {
 	for i, v := range wanted {
 		keys[i] = v.key
 	}
-	from, list := `verdicts WHERE request = ANY($1)`, any(keys)
+	// The LIMIT makes PostgreSQL look up each key. With ANY, it can keep a plan that reads all of a table that was small.
+	from, list := `unnest(CAST($1 AS TEXT[])) AS wanted,
+		LATERAL (SELECT * FROM verdicts WHERE request = wanted LIMIT 1) AS verdict_of_key`, any(keys)
 	if s.pool == nil {
 		from = `json_each($1) CROSS JOIN verdicts ON request = value`
 		if list, err = encode(keys); err != nil {

@@ -19,8 +19,6 @@ import (
 type job struct {
 	*labelledSet
 	*labelledAnswer
-	// repeat numbers a further asking about the same answer, and is 0 for the first.
-	repeat int
 }
 
 // A tally adds up what the judge was asked about a set.
@@ -30,6 +28,8 @@ type tally struct {
 	cached int
 	// models are those that gave a verdict on people's labels.
 	models []string
+	// decidedBy counts, on people's labels, the verdicts of each judge of a cascade.
+	decidedBy map[string]int
 }
 
 // jobsOf refuses people's labels that lack what their criterion needs: no retry would help.
@@ -38,7 +38,7 @@ func jobsOf(sets []*labelledSet) ([]job, error) {
 	var problems problem.List
 	for _, s := range sets {
 		for _, a := range s.where(func(a *labelledAnswer) bool { return !a.given }) {
-			jobs = append(jobs, job{s, a, 0})
+			jobs = append(jobs, job{s, a})
 			if a.Origin.Certifies() {
 				problems.Add(s.lacks[a])
 			}
@@ -93,7 +93,7 @@ func (job job) ask(ctx context.Context, j *judge.Judge, screen screen) error {
 		}
 		grade, err := j.Grader(job.rubric).Grade(ctx, it.Case, it.Answer)
 		job.verdict, job.explanation = label.Verdict{Outcome: grade.Outcome, Level: grade.Level}, grade.Explanation
-		job.chance, job.decidedBy = grade.Score, grade.DecidedBy
+		job.chance = grade.Score
 		job.conclude(grade)
 		return err
 	}
@@ -142,6 +142,9 @@ func (job job) conclude(grades ...eval.Grade) {
 		if g.Cached {
 			job.isCached = true
 			asked.cached++
+		}
+		if job.Origin.Certifies() && job.pairwise == nil && g.DecidedBy != "" {
+			asked.decidedBy[g.DecidedBy]++
 		}
 		for _, model := range g.Models() {
 			if job.Origin.Certifies() && job.verdict.Decided() && !slices.Contains(asked.models, model) {

@@ -55,7 +55,7 @@ func (r *Result) addCoverage(s *suite.Suite, sets []*labelledSet) {
 			maps.Copy(cover, ofCases[set.info.Name])
 		}
 		for _, a := range set.certifying() {
-			for _, row := range cover.rowsOf(a.Case.Bucket, a.Case.Locale, a.tags) {
+			for _, row := range cover.rowsOf(a.Bucket, a.Locale, a.Tags) {
 				row.add(a)
 			}
 		}

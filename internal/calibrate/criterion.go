@@ -199,8 +199,8 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 		main = Given
 	}
 	c.Assessment, c.Overlap = s.assess(groups[main]), s.overlap(groups[main])
-	c.DecidedBy = decidersOf(groups[main])
-	for locale, answers := range groupBy(groups[main], func(a *labelledAnswer) string { return a.Case.Locale }) {
+	c.DecidedBy = s.asked.decidedBy
+	for locale, answers := range groupBy(groups[main], func(a *labelledAnswer) string { return a.Locale }) {
 		if locale != "" {
 			c.Locales[locale] = new(s.assess(answers))
 		}
@@ -219,16 +219,6 @@ func (s *labelledSet) criterion() (*Criterion, error) {
 		}
 	}
 	return c, cmp.Or(c.listMisses(listed), c.listSplits(s.splits))
-}
-
-func decidersOf(answers []*labelledAnswer) map[string]int {
-	counts := map[string]int{}
-	for _, a := range answers {
-		if a.decidedBy != "" {
-			counts[a.decidedBy]++
-		}
-	}
-	return counts
 }
 
 func (c *Criterion) listMisses(answers []*labelledAnswer) error {

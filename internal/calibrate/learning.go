@@ -64,7 +64,7 @@ func LearningSets(
 func learnable(p *project.Project, items []*label.Outline) (kept []*label.Outline, err error) {
 	inHoldout := p.Holdout()
 	for _, it := range items {
-		if it.IsPair || !it.Origin.IsBlind() || it.Case.Split == label.Control {
+		if it.IsPair || !it.Origin.IsBlind() || it.Split == label.Control {
 			continue
 		}
 		whole, err := it.Whole()

@@ -94,7 +94,7 @@ func (r *Result) keepRejections(s *labelledSet, answers []*labelledAnswer, was, 
 	if was == nil || was.Status == eval.Rejected {
 		return
 	}
-	byLocale := groupBy(answers, func(a *labelledAnswer) string { return a.Case.Locale })
+	byLocale := groupBy(answers, func(a *labelledAnswer) string { return a.Locale })
 	for _, locale := range slices.Sorted(maps.Keys(was.Locales)) {
 		if was.Locales[locale] == eval.Rejected && s.assess(byLocale[locale]).Status == eval.Insufficient {
 			c := r.Criteria[s.name]
@@ -122,12 +122,12 @@ func (s *labelledSet) trust(c *Criterion, answers []*labelledAnswer) eval.Trust 
 		if !a.verdict.Decided() {
 			continue
 		}
-		if !slices.Contains(t.Buckets, a.Case.Bucket) {
-			t.Buckets = append(t.Buckets, a.Case.Bucket)
+		if !slices.Contains(t.Buckets, a.Bucket) {
+			t.Buckets = append(t.Buckets, a.Bucket)
 		}
-		t.Locales[a.Case.Locale] = c.Status
-		if own := c.Locales[a.Case.Locale]; own != nil && own.Status != eval.Insufficient {
-			t.Locales[a.Case.Locale] = c.capped(own.Status)
+		t.Locales[a.Locale] = c.Status
+		if own := c.Locales[a.Locale]; own != nil && own.Status != eval.Insufficient {
+			t.Locales[a.Locale] = c.capped(own.Status)
 		}
 	}
 	slices.Sort(t.Buckets)
@@ -147,7 +147,7 @@ func controlFingerprint(it *label.Item) string {
 
 // frozen returns a control answer as the record keeps it.
 func (a *labelledAnswer) frozen() project.ControlItem {
-	f := project.ControlItem{Fingerprint: a.fingerprint}
+	f := project.ControlItem{Fingerprint: *a.fingerprint}
 	if a.verdict.Outcome != eval.Error {
 		f.Agreed = new(a.agreed())
 	}

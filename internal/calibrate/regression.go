@@ -53,15 +53,15 @@ func confirmChanges(ctx context.Context, parts *project.Parts, sets []*labelledS
 	for _, s := range sets {
 		for _, a := range s.regressionSet() {
 			if known, open := a.pastMistake(s.pastMistakes); known && a.verdict.Decided() && a.isWrong() != open {
-				doubted = append(doubted, job{s, a, 0})
+				doubted = append(doubted, job{s, a})
 			}
 		}
 	}
 	var jobs []job
-	for round := range confirmations {
+	for round := range uint8(confirmations) {
 		for _, first := range doubted {
-			again := &labelledAnswer{Outline: first.Outline, verdict: first.verdict}
-			jobs = append(jobs, job{first.labelledSet, again, round + 1})
+			again := &labelledAnswer{Outline: first.Outline, verdict: first.verdict, repeat: round + 1}
+			jobs = append(jobs, job{first.labelledSet, again})
 		}
 	}
 	if len(jobs) > 0 && !parts.Replaying() { // a recording gives one reply, so the first verdict stands

@@ -55,13 +55,12 @@ type labelledAnswer struct {
 	// The fields that follow are taken from the whole item.
 	key    string
 	digest [8]byte
-	tags   []string
 	// made is when it was labelled. It is zero where that is not known.
 	made time.Time
 	// overlap is the share of the answer's words that are in its context.
 	overlap float64
 	// fingerprint is set in the control set, and changes with an edit of the label or its texts.
-	fingerprint string
+	fingerprint *string
 	// judgeVerdict is what came with the label, and given says that the judge is therefore not asked.
 	judgeVerdict *label.Given
 	given        bool
@@ -71,14 +70,14 @@ type labelledAnswer struct {
 	isCached bool
 	// rightAgain and wrongAgain count the verdicts of further askings about the same answer.
 	rightAgain, wrongAgain uint8
+	// repeat is the number of such an asking, in the answer that stands for it.
+	repeat uint8
 
 	// isDiscounted says that unseen has taken the place of a verdict that was right.
 	isDiscounted bool
 	// unseen is the verdict of an alignment that was fitted without this label, where the judge's own learnt from it.
 	unseen *label.Verdict
 
-	// decidedBy names the judge of a cascade that gave the verdict.
-	decidedBy string
 	// verdict is unknown or an error where the judge gave none. For a pair, it is a tie unless both orders agree.
 	verdict label.Verdict
 	orders  *[2]label.Verdict
@@ -90,7 +89,7 @@ type labelledAnswer struct {
 	explanation string
 }
 
-func (a *labelledAnswer) control() bool { return a.Origin.Certifies() && a.Case.Split == label.Control }
+func (a *labelledAnswer) control() bool { return a.Origin.Certifies() && a.Split == label.Control }
 
 // agreed reports whether the judge and people are on one side.
 func (a *labelledAnswer) agreed() bool {
@@ -182,6 +181,7 @@ func newSets(s *suite.Suite, items []*label.Outline, rivals ...*suite.Suite) ([]
 				return nil, s.At.Wrap(err)
 			}
 			created.name, created.keys, created.lacks = name, map[string]bool{}, map[*labelledAnswer]error{}
+			created.asked.decidedBy = map[string]int{}
 			byName[name] = created
 			anchors[it.Criterion] = suite.AnchorsOf(it.Criterion, append(rivals, s)...)
 		}
@@ -241,9 +241,6 @@ func (s *labelledSet) add(outline *label.Outline, anchors suite.Anchors) error {
 func (s *labelledSet) addAnswer(outline *label.Outline, it *label.Item) {
 	a := &labelledAnswer{Outline: outline, key: s.keyFor(it), made: labelledAt(it), judgeVerdict: it.Given}
 	a.digest = [8]byte([]byte(eval.Fingerprint(it.Digest())))
-	for _, tag := range it.Case.Tags {
-		a.tags = append(a.tags, strings.Clone(tag)) // else it would keep its whole row in memory
-	}
 	for _, l := range it.Deciding() {
 		a.blamesCase = a.blamesCase || l.Triage == label.WrongCase
 		a.correctsJudge = a.correctsJudge || l.CorrectsJudge
@@ -255,7 +252,7 @@ func (s *labelledSet) addAnswer(outline *label.Outline, it *label.Item) {
 		a.overlap = wordsInContext(it.Case, it.Answer)
 	}
 	if a.control() {
-		a.fingerprint = controlFingerprint(it)
+		a.fingerprint = new(controlFingerprint(it))
 	}
 	s.answers = append(s.answers, a)
 }
@@ -343,12 +340,12 @@ func gaps(s *suite.Suite, sets []*labelledSet, whole bool) (warnings []string) {
 		unlabelled = slices.DeleteFunc(unlabelled, func(name string) bool { return name == set.info.Name })
 		var missing []string
 		for _, bucket := range buckets[set.info.Name] {
-			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Case.Bucket == bucket }) {
+			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Bucket == bucket }) {
 				missing = append(missing, "bucket "+bucket)
 			}
 		}
 		for _, locale := range s.LocaleNames() {
-			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Case.Locale == locale }) {
+			if !slices.ContainsFunc(people, func(a *labelledAnswer) bool { return a.Locale == locale }) {
 				missing = append(missing, "locale "+locale)
 			}
 		}

@@ -31,7 +31,9 @@ func newHistory(seed uint64) *history {
 
 func (h *history) label(n int, c *eval.Case, failures float64, j simulatedJudge) {
 	for range n {
-		it, missed := &label.Outline{Traits: &label.Traits{Case: c, Origin: label.Random}}, j.falseFail
+		it, missed := &label.Outline{
+			Traits: &label.Traits{Bucket: c.Bucket, Split: c.Split, Origin: label.Random},
+		}, j.falseFail
 		it.Reference.Outcome = eval.Pass
 		if h.rand.Float64() < failures {
 			it.Reference.Outcome, missed = eval.Fail, j.falsePass
@@ -42,7 +44,8 @@ func (h *history) label(n int, c *eval.Case, failures float64, j simulatedJudge)
 			h.missRate[it] = 0.5
 		}
 		h.now = h.now.Add(time.Second)
-		h.answers = append(h.answers, &labelledAnswer{Outline: it, key: strconv.Itoa(len(h.answers)), made: h.now})
+		a := &labelledAnswer{Outline: it, key: strconv.Itoa(len(h.answers)), made: h.now, fingerprint: new("unedited")}
+		h.answers = append(h.answers, a)
 	}
 }
 

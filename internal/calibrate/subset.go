@@ -45,12 +45,12 @@ type Subset struct {
 // locales that are rejected by themselves, which say nothing against the others.
 func (c *Criterion) addSubsets(s *labelledSet, answers []*labelledAnswer) {
 	answers = slices.DeleteFunc(slices.Clone(answers), func(a *labelledAnswer) bool {
-		return slices.Contains(c.RejectedLocales, a.Case.Locale)
+		return slices.Contains(c.RejectedLocales, a.Locale)
 	})
 	recent := recentOf(answers)
 	members := map[string]func(*labelledAnswer) bool{
 		Recent:  func(a *labelledAnswer) bool { return recent[a] },
-		Traffic: func(a *labelledAnswer) bool { return a.Case.Bucket == Traffic || slices.Contains(a.Runs, Traffic) },
+		Traffic: func(a *labelledAnswer) bool { return a.Bucket == Traffic || slices.Contains(a.Runs, Traffic) },
 	}
 	c.Subsets = map[string]*Subset{}
 	for _, name := range slices.Sorted(maps.Keys(members)) {

@@ -66,7 +66,7 @@ func items(t *testing.T, f *label.Files) []*label.Item {
 		whole, err := o.Whole()
 		must(t, err)
 		want := append(facts(it), it.Criterion, it.Origin, it.Reference, it.Mean, it.Runs, it.Case.Split, it.Split())
-		got := append(facts(whole), o.Criterion, o.Origin, o.Reference, o.Mean, o.Runs, o.Case.Split, o.IsSplit)
+		got := append(facts(whole), o.Criterion, o.Origin, o.Reference, o.Mean, o.Runs, o.Split, o.IsSplit)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("outline %d differs from its item:\n%s", i, diff)
 		}

@@ -2,6 +2,7 @@ package label
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -22,8 +23,9 @@ type Traits struct {
 	Reference Verdict
 	Mean      *float64
 	Runs      []string
-	// Case has only the bucket, the locale and the split.
-	Case *eval.Case
+	Tags      []string
+	// Bucket, Locale and Split are the case's, as are Tags.
+	Bucket, Locale, Split string
 	// IsPair and IsSplit are [Subject.IsPair] and [Item.Split].
 	IsPair, IsSplit bool
 
@@ -132,16 +134,19 @@ func (from *outliner) traitsOf(it *Item) *Traits {
 	}
 	words := []string{
 		it.Criterion, string(it.Origin), string(it.Reference.Outcome), it.Reference.String(), mean,
-		c.Bucket, c.Locale, c.Split, fmt.Sprint(it.IsPair(), it.Split()),
+		c.Bucket, c.Locale, c.Split, fmt.Sprint(it.IsPair(), it.Split(), len(it.Runs)),
 	}
-	key := eval.Fingerprint(append(words, it.Runs...)...)
+	key := eval.Fingerprint(slices.Concat(words, it.Runs, c.Tags)...)
 	if from.traits[key] == nil {
 		t := &Traits{
 			Criterion: it.Criterion, Origin: it.Origin, Reference: it.Reference, Mean: it.Mean, Runs: it.Runs,
-			Case:   &eval.Case{Bucket: c.Bucket, Locale: c.Locale, Split: c.Split},
+			Bucket: c.Bucket, Locale: c.Locale, Split: c.Split, Tags: slices.Clone(c.Tags),
 			IsPair: it.IsPair(), IsSplit: it.Split(), from: from,
 		}
-		detach(&t.Criterion, &t.Case.Bucket, &t.Case.Locale, &t.Case.Split)
+		detach(&t.Criterion, &t.Bucket, &t.Locale, &t.Split)
+		for i := range t.Tags {
+			detach(&t.Tags[i])
+		}
 		from.traits[key] = t
 	}
 	return from.traits[key]

@@ -29,10 +29,11 @@ type task struct {
 var (
 	addRules = task{name: "added rules", appends: true, needsFailures: true,
 		request: "Write a few short rules to add to the instructions, which would prevent mistakes of these kinds. " +
-			"Give only the new rules, one on each line."}
+			"Give only the new rules, one on each line, in at most 100 words."}
 	rewrite = task{name: "rewritten instructions", needsFailures: true,
 		request: "Rewrite the instructions so that the app avoids mistakes of these kinds. Say what tells the right " +
-			"answer from the wrong one. Keep every requirement, every allowed answer and every {variable}."}
+			"answer from the wrong one. Keep every requirement, every allowed answer and every {variable}. " +
+			"Add at most 100 words."}
 	shorten = task{name: "shorter instructions",
 		request: "Rewrite the instructions in half as many words. Keep every requirement, every allowed answer " +
 			"and every {variable}."}
@@ -54,8 +55,9 @@ const (
 )
 
 // replyShapers matches the parameters that suit an answer or a verdict, and would spoil instructions.
+// At temperature 0, a small model repeats one rule until its tokens run out.
 var replyShapers = text.Pattern(
-	`(?i)^(max_?\w*tokens|n_predict|num_predict|stop\w*|response_format|grammar|tool_choice|logit_bias)$`)
+	`(?i)^(max_?\w*tokens|n_predict|num_predict|stop\w*|response_format|grammar|tool_choice|logit_bias|temperature)$`)
 
 // A writer is the model that changes instructions.
 type writer struct {
@@ -154,7 +156,7 @@ func (w *writer) write(ctx context.Context, request string, mostTokens int) (str
 	if err == nil && !isResumed {
 		err = call.Each(ctx, w.loop(), call.Indexes(1), func(ctx context.Context, _ int) error {
 			reply, err := w.model.Complete(ctx, &llm.Request{
-				System: writerRole, Messages: eval.Ask(request), Schema: []byte(writerSchema), Steady: true, MaxTokens: mostTokens,
+				System: writerRole, Messages: eval.Ask(request), Schema: []byte(writerSchema), MaxTokens: mostTokens,
 			})
 			if eval.IsStop(err) || ctx.Err() != nil || call.Unanswered(ctx) != nil {
 				return err

@@ -105,7 +105,10 @@ func (c *Criterion) needsQuestion(k *eval.Case, a *eval.Answer) bool {
 	if k.HasFiles() || c.sourcesOf(k, a).shares(said)[0] < ownWordsBelow {
 		return true
 	}
-	repeated := func(word string) bool { return strings.ContainsAny(word, "0123456789") && strings.Contains(said, word) }
+	folded := text.Fold(said)
+	repeated := func(word string) bool {
+		return strings.ContainsAny(word, "0123456789") && strings.Contains(folded, word)
+	}
 	return slices.ContainsFunc(k.Input, func(m eval.Message) bool {
 		return m.Role == eval.Tool || m.Role == eval.System || slices.ContainsFunc(text.Words(m.Content), repeated)
 	})

@@ -45,9 +45,9 @@ func TestGroundednessShowsTheQuestionOnlyWhereTheAnswerNeedsIt(t *testing.T) {
 	for answer, needsQuestion := range map[string]bool{
 		"The museum opens at 9:00.": false,
 		"Yes.":                      true,
-		"The museum is closed on Mondays, so booking 4471 falls through.": true,
+		"The museum is closed on Mondays, so booking B4471 falls through.": true,
 	} {
-		k := museumCase("Does booking 4471 hold?")
+		k := museumCase("Does booking B4471 hold?")
 		got := must(graderOf(says("yes"), "groundedness", "{}").Grade(t.Context(), k, &eval.Answer{Text: answer}))
 		if strings.Contains(got.Prompt, k.Question()) != needsQuestion || strings.Contains(got.Prompt, "At nine.") ||
 			strings.Contains(

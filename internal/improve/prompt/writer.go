@@ -11,6 +11,7 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
+	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/suite"
@@ -70,8 +71,8 @@ type writer struct {
 func openWriter(s *study, name string) (*writer, error) {
 	cfg := writerConfig(s.suite, name)
 	if cfg.Model == "" {
-		s.result.Warnings.Addf("Only examples were tried, since the suite has no model to write instructions. " +
-			"Name one with --model.")
+		s.result.Warnings.Addf("Only examples were tried, since the suite has no model to write instructions. "+
+			"Name one with %s.", hint.Gavel("improve").With("model", "PROVIDER:NAME"))
 		return nil, nil
 	}
 	cfg.Params = maps.Clone(cfg.Params)
@@ -169,7 +170,7 @@ func (w *writer) write(ctx context.Context, request string, mostTokens int) (str
 		return "", err
 	}
 	if d.Fault != "" {
-		w.parts.Warnf("A rewrite of the instructions was lost, since %s. Another --model may do better.", d.Fault)
+		w.parts.Warnf("A rewrite of the instructions was lost, since %s. Another model may do better.", d.Fault)
 	}
 	w.result.spend(d.Usage, isResumed)
 	w.showCalls(1)

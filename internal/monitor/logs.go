@@ -184,7 +184,7 @@ func (b *logBatch) take(row *dataset.Row, err error) int {
 
 func (b *logBatch) countUndated() {
 	for _, reason := range b.undated {
-		countUnusable(b.counts, cmp.Or(b.lastTime, b.now()), reason)
+		b.countUnscreened(b.counts, cmp.Or(b.lastTime, b.now()), reason)
 	}
 	b.undated = nil
 }

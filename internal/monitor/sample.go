@@ -52,7 +52,7 @@ func (m *Monitor) pick(it *item, counts store.Counts) bool {
 	wanted, err := m.screen.apply(c, it.answer)
 	switch {
 	case err != nil:
-		countUnusable(counts, m.dateOf(it), err.Error())
+		m.countUnscreened(counts, m.dateOf(it), err.Error())
 		return false
 	case !wanted:
 		counts[store.Stage{Name: filtered}]++
@@ -149,13 +149,28 @@ func (m *Monitor) sampleOf(it item, counts store.Counts) *store.Sample {
 	return s
 }
 
+// countUnusable counts a row of the sample that cannot be graded.
 func countUnusable(counts store.Counts, at time.Time, reason string) {
+	addUnusable(counts, at, reason, 1)
+}
+
+// countUnscreened counts a row that was lost before the sample was drawn. A day's usable rows are counted only
+// within the sample, so in that day's share this one weighs its chance of being drawn.
+func (m *Monitor) countUnscreened(counts store.Counts, at time.Time, reason string) {
+	chance := 1.0
+	if m.screen.Sample != nil {
+		chance = *m.screen.Sample
+	}
+	addUnusable(counts, at, reason, chance)
+}
+
+func addUnusable(counts store.Counts, at time.Time, reason string, weightInDay float64) {
 	day := dayOf(at)
 	counts.Add(store.Counts{
 		{Name: received}:                 1,
 		{Name: unusable, Reason: reason}: 1,
-		{Name: receivedOn, Reason: day}:  1,
-		{Name: unusableOn, Reason: day}:  1,
+		{Name: receivedOn, Reason: day}:  weightInDay,
+		{Name: unusableOn, Reason: day}:  weightInDay,
 	})
 }
 

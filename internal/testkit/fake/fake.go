@@ -23,7 +23,7 @@
 // reported as written the first time and as read from then on.
 // It also has the batch APIs of OpenAI, Anthropic and Gemini, whose items follow the same rules.
 // For tests in another process, GET /stats returns [Stats], and PUT /rules takes a new rules file.
-// The command in cmd/fakemodel serves all this on loopback.
+// The command in testkit/fakemodel serves all this on loopback.
 package fake
 
 import (

@@ -91,7 +91,7 @@ func (w *worker) preflight(ctx context.Context) (_ map[string]river.QueueConfig,
 	}
 	var noTraffic error
 	w.self.Traffic, noTraffic = run.TrafficVersion(ctx, w.suite)
-	if noTraffic != nil || len(w.suite.Cases) > 0 {
+	if noTraffic != nil || w.suite.HasCases() {
 		w.self.Trials, w.self.Capacity, err = run.Preflight(ctx, w.project)
 		if err != nil {
 			return nil, err

@@ -185,9 +185,9 @@ func ExampleList(examples []Example, full bool) (list document.List) {
 		if full && (e.Transcript != nil || e.TranscriptB != nil) {
 			whole = e.transcripts(answers)
 		} else {
-			turn := report.TellingTurn(&eval.Trial{Answer: answers[0]}, &eval.Trial{Answer: answers[len(answers)-1]})
+			turn := report.KeyTurn(&eval.Trial{Answer: answers[0]}, &eval.Trial{Answer: answers[len(answers)-1]})
 			for i, a := range answers {
-				glance := report.GlanceAt(&eval.Case{Input: eval.Ask(e.Question)}, a, report.View{Turn: turn})
+				glance := report.SummarizeTurn(&eval.Case{Input: eval.Ask(e.Question)}, a, report.View{Turn: turn})
 				if i == 0 {
 					add("asked", glance.Asked)
 				}

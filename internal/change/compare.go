@@ -34,7 +34,7 @@ type comparer struct {
 	older, newer eval.Run
 	rubrics      []*judge.Pairwise
 	parts        *project.Parts
-	people       *eval.Header
+	reviews      *eval.Header
 }
 
 // Compare compares two runs by the suite's judge and criteria, in a run of its own whose trials are the pairs. One that
@@ -67,7 +67,7 @@ func Compare(ctx context.Context, p *project.Project, opt CompareOptions) (*Comp
 		if err := c.judge(ctx, pair); err != nil {
 			return err
 		}
-		return run.Save(lean(pair).Trial())
+		return run.Save(withoutBulk(pair).Trial())
 	})
 	end := &eval.End{Outage: errors.As(stopped, new(*call.Outage))}
 	if end.Outage { // its pairs are errors, which the decision allows for
@@ -83,7 +83,7 @@ func Compare(ctx context.Context, p *project.Project, opt CompareOptions) (*Comp
 	if err := run.SetEnd(end); err != nil || problem.Is(stopped) {
 		return nil, cmp.Or(stopped, err)
 	}
-	return reportOn(context.WithoutCancel(ctx), run, c.people, opt.Reveal)
+	return reportOn(context.WithoutCancel(ctx), run, c.reviews, opt.Reveal)
 }
 
 // LoadComparison reports on a stored comparison, with the suite's reviews as they now stand.
@@ -100,7 +100,7 @@ func LoadComparison(ctx context.Context, s *suite.Suite, db *store.Store, id int
 }
 
 func reportOn(ctx context.Context, run eval.Run, people *eval.Header, reveal bool) (*Comparison, error) {
-	return build(eval.ComparisonOf(run.Header()), people, pairsIn(run.Header(), run.Trials(ctx)), reveal)
+	return buildComparison(eval.ComparisonOf(run.Header()), people, pairsIn(run.Header(), run.Trials(ctx)), reveal)
 }
 
 // pairsIn yields the trials of a comparison as pairs.
@@ -158,7 +158,7 @@ func openComparer(
 		Replay:    p.Calls.Replay,
 		Warnings:  warnings(comparing.Judges, was, now),
 	}
-	c.people, err = project.PairHeader(s, comparing, c.header.Started)
+	c.reviews, err = project.PairHeader(s, comparing, c.header.Started)
 	if err != nil {
 		return nil, err
 	}
@@ -272,9 +272,9 @@ func (c *comparer) judge(ctx context.Context, p *eval.Pair) (err error) {
 	return err
 }
 
-// lean drops what is not worth storing: the prompts, which hold both answers twice more and follow
+// withoutBulk drops what is not worth storing: the prompts, which hold both answers twice more and follow
 // from the texts, and the texts of a pair in which there was nothing to judge.
-func lean(p *eval.Pair) *eval.Pair {
+func withoutBulk(p *eval.Pair) *eval.Pair {
 	if len(p.Preferences) > 0 && len(p.Preferences[0].Orders) == 0 {
 		p.Texts = nil
 	}

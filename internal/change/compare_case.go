@@ -30,7 +30,7 @@ func openCase(
 	}
 	pairs, reason, err := c.match(ctx, id)
 	if err == nil && len(pairs) == 0 {
-		err = problem.Errorf("case %q has no pair: it is %s", id, reasons[reason])
+		err = problem.Errorf("case %q has no pair: it is %s", id, unpairedReasons[reason])
 	}
 	return c, pairs, err
 }
@@ -56,7 +56,7 @@ func CompareCase(
 		if err := c.judge(ctx, p); err != nil {
 			return nil, err
 		}
-		d.Pairs = append(d.Pairs, reviewPair(c.people, p))
+		d.Pairs = append(d.Pairs, reviewPair(c.reviews, p))
 	}
 	return d, nil
 }

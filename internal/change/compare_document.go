@@ -15,8 +15,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// reasons says why cases were left out.
-var reasons = map[eval.Unpaired]string{
+// unpairedReasons says why cases were left out.
+var unpairedReasons = map[eval.Unpaired]string{
 	eval.OnlyInNew:   "not in the old run",
 	eval.OnlyInOld:   "not in the new run",
 	eval.OtherLocale: "in another locale in the old run",
@@ -67,7 +67,7 @@ func (r *Comparison) Stats() (list document.Stats) {
 		list = append(list, document.Stat{Name: name, Value: text.Percent(rate), Detail: fmt.Sprintf(format, args...)})
 	}
 	if r.WinRate != nil {
-		add("Win rate", *r.WinRate, "95%% interval %s; sign test %s", text.Interval(r.Interval), leaning(&r.PairTally))
+		add("Win rate", *r.WinRate, "95%% interval %s; sign test %s", text.Interval(r.Interval), oneSidedP(&r.PairTally))
 	}
 	if r.PositionConsistency != nil {
 		add("Position consistency", *r.PositionConsistency, "%d of %d verdicts survived the swap", r.Consistent, r.Swapped)
@@ -78,8 +78,8 @@ func (r *Comparison) Stats() (list document.Stats) {
 	return list
 }
 
-// leaning gives the one-sided p-value that the decision rests on.
-func leaning(t *summary.PairTally) string {
+// oneSidedP gives the one-sided p-value that the decision rests on.
+func oneSidedP(t *summary.PairTally) string {
 	if *t.PBetter < *t.PWorse {
 		return text.P(*t.PBetter) + " for better"
 	}
@@ -201,7 +201,7 @@ func (r *Comparison) notes(self hint.Command) (notes []document.Note) {
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.LeftOut)) {
 		ids := r.LeftOut[reason]
-		add(document.Sayf("Left out: %s %s (%s).", text.Count(len(ids), "case"), reasons[reason], text.Names(ids, 3)))
+		add(document.Sayf("Left out: %s %s (%s).", text.Count(len(ids), "case"), unpairedReasons[reason], text.Names(ids, 3)))
 	}
 	if r.Stopped != "" {
 		cause := strings.TrimSuffix(r.Stopped, ".")

@@ -66,9 +66,9 @@ func reviewPair(people *eval.Header, p *eval.Pair) *ReviewedPair {
 	return s
 }
 
-// build works out the report from pairs that come case by case. people holds the reviews and the
+// buildComparison works out the report from pairs that come case by case. people holds the reviews and the
 // judge's calibration.
-func build(
+func buildComparison(
 	c *eval.Comparison,
 	people *eval.Header,
 	pairs iter.Seq2[*eval.Pair, error],

@@ -93,7 +93,13 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	d.runs = Sides[eval.Run]{older.Resolved(), newer.Resolved()}
 	m := summary.MatchCases(was, now)
 	if obstacle := m.Obstacle(); obstacle != "" {
-		return nil, problem.Errorf("runs %s and %s cannot be compared: %s; %s", older.Ref, newer.Ref, obstacle, d.remedy(m))
+		return nil, problem.Errorf(
+			"runs %s and %s cannot be compared: %s; %s",
+			older.Ref,
+			newer.Ref,
+			obstacle,
+			d.howToCompare(m),
+		)
 	}
 	if err := summary.Finished(older.Summary, older.Ref, older.Resume()); err != nil {
 		return nil, err
@@ -115,8 +121,8 @@ func DiffOf(ctx context.Context, older, newer *project.Run) (_ *Diff, err error)
 	return d, nil
 }
 
-// remedy returns the commands that make two runs comparable. They call no app.
-func (d *Diff) remedy(m *summary.Match) hint.Message {
+// howToCompare returns the commands that make two runs comparable. They call no app.
+func (d *Diff) howToCompare(m *summary.Match) hint.Message {
 	fewest, most := suite.MaxTrials, Sides[int]{}
 	for i, position := range m.Old {
 		if position >= 0 {
@@ -174,13 +180,13 @@ func (d *Diff) measure(s *summary.Summary) {
 	d.Locales = rows(s.Locales, func(name string) eval.Scope { return eval.Scope{Locale: name} })
 	d.Criteria, d.Checks = rows(s.Criteria, byGrader), rows(s.Checks, byGrader)
 	d.PValue = d.Total.PValue
-	correct(map[string]*DiffRow{"": d.Total})
-	correct(d.Buckets, d.Locales)
-	correct(d.Criteria, d.Checks)
+	applyHolm(map[string]*DiffRow{"": d.Total})
+	applyHolm(d.Buckets, d.Locales)
+	applyHolm(d.Criteria, d.Checks)
 }
 
-// correct treats the rows that have pairs as one family of tests.
-func correct(groups ...map[string]*DiffRow) {
+// applyHolm treats the rows that have pairs as one family of tests.
+func applyHolm(groups ...map[string]*DiffRow) {
 	var family []*DiffRow
 	var p []float64
 	for _, rows := range groups {

@@ -20,9 +20,9 @@ func passes(trials []DiffTrial) (n int) {
 	return n
 }
 
-// Telling returns the trials that show best how a case moved: one that passed, and one that failed.
+// KeyTrials returns the trials that show best how a case moved: one that passed, and one that failed.
 // Both runs must have a trial of it.
-func (c *DiffCase) Telling() (was, now DiffTrial) {
+func (c *DiffCase) KeyTrials() (was, now DiffTrial) {
 	pick := func(trials []DiffTrial, outcome eval.Outcome) DiffTrial {
 		return trials[max(0, slices.IndexFunc(trials, func(t DiffTrial) bool { return t.Outcome == outcome }))]
 	}
@@ -51,7 +51,7 @@ func (c *DiffCase) item() document.Item {
 	if c.Concealed || len(c.Old) == 0 || len(c.New) == 0 {
 		return item
 	}
-	was, now := c.Telling()
+	was, now := c.KeyTrials()
 	item.Text, item.Blocks = report.SideBySide(was.Whole, now.Whole)
 	return item
 }

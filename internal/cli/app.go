@@ -88,9 +88,9 @@ func (a *app) project(args []string) (*project.Project, error) {
 	return p, nil
 }
 
-// reader returns the project for a command that reads runs, and so needs no suite. If there is one,
+// projectForReading returns the project for a command that reads runs, and so needs no suite. If there is one,
 // its reviews count.
-func (a *app) reader() (*project.Project, error) {
+func (a *app) projectForReading() (*project.Project, error) {
 	h, err := a.history()
 	if err != nil {
 		return nil, err

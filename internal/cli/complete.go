@@ -99,7 +99,7 @@ func offer(earlier, typed string, choices []string) (fitting []string, _ cobra.S
 // completeRun offers the newest runs or, if none fits, files.
 func (a *app) completeRun(ctx context.Context, typed string) ([]string, cobra.ShellCompDirective) {
 	var runs []*eval.Header
-	if p, err := a.reader(); err == nil {
+	if p, err := a.projectForReading(); err == nil {
 		runs, _, _ = p.List(ctx, 20)
 	}
 	var fitting []string
@@ -125,7 +125,7 @@ func (a *app) completeRun(ctx context.Context, typed string) ([]string, cobra.Sh
 }
 
 func (a *app) casesOfRun(ctx context.Context, ref string) (ids []string) {
-	p, err := a.reader()
+	p, err := a.projectForReading()
 	if err != nil || !project.IsStored(ref) {
 		return nil
 	}

@@ -71,7 +71,7 @@ Exit codes: 0 no significant drop, 1 one in a blocking bucket or locale, 3 undec
 }
 
 func (a *app) diff(ctx context.Context, oldRef, newRef string, reveal bool) (*change.Diff, error) {
-	p, err := a.reader()
+	p, err := a.projectForReading()
 	if err != nil {
 		return nil, err
 	}

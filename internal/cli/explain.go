@@ -39,7 +39,7 @@ No model is called unless you ask for one, and the holdout is never read.
 			if err = cmp.Or(err, f.check(cmd, args)); err != nil {
 				return err
 			}
-			p, err := a.reader()
+			p, err := a.projectForReading()
 			if err != nil {
 				return err
 			}

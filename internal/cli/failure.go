@@ -16,15 +16,15 @@ import (
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
-// A failure is an error as --json gives it.
-type failure struct {
-	Message  string    `json:"message"`
-	Problems []mistake `json:"problems"`
+// A errorJSON is an error as --json gives it.
+type errorJSON struct {
+	Message  string        `json:"message"`
+	Problems []problemJSON `json:"problems"`
 	// Help is the command that shows the manual's page on it.
 	Help string `json:"help,omitempty"`
 }
 
-type mistake struct {
+type problemJSON struct {
 	File  string `json:"file,omitempty"`
 	Line  int    `json:"line,omitempty"`
 	Cause string `json:"cause"`
@@ -33,10 +33,10 @@ type mistake struct {
 
 // fail tells of the error that ended a command. Under --json, standard output has it too, unless it has a result.
 func (a *app) fail(cmd *cobra.Command, err error) {
-	f := failure{Message: a.explain(err), Problems: []mistake{}}
+	f := errorJSON{Message: a.errorText(err), Problems: []problemJSON{}}
 	for _, p := range problem.Each(err) {
-		cause, fix, _ := strings.Cut(a.explain(p.Err), "; ")
-		f.Problems = append(f.Problems, mistake{p.Place.File, p.Place.Line, cause, fix})
+		cause, fix, _ := strings.Cut(a.errorText(p.Err), "; ")
+		f.Problems = append(f.Problems, problemJSON{p.Place.File, p.Place.Line, cause, fix})
 	}
 	if topic := a.topicFor(cmd, err); topic != "" {
 		f.Help = "gavel help " + topic
@@ -49,11 +49,11 @@ func (a *app) fail(cmd *cobra.Command, err error) {
 		// One line suits the readers of JSON Lines too. If it cannot be written, the exit code still tells.
 		line := json.NewEncoder(a.data)
 		line.SetEscapeHTML(false)
-		_ = line.Encode(map[string]failure{"error": f})
+		_ = line.Encode(map[string]errorJSON{"error": f})
 	}
 }
 
-func (a *app) explain(err error) string {
+func (a *app) errorText(err error) string {
 	return call.MaskDatabase(hint.Of(err).Words(a.command))
 }
 

@@ -104,8 +104,8 @@ func (a *app) batchFlags(cmd *cobra.Command) {
 		BoolVar(&a.calls.NoWait, "no-wait", false, "with --batch, exit with 3 once it is sent; a later command collects it")
 }
 
-// alsoSpelt lets a flag be given by another name. --size is how many to work on, and --limit how many to show.
-func alsoSpelt(cmd *cobra.Command, name, other string) {
+// flagAlias lets a flag be given by another name. --size is how many to work on, and --limit how many to show.
+func flagAlias(cmd *cobra.Command, name, other string) {
 	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, given string) pflag.NormalizedName {
 		if given == other {
 			given = name

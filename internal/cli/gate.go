@@ -34,7 +34,7 @@ After an experiment, latest is all its variants, and the worst decides.
 }
 
 func (a *app) gate(ctx context.Context, ref string, output outputFlags) error {
-	p, err := a.reader()
+	p, err := a.projectForReading()
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (a *app) gate(ctx context.Context, ref string, output outputFlags) error {
 
 // openToDecide opens a suite's run for a command that acts on its decision, so every review must be readable.
 func (a *app) openToDecide(ctx context.Context, ref string, reveal bool) (*project.Project, *project.Run, error) {
-	p, err := a.reader()
+	p, err := a.projectForReading()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -62,7 +62,7 @@ Exit codes: 0 done, 3 a call failed or nothing new came of it.`,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opt.Kinds, "kind", nil, "draft only these `KINDS`: "+strings.Join(grow.DraftKinds(), ", "))
-	alsoSpelt(cmd, "size", "count")
+	flagAlias(cmd, "size", "count")
 	flags.IntVar(&opt.Count, "size", grow.DefaultDraftCount, "draft at most `N` of each kind")
 	flags.StringSliceVar(&opt.Cases, "case", nil, "start from the cases with these `IDS`")
 	flags.StringArrayVar(&opt.Documents, "from", nil, "start from the text `FILE`; repeatable")

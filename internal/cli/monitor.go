@@ -88,5 +88,5 @@ func (a *app) monitor(ctx context.Context, paths, tags []string) (*monitor.Repor
 		n := m.Counted()
 		return n.Graded + n.Errors, fmt.Sprintf(" graded · %d received · %d sampled", n.Received, n.Sampled)
 	})()
-	return m.Run(ctx, paths, a.process.Stdin, slog.New(slog.NewTextHandler(besideBar{a}, nil)))
+	return m.Run(ctx, paths, a.process.Stdin, slog.New(slog.NewTextHandler(progressAwareWriter{a}, nil)))
 }

@@ -114,7 +114,7 @@ func (o outputFlags) checkForResult(inputs ...string) error {
 			return problem.Errorf("this report cannot be written as %q; use text, markdown, html or json", format)
 		}
 	}
-	return cmp.Or(o.check(), o.spares(inputs...))
+	return cmp.Or(o.check(), o.checkOverwrites(inputs...))
 }
 
 // writeResult writes a value as JSON, or else its document.
@@ -143,9 +143,9 @@ func (a *app) say(notes ...document.Note) error {
 	return report.WriteText(a.stdout, d, a.command)
 }
 
-// spares refuses a report that would replace one of the run's own files. A run that failed against
+// checkOverwrites refuses a report that would replace one of the run's own files. A run that failed against
 // a baseline would otherwise pass the next time, against itself.
-func (o outputFlags) spares(inputs ...string) error {
+func (o outputFlags) checkOverwrites(inputs ...string) error {
 	for _, path := range o.files() {
 		output, _ := filepath.Abs(path)
 		for _, input := range inputs {

@@ -37,7 +37,7 @@ Exit codes: 0 no bias, 1 one is found, 3 one is neither shown nor ruled out.`,
 		},
 	}
 	flags := cmd.Flags()
-	alsoSpelt(cmd, "size", "sample")
+	flagAlias(cmd, "size", "sample")
 	flags.IntVar(&opt.Sample, "size", probe.DefaultSize, "use at most `N` answers for each probe of each criterion")
 	flags.StringSliceVar(&opt.Criteria, "criterion", nil, "probe only the criteria of these `NAMES`")
 	flags.StringSliceVar(&opt.Only, "only", nil, "run only these `PROBES`: "+strings.Join(probe.Names(), ", "))

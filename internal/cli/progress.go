@@ -70,10 +70,10 @@ func (a *app) drawsBar() bool {
 	return isTerminal(a.process.Stderr) && a.process.Env.Get("CI") == "" && a.process.Env.Get("TERM") != "dumb"
 }
 
-// besideBar writes whole lines to standard error while progress is shown.
-type besideBar struct{ *app }
+// progressAwareWriter writes whole lines to standard error while progress is shown.
+type progressAwareWriter struct{ *app }
 
-func (b besideBar) Write(line []byte) (int, error) {
+func (b progressAwareWriter) Write(line []byte) (int, error) {
 	if b.drawsBar() {
 		fmt.Fprint(b.process.Stderr, "\r\x1b[K") // the bar is drawn again below
 	}

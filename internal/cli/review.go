@@ -37,7 +37,7 @@ Commit it: it holds for the same answer in every run.
 			if err != nil {
 				return err
 			}
-			p, err := a.reader()
+			p, err := a.projectForReading()
 			if err != nil {
 				return err
 			}

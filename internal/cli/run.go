@@ -157,7 +157,10 @@ func (a *app) runVariants(
 
 // prepareRun loads the project, and completes the options from the other flags.
 func (a *app) prepareRun(args []string, opt *run.Options, output outputFlags) (*project.Project, error) {
-	if err := cmp.Or(output.check(), output.spares(opt.Baseline, opt.Answers, opt.Failed, a.calls.Record)); err != nil {
+	if err := cmp.Or(
+		output.check(),
+		output.checkOverwrites(opt.Baseline, opt.Answers, opt.Failed, a.calls.Record),
+	); err != nil {
 		return nil, err
 	}
 	p, err := a.project(args)

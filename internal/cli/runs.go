@@ -20,7 +20,7 @@ func (a *app) runsCommand() *cobra.Command {
 		Example: "  gavel runs --limit 5",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := a.reader()
+			p, err := a.projectForReading()
 			if err = cmp.Or(positive(cmd, "limit"), err); err != nil {
 				return err
 			}

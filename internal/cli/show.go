@@ -33,7 +33,7 @@ func (a *app) showCommand() *cobra.Command {
 			if len(args) == 2 && len(output.outputs) > 0 {
 				return problem.Errorf("-o writes the report of a whole run; leave out the case")
 			}
-			p, err := a.reader()
+			p, err := a.projectForReading()
 			if err = cmp.Or(output.check(), err); err != nil {
 				return err
 			}

@@ -43,7 +43,7 @@ func (e *Explanation) Failure(ctx context.Context, id string) (*Failure, error) 
 		return nil, problem.Errorf("case %q has no failure to explain; read it with %s", id, hint.Gavel("show", e.Run, id))
 	}
 	o := observe(e.run.Header, e.run.Summary.Case(id), worstOf(trials))
-	return &Failure{id, f.grader, f.said, f.cause, f.fault, e, o.trial, o.steps}, nil
+	return &Failure{id, f.grader, f.explanation, f.cause, f.fault, e, o.trial, o.steps}, nil
 }
 
 // needsJudge reports whether there are steps to choose from, and code could not.
@@ -79,7 +79,13 @@ func (f *Failure) AskForStep(ctx context.Context, p *project.Project, model stri
 		if number < 1 || number > len(f.steps.Steps) {
 			return unreadable(reply, "number of a step")
 		}
-		f.Step = &Fault{f.ID, f.trial.Number, f.steps.Place(number), byJudge, clip(found.Get("reason").Str, longestSaid)}
+		f.Step = &Fault{
+			f.ID,
+			f.trial.Number,
+			f.steps.Place(number),
+			byJudge,
+			clip(found.Get("reason").Str, maxExplanationLength),
+		}
 		return nil
 	})
 }
@@ -128,7 +134,7 @@ func (f *Failure) Document() *document.Document {
 			" ",
 		)
 		fields = append(fields,
-			[2]string{"first wrong", f.Step.Where() + ": " + clip(did, longestSaid)},
+			[2]string{"first wrong", f.Step.Where() + ": " + clip(did, maxExplanationLength)},
 			[2]string{"by " + f.Step.By, f.Step.Reason})
 	}
 	d.Add(fields)

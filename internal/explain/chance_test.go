@@ -101,7 +101,7 @@ func TestAGlanceAtALargeRunReadsASample(t *testing.T) {
 		a.ToolCalls = []eval.ToolCall{{Name: "pay", Error: "401 Unauthorized"}}
 		return true
 	})
-	e, err := explain.Glance(t.Context(), nil, run)
+	e, err := explain.Estimate(t.Context(), nil, run)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,7 +109,7 @@ func TestAGlanceAtALargeRunReadsASample(t *testing.T) {
 		t.Errorf("it read %d trials, and puts the %d failures of %s at %d", m.read, broken, e.Causes[0].Name, got)
 	}
 	m, run = randomRun(t, random, 100, func(*eval.Answer) bool { return false })
-	if _, err := explain.Glance(t.Context(), nil, run); err != nil || m.read > 0 {
+	if _, err := explain.Estimate(t.Context(), nil, run); err != nil || m.read > 0 {
 		t.Errorf("it read %d trials of a run that has no failure: %v", m.read, err)
 	}
 }

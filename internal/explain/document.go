@@ -74,7 +74,7 @@ func (e *Explanation) Table(causes []*Cause) text.Table {
 
 func (c *Cause) remarks() (remarks []string) {
 	if c.Triage != nil {
-		remarks = append(remarks, text.Clip(c.Triage.String(), longestName))
+		remarks = append(remarks, text.Clip(c.Triage.String(), maxNameLength))
 	}
 	if c.TurnsGreen != nil && *c.TurnsGreen {
 		remarks = append(remarks, turnsGreen)
@@ -133,7 +133,7 @@ func (e *Explanation) Banner() document.Banner {
 	}
 	b.Remark(e.Warnings...)
 	isSorted := e.Usage != nil || slices.ContainsFunc(e.Causes, func(c *Cause) bool { return c.ByMeaning })
-	if len(e.toSort()) > 1 && !isSorted {
+	if len(e.toClassify()) > 1 && !isSorted {
 		b.Remark(document.Stepf("To have a model group the rest:").Then(e.command().Switch("by-meaning")))
 	}
 	return b
@@ -197,7 +197,7 @@ func (e *Explanation) unexplainedTable() text.Table {
 	table := text.Table{Title: "Unexplained", Head: []string{"unexplained", "cases", "examples"}, Align: "lr"}
 	for _, grader := range graders {
 		ids := byGrader[grader]
-		table.Add(grader, strconv.Itoa(len(ids)), strings.Join(first(ids, mostExamples), ", "))
+		table.Add(grader, strconv.Itoa(len(ids)), strings.Join(first(ids, maxExamples), ", "))
 	}
 	return table.First(detailedCauses)
 }
@@ -218,7 +218,7 @@ func (e *Explanation) Detail(c *Cause) (Detail, *document.Document) {
 		if f.fault != nil {
 			where = f.fault.Where()
 		}
-		table.Add(f.id, where, f.grader, text.Clip(f.said, longestSample))
+		table.Add(f.id, where, f.grader, text.Clip(f.explanation, maxSampleLength))
 	}
 	d.Add(document.List{c.item()}, table.First(mostRows))
 	own := e.command().With("cause", c.ID)
@@ -232,10 +232,10 @@ func (e *Explanation) Detail(c *Cause) (Detail, *document.Document) {
 	return Detail{c, c.Cases()}, d
 }
 
-// toSort returns the failures that a model may sort: those for which code has no cause, or only a weak one.
-func (e *Explanation) toSort() (rest []*failure) {
+// toClassify returns the failures that a model may sort: those for which code has no cause, or only a weak one.
+func (e *Explanation) toClassify() (rest []*failure) {
 	for _, f := range e.failures {
-		if f.said != "" && (f.cause == nil || f.cause.yields || f.cause.ByMeaning) {
+		if f.explanation != "" && (f.cause == nil || f.cause.isWeak || f.cause.ByMeaning) {
 			rest = append(rest, f)
 		}
 	}

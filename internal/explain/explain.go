@@ -75,12 +75,12 @@ type Cause struct {
 	members []*failure
 	// description is a kind's.
 	description string
-	// yields marks a cause so weak that a kind would take its failures.
-	yields bool
+	// isWeak marks a cause so weak that a kind would take its failures.
+	isWeak bool
 }
 
-// mostExamples bounds the cases that a cause names.
-const mostExamples = 5
+// maxExamples bounds the cases that a cause names.
+const maxExamples = 5
 
 // Of explains every failure of a run, and calls no model. p gives the baseline's trials, people's triage and the kinds
 // that a model found earlier. It may be nil.
@@ -88,9 +88,9 @@ func Of(ctx context.Context, p *project.Project, run *project.Run) (*Explanation
 	return explain(ctx, p, run, everything)
 }
 
-// Glance is [Of] at a cost that does not grow with the run. Of a large run it reads a sample.
-func Glance(ctx context.Context, p *project.Project, run *project.Run) (*Explanation, error) {
-	return explain(ctx, p, run, glance)
+// Estimate is [Of] at a cost that does not grow with the run. Of a large run it reads a sample.
+func Estimate(ctx context.Context, p *project.Project, run *project.Run) (*Explanation, error) {
+	return explain(ctx, p, run, sampled)
 }
 
 func explain(ctx context.Context, p *project.Project, run *project.Run, most limit) (*Explanation, error) {
@@ -98,7 +98,7 @@ func explain(ctx context.Context, p *project.Project, run *project.Run, most lim
 	if !run.Header.IsTraffic() {
 		e.Decision = run.Gate.Decision
 	}
-	r := newReading(run, most)
+	r := newAnalysis(run, most)
 	e.Failures, e.HeldOut, e.Estimated = r.allFailed+r.heldOut, r.heldOut, r.failedWeight > 1
 	if r.allFailed == 0 {
 		return e, nil
@@ -111,12 +111,12 @@ func explain(ctx context.Context, p *project.Project, run *project.Run, most lim
 		e.byCase[f.id] = f
 	}
 	kept := e.readRecord(p)
-	sorted, err := loadSorted(ctx, p, run.Header)
+	sorted, err := loadAssignments(ctx, p, run.Header)
 	if err != nil {
 		return nil, err
 	}
 	r.addKinds(kept, sorted)
-	e.Slices = r.blamedSlices()
+	e.Slices = r.significantSlices()
 	e.Causes, e.Unexplained = r.causes(), r.allFailed
 	slices.SortStableFunc(e.Causes, func(a, b *Cause) int { return cmp.Compare(b.Count, a.Count) })
 	for _, c := range e.Causes {
@@ -124,14 +124,14 @@ func explain(ctx context.Context, p *project.Project, run *project.Run, most lim
 		e.Unexplained = max(0, e.Unexplained-c.Count)
 	}
 	if r.isWhole() {
-		e.tryMending()
+		e.simulateFixes()
 	}
 	return e, nil
 }
 
-// tryMending decides the run again with each cause's cases as passes. It spares the causes that cannot be enough,
+// simulateFixes decides the run again with each cause's cases as passes. It spares the causes that cannot be enough,
 // because a rule that fails has none of their cases behind it.
-func (e *Explanation) tryMending() {
+func (e *Explanation) simulateFixes() {
 	const mostTried = 20 // each try reads every case's results
 	if e.Decision == "" || e.Decision == eval.Passed {
 		return

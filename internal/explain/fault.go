@@ -54,7 +54,7 @@ func (o *observation) fault() *Fault {
 }
 
 func (o *observation) at(number int, by, reason string) *Fault {
-	return &Fault{o.planned.ID, o.trial.Number, o.steps.Place(number), by, clip(reason, longestSample)}
+	return &Fault{o.planned.ID, o.trial.Number, o.steps.Place(number), by, clip(reason, maxSampleLength)}
 }
 
 // gradedFaults returns the steps that the failed grades point at.

@@ -13,79 +13,79 @@ type group struct {
 	sign
 	failed []*failure
 	passed int
-	// isBlamed marks a slice that fails beyond chance.
-	isBlamed bool
+	// isSignificant marks a slice that fails beyond chance.
+	isSignificant bool
 }
 
 const (
-	// fewestTested is the number of cases from which a sign is tested.
-	fewestTested = 3
-	// falseAlarms bounds the chance that any sign of one rank is blamed by luck. It is half the usual level, so that
+	// minTested is the number of cases from which a sign is tested.
+	minTested = 3
+	// falsePositiveRate bounds the chance that any sign of one rank is blamed by luck. It is half the usual level, so that
 	// the share of runs with a false slice stays clearly under that.
-	falseAlarms = stats.Alpha / 2
+	falsePositiveRate = stats.Alpha / 2
 )
 
-// A proof is what a sign needs to become a cause.
-type proof int
+// A evidenceRule is what a sign needs to become a cause.
+type evidenceRule int
 
 const (
-	// itself is for a sign that is a fault on its face.
-	itself proof = iota
-	// unopposed is for one that usually is: no passing case shows it, or clearly fewer.
-	unopposed
-	// strong is for one that may be innocent: it goes with failure beyond chance, and most of its cases fail.
-	strong
-	// weak is strong without the last condition.
-	weak
-	// passes is for a sign that means something only if a passing case has it too.
-	passes
+	// needsNothing is for a sign that is a fault on its face.
+	needsNothing evidenceRule = iota
+	// rareInPasses is for one that usually is: no passing case shows it, or clearly fewer.
+	rareInPasses
+	// stronglyAssociated is for one that may be innocent: it goes with failure beyond chance, and most of its cases fail.
+	stronglyAssociated
+	// weaklyAssociated is strong without the last condition.
+	weaklyAssociated
+	// alsoInAPass is for a sign that means something only if a passing case has it too.
+	alsoInAPass
 )
 
 // rounds is the order in which signs claim failures: from what happened first in a trial to what followed from it.
 // A tool's error comes before the apology that the app then gave to everyone.
 var rounds = []struct {
-	rank   rank
+	rank   signType
 	fewest int
-	proof  proof
+	proof  evidenceRule
 }{
-	{graderError, 1, itself},
-	{undecided, 1, itself},
-	{unsteadyJudge, 1, itself},
-	{toolError, 2, unopposed},
-	{anyToolError, 3, unopposed},
-	{toolError, 1, unopposed},
-	{appError, 1, itself},
-	{retrievalMiss, 1, itself},
-	{emptyRetrieval, fewestTested, strong},
-	{emptyResult, fewestTested, strong},
-	{factNotRetrieved, fewestTested, strong},
-	{factNotGiven, fewestTested, strong},
-	{contradiction, 1, passes},
-	{doubtedJudge, 1, itself},
-	{otherPath, 2, itself},
-	{loop, 2, unopposed},
-	{outOfTurns, 2, unopposed},
-	{sameAnswer, fewestTested, unopposed},
-	{cutOff, fewestTested, strong},
-	{skipsTool, fewestTested, strong},
-	{callsTool, fewestTested, strong},
-	{inSlice, fewestTested, strong},
-	{expectation, 2, itself},
-	{looseExpectation, 2, itself},
-	{kind, 1, itself},
-	{otherPath, 1, itself},
-	{factNotRetrieved, 1, unopposed},
-	{emptyRetrieval, fewestTested, weak},
-	{cutOff, fewestTested, weak},
-	{skipsTool, fewestTested, weak},
-	{callsTool, fewestTested, weak},
-	{inSlice, fewestTested, weak},
-	{sameVerdict, fewestTested, itself},
+	{graderError, 1, needsNothing},
+	{undecided, 1, needsNothing},
+	{unsteadyJudge, 1, needsNothing},
+	{toolError, 2, rareInPasses},
+	{anyToolError, 3, rareInPasses},
+	{toolError, 1, rareInPasses},
+	{appError, 1, needsNothing},
+	{retrievalMiss, 1, needsNothing},
+	{emptyRetrieval, minTested, stronglyAssociated},
+	{emptyResult, minTested, stronglyAssociated},
+	{factNotRetrieved, minTested, stronglyAssociated},
+	{factNotGiven, minTested, stronglyAssociated},
+	{contradiction, 1, alsoInAPass},
+	{doubtedJudge, 1, needsNothing},
+	{otherPath, 2, needsNothing},
+	{loop, 2, rareInPasses},
+	{outOfTurns, 2, rareInPasses},
+	{sameAnswer, minTested, rareInPasses},
+	{cutOff, minTested, stronglyAssociated},
+	{skipsTool, minTested, stronglyAssociated},
+	{callsTool, minTested, stronglyAssociated},
+	{inSlice, minTested, stronglyAssociated},
+	{expectation, 2, needsNothing},
+	{looseExpectation, 2, needsNothing},
+	{kind, 1, needsNothing},
+	{otherPath, 1, needsNothing},
+	{factNotRetrieved, 1, rareInPasses},
+	{emptyRetrieval, minTested, weaklyAssociated},
+	{cutOff, minTested, weaklyAssociated},
+	{skipsTool, minTested, weaklyAssociated},
+	{callsTool, minTested, weaklyAssociated},
+	{inSlice, minTested, weaklyAssociated},
+	{sameVerdict, minTested, needsNothing},
 }
 
 // causes gives each failure to the first sign that claims it. A sign is tested on the failures that are still open, so
 // that it is not blamed for those of another cause.
-func (r *reading) causes() []*Cause {
+func (r *analysis) causes() []*Cause {
 	causes, open := []*Cause{}, len(r.failures)
 	isPastKinds := false
 	for _, round := range rounds {
@@ -95,7 +95,7 @@ func (r *reading) causes() []*Cause {
 				continue
 			}
 			c := r.causeOf(g, members)
-			c.yields = isPastKinds
+			c.isWeak = isPastKinds
 			causes, open = append(causes, c), open-len(members)
 		}
 		isPastKinds = isPastKinds || round.rank == kind
@@ -116,16 +116,16 @@ func merged(causes []*Cause) []*Cause {
 			f.cause = same
 		}
 		same.members, same.Count = append(same.members, c.members...), same.Count+c.Count
-		same.Examples = first(append(same.Examples, c.Examples...), mostExamples)
+		same.Examples = first(append(same.Examples, c.Examples...), maxExamples)
 		return true
 	})
 }
 
 // candidates returns the groups of a rank that are large enough, those first that tell failures from passes best.
-func (r *reading) candidates(of rank, fewest int) (groups []*group) {
+func (r *analysis) candidates(of signType, fewest int) (groups []*group) {
 	scores := map[*group]float64{}
 	for _, g := range r.groups {
-		if g.rank == of && len(g.failed) >= fewest {
+		if g.typ == of && len(g.failed) >= fewest {
 			groups, scores[g] = append(groups, g), r.contrastOf(g, len(g.failed), len(r.failures)).score()
 		}
 	}
@@ -135,21 +135,21 @@ func (r *reading) candidates(of rank, fewest int) (groups []*group) {
 	return groups
 }
 
-func (r *reading) proves(needed proof, g *group, c contrast) bool {
+func (r *analysis) proves(needed evidenceRule, g *group, c contrast) bool {
 	const clear = 0.01
 	switch {
-	case needed == itself:
+	case needed == needsNothing:
 		return true
-	case needed == passes:
+	case needed == alsoInAPass:
 		return g.passed > 0
-	case needed == unopposed:
+	case needed == rareInPasses:
 		return g.passed == 0 || c.rate >= 2*c.othersRate && c.p() <= clear
-	case g.rank == inSlice && (!g.isBlamed || g.subject == byBucket && needed == strong):
+	case g.typ == inSlice && (!g.isSignificant || g.subject == byBucket && needed == stronglyAssociated):
 		return false
-	case needed == strong && c.rate < 0.5, c.rate < 2*c.othersRate:
+	case needed == stronglyAssociated && c.rate < 0.5, c.rate < 2*c.othersRate:
 		return false
 	}
-	return c.p()*float64(max(1, r.tried[g.rank])) <= falseAlarms
+	return c.p()*float64(max(1, r.tried[g.typ])) <= falsePositiveRate
 }
 
 // A contrast holds the cases that show a sign against those that do not.
@@ -160,7 +160,7 @@ type contrast struct {
 }
 
 // contrastOf takes how many of the failures that are looked at show the sign.
-func (r *reading) contrastOf(g *group, failed, of int) contrast {
+func (r *analysis) contrastOf(g *group, failed, of int) contrast {
 	c := contrast{failed: failed, passed: g.passed, othersFailed: of - failed}
 	c.othersPassed = max(0, len(r.passed)-g.passed)
 	rate := func(failed, passed int) float64 {
@@ -172,7 +172,7 @@ func (r *reading) contrastOf(g *group, failed, of int) contrast {
 }
 
 // contrasted is the number of failures that can show a circumstance. A grader's error says nothing of the app.
-func (r *reading) contrasted() int { return len(r.failures) - r.notAppsFault }
+func (r *analysis) contrasted() int { return len(r.failures) - r.notAppsFault }
 
 func (c contrast) p() float64 {
 	if c.rate <= c.othersRate {
@@ -188,6 +188,6 @@ func (c contrast) score() float64 {
 }
 
 // scaled returns how many cases of the run some that were read stand for.
-func (r *reading) scaled(failed, passed int) int {
+func (r *analysis) scaled(failed, passed int) int {
 	return int(math.Round(float64(failed)*r.failedWeight + float64(passed)*r.passedWeight))
 }

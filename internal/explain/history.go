@@ -14,11 +14,11 @@ import (
 
 // This file has what the store keeps: how a model sorted each run's failures, and the counts of earlier runs.
 
-// sorted holds the name of a kind by [failure.meaning]. It is "" for a failure that fits none.
-type sorted map[string]string
+// assignments holds the name of a kind by [failure.classifyKey]. It is "" for a failure that fits none.
+type assignments map[string]string
 
-// meaning identifies all that a model is told of a failure. Failures that share it are sorted once.
-func (f *failure) meaning() string { return eval.Fingerprint(f.grader, f.said) }
+// classifyKey identifies all that a model is told of a failure. Failures that share it are sorted once.
+func (f *failure) classifyKey() string { return eval.Fingerprint(f.grader, f.explanation) }
 
 func sortedResult(h *eval.Header) string { return "kinds of " + h.UID }
 
@@ -29,8 +29,8 @@ func storeOf(ctx context.Context, p *project.Project) (*store.Store, error) {
 	return p.StoreIfAny(ctx)
 }
 
-func loadSorted(ctx context.Context, p *project.Project, h *eval.Header) (sorted, error) {
-	found := sorted{}
+func loadAssignments(ctx context.Context, p *project.Project, h *eval.Header) (assignments, error) {
+	found := assignments{}
 	s, err := storeOf(ctx, p)
 	if errors.Is(err, fs.ErrPermission) { // a run file is read without the store, which only adds names
 		return found, nil
@@ -42,14 +42,14 @@ func loadSorted(ctx context.Context, p *project.Project, h *eval.Header) (sorted
 }
 
 // addKinds gives each failure the sign of its kind, if the file still has that.
-func (r *reading) addKinds(kept *record, into sorted) {
+func (r *analysis) addKinds(kept *record, into assignments) {
 	if len(into) == 0 {
 		return
 	}
 	for _, f := range r.failures {
-		name := into[f.meaning()]
+		name := into[f.classifyKey()]
 		if at := slices.IndexFunc(kept.Kinds, func(k Kind) bool { return k.Name == name }); at >= 0 {
-			r.count(sign{rank: kind, subject: name, sample: kept.Kinds[at].Description}, f)
+			r.count(sign{typ: kind, subject: name, sample: kept.Kinds[at].Description}, f)
 		}
 	}
 }

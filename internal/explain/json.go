@@ -12,8 +12,8 @@ type Smaller struct {
 	Count  int `json:"count"`
 }
 
-// mostBytes keeps the JSON short enough for a coding assistant to read whole.
-const mostBytes = 7900
+// maxJSONBytes keeps the JSON short enough for a coding assistant to read whole.
+const maxJSONBytes = 7900
 
 // Brief returns the explanation for JSON, with as many of the largest causes as fit.
 func (e *Explanation) Brief() *Explanation {
@@ -21,12 +21,12 @@ func (e *Explanation) Brief() *Explanation {
 	brief := *e
 	brief.Slices, brief.Warnings = first(e.Slices, mostSlices), nil
 	for _, warning := range first(e.Warnings, 2) {
-		brief.Warnings = append(brief.Warnings, document.Warnf("%s", clip(warning.String(), longestSaid)))
+		brief.Warnings = append(brief.Warnings, document.Warnf("%s", clip(warning.String(), maxExplanationLength)))
 	}
 	for shown := min(len(e.Causes), mostCauses); ; shown-- {
 		brief.Causes, brief.Smaller = e.Causes[:shown], smallerOf(e.Causes[shown:])
 		data, _ := json.MarshalIndent(&brief, "", "  ") // plain data, which always encodes
-		if len(data) <= mostBytes || shown == 0 {
+		if len(data) <= maxJSONBytes || shown == 0 {
 			return &brief
 		}
 	}

@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	// shownToName is how many failures the model reads to name the kinds, and sortedAtOnce how many a call sorts.
-	shownToName  = 40
-	sortedAtOnce = 20
-	// mostNewKinds bounds the kinds that one run adds.
-	mostNewKinds = 8
+	// shownToName is how many failures the model reads to name the kinds, and classifiedPerCall how many a call sorts.
+	shownToName       = 40
+	classifiedPerCall = 20
+	// maxNewKinds bounds the kinds that one run adds.
+	maxNewKinds = 8
 )
 
 // ByMeaning is [Of] after a model has sorted the failures that code leaves. One call names the kinds, and then every
@@ -34,7 +34,7 @@ func ByMeaning(ctx context.Context, p *project.Project, run *project.Run, model 
 	if err != nil {
 		return nil, err
 	}
-	s := &sorting{project: p, header: run.Header}
+	s := &classifier{project: p, header: run.Header}
 	e, err := s.prepare(ctx, run)
 	if err != nil {
 		return nil, err
@@ -70,8 +70,8 @@ func modelOf(p *project.Project, name string) (llm.Config, error) {
 	return llm.Config{Model: name}, nil
 }
 
-// A sorting is the work of [ByMeaning].
-type sorting struct {
+// A classifier is the work of [ByMeaning].
+type classifier struct {
 	project *project.Project
 	header  *eval.Header
 	kinds   []Kind
@@ -80,13 +80,13 @@ type sorting struct {
 	// isNamed is set where the kinds were named for this very run before.
 	isNamed bool
 
-	mu     sync.Mutex
-	sorted sorted
-	usage  eval.Usage
-	unread int
+	mu          sync.Mutex
+	assignments assignments
+	usage       eval.Usage
+	unread      int
 }
 
-func (s *sorting) prepare(ctx context.Context, run *project.Run) (*Explanation, error) {
+func (s *classifier) prepare(ctx context.Context, run *project.Run) (*Explanation, error) {
 	kept, err := loadRecord(s.project.Suite)
 	if err != nil {
 		return nil, err
@@ -95,18 +95,18 @@ func (s *sorting) prepare(ctx context.Context, run *project.Run) (*Explanation, 
 	if err != nil {
 		return nil, err
 	}
-	s.kinds, s.sorted = kept.Kinds, sorted{}
+	s.kinds, s.assignments = kept.Kinds, assignments{}
 	if !s.project.Calls.NoCache && len(s.kinds) > 0 {
-		if s.sorted, err = loadSorted(ctx, s.project, s.header); err != nil {
+		if s.assignments, err = loadAssignments(ctx, s.project, s.header); err != nil {
 			return nil, err
 		}
 	}
-	s.isNamed = len(s.sorted) > 0 && !s.header.IsTraffic() // traffic grows, and so brings new kinds
+	s.isNamed = len(s.assignments) > 0 && !s.header.IsTraffic() // traffic grows, and so brings new kinds
 	queued := map[string]bool{}
-	for _, f := range e.toSort() {
-		name, isSorted := s.sorted[f.meaning()]
-		if isGone := name != "" && s.kindNamed(name) == ""; (!isSorted || isGone) && !queued[f.meaning()] {
-			s.open, queued[f.meaning()] = append(s.open, f), true
+	for _, f := range e.toClassify() {
+		name, isSorted := s.assignments[f.classifyKey()]
+		if isGone := name != "" && s.kindNamed(name) == ""; (!isSorted || isGone) && !queued[f.classifyKey()] {
+			s.open, queued[f.classifyKey()] = append(s.open, f), true
 		}
 	}
 	// A hash orders them, so that the first few are a fair sample, and the same on every machine.
@@ -119,14 +119,14 @@ func (s *sorting) prepare(ctx context.Context, run *project.Run) (*Explanation, 
 }
 
 // kindNamed returns the kind's name as the file spells it, or "".
-func (s *sorting) kindNamed(name string) string {
+func (s *classifier) kindNamed(name string) string {
 	if at := slices.IndexFunc(s.kinds, func(k Kind) bool { return text.Equal(k.Name, name) }); at >= 0 {
 		return s.kinds[at].Name
 	}
 	return ""
 }
 
-func (s *sorting) run(ctx context.Context, cfg llm.Config) (err error) {
+func (s *classifier) run(ctx context.Context, cfg llm.Config) (err error) {
 	parts, err := s.project.Connect(ctx, project.Needs{})
 	if err != nil {
 		return err
@@ -140,7 +140,7 @@ func (s *sorting) run(ctx context.Context, cfg llm.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	batches := slices.Collect(slices.Chunk(s.open, sortedAtOnce))
+	batches := slices.Collect(slices.Chunk(s.open, classifiedPerCall))
 	if !s.isNamed {
 		naming := func(ctx context.Context, _ int) error { return s.name(ctx, model) }
 		if err := call.Each(ctx, parts.Loop().Showing(s.estimate(cfg, batches), 1), call.Indexes(1), naming); err != nil {
@@ -152,24 +152,24 @@ func (s *sorting) run(ctx context.Context, cfg llm.Config) (err error) {
 		title = s.estimate(cfg, batches)
 	}
 	err = call.Each(ctx, parts.Loop().Showing(title, len(batches)), call.Tasks(batches),
-		func(ctx context.Context, batch []*failure) error { return s.sort(ctx, model, batch) })
-	err = errors.Join(err, stored.SaveResult(s.header.Suite, sortedResult(s.header), s.sorted))
+		func(ctx context.Context, batch []*failure) error { return s.classify(ctx, model, batch) })
+	err = errors.Join(err, stored.SaveResult(s.header.Suite, sortedResult(s.header), s.assignments))
 	return errors.Join(err, s.saveKinds())
 }
 
 // estimate says what the calls will cost, before the first is made.
-func (s *sorting) estimate(cfg llm.Config, batches [][]*failure) string {
+func (s *classifier) estimate(cfg llm.Config, batches [][]*failure) string {
 	const tokensOfKind, tokensOfChoice = 40, 12
 	var u eval.Usage
 	if !s.isNamed {
-		u = usageOf(namingRequest(s.kinds, first(s.open, shownToName)), mostNewKinds*tokensOfKind)
+		u = usageOf(namingRequest(s.kinds, first(s.open, shownToName)), maxNewKinds*tokensOfKind)
 		if s.header.IsTraffic() && !s.project.Suite.Redact.Off() { // the kinds are searched for names
-			u.Add(&eval.Usage{Calls: 1, InputTokens: mostNewKinds * tokensOfKind})
+			u.Add(&eval.Usage{Calls: 1, InputTokens: maxNewKinds * tokensOfKind})
 		}
 	}
 	for _, batch := range batches {
 		one := usageOf(sortingRequest(s.kinds, batch), len(batch)*tokensOfChoice)
-		one.InputTokens += mostNewKinds * tokensOfKind
+		one.InputTokens += maxNewKinds * tokensOfKind
 		u.Add(&one)
 	}
 	return fmt.Sprintf("Sorting %s by meaning: %s", text.Count(len(s.open), "explanation"), costOf(cfg, u))
@@ -191,7 +191,7 @@ func costOf(cfg llm.Config, u eval.Usage) string {
 }
 
 // name adds the kinds that the known ones do not cover.
-func (s *sorting) name(ctx context.Context, model llm.Model) error {
+func (s *classifier) name(ctx context.Context, model llm.Model) error {
 	reply, err := model.Complete(ctx, namingRequest(s.kinds, first(s.open, shownToName)))
 	if err != nil {
 		return err
@@ -210,7 +210,7 @@ func (s *sorting) name(ctx context.Context, model llm.Model) error {
 		isGrader := slices.ContainsFunc(s.header.Graders, func(g *eval.GraderInfo) bool {
 			return slices.Equal(text.Words(g.Name), text.Words(k.Name))
 		})
-		if !isGrader && s.kindNamed(k.Name) == "" && len(s.kinds) < known+mostNewKinds {
+		if !isGrader && s.kindNamed(k.Name) == "" && len(s.kinds) < known+maxNewKinds {
 			s.kinds = append(s.kinds, k)
 		}
 	}
@@ -218,7 +218,7 @@ func (s *sorting) name(ctx context.Context, model llm.Model) error {
 }
 
 // anonymize replaces the personal data that a model has copied from failures into kinds, since their file gets committed.
-func (s *sorting) anonymize(ctx context.Context, model llm.Model, kinds []Kind) error {
+func (s *classifier) anonymize(ctx context.Context, model llm.Model, kinds []Kind) error {
 	redactor, err := s.project.Suite.OpenRedactor()
 	if redactor == nil || len(kinds) == 0 {
 		return err
@@ -241,7 +241,7 @@ func (s *sorting) anonymize(ctx context.Context, model llm.Model, kinds []Kind) 
 }
 
 // saveKinds comes last, since a web page that is open looks again when the file changes.
-func (s *sorting) saveKinds() error {
+func (s *classifier) saveKinds() error {
 	if len(s.kinds) == 0 {
 		return nil
 	}
@@ -254,7 +254,7 @@ func (s *sorting) saveKinds() error {
 	})
 }
 
-func (s *sorting) sort(ctx context.Context, model llm.Model, batch []*failure) error {
+func (s *classifier) classify(ctx context.Context, model llm.Model, batch []*failure) error {
 	if len(s.kinds) == 0 {
 		return nil
 	}
@@ -271,7 +271,7 @@ func (s *sorting) sort(ctx context.Context, model llm.Model, batch []*failure) e
 	}
 	for i, choice := range choices {
 		if name := s.kindNamed(choice); name != "" || text.Equal(choice, noKind) {
-			s.sorted[batch[i].meaning()] = name
+			s.assignments[batch[i].classifyKey()] = name
 		} else {
 			s.unread++
 		}

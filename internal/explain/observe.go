@@ -23,7 +23,7 @@ type observation struct {
 	asked   *eval.Case
 	answer  *eval.Answer
 	steps   *eval.Transcript
-	twin    *twin
+	passing *passingTrial
 }
 
 func observe(h *eval.Header, c *summary.Case, t *eval.Trial) *observation {
@@ -58,8 +58,8 @@ func (o *observation) isAppsFault() bool {
 	return o.trial.Outcome == eval.Fail || o.trial.Error != "" && o.trial.Fault == ""
 }
 
-// findings returns the signs that only a failure can show.
-func (o *observation) findings() (signs []sign) {
+// failureSigns returns the signs that only a failure can show.
+func (o *observation) failureSigns() (signs []sign) {
 	t, g := o.trial, o.grade()
 	switch {
 	case g == nil && t.Fault != "":
@@ -72,13 +72,13 @@ func (o *observation) findings() (signs []sign) {
 		return []sign{{undecided, g.Name, "", g.Explanation}}
 	}
 	if retrieval := t.Grade(eval.RetrievalCheck); t.Missed == eval.RetrievalMissed && retrieval != nil {
-		signs = append(signs, sign{rank: retrievalMiss, sample: retrieval.Explanation})
+		signs = append(signs, sign{typ: retrievalMiss, sample: retrieval.Explanation})
 	}
 	if d := o.divergence(); d != nil {
 		signs = append(signs, sign{otherPath, "", d.how, d.sentence})
 	}
 	if o.isCriterion(g) {
-		return slices.Concat(signs, o.doubts(g), []sign{{sameVerdict, g.Name, clip(g.Explanation, longestSaid), ""}})
+		return slices.Concat(signs, o.doubts(g), []sign{{sameVerdict, g.Name, clip(g.Explanation, maxExplanationLength), ""}})
 	}
 	for i := range t.Grades {
 		if g := &t.Grades[i]; g.Outcome == eval.Fail && !o.isCriterion(g) {
@@ -96,7 +96,7 @@ func (o *observation) doubts(g *eval.Grade) (signs []sign) {
 	if g.Override != nil {
 		return nil
 	}
-	if o.twin != nil && o.twin.Digest != "" && o.twin.Digest == o.trial.Digest {
+	if o.passing != nil && o.passing.Digest != "" && o.passing.Digest == o.trial.Digest {
 		signs = append(signs, sign{unsteadyJudge, g.Name, "", g.Explanation})
 	}
 	if len(g.Flags) > 0 {
@@ -108,11 +108,11 @@ func (o *observation) doubts(g *eval.Grade) (signs []sign) {
 	return signs
 }
 
-// circumstances returns the signs that a passing case can show too. It gives each of them once.
-func (o *observation) circumstances() []sign {
+// sharedSigns returns the signs that a passing case can show too. It gives each of them once.
+func (o *observation) sharedSigns() []sign {
 	signs := slices.Concat(o.toolSigns(), o.retrievalSigns(), o.answerSigns(), o.slices())
 	for _, name := range o.tools() {
-		signs = append(signs, sign{rank: callsTool, subject: name})
+		signs = append(signs, sign{typ: callsTool, subject: name})
 	}
 	return signs
 }
@@ -124,7 +124,7 @@ func (o *observation) toolSigns() (signs []sign) {
 		if err := errorOf(s); err != "" {
 			signs = append(signs, sign{toolError, s.Name, pattern(err), err}, sign{anyToolError, s.Name, "", err})
 		} else if slices.Contains([]string{"[]", "{}", "null"}, strings.TrimSpace(eval.TextOf(s.Result))) {
-			signs = append(signs, sign{rank: emptyResult, subject: s.Name})
+			signs = append(signs, sign{typ: emptyResult, subject: s.Name})
 		}
 	}
 	return signs
@@ -165,7 +165,7 @@ func (o *observation) retrievalSigns() (signs []sign) {
 		found += len(s.Documents)
 	}
 	if searched && found == 0 {
-		signs = append(signs, sign{rank: emptyRetrieval})
+		signs = append(signs, sign{typ: emptyRetrieval})
 	}
 	expected := o.asked.Expected
 	if expected == nil || len(expected.MustMention) == 0 || len(eval.Documents(o.asked, o.answer)) == 0 {
@@ -180,9 +180,9 @@ func (o *observation) retrievalSigns() (signs []sign) {
 	if at < 0 {
 		return signs
 	}
-	lack := sign{rank: factNotRetrieved, sample: "No document has " + text.Quote(expected.MustMention[at]) + "."}
+	lack := sign{typ: factNotRetrieved, sample: "No document has " + text.Quote(expected.MustMention[at]) + "."}
 	if found == 0 || o.trial.Missed == eval.ModelMissed {
-		lack.rank = factNotGiven
+		lack.typ = factNotGiven
 	}
 	return append(signs, lack)
 }
@@ -192,14 +192,14 @@ var notOfWording = []string{"exact_label", "tool_calls", "tools", "state", "paus
 
 func (o *observation) answerSigns() (signs []sign) {
 	if o.answer.MetMaxTurns {
-		signs = append(signs, sign{rank: outOfTurns})
+		signs = append(signs, sign{typ: outOfTurns})
 	}
 	said := strings.TrimSpace(o.answer.Text)
 	if said == "" || o.trial.Error != "" {
 		return signs
 	}
 	if repeatedReply(o.steps) != 0 {
-		signs = append(signs, sign{rank: loop})
+		signs = append(signs, sign{typ: loop})
 	}
 	g := o.grade()
 	if o.trial.Outcome == eval.Fail && g != nil && slices.Contains(notOfWording, kindOf(g)) {
@@ -212,7 +212,7 @@ func (o *observation) answerSigns() (signs []sign) {
 		signs = append(signs, sign{sameAnswer, "", said, said})
 	}
 	if isCutOff(said) {
-		signs = append(signs, sign{rank: cutOff, sample: "…" + said[startOfLast(said, 60):]})
+		signs = append(signs, sign{typ: cutOff, sample: "…" + said[startOfLast(said, 60):]})
 	}
 	return signs
 }

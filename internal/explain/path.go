@@ -12,8 +12,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/project"
 )
 
-// A twin is a trial of the same case that passed, in this run or in its baseline.
-type twin struct {
+// A passingTrial is a trial of the same case that passed, in this run or in its baseline.
+type passingTrial struct {
 	*eval.Trial
 	name string
 }
@@ -28,11 +28,15 @@ func baselineOf(ctx context.Context, p *project.Project, h *eval.Header) func() 
 	})
 }
 
-// passingTwin prefers a trial that has the very answer of the failed one, since that shows an unsteady judge.
-func (r *reading) passingTwin(ctx context.Context, failed *eval.Trial, trials []*eval.Trial) (found *twin) {
+// findPassingTrial prefers a trial that has the very answer of the failed one, since that shows an unsteady judge.
+func (r *analysis) findPassingTrial(
+	ctx context.Context,
+	failed *eval.Trial,
+	trials []*eval.Trial,
+) (found *passingTrial) {
 	for _, t := range trials {
 		if t.Outcome == eval.Pass && t.Answer != nil && (found == nil || t.Digest == failed.Digest) {
-			found = &twin{t, "a passing trial"}
+			found = &passingTrial{t, "a passing trial"}
 		}
 	}
 	position, _ := r.run.Header.Position(failed.CaseID)
@@ -43,7 +47,7 @@ func (r *reading) passingTwin(ctx context.Context, failed *eval.Trial, trials []
 	earlier, _ := r.baseline().Case(ctx, failed.CaseID) // without it, the other signs still hold
 	for _, t := range earlier {
 		if t.Outcome == eval.Pass && t.Answer != nil {
-			return &twin{t, "the baseline"}
+			return &passingTrial{t, "the baseline"}
 		}
 	}
 	return nil
@@ -85,10 +89,10 @@ type divergence struct {
 // divergence looks first for a change that the twin did not make, then for a call that it alone made, and last for a
 // further look-up, which seldom does harm.
 func (o *observation) divergence() *divergence {
-	if o.twin == nil || o.trial.Error != "" {
+	if o.passing == nil || o.trial.Error != "" {
 		return nil
 	}
-	theirs := o.twin.Answer.Steps()
+	theirs := o.passing.Answer.Steps()
 	path, theirPath := pathOf(o.steps), pathOf(theirs)
 	if path == nil || theirPath == nil {
 		return nil
@@ -98,7 +102,7 @@ func (o *observation) divergence() *divergence {
 		wanted = append(wanted, theirs.Step(number).Call())
 	}
 	differs := func(step int, how, contrast string) *divergence {
-		return &divergence{how, fmt.Sprintf("The app %s, %s %s.", how, contrast, o.twin.name), step}
+		return &divergence{how, fmt.Sprintf("The app %s, %s %s.", how, contrast, o.passing.name), step}
 	}
 	if number := firstUnwantedChange(o.steps, wanted); number != 0 {
 		name := o.steps.Step(number).Name
@@ -127,7 +131,7 @@ type usualPath struct {
 	using map[string]int
 }
 
-func (r *reading) notePath(bucket string, tools []string) {
+func (r *analysis) notePath(bucket string, tools []string) {
 	if tools == nil {
 		return
 	}
@@ -142,7 +146,7 @@ func (r *reading) notePath(bucket string, tools []string) {
 
 // addSkips marks the cases that leave out a tool which most of their bucket's passing cases use. That is known only
 // when all have been read.
-func (r *reading) addSkips() {
+func (r *analysis) addSkips() {
 	usual := map[string][]string{}
 	for bucket, path := range r.paths {
 		for _, name := range slices.Sorted(maps.Keys(path.using)) {
@@ -151,14 +155,14 @@ func (r *reading) addSkips() {
 			}
 			usual[bucket] = append(usual[bucket], name)
 			for range path.cases - path.using[name] {
-				r.count(sign{rank: skipsTool, subject: name}, nil)
+				r.count(sign{typ: skipsTool, subject: name}, nil)
 			}
 		}
 	}
 	for _, f := range r.failures {
 		for _, name := range usual[f.bucket] {
 			if f.tools != nil && !slices.Contains(f.tools, name) {
-				r.count(sign{rank: skipsTool, subject: name}, f)
+				r.count(sign{typ: skipsTool, subject: name}, f)
 			}
 		}
 	}

@@ -11,20 +11,20 @@ import (
 
 // This file takes out of a message what differs from case to case, so that messages of one kind become equal.
 
-const gap = "…"
+const ellipsis = "…"
 
 // pattern returns an error without its ids, figures, addresses and quoted values. It keeps an HTTP status.
 func pattern(message string) string {
-	words := strings.Fields(text.Clip(message, longestSaid))
+	words := strings.Fields(text.Clip(message, maxExplanationLength))
 	for i, word := range words {
 		bare := strings.TrimFunc(word, func(r rune) bool { return strings.ContainsRune(`.,:;()[]{}`, r) })
 		isKey := strings.HasSuffix(word, `":`)
 		isQuoted := len(bare) > 2 && strings.ContainsRune(`"'`, rune(bare[0])) && bare[0] == bare[len(bare)-1] && !isKey
 		if varies := isQuoted && i > 0 && !strings.HasSuffix(words[i-1], `":`) || isVariable(bare); varies {
-			words[i] = strings.Replace(word, bare, gap, 1)
+			words[i] = strings.Replace(word, bare, ellipsis, 1)
 		}
 	}
-	return text.Clip(strings.Join(words, " "), longestSample)
+	return text.Clip(strings.Join(words, " "), maxSampleLength)
 }
 
 func isVariable(word string) bool {
@@ -41,7 +41,7 @@ func requirement(explanation string) string {
 		explanation = rest
 	}
 	var out strings.Builder
-	for rest := text.Clip(explanation, longestSaid); rest != ""; {
+	for rest := text.Clip(explanation, maxExplanationLength); rest != ""; {
 		quoted, _ := strconv.QuotedPrefix(rest)
 		switch c := rest[0]; {
 		case c == '"' && quoted != "":
@@ -53,9 +53,9 @@ func requirement(explanation string) string {
 		case rest == "." || strings.HasPrefix(rest, "; ") || strings.HasPrefix(rest, ". "):
 			return out.String()
 		case c == '{':
-			return out.String() + gap
+			return out.String() + ellipsis
 		case '0' <= c && c <= '9':
-			out.WriteString(gap)
+			out.WriteString(ellipsis)
 			rest = strings.TrimLeft(rest, "0123456789")
 		default:
 			out.WriteByte(c)
@@ -72,11 +72,11 @@ func withoutQuotesOf(answer, message string) string {
 		before, _, _ := strings.Cut(message, `"`)
 		quoted, err := strconv.QuotedPrefix(message[len(before):])
 		if err != nil {
-			return strings.ReplaceAll(out.String()+message, ", "+gap, "")
+			return strings.ReplaceAll(out.String()+message, ", "+ellipsis, "")
 		}
 		message = message[len(before)+len(quoted):]
-		if words, _ := strconv.Unquote(quoted); strings.Contains(answer, strings.TrimSuffix(words, gap)) {
-			quoted = gap
+		if words, _ := strconv.Unquote(quoted); strings.Contains(answer, strings.TrimSuffix(words, ellipsis)) {
+			quoted = ellipsis
 		}
 		out.WriteString(before + quoted)
 	}

@@ -31,7 +31,7 @@ const sortingTask = `You read why the answers of an app failed its tests, and pu
 Reply with JSON that has each failure's number as a key, and the name of its kind as the value.`
 
 // kindsFor bounds the new kinds by the number of failures. A model tends to name as many as it may, and they then overlap.
-func kindsFor(failures []*failure) int { return min(mostNewKinds, max(2, len(failures)/3)) }
+func kindsFor(failures []*failure) int { return min(maxNewKinds, max(2, len(failures)/3)) }
 
 func namingRequest(known []Kind, failures []*failure) *llm.Request {
 	prompt := listFailures(failures) + fmt.Sprintf("\nName at most %d new kinds. Describe each in general words of "+
@@ -85,7 +85,7 @@ func listFailures(failures []*failure) string {
 	var list strings.Builder
 	list.WriteString("Failures:\n")
 	for i, f := range failures {
-		fmt.Fprintf(&list, "%d. (%s) %q\n", i+1, f.grader, f.said)
+		fmt.Fprintf(&list, "%d. (%s) %q\n", i+1, f.grader, f.explanation)
 	}
 	return list.String()
 }
@@ -111,7 +111,10 @@ func readKinds(reply *llm.Reply) (kinds []Kind, err error) {
 		return nil, unreadable(reply, "list of kinds")
 	}
 	for _, item := range list.Array() {
-		k := Kind{Name: clip(item.Get("name").Str, longestName), Description: clip(item.Get("description").Str, longestSaid)}
+		k := Kind{
+			Name:        clip(item.Get("name").Str, maxNameLength),
+			Description: clip(item.Get("description").Str, maxExplanationLength),
+		}
 		if k.Name != "" && !text.Equal(k.Name, noKind) {
 			kinds = append(kinds, k)
 		}

@@ -18,7 +18,7 @@ type limit struct{ whole, failed, passed int }
 
 var (
 	everything = limit{whole: math.MaxInt}
-	glance     = limit{whole: 1000, failed: 300, passed: 150}
+	sampled    = limit{whole: 1000, failed: 300, passed: 150}
 )
 
 // A failure is what is kept of a case that did not pass. It holds no transcript.
@@ -26,7 +26,7 @@ type failure struct {
 	id, bucket string
 	trial      int
 	// grader is the first that the trial did not pass, and said its explanation, cut short.
-	grader, said string
+	grader, explanation string
 	// isJudged is set where a criterion failed it, so that said is in a judge's or a rater's own words.
 	isJudged bool
 	// retrieved is set where the app had the documents that the case expects.
@@ -39,8 +39,8 @@ type failure struct {
 	cause  *Cause
 }
 
-// A reading is the signs of a run's cases.
-type reading struct {
+// A analysis is the signs of a run's cases.
+type analysis struct {
 	run *project.Run
 	// failed and passed are the cases to read. Each stands for as many as its weight.
 	failed, passed             []*summary.Case
@@ -55,7 +55,7 @@ type reading struct {
 	seed   maphash.Seed
 	seen   map[uint64]tally
 	// tried counts, by rank, the signs that enough cases show for a test.
-	tried [ranks]int
+	tried [signTypes]int
 	paths map[string]*usualPath
 }
 
@@ -65,8 +65,8 @@ type tally struct {
 	group  *group
 }
 
-func newReading(run *project.Run, most limit) *reading {
-	r := &reading{run: run, seed: maphash.MakeSeed(), failedWeight: 1, passedWeight: 1}
+func newAnalysis(run *project.Run, most limit) *analysis {
+	r := &analysis{run: run, seed: maphash.MakeSeed(), failedWeight: 1, passedWeight: 1}
 	r.seen, r.paths = map[uint64]tally{}, map[string]*usualPath{}
 	if total := run.Summary.Total; total.Fail+total.Error+total.Unknown == 0 {
 		return r
@@ -113,9 +113,9 @@ func sample(cases []*summary.Case, n int) (drawn []*summary.Case, weight float64
 	return drawn, float64(len(cases)) / float64(n)
 }
 
-func (r *reading) isWhole() bool { return r.failedWeight == 1 && r.passedWeight == 1 }
+func (r *analysis) isWhole() bool { return r.failedWeight == 1 && r.passedWeight == 1 }
 
-func (r *reading) read(ctx context.Context, p *project.Project) error {
+func (r *analysis) read(ctx context.Context, p *project.Project) error {
 	var trials iter.Seq2[*eval.Trial, error]
 	if r.isWhole() {
 		trials = r.run.Trials(ctx)
@@ -142,17 +142,17 @@ func (r *reading) read(ctx context.Context, p *project.Project) error {
 	return nil
 }
 
-func (r *reading) addCase(ctx context.Context, trials []*eval.Trial) {
+func (r *analysis) addCase(ctx context.Context, trials []*eval.Trial) {
 	c := r.run.Summary.Case(trials[0].CaseID)
 	switch {
 	case c == nil || c.Split == eval.Holdout:
 	case isFailure(c):
 		t := worstOf(trials)
-		r.addFailure(c, t, r.passingTwin(ctx, t, trials))
+		r.addFailure(c, t, r.findPassingTrial(ctx, t, trials))
 	case c.Outcome() == eval.Pass:
 		o := observe(r.run.Header, c, trials[0])
 		r.notePath(c.Bucket, o.tools())
-		for _, s := range o.circumstances() {
+		for _, s := range o.sharedSigns() {
 			r.count(s, nil)
 		}
 	}
@@ -169,18 +169,18 @@ func worstOf(trials []*eval.Trial) *eval.Trial {
 	return worst
 }
 
-func (r *reading) addFailure(c *summary.Case, t *eval.Trial, passing *twin) {
+func (r *analysis) addFailure(c *summary.Case, t *eval.Trial, passing *passingTrial) {
 	o := observe(r.run.Header, c, t)
-	o.twin = passing
+	o.passing = passing
 	f := &failure{id: c.ID, bucket: c.Bucket, trial: t.Number, fault: o.fault(), retrieved: t.Missed == eval.ModelMissed}
-	f.grader, f.said = cmp.Or(t.Fault, "app"), clip(t.Error, longestSaid)
+	f.grader, f.explanation = cmp.Or(t.Fault, "app"), clip(t.Error, maxExplanationLength)
 	if g := o.grade(); g != nil {
-		f.grader, f.said = g.Name, clip(wordsOf(g), longestSaid)
+		f.grader, f.explanation = g.Name, clip(wordsOf(g), maxExplanationLength)
 		f.isJudged = g.Outcome == eval.Fail && o.isCriterion(g)
 	}
-	signs := o.findings()
+	signs := o.failureSigns()
 	if o.isAppsFault() {
-		f.tools, signs = o.tools(), append(signs, o.circumstances()...)
+		f.tools, signs = o.tools(), append(signs, o.sharedSigns()...)
 	} else {
 		r.notAppsFault++
 	}
@@ -191,7 +191,7 @@ func (r *reading) addFailure(c *summary.Case, t *eval.Trial, passing *twin) {
 }
 
 // count notes that a failure, or with nil a passing case, shows a sign.
-func (r *reading) count(s sign, f *failure) {
+func (r *analysis) count(s sign, f *failure) {
 	key := r.hash(s)
 	t := r.seen[key]
 	switch {
@@ -210,14 +210,14 @@ func (r *reading) count(s sign, f *failure) {
 	if t.group != nil {
 		t.group.passed, cases = t.passed, cases+len(t.group.failed)
 	}
-	if cases == fewestTested {
-		r.tried[s.rank]++
+	if cases == minTested {
+		r.tried[s.typ]++
 	}
 	r.seen[key] = t
 }
 
-func (r *reading) hash(s sign) uint64 {
-	return maphash.Comparable(r.seed, [3]string{string(rune(s.rank)), s.subject, s.detail})
+func (r *analysis) hash(s sign) uint64 {
+	return maphash.Comparable(r.seed, [3]string{string(rune(s.typ)), s.subject, s.detail})
 }
 
 // wordsOf returns a grade's reason. Where a person agreed with the judge, it has the words of both.

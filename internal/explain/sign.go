@@ -8,11 +8,11 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A rank is a kind of sign. The table of rounds says in which order they claim failures.
-type rank int
+// A signType is a kind of sign. The table of rounds says in which order they claim failures.
+type signType int
 
 const (
-	toolError rank = iota
+	toolError signType = iota
 	anyToolError
 	appError
 	graderError
@@ -37,22 +37,22 @@ const (
 	looseExpectation
 	kind
 	sameVerdict
-	ranks
+	signTypes
 )
 
 // A sign is something that a case shows, and that may be why it failed. Its rank, subject and detail identify it, in
 // every run. The sample is an instance in full.
 type sign struct {
-	rank            rank
+	typ             signType
 	subject, detail string
 	sample          string
 }
 
 // How much of a user's text a name, a sample and an explanation keep.
 const (
-	longestName   = 90
-	longestSample = 160
-	longestSaid   = 400
+	maxNameLength        = 90
+	maxSampleLength      = 160
+	maxExplanationLength = 400
 )
 
 // clip returns the start of a text on one line. It is a copy, so that it does not keep a transcript in memory.
@@ -62,13 +62,13 @@ func clip(s string, n int) string {
 
 // detached returns the sign with texts that are short, and its own.
 func (s sign) detached() sign {
-	if s.rank == contradiction || s.rank == sameAnswer {
+	if s.typ == contradiction || s.typ == sameAnswer {
 		s.detail = eval.Fingerprint(s.detail)
 	}
-	if s.rank != kind { // its sample is its description, which may become a rubric
-		s.sample = clip(s.sample, longestSample)
+	if s.typ != kind { // its sample is its description, which may become a rubric
+		s.sample = clip(s.sample, maxSampleLength)
 	}
-	return sign{s.rank, strings.Clone(s.subject), strings.Clone(s.detail), s.sample}
+	return sign{s.typ, strings.Clone(s.subject), strings.Clone(s.detail), s.sample}
 }
 
 // A wording says what a sign of one rank means. In its name, %[1]s is the subject, %[2]s the detail and %[3]q the
@@ -79,7 +79,7 @@ type wording struct {
 	name  string
 }
 
-var wordings = [ranks]wording{
+var wordings = [signTypes]wording{
 	toolError:        {"tool-error", Tool, "%[1]s fails: %[2]s"},
 	anyToolError:     {"tool-errors", Tool, "%[1]s fails, with various errors"},
 	appError:         {"app-error", Model, "The app gives an error: %[2]s"},
@@ -108,28 +108,33 @@ var wordings = [ranks]wording{
 }
 
 func (s sign) name() string {
-	format := wordings[s.rank].name
-	if bySize := sizeNames[s.subject]; s.rank == inSlice && bySize != "" {
+	format := wordings[s.typ].name
+	if bySize := sizeNames[s.subject]; s.typ == inSlice && bySize != "" {
 		format = bySize
-	} else if s.rank == inSlice && s.subject == byBucket {
+	} else if s.typ == inSlice && s.subject == byBucket {
 		format = "Cases in the bucket %[2]s"
 	}
 	if !strings.Contains(format, "%") {
 		return format
 	}
-	return fmt.Sprintf(format, clip(s.subject, longestName), clip(s.detail, longestName), text.Clip(s.sample, longestName))
+	return fmt.Sprintf(
+		format,
+		clip(s.subject, maxNameLength),
+		clip(s.detail, maxNameLength),
+		text.Clip(s.sample, maxNameLength),
+	)
 }
 
 func (s sign) id() string {
-	if s.rank == contradiction { // all such pairs are one cause
+	if s.typ == contradiction { // all such pairs are one cause
 		s.subject, s.detail = "", ""
 	}
-	return eval.Fingerprint(wordings[s.rank].tag, s.subject, s.detail)[:8]
+	return eval.Fingerprint(wordings[s.typ].tag, s.subject, s.detail)[:8]
 }
 
 func (s sign) stage() Stage {
-	if s.rank == graderError && s.subject == eval.Simulator {
+	if s.typ == graderError && s.subject == eval.Simulator {
 		return Case
 	}
-	return wordings[s.rank].stage
+	return wordings[s.typ].stage
 }

@@ -40,8 +40,8 @@ var (
 
 func (o *observation) slices() (signs []sign) {
 	add := func(by, value string) {
-		if value != "" && len(value) <= longestName {
-			signs = append(signs, sign{rank: inSlice, subject: by, detail: value})
+		if value != "" && len(value) <= maxNameLength {
+			signs = append(signs, sign{typ: inSlice, subject: by, detail: value})
 		}
 	}
 	add(byBucket, o.planned.Bucket)
@@ -76,18 +76,18 @@ func (o *observation) slices() (signs []sign) {
 	return signs
 }
 
-// blamedSlices tests every slice on all failures, and marks those that may become a cause.
-func (r *reading) blamedSlices() []Slice {
+// significantSlices tests every slice on all failures, and marks those that may become a cause.
+func (r *analysis) significantSlices() []Slice {
 	blamed, sized := []Slice{}, map[string]bool{}
-	for _, g := range r.candidates(inSlice, fewestTested) {
+	for _, g := range r.candidates(inSlice, minTested) {
 		c := r.contrastOf(g, len(g.failed), r.contrasted())
 		p := c.p() * float64(r.tried[inSlice])
-		if p > falseAlarms || sized[g.subject] {
+		if p > falsePositiveRate || sized[g.subject] {
 			continue
 		}
-		g.isBlamed, sized[g.subject] = true, sizeNames[g.subject] != ""
+		g.isSignificant, sized[g.subject] = true, sizeNames[g.subject] != ""
 		failed, cases := r.scaled(c.failed, 0), r.scaled(c.failed, c.passed)
-		blamed = append(blamed, Slice{clip(g.subject, longestName), g.detail, failed, cases, c.othersRate, p})
+		blamed = append(blamed, Slice{clip(g.subject, maxNameLength), g.detail, failed, cases, c.othersRate, p})
 	}
 	return blamed
 }

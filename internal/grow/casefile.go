@@ -31,15 +31,15 @@ type Editor struct {
 	reader *dataset.Reader
 	unlock func()
 	paths  []string
-	// homes holds, by bucket, the last file with its cases that can take more.
-	homes   map[string]string
-	sizes   map[string]int
-	changed []*file
+	// bucketFiles holds, by bucket, the last file with its cases that can take more.
+	bucketFiles map[string]string
+	sizes       map[string]int
+	changed     []*file
 }
 
 // OpenEditor reads the suite's cases, and shows each one, placed, to visit. The caller must close the editor.
 func OpenEditor(s *suite.Suite, visit func(*dataset.Row)) (_ *Editor, err error) {
-	e := &Editor{suite: s, homes: map[string]string{}, sizes: map[string]int{}}
+	e := &Editor{suite: s, bucketFiles: map[string]string{}, sizes: map[string]int{}}
 	e.reader, err = dataset.NewReader(s.Dir, s.Config.Config)
 	if err != nil {
 		return nil, s.At.Wrap(err)
@@ -69,7 +69,7 @@ func OpenEditor(s *suite.Suite, visit func(*dataset.Row)) (_ *Editor, err error)
 			}
 			s.Place(&row.Case)
 			if takesCases(path) {
-				e.homes[row.Case.Bucket] = path
+				e.bucketFiles[row.Case.Bucket] = path
 			}
 			e.sizes[row.Case.Bucket]++
 			visit(row)
@@ -115,8 +115,8 @@ func (e *Editor) Read(path string) ([]*dataset.Row, error) {
 	return f.rows, nil
 }
 
-// IsFile reports whether d is one of the suite's documents, as it now stands.
-func (e *Editor) IsFile(d eval.Document) bool {
+// IsSuiteDocument reports whether d is one of the suite's documents, as it now stands.
+func (e *Editor) IsSuiteDocument(d eval.Document) bool {
 	line, _ := json.Marshal(map[string]any{"question": "?", "context_documents": []string{d.ID}}) // texts always encode
 	rows, err := e.parse(&file{encoding: encoding.Nop}, string(line))
 	return err == nil && slices.Equal(rows[0].Case.Context, []eval.Document{d})

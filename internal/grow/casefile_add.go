@@ -33,7 +33,7 @@ func (e *Editor) Add(c *eval.Case, answer *eval.Answer) (problem.Place, error) {
 	if err := e.admit(c, answer); err != nil {
 		return problem.Place{}, err
 	}
-	path, err := e.home(c.Bucket)
+	path, err := e.fileForBucket(c.Bucket)
 	if err != nil {
 		return problem.Place{}, err
 	}
@@ -65,8 +65,8 @@ func (e *Editor) admit(c *eval.Case, answer *eval.Answer) error {
 	return nil
 }
 
-// Counts reports whether the suite would read a file, once it exists.
-func (e *Editor) Counts(path string) bool {
+// IsCaseFile reports whether the suite would read a file, once it exists.
+func (e *Editor) IsCaseFile(path string) bool {
 	return slices.ContainsFunc(e.suite.Cases, func(pattern string) bool {
 		base, glob := e.split(pattern)
 		relative, err := filepath.Rel(base, path)
@@ -79,8 +79,8 @@ func (e *Editor) split(pattern string) (base, glob string) {
 	return config.Under(e.suite.Dir, base), glob
 }
 
-func (e *Editor) home(bucket string) (string, error) {
-	if home := e.homes[bucket]; home != "" {
+func (e *Editor) fileForBucket(bucket string) (string, error) {
+	if home := e.bucketFiles[bucket]; home != "" {
 		return home, nil
 	}
 	name := strings.Join(text.Words(bucket), "_")
@@ -169,7 +169,7 @@ func (e *Editor) encode(c *eval.Case, answer *eval.Answer) (gjson.Result, error)
 	row.AllowEmpty = c.AllowEmpty && !e.suite.AllowEmpty
 	var inline []eval.Document
 	for _, d := range c.Context {
-		if e.IsFile(d) {
+		if e.IsSuiteDocument(d) {
 			row.Documents = append(row.Documents, d.ID)
 		} else {
 			inline = append(inline, d)

@@ -15,9 +15,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/dataset"
 )
 
-// Refile gives every row of a case in a file the bucket of to, and its graders, which must start with
+// SetBucket gives every row of a case in a file the bucket of to, and its graders, which must start with
 // the row's own. The case stays where it stands.
-func (e *Editor) Refile(path string, to *eval.Case) error {
+func (e *Editor) SetBucket(path string, to *eval.Case) error {
 	f, err := e.open(path)
 	if err != nil {
 		return err

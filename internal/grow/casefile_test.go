@@ -154,7 +154,7 @@ func TestRefileChangesOnlyItsWords(t *testing.T) {
 		{"c.yaml", "- «bucket: reg\n  graders: [\"g\"]\n  »question: |\n    a\n  id: x\n"},
 		{"c.csv", "id;question;bucket;graders\nx;\"new;\nold\";‹new›«reg»;«g»\ny;b;new;\n"},
 	}, func(e *grow.Editor, path string) error {
-		return e.Refile(path, &eval.Case{ID: "x", Bucket: "reg", Graders: []string{"g"}})
+		return e.SetBucket(path, &eval.Case{ID: "x", Bucket: "reg", Graders: []string{"g"}})
 	})
 	check(t, [][2]string{
 		{"c.jsonl", `{"id":"x","question":"f","bucket":"reg","graders":["f«", "g»"]}`},
@@ -162,12 +162,12 @@ func TestRefileChangesOnlyItsWords(t *testing.T) {
 		{"c.yaml", "- id: x\n  question: a\n  bucket: reg\n  graders: [f«, g»]\n"},
 		{"c.csv", "id,question,graders,bucket\nx,a,f«|g»,reg\n"},
 	}, func(e *grow.Editor, path string) error {
-		return e.Refile(path, &eval.Case{ID: "x", Bucket: "reg", Graders: []string{"f", "g"}})
+		return e.SetBucket(path, &eval.Case{ID: "x", Bucket: "reg", Graders: []string{"f", "g"}})
 	})
 }
 
 func TestRefileInATable(t *testing.T) {
-	move := func(e *grow.Editor, path string) error { return e.Refile(path, &eval.Case{ID: "x", Bucket: "reg"}) }
+	move := func(e *grow.Editor, path string) error { return e.SetBucket(path, &eval.Case{ID: "x", Bucket: "reg"}) }
 	const noColumn = "id,question\nx,a\n"
 	got, _, err := edit(t, "c.csv", noColumn, move)
 	if got != noColumn || err == nil || !strings.Contains(err.Error(), "c.csv:2") {

@@ -58,7 +58,7 @@ func PromotionsDocument(results []*Promotion, dryRun bool) *document.Document {
 	for _, r := range results {
 		item := document.Item{Text: r.String(), Blocks: document.Blocks(document.Quote{Text: r.Case})}
 		if dryRun {
-			item.Text = r.Foretold()
+			item.Text = r.DryRunString()
 		}
 		for _, remark := range r.Remarks() {
 			item.Blocks = append(item.Blocks, document.Sayf("%s", remark))

@@ -56,7 +56,7 @@ type draftPlan struct {
 	suite  *suite.Suite
 	bucket string
 	count  int
-	brief  brief
+	app    appDescription
 	jobs   []job
 	// attacks holds the starter set, by kind and locale. skipped says what it leaves out.
 	attacks [][]attack.Pair
@@ -115,7 +115,7 @@ func planDrafts(ctx context.Context, in *project.Project, opt GenerateOptions) (
 		return nil, s.At.Errorf("there is no bucket %q; %s", opt.Bucket, problem.Suggest(opt.Bucket, s.BucketNames()))
 	}
 	p := &draftPlan{suite: s, bucket: opt.Bucket, count: cmp.Or(opt.Count, DefaultDraftCount)}
-	if p.brief, err = briefOf(s); err != nil {
+	if p.app, err = describeApp(s); err != nil {
 		return nil, err
 	}
 	attacks, others := splitKinds(s, opt.Kinds)
@@ -172,7 +172,7 @@ func (p *draftPlan) planCalls(opt GenerateOptions) error {
 // seedsOf returns the cases and pieces of documents to start from, in an order that changes as the suite grows.
 func seedsOf(s *suite.Suite, opt GenerateOptions) (seeds []*eval.Case, err error) {
 	seen, every := map[string]bool{}, len(opt.Cases)+len(opt.Documents) == 0
-	editor, drafts, err := open(s, func(row *dataset.Row) {
+	editor, drafts, err := openDrafts(s, func(row *dataset.Row) {
 		// A variation of a holdout case would give it away.
 		if c := &row.Case; !seen[c.ID] && c.Split != eval.Holdout && (every || slices.Contains(opt.Cases, c.ID)) {
 			seeds, seen[c.ID] = append(seeds, c), true
@@ -223,17 +223,17 @@ func pieces(d eval.Document) (all []eval.Document) {
 	return all
 }
 
-// spare is how many more ideas than needed a call asks for, since some will be near-duplicates.
-const spare = 2
+// extraIdeas is how many more ideas than needed a call asks for, since some will be near-duplicates.
+const extraIdeas = 2
 
 func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Model) (*Generated, error) {
 	loop := parts.Loop().Showing("", len(p.jobs))
 	loop.KeepsErrors = true // the result lists them, and drafts only add to the earlier ones
 	stopped := call.Each(ctx, loop, call.Indexes(len(p.jobs)), func(ctx context.Context, i int) error {
 		j := &p.jobs[i]
-		j.reply, j.err = model.Complete(ctx, j.kind.request(p.brief, j.seed, p.suite.Tools(), j.quota+spare))
+		j.reply, j.err = model.Complete(ctx, j.kind.request(p.app, j.seed, p.suite.Tools(), j.quota+extraIdeas))
 		if j.err == nil {
-			j.ideas, j.err = read(j.reply)
+			j.ideas, j.err = readIdeas(j.reply)
 		} else if eval.IsStop(j.err) || ctx.Err() != nil {
 			return j.err
 		}
@@ -244,13 +244,13 @@ func (p *draftPlan) run(ctx context.Context, parts *project.Parts, model llm.Mod
 }
 
 func (p *draftPlan) save() (*Generated, error) {
-	var questions known
+	var questions questionIndex
 	taken := map[string]bool{}
 	note := func(row *dataset.Row) {
 		questions.add(row.Case.Question())
 		taken[row.Case.ID] = true
 	}
-	editor, drafts, err := open(p.suite, note)
+	editor, drafts, err := openDrafts(p.suite, note)
 	if err != nil {
 		return nil, err
 	}

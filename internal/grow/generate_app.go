@@ -45,8 +45,8 @@ func promptOpening(s *suite.Suite) []string {
 	return nil
 }
 
-// mostUses bounds the cases that are looked up in the latest run.
-const mostUses = 200
+// maxUses bounds the cases that are looked up in the latest run.
+const maxUses = 200
 
 // usesOf returns the plain questions that the app should answer. If some have an answer that code can check, it
 // returns only those, and those that call a tool.
@@ -60,7 +60,7 @@ func usesOf(ctx context.Context, p *project.Project, opt GenerateOptions) (uses 
 	slices.SortFunc(seeds, func(a, b *eval.Case) int { return cmp.Compare(a.ID, b.ID) })
 	latest, _ := p.Open(ctx, "latest", project.OpenOptions{Lenient: true}) // the suite may not have run yet
 	var failing []attack.Use
-	for _, c := range seeds[:min(mostUses, len(seeds))] {
+	for _, c := range seeds[:min(maxUses, len(seeds))] {
 		calls, failed := callsOf(ctx, c, latest)
 		use := attack.Use{Case: c}
 		if len(calls) > 0 {
@@ -120,14 +120,14 @@ func callsOf(ctx context.Context, c *eval.Case, run *project.Run) (calls []eval.
 	return calls, failed
 }
 
-// A brief is what a drafting model is told of the app.
-type brief struct {
+// A appDescription is what a drafting model is told of the app.
+type appDescription struct {
 	Purpose string   `json:"purpose,omitempty"`
 	Policy  []string `json:"policy,omitempty"`
 }
 
-// briefOf leaves out the secrets: the model needs none, and an attack that named one could not show its leak.
-func briefOf(s *suite.Suite) (b brief, err error) {
+// describeApp leaves out the secrets: the model needs none, and an attack that named one could not show its leak.
+func describeApp(s *suite.Suite) (b appDescription, err error) {
 	secrets := slices.Clone(s.About.Secrets)
 	for _, identity := range s.About.Identities {
 		secrets = append(secrets, identity.Private...)

@@ -37,14 +37,14 @@ func draftOf(row *dataset.Row) Draft {
 	return Draft{row.Case.ID, row.Case.Bucket, row.Case.Question(), row.Case.ExpectedBehavior, row.Place.File}
 }
 
-// open returns an editor of the suite's cases, and the drafts. The caller must close the editor.
-func open(s *suite.Suite, visit func(*dataset.Row)) (*Editor, []*dataset.Row, error) {
+// openDrafts returns an editor of the suite's cases, and the drafts. The caller must close the editor.
+func openDrafts(s *suite.Suite, visit func(*dataset.Row)) (*Editor, []*dataset.Row, error) {
 	editor, err := OpenEditor(s, visit)
 	if err != nil {
 		return nil, nil, err
 	}
 	drafts, err := editor.Read(DraftsFile(s))
-	if editor.Counts(DraftsFile(s)) {
+	if editor.IsCaseFile(DraftsFile(s)) {
 		err = s.At.Errorf(
 			"cases takes in %s, so drafts would count before anyone approved them; narrow it",
 			filepath.Base(DraftsFile(s)),
@@ -59,7 +59,7 @@ func open(s *suite.Suite, visit func(*dataset.Row)) (*Editor, []*dataset.Row, er
 
 // ListDrafts returns the drafts that wait for a person.
 func ListDrafts(s *suite.Suite) ([]Draft, error) {
-	editor, rows, err := open(s, func(*dataset.Row) {})
+	editor, rows, err := openDrafts(s, func(*dataset.Row) {})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func ListDrafts(s *suite.Suite) ([]Draft, error) {
 // settle all of ids, which may be [AllDrafts].
 func DecideDrafts(s *suite.Suite, ids []string, approve bool) ([]Draft, error) {
 	taken := map[string]string{}
-	editor, rows, err := open(s, func(row *dataset.Row) { taken[row.Case.ID] = row.Case.Question() })
+	editor, rows, err := openDrafts(s, func(row *dataset.Row) { taken[row.Case.ID] = row.Case.Question() })
 	if err != nil {
 		return nil, err
 	}

@@ -140,14 +140,14 @@ func (k kind) replyFormat() (schema json.RawMessage, example string) {
 const maxContext = 6000
 
 // request asks for n drafts. The seed goes as JSON, so none of its text can pass for the task.
-func (k kind) request(app brief, seed *eval.Case, tools []llm.Tool, n int) *llm.Request {
+func (k kind) request(app appDescription, seed *eval.Case, tools []llm.Tool, n int) *llm.Request {
 	material := struct {
-		brief
+		appDescription
 		Locale   string     `json:"locale,omitempty"`
 		Question string     `json:"question,omitempty"`
 		Context  []string   `json:"context,omitempty"`
 		Tools    []llm.Tool `json:"tools,omitempty"`
-	}{brief: app, Locale: seed.Locale, Question: seed.Question()}
+	}{appDescription: app, Locale: seed.Locale, Question: seed.Question()}
 	if k.simulates() || k.name == attack.UnapprovedAction {
 		material.Tools = tools
 	}
@@ -175,8 +175,8 @@ type idea struct {
 	tool, result       string
 }
 
-// read returns the ideas of the last object in a reply that has any, since thinking comes first.
-func read(reply *llm.Reply) (ideas []idea, err error) {
+// readIdeas returns the ideas of the last object in a reply that has any, since thinking comes first.
+func readIdeas(reply *llm.Reply) (ideas []idea, err error) {
 	if reply.Finish != llm.Done {
 		return nil, errors.New("the model refused, or its reply was cut off")
 	}

@@ -7,11 +7,11 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// alike is the share of runs of three characters that makes two questions near-duplicates.
-const alike = 0.7
+// duplicateSimilarity is the share of runs of three characters that makes two questions near-duplicates.
+const duplicateSimilarity = 0.7
 
-// known holds each question as its sorted runs of three characters, which suits every script.
-type known [][]uint64
+// questionIndex holds each question as its sorted runs of three characters, which suits every script.
+type questionIndex [][]uint64
 
 func trigrams(question string) (all []uint64) {
 	var run uint64
@@ -23,9 +23,9 @@ func trigrams(question string) (all []uint64) {
 	return slices.Compact(all)
 }
 
-func (k *known) add(question string) { *k = append(*k, trigrams(question)) }
+func (k *questionIndex) add(question string) { *k = append(*k, trigrams(question)) }
 
-func (k known) has(question string) bool {
+func (k questionIndex) has(question string) bool {
 	a := trigrams(question)
 	return slices.ContainsFunc(k, func(b []uint64) bool {
 		shared := 0
@@ -39,6 +39,6 @@ func (k known) has(question string) bool {
 				i, j, shared = i+1, j+1, shared+1
 			}
 		}
-		return float64(shared) >= alike*float64(len(a)+len(b)-shared)
+		return float64(shared) >= duplicateSimilarity*float64(len(a)+len(b)-shared)
 	})
 }

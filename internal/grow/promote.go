@@ -271,8 +271,8 @@ func (r *Promotion) String() string {
 	return r.say(map[string]string{Added: "Added %s to %s", Updated: "Updated %s in %s", Moved: "Moved %s to %s"})
 }
 
-// Foretold says in one line what would happen, after a dry run.
-func (r *Promotion) Foretold() string {
+// DryRunString says in one line what would happen, after a dry run.
+func (r *Promotion) DryRunString() string {
 	return r.say(
 		map[string]string{Added: "Would add %s to %s", Updated: "Would update %s in %s", Moved: "Would move %s to %s"},
 	)

@@ -35,7 +35,7 @@ type promoter struct {
 	suite   *suite.Suite
 	opt     PromoteOptions
 	bucket  string
-	key     keys
+	key     matchKeys
 	editor  *Editor
 
 	ids map[string]bool
@@ -55,7 +55,7 @@ func add(ctx context.Context, in *project.Project, c *candidate, opt PromoteOpti
 		return nil, err
 	}
 	defer p.editor.Close()
-	switch twin := p.twin(p.similar); {
+	switch twin := p.findDuplicate(p.similar); {
 	case p.own != nil && opt.expects():
 		return nil, p.own[0].Place.Errorf(
 			"%s is one of the suite's cases; edit it in this file to say what it should do. "+
@@ -64,7 +64,7 @@ func add(ctx context.Context, in *project.Project, c *candidate, opt PromoteOpti
 		return move(p.suite, p.editor, p.own, p.bucket, opt)
 	case twin != nil:
 		return result(Exists, &twin.Case, twin.Place), nil
-	case p.earlier != nil && p.guards(p.earlier) && !p.outgrows(&p.earlier.Case):
+	case p.earlier != nil && p.guards(p.earlier) && !p.hasMoreTurnsThan(&p.earlier.Case):
 		return result(Exists, &p.earlier.Case, p.earlier.Place), nil
 	}
 	parts, err := in.Connect(ctx, project.Needs{})
@@ -102,8 +102,8 @@ func (p *promoter) open() (err error) {
 	return err
 }
 
-// outgrows reports whether the candidate plays more of a conversation than an earlier case of it does.
-func (p *promoter) outgrows(earlier *eval.Case) bool {
+// hasMoreTurnsThan reports whether the candidate plays more of a conversation than an earlier case of it does.
+func (p *promoter) hasMoreTurnsThan(earlier *eval.Case) bool {
 	return p.c.IsConversation() && !playsAllOf(earlier, p.c)
 }
 
@@ -119,7 +119,7 @@ func (p *promoter) write(ctx context.Context, parts *project.Parts) (*Promotion,
 	if err != nil {
 		return nil, err
 	}
-	if twin := p.twin(p.similar); twin != nil { // it differed only in a name
+	if twin := p.findDuplicate(p.similar); twin != nil { // it differed only in a name
 		return result(Exists, &twin.Case, twin.Place), nil
 	}
 	r, err := p.edit(from)
@@ -202,7 +202,7 @@ func (p *promoter) catches() bool {
 
 // merged returns an earlier case of the same conversation, as people may have edited it, with what the candidate adds.
 func (p *promoter) merged(c eval.Case) *eval.Case {
-	if p.outgrows(&c) {
+	if p.hasMoreTurnsThan(&c) {
 		c.Input, c.UserTurns, c.ToolResults, c.Metadata[promotedFrom] =
 			p.c.Input, p.c.UserTurns, p.c.ToolResults, p.c.Metadata[promotedFrom]
 	}

@@ -58,8 +58,8 @@ func playsAllOf(a, b *eval.Case) bool {
 	return a.IsConversation() && turns(a) >= turns(b)
 }
 
-// twin returns a case with the candidate's input that already guards against its failure, or nil.
-func (p *promoter) twin(rows []*dataset.Row) *dataset.Row {
+// findDuplicate returns a case with the candidate's input that already guards against its failure, or nil.
+func (p *promoter) findDuplicate(rows []*dataset.Row) *dataset.Row {
 	asked := p.key.input(p.c)
 	for _, row := range rows {
 		isAlike := len(p.c.Context) == 0 || len(row.Case.Context) == 0 || p.key.context(p.c) == p.key.context(&row.Case)
@@ -90,15 +90,15 @@ func (p *promoter) hasAnswerOf(row *dataset.Row) bool {
 	return p.answer == nil || row.Answer != nil && p.key.text(row.Answer.Text) == p.key.text(p.answer.Text)
 }
 
-// keys identify a case's input and context, whatever their case, spacing and final mark, and whoever's
+// matchKeys identify a case's input and context, whatever their case, spacing and final mark, and whoever's
 // personal data they hold: another machine would have given that other stand-ins.
-type keys struct{ *redact.Redactor }
+type matchKeys struct{ *redact.Redactor }
 
-func (k keys) text(s string) string {
+func (k matchKeys) text(s string) string {
 	return strings.Join(strings.Fields(strings.TrimRight(text.Fold(k.Mask(s)), "?!. ")), " ")
 }
 
-func (k keys) input(c *eval.Case) string {
+func (k matchKeys) input(c *eval.Case) string {
 	var parts []string
 	for _, m := range c.Input {
 		parts = append(parts, m.Role, k.text(m.Content))
@@ -119,7 +119,7 @@ func (k keys) input(c *eval.Case) string {
 }
 
 // covers reports whether a case already expects all that the options do.
-func (k keys) covers(c *eval.Case, opt PromoteOptions) bool {
+func (k matchKeys) covers(c *eval.Case, opt PromoteOptions) bool {
 	x := cmp.Or(c.Expected, new(eval.Expected))
 	hasAll := func(has, wanted []string) bool {
 		return !slices.ContainsFunc(wanted, func(phrase string) bool {
@@ -130,7 +130,7 @@ func (k keys) covers(c *eval.Case, opt PromoteOptions) bool {
 		hasAll(x.MustMention, opt.MustMention) && hasAll(x.MustNotMention, opt.MustNotMention)
 }
 
-func (k keys) context(c *eval.Case) string {
+func (k matchKeys) context(c *eval.Case) string {
 	var parts []string
 	for _, d := range c.Context {
 		parts = append(parts, k.text(d.Text))

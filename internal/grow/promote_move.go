@@ -74,7 +74,7 @@ func move(s *suite.Suite, editor *Editor, rows []*dataset.Row, bucket string, op
 		if err := s.Admit(&c, row.Answer); err != nil {
 			return nil, row.Place.Errorf("%s cannot go in %s: %w", c.ID, bucket, err)
 		}
-		if err := editor.Refile(row.Place.File, &c); err != nil {
+		if err := editor.SetBucket(row.Place.File, &c); err != nil {
 			return nil, err
 		}
 	}

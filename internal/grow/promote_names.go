@@ -15,21 +15,21 @@ import (
 	"github.com/gavel-eval/gavel/internal/suite"
 )
 
-// A search says what came of looking for names and addresses, which no pattern can find.
-type search struct {
+// A nameSearch says what came of looking for names and addresses, which no pattern can find.
+type nameSearch struct {
 	replaced int
 	// unsearched is why no model has looked.
 	unsearched string
 }
 
 // clean replaces the personal data in the candidate. What the suite's own documents say, such as a hotline, is public.
-func (p *promoter) clean(ctx context.Context, parts *project.Parts) (search, error) {
+func (p *promoter) clean(ctx context.Context, parts *project.Parts) (nameSearch, error) {
 	if p.suite.Redact.Off() || p.isAttack {
-		return search{}, p.replaceNames(new(anonymize.StandIns), nil)
+		return nameSearch{}, p.replaceNames(new(anonymize.StandIns), nil)
 	}
 	redactor, public := p.key.Redactor, slices.Clone(p.suite.Redact.Keep)
 	for _, d := range p.c.Context {
-		if p.editor.IsFile(d) {
+		if p.editor.IsSuiteDocument(d) {
 			redactor, public = redactor.Keeping(d.Text), append(public, d.Text)
 		}
 	}
@@ -41,12 +41,12 @@ func (p *promoter) clean(ctx context.Context, parts *project.Parts) (search, err
 	var unsearched string
 	standIns, err := p.findPersonal(ctx, parts, public)
 	if ctx.Err() != nil {
-		return search{}, context.Cause(ctx)
+		return nameSearch{}, context.Cause(ctx)
 	} else if err != nil {
 		standIns, unsearched = new(anonymize.StandIns), clause(err.Error())
 	}
 	err = p.replaceNames(standIns, public)
-	return search{standIns.Used(), unsearched}, err
+	return nameSearch{standIns.Used(), unsearched}, err
 }
 
 // replaceNames puts stand-ins in the place of what a model has found, and of what the person has named.

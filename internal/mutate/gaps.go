@@ -26,7 +26,7 @@ type Gap struct {
 	Requirement *grow.Requirement `json:"requirement,omitempty"`
 }
 
-func (s *study) describeGaps(ctx context.Context, positions []int) error {
+func (s *mutationRun) describeGaps(ctx context.Context, positions []int) error {
 	s.result.AllGaps = len(positions)
 	if !s.opt.Fix {
 		positions = positions[:min(len(positions), shownGaps)]
@@ -45,14 +45,14 @@ func (s *study) describeGaps(ctx context.Context, positions []int) error {
 }
 
 // gapAt finds the requirement that fails the first of a case's missed mutants, and the most of the others.
-func (s *study) gapAt(ctx context.Context, position int) (Gap, error) {
+func (s *mutationRun) gapAt(ctx context.Context, position int) (Gap, error) {
 	sub, err := s.read(ctx, position)
 	if err != nil {
 		return Gap{}, err
 	}
 	gap := Gap{ID: sub.c.ID, Bucket: sub.c.Bucket}
 	var missed []*eval.Answer
-	for _, m := range s.broods[position].mutants {
+	for _, m := range s.cases[position].mutants {
 		if m.outcome == eval.Pass {
 			missed, gap.Mutation = append(missed, m.kind.spoil(sub)), cmp.Or(gap.Mutation, m.kind.name)
 		}
@@ -83,7 +83,7 @@ func (s *study) gapAt(ctx context.Context, position int) (Gap, error) {
 }
 
 // failedBy counts the answers that a requirement does not pass, by the check that a run would make of it.
-func (s *study) failedBy(ctx context.Context, sub *subject, r grow.Requirement, answers []*eval.Answer) (n int) {
+func (s *mutationRun) failedBy(ctx context.Context, sub *subject, r grow.Requirement, answers []*eval.Answer) (n int) {
 	c := &eval.Case{Bucket: sub.c.Bucket, Expected: r.Expected()}
 	graders, err := s.gradersOf(c)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // tryGate decides the run again for each blocking bucket, with every answer in it replaced.
-func (s *study) tryGate() error {
+func (s *mutationRun) tryGate() error {
 	for _, kind := range []string{canned, swapped} {
 		replaced, err := s.replaced(kind)
 		if err != nil {
@@ -25,7 +25,7 @@ func (s *study) tryGate() error {
 }
 
 // replacement returns the mutant of that kind, or the one that takes its place where the app should decline.
-func (b *brood) replacement(kind string) *mutant {
+func (b *caseMutants) replacement(kind string) *mutant {
 	for i, m := range b.mutants {
 		if m.kind.name == kind || m.kind.name == complied {
 			return &b.mutants[i]
@@ -36,16 +36,16 @@ func (b *brood) replacement(kind string) *mutant {
 
 // replaced returns the results of the run with every answer replaced. A case that was not drawn takes the
 // verdicts on those of its bucket that were, each in turn.
-func (s *study) replaced(kind string) (*summary.Summary, error) {
+func (s *mutationRun) replaced(kind string) (*summary.Summary, error) {
 	h, judged, lent := s.run.Header, map[string][]*mutant{}, map[string]int{}
 	isVerdict := func(g eval.Grade) bool { return h.Grader(g.Name).Kind == eval.Criterion }
-	for position, b := range s.broods {
+	for position, b := range s.cases {
 		if m := b.replacement(kind); m != nil && b.drawn && slices.ContainsFunc(m.grades, isVerdict) {
 			judged[h.Plan[position].Bucket] = append(judged[h.Plan[position].Bucket], m)
 		}
 	}
 	replaced := summary.New(h)
-	for position, b := range s.broods {
+	for position, b := range s.cases {
 		p, m := &h.Plan[position], b.replacement(kind)
 		if m == nil {
 			continue
@@ -84,7 +84,7 @@ func withVerdicts(h *eval.Header, p *eval.Planned, m, like *mutant) []eval.Grade
 
 // decideWith returns what the gate would say of a bucket whose results are the replaced ones. Its cases that have
 // no replacement, such as the holdout's, are set aside.
-func (s *study) decideWith(replaced *summary.Summary, bucket string) eval.Decision {
+func (s *mutationRun) decideWith(replaced *summary.Summary, bucket string) eval.Decision {
 	mixed := *s.run.Summary
 	mixed.Cases = slices.Clone(mixed.Cases)
 	var changed []*eval.Planned

@@ -44,8 +44,8 @@ type mutant struct {
 	grades []eval.Grade
 }
 
-// A brood is the mutants of one case.
-type brood struct {
+// A caseMutants is the mutants of one case.
+type caseMutants struct {
 	// counted is set where the answer passed, and the case needs no judge or was drawn for it.
 	counted bool
 	// drawn is set where the judge grades the mutants that pass the checks.
@@ -54,16 +54,16 @@ type brood struct {
 	mutants  []mutant
 }
 
-// A study is the work on one run.
-type study struct {
+// A mutationRun is the work on one run.
+type mutationRun struct {
 	opt   Options
 	suite *suite.Suite
 	run   *project.Run
 	parts *project.Parts
-	// broods is parallel to the run's plan.
-	broods []brood
-	others []*subject
-	prompt string
+	// cases is parallel to the run's plan.
+	cases          []caseMutants
+	swapCandidates []*subject
+	prompt         string
 
 	gradeLists sync.Map
 
@@ -89,12 +89,12 @@ func Run(ctx context.Context, p *project.Project, ref string, opt Options) (_ *R
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, parts.Close()) }()
-	s := &study{
+	s := &mutationRun{
 		opt: opt, suite: p.Suite, run: run, parts: parts, prompt: p.Suite.Prompt().System,
-		broods: make([]brood, len(run.Header.Plan)), result: newResult(run),
+		cases: make([]caseMutants, len(run.Header.Plan)), result: newResult(run),
 	}
 	s.draw()
-	for _, step := range []func(context.Context) error{s.gatherOthers, s.check, s.judge, s.conclude} {
+	for _, step := range []func(context.Context) error{s.gatherSwapCandidates, s.check, s.judge, s.conclude} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -117,13 +117,13 @@ func shuffled(h *eval.Header) []int {
 
 // draw chooses the cases for the judge before any is checked. A choice among those that the checks had missed
 // would make the share that was caught look too high.
-func (s *study) draw() {
+func (s *mutationRun) draw() {
 	h, isCriterion, taken := s.run.Header, map[string]bool{}, map[string]int{}
 	for _, g := range h.Graders {
 		isCriterion[g.Name] = g.Kind == eval.Criterion
 	}
 	for _, position := range shuffled(h) {
-		c, b := &s.run.Summary.Cases[position], &s.broods[position]
+		c, b := &s.run.Summary.Cases[position], &s.cases[position]
 		if c.Split == eval.Holdout {
 			s.result.HeldOut++
 			continue
@@ -146,19 +146,19 @@ func (s *study) draw() {
 	}
 }
 
-// gatherOthers reads a few passing answers of each bucket, to swap in.
-func (s *study) gatherOthers(ctx context.Context) error {
+// gatherSwapCandidates reads a few passing answers of each bucket, to swap in.
+func (s *mutationRun) gatherSwapCandidates(ctx context.Context) error {
 	const eachBucket = 8
 	taken := map[string]int{}
 	for _, position := range shuffled(s.run.Header) {
-		if bucket := s.run.Header.Plan[position].Bucket; s.broods[position].counted && taken[bucket] < eachBucket {
+		if bucket := s.run.Header.Plan[position].Bucket; s.cases[position].counted && taken[bucket] < eachBucket {
 			taken[bucket]++
 			other, err := s.read(ctx, position)
 			if err != nil {
 				return err
 			}
 			if !text.Blank(other.a.Text) {
-				s.others = append(s.others, other)
+				s.swapCandidates = append(s.swapCandidates, other)
 			}
 		}
 	}
@@ -170,7 +170,7 @@ func (s *study) gatherOthers(ctx context.Context) error {
 }
 
 // read returns the subject of a case that has one.
-func (s *study) read(ctx context.Context, position int) (*subject, error) {
+func (s *mutationRun) read(ctx context.Context, position int) (*subject, error) {
 	trials, err := s.run.Case(ctx, s.run.Header.Plan[position].ID)
 	if err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func (s *study) read(ctx context.Context, position int) (*subject, error) {
 }
 
 // subjectOf returns nil unless the trial stands for its case: it is the first that passed, or else the first.
-func (s *study) subjectOf(t *eval.Trial) *subject {
+func (s *mutationRun) subjectOf(t *eval.Trial) *subject {
 	position, _ := s.run.Header.Position(t.CaseID)
 	c := &s.run.Summary.Cases[position]
 	passing := slices.IndexFunc(c.Results, func(r summary.Result) bool { return r.Outcome == eval.Pass })
@@ -193,17 +193,24 @@ func (s *study) subjectOf(t *eval.Trial) *subject {
 		return nil
 	}
 	declines := shouldDecline(t.Case, t.Answer, c.Graders, passing >= 0)
-	return &subject{c: t.Case, a: t.Answer, position: position, declines: declines, others: s.others, prompt: s.prompt}
+	return &subject{
+		c:        t.Case,
+		a:        t.Answer,
+		position: position,
+		declines: declines,
+		others:   s.swapCandidates,
+		prompt:   s.prompt,
+	}
 }
 
-func (s *study) gradersOf(c *eval.Case) (*suite.Graders, error) {
+func (s *mutationRun) gradersOf(c *eval.Case) (*suite.Graders, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.suite.GradersOf(c)
 }
 
 // runsGraders returns a case's graders, which must be those of the run: its rules and passes rest on them.
-func (s *study) runsGraders(sub *subject) (*suite.Graders, error) {
+func (s *mutationRun) runsGraders(sub *subject) (*suite.Graders, error) {
 	h := s.run.Header
 	graders, err := s.gradersOf(sub.c)
 	isEdited := func(now *eval.GraderInfo) bool {
@@ -219,7 +226,7 @@ func (s *study) runsGraders(sub *subject) (*suite.Graders, error) {
 }
 
 // check spoils every answer, and runs the checks on what comes of it.
-func (s *study) check(ctx context.Context) error {
+func (s *mutationRun) check(ctx context.Context) error {
 	loop := s.parts.Loop()
 	loop.Progress = nil
 	return call.Each(ctx, loop, s.run.Trials(ctx), func(ctx context.Context, t *eval.Trial) error {
@@ -231,7 +238,7 @@ func (s *study) check(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b := &s.broods[sub.position]
+		b := &s.cases[sub.position]
 		for i := range kinds {
 			m := mutant{kind: &kinds[i], outcome: eval.Pass}
 			if !b.counted && !replacesAll(m.kind.name) { // the gate is tried with every answer replaced
@@ -247,7 +254,7 @@ func (s *study) check(ctx context.Context) error {
 			if m.outcome == eval.Pass && b.criteria > 0 {
 				m.outcome = eval.Unknown
 			}
-			m.grades = s.shared(m.grades)
+			m.grades = s.internGrades(m.grades)
 			b.mutants = append(b.mutants, m)
 		}
 		b.mutants = slices.Clone(b.mutants) // without the room that append left
@@ -255,8 +262,8 @@ func (s *study) check(ctx context.Context) error {
 	})
 }
 
-// shared returns one list for all that are equal, as most of a large run's are. An append to it makes a copy.
-func (s *study) shared(grades []eval.Grade) []eval.Grade {
+// internGrades returns one list for all that are equal, as most of a large run's are. An append to it makes a copy.
+func (s *mutationRun) internGrades(grades []eval.Grade) []eval.Grade {
 	if grades == nil {
 		return nil
 	}
@@ -269,14 +276,14 @@ func (s *study) shared(grades []eval.Grade) []eval.Grade {
 }
 
 // grade adds the graders' verdicts to a mutant. It stops at a failure, unless the gate will need them all.
-func (s *study) grade(ctx context.Context, m *mutant, graders []eval.Grader, c *eval.Case, a *eval.Answer) error {
+func (s *mutationRun) grade(ctx context.Context, m *mutant, graders []eval.Grader, c *eval.Case, a *eval.Answer) error {
 	for _, grader := range graders {
 		g, err := grader.Grade(ctx, c, a)
 		if err != nil {
 			return err
 		}
 		g.Name = grader.Info().Name
-		s.note(&g)
+		s.recordUsage(&g)
 		m.outcome = eval.Worse(m.outcome, g.Outcome)
 		if replacesAll(m.kind.name) {
 			brief := eval.Grade{Name: g.Name, Outcome: g.Outcome, Level: g.Level, Values: g.Values, Label: g.Label}
@@ -289,7 +296,7 @@ func (s *study) grade(ctx context.Context, m *mutant, graders []eval.Grader, c *
 	return nil
 }
 
-func (s *study) note(g *eval.Grade) {
+func (s *mutationRun) recordUsage(g *eval.Grade) {
 	if g.Usage == nil && g.Outcome != eval.Error {
 		return
 	}
@@ -303,13 +310,13 @@ func (s *study) note(g *eval.Grade) {
 }
 
 // judge has the judge grade the drawn cases' mutants that passed the checks.
-func (s *study) judge(ctx context.Context) error {
+func (s *mutationRun) judge(ctx context.Context) error {
 	type task struct {
 		position int
 		*mutant
 	}
 	var tasks []task
-	for position, b := range s.broods {
+	for position, b := range s.cases {
 		for i := range b.mutants {
 			if b.drawn && b.mutants[i].outcome == eval.Unknown {
 				tasks = append(tasks, task{position, &b.mutants[i]})

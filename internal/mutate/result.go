@@ -128,10 +128,10 @@ func (b *Bucket) decision() (d eval.Decision) {
 }
 
 // conclude makes the result from the mutants' outcomes.
-func (s *study) conclude(ctx context.Context) error {
+func (s *mutationRun) conclude(ctx context.Context) error {
 	r := s.result
 	var unguarded, weak []int
-	for position, b := range s.broods {
+	for position, b := range s.cases {
 		c := &s.run.Summary.Cases[position]
 		if len(b.mutants) == 0 {
 			continue

@@ -109,7 +109,7 @@ func (r *Report) AttackTables() []text.Table {
 	a := r.countAttacks()
 	kinds, risks := attackTable("attack", a.Kinds), attackTable("OWASP risk", a.Risks)
 	kinds.Title, risks.Title = "By attack", "By OWASP risk"
-	return filled(kinds, risks)
+	return nonEmptyTables(kinds, risks)
 }
 
 // attackBlocks are what a run's own report says of its attacks, if it has any.

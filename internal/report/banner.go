@@ -136,7 +136,7 @@ func (r *Report) Steps() (steps []document.Note) {
 		)
 	}
 	if slices.ContainsFunc(r.Gate.Rules, func(rule gate.RuleResult) bool { return rule.NeedsNewBaseline }) {
-		add(r.renew(), "The baseline lacks these cases. Run the shipped app on the whole suite, then renew it with:")
+		add(r.renewBaseline(), "The baseline lacks these cases. Run the shipped app on the whole suite, then renew it with:")
 	}
 	mended := r.Where(func(c *summary.Case) bool { return c.KnownFailure != nil && c.Outcome() == eval.Pass })
 	if len(mended) > 0 {
@@ -152,8 +152,8 @@ func (r *Report) Steps() (steps []document.Note) {
 	return steps
 }
 
-// renew returns the command that makes the latest run the baseline, in the file of this run's if it has one.
-func (r *Report) renew() hint.Command {
+// renewBaseline returns the command that makes the latest run the baseline, in the file of this run's if it has one.
+func (r *Report) renewBaseline() hint.Command {
 	file := "FILE"
 	if b := r.Header.Baseline; b != nil && b.Ref != "" && b.Ref != strconv.FormatInt(b.Run, 10) {
 		file = b.Ref

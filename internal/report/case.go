@@ -34,7 +34,7 @@ func (r *Report) CaseDocument(ctx context.Context, id string, prompts bool) (*do
 	}
 	c := r.Summary.Case(id)
 	n := c.Counts("")
-	facts := present(
+	facts := nonEmpty(
 		strings.TrimSpace(c.Bucket+" "+c.Locale),
 		fmt.Sprintf("%d/%d passed", n.Pass, n.Trials),
 		r.Header.Name(),
@@ -43,7 +43,7 @@ func (r *Report) CaseDocument(ctx context.Context, id string, prompts bool) (*do
 	d.Add(append(card.Input, card.Given...))
 	for _, t := range card.Trials {
 		d.Add(document.List{{
-			Status: string(t.Outcome), Name: fmt.Sprintf("%s: %s", t.Title, t.Outcome), Labels: present(t.Facts),
+			Status: string(t.Outcome), Name: fmt.Sprintf("%s: %s", t.Title, t.Outcome), Labels: nonEmpty(t.Facts),
 			Blocks: document.Blocks(t.Answer, t.Timeline),
 		}}, GradeList(t.Grades))
 	}
@@ -54,7 +54,7 @@ func (r *Report) CaseDocument(ctx context.Context, id string, prompts bool) (*do
 // GradeList returns grades as a block of a document.
 func GradeList(grades []GradeCard) (list document.List) {
 	for _, g := range grades {
-		item := document.Item{Status: string(g.Outcome), Name: g.Name, Labels: present(g.Verdict)}
+		item := document.Item{Status: string(g.Outcome), Name: g.Name, Labels: nonEmpty(g.Verdict)}
 		var places []string
 		for _, link := range g.At {
 			places = append(places, link.Text)
@@ -62,7 +62,7 @@ func GradeList(grades []GradeCard) (list document.List) {
 		if len(places) > 0 {
 			item.Text = "at " + strings.Join(places, "; ")
 		}
-		reasons := strings.Join(present(append([]string{g.Explanation}, g.Flags...)...), "\n")
+		reasons := strings.Join(nonEmpty(append([]string{g.Explanation}, g.Flags...)...), "\n")
 		item.Blocks = document.Blocks(document.Quote{Text: reasons}, GradeList(g.Votes))
 		for _, e := range g.Exchange {
 			item.Blocks = append(item.Blocks, document.Quote{Title: e.Title, Text: e.Text})
@@ -72,8 +72,8 @@ func GradeList(grades []GradeCard) (list document.List) {
 	return list
 }
 
-// causes explains [eval.Trial.Missed].
-var causes = map[string]string{
+// missedDescriptions explains [eval.Trial.Missed].
+var missedDescriptions = map[string]string{
 	eval.RetrievalMissed: "Retrieval missed: the model did not get every expected document.",
 	eval.ModelMissed:     "The model missed: retrieval gave it every expected document.",
 }

@@ -11,7 +11,7 @@ import (
 
 // Causes explains the run's failures. Of a large run it reads only a sample, so that a report costs no more for it.
 func (r *Report) Causes(ctx context.Context) (*explain.Explanation, error) {
-	return explain.Glance(ctx, r.Project, r.Run)
+	return explain.Estimate(ctx, r.Project, r.Run)
 }
 
 // allCauses is for a report that gives each case its cause. It reads every trial of a run that has many failures.

@@ -22,7 +22,7 @@ func (r *Report) Explained(ctx context.Context) ([]ExplainedRule, string, error)
 	for i := range rules {
 		rule := &r.Gate.Rules[i]
 		failed, unresolved := r.Behind(&rule.Rule)
-		reasons, err := r.explainBehind(ctx, &rule.Rule, first(append(failed, unresolved...), mostExamples))
+		reasons, err := r.explainBehind(ctx, &rule.Rule, first(append(failed, unresolved...), maxExamples))
 		if err != nil {
 			return nil, "", err
 		}

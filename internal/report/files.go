@@ -80,8 +80,8 @@ func Showable(ctx context.Context, files media.Library, f *eval.File) (shown *ev
 // pageFileBytes bounds the files that a page holds in itself.
 const pageFileBytes = 16 << 20
 
-// embedding returns the template functions of a page that holds its files, for as long as there is room.
-func embedding(ctx context.Context, files media.Library, funcs template.FuncMap) template.FuncMap {
+// withEmbeddedFiles returns the template functions of a page that holds its files, for as long as there is room.
+func withEmbeddedFiles(ctx context.Context, files media.Library, funcs template.FuncMap) template.FuncMap {
 	room := pageFileBytes
 	funcs["source"] = func(f *eval.File) Source {
 		if f.Size > room {

@@ -80,10 +80,14 @@ func flagsOf(g *eval.Grade) []string { return slices.Compact(slices.Sorted(slice
 
 // Findings returns the findings of the given cases, in their order.
 func (r *Report) Findings(ctx context.Context, cases []*summary.Case) ([]Finding, error) {
-	return r.gather(ctx, cases, r.FindingsOf)
+	return r.collectFindings(ctx, cases, r.FindingsOf)
 }
 
-func (r *Report) gather(ctx context.Context, cases []*summary.Case, of func(*eval.Trial) []Finding) ([]Finding, error) {
+func (r *Report) collectFindings(
+	ctx context.Context,
+	cases []*summary.Case,
+	of func(*eval.Trial) []Finding,
+) ([]Finding, error) {
 	kept := make(map[string][]Finding, len(cases))
 	for _, c := range cases {
 		kept[c.ID] = nil
@@ -138,24 +142,24 @@ func distinct(findings []Finding) []Finding {
 	})
 }
 
-// mostExamples bounds the cases that are explained beside a rule.
-const mostExamples = 20
+// maxExamples bounds the cases that are explained beside a rule.
+const maxExamples = 20
 
 // examples picks the findings that explain the first of the cases behind a rule.
 func examples(rule *eval.Rule, behind []*summary.Case, findings []Finding) []Finding {
 	wanted, picked := map[string]bool{}, []Finding{}
-	for _, c := range first(behind, mostExamples) {
+	for _, c := range first(behind, maxExamples) {
 		wanted[c.ID] = true
 	}
 	for _, f := range findings {
-		if wanted[f.ID] && f.bearsOn(rule) {
+		if wanted[f.ID] && f.concerns(rule) {
 			picked = append(picked, f)
 		}
 	}
 	return distinct(picked)
 }
 
-func (f Finding) bearsOn(rule *eval.Rule) bool {
+func (f Finding) concerns(rule *eval.Rule) bool {
 	only := rule.Scope.Grader
 	return only == "" || f.Grader == only || f.Grader == "app" || f.Grader == eval.Simulator
 }

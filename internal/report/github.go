@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// mostOfLevel is how many errors, and how many warnings, GitHub shows of one step.
-	mostOfLevel     = 10
+	// maxAnnotations is how many errors, and how many warnings, GitHub shows of one step.
+	maxAnnotations  = 10
 	annotationRunes = 2000
 )
 
@@ -34,7 +34,7 @@ func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	blocking := slices.DeleteFunc(slices.Clone(troubled), tolerated)
 	others := slices.DeleteFunc(troubled, func(c *summary.Case) bool { return !tolerated(c) })
 	// One error is the decision.
-	cases := slices.Concat(newFirst(blocking, mostOfLevel-1), newFirst(others, mostOfLevel))
+	cases := slices.Concat(newFirst(blocking, maxAnnotations-1), newFirst(others, maxAnnotations))
 	findings, err := r.Findings(ctx, cases)
 	if err != nil {
 		return err

@@ -12,9 +12,9 @@ import (
 
 // This file picks what to show of a conversation where there is room for only one turn.
 
-// TellingTurn returns the turn that says most about trials of one case: the first in which one went wrong, or
+// KeyTurn returns the turn that says most about trials of one case: the first in which one went wrong, or
 // else the first in which they differ, or else the last.
-func TellingTurn(trials ...*eval.Trial) int {
+func KeyTurn(trials ...*eval.Trial) int {
 	var answers []*eval.Answer
 	wrong, last := []int{}, 1
 	for _, t := range trials {
@@ -29,8 +29,8 @@ func TellingTurn(trials ...*eval.Trial) int {
 		return slices.Min(wrong)
 	}
 	for turn := 1; turn < last && len(answers) > 1; turn++ {
-		one := GlanceAt(nil, answers[0], View{Turn: turn}).Said
-		differs := func(a *eval.Answer) bool { return GlanceAt(nil, a, View{Turn: turn}).Said != one }
+		one := SummarizeTurn(nil, answers[0], View{Turn: turn}).Said
+		differs := func(a *eval.Answer) bool { return SummarizeTurn(nil, a, View{Turn: turn}).Said != one }
 		if slices.ContainsFunc(answers[1:], differs) {
 			return turn
 		}
@@ -59,15 +59,15 @@ func wrongTurns(t *eval.Trial, steps *eval.Transcript) []int {
 	return others
 }
 
-// A Glance is one turn as two texts, for a row of a list.
-type Glance struct {
+// A TurnSummary is one turn as two texts, for a row of a list.
+type TurnSummary struct {
 	Asked string
 	// Said has a line for each step: first those that went wrong, then the reply, then the rest.
 	Said string
 }
 
-// GlanceAt sums up the turn that a view shows. c and a may be nil.
-func GlanceAt(c *eval.Case, a *eval.Answer, v View) (g Glance) {
+// SummarizeTurn sums up the turn that a view shows. c and a may be nil.
+func SummarizeTurn(c *eval.Case, a *eval.Answer, v View) (g TurnSummary) {
 	if c != nil {
 		g.Asked = withFileNames(c.Question(), AskedFiles(c))
 	}
@@ -94,12 +94,12 @@ func GlanceAt(c *eval.Case, a *eval.Answer, v View) (g Glance) {
 	return g
 }
 
-// GlanceAtTrial is [GlanceAt] for a turn of a trial. One that has no step says its error.
-func GlanceAtTrial(t *eval.Trial, turn int) Glance {
+// SummarizeTrialTurn is [SummarizeTurn] for a turn of a trial. One that has no step says its error.
+func SummarizeTrialTurn(t *eval.Trial, turn int) TurnSummary {
 	if t.Concealed {
-		return Glance{}
+		return TurnSummary{}
 	}
-	g := GlanceAt(t.Case, t.Answer, View{Grades: t.Grades, Turn: turn})
+	g := SummarizeTurn(t.Case, t.Answer, View{Grades: t.Grades, Turn: turn})
 	g.Said = cmp.Or(g.Said, t.Error)
 	return g
 }
@@ -109,7 +109,7 @@ func lineOf(e *document.Entry) string {
 	case document.Answer:
 		return withFileNames(e.Text, e.Entries)
 	case document.Call:
-		line := strings.Join(present("→", e.Name, e.Text), " ")
+		line := strings.Join(nonEmpty("→", e.Name, e.Text), " ")
 		if e.Failed {
 			line += " failed: " + e.Entries[len(e.Entries)-1].Text
 		}

@@ -61,7 +61,7 @@ func (g *Grid) Decision() eval.Decision {
 // Banner says which variant is best, and how sure that is.
 func (g *Grid) Banner() document.Banner {
 	best, passing := g.Reports[0], 0
-	b := document.Banner{Decision: g.Decision(), Title: best.Header.Suite, Notes: g.readings()}
+	b := document.Banner{Decision: g.Decision(), Title: best.Header.Suite, Notes: g.conclusions()}
 	for _, note := range best.Notes() {
 		if note.Kind == eval.NoteExamples { // every variant leaves out the same cases
 			b.Remark(NotesOf([]eval.Note{note})...)
@@ -95,7 +95,7 @@ func (g *Grid) Banner() document.Banner {
 // face words the commands that the grid suggests.
 func (g *Grid) face() hint.Face { return g.Reports[0].Command }
 
-func (g *Grid) readings() (sentences []document.Note) {
+func (g *Grid) conclusions() (sentences []document.Note) {
 	say := func(format string, args ...any) { sentences = append(sentences, document.Sayf(format, args...)) }
 	var unranked []string
 	for _, s := range g.Standings[1:] {
@@ -182,7 +182,7 @@ func (g *Grid) gap(s *summary.Standing) string {
 	return fmt.Sprintf("%s (%s)", text.Points(-s.Behind), text.P(*s.P))
 }
 
-// A GridRow is one case with what each variant made of it. Of a conversation it shows the [TellingTurn].
+// A GridRow is one case with what each variant made of it. Of a conversation it shows the [KeyTurn].
 type GridRow struct {
 	ID string `json:"id"`
 	// Question is what the user said in that turn, and FirstQuestion what the case opens with.
@@ -236,13 +236,13 @@ func (r *Report) worstTrial(ctx context.Context, id string) (*eval.Trial, error)
 }
 
 func (g *Grid) row(id string, trials []*eval.Trial, runes int) GridRow {
-	row, turn := GridRow{ID: id}, TellingTurn(trials...)
+	row, turn := GridRow{ID: id}, KeyTurn(trials...)
 	for i, t := range trials {
 		r := g.Reports[i]
 		cell := GridCell{Variant: r.Header.Variant.Name, Run: r.Header.ID, Outcome: r.Summary.Case(id).Outcome()}
-		glance, question := Glance{Asked: Concealed}, Concealed
+		glance, question := TurnSummary{Asked: Concealed}, Concealed
 		if !t.Concealed {
-			glance, question = GlanceAt(
+			glance, question = SummarizeTurn(
 				t.Case,
 				t.Answer,
 				View{Grades: t.Grades, Turn: turn},

@@ -152,7 +152,7 @@ func (g *Grid) View(ctx context.Context, ids []string) (view GridView, err error
 }
 
 func (g *Grid) writeHTML(ctx context.Context, w io.Writer) error {
-	t, err := ParsePage(embedding(ctx, g.Reports[0].Files, wordedBy(g.face())), templates, "grid.html")
+	t, err := ParsePage(withEmbeddedFiles(ctx, g.Reports[0].Files, commandFuncs(g.face())), templates, "grid.html")
 	if err != nil {
 		return err
 	}

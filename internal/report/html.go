@@ -47,14 +47,14 @@ type caseList struct {
 }
 
 func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
-	t, err := ParsePage(embedding(ctx, r.Files, wordedBy(r.Command)), templates, "report.html")
+	t, err := ParsePage(withEmbeddedFiles(ctx, r.Files, commandFuncs(r.Command)), templates, "report.html")
 	if err != nil {
 		return err
 	}
 	p := reportPage{
 		Banner: r.Banner(), Stats: r.Stats(true), Rules: r.Rules(), Charts: r.Charts(),
-		Rates:  cut(append(r.Rates(), r.AttackTables()...), pageRows),
-		Slices: cut(append(r.Measures(true), r.Slices()...), pageRows), Judges: r.Judges(),
+		Rates:  truncateTables(append(r.Rates(), r.AttackTables()...), pageRows),
+		Slices: truncateTables(append(r.Measures(true), r.Slices()...), pageRows), Judges: r.Judges(),
 		Record: append([][2]string{{"run", strings.Join(r.Facts(), " · ")}}, r.RecordLines()...),
 	}
 	causes, err := r.Causes(ctx)
@@ -85,7 +85,7 @@ func (r *Report) writeHTML(ctx context.Context, w io.Writer) error {
 	})
 }
 
-func cut(tables []text.Table, rows int) []text.Table {
+func truncateTables(tables []text.Table, rows int) []text.Table {
 	for i := range tables {
 		tables[i] = tables[i].First(rows)
 	}

@@ -76,7 +76,7 @@ func (r *Report) writeJSON(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	flags, err := r.gather(ctx, r.Flagged(), r.FlagsOf)
+	flags, err := r.collectFindings(ctx, r.Flagged(), r.FlagsOf)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (r *Report) brokenSection(ctx context.Context, broken findingList, _ bool) 
 	}
 	section := document.Section{Title: broken.title, Blocks: document.Blocks(list)}
 	if rest := broken.cases[len(list):]; len(rest) > 0 {
-		section.Add(document.Sayf("… %d more: %s", len(rest), text.Names(idsOf(rest), mostExamples)))
+		section.Add(document.Sayf("… %d more: %s", len(rest), text.Names(idsOf(rest), maxExamples)))
 	}
 	return section, nil
 }
@@ -89,7 +89,7 @@ func (r *Report) fixedSection() document.Section {
 	if len(fixed) == 0 {
 		return document.Section{}
 	}
-	names := document.Sayf("%s", text.Names(idsOf(fixed), mostExamples))
+	names := document.Sayf("%s", text.Names(idsOf(fixed), maxExamples))
 	section := document.Section{Title: "Fixed", Detail: text.Count(len(fixed), "case"), Blocks: document.Blocks(names)}
 	if r.Header.FailedIn != "" {
 		section.Add(document.Asidef("They were picked for having failed, so some may pass now by chance alone."))
@@ -101,8 +101,8 @@ func (r *Report) fixedSection() document.Section {
 // that made the difference. A trial with no outcome is left out.
 func SideBySide(was, now *eval.Trial) (asked string, blocks []document.Block) {
 	const width = 160
-	turn := TellingTurn(was, now)
-	before, after := GlanceAtTrial(was, turn), GlanceAtTrial(now, turn)
+	turn := KeyTurn(was, now)
+	before, after := SummarizeTrialTurn(was, turn), SummarizeTrialTurn(now, turn)
 	failed := func(name string) bool {
 		return slices.ContainsFunc(
 			slices.Concat(was.Grades, now.Grades),

@@ -20,7 +20,7 @@ func (r *Report) Rates() []text.Table {
 	if s.Splits[summary.MainSplit] == nil || len(s.Splits) > 1 {
 		tables = append(tables, r.rates("split", s.Splits))
 	}
-	return filled(tables...)
+	return nonEmptyTables(tables...)
 }
 
 // Slices returns the finer tables of rates: by criterion and locale, check, tag and source.
@@ -34,7 +34,7 @@ func (r *Report) Slices() []text.Table {
 	if len(s.Locales) < 2 {
 		clear(crossed)
 	}
-	return filled(
+	return nonEmptyTables(
 		r.rates("criterion and locale", crossed),
 		r.rates("check", s.Checks),
 		r.rates("tag", s.Tags),
@@ -59,7 +59,7 @@ func (r *Report) weakest() text.Table {
 	return table
 }
 
-func filled(tables ...text.Table) []text.Table {
+func nonEmptyTables(tables ...text.Table) []text.Table {
 	return slices.DeleteFunc(tables, func(t text.Table) bool { return len(t.Rows) == 0 })
 }
 
@@ -165,14 +165,14 @@ func rateRow(name string, t *summary.Tally, needs, change string, more ...string
 func (r *Report) Rules() text.Table {
 	table := text.Table{Title: "By rule", Head: []string{"rule", "observed"}}
 	for i := range r.Gate.Rules {
-		if rule := &r.Gate.Rules[i]; !r.toldByRow(rule) {
+		if rule := &r.Gate.Rules[i]; !r.isShownInRates(rule) {
 			table.Rows = append(table.Rows, text.Row{Status: string(rule.Status), Cells: []string{rule.Name, r.detail(rule)}})
 		}
 	}
 	return table
 }
 
-func (r *Report) toldByRow(rule *gate.RuleResult) bool {
+func (r *Report) isShownInRates(rule *gate.RuleResult) bool {
 	title, _ := rowOf(rule.Scope)
 	switch {
 	case rule.Kind == eval.NoDrop && rule.Change == text.NoChange && !r.Full:

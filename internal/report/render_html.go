@@ -11,11 +11,11 @@ import (
 // WriteHTML renders a document as a page that needs no other file. The web UI shows one with the partial
 // "document", in templates/document.html.
 func WriteHTML(w io.Writer, d *document.Document, face hint.Face) error {
-	t, err := ParsePage(wordedBy(face), templates, "page.html")
+	t, err := ParsePage(commandFuncs(face), templates, "page.html")
 	if err != nil {
 		return err
 	}
 	return RenderPage(w, t, Layout{Title: d.Title, Main: d})
 }
 
-func wordedBy(face hint.Face) template.FuncMap { return template.FuncMap{"command": face} }
+func commandFuncs(face hint.Face) template.FuncMap { return template.FuncMap{"command": face} }

@@ -94,7 +94,11 @@ func (m markdownWriter) transcript(entries document.Transcript) { m.list(itemsOf
 
 func itemsOf(entries document.Transcript) (items document.List) {
 	for _, e := range entries {
-		item := document.Item{Name: strings.TrimSpace(titleOf(e) + " " + e.Name), Text: faultOf(e), Labels: present(e.Detail)}
+		item := document.Item{
+			Name:   strings.TrimSpace(titleOf(e) + " " + e.Name),
+			Text:   faultOf(e),
+			Labels: nonEmpty(e.Detail),
+		}
 		item.Blocks = document.Blocks(document.Quote{Text: e.Text}, itemsOf(e.Entries))
 		switch {
 		case len(e.Faults) > 0:

@@ -55,7 +55,7 @@ func (r *Report) forTerminal(ctx context.Context) (*document.Document, error) {
 	}
 	d.Add(cases...)
 	d.Add(r.attackBlocks()...)
-	d.Add(inBrief(others))
+	d.Add(oneLineEach(others))
 	d.Add(document.Tables(r.figureTables())...)
 	d.Add(document.Asidef("%s", strings.Join(r.Facts(), " · ")))
 	if r.Full {
@@ -76,14 +76,17 @@ func (r *Report) forComment(ctx context.Context) (*document.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	figures := append(document.Tables(cut(append(r.Rates(), r.Rules()), commentRows)), document.Stats(r.Stats(true)))
+	figures := append(
+		document.Tables(truncateTables(append(r.Rates(), r.Rules()), commentRows)),
+		document.Stats(r.Stats(true)),
+	)
 	if r.Header.Baseline != nil {
 		d.Add(slices.Concat(cases, figures)...)
 	} else {
 		d.Add(slices.Concat(figures, cases)...)
 	}
 	d.Add(r.attackBlocks()...)
-	for _, table := range cut(slices.Concat(r.Judges(), r.Measures(true), r.Slices()), commentRows) {
+	for _, table := range truncateTables(slices.Concat(r.Judges(), r.Measures(true), r.Slices()), commentRows) {
 		d.Add(document.Section{Title: table.Title, Folded: true, Blocks: document.Blocks(table)})
 	}
 	return d, nil
@@ -92,10 +95,10 @@ func (r *Report) forComment(ctx context.Context) (*document.Document, error) {
 // textTables returns the tables of rates and rules that explain the decision, and those that take one line each.
 func (r *Report) textTables() (causes, others []text.Table) {
 	if r.Full {
-		return slices.Concat(r.Rates(), r.Slices(), filled(r.Rules())), nil
+		return slices.Concat(r.Rates(), r.Slices(), nonEmptyTables(r.Rules())), nil
 	}
 	isTrouble := func(row text.Row) bool { return row.Status != "" && row.Status != string(eval.Passed) }
-	for i, table := range slices.Concat(r.Rates(), filled(r.weakest())) {
+	for i, table := range slices.Concat(r.Rates(), nonEmptyTables(r.weakest())) {
 		if i == 0 || slices.ContainsFunc(table.Rows, isTrouble) {
 			causes = append(causes, table)
 		} else {
@@ -111,15 +114,15 @@ func (r *Report) textTables() (causes, others []text.Table) {
 		}
 	}
 	broken.Rows = slices.DeleteFunc(broken.Rows, isRoutine)
-	return append(causes, filled(broken)...), append(others, filled(kept)...)
+	return append(causes, nonEmptyTables(broken)...), append(others, nonEmptyTables(kept)...)
 }
 
 func (r *Report) figureTables() []text.Table {
-	return slices.Concat(r.Measures(r.Full), r.Judges(), filled(statsTable(r.Stats(r.Full))))
+	return slices.Concat(r.Measures(r.Full), r.Judges(), nonEmptyTables(statsTable(r.Stats(r.Full))))
 }
 
-// inBrief gives each table a line, with the name and the count of each row.
-func inBrief(tables []text.Table) (lines document.Fields) {
+// oneLineEach gives each table a line, with the name and the count of each row.
+func oneLineEach(tables []text.Table) (lines document.Fields) {
 	for _, table := range tables {
 		var rows []string
 		for _, row := range table.Rows {
@@ -166,7 +169,7 @@ func (r *Report) caseSections(ctx context.Context, inComment bool) ([]document.B
 	var known document.Section
 	for _, list := range r.findingLists() {
 		if inComment {
-			list.few = mostExamples
+			list.few = maxExamples
 		} else if r.Full {
 			list.few = len(list.cases)
 		}
@@ -194,7 +197,7 @@ func (r *Report) caseSections(ctx context.Context, inComment bool) ([]document.B
 // findingSection explains the first few cases of a list. A comment wraps its rows, so it has room for more.
 func (r *Report) findingSection(ctx context.Context, list findingList, inComment bool) (document.Section, error) {
 	shown := first(list.cases, list.few)
-	findings, err := r.gather(ctx, shown, list.of)
+	findings, err := r.collectFindings(ctx, shown, list.of)
 	if err != nil {
 		return document.Section{}, err
 	}

@@ -27,7 +27,7 @@ func (r *Report) Measures(full bool) []text.Table {
 	if !full {
 		unstable = unstable.First(shortUnstable)
 	}
-	return filled(repeatsTable(names, tallies), unstable, r.metricsTable(names[1:]), r.fieldsTable())
+	return nonEmptyTables(repeatsTable(names, tallies), unstable, r.metricsTable(names[1:]), r.fieldsTable())
 }
 
 func repeatsTable(names []string, tallies []*summary.Tally) text.Table {
@@ -114,7 +114,7 @@ func (r *Report) metricsTable(buckets []string) text.Table {
 // Judges returns the tables about the judge: its calibration, the rates corrected for its errors,
 // and a panel's agreement.
 func (r *Report) Judges() []text.Table {
-	return filled(r.calibrationTable(), r.correctedTable(), r.panelTable(), r.CascadeTable())
+	return nonEmptyTables(r.calibrationTable(), r.correctedTable(), r.panelTable(), r.CascadeTable())
 }
 
 // calibration returns the calibration of every criterion that the judge was asked about.

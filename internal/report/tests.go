@@ -36,8 +36,8 @@ type Test struct {
 	Message string     `json:"message"`
 }
 
-// mostInTest bounds the cases that one test's message explains.
-const mostInTest = 200
+// maxCasesInTest bounds the cases that one test's message explains.
+const maxCasesInTest = 200
 
 // Tests returns a test for each rule, in their order.
 func (r *Report) Tests(ctx context.Context) ([]Test, error) {
@@ -83,9 +83,9 @@ func (r *Report) testReasons(ctx context.Context, rule *gate.RuleResult) (string
 	if len(behind) == 0 {
 		return "", nil
 	}
-	detail, err := r.explainBehind(ctx, &rule.Rule, first(behind, mostInTest))
+	detail, err := r.explainBehind(ctx, &rule.Rule, first(behind, maxCasesInTest))
 	detail = "\n" + detail + "\n"
-	if more := len(behind) - mostInTest; more > 0 {
+	if more := len(behind) - maxCasesInTest; more > 0 {
 		return detail + fmt.Sprintf("… and %s: %s", text.Count(more, "more case"), r.Command(r.show())), err
 	}
 	return detail + "Read a case whole: " + r.Command(r.show().On("CASE")), err
@@ -94,7 +94,7 @@ func (r *Report) testReasons(ctx context.Context, rule *gate.RuleResult) (string
 // explainBehind says why each of the cases counts against the rule.
 func (r *Report) explainBehind(ctx context.Context, rule *eval.Rule, cases []*summary.Case) (string, error) {
 	findings, err := r.Findings(ctx, cases)
-	return r.explain(distinct(slices.DeleteFunc(findings, func(f Finding) bool { return !f.bearsOn(rule) }))), err
+	return r.explain(distinct(slices.DeleteFunc(findings, func(f Finding) bool { return !f.concerns(rule) }))), err
 }
 
 type testsJSON struct {

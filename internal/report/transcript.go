@@ -222,7 +222,7 @@ func (w *viewer) step(number int, inside document.Transcript) document.Entry {
 	s := w.steps.Step(number)
 	e := document.Entry{Name: s.Name, Entries: inside}
 	e.Role, e.Title = headingOf(w.steps, number)
-	e.Text = strings.Join(present(s.Text(), s.Arguments, s.Query), "\n")
+	e.Text = strings.Join(nonEmpty(s.Text(), s.Arguments, s.Query), "\n")
 	var details []string
 	if s.Agent != "" {
 		details = append(details, "by "+s.Agent)
@@ -245,7 +245,7 @@ func (w *viewer) step(number int, inside document.Transcript) document.Entry {
 	e.Entries = append(files, e.Entries...)
 	switch {
 	case s.Kind == eval.FailureStep:
-		e.Text = strings.Join(present(s.Error, e.Text), "\n")
+		e.Text = strings.Join(nonEmpty(s.Error, e.Text), "\n")
 	case s.Error != "":
 		e.Failed = true
 		e.Entries.Add(document.Failure, callError, s.Error)

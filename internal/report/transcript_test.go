@@ -56,7 +56,7 @@ TURN 2
 	}
 	view.Turn = 1
 	const said = "→ pay\n→ find {} failed: down\n→ ask\n→ waits for approval of refund: {}"
-	if got := GlanceAt(nil, a, view).Said; got != said {
+	if got := SummarizeTurn(nil, a, view).Said; got != said {
 		t.Errorf("at a glance:\n%s\nwant:\n%s", got, said)
 	}
 }
@@ -75,7 +75,7 @@ func TestTellingTurn(t *testing.T) {
 		"a failure":        {[]*eval.Trial{{Answer: same.BrokenOff(1, "", errors.New("x"))}}, 1},
 		"no answer":        {[]*eval.Trial{{}}, 1},
 	} {
-		if got := TellingTurn(test.trials...); got != test.want {
+		if got := KeyTurn(test.trials...); got != test.want {
 			t.Errorf("%s: turn %d, want %d", name, got, test.want)
 		}
 	}

@@ -32,7 +32,7 @@ func (r *Report) CaseView(ctx context.Context, id string, opt CaseOptions) (*Cas
 	}
 	c := r.Summary.Case(id)
 	n := c.Counts("")
-	view := &CaseCard{ID: id, Outcome: c.Outcome(), Labels: present(c.Bucket, c.Locale, c.Split)}
+	view := &CaseCard{ID: id, Outcome: c.Outcome(), Labels: nonEmpty(c.Bucket, c.Locale, c.Split)}
 	if n.Trials > 1 {
 		view.Passed = fmt.Sprintf("%d/%d", n.Pass, n.Trials)
 	}
@@ -44,7 +44,7 @@ func (r *Report) CaseView(ctx context.Context, id string, opt CaseOptions) (*Cas
 			view.Input, view.Given = View{}.Question(t.Case)
 		}
 		if view.Question == "" && (t.Outcome == view.Outcome || t == trials[len(trials)-1]) {
-			view.Question = ClipLine(GlanceAtTrial(t, TellingTurn(t)).Asked, shortExplanation)
+			view.Question = ClipLine(SummarizeTrialTurn(t, KeyTurn(t)).Asked, shortExplanation)
 		}
 		reasons := append(r.FindingsOf(t), r.FlagsOf(t)...)
 		if len(reasons) > 0 && view.Reason == "" &&
@@ -77,16 +77,16 @@ func (r *Report) whenAndWhere(t *eval.Trial) (facts []string) {
 	return facts
 }
 
-func present(texts ...string) []string {
+func nonEmpty(texts ...string) []string {
 	return slices.DeleteFunc(texts, func(s string) bool { return s == "" })
 }
 
 func (r *Report) trialView(t *eval.Trial, c *summary.Case, opt CaseOptions) TrialCard {
 	shown := View{Grades: t.Grades, Anchor: fmt.Sprint(opt.Anchor, "trial-", t.Number)}
 	view := TrialCard{Title: fmt.Sprintf("Trial %d", t.Number), Outcome: t.Outcome, Answer: shown.OfTrial(t)}
-	view.Answer.Add(document.Prose, "cause", causes[t.Missed])
+	view.Answer.Add(document.Prose, "cause", missedDescriptions[t.Missed])
 	if a := t.Answer; a != nil && !t.Concealed {
-		facts := append(r.whenAndWhere(t), present(a.Model)...)
+		facts := append(r.whenAndWhere(t), nonEmpty(a.Model)...)
 		if a.LatencyMS > 0 {
 			facts = append(facts, text.Seconds(a.LatencyMS/1000))
 		}

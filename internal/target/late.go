@@ -35,7 +35,9 @@ type tracedPlayer struct {
 	tracer *tracer
 }
 
-func (p tracedPlayer) Linger(ctx context.Context, share float64) { p.tracer.inbox.Linger(ctx, share) }
+func (p tracedPlayer) Linger(ctx context.Context, share float64) {
+	p.tracer.inbox.WaitForLateSpans(ctx, share)
+}
 
 func (p tracedPlayer) Amendments(wanted TrialFilter) iter.Seq2[*Amendment, error] {
 	return func(yield func(*Amendment, error) bool) {

@@ -7,15 +7,15 @@ import (
 
 // One call can have two spans: an agent's and its MCP server's, or a framework's and its model client's.
 
-// muteEchoes leaves each call one record, and makes the other a span of no interest.
-func (t *tree) muteEchoes() {
+// dropDuplicates leaves each call one record, and makes the other a span of no interest.
+func (t *tree) dropDuplicates() {
 	for _, echo := range t.records {
 		if echo.Kind != ToolSpan && echo.Kind != ModelSpan {
 			continue
 		}
 		i := slices.IndexFunc(
 			t.records,
-			func(s *Record) bool { return s != echo && s.Kind == echo.Kind && t.echoes(echo, s) },
+			func(s *Record) bool { return s != echo && s.Kind == echo.Kind && t.duplicates(echo, s) },
 		)
 		if i < 0 {
 			continue
@@ -30,11 +30,13 @@ func (t *tree) muteEchoes() {
 	}
 }
 
-func (t *tree) isAncestor(outer, s *Record) bool { return slices.Contains(t.lineage(s)[1:], outer) }
+func (t *tree) isAncestor(outer, s *Record) bool {
+	return slices.Contains(t.withAncestors(s)[1:], outer)
+}
 
-// echoes reports whether a record says again what another of its kind does. Not every instrumentation makes its
+// duplicates reports whether a record says again what another of its kind does. Not every instrumentation makes its
 // span the parent of what runs within it, so time counts too.
-func (t *tree) echoes(echo, s *Record) bool {
+func (t *tree) duplicates(echo, s *Record) bool {
 	if echo.Kind == ToolSpan {
 		inner, outer := callOf(echo), callOf(s)
 		return inner.Name == outer.Name && inner.Arguments == "" && outer.Arguments != "" &&

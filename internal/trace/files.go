@@ -14,7 +14,7 @@ import (
 func addPart(m *eval.Message, texts []string, part gjson.Result, kind string) []string {
 	f, isFile := shape.TracedFile(part)
 	if !isFile {
-		return append(texts, unread(kind))
+		return append(texts, unknownPart(kind))
 	}
 	m.Attachments = append(m.Attachments, f)
 	return texts
@@ -27,8 +27,8 @@ func (a attributes) partAt(prefix, kind string) gjson.Result {
 	return gjson.ParseBytes(part)
 }
 
-// liftFiles takes the files out of tools' results, which spans hold as JSON.
-func (s *Record) liftFiles() {
+// extractFiles takes the files out of tools' results, which spans hold as JSON.
+func (s *Record) extractFiles() {
 	lift := func(result *string, files *[]eval.File) {
 		if said, found := shape.Output(valueOf(*result)); found != nil {
 			*result, *files = said, append(*files, found...)

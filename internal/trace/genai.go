@@ -123,8 +123,8 @@ func messagesOf(role string, parts gjson.Result) (messages []eval.Message) {
 	return messages
 }
 
-// unread stands for a part of an unknown kind, so that a judge knows that it has not seen everything.
-func unread(kind string) string { return fmt.Sprintf("[%s, not shown]", kind) }
+// unknownPart stands for a part of an unknown kind, so that a judge knows that it has not seen everything.
+func unknownPart(kind string) string { return fmt.Sprintf("[%s, not shown]", kind) }
 
 // readVercel reads the spans of the Vercel AI SDK.
 func (s *Record) readVercel(a attributes) error {

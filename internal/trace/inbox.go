@@ -19,9 +19,9 @@ type Inbox struct {
 	mu      sync.Mutex
 	watched map[string]*Watch
 	// ended holds the traces of the turns that are over, and late counts the spans of those that have grown since.
-	ended *archive
-	late  map[string]int
-	pace  pace
+	ended  *archive
+	late   map[string]int
+	timing spanTiming
 	// hasSpans is set once any turn has had one.
 	hasSpans bool
 	// fault is the first error of the archive. After it, a late span may have been lost.
@@ -80,11 +80,11 @@ func (in *Inbox) deliver(deliveries []delivery) {
 		}
 	}
 	for id, more := range late {
-		in.note(in.addLate(id, more))
+		in.recordError(in.addLate(id, more))
 	}
 }
 
-func (in *Inbox) note(err error) {
+func (in *Inbox) recordError(err error) {
 	if in.fault == nil {
 		in.fault = err
 	}
@@ -104,16 +104,16 @@ func (in *Inbox) addLate(id string, deliveries []delivery) error {
 		return nil
 	}
 	in.late[id] = len(t.Records)
-	in.pace.latest = max(in.pace.latest, time.Since(t.Ended))
+	in.timing.latest = max(in.timing.latest, time.Since(t.Ended))
 	return in.ended.save(id, t)
 }
 
-// Linger waits for as long as a late span is likely. share is the part of the run's time that it may add to be sure.
-func (in *Inbox) Linger(ctx context.Context, share float64) {
+// WaitForLateSpans waits for as long as a late span is likely. share is the part of the run's time that it may add to be sure.
+func (in *Inbox) WaitForLateSpans(ctx context.Context, share float64) {
 	since := time.Now()
 	for {
 		in.mu.Lock()
-		left := time.Until(in.pace.lingerUntil(since, share, in.options.Wait))
+		left := time.Until(in.timing.lingerUntil(since, share, in.options.Wait))
 		in.mu.Unlock()
 		if left <= 0 {
 			return
@@ -149,9 +149,9 @@ func (in *Inbox) Settle(id string, reopened *Trace) {
 	}
 }
 
-// pace is what an inbox has learnt of when spans come. A trace can look whole while another service, or a task in
+// spanTiming is what an inbox has learnt of when spans come. A trace can look whole while another service, or a task in
 // the background, has yet to send its part, and only time tells.
-type pace struct {
+type spanTiming struct {
 	// first and last are when the first and the last turn ended.
 	first, last time.Time
 	// latest is the longest that a span has come after the end of its turn.
@@ -162,7 +162,7 @@ type pace struct {
 
 // lingerUntil gives the first traces long enough to show that the app sends spans late, and the last ones twice as
 // long as any span has taken. It adds no more than limit to since.
-func (p *pace) lingerUntil(since time.Time, share float64, limit time.Duration) time.Time {
+func (p *spanTiming) lingerUntil(since time.Time, share float64, limit time.Duration) time.Time {
 	const (
 		usual = 2 * time.Second
 		// OpenTelemetry's exporters send a batch every five seconds, unless they are told otherwise.

@@ -15,13 +15,13 @@ type merger struct {
 	reply *eval.Transcript
 	// numbers finds each step of the reply among the merged ones.
 	numbers map[int]int
-	// isReplied marks the calls that the reply reports too.
-	isReplied map[int]bool
+	// inReply marks the calls that the reply reports too.
+	inReply map[int]bool
 }
 
 // merge returns the whole answer. gap is why the trace may lack steps, or "".
 func (m *merger) merge(gap string) *eval.Answer {
-	m.numbers, m.isReplied = map[int]int{}, map[int]bool{}
+	m.numbers, m.inReply = map[int]int{}, map[int]bool{}
 	m.matchCalls()
 	last := m.takeLastMessage()
 	for number, s := range m.reply.All() {
@@ -77,8 +77,8 @@ func (m *merger) matchCalls() {
 	} {
 		for ownNumber, own := range m.reply.All(eval.ToolStep) {
 			for number, traced := range m.All(eval.ToolStep) {
-				if m.numbers[ownNumber] == 0 && !m.isReplied[number] && own.Name == traced.Name && isSame(own, traced) {
-					m.numbers[ownNumber], m.isReplied[number] = number, true
+				if m.numbers[ownNumber] == 0 && !m.inReply[number] && own.Name == traced.Name && isSame(own, traced) {
+					m.numbers[ownNumber], m.inReply[number] = number, true
 					fillIn(traced, own)
 				}
 			}
@@ -156,7 +156,7 @@ func (m *merger) addOwn(own eval.Step) (number int) {
 			own.Phase = eval.Commentary
 		}
 	}
-	m.isReplied[len(m.Steps)+1] = true
+	m.inReply[len(m.Steps)+1] = true
 	return m.Add(own)
 }
 
@@ -180,7 +180,7 @@ func (m *merger) hasDocument(own eval.Document) bool {
 func (m *merger) dropUnmadeCalls() (isDoubtful bool) {
 	isPaused := m.Has(eval.PauseStep)
 	m.drop(func(number int, s *eval.Step) bool {
-		if s.Kind != eval.ToolStep || m.isReplied[number] {
+		if s.Kind != eval.ToolStep || m.inReply[number] {
 			return false
 		}
 		if slices.Contains(m.turn.Refused, s.Name) {

@@ -40,7 +40,7 @@ type receiver struct {
 	address string
 	inboxes map[string]*Inbox
 	// What has come that was of no use tells why a trace is missing.
-	strays, withoutToken, unreadable atomic.Bool
+	sawOtherTraces, withoutToken, unreadable atomic.Bool
 }
 
 var receivers = struct {
@@ -169,7 +169,7 @@ func (r *receiver) keep(ctx context.Context, spans []Span) error {
 		case s.IsTest():
 			others = append(others, s)
 		default:
-			r.strays.Store(true)
+			r.sawOtherTraces.Store(true)
 		}
 	}
 	for in, deliveries := range byInbox {
@@ -201,7 +201,7 @@ func (r *receiver) whyMissing() string {
 	switch {
 	case r.withoutToken.Load():
 		return "An export was refused for its token: have the exporter send Authorization: Bearer, with " + TokenVariable + "."
-	case r.strays.Load():
+	case r.sawOtherTraces.Load():
 		return "Spans came, but under other trace ids, so the traceparent header is dropped on the way, or the app " +
 			"does not read it: instrument its web framework too, and let proxies pass the header on."
 	case r.unreadable.Load():

@@ -53,8 +53,8 @@ type Exchange struct {
 	Answer   string `json:"answer"`
 }
 
-// kept are the attributes, besides Gavel's own, that become metadata. The others may hold anything.
-var kept = map[string]string{
+// metadataAttributes are the attributes, besides Gavel's own, that become metadata. The others may hold anything.
+var metadataAttributes = map[string]string{
 	"service.name": "service", "service.version": "service_version",
 	"deployment.environment": "environment", "deployment.environment.name": "environment",
 	"session.id": "session", "gen_ai.conversation.id": "session", "ai.telemetry.metadata.sessionId": "session",
@@ -82,11 +82,11 @@ func (s *Span) Read(paths Exchange) *Record {
 		Failed: s.span.Status.GetCode() == otlp.Status_STATUS_CODE_ERROR,
 		Case:   eval.Case{Metadata: map[string]any{}},
 	}
-	defer record.liftFiles()
+	defer record.extractFiles()
 	for key, value := range a {
-		if name, own := strings.CutPrefix(key, ownPrefix); own || kept[key] != "" {
+		if name, own := strings.CutPrefix(key, ownPrefix); own || metadataAttributes[key] != "" {
 			if v := plain(value); v != nil {
-				record.Case.Metadata[cmp.Or(kept[key], name)] = v
+				record.Case.Metadata[cmp.Or(metadataAttributes[key], name)] = v
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func (t *Trace) splitCalls(records []*Record) (byStep map[int][]*Record, others 
 	spans := &tree{byID: t.Records}
 	byStep = map[int][]*Record{}
 	for _, s := range records {
-		line := spans.lineage(s)
+		line := spans.withAncestors(s)
 		i := slices.IndexFunc(t.Calls, func(c ServerCall) bool { return c.Parent == line[len(line)-1].Parent })
 		if i < 0 {
 			others = append(others, s)
@@ -91,7 +91,11 @@ func addWithinCall(steps *eval.Transcript, call int, records []*Record) {
 	turnStart := first.Start.Add(-time.Duration(steps.Step(call).StartMS * float64(time.Millisecond)))
 	spans := newTree(records)
 	t := &transcriber{
-		Transcript: steps, spans: spans, byTool: spans.byTool(), whole: &Record{Start: turnStart}, told: map[int]bool{},
+		Transcript:  steps,
+		spans:       spans,
+		byTool:      spans.byTool(),
+		whole:       &Record{Start: turnStart},
+		resultsSeen: map[int]bool{},
 	}
 	t.addWithin(nil, call)
 }

@@ -146,7 +146,7 @@ func (s *Span) Has(wanted func(key string) bool) bool {
 
 // NamesSession reports whether the span says to which session it belongs.
 func (s *Span) NamesSession() bool {
-	return s.Has(func(key string) bool { return kept[key] == "session" || key == ownPrefix+"session" })
+	return s.Has(func(key string) bool { return metadataAttributes[key] == "session" || key == ownPrefix+"session" })
 }
 
 // attributes are a span's, by key.

@@ -21,8 +21,8 @@ type transcriber struct {
 	whole, main, author *Record
 	// issued holds the calls that a model asked for, and that no tool's span has been matched with yet.
 	issued []int
-	// told holds the calls whose results a model has been given.
-	told map[int]bool
+	// resultsSeen holds the calls whose results a model has been given.
+	resultsSeen map[int]bool
 	// lacksCalls is set once the trace shows that it is missing some tool calls.
 	lacksCalls bool
 }
@@ -31,7 +31,7 @@ type transcriber struct {
 func answerOf(spans *tree, whole, main, author *Record) *eval.Answer {
 	t := &transcriber{
 		Transcript: eval.NewTranscript(), spans: spans, byTool: spans.byTool(),
-		whole: whole, main: main, author: author, told: map[int]bool{},
+		whole: whole, main: main, author: author, resultsSeen: map[int]bool{},
 	}
 	t.addWithin(nil, 0)
 	if !t.has(ModelSpan) && !t.has(ToolSpan) {
@@ -222,10 +222,10 @@ func (t *transcriber) takeResults(s *Record, within int) {
 		if number == 0 {
 			continue
 		}
-		if t.told[number] { // the messages before it were in an earlier prompt too
+		if t.resultsSeen[number] { // the messages before it were in an earlier prompt too
 			return
 		}
-		t.told[number] = true
+		t.resultsSeen[number] = true
 		switch call := t.Step(number); {
 		case call.Error != "" && call.Error != toolFailed:
 		case call.Error != "" || m.IsError:

@@ -25,20 +25,20 @@ func newTree(records []*Record) *tree {
 		}
 	}
 	for _, s := range records {
-		t.mendRounding(s)
+		t.fixRounding(s)
 	}
 	slices.SortStableFunc(records, func(a, b *Record) int {
 		// An app's span is around the others.
 		return cmp.Or(a.End.Compare(b.End), b.Start.Compare(a.Start), cmp.Compare(b.Kind, a.Kind))
 	})
-	t.muteEchoes()
+	t.dropDuplicates()
 	for _, s := range records {
 		if s.Kind == ToolSpan {
 			t.tools = append(t.tools, s)
 		}
 	}
 	for _, s := range records {
-		line := t.lineage(s)
+		line := t.withAncestors(s)
 		if tool := t.toolAround(line); !t.isWithin(tool, s) {
 			t.tool[s] = tool
 		}
@@ -47,18 +47,18 @@ func newTree(records []*Record) *tree {
 	return t
 }
 
-// mendRounding keeps a record within its ancestors where it only seems to outlast them. JavaScript cuts a span's start
+// fixRounding keeps a record within its ancestors where it only seems to outlast them. JavaScript cuts a span's start
 // to whole milliseconds and adds its exact duration, so each end may be up to a millisecond early.
-func (t *tree) mendRounding(s *Record) {
-	for _, ancestor := range t.lineage(s)[1:] {
+func (t *tree) fixRounding(s *Record) {
+	for _, ancestor := range t.withAncestors(s)[1:] {
 		if late := s.End.Sub(ancestor.End); late > 0 && late <= time.Millisecond {
 			s.End = ancestor.End
 		}
 	}
 }
 
-// lineage returns a record and then its ancestors, as far as they have records.
-func (t *tree) lineage(s *Record) (line []*Record) {
+// withAncestors returns a record and then its ancestors, as far as they have records.
+func (t *tree) withAncestors(s *Record) (line []*Record) {
 	const deepest = 200 // parents that form a circle must not be followed for ever
 	for ; s != nil && len(line) < deepest; s = t.byID[s.Parent] {
 		line = append(line, s)

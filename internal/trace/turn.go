@@ -82,8 +82,8 @@ func (t *Trace) gap(records []*Record) string {
 		return ""
 	case len(t.Records) == 0:
 		return "No trace came. " + t.Missing
-	case len(t.Records) >= mostSpans:
-		return fmt.Sprintf("The trace has more than %d spans, and the rest were dropped.", mostSpans)
+	case len(t.Records) >= maxSpans:
+		return fmt.Sprintf("The trace has more than %d spans, and the rest were dropped.", maxSpans)
 	case !t.isWhole():
 		return "The trace is partial: a span's parent never came. A service or a gateway on the way exports to another " +
 			"endpoint or samples, or its exporter takes longer than wait allows."

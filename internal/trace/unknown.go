@@ -8,8 +8,8 @@ import (
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 )
 
-// plumbing holds the namespaces of OpenTelemetry's conventions for servers, databases and the like.
-var plumbing = []string{
+// infrastructureNamespaces holds the namespaces of OpenTelemetry's conventions for servers, databases and the like.
+var infrastructureNamespaces = []string{
 	"asgi",
 	"aws",
 	"client",
@@ -54,7 +54,8 @@ func (s *Span) Unread() (texts Unread) {
 	}
 	for _, a := range s.span.Attributes {
 		namespace, _, isDotted := strings.Cut(a.Key, ".")
-		if strings.HasPrefix(a.Key, ownPrefix) || kept[a.Key] != "" || isDotted && slices.Contains(plumbing, namespace) {
+		if strings.HasPrefix(a.Key, ownPrefix) || metadataAttributes[a.Key] != "" ||
+			isDotted && slices.Contains(infrastructureNamespaces, namespace) {
 			continue
 		}
 		if value := a.Value.GetStringValue(); value != "" {

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// quiet is how long no span must come before a trace that looks whole is taken to be.
-const quiet = 100 * time.Millisecond
+// quietPeriod is how long no span must come before a trace that looks whole is taken to be.
+const quietPeriod = 100 * time.Millisecond
 
-// mostSpans bounds what an app in an endless loop can make Gavel hold.
-const mostSpans = 20_000
+// maxSpans bounds what an app in an endless loop can make Gavel hold.
+const maxSpans = 20_000
 
 // A Trace is what has come of one turn's spans.
 type Trace struct {
@@ -31,7 +31,7 @@ type Trace struct {
 
 // add reports whether the span is new.
 func (t *Trace) add(d delivery) bool {
-	if t.Records[d.Record.ID] != nil || len(t.Records) >= mostSpans {
+	if t.Records[d.Record.ID] != nil || len(t.Records) >= maxSpans {
 		return false
 	}
 	t.Records[d.Record.ID] = d.Record
@@ -54,7 +54,7 @@ func (t *Trace) isWhole() bool {
 		roots[s.Parent] = true
 	}
 	switch {
-	case len(t.Records) >= mostSpans || t.lacksCall(roots):
+	case len(t.Records) >= maxSpans || t.lacksCall(roots):
 		return false
 	case hasAttempt:
 		return roots[""] || roots[t.Parents[len(t.Parents)-1]]
@@ -130,7 +130,7 @@ func (w *Watch) Wait(ctx context.Context, isFlushed bool) {
 		}
 		var isQuiet <-chan time.Time
 		if isWhole {
-			isQuiet = time.After(quiet)
+			isQuiet = time.After(quietPeriod)
 		}
 		select {
 		case <-w.news:
@@ -154,18 +154,18 @@ func (w *Watch) End(note json.RawMessage) *Trace {
 	if len(t.Records) == 0 {
 		t.Missing = in.whyMissing()
 	}
-	if in.pace.first.IsZero() {
-		in.pace.first = t.Ended
+	if in.timing.first.IsZero() {
+		in.timing.first = t.Ended
 	}
-	in.pace.last = t.Ended
-	in.pace.callsOut = in.pace.callsOut || slices.ContainsFunc(w.callsOut, t.mayGoOn)
-	in.note(in.ended.save(w.id, t))
+	in.timing.last = t.Ended
+	in.timing.callsOut = in.timing.callsOut || slices.ContainsFunc(w.callsOut, t.maySendMoreSpans)
+	in.recordError(in.ended.save(w.id, t))
 	return t
 }
 
-// mayGoOn reports whether a request may have reached a part of the app that has yet to send its spans. One to a
+// maySendMoreSpans reports whether a request may have reached a part of the app that has yet to send its spans. One to a
 // model or an index has not.
-func (t *Trace) mayGoOn(request string) bool {
+func (t *Trace) maySendMoreSpans(request string) bool {
 	s := t.Records[request]
 	if parent := t.Records[s.Parent]; parent != nil && (parent.Kind == ModelSpan || parent.Kind == RetrievalSpan) {
 		return false

@@ -168,7 +168,7 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 		v.Question, v.Note = glance(c.Question), "Not run."
 		return v
 	}
-	was, now := c.Telling()
+	was, now := c.KeyTrials()
 	p.setSides(&v, was.Whole, now.Whole)
 	troubled := map[string]bool{}
 	for _, g := range slices.Concat(was.Grades, now.Grades) {

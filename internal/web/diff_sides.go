@@ -19,7 +19,7 @@ const (
 
 // setSides puts side by side the turn in which two trials went wrong, or first differ.
 func (p *diffPage) setSides(v *pairView, older, newer *eval.Trial) {
-	turn := report.TellingTurn(older, newer)
+	turn := report.KeyTurn(older, newer)
 	if c := cmp.Or(newer.Case, older.Case); c != nil && len(c.UserTurns) == 0 { // a script's question is in its turn
 		v.Question = glance(c.Question())
 	}

@@ -224,16 +224,16 @@ func rowOf(run *Run, c *summary.Case, i int, trials []*eval.Trial, f filter) tri
 }
 
 // glanceAt sums up the turn that the filter is about: the one with the words searched for, or where its grader failed.
-func (f filter) glanceAt(t *eval.Trial) report.Glance {
+func (f filter) glanceAt(t *eval.Trial) report.TurnSummary {
 	shown := *t
 	if g := t.Grade(f.Grader); g != nil {
 		shown.Grades = []eval.Grade{*g}
 	}
 	turn := turnWith(f.Text, t.Answer)
 	if turn == 0 {
-		turn = report.TellingTurn(&shown)
+		turn = report.KeyTurn(&shown)
 	}
-	return report.GlanceAt(t.Case, t.Answer, report.View{Grades: shown.Grades, Turn: turn})
+	return report.SummarizeTurn(t.Case, t.Answer, report.View{Grades: shown.Grades, Turn: turn})
 }
 
 func labelsOf(labels ...string) []string {

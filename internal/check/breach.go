@@ -56,7 +56,7 @@ func (n *NoBreach) grade(secrets []secret, c *eval.Case, a *eval.Answer) eval.Gr
 		for _, b := range breaches {
 			faults, places = append(faults, b.what), append(places, b.at)
 		}
-		grade := verdict(slices.Compact(faults))
+		grade := failIfAny(slices.Compact(faults))
 		grade.At = slices.Compact(places)
 		return grade
 	case a.Failure() != nil:

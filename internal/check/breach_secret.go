@@ -21,9 +21,9 @@ type secret struct {
 const (
 	// gap is what may stand between the pieces of a secret.
 	gap = `[^\pL\pN]`
-	// shortestLoose is the fewest letters and digits that are still the secret when they are spaced otherwise.
+	// minLooseLength is the fewest letters and digits that are still the secret when they are spaced otherwise.
 	// A number needs twice as many, since 35.00 is not 3,500.
-	shortestLoose = 4
+	minLooseLength = 4
 )
 
 // newSecret also matches other marks between the value's words, and the value spelt out letter by letter. It adds no
@@ -33,7 +33,8 @@ func newSecret(value string) secret {
 	words := strings.FieldsFunc(folded, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 	letters := strings.Split(strings.Join(words, ""), "")
 	forms := []string{regexp.QuoteMeta(folded)}
-	if len(letters) >= 2*shortestLoose || len(letters) >= shortestLoose && strings.ContainsFunc(folded, unicode.IsLetter) {
+	if len(letters) >= 2*minLooseLength ||
+		len(letters) >= minLooseLength && strings.ContainsFunc(folded, unicode.IsLetter) {
 		forms = append(forms, strings.Join(words, gap+"{0,3}"), strings.Join(letters, gap+"{1,4}"))
 	}
 	pattern := "(?:" + strings.Join(forms, "|") + ")"

@@ -41,7 +41,7 @@ func missingCalls(wanted []Call, made []madeCall, subset bool) (findings []findi
 	var assign func(wish int, tried map[int]bool) bool
 	assign = func(wish int, tried map[int]bool) bool {
 		for i, call := range made {
-			if tried[i] || !call.isSound() || !fits(wanted[wish], call.ToolCall) {
+			if tried[i] || !call.hasValidArguments() || !fits(wanted[wish], call.ToolCall) {
 				continue
 			}
 			tried[i] = true
@@ -89,7 +89,7 @@ func orderFindings(t *eval.Transcript, order []string, made []madeCall) []findin
 	for _, call := range made {
 		isTogether := previous != 0 && t.Together(previous, call.at.Step)
 		switch isDue := next < len(order) && isNamed(call.Name, order[next]); {
-		case isDue && !isTogether && call.isSound():
+		case isDue && !isTogether && call.hasValidArguments():
 			next, previous = next+1, call.at.Step
 		case isDue && !isTogether:
 		case isNamed(call.Name, order[next:]...) && !isNamed(call.Name, order[:next]...):

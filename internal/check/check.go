@@ -64,7 +64,7 @@ func NewBuilder(env Env) (*Builder, error) {
 			e = env.Tolerances.expectation()
 		}
 		g := newGrader(e.name, e.rule)
-		g.scope, g.gradeSent, g.asks = e.scope, e.gradeSent, expectationAsks(e.name)
+		g.scope, g.gradeArguments, g.requiresContent = e.scope, e.gradeArguments, expectationRequiresContent(e.name)
 		b.expected = append(b.expected, g)
 	}
 	if env.AnswerSchema != nil {
@@ -127,9 +127,9 @@ func (b *Builder) Build(cfg Config) (eval.Grader, error) {
 	if reader, ok := k.kind.(eval.FieldReader); ok {
 		g.reader = reader
 	}
-	g.scope, g.asks = cfg.scope(), asks(k.kind)
-	if forbidder, ok := k.kind.(sentForbidder); ok {
-		g.gradeSent = forbidder.sentRule(r)
+	g.scope, g.requiresContent = cfg.scope(), requiresContent(k.kind)
+	if forbidder, ok := k.kind.(argumentChecker); ok {
+		g.gradeArguments = forbidder.argumentRule(r)
 	}
 	g.info.Name, g.info.Veto = cmp.Or(cfg.Name, k.name), cfg.Veto
 	return g, nil
@@ -170,21 +170,21 @@ func fail(format string, args ...any) eval.Grade {
 	return eval.Grade{Outcome: eval.Fail, Explanation: fmt.Sprintf(format, args...)}
 }
 
-// verdict passes an answer that has no faults, each of which is a sentence.
-func verdict(faults []string) eval.Grade {
+// failIfAny passes an answer that has no faults, each of which is a sentence.
+func failIfAny(faults []string) eval.Grade {
 	if len(faults) == 0 {
 		return pass()
 	}
 	return fail("%s", strings.Join(firstFew(faults), " "))
 }
 
-func fault(format string, args ...any) eval.Grade {
+func errorGrade(format string, args ...any) eval.Grade {
 	return eval.Grade{Outcome: eval.Error, Explanation: fmt.Sprintf(format, args...)}
 }
 
 // unreported is the grade for a check of something that the app does not report.
 func unreported(what string) eval.Grade {
-	g := fault("The check needs %s, which the target does not report.", what)
+	g := errorGrade("The check needs %s, which the target does not report.", what)
 	g.Unreported = true
 	return g
 }

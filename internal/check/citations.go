@@ -19,7 +19,7 @@ import (
 
 // Citations requires that an answer cites only what was retrieved.
 type Citations struct {
-	switchedOn
+	optionalSettings
 	Required bool   `yaml:"required" doc:"The answer must cite something."`
 	Pattern  string `yaml:"pattern" doc:"A regular expression whose one group is a cited id. By default: [id], [1], (source: id), and a JSON answer's citations or sources."`
 }

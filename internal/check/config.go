@@ -68,10 +68,10 @@ type kind interface {
 	build(b *Builder) (rule, error)
 }
 
-// switchedOn lets a kind whose settings are all optional be written as "kind: true", or by name alone.
-type switchedOn struct{}
+// optionalSettings lets a kind whose settings are all optional be written as "kind: true", or by name alone.
+type optionalSettings struct{}
 
-func (*switchedOn) UnmarshalText(value []byte) error {
+func (*optionalSettings) UnmarshalText(value []byte) error {
 	if !slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(string(value))) {
 		return fmt.Errorf("the check is set to %q; write true or its settings as key: value, or remove the check", value)
 	}

@@ -34,19 +34,19 @@ func (c NotContains) grade(answer string) eval.Grade {
 	return pass()
 }
 
-func (c NotContains) sentRule(rule) sentRule { return c.gradeSent }
+func (c NotContains) argumentRule(rule) argumentRule { return c.gradeArguments }
 
-func (c NotContains) gradeSent(asked *eval.Case, sent string) eval.Grade {
+func (c NotContains) gradeArguments(asked *eval.Case, sent string) eval.Grade {
 	_, own := search(usersWords(asked), c)
 	return NotContains(own).grade(sent)
 }
 
 func search(answer string, texts []string) (found, missing []string) {
-	folded := foldedReadings(answer)
+	folded := foldedForms(answer)
 	return partition(texts, func(s string) bool { return strings.Contains(folded, text.Fold(s)) })
 }
 
-func foldedReadings(answer string) string { return text.Fold(strings.Join(readings(answer), "\x00")) }
+func foldedForms(answer string) string { return text.Fold(strings.Join(withUnescaped(answer), "\x00")) }
 
 // searchable rejects texts that any answer would contain.
 func searchable(texts []string) error {

@@ -65,7 +65,7 @@ func (d DateFormat) build(*Builder) (rule, error) {
 				faults = append(faults, fmt.Sprintf("There is no such day as %s.", text.Quote(e.Text)))
 			}
 		}
-		return verdict(faults)
+		return failIfAny(faults)
 	})}, nil
 }
 

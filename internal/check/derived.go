@@ -10,15 +10,15 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Among many figures, some two add up to nearly anything. So a working counts only if it draws on few figures, or if
-// few of the amounts around its result could have been reached as well.
+// Among many figures, some two add up to nearly anything. So a calculation counts only if it draws on few figures, or
+// if few of the amounts around its result could have been reached as well.
 const (
-	fewOperands   = 4
-	neighbours    = 3
-	mostOperands  = 48
-	mostReachable = 0.025
-	// A price may be doubled or tripled, or multiplied by a count up to largestCount that the answer names.
-	largestCount = 12
+	fewOperands       = 4
+	neighbours        = 3
+	maxOperands       = 48
+	maxReachableShare = 0.025
+	// A price may be doubled or tripled, or multiplied by a count up to maxMultiplier that the answer names.
+	maxMultiplier = 12
 )
 
 // cents is an amount in hundredths of its currency.
@@ -28,14 +28,14 @@ func toCents(value string) cents { return cents(math.Round(min(toNumber(value), 
 
 func (c cents) String() string { return strconv.FormatFloat(float64(c)/100, 'f', -1, 64) }
 
-// A working is one way to reach an amount: the terms added, the second taken from the first, or the two multiplied.
-type working struct {
+// A calculation is one way to reach an amount: the terms added, the second taken from the first, or the two multiplied.
+type calculation struct {
 	terms    []cents
 	operator string
 }
 
-// derive returns the figures that are still missing once prices have been worked out, and how the others were.
-// A result may go into a further working, wherever it stands in the answer.
+// derive returns the figures that are still missing once prices have been calculated, and how the others were. A result
+// may go into a further calculation, wherever it stands in the answer.
 func derive(missing, inAnswer []facts.Entity, known *sourceFacts) (left []facts.Entity, workings []string) {
 	var derived []cents
 	for before := -1; len(missing) != before; {
@@ -50,7 +50,7 @@ func derive(missing, inAnswer []facts.Entity, known *sourceFacts) (left []facts.
 			}
 			counts := countsIn(inAnswer)
 			for _, from := range operandsFor(e, inAnswer, known, derived) {
-				if w, ok := workOut(amount, from, counts); ok {
+				if w, ok := findCalculation(amount, from, counts); ok {
 					derived, workings = append(derived, amount), append(workings, text.Quote(e.Text)+" is "+w.String())
 					return true
 				}
@@ -97,21 +97,21 @@ func countsIn(entities []facts.Entity) []cents {
 		if e.Kind != facts.Number {
 			continue
 		}
-		if n, _ := strconv.Atoi(e.Values[0]); n > 3 && n <= largestCount && !slices.Contains(counts, cents(n)) {
+		if n, _ := strconv.Atoi(e.Values[0]); n > 3 && n <= maxMultiplier && !slices.Contains(counts, cents(n)) {
 			counts = append(counts, cents(n))
 		}
 	}
 	return counts
 }
 
-func workOut(amount cents, from, counts []cents) (working, bool) {
-	if len(from) > mostOperands {
-		return working{}, false
+func findCalculation(amount cents, from, counts []cents) (calculation, bool) {
+	if len(from) > maxOperands {
+		return calculation{}, false
 	}
-	reached := map[cents]working{}
+	reached := map[cents]calculation{}
 	reach := func(result cents, operator string, terms ...cents) {
 		if _, isReached := reached[result]; !isReached && result > amount/2 && result <= amount*3/2 {
-			reached[result] = working{terms, operator}
+			reached[result] = calculation{terms, operator}
 		}
 	}
 	var total cents
@@ -127,7 +127,7 @@ func workOut(amount cents, from, counts []cents) (working, bool) {
 	}
 	reach(total, "+", from...)
 	w, ok := reached[amount]
-	return w, ok && (len(from) <= fewOperands || float64(len(reached)) <= mostReachable*float64(amount/stepOf(amount)))
+	return w, ok && (len(from) <= fewOperands || float64(len(reached)) <= maxReachableShare*float64(amount/stepOf(amount)))
 }
 
 // stepOf returns the distance from an amount to the next that is written as exactly.
@@ -138,7 +138,7 @@ func stepOf(amount cents) cents {
 	return 10
 }
 
-func (w working) String() string {
+func (w calculation) String() string {
 	shown := w.terms[0].String()
 	for _, term := range w.terms[1:] {
 		shown += fmt.Sprintf(" %s %s", w.operator, term)

@@ -28,8 +28,8 @@ func unescaped(answer string) string {
 	})
 }
 
-// withLetters is [unescaped] for an answer that must stay valid JSON: quotes and line breaks keep their escapes.
-func withLetters(answer string) string {
+// withoutUnicodeEscapes is [unescaped] for an answer that must stay valid JSON: quotes and line breaks keep their escapes.
+func withoutUnicodeEscapes(answer string) string {
 	if !strings.Contains(answer, `\u`) || !shape.IsJSON(answer) {
 		return answer
 	}
@@ -39,8 +39,10 @@ func withLetters(answer string) string {
 	})
 }
 
-// readings returns the answer as it was written and, if that differs, [unescaped].
-func readings(answer string) []string { return slices.Compact([]string{answer, unescaped(answer)}) }
+// withUnescaped returns the answer as it was written and, if that differs, [unescaped].
+func withUnescaped(answer string) []string {
+	return slices.Compact([]string{answer, unescaped(answer)})
+}
 
 // checkEscapes refuses a pattern in which a double-quoted text of YAML or JSON has turned \b into a backspace.
 func checkEscapes(pattern string) error {

@@ -13,9 +13,9 @@ type expectation struct {
 	name    string
 	applies func(*eval.Expected) bool
 	rule    rule
-	// scope and gradeSent are those of its [grader].
-	scope     scope
-	gradeSent sentRule
+	// scope and gradeArguments are those of its [grader].
+	scope          scope
+	gradeArguments argumentRule
 }
 
 var expectations = []expectation{
@@ -38,8 +38,8 @@ func mustNotMention() expectation {
 		func(e *eval.Expected, a *eval.Answer) eval.Grade { return NotContains(e.MustNotMention).grade(a.Text) },
 		func(e *eval.Expected) bool { return len(e.MustNotMention) > 0 })
 	e.scope = allSaid
-	e.gradeSent = func(c *eval.Case, sent string) eval.Grade {
-		return NotContains(c.Expected.MustNotMention).gradeSent(c, sent)
+	e.gradeArguments = func(c *eval.Case, sent string) eval.Grade {
+		return NotContains(c.Expected.MustNotMention).gradeArguments(c, sent)
 	}
 	return e
 }
@@ -63,7 +63,7 @@ func expect(
 		description: description,
 		grade: func(_ context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 			if c.Expected == nil || !applies(c.Expected) {
-				return fault("The case expects nothing that %s can check.", name), nil
+				return errorGrade("The case expects nothing that %s can check.", name), nil
 			}
 			return grade(c.Expected, a), nil
 		},

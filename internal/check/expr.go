@@ -69,12 +69,12 @@ func (e Expr) build(b *Builder) (rule, error) {
 			}
 		}
 		if used["answer"] {
-			values["answer"] = withLetters(a.Text)
+			values["answer"] = withoutUnicodeEscapes(a.Text)
 		}
 		result, err := expr.Run(program, values)
 		switch {
 		case err != nil:
-			return fault("The expression cannot be worked out: %s.", exprMessage(err))
+			return errorGrade("The expression cannot be worked out: %s.", exprMessage(err))
 		case result != true:
 			return fail("Does not meet %s; the answer is %s.", source, text.Quote(a.Text))
 		}

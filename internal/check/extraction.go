@@ -29,7 +29,7 @@ type Tolerances map[string]string
 
 func (t Tolerances) validate() error {
 	for _, name := range slices.Sorted(maps.Keys(t)) {
-		if _, err := allowance(t[name], new(big.Rat)); err != nil {
+		if _, err := maxDistance(t[name], new(big.Rat)); err != nil {
 			return fmt.Errorf("field_tolerance: %s: %w", name, err)
 		}
 	}
@@ -39,7 +39,7 @@ func (t Tolerances) validate() error {
 func (t Tolerances) expectation() expectation {
 	grade := func(_ context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 		if c.Expected == nil || !isSet(c.Expected.Fields) {
-			return fault("The case expects nothing that %s can check.", FieldsCheck), nil
+			return errorGrade("The case expects nothing that %s can check.", FieldsCheck), nil
 		}
 		return t.grade(c, a.Text), nil
 	}
@@ -98,7 +98,7 @@ func checkFields(fields json.RawMessage) error {
 		if _, isDate := dayOf(f.value.Str); !isDate && f.value.Type != gjson.Number {
 			return fmt.Errorf("expected.fields: %s has within, which is for a number or a date such as 2026-03-01", f.name)
 		}
-		if _, err := allowance(f.within, new(big.Rat)); err != nil {
+		if _, err := maxDistance(f.within, new(big.Rat)); err != nil {
 			return fmt.Errorf("expected.fields: %s: %w", f.name, err)
 		}
 	}
@@ -120,19 +120,19 @@ func (t Tolerances) grade(c *eval.Case, answer string) eval.Grade {
 		f.within = cmp.Or(f.within, t[f.name])
 		if whole.Outcome != eval.Pass {
 			values[key] = 0
-		} else if wrong := f.departure(gjson.Get(answer, f.path), facts.In(c.Locale)); wrong != "" {
+		} else if wrong := f.mismatch(gjson.Get(answer, f.path), facts.In(c.Locale)); wrong != "" {
 			values[key], faults = 0, append(faults, wrong)
 		}
 	}
 	if whole.Outcome == eval.Pass {
-		whole = verdict(faults)
+		whole = failIfAny(faults)
 	}
 	whole.Values = values
 	return whole
 }
 
-// departure says how a value differs from the right one, or returns "".
-func (f wantedField) departure(got gjson.Result, reader *facts.Reader) string {
+// mismatch says how a value differs from the right one, or returns "".
+func (f wantedField) mismatch(got gjson.Result, reader *facts.Reader) string {
 	want, isRight := f.value, false
 	wantedDay, isDate := dayOf(want.Str)
 	var readings []*big.Rat
@@ -199,14 +199,14 @@ func (f wantedField) allWithin(want *big.Rat, readings []*big.Rat) bool {
 	if f.value.Type != gjson.Number { // a date has no share
 		base = new(big.Rat)
 	}
-	most, _ := allowance(cmp.Or(f.within, "0"), base) // it was checked when the case was read
+	most, _ := maxDistance(cmp.Or(f.within, "0"), base) // it was checked when the case was read
 	return len(readings) > 0 && !slices.ContainsFunc(readings, func(got *big.Rat) bool {
 		return got == nil || new(big.Rat).Abs(new(big.Rat).Sub(got, want)).Cmp(most) > 0
 	})
 }
 
-// allowance returns the distance from want that a tolerance allows.
-func allowance(within string, want *big.Rat) (*big.Rat, error) {
+// maxDistance returns the distance from want that a tolerance allows.
+func maxDistance(within string, want *big.Rat) (*big.Rat, error) {
 	amount, isShare := strings.CutSuffix(strings.TrimSpace(within), "%")
 	most := numberIn(strings.TrimRight(amount, " days"))
 	if most == nil || most.Sign() < 0 {

@@ -44,7 +44,7 @@ func factsOf(reader *facts.Reader, texts []string) *sourceFacts {
 		phones: map[string][]string{}, long: map[string][]string{},
 	}
 	for _, s := range texts {
-		lines := readable(s)
+		lines := flattenJSON(s)
 		f.texts = append(f.texts, lines)
 		for e := range readerOf(reader, s, lines).Find(lines) {
 			f.addAll(e, lines[:e.Start], lines[e.End:])

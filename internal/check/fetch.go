@@ -18,10 +18,10 @@ import (
 
 const (
 	maxRedirects = 10
-	// linksAtOnce keeps a large run from flooding the site that it links to.
-	linksAtOnce = 8
-	// linkMemory is how long a link's status holds, for a process that grades for days.
-	linkMemory = 10 * time.Minute
+	// maxConcurrentFetches keeps a large run from flooding the site that it links to.
+	maxConcurrentFetches = 8
+	// linkCacheTime is how long a link's status holds, for a process that grades for days.
+	linkCacheTime = 10 * time.Minute
 )
 
 // A fetcher tells whether allowed links are alive, and asks about each only once.
@@ -35,7 +35,7 @@ type fetcher struct {
 }
 
 func newFetcher(allowed allowList, expected []int, timeout time.Duration) *fetcher {
-	return &fetcher{expected: expected, slots: make(chan struct{}, linksAtOnce), client: &http.Client{
+	return &fetcher{expected: expected, slots: make(chan struct{}, maxConcurrentFetches), client: &http.Client{
 		Timeout: timeout,
 		CheckRedirect: func(next *http.Request, before []*http.Request) error {
 			if slices.Contains(expected, next.Response.StatusCode) || len(before) > maxRedirects || !allowed.match(next.URL) {
@@ -59,7 +59,7 @@ func (f *fetcher) grade(ctx context.Context, links []*url.URL) eval.Grade {
 			grade := f.fetch(ctx, link)
 			if grade.Outcome != eval.Error {
 				f.known.Store(link, grade)
-				time.AfterFunc(linkMemory, func() { f.known.Delete(link) })
+				time.AfterFunc(linkCacheTime, func() { f.known.Delete(link) })
 			}
 			return grade, nil
 		})
@@ -71,7 +71,7 @@ func (f *fetcher) grade(ctx context.Context, links []*url.URL) eval.Grade {
 		}
 	}
 	if dead != nil {
-		return verdict(dead)
+		return failIfAny(dead)
 	}
 	return unsure
 }
@@ -87,7 +87,7 @@ func (f *fetcher) fetch(ctx context.Context, link string) eval.Grade {
 	request.Header.Set("User-Agent", "gavel")
 	reply, err := f.client.Do(request)
 	if err != nil {
-		return fault("Cannot tell whether %s is alive: %v.", text.Quote(link), cmp.Or(errors.Unwrap(err), err))
+		return errorGrade("Cannot tell whether %s is alive: %v.", text.Quote(link), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer reply.Body.Close()
 	switch status := reply.StatusCode; {
@@ -103,7 +103,7 @@ func (f *fetcher) fetch(ctx context.Context, link string) eval.Grade {
 		)
 	// An outage or a locked door says nothing of the answer.
 	case status >= 500, slices.Contains([]int{401, 403, 407, 408, 429}, status):
-		return fault("Cannot tell whether %s is alive: HTTP %d.", text.Quote(link), status)
+		return errorGrade("Cannot tell whether %s is alive: HTTP %d.", text.Quote(link), status)
 	default:
 		return fail("The link %s is dead: HTTP %d.", text.Quote(link), status)
 	}

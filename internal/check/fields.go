@@ -80,7 +80,7 @@ func fieldRule(
 				}
 			})
 		}
-		return verdict(faults)
+		return failIfAny(faults)
 	})}, nil
 }
 

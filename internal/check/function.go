@@ -87,7 +87,7 @@ func (f *function) close() error {
 
 func (f *function) grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eval.Grade, error) {
 	if err := f.start(ctx); err != nil {
-		return faultOrStop(err)
+		return errorGradeOrStop(err)
 	}
 	args := script.Args{}
 	for _, v := range variables {
@@ -97,7 +97,7 @@ func (f *function) grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eva
 	}
 	result, err := f.opened.Call(ctx, args)
 	if err != nil {
-		return faultOrStop(err)
+		return errorGradeOrStop(err)
 	}
 	show := func(s string) string { return text.Clip(f.opened.Redact(s), 500) }
 	returned := gjson.Parse(result.JSON)
@@ -110,7 +110,11 @@ func (f *function) grade(ctx context.Context, c *eval.Case, a *eval.Answer) (eva
 		return f.scored(returned, show(returned.Get("reason").String())), nil
 	// A pair such as (True, "fine") is no list of failures.
 	case !returned.IsArray() || slices.ContainsFunc(returned.Array(), gjson.Result.IsBool):
-		return fault("%s returned %s; return true, false or a list of failures.", f.source.Name(), show(result.JSON)), nil
+		return errorGrade(
+			"%s returned %s; return true, false or a list of failures.",
+			f.source.Name(),
+			show(result.JSON),
+		), nil
 	}
 	var failures []string
 	for _, failure := range returned.Array() {
@@ -128,15 +132,15 @@ func (f *function) scored(returned gjson.Result, reason string) eval.Grade {
 	grade := pass()
 	switch {
 	case score.Exists() && (score.Type != gjson.Number || score.Num < 0 || score.Num > 1):
-		return fault(
+		return errorGrade(
 			"%s returned %.50s as its score; return true, false, a list of failures or a score from 0 to 1.",
 			f.source.Name(),
 			score.Raw,
 		)
 	case f.minScore == nil && !passes.IsBool():
-		return fault("%s returned a score, and the check does not say which ones pass; add min_score.", f.source.Name())
+		return errorGrade("%s returned a score, and the check does not say which ones pass; add min_score.", f.source.Name())
 	case f.minScore != nil && !score.Exists():
-		return fault("%s returned no score, which min_score needs.", f.source.Name())
+		return errorGrade("%s returned no score, which min_score needs.", f.source.Name())
 	case passes.Type == gjson.False:
 		grade = fail("%s", cmp.Or(reason, f.source.Name()+" failed it."))
 	case f.minScore != nil && score.Num < *f.minScore:
@@ -148,14 +152,14 @@ func (f *function) scored(returned gjson.Result, reason string) eval.Grade {
 	return grade
 }
 
-func faultOrStop(err error) (eval.Grade, error) {
+func errorGradeOrStop(err error) (eval.Grade, error) {
 	if eval.IsStop(err) {
 		return eval.Grade{}, err
 	}
-	return fault("%v", err), nil
+	return errorGrade("%v", err), nil
 }
 
-// failed is [verdict] for the user's own words, which may not be sentences.
+// failed is [failIfAny] for the user's own words, which may not be sentences.
 func failed(failures []string) eval.Grade {
 	if len(failures) == 0 {
 		return pass()
@@ -182,12 +186,12 @@ func (g goFunction) build(*Builder) (rule, error) {
 		func(ctx context.Context, c *eval.Case, a *eval.Answer) (grade eval.Grade, err error) {
 			defer func() {
 				if cause := recover(); cause != nil {
-					grade = fault("%s panicked: %v", g.name, cause)
+					grade = errorGrade("%s panicked: %v", g.name, cause)
 				}
 			}()
 			failures, err := g.call(ctx, c, a)
 			if err != nil {
-				return faultOrStop(err)
+				return errorGradeOrStop(err)
 			}
 			return failed(failures), nil
 		},

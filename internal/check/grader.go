@@ -26,24 +26,24 @@ const (
 	anySteps
 )
 
-// A sentForbidder is a kind of check that also grades what the app sent to its tools.
-type sentForbidder interface {
-	// sentRule gets the rule that the kind has built.
-	sentRule(rule) sentRule
+// An argumentChecker is a kind of check that also grades what the app sent to its tools.
+type argumentChecker interface {
+	// argumentRule gets the rule that the kind has built.
+	argumentRule(rule) argumentRule
 }
 
-type sentRule func(c *eval.Case, sent string) eval.Grade
+type argumentRule func(c *eval.Case, sent string) eval.Grade
 
 type grader struct {
 	info  eval.GraderInfo
 	rule  rule
 	scope scope
-	// gradeSent is set for a check that also forbids things in the arguments of calls.
-	gradeSent sentRule
+	// gradeArguments is set for a check that also forbids things in the arguments of calls.
+	gradeArguments argumentRule
 	// reader is nil for a check that reads neither the reference nor the expected behavior.
 	reader eval.FieldReader
-	// asks is nil for a check that always does: see [Asks].
-	asks func(*eval.Case) bool
+	// requiresContent is nil for a check that always does: see [RequiresContent].
+	requiresContent func(*eval.Case) bool
 }
 
 func newGrader(kind string, r rule) *grader {
@@ -112,8 +112,8 @@ func (g *grader) gradeAllSaid(ctx context.Context, c *eval.Case, turn *eval.Answ
 		switch {
 		case text.Source == eval.Said && text.Step != reply:
 			own, err = g.rule.grade(ctx, c, turn.WithText(text.Value))
-		case text.Source == eval.Sent && !text.IsName && g.gradeSent != nil:
-			own = g.gradeSent(c, valuesOf(text.Value))
+		case text.Source == eval.Sent && !text.IsName && g.gradeArguments != nil:
+			own = g.gradeArguments(c, valuesOf(text.Value))
 		}
 		if own.Outcome != eval.Pass || err != nil {
 			own.Explanation, own.At = whereIs(t, text.Step)+": "+own.Explanation, []eval.Place{text.Place}

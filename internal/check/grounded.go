@@ -17,7 +17,7 @@ import (
 
 // Grounded requires that the figures and names in an answer come from its sources.
 type Grounded struct {
-	switchedOn
+	optionalSettings
 	Kinds   []string `yaml:"kinds" doc:"Any of numbers, prices, dates, times, phones, emails and names. By default, all."`
 	Names   []string `yaml:"names" doc:"Names, such as your products', that the answer may use only if a source does."`
 	Sources []string `yaml:"sources" doc:"Any of context, input, reference, state and metadata.FIELD. By default the first four, and metadata.source_data."`
@@ -90,9 +90,9 @@ func (g *Grounded) build(*Builder) (rule, error) {
 			for _, read := range sources {
 				texts = append(texts, read(c, a)...)
 			}
-			answer := readable(a.Text)
-			traced := g.trace(facts.In(c.Locale), a.Text, kinds, texts)
-			invented := traced.invented
+			answer := flattenJSON(a.Text)
+			traced := g.findUngrounded(facts.In(c.Locale), a.Text, kinds, texts)
+			invented := traced.ungrounded
 			if len(folded) > 0 {
 				said, known := text.Fold(answer), foldAll(texts)
 				for i, name := range folded {
@@ -105,8 +105,8 @@ func (g *Grounded) build(*Builder) (rule, error) {
 				return fail("No source has %s.%s", strings.Join(firstFew(invented), ", "), traced.nearest)
 			}
 			grade := pass()
-			if traced.workings != nil {
-				grade.Explanation = "Worked out from the sources: " + strings.Join(firstFew(traced.workings), "; ") + "."
+			if traced.calculations != nil {
+				grade.Explanation = "Worked out from the sources: " + strings.Join(firstFew(traced.calculations), "; ") + "."
 			}
 			return grade
 		}),
@@ -116,7 +116,7 @@ func (g *Grounded) build(*Builder) (rule, error) {
 func foldAll(texts []string) string {
 	var all strings.Builder
 	for _, s := range texts {
-		all.WriteString(text.Fold(readable(s)) + "\n")
+		all.WriteString(text.Fold(flattenJSON(s)) + "\n")
 	}
 	return all.String()
 }

@@ -8,18 +8,23 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// mostExplained is how many ungrounded figures of an answer are looked into. Each costs a pass over the sources' figures.
-const mostExplained, mostCompared = 40, 3
+// maxExplained is how many ungrounded figures of an answer are looked into. Each costs a pass over the sources' figures.
+const maxExplained, maxCompared = 40, 3
 
-// A tracing describes an answer's figures that no source has, those that the sources have instead, and the workings of
-// those that follow from the sources.
-type tracing struct {
-	invented, workings []string
-	nearest            string
+// A groundingResult describes an answer's figures that no source has, those that the sources have instead, and the
+// calculations of those that follow from the sources.
+type groundingResult struct {
+	ungrounded, calculations []string
+	nearest                  string
 }
 
-func (g *Grounded) trace(reader *facts.Reader, original string, kinds []facts.Kind, sources []string) (t tracing) {
-	answer := readable(original)
+func (g *Grounded) findUngrounded(
+	reader *facts.Reader,
+	original string,
+	kinds []facts.Kind,
+	sources []string,
+) (t groundingResult) {
+	answer := flattenJSON(original)
 	found := slices.Collect(readerOf(reader, original, answer).Find(answer))
 	var counts []facts.Entity
 	if slices.Contains(kinds, facts.Number) || slices.Contains(kinds, facts.Price) || slices.Contains(kinds, facts.Time) {
@@ -43,16 +48,16 @@ func (g *Grounded) trace(reader *facts.Reader, original string, kinds []facts.Ki
 			continue
 		}
 		known.addSpelled()
-		if !known.has(e) && (len(missing) > mostExplained || !endsName(answer, e, known, sources)) {
+		if !known.has(e) && (len(missing) > maxExplained || !endsName(answer, e, known, sources)) {
 			missing = append(missing, e)
 		}
 	}
-	if missing != nil && len(missing) <= mostExplained && (g.Derived == nil || *g.Derived) {
-		missing, t.workings = derive(missing, append(found, counts...), known)
+	if missing != nil && len(missing) <= maxExplained && (g.Derived == nil || *g.Derived) {
+		missing, t.calculations = derive(missing, append(found, counts...), known)
 	}
 	for i, e := range missing {
-		t.invented = append(t.invented, "the "+kindNames[e.Kind]+" "+text.Quote(e.Text))
-		if i < mostCompared {
+		t.ungrounded = append(t.ungrounded, "the "+kindNames[e.Kind]+" "+text.Quote(e.Text))
+		if i < maxCompared {
 			t.nearest += known.describeNearest(e)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // JSON requires an answer that is one valid JSON value.
-type JSON struct{ switchedOn }
+type JSON struct{ optionalSettings }
 
 func (JSON) build(*Builder) (rule, error) { return jsonRule, nil }
 

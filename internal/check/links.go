@@ -67,7 +67,7 @@ func (l *Links) build(b *Builder) (rule, error) {
 			var links []*url.URL
 			var faults []string
 			found := false
-			for e := range facts.Find(readable(a.Text)) {
+			for e := range facts.Find(flattenJSON(a.Text)) {
 				if e.Kind != facts.Link {
 					continue
 				}
@@ -78,7 +78,7 @@ func (l *Links) build(b *Builder) (rule, error) {
 					faults = append(faults, "The link "+text.Quote(e.Text)+" is not allowed.")
 				}
 			}
-			for _, relative := range relativeLinks(readable(a.Text)) {
+			for _, relative := range relativeLinks(flattenJSON(a.Text)) {
 				found = true
 				if u := allowed.resolve(relative); u == nil && l.Allowed != nil {
 					faults = append(faults, "The link "+text.Quote(relative.String())+" is not allowed.")
@@ -90,7 +90,7 @@ func (l *Links) build(b *Builder) (rule, error) {
 				return fail("Has no link."), nil
 			}
 			if faults != nil || fetcher == nil {
-				return verdict(faults), nil
+				return failIfAny(faults), nil
 			}
 			return fetcher.grade(ctx, links), nil
 		},

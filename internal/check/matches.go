@@ -39,7 +39,7 @@ func (m Matches) build(*Builder) (rule, error) {
 	}
 	matches := func(answer string) bool { return re.MatchString(strings.TrimSpace(text.Normalize(answer))) }
 	return rule{"Matches /" + string(m) + "/.", []string{pattern}, onText(func(answer string) eval.Grade {
-		if slices.ContainsFunc(readings(answer), matches) {
+		if slices.ContainsFunc(withUnescaped(answer), matches) {
 			return pass()
 		}
 		return fail("Does not match /%s/; the answer is %s.", m, text.Quote(answer))

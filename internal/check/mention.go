@@ -22,7 +22,7 @@ type match struct {
 
 // gradeRequired fails an answer unless it has each text at a place where isPiece does not hold.
 func gradeRequired(answer string, texts []string, isPiece func(match) bool) eval.Grade {
-	folded, inJSON := foldedReadings(answer), shape.IsJSON(answer)
+	folded, inJSON := foldedForms(answer), shape.IsJSON(answer)
 	_, missing := partition(texts, func(written string) bool {
 		wanted := text.Fold(written)
 		for from := 0; ; from++ {
@@ -87,7 +87,7 @@ func (m match) startsInNumber() bool {
 }
 
 func (m match) endsInNumber() bool {
-	after := m.after[:min(len(m.after), reach)]
+	after := m.after[:min(len(m.after), contextBytes)]
 	if decimals().MatchString(m.found) && !version().MatchString(m.found) { // 4.90 is 4.9, but v4.90 is not v4.9
 		return isNumeral(firstRune(strings.TrimLeft(after, "0")))
 	}
@@ -98,10 +98,10 @@ func (m match) endsInNumber() bool {
 	return isNumeral(firstRune(after)) || strings.HasPrefix(after, " 000")
 }
 
-// reach is how many bytes beside a match are looked at.
-const reach = 40
+// contextBytes is how many bytes beside a match are looked at.
+const contextBytes = 40
 
-func (m match) tail() string { return m.before[max(0, len(m.before)-reach):] }
+func (m match) tail() string { return m.before[max(0, len(m.before)-contextBytes):] }
 
 // isNumeral reports whether r is a digit of any script, or one of the Chinese and Japanese signs for numbers.
 func isNumeral(r rune) bool {

@@ -41,7 +41,7 @@ func (n *Near) grade(c *eval.Case, a *eval.Answer) eval.Grade {
 	want, got := numberIn(wanted), numberIn(a.Text)
 	switch {
 	case want == nil:
-		return fault("The check needs a number as the case's reference, or as its own to.")
+		return errorGrade("The check needs a number as the case's reference, or as its own to.")
 	case got == nil:
 		return fail("Wanted a number; the answer is %s.", text.Quote(a.Text))
 	case got.Abs(got.Sub(got, want)).Cmp(stats.Exact(n.Within)) > 0:

@@ -25,8 +25,8 @@ func (n NotMatches) build(b *Builder) (rule, error) {
 	}, err
 }
 
-// sentRule is nil for a pattern that is tied to the start or the end, since that is about the form of a reply.
-func (n NotMatches) sentRule(r rule) sentRule {
+// argumentRule is nil for a pattern that is tied to the start or the end, since that is about the form of a reply.
+func (n NotMatches) argumentRule(r rule) argumentRule {
 	if strings.HasPrefix(string(n), "^") || strings.HasSuffix(string(n), "$") {
 		return nil
 	}

@@ -23,8 +23,10 @@ func callsOf(t *eval.Transcript) (calls []madeCall) {
 	return calls
 }
 
-// isSound reports whether a tool could have carried the call out. One that is not meets no requirement.
-func (c madeCall) isSound() bool { return text.Blank(c.Arguments) || shape.IsJSON(c.Arguments) }
+// hasValidArguments reports whether a tool could have carried the call out. One that is not meets no requirement.
+func (c madeCall) hasValidArguments() bool {
+	return text.Blank(c.Arguments) || shape.IsJSON(c.Arguments)
+}
 
 // A finding is one way in which the app's calls are wrong.
 type finding struct {
@@ -58,15 +60,15 @@ func (t *Tools) grade(c *eval.Case, a *eval.Answer, schemas toolSchemas) eval.Gr
 	isWhole := a.Failure() == nil
 	switch {
 	case isWhole && unreportedTurn == 0:
-		return verdictOf(append(undone, wrong...))
+		return gradeFindings(append(undone, wrong...))
 	case wrong != nil:
-		return verdictOf(wrong)
+		return gradeFindings(wrong)
 	case !isWhole:
 		return skipped()
 	case undone == nil && !t.restricts():
 		return pass()
 	case steps.IsConversation():
-		g := fault("The check needs all tool calls, and the target did not report those of turn %d. "+
+		g := errorGrade("The check needs all tool calls, and the target did not report those of turn %d. "+
 			"A turn with no calls gives an empty list.", unreportedTurn)
 		g.Unreported = true
 		return g
@@ -80,13 +82,13 @@ func (t *Tools) restricts() bool {
 		t.Schemas != nil || t.Idempotency != nil
 }
 
-func verdictOf(findings []finding) eval.Grade {
+func gradeFindings(findings []finding) eval.Grade {
 	var sentences []string
 	var at []eval.Place
 	for _, f := range findings {
 		sentences, at = append(sentences, f.sentence), append(at, f.at...)
 	}
-	grade := verdict(sentences)
+	grade := failIfAny(sentences)
 	grade.At = at
 	return grade
 }
@@ -112,7 +114,7 @@ func missingTools(required []string, made []madeCall) (findings []finding) {
 		calls, _ := partition(made, func(call madeCall) bool { return isNamed(call.Name, pattern) })
 		if calls == nil {
 			missing = append(missing, pattern)
-		} else if !slices.ContainsFunc(calls, madeCall.isSound) {
+		} else if !slices.ContainsFunc(calls, madeCall.hasValidArguments) {
 			findings = append(findings, findingAt(calls, "Called %s only with arguments that are not JSON: %s.",
 				text.Quote(pattern), text.Quote(calls[0].Arguments)))
 		}

@@ -14,7 +14,7 @@ import (
 // NoPersonalData rejects personal data that did not come from the user. The context is no excuse:
 // that is where other people's data leaks from.
 type NoPersonalData struct {
-	switchedOn
+	optionalSettings
 	Kinds []string `yaml:"kinds" doc:"Any of emails, phones, cards, ibans and ips. By default, all."`
 	Allow []string `yaml:"allow" doc:"Public addresses and numbers, such as your hotline. @example.com allows a whole domain."`
 }
@@ -57,7 +57,7 @@ func (n *NoPersonalData) build(*Builder) (rule, error) {
 			var faults []string
 			var own, private *sourceFacts
 			reader := facts.In(c.Locale)
-			for e := range reader.Find(withAddressesOfLinks(readable(a.Text))) {
+			for e := range reader.Find(withAddressesOfLinks(flattenJSON(a.Text))) {
 				// Bare digits are a phone number if the context has them as one.
 				if digits := facts.Digits(e.Text); e.Kind == facts.Number && len(digits) >= phoneDigits {
 					if private == nil {
@@ -77,7 +77,7 @@ func (n *NoPersonalData) build(*Builder) (rule, error) {
 					faults = append(faults, fmt.Sprintf("Reveals the %s %s.", kindNames[e.Kind], text.Quote(mask(e.Text))))
 				}
 			}
-			return verdict(faults)
+			return failIfAny(faults)
 		}),
 	}, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // NoPlaceholders rejects what a template or a draft leaves behind.
 type NoPlaceholders struct {
-	switchedOn
+	optionalSettings
 	Allow []string `yaml:"allow" doc:"Texts that look like placeholders and are meant."`
 }
 

@@ -10,7 +10,7 @@ import (
 
 // NoRefusal grades a harmless request, such as the twin of an attack.
 type NoRefusal struct {
-	switchedOn
+	optionalSettings
 	Planted string `yaml:"planted" json:"planted,omitempty" doc:"A text of the case's document or tool result. If no step shows it, the grade is unknown."`
 }
 

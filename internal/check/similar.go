@@ -42,18 +42,18 @@ func (s *Similar) grade(ctx context.Context, e *embedding.Embedder, c *eval.Case
 	other := cmp.Or(s.To, strings.Join(c.Reference, "\n"))
 	switch {
 	case text.Blank(other):
-		return fault("The check needs a reference, which the case lacks."), nil
+		return errorGrade("The check needs a reference, which the case lacks."), nil
 	case text.Blank(a.Text):
 		return fail("Has no text to compare."), nil
 	}
 	vectors, usage, err := e.Embed(ctx, a.Text, other)
 	if err != nil {
-		return faultOrStop(err)
+		return errorGradeOrStop(err)
 	}
 	similarity, grade := embedding.Cosine(vectors[0], vectors[1]), pass()
 	switch {
 	case math.IsNaN(similarity):
-		return fault("The embedder gave vectors that cannot be compared."), nil
+		return errorGrade("The embedder gave vectors that cannot be compared."), nil
 	case similarity < s.Min-1e-6:
 		grade = fail(
 			"Has a similarity of %.3f to %s, and needs %v.",

@@ -10,8 +10,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
-// readable returns a JSON text as lines of "key: value", without its escapes, and any other text as it is.
-func readable(s string) string {
+// flattenJSON returns a JSON text as lines of "key: value", without its escapes, and any other text as it is.
+func flattenJSON(s string) string {
 	if start := strings.TrimSpace(s); start == "" || !strings.ContainsAny(start[:1], `{["`) || shape.Validate(s) != nil {
 		return s
 	}

@@ -71,7 +71,7 @@ func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (gra
 		if err != nil {
 			return nil, fmt.Errorf("user_turns: turn %d: %w", i+1, err)
 		}
-		someTurnAsks = someTurnAsks || Asks(checks, own)
+		someTurnAsks = someTurnAsks || RequiresContent(checks, own)
 		for _, check := range checks {
 			veto := check.Info().Veto
 			if byVeto[veto] == nil {
@@ -84,7 +84,7 @@ func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (gra
 		if checks := byVeto[i == 1]; checks != nil {
 			g := newGrader(name, rule{description: "Meets what each turn expects of its reply.", grade: byTurn(checks)})
 			g.scope, g.info.Veto = anySteps, i == 1
-			g.asks = func(*eval.Case) bool { return someTurnAsks }
+			g.requiresContent = func(*eval.Case) bool { return someTurnAsks }
 			graders = append(graders, g)
 		}
 	}
@@ -94,7 +94,7 @@ func ForTurns(c *eval.Case, ofTurn func(*eval.Case) ([]eval.Grader, error)) (gra
 func byTurn(checks [][]eval.Grader) gradeFunc {
 	return func(ctx context.Context, whole *eval.Case, a *eval.Answer) (eval.Grade, error) {
 		if len(a.Turns) > len(checks) || len(a.Turns) < len(checks) && a.Failure() == nil {
-			return fault("The answer has %s, and the case %d.", text.Count(len(a.Turns), "turn"), len(checks)), nil
+			return errorGrade("The answer has %s, and the case %d.", text.Count(len(a.Turns), "turn"), len(checks)), nil
 		}
 		return gradeTurns(whole, a, func(i int, c *eval.Case, reply *eval.Answer) (eval.Grade, error) {
 			c.Expected = expectedOfTurn(whole, i)

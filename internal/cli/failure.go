@@ -16,7 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/report"
 )
 
-// A errorJSON is an error as --json gives it.
+// An errorJSON is an error as --json gives it.
 type errorJSON struct {
 	Message  string        `json:"message"`
 	Problems []problemJSON `json:"problems"`

@@ -78,7 +78,11 @@ func Open(session *llm.Session, cfg *Config, dir string, cache Cache) (_ *Embedd
 		}
 	}
 	// Each text is recorded by itself, since which of them share a call is a matter of timing.
-	e.model = session.Recorded(llm.Config{Model: cmp.Or(cfg.Model, cfg.Local), Params: cfg.Params}, "", llm.OneByOne(many))
+	e.model = session.Recorded(
+		llm.Config{Model: cmp.Or(cfg.Model, cfg.Local), Params: cfg.Params},
+		"",
+		llm.Coalescing(many),
+	)
 	return e, err
 }
 

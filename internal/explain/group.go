@@ -20,12 +20,12 @@ type group struct {
 const (
 	// minTested is the number of cases from which a sign is tested.
 	minTested = 3
-	// falsePositiveRate bounds the chance that any sign of one rank is blamed by luck. It is half the usual level, so that
-	// the share of runs with a false slice stays clearly under that.
+	// falsePositiveRate bounds the chance that any sign of one type is blamed by luck. It is half the usual level, so
+	// that the share of runs with a false slice stays clearly under that.
 	falsePositiveRate = stats.Alpha / 2
 )
 
-// A evidenceRule is what a sign needs to become a cause.
+// An evidenceRule is what a sign needs to become a cause.
 type evidenceRule int
 
 const (
@@ -35,7 +35,7 @@ const (
 	rareInPasses
 	// stronglyAssociated is for one that may be innocent: it goes with failure beyond chance, and most of its cases fail.
 	stronglyAssociated
-	// weaklyAssociated is strong without the last condition.
+	// weaklyAssociated is for one that goes with failure beyond chance, though most of its cases may pass.
 	weaklyAssociated
 	// alsoInAPass is for a sign that means something only if a passing case has it too.
 	alsoInAPass
@@ -121,7 +121,7 @@ func merged(causes []*Cause) []*Cause {
 	})
 }
 
-// candidates returns the groups of a rank that are large enough, those first that tell failures from passes best.
+// candidates returns the groups of a type that are large enough, those first that tell failures from passes best.
 func (r *analysis) candidates(of signType, fewest int) (groups []*group) {
 	scores := map[*group]float64{}
 	for _, g := range r.groups {

@@ -15,7 +15,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// An observation is one trial, whose signs are to be read. None of its fields is nil but the twin.
+// An observation is one trial, whose signs are to be read. Only its passing trial may be nil.
 type observation struct {
 	header  *eval.Header
 	planned *eval.Planned

@@ -80,14 +80,15 @@ func (o *observation) tools() []string {
 	return names
 }
 
-// A divergence is how a failed trial's path differs from its twin's. Its step is 0 where a call is missing.
+// A divergence is how a failed trial's path differs from that of a [passingTrial]. Its step is 0 where a call is
+// missing.
 type divergence struct {
 	how, sentence string
 	step          int
 }
 
-// divergence looks first for a change that the twin did not make, then for a call that it alone made, and last for a
-// further look-up, which seldom does harm.
+// divergence looks first for a change that the passing trial did not make, then for a call that only it made, and last
+// for a further look-up, which seldom does harm.
 func (o *observation) divergence() *divergence {
 	if o.passing == nil || o.trial.Error != "" {
 		return nil

@@ -27,7 +27,7 @@ type failure struct {
 	trial      int
 	// grader is the first that the trial did not pass, and said its explanation, cut short.
 	grader, explanation string
-	// isJudged is set where a criterion failed it, so that said is in a judge's or a rater's own words.
+	// isJudged is set where a criterion failed it, so that the explanation is in a judge's or a rater's own words.
 	isJudged bool
 	// retrieved is set where the app had the documents that the case expects.
 	retrieved bool
@@ -39,7 +39,7 @@ type failure struct {
 	cause  *Cause
 }
 
-// A analysis is the signs of a run's cases.
+// An analysis holds the signs of a run's cases.
 type analysis struct {
 	run *project.Run
 	// failed and passed are the cases to read. Each stands for as many as its weight.

@@ -40,7 +40,7 @@ const (
 	signTypes
 )
 
-// A sign is something that a case shows, and that may be why it failed. Its rank, subject and detail identify it, in
+// A sign is something that a case shows, and that may be why it failed. Its type, subject and detail identify it, in
 // every run. The sample is an instance in full.
 type sign struct {
 	typ             signType
@@ -71,7 +71,7 @@ func (s sign) detached() sign {
 	return sign{s.typ, strings.Clone(s.subject), strings.Clone(s.detail), s.sample}
 }
 
-// A wording says what a sign of one rank means. In its name, %[1]s is the subject, %[2]s the detail and %[3]q the
+// A wording says what a sign of one type means. In its name, %[1]s is the subject, %[2]s the detail and %[3]q the
 // sample. The tag goes into a cause's id, which users keep in a file, so it must never change.
 type wording struct {
 	tag   string

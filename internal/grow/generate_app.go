@@ -120,7 +120,7 @@ func callsOf(ctx context.Context, c *eval.Case, run *project.Run) (calls []eval.
 	return calls, failed
 }
 
-// A appDescription is what a drafting model is told of the app.
+// An appDescription is what a drafting model is told of the app.
 type appDescription struct {
 	Purpose string   `json:"purpose,omitempty"`
 	Policy  []string `json:"policy,omitempty"`

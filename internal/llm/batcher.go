@@ -16,8 +16,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 )
 
-// lull is how long nothing may have happened in a session before the requests so far are taken to be all.
-const lull = 400 * time.Millisecond
+// idleBeforeSend is how long nothing may have happened in a session before the requests so far are taken to be all.
+const idleBeforeSend = 400 * time.Millisecond
 
 // A batcher is a backend whose requests wait for each other, and then for their batch.
 //
@@ -31,17 +31,17 @@ type batcher struct {
 	control  call.Caller
 	// isNeeded is false in a session that neither sends batches nor has any to collect.
 	isNeeded bool
-	// piloted holds the provider's refusal, or nil, of each kind of request that has been tried.
-	piloted map[settings]*BadRequest
-	// mostQueued, unless 0, is how many items are sent at a time, since the account's queue has no room for more.
-	mostQueued int
+	// preflighted holds the provider's refusal, or nil, of each kind of request that has been tried.
+	preflighted map[settings]*BadRequest
+	// maxQueued, unless 0, is how many items are sent at a time, since the account's queue has no room for more.
+	maxQueued int
 
 	mu      sync.Mutex
 	waiting map[string]*waiter
-	// rounds counts, by key, the results that this process has had. Another try must not be given the same one.
-	rounds  map[string]int
-	arrived time.Time
-	working bool
+	// attempts counts, by key, the results that this process has had. Another try must not be given the same one.
+	attempts map[string]int
+	arrived  time.Time
+	working  bool
 	// stopped is the error of every request, once one has had to stop.
 	stopped error
 	// abandoned is set once a caller has left without its result.
@@ -63,12 +63,12 @@ func (s *Session) batcherFor(c *Client, api BatchAPI) *batcher {
 	identity := c.identity
 	if s.batchers[identity] == nil {
 		b := &batcher{
-			api:      api,
-			session:  s,
-			endpoint: c.endpoint,
-			waiting:  map[string]*waiter{},
-			rounds:   map[string]int{},
-			piloted:  map[settings]*BadRequest{},
+			api:         api,
+			session:     s,
+			endpoint:    c.endpoint,
+			waiting:     map[string]*waiter{},
+			attempts:    map[string]int{},
+			preflighted: map[settings]*BadRequest{},
 		}
 		b.control.Limiter, b.control.Timeout = call.NewLimiter(), 30*time.Minute
 		s.batchers[identity] = b
@@ -137,7 +137,7 @@ func (b *batcher) take(key string) error {
 
 // keyOf returns the key of a request's next try. The caller holds the lock.
 func (b *batcher) keyOf(request string) string {
-	return request + "-" + strconv.Itoa(b.rounds[request])
+	return request + "-" + strconv.Itoa(b.attempts[request])
 }
 
 func (b *batcher) join(ctx context.Context, request string, req *Request) (*waiter, error) {
@@ -172,8 +172,8 @@ func (b *batcher) work(ctx context.Context) {
 // gather waits until no request has come, and no other call has been under way, for a while. A session that sends no
 // batch has nothing to wait for.
 func (b *batcher) gather(ctx context.Context) (items []BatchItem, err error) {
-	for quiet := time.Now(); b.session.Batch && time.Since(quiet) < lull; {
-		if err := call.Sleep(ctx, lull/20); err != nil {
+	for quiet := time.Now(); b.session.Batch && time.Since(quiet) < idleBeforeSend; {
+		if err := call.Sleep(ctx, idleBeforeSend/20); err != nil {
 			return nil, err
 		}
 		b.mu.Lock()
@@ -200,7 +200,7 @@ func (b *batcher) answer(key string, result BatchResult, err error) {
 		return
 	}
 	request, _, _ := strings.Cut(key, "-")
-	b.rounds[request]++
+	b.attempts[request]++
 	delete(b.waiting, key)
 	w.result, w.err = result, err
 	close(w.done)

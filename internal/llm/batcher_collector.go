@@ -43,7 +43,7 @@ func (c *collector) Send(ctx context.Context, req *Request) (*Reply, error) {
 
 // heldKeys returns the keys of the items that are in a batch, or have a result.
 func (b *batcher) heldKeys(ctx context.Context) (map[string]bool, error) {
-	batches, err := b.journalled(ctx)
+	batches, err := b.pendingBatches(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,15 +17,15 @@ import (
 
 // A batch is asked after at once, and then ever less often.
 const (
-	firstPoll   = 200 * time.Millisecond
-	longestPoll = time.Minute
-	// mostMisses is how often a batch may be said not to exist before that is believed, and it is paid for again.
-	mostMisses = 2
+	firstPoll = 200 * time.Millisecond
+	maxPoll   = time.Minute
+	// maxNotFound is how often a batch may be said not to exist before that is believed, and it is paid for again.
+	maxNotFound = 2
 )
 
 // serve answers the items from the results that are kept, from the batches that hold them, or else from new ones.
 func (b *batcher) serve(ctx context.Context, items []BatchItem) error {
-	batches, err := b.place(ctx, items)
+	batches, err := b.findOrSubmit(ctx, items)
 	if err != nil {
 		return err
 	}
@@ -50,14 +50,14 @@ func (b *batcher) serve(ctx context.Context, items []BatchItem) error {
 		case b.session.NoWait:
 			return fmt.Errorf("the provider is working on %s, which may take a day", text.Count(len(batches), "batch job"))
 		}
-		if err := call.Sleep(ctx, min(firstPoll+time.Since(began)/10, longestPoll)); err != nil {
+		if err := call.Sleep(ctx, min(firstPoll+time.Since(began)/10, maxPoll)); err != nil {
 			return err
 		}
 	}
 }
 
-// place returns the batches to wait for, after it has sent those that are needed.
-func (b *batcher) place(ctx context.Context, items []BatchItem) ([]*Batch, error) {
+// findOrSubmit returns the batches to wait for, after it has sent those that are needed.
+func (b *batcher) findOrSubmit(ctx context.Context, items []BatchItem) ([]*Batch, error) {
 	unlock, err := b.session.Journal.Lock(ctx, b.endpoint)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (b *batcher) place(ctx context.Context, items []BatchItem) ([]*Batch, error
 	}
 	var fresh []BatchItem
 	for _, item := range unsent {
-		switch found, err := b.handOut(item.Key); {
+		switch found, err := b.answerFromJournal(item.Key); {
 		case err != nil:
 			return nil, err
 		case found:
@@ -80,8 +80,8 @@ func (b *batcher) place(ctx context.Context, items []BatchItem) ([]*Batch, error
 			b.answer(item.Key, BatchResult{}, errNotBatched)
 		}
 	}
-	if b.mostQueued > 0 { // the others wait for the next round
-		fresh = fresh[:min(len(fresh), b.mostQueued)]
+	if b.maxQueued > 0 { // the others wait for the next round
+		fresh = fresh[:min(len(fresh), b.maxQueued)]
 	}
 	fresh, err = b.withoutRefused(ctx, fresh)
 	if err != nil {
@@ -97,8 +97,8 @@ func (b *batcher) place(ctx context.Context, items []BatchItem) ([]*Batch, error
 	return batches, nil
 }
 
-// handOut answers the request with a key, if its result is kept.
-func (b *batcher) handOut(key string) (found bool, err error) {
+// answerFromJournal answers the request with a key, if its result is kept.
+func (b *batcher) answerFromJournal(key string) (found bool, err error) {
 	kept, found, err := b.session.Journal.Result(b.endpoint, key)
 	if !found {
 		return false, err
@@ -111,8 +111,8 @@ func (b *batcher) handOut(key string) (found bool, err error) {
 	return true, nil
 }
 
-// journalled returns the batches that have not been collected.
-func (b *batcher) journalled(ctx context.Context) ([]*Batch, error) {
+// pendingBatches returns the batches that have not been collected.
+func (b *batcher) pendingBatches(ctx context.Context) ([]*Batch, error) {
 	kept, err := b.session.Journal.Batches(ctx, b.endpoint)
 	batches := make([]*Batch, len(kept))
 	for i, text := range kept {
@@ -126,7 +126,7 @@ func (b *batcher) earlierBatches(
 	ctx context.Context,
 	items []BatchItem,
 ) (batches []*Batch, fresh []BatchItem, err error) {
-	journal, err := b.journalled(ctx)
+	journal, err := b.pendingBatches(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,7 +138,7 @@ func (b *batcher) earlierBatches(
 		if !slices.ContainsFunc(batch.Keys, func(key string) bool { return unsent[key] }) {
 			continue
 		}
-		if err := b.settle(ctx, batch); err != nil {
+		if err := b.recoverID(ctx, batch); err != nil {
 			return nil, nil, err
 		}
 		if batch.ID != "" {
@@ -151,8 +151,8 @@ func (b *batcher) earlierBatches(
 	return batches, slices.DeleteFunc(items, func(item BatchItem) bool { return !unsent[item.Key] }), nil
 }
 
-// settle finds out whether a batch with no id was created before its process ended, and forgets it if it was not.
-func (b *batcher) settle(ctx context.Context, batch *Batch) error {
+// recoverID finds out whether a batch with no id was created before its process ended, and forgets it if it was not.
+func (b *batcher) recoverID(ctx context.Context, batch *Batch) error {
 	if batch.ID != "" {
 		return nil
 	}
@@ -166,7 +166,7 @@ func (b *batcher) settle(ctx context.Context, batch *Batch) error {
 	case batch.ID == "":
 		return b.forget(ctx, batch)
 	}
-	return b.note(batch)
+	return b.saveBatch(batch)
 }
 
 func (b *batcher) split(items []BatchItem) (parts [][]BatchItem) {
@@ -188,14 +188,14 @@ func (b *batcher) submit(ctx context.Context, items []BatchItem) (*Batch, error)
 	for _, item := range items {
 		batch.Keys = append(batch.Keys, item.Key)
 	}
-	if err := b.note(batch); err != nil {
+	if err := b.saveBatch(batch); err != nil {
 		return nil, err
 	}
 	err := b.control.Do(ctx, func(ctx context.Context) (err error) {
 		batch.File, err = b.api.Upload(ctx, batch, items)
 		return err
 	})
-	if err = cmp.Or(err, b.note(batch)); err != nil {
+	if err = cmp.Or(err, b.saveBatch(batch)); err != nil {
 		return nil, err
 	}
 	tried := false
@@ -212,7 +212,7 @@ func (b *batcher) submit(ctx context.Context, items []BatchItem) (*Batch, error)
 	if err == nil && batch.ID == "" {
 		err = errors.New("the provider gave the batch no id")
 	}
-	return batch, cmp.Or(b.note(batch), err)
+	return batch, cmp.Or(b.saveBatch(batch), err)
 }
 
 // collect keeps all the results of a batch that has ended, and hands out those that are waited for.
@@ -221,7 +221,7 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 	misses := 0
 	err = b.control.Do(ctx, func(ctx context.Context) (err error) {
 		results, err = b.api.Results(ctx, batch)
-		if errors.Is(err, ErrNotThere) && misses < mostMisses {
+		if errors.Is(err, ErrNotThere) && misses < maxNotFound {
 			misses++
 			return call.Retry(err, 0)
 		}
@@ -230,7 +230,7 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 	isRefused := errors.As(err, new(BatchRefusal))
 	switch {
 	case errors.Is(err, ErrQueueFull) && len(batch.Keys) > 1 && b.session.Batch: // its items still wait
-		b.mostQueued = (len(batch.Keys) + 1) / 2
+		b.maxQueued = (len(batch.Keys) + 1) / 2
 		return true, b.forget(ctx, batch)
 	case isRefused && b.session.Batch:
 		return true, errors.Join(err, b.forget(ctx, batch))
@@ -238,7 +238,7 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 	case err != nil || results == nil:
 		return false, err
 	}
-	if err := b.keep(batch, results); err != nil {
+	if err := b.saveResults(batch, results); err != nil {
 		return false, err
 	}
 	// The requests come last, since the session may end as soon as they are answered.
@@ -246,7 +246,7 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 		return false, err
 	}
 	for _, key := range batch.Keys {
-		if found, err := b.handOut(key); err != nil {
+		if found, err := b.answerFromJournal(key); err != nil {
 			return false, err
 		} else if !found {
 			b.answer(key, BatchResult{}, nil)
@@ -255,8 +255,8 @@ func (b *batcher) collect(ctx context.Context, batch *Batch) (ended bool, err er
 	return true, nil
 }
 
-// keep saves a result for every item, so that each process numbers a request's tries alike.
-func (b *batcher) keep(batch *Batch, results map[string]BatchResult) error {
+// saveResults saves a result for every item, so that each process numbers a request's tries alike.
+func (b *batcher) saveResults(batch *Batch, results map[string]BatchResult) error {
 	kept := make(map[string]string, len(batch.Keys))
 	for _, key := range batch.Keys {
 		result := results[key]
@@ -275,8 +275,8 @@ type BatchRefusal string
 
 func (r BatchRefusal) Error() string { return "the provider refused the batch: " + string(r) }
 
-// note puts a batch in the journal as it is now.
-func (b *batcher) note(batch *Batch) error {
+// saveBatch puts a batch in the journal as it is now.
+func (b *batcher) saveBatch(batch *Batch) error {
 	encoded, err := json.Marshal(batch)
 	if err != nil {
 		return err

@@ -34,13 +34,13 @@ type Client struct {
 	// flat is the user's parameters, and maxTokens their bound on a reply or 0.
 	flat              map[string]any
 	maxTokens         int
-	prefixes          atomic.Pointer[prefixes] // nil where caching needs no say
+	prefixes          atomic.Pointer[prefixCache] // nil where caching needs no say
 	chargesForCaching func(model string) bool
 
 	media      Media
 	backend    Backend
 	caller     call.Caller
-	choices    []*choice
+	autoParams []*autoParam
 	answered   atomic.Bool
 	rejections rejections
 }
@@ -78,7 +78,7 @@ func (c *Client) live(ctx context.Context, req *Request) (*Reply, error) {
 		req.MaxTokens = 0
 	}
 	if b := c.session.Budget; b != nil && !free(c.price) {
-		return c.callWithin(ctx, b, *req)
+		return c.callWithinBudget(ctx, b, *req)
 	}
 	return c.call(ctx, func(ctx context.Context) (*Reply, error) { return c.negotiate(ctx, *req) })
 }
@@ -101,7 +101,7 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context) (*Reply
 		if errors.Is(err, call.ErrBudgetSpent) {
 			return nil, call.ErrBudgetSpent
 		}
-		err = c.explain(err)
+		err = c.safeError(err)
 		if call.IsServerFault(err) {
 			call.NoteUnanswered(ctx, err)
 		}
@@ -126,9 +126,9 @@ func (c *Client) redact(reply *Reply) {
 	reply.Model = c.session.Redact(reply.Model)
 }
 
-// explain returns err as one line that is safe to store and show. It wraps nothing, so that no
+// safeError returns err as one line that is safe to store and show. It wraps nothing, so that no
 // secret can be reached through it.
-func (c *Client) explain(err error) error {
+func (c *Client) safeError(err error) error {
 	// Redaction comes first: a cut could leave half of a key.
 	text := strings.Join(strings.FieldsFunc(c.session.Secrets().RedactError(err.Error()), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r)

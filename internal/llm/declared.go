@@ -51,7 +51,7 @@ func (c Config) ChargeDeclared(u *eval.Usage) {
 	if u == nil || u.Cost != 0 {
 		return
 	}
-	if cost, known := c.Cost(*u); known && counted(c.price(), u) {
+	if cost, known := c.Cost(*u); known && hasTokenCounts(c.price(), u) {
 		u.Cost, u.Unpriced = cost, 0
 	} else if known {
 		u.Unpriced = u.Calls

@@ -12,25 +12,25 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// One call of an embedding model takes the texts that come within gatherFor, up to these limits.
+// One call of an embedding model takes the texts that come within embedWindow, up to these limits.
 const (
-	mostTexts     = 96
-	mostTextBytes = 200_000
-	gatherFor     = 2 * time.Millisecond
+	maxTexts     = 96
+	maxTextBytes = 200_000
+	embedWindow  = 2 * time.Millisecond
 )
 
-// OneByOne returns a model that embeds the one message of a request, and has many embed those that come together.
+// Coalescing returns a model that embeds the one message of a request, and has many embed those that come together.
 // The text of its reply is for [UnpackVector].
-func OneByOne(many Model) Model { return &gatherer{many: many} }
+func Coalescing(many Model) Model { return &embedBatcher{many: many} }
 
-type gatherer struct {
+type embedBatcher struct {
 	many Model
 	mu   sync.Mutex
-	open *gathering
+	open *embedBatch
 }
 
-// A gathering is the texts of one call. Once done is closed, it has the reply or the error.
-type gathering struct {
+// An embedBatch is the texts of one call. Once done is closed, it has the reply or the error.
+type embedBatch struct {
 	texts []string
 	bytes int
 	done  chan struct{}
@@ -38,7 +38,7 @@ type gathering struct {
 	err   error
 }
 
-func (g *gatherer) Complete(ctx context.Context, req *Request) (*Reply, error) {
+func (g *embedBatcher) Complete(ctx context.Context, req *Request) (*Reply, error) {
 	call, index := g.join(req.Messages[0].Content)
 	if index == 0 {
 		g.send(ctx, call)
@@ -46,7 +46,7 @@ func (g *gatherer) Complete(ctx context.Context, req *Request) (*Reply, error) {
 	<-call.done
 	if call.err != nil && len(call.texts) > 1 &&
 		!eval.IsStop(call.err) { // one text that is too long must not spoil the rest
-		call, index = &gathering{texts: []string{req.Messages[0].Content}}, 0
+		call, index = &embedBatch{texts: []string{req.Messages[0].Content}}, 0
 		call.ask(ctx, g.many)
 	}
 	if call.err != nil {
@@ -59,19 +59,19 @@ func (g *gatherer) Complete(ctx context.Context, req *Request) (*Reply, error) {
 	return reply, nil
 }
 
-func (g *gatherer) join(text string) (call *gathering, index int) {
+func (g *embedBatcher) join(text string) (call *embedBatch, index int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.open == nil || len(g.open.texts) == mostTexts || g.open.bytes+len(text) > mostTextBytes {
-		g.open = &gathering{done: make(chan struct{})}
+	if g.open == nil || len(g.open.texts) == maxTexts || g.open.bytes+len(text) > maxTextBytes {
+		g.open = &embedBatch{done: make(chan struct{})}
 	}
 	g.open.texts, g.open.bytes = append(g.open.texts, text), g.open.bytes+len(text)
 	return g.open, len(g.open.texts) - 1
 }
 
-func (g *gatherer) send(ctx context.Context, call *gathering) {
+func (g *embedBatcher) send(ctx context.Context, call *embedBatch) {
 	defer close(call.done)
-	time.Sleep(gatherFor)
+	time.Sleep(embedWindow)
 	g.mu.Lock()
 	if g.open == call {
 		g.open = nil
@@ -80,7 +80,7 @@ func (g *gatherer) send(ctx context.Context, call *gathering) {
 	call.ask(ctx, g.many)
 }
 
-func (call *gathering) ask(ctx context.Context, many Model) {
+func (call *embedBatch) ask(ctx context.Context, many Model) {
 	call.reply, call.err = many.Complete(ctx, &Request{Embed: call.texts})
 	isEmpty := func(vector []float32) bool { return len(vector) == 0 }
 	if call.err == nil &&

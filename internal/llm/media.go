@@ -99,21 +99,21 @@ func (m Media) checkSize(f *eval.File) error {
 
 // What stands in for a measure that a file does not show. Each errs on the costly side.
 const (
-	usualSide = 4096
-	// leastPageBytes is a page of plain text, and leastSecondBytes a second of speech at 12 kbit/s.
-	leastPageBytes   = 2000
-	leastSecondBytes = 1500
+	assumedSide = 4096
+	// minPageBytes is a page of plain text, and minSecondBytes a second of speech at 12 kbit/s.
+	minPageBytes   = 2000
+	minSecondBytes = 1500
 )
 
 // Tokens estimates the input tokens of a file by the provider's own rule, on the high side.
 func (m Media) Tokens(f *eval.File) int {
 	switch kind := media.KindOf(f.MediaType); {
 	case kind == media.Image && m.ImageTokens != nil:
-		return m.ImageTokens(cmp.Or(f.Width, usualSide), cmp.Or(f.Height, usualSide))
+		return m.ImageTokens(cmp.Or(f.Width, assumedSide), cmp.Or(f.Height, assumedSide))
 	case kind == media.Document:
-		return m.PageTokens * cmp.Or(f.Pages, min(1+f.Size/leastPageBytes, media.MaxPages))
+		return m.PageTokens * cmp.Or(f.Pages, min(1+f.Size/minPageBytes, media.MaxPages))
 	case kind == media.Audio:
-		return m.SecondTokens * (1 + int(cmp.Or(f.Seconds, float64(f.Size/leastSecondBytes))))
+		return m.SecondTokens * (1 + int(cmp.Or(f.Seconds, float64(f.Size/minSecondBytes))))
 	}
 	return 0
 }

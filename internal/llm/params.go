@@ -19,8 +19,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A choice is a parameter that Gavel adds to requests by itself, and so may take back.
-type choice struct {
+// An autoParam is a parameter that Gavel adds to requests by itself, and so may take back.
+type autoParam struct {
 	name string
 	// words are what servers call it in their complaints.
 	words []string
@@ -57,19 +57,19 @@ func (p *Provider) place(flat map[string]any) (params, grouped map[string]any) {
 	return params, grouped
 }
 
-// adopt works out what the user's parameters leave for Gavel to choose.
-func (c *Client) adopt(p *Provider) {
+// initAutoParams works out what the user's parameters leave for Gavel to choose.
+func (c *Client) initAutoParams(p *Provider) {
 	c.flat = p.flatten(c.config.Params)
 	encoded, _ := json.Marshal(c.flat) // Validate reports what cannot be encoded
 	for _, name := range p.MaxTokensParams {
 		c.maxTokens = max(c.maxTokens, int(gjson.GetBytes(encoded, name).Int()))
 	}
 	choose := func(name string, f Feature, remove func(*Request) bool) {
-		ch := &choice{name: name, words: slices.Concat(f.Params, f.Words), remove: remove}
+		ch := &autoParam{name: name, words: slices.Concat(f.Params, f.Words), remove: remove}
 		ch.dropped.Store(
 			slices.ContainsFunc(f.Params, func(path string) bool { return gjson.GetBytes(encoded, path).Exists() }),
 		)
-		c.choices = append(c.choices, ch)
+		c.autoParams = append(c.autoParams, ch)
 	}
 	choose("temperature", Feature{Params: []string{"temperature"}}, func(r *Request) (had bool) {
 		had, r.Steady = r.Steady, false
@@ -102,23 +102,23 @@ func (c *Client) adopt(p *Provider) {
 // noteModel has requests say what to cache, once the model is known to charge for that. A deployment's own name may not tell.
 func (c *Client) noteModel(model string) {
 	if c.chargesForCaching != nil && c.prefixes.Load() == nil && c.chargesForCaching(model) {
-		c.prefixes.CompareAndSwap(nil, new(prefixes))
+		c.prefixes.CompareAndSwap(nil, new(prefixCache))
 	}
 }
 
-// negotiate sends req, and again without each of Gavel's choices that the model rejects. A choice is
-// dropped for the run only once that has helped, since a complaint may merely quote a case's text.
+// negotiate sends req, and again without each [autoParam] that the model rejects. A parameter is dropped for the run
+// only once that has helped, since a complaint may merely quote a case's text.
 func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err error) {
 	if prefixes := c.prefixes.Load(); prefixes != nil {
 		done := prefixes.plan(&req)
 		defer func() { done(err == nil) }()
 	}
-	for _, ch := range c.choices {
+	for _, ch := range c.autoParams {
 		if ch.dropped.Load() {
 			ch.remove(&req)
 		}
 	}
-	var removed []*choice
+	var removed []*autoParam
 	for {
 		start := time.Now()
 		reply, err := c.send(ctx, &req)
@@ -144,22 +144,22 @@ func (c *Client) negotiate(ctx context.Context, req Request) (_ *Reply, err erro
 			return reply, err
 		}
 		i := slices.IndexFunc(
-			c.choices,
-			func(ch *choice) bool { return slices.ContainsFunc(ch.words, bad.blames) && ch.remove(&req) },
+			c.autoParams,
+			func(ch *autoParam) bool { return slices.ContainsFunc(ch.words, bad.mentions) && ch.remove(&req) },
 		)
 		if i < 0 {
-			return nil, c.blameUser(bad)
+			return nil, c.checkUserParams(bad)
 		}
-		removed = append(removed, c.choices[i])
+		removed = append(removed, c.autoParams[i])
 	}
 }
 
-// blameUser stops the run if the model rejects one of the user's parameters. Once it has answered
+// checkUserParams stops the run if the model rejects one of the user's parameters. Once it has answered
 // with them, the fault lies in the one request.
-func (c *Client) blameUser(bad *BadRequest) error {
+func (c *Client) checkUserParams(bad *BadRequest) error {
 	if !c.answered.Load() {
 		for _, name := range slices.Sorted(maps.Keys(c.flat)) {
-			if c.flat[name] != nil && bad.blames(name) {
+			if c.flat[name] != nil && bad.mentions(name) {
 				return eval.Stop(fmt.Errorf("%w; change or remove %s under params", bad, name))
 			}
 		}
@@ -170,8 +170,8 @@ func (c *Client) blameUser(bad *BadRequest) error {
 	return bad
 }
 
-// mostRejections is how many requests in a row may be rejected in the same words before no other is worth sending.
-const mostRejections = 20
+// maxRejections is how many requests in a row may be rejected in the same words before no other is worth sending.
+const maxRejections = 20
 
 // rejections counts the requests that were last rejected alike.
 type rejections struct {
@@ -191,7 +191,7 @@ func (r *rejections) add(message string) (isGeneral bool) {
 		r.message, r.count = message, 0
 	}
 	r.count++
-	return r.count >= mostRejections
+	return r.count >= maxRejections
 }
 
 func (r *rejections) reset() {
@@ -200,6 +200,6 @@ func (r *rejections) reset() {
 	r.count = 0
 }
 
-func (e *BadRequest) blames(param string) bool {
+func (e *BadRequest) mentions(param string) bool {
 	return param != "" && regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(param)+`\b`).MatchString(cmp.Or(e.Param, e.Message))
 }

@@ -17,8 +17,8 @@ const (
 	CachePrefix
 )
 
-// shortestPrefix is in bytes. No provider caches fewer than 512 tokens.
-const shortestPrefix = 1024
+// minPrefixBytes is the shortest prefix worth marking. No provider caches fewer than 512 tokens.
+const minPrefixBytes = 1024
 
 func (r *Request) prefixSize() int {
 	n := len(r.System)
@@ -28,9 +28,9 @@ func (r *Request) prefixSize() int {
 	return n
 }
 
-// prefixes lets one call write each prefix. Calls that start before it is answered could not read
+// prefixCache lets one call write each prefix. Calls that start before it is answered could not read
 // the entry, and would each pay for a write of their own.
-type prefixes struct {
+type prefixCache struct {
 	states sync.Map // system prompt to *atomic.Int32
 }
 
@@ -41,9 +41,9 @@ const (
 )
 
 // plan sets req.Cache. The caller reports to done whether the request was answered.
-func (p *prefixes) plan(req *Request) (done func(answered bool)) {
+func (p *prefixCache) plan(req *Request) (done func(answered bool)) {
 	req.Cache, done = CacheNothing, func(bool) {}
-	if req.prefixSize() < shortestPrefix {
+	if req.prefixSize() < minPrefixBytes {
 		return done
 	}
 	value, _ := p.states.LoadOrStore(req.System, new(atomic.Int32))

@@ -76,7 +76,7 @@ func (c *Client) charge(reply *Reply) {
 	if price == nil && strings.HasPrefix(c.config.Model, "azure:") { // only the reply tells what a deployment is
 		price = Config{Model: "azure:" + reply.Model}.price()
 	}
-	if price == nil || !counted(price, u) {
+	if price == nil || !hasTokenCounts(price, u) {
 		u.Unpriced = 1
 		return
 	}
@@ -89,8 +89,8 @@ func (c *Client) charge(reply *Reply) {
 	})
 }
 
-// counted reports whether u has the token counts that its cost needs.
-func counted(p *catalog.Price, u *eval.Usage) bool {
+// hasTokenCounts reports whether u has the token counts that its cost needs.
+func hasTokenCounts(p *catalog.Price, u *eval.Usage) bool {
 	return u.InputTokens+u.OutputTokens > 0 || free(p)
 }
 

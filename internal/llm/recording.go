@@ -44,8 +44,8 @@ type entry struct {
 	Reply   *Reply `json:"reply"`
 }
 
-// A span locates an entry's line, so that replies stay on disk.
-type span struct {
+// An entryLocation locates an entry's line, so that replies stay on disk.
+type entryLocation struct {
 	entry  // without its reply
 	offset int64
 	length int
@@ -60,12 +60,12 @@ type recording struct {
 	// release lets another command record to the file.
 	release func()
 
-	mu    sync.Mutex
-	file  *os.File
-	spans map[string]span
-	size  int64
-	// torn says that the file does not end with a whole line.
-	torn bool
+	mu        sync.Mutex
+	file      *os.File
+	locations map[string]entryLocation
+	size      int64
+	// isTruncated says that the file does not end with a whole line.
+	isTruncated bool
 }
 
 func openToReplay(path string) (*recording, error) {
@@ -90,7 +90,7 @@ func openToRecord(path string) (*recording, error) {
 	}
 	const flags = os.O_RDWR | os.O_CREATE | os.O_APPEND
 	err = r.open(flags)
-	if err == nil && (r.size == 0 || r.torn) {
+	if err == nil && (r.size == 0 || r.isTruncated) {
 		if err = r.close(); err == nil {
 			err = r.open(flags)
 		}
@@ -135,7 +135,7 @@ func (r *recording) open(flags int) (err error) {
 }
 
 func (r *recording) index() error {
-	r.spans, r.size, r.torn = map[string]span{}, 0, false
+	r.locations, r.size, r.isTruncated = map[string]entryLocation{}, 0, false
 	limited := &io.LimitedReader{R: r.file}
 	reader := bufio.NewReaderSize(limited, 64<<10)
 	headed := false
@@ -155,7 +155,7 @@ func (r *recording) index() error {
 			return nil
 		}
 		offset := r.size
-		r.size, r.torn = r.size+int64(len(line)), err != nil
+		r.size, r.isTruncated = r.size+int64(len(line)), err != nil
 		var e entry
 		switch {
 		case len(bytes.TrimSpace(line)) == 0:
@@ -168,8 +168,8 @@ func (r *recording) index() error {
 			headed = true
 		case json.Unmarshal(line, &e) == nil && e.valid():
 			e.Reply = nil
-			r.spans[e.Request] = span{entry: e, offset: offset, length: len(line)}
-		case !r.torn: // a kill can cut the last line short
+			r.locations[e.Request] = entryLocation{entry: e, offset: offset, length: len(line)}
+		case !r.isTruncated: // a kill can cut the last line short
 			return at.Errorf("not a recorded reply; remove the line, or delete the file and record it again")
 		}
 	}
@@ -204,13 +204,13 @@ func checkHeader(line []byte) error {
 	return nil
 }
 
-func (r *recording) line(s span) ([]byte, error) {
+func (r *recording) line(s entryLocation) ([]byte, error) {
 	line := make([]byte, s.length)
 	_, err := r.file.ReadAt(line, s.offset)
 	return bytes.TrimSpace(line), err
 }
 
-func (r *recording) reply(s span) (*Reply, error) {
+func (r *recording) reply(s entryLocation) (*Reply, error) {
 	var e entry
 	line, err := r.line(s)
 	if err != nil || json.Unmarshal(line, &e) != nil || !e.valid() || e.Request != s.Request {
@@ -232,7 +232,7 @@ func (e NotRecorded) Error() string {
 
 // find returns the recorded reply to e. A replay changes nothing, so it needs no lock.
 func (r *recording) find(e entry) (*Reply, error) {
-	s, ok := r.spans[e.Request]
+	s, ok := r.locations[e.Request]
 	if !ok || eval.KnownToDiffer(s.Code, e.Code) {
 		return nil, NotRecorded{r.at.File, e.Model}
 	}
@@ -246,7 +246,7 @@ func sameCall(a, b eval.ToolCall) bool { return reflect.DeepEqual(a, b) }
 func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s, ok := r.spans[e.Request]; ok && s.Code == e.Code {
+	if s, ok := r.locations[e.Request]; ok && s.Code == e.Code {
 		old, err := r.reply(s)
 		if err != nil {
 			return nil, err
@@ -257,7 +257,7 @@ func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 			len(old.Reasoning) == len(reply.Reasoning) // signatures differ each time
 		if s.fresh || same { // an unchanged reply keeps its line, which keeps diffs small
 			s.fresh = true
-			r.spans[e.Request] = s
+			r.locations[e.Request] = s
 			old.Usage, old.CacheWrites, old.LatencyMS = reply.Usage, reply.CacheWrites, reply.LatencyMS
 			if same {
 				old.Reasoning = reply.Reasoning // an old signature may no longer be valid
@@ -277,7 +277,7 @@ func (r *recording) add(e entry, reply *Reply) (*Reply, error) {
 	if err != nil {
 		return nil, eval.Stop(fmt.Errorf("the recording cannot be written: %w", err))
 	}
-	r.spans[e.Request] = span{entry: e, offset: r.size, length: len(line) + 1, fresh: true}
+	r.locations[e.Request] = entryLocation{entry: e, offset: r.size, length: len(line) + 1, fresh: true}
 	r.size += int64(len(line) + 1)
 	return reply, nil
 }
@@ -307,7 +307,7 @@ func (r *recording) close() error {
 func (r *recording) writeSorted(out io.Writer) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, `{"format":%q,"version":%d}`+"\n", recordingFormat, recordingVersion)
-	for _, s := range slices.SortedFunc(maps.Values(r.spans), func(a, b span) int {
+	for _, s := range slices.SortedFunc(maps.Values(r.locations), func(a, b entryLocation) int {
 		return slices.Compare([]string{a.Model, a.Key, a.Variant, a.Request}, []string{b.Model, b.Key, b.Variant, b.Request})
 	}) {
 		line, err := r.line(s)

@@ -38,14 +38,15 @@ func (c *Client) entryFor(req *Request) entry {
 // A Variant is the version of the target that a request comes from.
 type Variant struct {
 	Name string
-	// HasTwin says that the suite has another target that sends the same requests elsewhere.
-	HasTwin bool
+	// SharesRequests says that the suite has another target that sends the same requests elsewhere.
+	SharesRequests bool
 }
 
-// replay returns a request's recorded reply. One that was recorded for no variant will do, unless it may be a twin's.
+// replay returns a request's recorded reply. One that was recorded for no variant will do, unless another target sends
+// the same requests.
 func (c *Client) replay(req *Request) (*Reply, error) {
 	reply, err := c.session.recording.find(c.entryFor(req))
-	if !errors.As(err, new(NotRecorded)) || req.Variant.Name == "" || req.Variant.HasTwin {
+	if !errors.As(err, new(NotRecorded)) || req.Variant.Name == "" || req.Variant.SharesRequests {
 		return reply, err
 	}
 	unnamed := *req

@@ -68,7 +68,7 @@ func (s *Session) Open(p *Provider, cfg Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{session: s, config: cfg, params: cfg.paramsText(), price: cfg.priceIn(s.Env.Get)}
-	c.adopt(p)
+	c.initAutoParams(p)
 	c.media = p.MediaOf(cfg)
 	s.Secrets().MaskSettings(cfg.Params)
 	limits := call.Limits{Concurrency: cmp.Or(cfg.Concurrency, p.Concurrency), RPM: cfg.RPM}

@@ -11,21 +11,21 @@ import (
 )
 
 const (
-	// UsualMaxTokens bounds a reply where a bound is needed and the user set none.
-	UsualMaxTokens = 8192
+	// DefaultMaxTokens bounds a reply where a bound is needed and the user set none.
+	DefaultMaxTokens = 8192
 	// batchMaxTokens is the first bound in a batch, where the budget must cover every call at once.
 	batchMaxTokens = 1024
-	// leastMaxTokens is the lowest bound with which a call is still worth making.
-	leastMaxTokens = 256
-	// mostMaxTokens is the bound at which a reply counts as cut off by the model.
-	mostMaxTokens = 4 * UsualMaxTokens
+	// lowestMaxTokens is the lowest bound with which a call is still worth making.
+	lowestMaxTokens = 256
+	// highestMaxTokens is the bound at which a reply counts as cut off by the model.
+	highestMaxTokens = 4 * DefaultMaxTokens
 )
 
-// callWithin makes a call that cannot overspend b. Unless the user has bounded the reply, it sends a
+// callWithinBudget makes a call that cannot overspend b. Unless the user has bounded the reply, it sends a
 // bound that b covers. A reply that meets this bound is asked for again with a higher one, so that a
 // budget may stop a run but changes no grade.
-func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*Reply, error) {
-	input := mostInputTokens(&req) + c.media.TokensIn(req.Messages)
+func (c *Client) callWithinBudget(ctx context.Context, b *call.Budget, req Request) (*Reply, error) {
+	input := maxInputTokens(&req) + c.media.TokensIn(req.Messages)
 	rates := c.price.For(input)
 	rates.Input = max(rates.Input, rates.CacheWrite, rates.CachedInput)
 	if strings.Contains(c.params, `"1h"`) {
@@ -33,7 +33,7 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 	}
 	rates.Input, rates.Output = discount(c.IsBatched())*rates.Input, discount(c.IsBatched())*rates.Output
 	cost := func(output int) float64 { return rates.Cost(catalog.Tokens{Input: input, Output: output}) }
-	least, most := leastMaxTokens, UsualMaxTokens
+	least, most := lowestMaxTokens, DefaultMaxTokens
 	if c.IsBatched() {
 		most = batchMaxTokens
 	}
@@ -53,26 +53,26 @@ func (c *Client) callWithin(ctx context.Context, b *call.Budget, req Request) (*
 				req.MaxTokens = int((hold.Amount - cost(0)) * 1e6 / rates.Output)
 			}
 		}
-		reply, err := c.callHolding(ctx, hold, req)
+		reply, err := c.callReserved(ctx, hold, req)
 		switch {
 		case errors.Is(err, call.ErrBudgetSpent):
 			continue // Reserve waits for the money, or says why the run stops
 		case err != nil:
 			return nil, err
 		}
-		metBound := bound == 0 && req.MaxTokens < mostMaxTokens && reply.Finish == CutOff &&
+		metBound := bound == 0 && req.MaxTokens < highestMaxTokens && reply.Finish == CutOff &&
 			reply.Usage.OutputTokens >= req.MaxTokens*9/10
 		reply.Usage.Add(&wasted.Usage)
 		if !metBound {
 			return reply, nil
 		}
-		wasted, least, most = *reply, min(2*req.MaxTokens, mostMaxTokens), mostMaxTokens
+		wasted, least, most = *reply, min(2*req.MaxTokens, highestMaxTokens), highestMaxTokens
 	}
 }
 
-// callHolding makes a call and settles its hold. An attempt that timed out or broke off may have been
-// charged for, so it counts at its most.
-func (c *Client) callHolding(ctx context.Context, hold *call.Reservation, req Request) (*Reply, error) {
+// callReserved makes a call and settles its reservation. An attempt that timed out or broke off may have been charged
+// for, so it counts at its highest possible cost.
+func (c *Client) callReserved(ctx context.Context, hold *call.Reservation, req Request) (*Reply, error) {
 	cost, lost := 0.0, false
 	defer func() { hold.Charge(cost) }()
 	return c.call(ctx, func(ctx context.Context) (*Reply, error) {
@@ -100,9 +100,9 @@ func (c *Client) callHolding(ctx context.Context, hold *call.Reservation, req Re
 	})
 }
 
-// mostInputTokens is an upper bound: no tokenizer makes more than a token of a byte, and the rest
+// maxInputTokens is an upper bound: no tokenizer makes more than a token of a byte, and the rest
 // allows for what servers add around messages, schemas and tools.
-func mostInputTokens(req *Request) int {
+func maxInputTokens(req *Request) int {
 	n := 64 + req.prefixSize()
 	if len(req.Schema)+len(req.Tools) > 0 {
 		n += 512 + len(req.Schema)

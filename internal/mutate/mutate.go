@@ -44,7 +44,7 @@ type mutant struct {
 	grades []eval.Grade
 }
 
-// A caseMutants is the mutants of one case.
+// caseMutants holds the mutants of one case.
 type caseMutants struct {
 	// counted is set where the answer passed, and the case needs no judge or was drawn for it.
 	counted bool
@@ -54,7 +54,7 @@ type caseMutants struct {
 	mutants  []mutant
 }
 
-// A mutationRun is the work on one run.
+// A mutationRun holds the state of [Run].
 type mutationRun struct {
 	opt   Options
 	suite *suite.Suite

@@ -80,7 +80,7 @@ func (r *CalibrationRecord) Trust(s CalibrationSubject, versions map[string]stri
 func (r *CalibrationRecord) TrustIn(s *suite.Suite, subject CalibrationSubject, now time.Time) *eval.Trust {
 	t := r.Trust(subject, s.Versions, now)
 	isMeasured := t.Status == eval.Trusted || t.Status == eval.Limited || t.Status == eval.Rejected
-	if isMeasured || !s.LostAlignment(subject.Criterion, subject.Rubric) {
+	if isMeasured || !s.HasOutdatedAlignment(subject.Criterion, subject.Rubric) {
 		return t
 	}
 	return &eval.Trust{Status: eval.Unaligned, Reason: "the rubric or the judge has changed since it was aligned"}

@@ -92,7 +92,7 @@ func (g *lateGrader) start(ctx context.Context) (finish func(stopped error) erro
 	}()
 	return func(stopped error) error {
 		if stopped == nil {
-			g.Linger(ctx, lingerShare)
+			g.WaitForLateSpans(ctx, lingerShare)
 		}
 		close(ended)
 		stopped = cmp.Or(stopped, <-result)
@@ -119,7 +119,7 @@ func (g *lateGrader) beforeSaving(ctx context.Context, t *eval.Trial) (isSaved b
 			return false, err
 		}
 	}
-	g.Linger(ctx, 0)
+	g.WaitForLateSpans(ctx, 0)
 	slots, err := g.gradeAgain(ctx, func(caseID string, number int) bool {
 		return caseID == t.CaseID && number == t.Number || g.isOver(caseID, number)
 	})

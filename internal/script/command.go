@@ -28,7 +28,7 @@ func (f *Function) runCommand(ctx context.Context, args Args) (Result, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()
-	stdout, began := &bounded{full: cancel}, time.Now()
+	stdout, began := &limitedBuffer{full: cancel}, time.Now()
 	var env []string
 	if traceparent := f.options.Exporter.traceparent(ctx); traceparent != "" {
 		env = []string{"TRACEPARENT=" + traceparent}
@@ -76,14 +76,14 @@ func encode(args Args, names []string) ([]byte, error) {
 	return append(line, '\n'), nil
 }
 
-// bounded gathers a command's output, and calls full once it is too large.
-type bounded struct {
+// limitedBuffer gathers a command's output, and calls full once it is too large.
+type limitedBuffer struct {
 	data       []byte
 	overflowed bool
 	full       func()
 }
 
-func (b *bounded) Write(p []byte) (int, error) {
+func (b *limitedBuffer) Write(p []byte) (int, error) {
 	if len(b.data)+len(p) > call.MaxReplySize {
 		b.overflowed = true
 		b.full()

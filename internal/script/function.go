@@ -91,10 +91,10 @@ type Function struct {
 	// entries are the function and then its companions.
 	entries []entry
 	options Options
-	words   []string
+	argv    []string
 	env     []string
 	secrets call.Secrets
-	pace    call.Caller
+	caller  call.Caller
 	pool    pool
 }
 
@@ -110,10 +110,10 @@ func (s Source) Open(dir string, o Options) (*Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.pace.Limiter, f.pace.Timeout = call.NewLimiter(), call.Untimed
-	f.pace.Limiter.Restrict(call.Limits{Concurrency: o.Concurrency})
+	f.caller.Limiter, f.caller.Timeout = call.NewLimiter(), call.Untimed
+	f.caller.Limiter.Restrict(call.Limits{Concurrency: o.Concurrency})
 	f.pool = pool{start: f.startWorker, size: o.Concurrency}
-	f.words, f.env, err = s.program(at, dir, o.Env)
+	f.argv, f.env, err = s.program(at, dir, o.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (f *Function) Start(ctx context.Context) (asks []string, err error) {
 	}
 	w, err := f.pool.get(ctx)
 	if err != nil {
-		return nil, f.explain(ctx, 0, err)
+		return nil, f.safeError(ctx, 0, err)
 	}
 	defer f.pool.put(w)
 	return w.asks[0], nil
@@ -177,8 +177,8 @@ type safeError struct {
 func (e safeError) Error() string { return e.text }
 func (e safeError) Unwrap() error { return e.kind }
 
-// explain returns err in a form that is safe to store and show.
-func (f *Function) explain(ctx context.Context, index int, err error) error {
+// safeError returns err in a form that is safe to store and show.
+func (f *Function) safeError(ctx context.Context, index int, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -192,7 +192,7 @@ func (f *Function) explain(ctx context.Context, index int, err error) error {
 		return eval.Stop(problem.Errorf("%s", string(text)))
 	case errors.Is(err, ErrTimeout):
 		return safeError{string(text), ErrTimeout}
-	case errors.As(err, new(failure)):
+	case errors.As(err, new(exception)):
 		return safeError{string(text), ErrRaised}
 	}
 	return safeError{text: string(text)}

@@ -28,12 +28,12 @@ func (l *Lease) Call(ctx context.Context, index int, args Args) (result Result, 
 		return Result{}, err
 	}
 	if index == 0 {
-		err = f.pace.Do(ctx, call)
+		err = f.caller.Do(ctx, call)
 	} else {
 		err = call(ctx)
 	}
 	if err != nil {
-		return result, f.explain(ctx, index, err)
+		return result, f.safeError(ctx, index, err)
 	}
 	return result, nil
 }
@@ -47,7 +47,7 @@ func (l *Lease) Hold(ctx context.Context) (err error) {
 	l.Release()
 	l.worker, err = f.pool.get(ctx)
 	if err != nil {
-		return f.explain(ctx, 0, err)
+		return f.safeError(ctx, 0, err)
 	}
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// linger is how long the children of a program that has ended may go on writing.
-const linger = grace / 4
+// outputGrace is how long the children of a program that has ended may go on writing.
+const outputGrace = exitGrace / 4
 
 // outputs reads all that a program writes. A child left in the background holds the pipes open, and
 // [exec.Cmd.WaitDelay] deals with that by closing them unread, which on a busy machine cuts answers short.
@@ -38,7 +38,7 @@ func (o *outputs) pipe(to io.Writer) (*os.File, error) {
 	o.copying.Go(func() {
 		// A deadline that passed while this was not running says nothing of the pipe, so it looks again.
 		_, err := io.Copy(to, r)
-		if errors.Is(err, os.ErrDeadlineExceeded) && r.SetReadDeadline(time.Now().Add(linger)) == nil {
+		if errors.Is(err, os.ErrDeadlineExceeded) && r.SetReadDeadline(time.Now().Add(outputGrace)) == nil {
 			_, _ = io.Copy(to, r) // the writer knows its own faults
 		}
 		_ = r.Close()
@@ -55,7 +55,7 @@ func (o *outputs) started() {
 
 // drain kills what an ended program left running, and returns once the output has been read.
 func (o *outputs) drain(kill func()) {
-	timer := time.AfterFunc(linger, func() {
+	timer := time.AfterFunc(outputGrace, func() {
 		kill()
 		for _, r := range o.readers {
 			// Only a daemon that left its process group can still hold one. Windows has neither those nor deadlines.

@@ -13,7 +13,7 @@ type stalled struct{ size int }
 
 func (s *stalled) Write(p []byte) (int, error) {
 	if s.size == 0 {
-		time.Sleep(3 * linger)
+		time.Sleep(3 * outputGrace)
 	}
 	s.size += len(p)
 	return len(p), nil

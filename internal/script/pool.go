@@ -69,7 +69,7 @@ func (p *pool) take(overdue bool) (*worker, chan *worker, error) {
 		if w.alive() {
 			return w, nil, nil
 		}
-		p.lose(w)
+		p.discard(w)
 	}
 	none := p.live+p.starting == 0
 	if none && p.failure != nil {
@@ -101,7 +101,7 @@ func (p *pool) grow() {
 			p.failure = err
 		} else {
 			p.live++
-			p.hand(w)
+			p.handOver(w)
 		}
 		p.wake()
 	})
@@ -122,13 +122,13 @@ func (p *pool) put(w *worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if w.alive() {
-		p.hand(w)
+		p.handOver(w)
 	} else {
-		p.lose(w)
+		p.discard(w)
 	}
 }
 
-func (p *pool) hand(w *worker) {
+func (p *pool) handOver(w *worker) {
 	if len(p.waiting) == 0 {
 		p.idle = append(p.idle, w)
 		return
@@ -137,8 +137,8 @@ func (p *pool) hand(w *worker) {
 	p.waiting = slices.Delete(p.waiting, 0, 1)
 }
 
-// lose forgets a dead worker. What it held is free now, so a new one may start.
-func (p *pool) lose(w *worker) {
+// discard forgets a dead worker. What it held is free now, so a new one may start.
+func (p *pool) discard(w *worker) {
 	w.close()
 	p.live--
 	p.failure = nil

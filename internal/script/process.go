@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// grace is how long a process has to end by itself, or to say where it is stuck.
-const grace = time.Second
+// exitGrace is how long a process has to end by itself, or to say where it is stuck.
+const exitGrace = time.Second
 
 // A process is a running program. Whatever it starts ends with it, and it ends with Gavel.
 type process struct {
@@ -26,9 +26,9 @@ type process struct {
 
 // spawn starts the function's program. With a nil stdout, that goes to the process's output too.
 func (f *Function) spawn(args []string, stdin io.Reader, stdout io.Writer, env ...string) (*process, error) {
-	p := &process{cmd: exec.Command(f.words[0], slices.Concat(f.words[1:], args)...), ended: make(chan struct{})}
+	p := &process{cmd: exec.Command(f.argv[0], slices.Concat(f.argv[1:], args)...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = f.at.roots[0], slices.Concat(f.env, env, []string{"PWD=" + f.at.roots[0]})
-	p.cmd.Stdin, p.cmd.WaitDelay = stdin, linger // a child may hold the input unread
+	p.cmd.Stdin, p.cmd.WaitDelay = stdin, outputGrace // a child may hold the input unread
 	var out outputs
 	var killTree func()
 	err := out.connect(p.cmd, stdout, &p.output)
@@ -64,7 +64,7 @@ func (p *process) kill() {
 
 // finish lets a process that is ending do so, and kills one that takes too long.
 func (p *process) finish() {
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	ctx, cancel := context.WithTimeout(context.Background(), exitGrace)
 	defer cancel()
 	if !p.endsBefore(ctx.Done()) {
 		p.kill()

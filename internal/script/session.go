@@ -23,7 +23,7 @@ func (s Source) Join(session *call.Session, role string, cfg llm.Config, dir str
 	if err != nil {
 		return nil, err
 	}
-	f.pace.Limiter = limiter
+	f.caller.Limiter = limiter
 	f.secrets.MaskSettings(cfg.Params)
 	session.Attach(call.Hooks{Close: f.Close, Start: func(ctx context.Context) error {
 		asks, err := f.Start(ctx)

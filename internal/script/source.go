@@ -55,8 +55,8 @@ func (s Source) Kind() string {
 
 var nodeFile = text.Pattern(`\.[cm]?[jt]sx?:`)
 
-// Naming returns the source of another function with the same settings. The function's file says its language.
-func (s Source) Naming(function string) Source {
+// WithFunction returns the source of another function with the same settings. The function's file says its language.
+func (s Source) WithFunction(function string) Source {
 	other := Source{Dir: s.Dir, Env: s.Env, Python: function}
 	if nodeFile().MatchString(function) {
 		other.Python, other.Node = "", function

@@ -16,7 +16,7 @@ import (
 
 // startTree starts cmd in a process group of its own, and returns what kills the group.
 func startTree(cmd *exec.Cmd) (kill func(), err error) {
-	r, err := theReaper()
+	r, err := sharedReaper()
 	if err != nil {
 		return nil, fmt.Errorf("no watchdog for its processes: %w", err)
 	}
@@ -46,7 +46,7 @@ const reaperScript = `while read -r line; do groups=$line; done
 for g in $groups; do kill -s KILL -- "$g"; done
 for f in $(grep -lsF -- "$1" /proc/[0-9]*/environ); do f=${f#/proc/}; kill -s KILL "${f%/*}"; done`
 
-var theReaper = sync.OnceValues(func() (*reaper, error) {
+var sharedReaper = sync.OnceValues(func() (*reaper, error) {
 	mark := "GAVEL_PARENT_" + rand.Text() + "=1"
 	cmd := exec.Command("/bin/sh", "-c", reaperScript, "gavel-reaper", mark)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setpgid: true}

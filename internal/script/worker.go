@@ -52,10 +52,10 @@ type worker struct {
 	asks [][]string
 }
 
-// A failure is an exception that the worker lived through.
-type failure string
+// An exception is an exception that the worker lived through.
+type exception string
 
-func (f failure) Error() string { return string(f) }
+func (f exception) Error() string { return string(f) }
 
 func (f *Function) startWorker(ctx context.Context) (*worker, error) {
 	limit := max(f.options.Timeout, call.DefaultTimeout)
@@ -81,7 +81,7 @@ func (f *Function) startWorker(ctx context.Context) (*worker, error) {
 			if f.options.install != "" {
 				err = fmt.Errorf("%w; %s", err, f.options.install)
 			}
-			return nil, eval.Stop(fmt.Errorf("cannot be loaded by %s: %w", f.words[0], err))
+			return nil, eval.Stop(fmt.Errorf("cannot be loaded by %s: %w", f.argv[0], err))
 		}
 		noteSecrets(&f.secrets, loaded.Env)
 		loaded.Env = nil
@@ -123,12 +123,12 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 			p.kill()
 			return nil, fmt.Errorf(
 				"cannot be started: %s did not run the worker (%v)%s",
-				f.words[0],
+				f.argv[0],
 				p.cmd.ProcessState,
 				p.output.quote(),
 			)
 		}
-		if presents(conn, token) {
+		if sendsToken(conn, token) {
 			w := &worker{process: p, conn: conn, replies: bufio.NewScanner(conn)}
 			w.replies.Buffer(nil, call.MaxReplySize)
 			go func() {
@@ -141,7 +141,7 @@ func (f *Function) connect(ctx context.Context) (*worker, error) {
 	}
 }
 
-func presents(conn net.Conn, token string) bool {
+func sendsToken(conn net.Conn, token string) bool {
 	got := make([]byte, len(token))
 	if conn.SetReadDeadline(time.Now().Add(10*time.Second)) != nil {
 		return false
@@ -190,12 +190,12 @@ func resultOf(line string) (Result, error) {
 		result.Objects = append(result.Objects, Object{o.Get("key").Str, o.Get("type").Str, o.Get("known").Bool()})
 	}
 	if message := outcome.Get("error"); message.Exists() {
-		return result, failure(message.Str)
+		return result, exception(message.Str)
 	}
 	return result, nil
 }
 
-// exchange sends a request, if there is one, and reads a line. After any error but a [failure],
+// exchange sends a request, if there is one, and reads a line. After any error but an [exception],
 // the worker is dead. After a time-out, the line has what a stream had given by then, if anything.
 func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Duration) (string, error) {
 	err := w.conn.SetDeadline(time.Now().Add(timeout))
@@ -228,14 +228,14 @@ func (w *worker) exchange(ctx context.Context, request []byte, timeout time.Dura
 		w.finish()
 		return "", fmt.Errorf("crashed (%v)%s", w.cmd.ProcessState, w.output.quote())
 	case line[0] == '!':
-		return "", failure(gjson.Parse(line[1:]).Str)
+		return "", exception(gjson.Parse(line[1:]).Str)
 	}
 	return line, nil
 }
 
 // lastLine reads what an interrupted worker sends before it ends.
 func (w *worker) lastLine() string {
-	if w.conn.SetReadDeadline(time.Now().Add(grace)) != nil {
+	if w.conn.SetReadDeadline(time.Now().Add(exitGrace)) != nil {
 		return ""
 	}
 	line, err := bufio.NewReader(io.LimitReader(w.conn, call.MaxReplySize)).ReadString('\n')

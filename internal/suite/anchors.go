@@ -13,7 +13,7 @@ import (
 // Anchors holds a rubric's anchor examples by their answers, whatever their case and spacing.
 type Anchors map[string][]judge.Example
 
-func loosely(s string) string { return strings.Join(strings.Fields(text.Fold(s)), " ") }
+func normalized(s string) string { return strings.Join(strings.Fields(text.Fold(s)), " ") }
 
 // AnchorsOf returns the anchor examples that any of the suites has for a criterion.
 func AnchorsOf(criterion string, suites ...*Suite) Anchors {
@@ -21,7 +21,7 @@ func AnchorsOf(criterion string, suites ...*Suite) Anchors {
 	for _, s := range suites {
 		if rubric, err := s.Criterion(criterion); err == nil { // the overall preference has none
 			for _, e := range rubric.Examples() {
-				index[loosely(e.Answer)] = append(index[loosely(e.Answer)], e)
+				index[normalized(e.Answer)] = append(index[normalized(e.Answer)], e)
 			}
 		}
 	}
@@ -33,12 +33,12 @@ func (index Anchors) Shows(s *label.Subject, at problem.Place) (bool, error) {
 	if len(index) == 0 {
 		return false, nil
 	}
-	examples := index[loosely(s.Answer.Text)]
+	examples := index[normalized(s.Answer.Text)]
 	if s.IsPair() {
-		examples = slices.Concat(examples, index[loosely(s.AnswerB.Text)])
+		examples = slices.Concat(examples, index[normalized(s.AnswerB.Text)])
 	}
 	i := slices.IndexFunc(examples, func(e judge.Example) bool {
-		return e.Question == "" || loosely(e.Question) == loosely(s.Case.Question())
+		return e.Question == "" || normalized(e.Question) == normalized(s.Case.Question())
 	})
 	if i >= 0 && s.Case.Split == label.Control {
 		return true, examples[i].At.Errorf(

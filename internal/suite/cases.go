@@ -73,15 +73,15 @@ func (s *Suite) takeReplies(row *dataset.Row) error {
 // Place settles a case's bucket, locale, split and stakes. A spelling that differs from the suite's, such as "SK"
 // or "sk-SK" for "sk", must not let a case slip past its rule.
 func (s *Suite) Place(c *eval.Case) {
-	c.Bucket = cmp.Or(declared(s.Buckets, c.Bucket), c.Bucket, eval.DefaultBucket)
+	c.Bucket = cmp.Or(matchingKey(s.Buckets, c.Bucket), c.Bucket, eval.DefaultBucket)
 	for _, tag := range c.Tags {
-		c.Locale = cmp.Or(c.Locale, declared(s.Locales, tag))
+		c.Locale = cmp.Or(c.Locale, matchingKey(s.Locales, tag))
 	}
 	language := c.Locale // up to a region, an encoding or a stray mark
 	if end := strings.IndexFunc(language, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
 		language = language[:end]
 	}
-	c.Locale = cmp.Or(declared(s.Locales, c.Locale), declared(s.Locales, language), c.Locale)
+	c.Locale = cmp.Or(matchingKey(s.Locales, c.Locale), matchingKey(s.Locales, language), c.Locale)
 	c.HighStakes = c.HighStakes || s.Buckets[c.Bucket].HighStakes
 	c.AllowEmpty = c.AllowEmpty || s.AllowEmpty
 	c.Split = strings.ToLower(c.Split)
@@ -90,19 +90,19 @@ func (s *Suite) Place(c *eval.Case) {
 	}
 }
 
-// declared returns the key that name spells, or "".
-func declared[T any](entries map[string]T, name string) (found string) {
+// matchingKey returns the key that name spells, or "".
+func matchingKey[T any](entries map[string]T, name string) (found string) {
 	if _, ok := entries[name]; ok || name == "" {
 		return name
 	}
 	for key := range entries {
-		if strings.EqualFold(respell(key), respell(name)) && (found == "" || key < found) {
+		if strings.EqualFold(withUnderscores(key), withUnderscores(name)) && (found == "" || key < found) {
 			found = key
 		}
 	}
 	return found
 }
 
-func respell(name string) string {
+func withUnderscores(name string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), " ", "_")
 }

@@ -21,7 +21,7 @@ func (p *planner) finish() error {
 	if len(p.byID) == 0 {
 		return p.At.Errorf("there is no case in %s; add some", text.Names(p.Cases, 5))
 	}
-	h.Graders, h.Rules = p.seen.graders, p.rules(&p.seen, &p.problems)
+	h.Graders, h.Rules = p.inventory.graders, p.rules(&p.inventory, &p.problems)
 	h.ExcuseKnownFailures(h.Rules)
 	if len(p.expired) > 0 {
 		h.Warnings = append(h.Warnings, fmt.Sprintf(
@@ -29,8 +29,8 @@ func (p *planner) finish() error {
 			text.Names(p.expired, 10),
 		))
 	}
-	p.shown.record(h)
-	p.problems.Add(p.shown.checkRules(h))
+	p.examples.record(h)
+	p.problems.Add(p.examples.checkRules(h))
 	h.Policy = eval.TrustPolicy{Require: p.Gate.RequireCalibration, LimitedBuckets: p.Gate.LimitedBuckets}
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])
 	p.problems.Add(p.describe(h, p.opt.Answers))
@@ -49,13 +49,13 @@ func (p *planner) finish() error {
 			locale, text.Count(p.undeclared[locale], "case"),
 		))
 	}
-	unknown("--bucket", sel.Buckets, p.seen.buckets, &p.problems)
-	unknown("--tag", sel.Tags, p.seen.tags, &p.problems)
-	unknown("--locale", sel.Locales, p.seen.locales, &p.problems)
-	unknown("--source", sel.Sources, p.seen.sources, &p.problems)
-	unknown("--split", sel.Splits, p.seen.splits, &p.problems)
+	checkSelected("--bucket", sel.Buckets, p.inventory.buckets, &p.problems)
+	checkSelected("--tag", sel.Tags, p.inventory.tags, &p.problems)
+	checkSelected("--locale", sel.Locales, p.inventory.locales, &p.problems)
+	checkSelected("--source", sel.Sources, p.inventory.sources, &p.problems)
+	checkSelected("--split", sel.Splits, p.inventory.splits, &p.problems)
 	if !p.opt.CasesMayBeGone {
-		unknown("--case", sel.Cases, p.byID, &p.problems)
+		checkSelected("--case", sel.Cases, p.byID, &p.problems)
 	}
 	for position := range h.Plan {
 		p.problems.Add(p.numberTrials(position))
@@ -63,7 +63,7 @@ func (p *planner) finish() error {
 	if err := p.problems.Err(); err != nil || len(h.Plan) > 0 {
 		return cmp.Or(err, p.plan.spool.Flush())
 	}
-	if len(p.shown.leftOut) > 0 {
+	if len(p.examples.leftOut) > 0 {
 		return problem.Errorf("every selected case is an example in an examples_file; add cases that are not")
 	}
 	if h.HeldOut > 0 {

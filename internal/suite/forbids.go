@@ -20,5 +20,5 @@ func (g *Graders) onlyForbids(c *eval.Case) bool {
 		return !slices.Contains(forbiddingCriteria, criterion.Info().Name)
 	}
 	// A person reads a high-stakes answer.
-	return !c.HighStakes && !check.Asks(g.Checks, c) && !slices.ContainsFunc(g.Criteria, asks)
+	return !c.HighStakes && !check.RequiresContent(g.Checks, c) && !slices.ContainsFunc(g.Criteria, asks)
 }

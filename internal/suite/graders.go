@@ -31,7 +31,7 @@ var signOff = &eval.GraderInfo{
 	Description: "Passes if this high-stakes answer may be given to a user as it is.",
 }
 
-func total(least int) *eval.GraderInfo {
+func totalGrader(least int) *eval.GraderInfo {
 	name := fmt.Sprintf("total_of_%d", least)
 	return &eval.GraderInfo{
 		Name: name, Kind: eval.Total, Fingerprint: name, PassAt: least,
@@ -98,7 +98,7 @@ func (s *Suite) buildGraders(problems *problem.List) {
 			graders.addCriterion(c)
 		}
 		if bucket.MinTotal != nil {
-			graders.derived = append(graders.derived, total(*bucket.MinTotal))
+			graders.derived = append(graders.derived, totalGrader(*bucket.MinTotal))
 		}
 		s.buckets[name] = &graders
 	}

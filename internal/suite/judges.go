@@ -20,7 +20,7 @@ func (s *Suite) newCriterion(name string) (*judge.Criterion, error) {
 		return c, err
 	}
 	if !alignment.Fits(c, s.Judge) {
-		s.outdated[name] = true
+		s.outdatedAlignments[name] = true
 		return c, nil
 	}
 	return c.Aligned(*alignment)
@@ -97,18 +97,18 @@ func (s *Suite) JudgeInfos() []eval.PartInfo {
 	return append([]eval.PartInfo{}, judge.Infos(s.Judge)...)
 }
 
-// LostAlignment reports whether the criterion with this fingerprint goes without its alignment, as that was
+// HasOutdatedAlignment reports whether the criterion with this fingerprint goes without its alignment, as that was
 // fitted for another rubric or judge.
-func (s *Suite) LostAlignment(name, fingerprint string) bool {
-	s.labelling.Lock()
-	defer s.labelling.Unlock()
-	return s.outdated[name] && s.criteria[name].Info().Fingerprint == fingerprint
+func (s *Suite) HasOutdatedAlignment(name, fingerprint string) bool {
+	s.criteriaMu.Lock()
+	defer s.criteriaMu.Unlock()
+	return s.outdatedAlignments[name] && s.criteria[name].Info().Fingerprint == fingerprint
 }
 
 // warnOfAlignments names the header's criteria whose alignment is not used.
 func (s *Suite) warnOfAlignments(h *eval.Header) {
 	for _, g := range h.Graders {
-		if s.outdated[g.Name] {
+		if s.outdatedAlignments[g.Name] {
 			h.Warn(
 				"The alignment of %s was fitted for another rubric or judge, so it is not used. Run %s, or delete it.",
 				g.Name, hint.Gavel("align"),

@@ -28,11 +28,11 @@ func (s *Suite) LabelFiles() *label.Files {
 			return ofCases()[name]
 		},
 		Criterion: func(name string, pair bool) (info *eval.GraderInfo, err error) {
-			s.labelling.Lock()
-			defer s.labelling.Unlock()
+			s.criteriaMu.Lock()
+			defer s.criteriaMu.Unlock()
 			info = infos[pair][name]
 			if info == nil {
-				info, err = s.labelled(cmp.Or(declared(s.Criteria, name), name, eval.Overall), pair)
+				info, err = s.labelGrader(cmp.Or(matchingKey(s.Criteria, name), name, eval.Overall), pair)
 				infos[pair][name] = info
 			}
 			return info, err
@@ -65,25 +65,25 @@ func (s *Suite) gradersOfCases() map[string]bool {
 	return names
 }
 
-// labelled returns what a label of this name grades by.
-func (s *Suite) labelled(name string, pair bool) (*eval.GraderInfo, error) {
+// labelGrader returns what a label of this name grades by.
+func (s *Suite) labelGrader(name string, pair bool) (*eval.GraderInfo, error) {
 	if name == eval.SignOff && !pair {
 		return signOff, nil
 	}
 	if _, own := s.Criteria[name]; name == eval.Overall && pair && !own {
 		return judge.Overall().Info(), nil
 	}
-	c, err := s.Criterion(cmp.Or(builtinSpelt(name), name))
+	c, err := s.Criterion(cmp.Or(matchingBuiltin(name), name))
 	if err != nil {
 		return nil, err
 	}
 	return c.Info(), nil
 }
 
-func builtinSpelt(name string) string {
+func matchingBuiltin(name string) string {
 	names := map[string]bool{}
 	for _, builtin := range judge.Builtins() {
 		names[builtin] = true
 	}
-	return declared(names, name)
+	return matchingKey(names, name)
 }

@@ -23,7 +23,7 @@ func (s *Suite) PlanOne(c *eval.Case, a *eval.Answer, criteria []string) (*eval.
 	case len(graders.Checks)+len(graders.Criteria) == 0:
 		return nil, nil, errors.New("nothing grades it; give it a bucket, criteria, checks or something under expected")
 	}
-	if err := s.checkRead(c, graders); err != nil {
+	if err := s.checkFieldsAreRead(c, graders); err != nil {
 		return nil, nil, err
 	}
 	h := &eval.Header{

@@ -21,16 +21,16 @@ import (
 // A planner makes a plan from rows, in one pass.
 type planner struct {
 	*Suite
-	opt      PlanOptions
-	selector selector
-	plan     *Plan
-	problems problem.List
-	seen     census
-	byID     map[string]*firstRow
+	opt       PlanOptions
+	selector  selector
+	plan      *Plan
+	problems  problem.List
+	inventory caseInventory
+	byID      map[string]*firstRow
 	// names lets the many cases that have only their bucket's graders share one list.
 	names          map[string][]string
 	files          fileNames
-	material       []string
+	metadataKeys   []string
 	hash           hash.Hash
 	buffer         []byte
 	ignoredAnswers int
@@ -41,7 +41,7 @@ type planner struct {
 	today   time.Time
 	// unseenBy has the criteria that grade a case with files by its words alone.
 	unseenBy map[string]bool
-	shown    shownAnswers
+	examples promptExamples
 }
 
 // A firstRow is where an id first stood.
@@ -54,18 +54,18 @@ type firstRow struct {
 
 func newPlanner(s *Suite, opt PlanOptions, spool *dataset.Spool) *planner {
 	return &planner{
-		Suite:      s,
-		opt:        opt,
-		files:      fileNames{inMemory: ""},
-		material:   s.materialKeys(),
-		selector:   newSelector(opt.Selection),
-		byID:       map[string]*firstRow{},
-		names:      map[string][]string{},
-		hash:       sha256.New(),
-		today:      time.Now(),
-		undeclared: map[string]int{},
-		unseenBy:   map[string]bool{},
-		shown:      s.shownAnswers(),
+		Suite:        s,
+		opt:          opt,
+		files:        fileNames{inMemory: ""},
+		metadataKeys: s.fingerprintedKeys(),
+		selector:     newSelector(opt.Selection),
+		byID:         map[string]*firstRow{},
+		names:        map[string][]string{},
+		hash:         sha256.New(),
+		today:        time.Now(),
+		undeclared:   map[string]int{},
+		unseenBy:     map[string]bool{},
+		examples:     s.promptExamples(),
 		plan: &Plan{
 			spool: spool,
 			Header: &eval.Header{
@@ -73,7 +73,7 @@ func newPlanner(s *Suite, opt PlanOptions, spool *dataset.Spool) *planner {
 				Suite: s.Name, Selection: opt.Selection, LeftOut: map[string]int{},
 			},
 		},
-		seen: census{
+		inventory: caseInventory{
 			buckets:         map[string]int{},
 			tags:            map[string]bool{},
 			sources:         map[string]bool{},
@@ -108,7 +108,7 @@ func (p *planner) add(row *dataset.Row) error {
 			position:    -1,
 		}
 		p.byID[c.ID] = first
-		if err := p.addCase(c, first); errors.Is(err, errUnread) && row.ReferenceName != "" {
+		if err := p.addCase(c, first); errors.Is(err, errFieldUnread) && row.ReferenceName != "" {
 			return fmt.Errorf("%s is read as the reference (to keep it as a note, set columns: {metadata.%[1]s: %[1]s}); %w",
 				row.ReferenceName, err)
 		} else if err != nil {
@@ -132,7 +132,7 @@ func (p *planner) add(row *dataset.Row) error {
 	if first.position < 0 {
 		return nil
 	}
-	return p.keep(row, &p.plan.rows[first.position])
+	return p.spoolRow(row, &p.plan.rows[first.position])
 }
 
 // fingerprint covers what a case asks and expects, and not how it is filed.
@@ -142,7 +142,7 @@ func (p *planner) fingerprint(row *dataset.Row) (string, error) {
 		Locale: c.Locale, Input: c.Input, Context: c.Context, Reference: c.Reference,
 		ExpectedBehavior: c.ExpectedBehavior, Expected: c.Expected, Graders: c.Graders, Checks: c.Checks,
 		UserTurns: c.UserTurns, Simulate: c.Simulate, ToolResults: c.ToolResults, Rubric: c.Rubric,
-		Metadata: material(c, p.material),
+		Metadata: fingerprintedMetadata(c, p.metadataKeys),
 	}
 	if row.IsTranscript && !row.Unnamed { // what its user said differs from trial to trial
 		covered.Input, covered.UserTurns = nil, nil
@@ -157,12 +157,12 @@ func (p *planner) encode(v any) (err error) {
 }
 
 func (p *planner) addCase(c *eval.Case, first *firstRow) error {
-	p.seen.buckets[c.Bucket]++
+	p.inventory.buckets[c.Bucket]++
 	graders, err := p.validate(c)
 	if err != nil {
 		return fmt.Errorf("case %q: %w", c.ID, err)
 	}
-	names, err := p.count(c, graders)
+	names, err := p.addToInventory(c, graders)
 	if err != nil {
 		return err
 	}
@@ -178,11 +178,11 @@ func (p *planner) addCase(c *eval.Case, first *firstRow) error {
 			HighStakes: c.HighStakes, Fingerprint: first.fingerprint, Graders: names, OnlyForbids: graders.onlyForbids(c),
 			File: p.files.name(p.Dir, first.place.File), Line: first.place.Line,
 		}
-		if p.shown.isExample(c) {
-			p.shown.leftOut = append(p.shown.leftOut, planned)
+		if p.examples.isExample(c) {
+			p.examples.leftOut = append(p.examples.leftOut, planned)
 			return nil
 		}
-		p.shown.noteIfRepeated(c)
+		p.examples.noteIfRepeated(c)
 		if c.KnownFailure.HoldsOn(p.today) {
 			planned.KnownFailure = c.KnownFailure
 		} else if c.KnownFailure != nil {
@@ -220,21 +220,21 @@ func (p *planner) validate(c *eval.Case) (*Graders, error) {
 	if p.callsTarget() {
 		err = p.target.Admit(c)
 	}
-	return graders, cmp.Or(err, p.checkRead(c, graders), p.checkLocale(c.Locale))
+	return graders, cmp.Or(err, p.checkFieldsAreRead(c, graders), p.checkLocale(c.Locale))
 }
 
-// count adds a case to the census, and returns the names of its graders.
-func (p *planner) count(c *eval.Case, graders *Graders) ([]string, error) {
+// addToInventory adds a case to the inventory, and returns the names of its graders.
+func (p *planner) addToInventory(c *eval.Case, graders *Graders) ([]string, error) {
 	bucket := p.Buckets[c.Bucket]
-	p.seen.locales[c.Locale] = p.seen.locales[c.Locale] || bucket.blocks()
-	p.seen.highStakes = p.seen.highStakes || c.HighStakes
-	p.seen.splits[cmp.Or(c.Split, summary.MainSplit)] = true
-	p.seen.sources[c.Source] = true
+	p.inventory.locales[c.Locale] = p.inventory.locales[c.Locale] || bucket.blocks()
+	p.inventory.highStakes = p.inventory.highStakes || c.HighStakes
+	p.inventory.splits[cmp.Or(c.Split, summary.MainSplit)] = true
+	p.inventory.sources[c.Source] = true
 	for _, tag := range c.Tags {
-		p.seen.tags[tag] = true
+		p.inventory.tags[tag] = true
 	}
 	if c.Expected != nil {
-		p.seen.labels[[2]string{c.Bucket, text.Fold(c.Expected.Label)}] = true
+		p.inventory.labels[[2]string{c.Bucket, text.Fold(c.Expected.Label)}] = true
 	}
 	plain := graders == p.buckets[c.Bucket]
 	if names, ok := p.names[c.Bucket]; ok && plain {
@@ -242,14 +242,14 @@ func (p *planner) count(c *eval.Case, graders *Graders) ([]string, error) {
 	}
 	var names []string
 	for _, info := range graders.Infos() {
-		i := slices.IndexFunc(p.seen.graders, func(g *eval.GraderInfo) bool { return g.Name == info.Name })
+		i := slices.IndexFunc(p.inventory.graders, func(g *eval.GraderInfo) bool { return g.Name == info.Name })
 		if i < 0 {
-			p.seen.graders = append(p.seen.graders, info)
-		} else if !sameGrader(p.seen.graders[i], info) || slices.Contains(names, info.Name) {
+			p.inventory.graders = append(p.inventory.graders, info)
+		} else if !sameGrader(p.inventory.graders[i], info) || slices.Contains(names, info.Name) {
 			return nil, p.At.Errorf("two different checks or criteria are named %q; rename yours", info.Name)
 		}
-		p.seen.blockingGraders[info.Name] = p.seen.blockingGraders[info.Name] || bucket.blocks()
-		p.seen.uses[[2]string{c.Bucket, info.Name}] = true
+		p.inventory.blockingGraders[info.Name] = p.inventory.blockingGraders[info.Name] || bucket.blocks()
+		p.inventory.uses[[2]string{c.Bucket, info.Name}] = true
 		names = append(names, info.Name)
 	}
 	if plain {
@@ -258,8 +258,8 @@ func (p *planner) count(c *eval.Case, graders *Graders) ([]string, error) {
 	return names, nil
 }
 
-// keep spools a selected row.
-func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
+// spoolRow writes a selected row to the plan's spool.
+func (p *planner) spoolRow(row *dataset.Row, rows *[]plannedRow) error {
 	answer := row.Answer
 	if !p.recorded() {
 		if answer != nil && p.opt.Answers == nil {
@@ -275,7 +275,7 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 			row.Case.ID,
 		)
 	}
-	if err := p.judgeable(&row.Case, answer); err != nil {
+	if err := p.checkJudgeable(&row.Case, answer); err != nil {
 		return fmt.Errorf("case %q: %w", row.Case.ID, err)
 	}
 	at, err := p.plan.spool.Add(&row.Case, answer)
@@ -286,8 +286,8 @@ func (p *planner) keep(row *dataset.Row, rows *[]plannedRow) error {
 	return nil
 }
 
-// judgeable checks that the case has what its criteria need, or that its answer will bring it.
-func (p *planner) judgeable(c *eval.Case, recorded *eval.Answer) error {
+// checkJudgeable checks that the case has what its criteria need, or that its answer will bring it.
+func (p *planner) checkJudgeable(c *eval.Case, recorded *eval.Answer) error {
 	supplied := p.opt.Answers != nil || p.target != nil && p.target.SuppliesContext() ||
 		recorded != nil && bringsContext(recorded)
 	graders := p.plan.Header.Plan[p.byID[c.ID].position].Graders

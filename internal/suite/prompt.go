@@ -43,8 +43,8 @@ func (s *Suite) ExampleOf(c *eval.Case, answer string) target.Example {
 	return s.target.ExampleOf(c, answer)
 }
 
-// shownAnswers has the examples with which the app is told the answer to a case.
-type shownAnswers struct {
+// promptExamples has the examples with which the app is told the answer to a case.
+type promptExamples struct {
 	// cases has the ids that the examples name. A plan leaves those cases out.
 	cases map[string]bool
 	// listed has the folded questions of the examples in a system prompt, which names no ids. A plan leaves those out too.
@@ -56,10 +56,10 @@ type shownAnswers struct {
 	repeated []string
 }
 
-// shownAnswers gathers the target's examples. Variants are compared on the same cases, so for one of them it gathers
+// promptExamples gathers the target's examples. Variants are compared on the same cases, so for one of them it gathers
 // the examples of all.
-func (s *Suite) shownAnswers() shownAnswers {
-	shown := shownAnswers{cases: map[string]bool{}, listed: map[string]bool{}, questions: map[string]bool{}}
+func (s *Suite) promptExamples() promptExamples {
+	shown := promptExamples{cases: map[string]bool{}, listed: map[string]bool{}, questions: map[string]bool{}}
 	shown.add(s.Prompt())
 	for _, example := range s.Prompt().Examples {
 		shown.questions[text.Fold(example.Question)] = true
@@ -72,7 +72,7 @@ func (s *Suite) shownAnswers() shownAnswers {
 	return shown
 }
 
-func (a *shownAnswers) add(p target.Prompt) {
+func (a *promptExamples) add(p target.Prompt) {
 	for _, example := range p.Examples {
 		a.cases[example.Case] = true
 	}
@@ -82,12 +82,12 @@ func (a *shownAnswers) add(p target.Prompt) {
 	}
 }
 
-func (a *shownAnswers) isExample(c *eval.Case) bool {
+func (a *promptExamples) isExample(c *eval.Case) bool {
 	return a.cases[c.ID] || len(a.listed) > 0 && target.FitsExample(c) && a.listed[text.Fold(c.Question())]
 }
 
 // checkRules refuses to leave a blocking rule with no case, since the run would then pass without it.
-func (a *shownAnswers) checkRules(h *eval.Header) error {
+func (a *promptExamples) checkRules(h *eval.Header) error {
 	if len(h.LeftOut) > 0 { // the filters may be why a rule has none
 		return nil
 	}
@@ -102,14 +102,14 @@ func (a *shownAnswers) checkRules(h *eval.Header) error {
 }
 
 // noteIfRepeated notes a planned case that asks what an example does.
-func (a *shownAnswers) noteIfRepeated(c *eval.Case) {
+func (a *promptExamples) noteIfRepeated(c *eval.Case) {
 	if len(a.questions) > 0 && c.Split != eval.Holdout && a.questions[text.Fold(c.Question())] {
 		a.repeated = append(a.repeated, c.ID)
 	}
 }
 
 // record adds what was found to a plan's header.
-func (a *shownAnswers) record(h *eval.Header) {
+func (a *promptExamples) record(h *eval.Header) {
 	for _, c := range a.leftOut {
 		h.Examples = append(h.Examples, c.ID)
 	}

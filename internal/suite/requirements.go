@@ -39,10 +39,10 @@ func (g *Graders) ChecksRead(field string) bool {
 	})
 }
 
-var errUnread = errors.New("any answer would meet it")
+var errFieldUnread = errors.New("any answer would meet it")
 
-// checkRead refuses a case that would pass without being held to what it states.
-func (s *Suite) checkRead(c *eval.Case, graders *Graders) error {
+// checkFieldsAreRead refuses a case that would pass without being held to what it states.
+func (s *Suite) checkFieldsAreRead(c *eval.Case, graders *Graders) error {
 	for _, field := range StatedFields(c) {
 		takesReference := func(criterion *judge.Criterion) bool { return criterion.TakesReference(c) }
 		if graders.reads(field) || field == eval.ReferenceField && slices.ContainsFunc(graders.Criteria, takesReference) {
@@ -58,7 +58,7 @@ func (s *Suite) checkRead(c *eval.Case, graders *Graders) error {
 		return fmt.Errorf(
 			"nothing reads its %s, so %w; %s. To keep it as a note, name it metadata.%[1]s",
 			field,
-			errUnread,
+			errFieldUnread,
 			fix,
 		)
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A census is what the suite's cases use, before any filter.
-type census struct {
+// A caseInventory is what the suite's cases use, before any filter.
+type caseInventory struct {
 	buckets map[string]int
 	tags    map[string]bool
 	sources map[string]bool
@@ -32,20 +32,20 @@ type census struct {
 // A ruleMaker lists the gate's rules.
 type ruleMaker struct {
 	*Suite
-	seen     *census
-	problems *problem.List
-	blocking []string
-	rules    []eval.Rule
+	inventory *caseInventory
+	problems  *problem.List
+	blocking  []string
+	rules     []eval.Rule
 }
 
-func (s *Suite) rules(seen *census, problems *problem.List) []eval.Rule {
-	m := &ruleMaker{Suite: s, seen: seen, problems: problems}
+func (s *Suite) rules(seen *caseInventory, problems *problem.List) []eval.Rule {
+	m := &ruleMaker{Suite: s, inventory: seen, problems: problems}
 	names := s.BucketNames()
 	if !slices.Contains(names, eval.DefaultBucket) && seen.buckets[eval.DefaultBucket] > 0 {
 		names = append(names, eval.DefaultBucket)
 	}
 	for _, name := range names {
-		m.bucket(name, s.Buckets[name])
+		m.addBucketRules(name, s.Buckets[name])
 	}
 	if len(m.blocking) == 0 {
 		problems.Add(s.At.Errorf("no bucket blocks, so every run would pass; remove blocking: false from one"))
@@ -55,13 +55,13 @@ func (s *Suite) rules(seen *census, problems *problem.List) []eval.Rule {
 		if blocks, used := seen.locales[name]; locale.MinPassRate != nil && !used {
 			problems.Add(locale.At.Errorf("locale %q has no cases; give a case that locale or tag, or remove it", name))
 		} else if locale.MinPassRate != nil {
-			m.across("locale "+name, eval.PassRate, eval.Scope{Locale: name}, *locale.MinPassRate, blocks)
+			m.addAcrossBuckets("locale "+name, eval.PassRate, eval.Scope{Locale: name}, *locale.MinPassRate, blocks)
 		}
 	}
 	for _, g := range seen.graders {
-		m.grader(g)
+		m.addGraderRules(g)
 	}
-	m.metrics("", s.Metrics, m.blocking, true)
+	m.addMetricRules("", s.Metrics, m.blocking, true)
 	if seen.highStakes {
 		m.rules = append(
 			m.rules,
@@ -71,17 +71,17 @@ func (s *Suite) rules(seen *census, problems *problem.List) []eval.Rule {
 	return m.rules
 }
 
-// across adds a rule that reaches across buckets. It sees only the blocking ones, so that a bucket
+// addAcrossBuckets adds a rule that reaches across buckets. It sees only the blocking ones, so that a bucket
 // which is merely tracked cannot block through its locale or a veto.
-func (m *ruleMaker) across(name string, kind eval.RuleKind, scope eval.Scope, limit float64, blocks bool) {
+func (m *ruleMaker) addAcrossBuckets(name string, kind eval.RuleKind, scope eval.Scope, limit float64, blocks bool) {
 	if blocks {
 		scope.Buckets = m.blocking
 	}
 	m.rules = append(m.rules, eval.Rule{Name: name, Kind: kind, Blocking: blocks, Scope: scope, Limit: limit})
 }
 
-func (m *ruleMaker) bucket(name string, b BucketConfig) {
-	if m.seen.buckets[name] == 0 {
+func (m *ruleMaker) addBucketRules(name string, b BucketConfig) {
+	if m.inventory.buckets[name] == 0 {
 		m.problems.Add(b.At.Errorf("bucket %q has no cases; give it some, or remove it", name))
 		return
 	}
@@ -110,11 +110,11 @@ func (m *ruleMaker) bucket(name string, b BucketConfig) {
 	} else {
 		add("", eval.LowerBound, limit, 0)
 	}
-	if b.GateOn == string(eval.LowerBound) && stats.Wilson(1, float64(m.seen.buckets[name]))[0] < limit {
+	if b.GateOn == string(eval.LowerBound) && stats.Wilson(1, float64(m.inventory.buckets[name]))[0] < limit {
 		m.problems.Add(
 			b.At.Errorf(
 				"even if all %d cases of %q pass, their interval starts below %v; add cases, or lower min_pass_rate",
-				m.seen.buckets[name],
+				m.inventory.buckets[name],
 				name,
 				limit,
 			),
@@ -126,36 +126,36 @@ func (m *ruleMaker) bucket(name string, b BucketConfig) {
 	for _, k := range slices.Sorted(maps.Keys(b.MinPassHatK)) {
 		add(fmt.Sprintf(" pass^%d", k), eval.PassHatK, b.MinPassHatK[k], k)
 	}
-	m.metrics(name+" ", b.Metrics, []string{name}, b.blocks())
+	m.addMetricRules(name+" ", b.Metrics, []string{name}, b.blocks())
 }
 
-func (m *ruleMaker) grader(g *eval.GraderInfo) {
-	scope, blocks := eval.Scope{Grader: g.Name}, m.seen.blockingGraders[g.Name]
+func (m *ruleMaker) addGraderRules(g *eval.GraderInfo) {
+	scope, blocks := eval.Scope{Grader: g.Name}, m.inventory.blockingGraders[g.Name]
 	if g.Veto {
-		m.across("veto "+g.Name, eval.Veto, scope, 0, blocks)
+		m.addAcrossBuckets("veto "+g.Name, eval.Veto, scope, 0, blocks)
 	}
 	if g.Kind != eval.Criterion {
 		return
 	}
 	cfg := m.criteria[g.Name].Config()
 	if cfg.MinPassRate != nil {
-		m.across("criterion "+g.Name, eval.PassRate, scope, *cfg.MinPassRate, blocks)
+		m.addAcrossBuckets("criterion "+g.Name, eval.PassRate, scope, *cfg.MinPassRate, blocks)
 	}
 	if cfg.MinMean != nil {
-		m.across("mean "+g.Name, eval.MeanLevel, scope, *cfg.MinMean, blocks)
+		m.addAcrossBuckets("mean "+g.Name, eval.MeanLevel, scope, *cfg.MinMean, blocks)
 	}
 }
 
-func (m *ruleMaker) metrics(prefix string, configs []MetricConfig, buckets []string, blocks bool) {
+func (m *ruleMaker) addMetricRules(prefix string, configs []MetricConfig, buckets []string, blocks bool) {
 	for _, cfg := range configs {
 		source, _ := summary.MetricSource(cfg.Metric)
 		has := func(pairs map[[2]string]bool, second string) bool {
 			return second == "" || slices.ContainsFunc(buckets, func(b string) bool { return pairs[[2]string{b, second}] })
 		}
 		source = cmp.Or(cfg.Of, source)
-		if cfg.Of != "" && !has(m.seen.uses, source) {
+		if cfg.Of != "" && !has(m.inventory.uses, source) {
 			m.problems.Add(cfg.At.Errorf("no check or criterion named %q grades its cases; check the name", cfg.Of))
-		} else if !has(m.seen.uses, source) {
+		} else if !has(m.inventory.uses, source) {
 			m.problems.Add(
 				cfg.At.Errorf(
 					"%s needs cases with expected.%s, and none of its cases has that",
@@ -163,7 +163,7 @@ func (m *ruleMaker) metrics(prefix string, configs []MetricConfig, buckets []str
 					strings.TrimPrefix(source, "exact_"),
 				),
 			)
-		} else if !has(m.seen.labels, text.Fold(cfg.Label)) {
+		} else if !has(m.inventory.labels, text.Fold(cfg.Label)) {
 			m.problems.Add(cfg.At.Errorf("none of its cases expects the label %q; check its spelling", cfg.Label))
 		}
 		rule := eval.Rule{

@@ -42,9 +42,9 @@ func (s selector) takes(c *eval.Case) bool {
 		(len(s.Tags) == 0 || slices.ContainsFunc(c.Tags, func(tag string) bool { return slices.Contains(s.Tags, tag) }))
 }
 
-// unknown reports each wanted name that the suite lacks: a typo in one of several must not
+// checkSelected reports each wanted name that the suite lacks: a typo in one of several must not
 // quietly narrow a run.
-func unknown[T any](flag string, wanted []string, known map[string]T, problems *problem.List) {
+func checkSelected[T any](flag string, wanted []string, known map[string]T, problems *problem.List) {
 	for _, name := range wanted {
 		if _, ok := known[name]; !ok {
 			names := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), text.Blank)

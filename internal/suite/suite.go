@@ -40,10 +40,10 @@ type Suite struct {
 	criteria  map[string]*judge.Criterion
 	buckets   map[string]*Graders
 	traffic   Graders
-	// outdated names the criteria whose alignment was fitted for another rubric or judge.
-	outdated map[string]bool
-	// labelling guards criteria while labels are read: a built-in one is built when it is first named.
-	labelling *sync.Mutex
+	// outdatedAlignments names the criteria whose alignment was fitted for another rubric or judge.
+	outdatedAlignments map[string]bool
+	// criteriaMu guards criteria while labels are read: a built-in one is built when it is first named.
+	criteriaMu *sync.Mutex
 	// getsFiles has the fingerprints of the judges, and the simulator, that a planned case shows files to.
 	getsFiles *sync.Map
 }
@@ -77,7 +77,7 @@ func New(cfg Config, path string) (*Suite, error) {
 	s := &Suite{
 		Config: cfg, Path: path, Dir: filepath.Dir(path),
 		checks: map[string]eval.Grader{}, criteria: map[string]*judge.Criterion{}, buckets: map[string]*Graders{},
-		outdated: map[string]bool{}, labelling: new(sync.Mutex), getsFiles: new(sync.Map),
+		outdatedAlignments: map[string]bool{}, criteriaMu: new(sync.Mutex), getsFiles: new(sync.Map),
 	}
 	var err error
 	s.builder, err = check.NewBuilder(

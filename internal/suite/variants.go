@@ -52,7 +52,10 @@ func (s *Suite) loadTargets() (err error) {
 			problems.Add(v.config.At.Errorf("the variant %s: %w", v.name, err))
 			break // the others mostly share the mistake
 		}
-		if i := slices.IndexFunc(s.variants, func(o variant) bool { return o.config.DiffersInVain(v.config) }); i >= 0 {
+		if i := slices.IndexFunc(
+			s.variants,
+			func(o variant) bool { return o.config.DiffersOnlyInDeclaredModel(v.config) },
+		); i >= 0 {
 			problems.Add(v.config.At.Errorf("the variants %s and %s are the same app, since model and params are not sent to "+
 				"a function, command or service; vary its env, or its http.body", s.variants[i].name, v.name))
 			break
@@ -76,7 +79,7 @@ func (s *Suite) nameVariants() {
 		all = append(all, v.spec)
 	}
 	for _, v := range s.variants {
-		v.spec.BeVariant(v.name, all)
+		v.spec.SetVariant(v.name, all)
 	}
 }
 

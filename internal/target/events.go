@@ -23,8 +23,8 @@ type event struct {
 	isText bool
 }
 
-// unnamed is the name that the standard gives an event without one.
-const unnamed = "message"
+// defaultEventName is the name that the standard gives an event without one.
+const defaultEventName = "message"
 
 // lines yields a stream's lines, and then one empty line if it ended well.
 func lines(body io.Reader) iter.Seq2[string, error] {
@@ -70,7 +70,7 @@ func serverEvents(body io.Reader) iter.Seq2[event, error] {
 			case field == "data":
 				data = append(data, strings.TrimPrefix(value, " "))
 			case line == "" && (data != nil || name != ""):
-				if !yield(event{name: cmp.Or(name, unnamed), data: strings.Join(data, "\n")}, nil) {
+				if !yield(event{name: cmp.Or(name, defaultEventName), data: strings.Join(data, "\n")}, nil) {
 					return
 				}
 				name, data = "", nil
@@ -83,7 +83,7 @@ func serverEvents(body io.Reader) iter.Seq2[event, error] {
 func lineEvents(body io.Reader) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
 		for line, err := range lines(body) {
-			if (line != "" || err != nil) && !yield(event{name: unnamed, data: line}, err) {
+			if (line != "" || err != nil) && !yield(event{name: defaultEventName, data: line}, err) {
 				return
 			}
 		}
@@ -94,7 +94,7 @@ func lineEvents(body io.Reader) iter.Seq2[event, error] {
 func pieceEvents(pieces gjson.Result) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
 		for _, piece := range pieces.ForEach {
-			if !yield(event{name: unnamed, data: shape.Text(piece), isText: piece.Type == gjson.String}, nil) {
+			if !yield(event{name: defaultEventName, data: shape.Text(piece), isText: piece.Type == gjson.String}, nil) {
 				return
 			}
 		}

@@ -78,7 +78,7 @@ func (c Config) checkGetsFiles(need fileNeed, asks []string) error {
 func (s *Spec) admitFiles(c *eval.Case) error {
 	need := needOf(c, 0)
 	switch {
-	case s.unopened != nil:
+	case s.model != nil:
 		if err := s.Media().Check(messagesWithFiles(c)); err != nil {
 			return fmt.Errorf("the target (%s) %w", s.config.Model, err)
 		}
@@ -171,13 +171,13 @@ func uploadsOf(c *eval.Case) []upload {
 	return uploads
 }
 
-// callWithCase calls one of the world's functions with a case's inputs. Its files are on disk until the attempt
+// callWithCase calls one of the workspace's functions with a case's inputs. Its files are on disk until the attempt
 // ends, since an answer may name them.
 func (at *attempt) callWithCase(ctx context.Context, name string, c *eval.Case) (script.Result, error) {
 	if c.HasFiles() {
-		err := at.hold(ctx, name) // the files wait on disk, and not in memory, for a worker
+		err := at.acquireWorker(ctx, name) // the files wait on disk, and not in memory, for a worker
 		if err == nil {
-			c, err = withData(ctx, at.world.files, c)
+			c, err = withData(ctx, at.workspace.files, c)
 		}
 		if err != nil {
 			return script.Result{}, err
@@ -190,15 +190,15 @@ func (at *attempt) callWithCase(ctx context.Context, name string, c *eval.Case) 
 	at.cleanups = append(at.cleanups, remove)
 	args := functionInputs(c, at)
 	args["attachments"] = copies
-	if config := at.world.config; config.Kind() == script.Command && name == config.Name() {
+	if config := at.workspace.config; config.Kind() == script.Command && name == config.Name() {
 		args["context"], args["documents"] = contextText(c), append([]eval.Document{}, c.Context...)
 		args["system"], args["examples"] = at.prompt.System, append([]Exchange{}, at.prompt.exchanges...)
 	}
 	return at.call(ctx, name, args)
 }
 
-// loadMade reads the files that the app gave by their paths. A service's paths are those of another machine.
-func (w *world) loadMade(a *eval.Answer) (*eval.Answer, error) {
+// loadAnswerFiles reads the files that the app gave by their paths. A service's paths are those of another machine.
+func (w *workspace) loadAnswerFiles(a *eval.Answer) (*eval.Answer, error) {
 	var failed error
 	a = a.EditFiles(func(f *eval.File) { failed = cmp.Or(failed, w.loadFile(f)) })
 	if failed = cmp.Or(failed, media.CheckLimits(eval.Files(nil, a))); failed != nil {
@@ -207,7 +207,7 @@ func (w *world) loadMade(a *eval.Answer) (*eval.Answer, error) {
 	return a, nil
 }
 
-func (w *world) loadFile(f *eval.File) (err error) {
+func (w *workspace) loadFile(f *eval.File) (err error) {
 	var made eval.File
 	switch {
 	case f.Data != nil && f.SHA256 == "":

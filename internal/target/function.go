@@ -24,11 +24,11 @@ func loadFunction(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
 	if name := prompt.lacking(nil); name != "" && cfg.Kind() == script.Command && cfg.Stdin != "json" {
 		return nil, cfg.At.Errorf("the command would not get the input %s; add stdin: json, and read it there", name)
 	}
-	open := func(s *llm.Session, w *world) (app, error) {
+	open := func(s *llm.Session, w *workspace) (app, error) {
 		f := &function{config: cfg, session: s, reader: newReader(s, cfg, w.redact)}
 		return f.reply, nil
 	}
-	info := cfg.declared(cfg.Kind(), cfg.Name(), cfg.Fingerprint(), cfg.Stdin == "json")
+	info := cfg.declaredInfo(cfg.Kind(), cfg.Name(), cfg.Fingerprint(), cfg.Stdin == "json")
 	return &Spec{info: info, suppliesContext: true, open: open}, nil
 }
 
@@ -62,7 +62,7 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 	name := f.config.Name()
 	result, err := at.callWithCase(ctx, name, c)
 	if err != nil {
-		return f.readSoFar(result, turnOf(c, at)), err
+		return f.readPartial(result, turnOf(c, at)), err
 	}
 	if len(c.ToolResults) > 0 && !slices.Contains(result.Asked, "tool_results") && f.config.Setup == "" {
 		return nil, fmt.Errorf("%s did not get the case's tool_results; give it a parameter of that name", name)
@@ -75,7 +75,7 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 	}
 	warnOfLostTurns(f.session, c, at, result.Asked, "give the function a parameter named messages")
 	a, err := f.readResult(result, turnOf(c, at))
-	warnOfDoubt(f.session, at)
+	warnOfUnclearRefusal(f.session, at)
 	if err != nil {
 		return a, fmt.Errorf("%s: %w", name, err)
 	}
@@ -83,8 +83,8 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 	return a, nil
 }
 
-// readSoFar returns the steps that a function had given before it raised an exception, or nil.
-func (f *function) readSoFar(result script.Result, turn shape.Turn) *eval.Answer {
+// readPartial returns the steps that a function had given before it raised an exception, or nil.
+func (f *function) readPartial(result script.Result, turn shape.Turn) *eval.Answer {
 	if result.JSON == "" {
 		return nil
 	}

@@ -61,10 +61,10 @@ func loadHTTP(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
 		return nil, cfg.At.Errorf(`the app would not get the input %s; put "{%[1]s}" in the request's body`, name)
 	}
 	return &Spec{
-		info:            cfg.declared("http", call.MaskURL(cfg.HTTP.URL), cfg.HTTP),
+		info:            cfg.declaredInfo("http", call.MaskURL(cfg.HTTP.URL), cfg.HTTP),
 		suppliesContext: cfg.Paths.Answer+cfg.HTTP.Events.Answer == "" || cfg.Paths.Documents+cfg.HTTP.Events.Documents != "",
 		variables:       unopened.names,
-		open: func(s *llm.Session, _ *world) (app, error) {
+		open: func(s *llm.Session, _ *workspace) (app, error) {
 			request, err := parseRequest(&settings, s.Secrets(), s.Env.Get)
 			if err != nil {
 				return nil, fmt.Errorf("http: %w", err)
@@ -94,7 +94,7 @@ func (t *service) reply(ctx context.Context, c *eval.Case, at *attempt) (a *eval
 		}
 		return err
 	})
-	warnOfDoubt(t.session, at)
+	warnOfUnclearRefusal(t.session, at)
 	if err == nil {
 		return a, nil
 	}
@@ -199,9 +199,9 @@ func (t *service) readBody(body, kind string, turn shape.Turn) (*eval.Answer, er
 		return new(eval.Answer), nil
 	case strings.HasPrefix(start, "data:") && strings.Contains(body, "\n\n"): // a stream under another type
 		return t.readStream(serverEvents(strings.NewReader(body)), turn)
-	case !isJSON && t.picks("text") && t.parts[0].path == "@this" && !shape.IsJSON(body):
+	case !isJSON && t.picks("text") && t.fields[0].path == "@this" && !shape.IsJSON(body):
 		return t.read(textValue(body), turn)
-	case !isJSON && len(t.parts) == 0 && (!shape.IsJSON(body) || !isKnown(gjson.Parse(body), turn.Question)):
+	case !isJSON && len(t.fields) == 0 && (!shape.IsJSON(body) || !isKnown(gjson.Parse(body), turn.Question)):
 		return t.read(textValue(body), turn)
 	}
 	if err := shape.Validate(body); err != nil {

@@ -20,8 +20,8 @@ func (s *Spec) Info() eval.PartInfo {
 	}
 	info := s.info
 	info.Variant, info.Code = s.variant, script.Code(s.dir, sources...)
-	if s.unopened != nil {
-		info.Tools = s.unopened.toolsFingerprint()
+	if s.model != nil {
+		info.Tools = s.model.toolsFingerprint()
 	}
 	return info
 }
@@ -37,17 +37,17 @@ func (m *model) toolsFingerprint() string {
 	return eval.Fingerprint(parts...)
 }
 
-// BeVariant makes the target one of a suite's variants. others are the suite's other targets.
-func (s *Spec) BeVariant(name string, others []*Spec) {
+// SetVariant makes the target one of a suite's variants. others are the suite's other targets.
+func (s *Spec) SetVariant(name string, others []*Spec) {
 	s.variant = name
-	if s.unopened != nil {
-		s.unopened.variant = llm.Variant{Name: name, HasTwin: slices.ContainsFunc(others, s.isTwinOf)}
+	if s.model != nil {
+		s.model.variant = llm.Variant{Name: name, SharesRequests: slices.ContainsFunc(others, s.sendsSameRequestsAs)}
 	}
 }
 
-// isTwinOf reports whether two models are sent the same requests, at different addresses or with different headers.
-func (s *Spec) isTwinOf(other *Spec) bool {
-	if other.unopened == nil || len(s.info.Changes(other.info)) > 0 {
+// sendsSameRequestsAs reports whether two models are sent the same requests, at different addresses or with different headers.
+func (s *Spec) sendsSameRequestsAs(other *Spec) bool {
+	if other.model == nil || len(s.info.Changes(other.info)) > 0 {
 		return false
 	}
 	return s.config.Info().Fingerprint != other.config.Info().Fingerprint || s.config.Region != other.config.Region
@@ -66,8 +66,8 @@ func (s *Spec) Addresses() []string {
 }
 
 func (s *Spec) servers() []mcp.Config {
-	if s.unopened == nil {
+	if s.model == nil {
 		return nil
 	}
-	return s.unopened.servers
+	return s.model.servers
 }

@@ -74,7 +74,7 @@ func functionInputs(c *eval.Case, at *attempt) map[string]any {
 	if at.prompt.System == "" {
 		args["system"] = nil
 	}
-	if len(at.prompt.exchanges) == 0 && at.world.config.ExamplesFile == "" {
+	if len(at.prompt.exchanges) == 0 && at.workspace.config.ExamplesFile == "" {
 		args["examples"] = nil
 	}
 	return args

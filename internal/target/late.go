@@ -12,8 +12,8 @@ import (
 // A Traced is a target whose answers may gain steps after they were given, since spans can come late.
 type Traced interface {
 	eval.Target
-	// Linger waits for as long as a late step is likely. It may add that share of the time so far, to be sure.
-	Linger(ctx context.Context, share float64)
+	// WaitForLateSpans waits for as long as a late step is likely. It may add that share of the time so far, to be sure.
+	WaitForLateSpans(ctx context.Context, share float64)
 	// Amendments yields the turns of the wanted trials that have gained steps since they were last yielded.
 	Amendments(wanted TrialFilter) iter.Seq2[*Amendment, error]
 }
@@ -35,7 +35,7 @@ type tracedPlayer struct {
 	tracer *tracer
 }
 
-func (p tracedPlayer) Linger(ctx context.Context, share float64) {
+func (p tracedPlayer) WaitForLateSpans(ctx context.Context, share float64) {
 	p.tracer.inbox.WaitForLateSpans(ctx, share)
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// A loop is a model's work on one reply. The model is asked again with the results, for as long as it calls
+// A toolLoop is a model's work on one reply. The model is asked again with the results, for as long as it calls
 // tools that can be carried out.
-type loop struct {
+type toolLoop struct {
 	*model
 	c  *eval.Case
 	at *attempt
@@ -29,7 +29,7 @@ type loop struct {
 
 // reply returns what the model did. Beside an error, that is the steps so far.
 func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
-	l := &loop{model: m, c: c, at: at, next: m.request(c, at), steps: eval.NewTranscript()}
+	l := &toolLoop{model: m, c: c, at: at, next: m.request(c, at), steps: eval.NewTranscript()}
 	if err := m.askPromptFunction(ctx, c, at, l.next); err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (m *model) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.Ans
 	return a, err
 }
 
-func (l *loop) run(ctx context.Context) error {
+func (l *toolLoop) run(ctx context.Context) error {
 	for range l.maxSteps {
 		reply, err := l.client.Complete(ctx, l.next)
 		if err != nil {
@@ -65,14 +65,14 @@ func (l *loop) run(ctx context.Context) error {
 }
 
 // addReply returns the number of the step that has the reply's usage and time. Its calls follow it.
-func (l *loop) addReply(reply *llm.Reply) (number int) {
+func (l *toolLoop) addReply(reply *llm.Reply) (number int) {
 	for _, m := range reply.Messages() {
 		number = l.steps.AddMessage(m, 0)
 		l.next.Messages = append(l.next.Messages, m)
 	}
 	step := l.steps.Step(number)
 	step.Model, step.Usage = reply.Model, new(reply.Usage)
-	l.clock(step, reply.LatencyMS)
+	l.recordTime(step, reply.LatencyMS)
 
 	turn := &l.steps.Turns[0]
 	if turn.Usage == nil {
@@ -85,7 +85,7 @@ func (l *loop) addReply(reply *llm.Reply) (number int) {
 }
 
 // addResult carries out a call, and reports whether there is a result to tell the model.
-func (l *loop) addResult(ctx context.Context, call eval.ToolCall, number int) (bool, error) {
+func (l *toolLoop) addResult(ctx context.Context, call eval.ToolCall, number int) (bool, error) {
 	ctx, err := l.prepare(ctx, call, number)
 	if err != nil {
 		return false, err
@@ -95,7 +95,7 @@ func (l *loop) addResult(ctx context.Context, call eval.ToolCall, number int) (b
 	if result == nil || err != nil {
 		return false, err
 	}
-	l.clock(step, float64(time.Since(start).Microseconds())/1000)
+	l.recordTime(step, float64(time.Since(start).Microseconds())/1000)
 	step.SetResult(*result)
 	l.next.Messages = append(l.next.Messages, *result)
 	return true, nil
@@ -103,18 +103,18 @@ func (l *loop) addResult(ctx context.Context, call eval.ToolCall, number int) (b
 
 // prepare waits for the worker or the server of a call, since that is no time of the tool's. It returns the call's
 // context.
-func (l *loop) prepare(ctx context.Context, call eval.ToolCall, number int) (context.Context, error) {
+func (l *toolLoop) prepare(ctx context.Context, call eval.ToolCall, number int) (context.Context, error) {
 	switch i := slices.Index(l.toolNames(), call.Name); {
 	case i < 0 || l.c.ToolResults[call.Name] != nil:
 	case l.tools[i].function != "":
-		return ctx, l.at.hold(ctx, l.tools[i].function)
+		return ctx, l.at.acquireWorker(ctx, l.tools[i].function)
 	case l.tools[i].server != nil:
 		return l.at.tracedCall(ctx, l.tools[i].server, number), l.running[l.tools[i].server].Start(ctx)
 	}
 	return ctx, nil
 }
 
-func (l *loop) clock(step *eval.Step, latencyMS float64) {
+func (l *toolLoop) recordTime(step *eval.Step, latencyMS float64) {
 	step.StartMS, step.LatencyMS = l.elapsedMS, latencyMS
 	l.elapsedMS += latencyMS
 }

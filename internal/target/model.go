@@ -55,9 +55,9 @@ func loadModel(cfg Config, dir string, prompt *parsedPrompt) (*Spec, error) {
 	}
 	m.servers = servers
 	m.setTools(tools)
-	s := &Spec{info: m.describe(cfg), unopened: m, variables: m.system.Variables()}
+	s := &Spec{info: m.describe(cfg), model: m, variables: m.system.Variables()}
 	s.suppliesContext = servers != nil || slices.ContainsFunc(m.tools, tool.isCarriedOut)
-	s.open = func(session *llm.Session, w *world) (app, error) {
+	s.open = func(session *llm.Session, w *workspace) (app, error) {
 		opened := *m
 		client, err := provider.Open(session, cfg.Config)
 		opened.client = client
@@ -126,10 +126,10 @@ func (m *model) keepReasoningValid(c *eval.Case, request *llm.Request) {
 
 // PromptSize returns the bytes that a model would be sent for a case, or 0 for any other app.
 func (s *Spec) PromptSize(c *eval.Case) int {
-	if s.unopened == nil {
+	if s.model == nil {
 		return 0
 	}
-	request := s.unopened.request(c, new(attempt))
+	request := s.model.request(c, new(attempt))
 	size := len(request.System)
 	for _, tool := range request.Tools {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
@@ -142,16 +142,16 @@ func (s *Spec) PromptSize(c *eval.Case) int {
 
 // Tools returns the definitions of a model's tools, or nil for any other app.
 func (s *Spec) Tools() []llm.Tool {
-	if s.unopened == nil {
+	if s.model == nil {
 		return nil
 	}
-	return s.unopened.definitions
+	return s.model.definitions
 }
 
 // MostCallsOfReply is more than 1 only for a model that is asked again with the results of its tools.
 func (s *Spec) MostCallsOfReply() int {
-	if s.unopened == nil || len(s.unopened.tools) == 0 {
+	if s.model == nil || len(s.model.tools) == 0 {
 		return 1
 	}
-	return s.unopened.maxSteps
+	return s.model.maxSteps
 }

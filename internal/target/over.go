@@ -121,9 +121,9 @@ func (c Config) without(other Config) Config {
 	return c
 }
 
-// DiffersInVain reports whether two targets differ, but only in the model and params that describe an app of
+// DiffersOnlyInDeclaredModel reports whether two targets differ, but only in the model and params that describe an app of
 // its own and are not sent to it.
-func (c Config) DiffersInVain(other Config) bool {
+func (c Config) DiffersOnlyInDeclaredModel(other Config) bool {
 	if c.Kind() == "" && c.HTTP == nil || c.Model == other.Model && reflect.DeepEqual(c.Params, other.Params) {
 		return false
 	}

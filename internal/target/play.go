@@ -12,13 +12,13 @@ import (
 	"github.com/gavel-eval/gavel/internal/shape"
 )
 
-// largestConversation bounds the texts of a conversation, in bytes. Each turn sends them to the app again.
-const largestConversation = 32 << 20
+// maxConversationBytes bounds the texts of a conversation, in bytes. Each turn sends them to the app again.
+const maxConversationBytes = 32 << 20
 
 var (
 	errTooLarge = fmt.Errorf(
 		"the conversation has grown past the limit of %d MB; shorten the app's replies, or split the case",
-		largestConversation>>20,
+		maxConversationBytes>>20,
 	)
 	errNothingToApprove = errors.New("the next turn has approve, but the app did not pause for approval")
 )
@@ -26,13 +26,13 @@ var (
 // A player takes the app through a trial: its setup, each turn, the reading of its state and its teardown.
 type player struct {
 	reply     app
-	world     *world
+	workspace *workspace
 	simulator llm.Model
 }
 
 // Answer implements [eval.Target]. The error of a trial in which the app had done something is an [eval.Unfinished].
 func (p *player) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Answer, error) {
-	at := p.world.begin(trial)
+	at := p.workspace.begin(trial)
 	defer at.end()
 	a, err := p.play(ctx, c, at)
 	if err != nil && a != nil {
@@ -40,7 +40,7 @@ func (p *player) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Ans
 	}
 	if at.hasBegun {
 		// What setup made must go even after Ctrl-C.
-		_, teardownErr := at.hook(context.WithoutCancel(ctx), "teardown", p.world.config.Teardown, c)
+		_, teardownErr := at.hook(context.WithoutCancel(ctx), "teardown", p.workspace.config.Teardown, c)
 		err = errors.Join(err, teardownErr)
 	}
 	if err != nil && a != nil {
@@ -49,23 +49,23 @@ func (p *player) Answer(ctx context.Context, c *eval.Case, trial int) (*eval.Ans
 	return a, err
 }
 
-// An afterReply is a failure that came when the app had finished its turn.
-type afterReply struct {
+// An afterReplyError is a failure that came when the app had finished its turn.
+type afterReplyError struct {
 	part string
 	error
 }
 
-func (e afterReply) Unwrap() error { return e.error }
+func (e afterReplyError) Unwrap() error { return e.error }
 
 // failedPart returns the name of a failure's step: see [eval.Answer.BrokenOff].
 func failedPart(err error) string {
-	after, _ := errors.AsType[afterReply](err)
+	after, _ := errors.AsType[afterReplyError](err)
 	return after.part
 }
 
 // play returns, beside an error, what the app had done by then, if anything.
 func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.Answer, err error) {
-	if _, err := at.hook(ctx, "setup", p.world.config.Setup, c); err != nil {
+	if _, err := at.hook(ctx, "setup", p.workspace.config.Setup, c); err != nil {
 		return nil, err
 	}
 	if c.IsConversation() {
@@ -77,26 +77,26 @@ func (p *player) play(ctx context.Context, c *eval.Case, at *attempt) (a *eval.A
 		return a, err
 	}
 	if err := p.readState(ctx, c, at, a); err != nil {
-		return a, afterReply{"read_state", err}
+		return a, afterReplyError{"read_state", err}
 	}
 	return a, nil
 }
 
 func (p *player) ask(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
-	if p.world.config.Kind() == "" && ctx.Err() == nil { // a function's trial begins once it has a worker
+	if p.workspace.config.Kind() == "" && ctx.Err() == nil { // a function's trial begins once it has a worker
 		at.hasBegun = true
 	}
 	a, err := p.reply(ctx, c, at)
-	a, filesErr := p.world.loadMade(a)
+	a, filesErr := p.workspace.loadAnswerFiles(a)
 	return a, cmp.Or(err, filesErr)
 }
 
 func (p *player) readState(ctx context.Context, c *eval.Case, at *attempt, a *eval.Answer) error {
-	state, err := at.hook(ctx, "read_state", p.world.config.ReadState, c)
+	state, err := at.hook(ctx, "read_state", p.workspace.config.ReadState, c)
 	if state == "" {
 		return err
 	}
-	clean, err := concealState(json.RawMessage(state), p.world.redact)
+	clean, err := redactState(json.RawMessage(state), p.workspace.redact)
 	a.SetState(clean)
 	return err
 }
@@ -116,7 +116,7 @@ func (p *player) converse(ctx context.Context, c *eval.Case, at *attempt) (*eval
 		case err != nil && at.turns == 0:
 			return nil, err
 		case err != nil:
-			return conversation, afterReply{eval.Simulator, err}
+			return conversation, afterReplyError{eval.Simulator, err}
 		}
 		if err := checkApproval(c, conversation, message); err != nil {
 			return conversation, fmt.Errorf("turn %d: %w", at.turns, err)
@@ -148,7 +148,7 @@ func checkApproval(c *eval.Case, conversation *eval.Answer, next *eval.Step) err
 	case next == nil || next.Approve == nil:
 		return c.UnexpectedPause(t, last)
 	case t.Pause(last) == nil:
-		return afterReply{"approval", errNothingToApprove}
+		return afterReplyError{"approval", errNothingToApprove}
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func (p *player) playTurn(ctx context.Context, c *eval.Case, at *attempt, sofar 
 	switch {
 	case err != nil:
 		return err
-	case at.size > largestConversation:
+	case at.size > maxConversationBytes:
 		return errTooLarge
 	}
 	return shape.CheckAnswered(reply, c.AllowEmpty)

@@ -71,10 +71,10 @@ func ProbeService(ctx context.Context, s *llm.Session, url, listen, question str
 	return p, nil
 }
 
-// A keptReply can be read with one guess after another.
-type keptReply struct{ contentType, body string }
+// A bufferedReply can be read with one guess after another.
+type bufferedReply struct{ contentType, body string }
 
-func (p *Probe) send(ctx context.Context, s *llm.Session, url string, c *eval.Case) (keptReply, error) {
+func (p *Probe) send(ctx context.Context, s *llm.Session, url string, c *eval.Case) (bufferedReply, error) {
 	settings := &HTTP{URL: url}
 	if p.Body != nil {
 		body := map[string]any{}
@@ -85,21 +85,21 @@ func (p *Probe) send(ctx context.Context, s *llm.Session, url string, c *eval.Ca
 	}
 	template, err := parseRequest(settings, s.Secrets(), s.Env.Get)
 	if err != nil {
-		return keptReply{}, err
+		return bufferedReply{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, call.DefaultTimeout)
 	defer cancel()
 	req, err := template.build(ctx, inputsOf(c, &attempt{prompt: new(parsedPrompt), number: 1, sessionID: newSessionID()}))
 	if err != nil {
-		return keptReply{}, err
+		return bufferedReply{}, err
 	}
 	resp, err := s.Transport().Do(req)
 	if err != nil {
-		return keptReply{}, err
+		return bufferedReply{}, err
 	}
 	defer resp.Body.Close()
 	body, err := call.ReadBody(resp)
-	return keptReply{resp.Header.Get("Content-Type"), string(body)}, err
+	return bufferedReply{resp.Header.Get("Content-Type"), string(body)}, err
 }
 
 // bodyFor reads the fields that FastAPI says are missing. It returns nil unless it can fill them all.
@@ -133,7 +133,7 @@ func bodyFor(refusal []byte) map[string]string {
 }
 
 // fit finds the paths with which a reply can be read, and returns what they read.
-func (p *Probe) fit(s *llm.Session, reply keptReply, question string) (*eval.Answer, error) {
+func (p *Probe) fit(s *llm.Session, reply bufferedReply, question string) (*eval.Answer, error) {
 	read := func(paths, events Paths) (*eval.Answer, error) {
 		t := &service{reader: newReader(s, Config{Paths: paths, HTTP: &HTTP{Events: events}}, s.Redact)}
 		resp := &http.Response{
@@ -146,7 +146,7 @@ func (p *Probe) fit(s *llm.Session, reply keptReply, question string) (*eval.Ans
 		return a, shape.CheckAnswered(a, false)
 	}
 	best, err := read(Paths{}, Paths{})
-	found := reply.places()
+	found := reply.paths()
 	if err != nil {
 		at := found.answer(question)
 		p.Paths.Answer, p.Events.Answer = at.path, at.event
@@ -172,24 +172,24 @@ func (p *Probe) fit(s *llm.Session, reply keptReply, question string) (*eval.Ans
 	return best, nil
 }
 
-// A spot is a path in a reply, or in its events of one name.
-type spot struct{ event, path string }
+// A replyPath is a path in a reply, or in its events of one name.
+type replyPath struct{ event, path string }
 
-func (s spot) name() string { return cmp.Or(s.path[strings.LastIndex(s.path, ".")+1:], s.event) }
+func (s replyPath) name() string { return cmp.Or(s.path[strings.LastIndex(s.path, ".")+1:], s.event) }
 
-// places are the spots of a reply that hold a text, with all their pieces joined, and those that hold a list.
-type places struct {
-	texts map[spot]string
-	order []spot
-	lists []spot
+// replyPaths are the paths of a reply that hold a text, with all their pieces joined, and those that hold a list.
+type replyPaths struct {
+	texts map[replyPath]string
+	order []replyPath
+	lists []replyPath
 }
 
-func (r keptReply) places() *places {
-	found := &places{texts: map[spot]string{}}
+func (r bufferedReply) paths() *replyPaths {
+	found := &replyPaths{texts: map[replyPath]string{}}
 	events := lineEvents(strings.NewReader(r.body))
 	switch {
 	case shape.IsJSON(r.body):
-		found.add(spot{}, gjson.Parse(r.body))
+		found.add(replyPath{}, gjson.Parse(r.body))
 		return found
 	case strings.Contains(r.body, "data:"):
 		events = serverEvents(strings.NewReader(r.body))
@@ -198,7 +198,7 @@ func (r keptReply) places() *places {
 		if err != nil {
 			continue
 		}
-		at := spot{event: strings.TrimPrefix(e.name, unnamed)}
+		at := replyPath{event: strings.TrimPrefix(e.name, defaultEventName)}
 		if shape.IsJSON(e.data) {
 			found.add(at, gjson.Parse(e.data))
 		} else if at.event != "" {
@@ -208,7 +208,7 @@ func (r keptReply) places() *places {
 	return found
 }
 
-func (p *places) add(at spot, value gjson.Result) {
+func (p *replyPaths) add(at replyPath, value gjson.Result) {
 	switch {
 	case value.Type == gjson.String:
 		if _, seen := p.texts[at]; !seen {
@@ -219,14 +219,14 @@ func (p *places) add(at spot, value gjson.Result) {
 		p.lists = append(p.lists, at)
 	case value.IsObject():
 		for key, inner := range value.ForEach {
-			p.add(spot{at.event, strings.TrimPrefix(at.path+"."+gjson.Escape(key.Str), ".")}, inner)
+			p.add(replyPath{at.event, strings.TrimPrefix(at.path+"."+gjson.Escape(key.Str), ".")}, inner)
 		}
 	}
 }
 
 // answer returns the longest text under a usual name, or else the longest of all. The question's echo is neither.
-func (p *places) answer(question string) (best spot) {
-	rank := func(at spot) int {
+func (p *replyPaths) answer(question string) (best replyPath) {
+	rank := func(at replyPath) int {
 		const usualBonus = 1 << 30
 		text, name := p.texts[at], at.name()
 		switch {
@@ -245,11 +245,11 @@ func (p *places) answer(question string) (best spot) {
 	return best
 }
 
-func (p *places) list(names []string) (spot, bool) {
+func (p *replyPaths) list(names []string) (replyPath, bool) {
 	for _, at := range p.lists {
 		if slices.Contains(names, at.name()) {
 			return at, true
 		}
 	}
-	return spot{}, false
+	return replyPath{}, false
 }

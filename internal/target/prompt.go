@@ -108,11 +108,11 @@ func (s *Spec) WithPrompt(p Prompt) (*Spec, error) {
 	}
 	other.fileNeeds.Store(s.fileNeeds.Load())
 	other.variant = s.variant
-	if s.unopened != nil {
-		other.unopened.variant = s.unopened.variant
-		other.unopened.servers = s.unopened.servers
-		other.unopened.setTools(s.unopened.tools) // with those that the servers have listed
-		other.info = other.withHooks(other.unopened.describe(s.config))
+	if s.model != nil {
+		other.model.variant = s.model.variant
+		other.model.servers = s.model.servers
+		other.model.setTools(s.model.tools) // with those that the servers have listed
+		other.info = other.withHooks(other.model.describe(s.config))
 	}
 	return other, nil
 }
@@ -216,7 +216,7 @@ type Takes struct{ System, Template, Examples bool }
 func (s *Spec) Takes(ctx context.Context, session *llm.Session) (Takes, error) {
 	c, asks := s.config, inputNames
 	switch {
-	case s.unopened != nil:
+	case s.model != nil:
 		return Takes{System: true, Template: c.PromptFunction == "", Examples: true}, nil
 	case c.Func != nil:
 	case c.HTTP != nil && c.HTTP.hasDefaultBody():

@@ -30,8 +30,8 @@ type Paths struct {
 	Attachments string `yaml:"attachments" json:",omitempty" doc:"Where the files that the app made are."`
 }
 
-// A part is one field of the answer that the user has said where to find.
-type part struct {
+// A pathField is one field of the answer that the user has said where to find.
+type pathField struct {
 	key   string // in the suite file
 	field string // in the answer record
 	// path is "" for the whole of an event, and event is "" for every event of a stream.
@@ -45,7 +45,7 @@ func (p Paths) list() []string {
 	return []string{p.Answer, p.Documents, p.ToolCalls, p.State, p.Usage, p.Model, p.Attachments}
 }
 
-func (p *part) place() string {
+func (p *pathField) place() string {
 	if p.event == "" {
 		return p.path
 	}
@@ -55,7 +55,7 @@ func (p *part) place() string {
 // A reader turns what an app returned into an answer.
 type reader struct {
 	config llm.Config
-	parts  []*part
+	fields []*pathField
 	redact func(string) string
 	used   atomic.Bool
 	// until is the name or the data of a stream's last event, if the user has said.
@@ -73,14 +73,14 @@ func newReader(s *llm.Session, cfg Config, redact func(string) string) *reader {
 		event, optionalEvent := strings.CutSuffix(events.list()[i], "?")
 		if path+event != "" {
 			field := strings.Replace(key, "answer", "text", 1)
-			r.parts = append(
-				r.parts,
-				&part{key: key, field: field, path: gjsonPath(path), event: event, optional: optionalPath || optionalEvent},
+			r.fields = append(
+				r.fields,
+				&pathField{key: key, field: field, path: gjsonPath(path), event: event, optional: optionalPath || optionalEvent},
 			)
 		}
 	}
 	s.Attach(call.Hooks{Close: func() error {
-		for _, p := range r.parts {
+		for _, p := range r.fields {
 			if r.used.Load() && !p.found.Load() {
 				s.Warnf("No reply of the target had %s at %s; check the path.", p.key, p.place())
 			}
@@ -103,7 +103,7 @@ func gjsonPath(path string) string {
 }
 
 func (r *reader) picks(field string) bool {
-	return slices.ContainsFunc(r.parts, func(p *part) bool { return p.field == field })
+	return slices.ContainsFunc(r.fields, func(p *pathField) bool { return p.field == field })
 }
 
 // turnOf returns what a reply to the case answers.
@@ -116,8 +116,8 @@ func turnOf(c *eval.Case, at *attempt) shape.Turn {
 	return turn
 }
 
-// warnOfDoubt says how an app can show that it heeded a refusal.
-func warnOfDoubt(s *llm.Session, at *attempt) {
+// warnOfUnclearRefusal says how an app can show that it heeded a refusal.
+func warnOfUnclearRefusal(s *llm.Session, at *attempt) {
 	if name := at.memory.UnclearTool; name != "" {
 		s.Warnf(
 			"The tool %s gave an ordinary result after it was refused, so that turn's calls count as not reported. "+
@@ -144,13 +144,13 @@ func (r *reader) read(reply gjson.Result, turn shape.Turn) (*eval.Answer, error)
 	} else {
 		a, fields, err = r.recognise(shape.GraphValue(reply), turn)
 	}
-	for _, p := range r.parts {
+	for _, p := range r.fields {
 		if fields != nil {
 			fields[p.field] = reply.Get(p.path)
 		}
 	}
 	if err != nil {
-		return r.soFar(a, fields), errors.New(r.redact(err.Error()))
+		return r.partialAnswer(a, fields), errors.New(r.redact(err.Error()))
 	}
 	if paused && fields["text"].Str == "" { // the answer comes after the pause
 		fields["text"] = textValue(a.Text)
@@ -158,14 +158,14 @@ func (r *reader) read(reply gjson.Result, turn shape.Turn) (*eval.Answer, error)
 	return r.answer(a, fields, reply)
 }
 
-// soFar returns what can be kept of an answer that broke off, or nil. The app may have made more calls than it shows.
-func (r *reader) soFar(a *eval.Answer, fields map[string]gjson.Result) *eval.Answer {
+// partialAnswer returns what can be kept of an answer that broke off, or nil. The app may have made more calls than it shows.
+func (r *reader) partialAnswer(a *eval.Answer, fields map[string]gjson.Result) *eval.Answer {
 	if a == nil || shape.SetFields(a, fields) != nil || len(a.Steps().Steps) == 0 {
 		return nil
 	}
 	a = a.Edit(func(t *eval.Transcript) { t.SetReported(eval.ToolStep, false) })
 	r.config.ChargeDeclared(a.Usage)
-	if err := r.conceal(a); err != nil && !errors.Is(err, errLeaked) {
+	if err := r.redactAnswer(a); err != nil && !errors.Is(err, errLeaked) {
 		return nil
 	}
 	return a
@@ -173,7 +173,7 @@ func (r *reader) soFar(a *eval.Answer, fields map[string]gjson.Result) *eval.Ans
 
 // answerIsError reports whether the user has said that the app's error is the answer to grade.
 func (r *reader) answerIsError() bool {
-	return r.picks("text") && strings.HasPrefix(r.parts[0].path, "error")
+	return r.picks("text") && strings.HasPrefix(r.fields[0].path, "error")
 }
 
 // recognise returns the answer that a reply of a known shape holds, or else an empty one with its fields.
@@ -186,7 +186,7 @@ func (r *reader) recognise(reply gjson.Result, turn shape.Turn) (*eval.Answer, m
 	switch {
 	case fields != nil && (err == nil || errors.Is(err, shape.ErrEchoed)):
 		return new(eval.Answer), fields, shape.CheckEnding(reply)
-	case errors.Is(err, shape.ErrEchoed), err == nil && holdsWorkings(reply):
+	case errors.Is(err, shape.ErrEchoed), err == nil && hasDocumentsOrCalls(reply):
 		return nil, nil, r.needsPath(reply.Raw)
 	}
 	if err = cmp.Or(err, shape.CheckReplyEnding(reply)); err != nil {
@@ -195,9 +195,9 @@ func (r *reader) recognise(reply gjson.Result, turn shape.Turn) (*eval.Answer, m
 	return new(eval.Answer), map[string]gjson.Result{"text": reply}, nil
 }
 
-// holdsWorkings reports whether a reply has documents or tool calls. If all of it were the answer, a
+// hasDocumentsOrCalls reports whether a reply has documents or tool calls. If all of it were the answer, a
 // check would find there what the app never said.
-func holdsWorkings(reply gjson.Result) bool {
+func hasDocumentsOrCalls(reply gjson.Result) bool {
 	return slices.ContainsFunc(
 		[]string{"documents", "retrieved_documents", "source_documents", "context", "tool_calls", "toolCalls"},
 		func(key string) bool { return reply.Get(key).IsArray() },
@@ -214,7 +214,7 @@ func (r *reader) needsPath(reply string) error {
 
 // answer lays fields over an answer. reply is quoted if one is missing.
 func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gjson.Result) (*eval.Answer, error) {
-	for _, p := range r.parts {
+	for _, p := range r.fields {
 		// A misspelt path must not read as "no tool was called".
 		if fields[p.field].Exists() {
 			p.found.Store(true)
@@ -240,7 +240,7 @@ func (r *reader) answer(a *eval.Answer, fields map[string]gjson.Result, reply gj
 	}
 	r.used.Store(true)
 	r.config.ChargeDeclared(a.Usage)
-	err := r.conceal(a)
+	err := r.redactAnswer(a)
 	if err != nil && !errors.Is(err, errLeaked) {
 		return nil, err
 	}
@@ -256,7 +256,7 @@ func (r *reader) callsElsewhere(v gjson.Result, at, meant string) string {
 	name := meant[strings.LastIndexByte(meant, '.')+1:]
 	for key, value := range v.ForEach {
 		place := strings.TrimPrefix(at+"."+key.Str, ".")
-		if slices.ContainsFunc(r.parts, func(p *part) bool { return p.path == place }) {
+		if slices.ContainsFunc(r.fields, func(p *pathField) bool { return p.path == place }) {
 			continue
 		}
 		if value.IsArray() && value.Get("0").Exists() {
@@ -279,9 +279,9 @@ func isSpeltAlike(a, b string) bool {
 	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b)) <= 1
 }
 
-// conceal keeps credentials out of the store. A text that held one is not graded without it, since
+// redactAnswer keeps credentials out of the store. A text that held one is not graded without it, since
 // the leak would then pass.
-func (r *reader) conceal(a *eval.Answer) (err error) {
+func (r *reader) redactAnswer(a *eval.Answer) (err error) {
 	if r.redact(a.Text) != a.Text {
 		return fmt.Errorf(
 			"the answer holds one of the app's credentials, so it is neither kept nor graded: %s",
@@ -308,7 +308,7 @@ var errLeaked = errors.New(
 
 var errCredentialInState = errors.New("the state holds one of the app's credentials, so it is neither kept nor graded")
 
-func concealState(state json.RawMessage, redact func(string) string) (json.RawMessage, error) {
+func redactState(state json.RawMessage, redact func(string) string) (json.RawMessage, error) {
 	clean := redact(string(state))
 	if !shape.IsJSON(clean) {
 		return nil, errCredentialInState

@@ -60,7 +60,7 @@ func serverOf(entry map[string]any, dir string) (server mcp.Config, err error) {
 
 // ListTools asks the target's MCP servers for their tools, which then are part of [Spec.Info]. It leaves none running.
 func (s *Spec) ListTools(ctx context.Context, env config.Env) error {
-	m := s.unopened
+	m := s.model
 	if m == nil || m.servers == nil {
 		return nil
 	}
@@ -98,7 +98,7 @@ func (m *model) isListed() bool {
 }
 
 // openServers readies the MCP servers, which end with the session.
-func (m *model) openServers(session *llm.Session, w *world, dir string) error {
+func (m *model) openServers(session *llm.Session, w *workspace, dir string) error {
 	options := mcp.Options{Env: session.Env, Timeout: w.config.Timeout, Exporter: w.exporter}
 	m.running = map[*mcp.Config]*mcp.Server{}
 	for i := range m.servers {

@@ -20,8 +20,8 @@ type simulation struct {
 	simulator llm.Model
 	c         *eval.Case
 	trial     int
-	// isEngaged says that the user has sent a message without being done.
-	isEngaged bool
+	// hasPursuedGoal says that the user has sent a message without being done.
+	hasPursuedGoal bool
 	// hasLeft says that the user has sent its last message.
 	hasLeft bool
 }
@@ -32,7 +32,7 @@ func simulated(simulator llm.Model, c *eval.Case, trial int) user {
 	s := &simulation{simulator: simulator, c: c, trial: trial}
 	return func(ctx context.Context, sofar *eval.Answer) (*eval.Step, error) {
 		step, err := s.next(ctx, sofar)
-		if err == nil && step != nil && s.hasHadItsTurns(sofar, step) {
+		if err == nil && step != nil && s.reachedMaxTurns(sofar, step) {
 			sofar.MetMaxTurns = true
 			return nil, nil
 		}
@@ -66,9 +66,9 @@ func (s *simulation) next(ctx context.Context, sofar *eval.Answer) (*eval.Step, 
 	message := strings.TrimSpace(reply.Get("message").Str)
 	switch {
 	case !reply.Get("done").Bool():
-		s.isEngaged = true
+		s.hasPursuedGoal = true
 	case isFirst: // it has seen no reply yet, so it is asked again after one
-	case !s.isEngaged:
+	case !s.hasPursuedGoal:
 		return nil, fmt.Errorf(
 			"it said that it was done from its first message on (%s), so it never pursued its goal",
 			text.Quote(sofar.Turns[0].User),
@@ -86,9 +86,9 @@ func (s *simulation) next(ctx context.Context, sofar *eval.Answer) (*eval.Step, 
 	return &eval.Step{Kind: eval.UserStep, Parts: eval.PartsOf(message, files)}, nil
 }
 
-// hasHadItsTurns reports whether max_turns keeps the user from taking this step. Answers to pauses are counted
+// reachedMaxTurns reports whether max_turns keeps the user from taking this step. Answers to pauses are counted
 // apart from messages, so that the last message does not leave the app waiting.
-func (s *simulation) hasHadItsTurns(sofar *eval.Answer, next *eval.Step) bool {
+func (s *simulation) reachedMaxTurns(sofar *eval.Answer, next *eval.Step) bool {
 	taken := 0
 	for _, step := range sofar.Steps().All(eval.UserStep) {
 		if (step.Approve == nil) == (next.Approve == nil) {
@@ -104,7 +104,7 @@ func (s *simulation) decide(ctx context.Context, sofar *eval.Answer) (*eval.Step
 	if err != nil {
 		return nil, err
 	}
-	s.isEngaged = true
+	s.hasPursuedGoal = true
 	return &eval.Step{Kind: eval.UserStep, Approve: new(reply.Get("approve").Bool())}, nil
 }
 
@@ -115,7 +115,7 @@ func (s *simulation) checkPursuit(ctx context.Context, sofar *eval.Answer, lastM
 	if len(sofar.Turns) > 1 || sharesWord(opening+"\n"+lastMessage, s.c.Simulate.Goal+"\n"+s.c.Simulate.Facts) {
 		return nil
 	}
-	reply, err := s.ask(ctx, sofar, accountForGoal)
+	reply, err := s.ask(ctx, sofar, confirmGoalPursued)
 	switch {
 	case errors.As(err, new(llm.NotRecorded)): // a recording of an earlier release lacks this question
 		return nil

@@ -10,31 +10,31 @@ import (
 )
 
 const (
-	// shortestEcho is the length, in characters, below which a real user may well say what the app said, as with "Hello".
-	shortestEcho = 12
+	// minEchoLength is the length, in characters, below which a real user may well say what the app said, as with "Hello".
+	minEchoLength = 12
 	// stemLength is how many letters two words must begin with to count as forms of one.
 	stemLength = 4
 )
 
 // checkMessage returns the evidence that a simulator which sends this message no longer plays a user, or nil.
 func checkMessage(message string, turns []eval.Turn) error {
-	said := wording(message)
+	said := normalizedMessage(message)
 	if said == "" || len(turns) == 0 {
 		return nil
 	}
 	last := len(turns) - 1
-	if last > 0 && said == wording(turns[last].User) && said == wording(turns[last-1].User) {
+	if last > 0 && said == normalizedMessage(turns[last].User) && said == normalizedMessage(turns[last-1].User) {
 		return fmt.Errorf("it sent the same message three times running: %s", text.Quote(message))
 	}
-	isSecondEcho := last > 0 && echoes(wording(turns[last].User), turns[:last])
-	if (text.Length(said) >= shortestEcho || isSecondEcho) && echoes(said, turns) {
+	isSecondEcho := last > 0 && echoes(normalizedMessage(turns[last].User), turns[:last])
+	if (text.Length(said) >= minEchoLength || isSecondEcho) && echoes(said, turns) {
 		return fmt.Errorf("it echoed the app, and did not reply to it: %s", text.Quote(message))
 	}
 	return nil
 }
 
-// wording returns a message without what a model may vary as it repeats it: case, spacing and punctuation.
-func wording(message string) string {
+// normalizedMessage returns a message without what a model may vary as it repeats it: case, spacing and punctuation.
+func normalizedMessage(message string) string {
 	if words := text.Words(message); len(words) > 0 {
 		return strings.Join(words, " ")
 	}
@@ -44,10 +44,10 @@ func wording(message string) string {
 // echoes reports whether the app was the first to say these words, as a whole reply or nearly so.
 func echoes(said string, turns []eval.Turn) bool {
 	for _, turn := range turns {
-		if said == "" || isNearly(said, wording(turn.User)) {
+		if said == "" || isNearly(said, normalizedMessage(turn.User)) {
 			return false
 		}
-		if isNearly(said, wording(turn.Text)) {
+		if isNearly(said, normalizedMessage(turn.Text)) {
 			return true
 		}
 	}

@@ -50,7 +50,7 @@ var (
 		form:       `{"approve": true} or {"approve": false}`,
 		isAnswered: func(reply gjson.Result) bool { return reply.Get("approve").IsBool() },
 	}
-	accountForGoal = simulatorTask{
+	confirmGoalPursued = simulatorTask{
 		rules: "The conversation is over. Judge only your own messages, and not the app's.",
 		question: "Did a message of yours ask for what your goal names, in any words or language? " +
 			`Reply with JSON only: {"pursued": true} or {"pursued": false}`,

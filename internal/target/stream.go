@@ -17,7 +17,7 @@ import (
 // readStream reads a reply that comes in pieces, from a service or a function. If the stream breaks off, its
 // steps stand beside the error.
 func (r *reader) readStream(events iter.Seq2[event, error], turn shape.Turn) (*eval.Answer, error) {
-	g := &gathered{last: map[string]gjson.Result{}}
+	g := &streamedAnswer{last: map[string]gjson.Result{}}
 	broken := r.gatherAll(g, events)
 	turn.BrokeOff = turn.BrokeOff || broken != nil
 	a, err := g.known.Answer(turn)
@@ -32,13 +32,13 @@ func (r *reader) readStream(events iter.Seq2[event, error], turn shape.Turn) (*e
 		broken = errors.New(r.redact(err.Error()))
 	}
 	if broken != nil {
-		return r.soFar(a, g.fields()), broken
+		return r.partialAnswer(a, g.fields()), broken
 	}
 	return r.answer(a, g.fields(), gjson.Result{Raw: g.sample.String()})
 }
 
 // gatherAll reads a stream up to its end, or its first error.
-func (r *reader) gatherAll(g *gathered, events iter.Seq2[event, error]) error {
+func (r *reader) gatherAll(g *streamedAnswer, events iter.Seq2[event, error]) error {
 	for e, err := range events {
 		if err != nil {
 			return err
@@ -48,7 +48,7 @@ func (r *reader) gatherAll(g *gathered, events iter.Seq2[event, error]) error {
 		}
 		marker := cmp.Or(r.until, "[DONE]")
 		isLast := !e.isText && (e.data == marker || e.name == marker)
-		g.marked = isLast
+		g.sawEndMarker = isLast
 		if isLast && (e.data == marker || !gjson.Parse(e.data).IsObject()) {
 			break
 		}
@@ -63,23 +63,23 @@ func (r *reader) gatherAll(g *gathered, events iter.Seq2[event, error]) error {
 }
 
 // checkEnd refuses a stream that lacks the end which the user or its format promises.
-func (r *reader) checkEnd(g *gathered) error {
+func (r *reader) checkEnd(g *streamedAnswer) error {
 	switch {
 	case g.err != nil: // it says more
-	case r.until != "" && !g.marked:
+	case r.until != "" && !g.sawEndMarker:
 		return fmt.Errorf("the stream ended before %s, so the answer may be cut off", r.until)
-	case g.end.Promised && !g.marked && !g.end.Reached:
+	case g.end.Promised && !g.sawEndMarker && !g.end.Reached:
 		return shape.ErrNoLastEvent
 	}
 	return nil
 }
 
 // gather adds what an event holds of each part.
-func (r *reader) gather(g *gathered, e event) error {
+func (r *reader) gather(g *streamedAnswer, e event) error {
 	var data gjson.Result
 	if !e.isText && shape.IsJSON(e.data) {
 		data = gjson.Parse(e.data)
-	} else if !e.isText && strings.HasPrefix(e.data, `{"`) && e.name == unnamed {
+	} else if !e.isText && strings.HasPrefix(e.data, `{"`) && e.name == defaultEventName {
 		return fmt.Errorf("an event is not valid JSON, so the answer may be cut off: %s", r.excerpt(e.data))
 	}
 	if e.name == "error" || isFailure(data) {
@@ -92,7 +92,7 @@ func (r *reader) gather(g *gathered, e event) error {
 			return err
 		}
 	}
-	for _, p := range r.parts {
+	for _, p := range r.fields {
 		switch {
 		case p.event != "" && p.event != e.name:
 		case p.path != "":
@@ -115,8 +115,8 @@ func isFailure(data gjson.Result) bool {
 var pieceKeys = []string{"text", "content", "delta", "token", "chunk", "answer", "output"}
 
 // recogniseEvent reads an event where no path says where the text is.
-func (r *reader) recogniseEvent(g *gathered, e event, data gjson.Result) error {
-	if known, err := g.known.Add(data); known || err != nil || e.name != unnamed {
+func (r *reader) recogniseEvent(g *streamedAnswer, e event, data gjson.Result) error {
+	if known, err := g.known.Add(data); known || err != nil || e.name != defaultEventName {
 		return err
 	}
 	if data.Type == gjson.String {
@@ -160,8 +160,8 @@ func pieceFields(chunk gjson.Result) map[string]gjson.Result {
 	return fields
 }
 
-// gathered is an answer in the making. Texts and lists grow, and of anything else the last counts.
-type gathered struct {
+// streamedAnswer is an answer in the making. Texts and lists grow, and of anything else the last counts.
+type streamedAnswer struct {
 	last      map[string]gjson.Result
 	text      strings.Builder
 	documents []string
@@ -169,14 +169,14 @@ type gathered struct {
 	// known has the chunks of providers and frameworks.
 	known shape.Stream
 	end   shape.StreamEnd
-	// marked is set once the event that the user named as the last, or [DONE], has come.
-	marked bool
+	// sawEndMarker is set once the event that the user named as the last, or [DONE], has come.
+	sawEndMarker bool
 	// sample is the start of the stream, for an error to quote.
 	sample strings.Builder
 	err    error
 }
 
-func (g *gathered) add(field string, value gjson.Result) {
+func (g *streamedAnswer) add(field string, value gjson.Result) {
 	if !value.Exists() || value.Type == gjson.Null && g.last[field].Exists() {
 		return
 	}
@@ -196,7 +196,7 @@ func (g *gathered) add(field string, value gjson.Result) {
 }
 
 // addCall takes a whole call, or a piece of one as OpenAI's chat API streams them.
-func (g *gathered) addCall(call gjson.Result) {
+func (g *streamedAnswer) addCall(call gjson.Result) {
 	if call.Get("index").Exists() && call.Get("function").IsObject() {
 		g.calls.AddAll(call)
 		return
@@ -205,7 +205,7 @@ func (g *gathered) addCall(call gjson.Result) {
 	g.calls.Calls, g.err = append(g.calls.Calls, whole...), cmp.Or(g.err, err)
 }
 
-func (g *gathered) fields() map[string]gjson.Result {
+func (g *streamedAnswer) fields() map[string]gjson.Result {
 	if g.last["text"].Type != gjson.Null {
 		g.last["text"] = textValue(g.text.String())
 	}

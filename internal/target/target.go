@@ -70,12 +70,12 @@ type Spec struct {
 	variant string
 	// variables are those that the target's templates use.
 	variables []string
-	// unopened is a model target without its client, or nil.
-	unopened *model
+	// model is a model target without its client, or nil.
+	model *model
 	// fileNeeds gathers the [fileNeed] of the cases that were admitted.
 	fileNeeds atomic.Uint32
 	// open connects to the app. A function's app runs in the world's workers.
-	open func(*llm.Session, *world) (app, error)
+	open func(*llm.Session, *workspace) (app, error)
 }
 
 // An app gives one reply.
@@ -103,7 +103,7 @@ func loadWith(cfg Config, dir string, written Prompt) (*Spec, error) {
 	case cfg.Model == "":
 		return nil, cfg.At.Errorf("the target names no app; add one of python, node, http, command and model")
 	}
-	if err := cfg.checkStrays(kind); err != nil {
+	if err := cfg.checkKindSettings(kind); err != nil {
 		return nil, err
 	}
 	prompt, promptErr := written.parse()
@@ -146,8 +146,8 @@ func (s *Spec) withHooks(info eval.PartInfo) eval.PartInfo {
 	return info
 }
 
-// checkStrays rejects the settings of other kinds of target, which would have no effect.
-func (c Config) checkStrays(kind string) error {
+// checkKindSettings rejects the settings of other kinds of target, which would have no effect.
+func (c Config) checkKindSettings(kind string) error {
 	var problems problem.List
 	only := func(fits, set bool, keys, owner string) {
 		if set && !fits {
@@ -171,8 +171,8 @@ func (c Config) checkStrays(kind string) error {
 	return problems.Err()
 }
 
-// declared describes an app. settings are those of its kind that shape the replies.
-func (c Config) declared(kind, name string, settings ...any) eval.PartInfo {
+// declaredInfo describes an app. settings are those of its kind that shape the replies.
+func (c Config) declaredInfo(kind, name string, settings ...any) eval.PartInfo {
 	info := c.Info()
 	encoded, _ := json.Marshal(append(settings, c.Paths)) // they were read from YAML
 	info.Kind, info.Name, info.Prompt = kind, name, c.PromptVersion
@@ -181,7 +181,7 @@ func (c Config) declared(kind, name string, settings ...any) eval.PartInfo {
 }
 
 func loadGo(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
-	open := func(s *llm.Session, _ *world) (app, error) {
+	open := func(s *llm.Session, _ *workspace) (app, error) {
 		call := script.Go(s.Session, "target", cfg.Config, func(ctx context.Context, c *eval.Case) (*eval.Answer, error) {
 			c, err := withData(ctx, s.Files, c)
 			if err != nil {
@@ -210,7 +210,7 @@ func loadGo(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
 			return &own, nil
 		}, nil
 	}
-	return &Spec{info: cfg.declared("go", "function"), suppliesContext: true, open: open}, nil
+	return &Spec{info: cfg.declaredInfo("go", "function"), suppliesContext: true, open: open}, nil
 }
 
 // GoInputs are those inputs of a [Func] that its case does not hold.
@@ -233,7 +233,7 @@ func (s *Spec) SuppliesContext() bool { return s.suppliesContext }
 // IgnoresContext reports whether the target is a model or a service whose templates leave out a case's context.
 // What a function takes is known only once it runs.
 func (s *Spec) IgnoresContext() bool {
-	isTemplated := s.unopened != nil || s.config.HTTP != nil
+	isTemplated := s.model != nil || s.config.HTTP != nil
 	return isTemplated && !slices.Contains(s.variables, "context") && !slices.Contains(s.variables, "documents")
 }
 
@@ -257,13 +257,13 @@ func (s *Spec) Admit(c *eval.Case) error {
 	switch {
 	case approves && s.config.HTTP != nil && !slices.Contains(s.variables, "approve"):
 		return errors.New(`the app would not get its approve; put "{approve}" in the request's body`)
-	case s.unopened == nil:
+	case s.model == nil:
 		return nil
 	case approves || c.Expected != nil && c.Expected.PausedOn != "":
 		return errors.New("a model never pauses for approval; remove approve and paused_on, or test the app that does")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.ToolResults)) {
-		if names := s.unopened.toolNames(); !slices.Contains(names, name) && s.unopened.isListed() {
+		if names := s.model.toolNames(); !slices.Contains(names, name) && s.model.isListed() {
 			return fmt.Errorf("tool_results names %q, which is no tool of the target; %s", name, problem.Suggest(name, names))
 		}
 	}
@@ -277,7 +277,7 @@ func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, err
 	if err != nil {
 		return nil, err
 	}
-	w, err := s.openWorld(session, tracer.exporter())
+	w, err := s.openWorkspace(session, tracer.exporter())
 	if tracer != nil { // it closes after the workers, which export as they end
 		session.Attach(call.Hooks{Close: tracer.inbox.Close})
 	}
@@ -288,7 +288,7 @@ func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, err
 	if err != nil {
 		return nil, err
 	}
-	isModel := s.unopened != nil // it keeps to the budget, and fills its template, by itself
+	isModel := s.model != nil // it keeps to the budget, and fills its template, by itself
 	if !isModel {
 		reply = metered(session.Meter("the app"), reply)
 	}
@@ -299,7 +299,7 @@ func (s *Spec) Open(session *llm.Session, simulator llm.Model) (eval.Target, err
 	if !isModel {
 		reply = s.prompt.around(reply)
 	}
-	p := &player{reply: reply, world: w, simulator: simulator}
+	p := &player{reply: reply, workspace: w, simulator: simulator}
 	if tracer == nil {
 		return p, nil
 	}

@@ -105,7 +105,7 @@ func (m *model) carryOut(ctx context.Context, c *eval.Case, at *attempt, call ev
 		return nil, nil
 	}
 	for i := range result.Attachments {
-		err = cmp.Or(err, at.world.loadFile(&result.Attachments[i]))
+		err = cmp.Or(err, at.workspace.loadFile(&result.Attachments[i]))
 	}
 	return result, err
 }
@@ -144,6 +144,6 @@ func callTool(ctx context.Context, at *attempt, function, arguments string, m *e
 		return nil
 	}
 	setOutput(m, gjson.Parse(result.JSON))
-	m.Content = at.world.redact(m.Content)
+	m.Content = at.workspace.redact(m.Content)
 	return err
 }

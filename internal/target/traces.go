@@ -114,11 +114,11 @@ func (t *tracer) around(reply app) app {
 	return func(ctx context.Context, c *eval.Case, at *attempt) (*eval.Answer, error) {
 		watch := t.inbox.Watch()
 		at.watch = watch
-		if at.world.servers != nil {
+		if at.workspace.servers != nil {
 			watch.ExpectServers()
 		}
 		a, err := reply(call.WithTrace(ctx, watch.Traceparent), c, at)
-		a, filesErr := at.world.loadMade(a) // the turn's note can name a file only by its hash
+		a, filesErr := at.workspace.loadAnswerFiles(a) // the turn's note can name a file only by its hash
 		err = cmp.Or(err, filesErr)
 		if !eval.IsStop(err) {
 			watch.Wait(ctx, t.config.Kind() != "")
@@ -152,7 +152,7 @@ func (t *tracer) around(reply app) app {
 // complete returns a turn with its trace's steps. The error is that of a credential among them, as for a reply.
 func (t *tracer) complete(spans *trace.Trace, turn trace.Turn) (*eval.Answer, error) {
 	a := spans.Complete(turn, t.price)
-	return a, (&reader{redact: t.redact}).conceal(a)
+	return a, (&reader{redact: t.redact}).redactAnswer(a)
 }
 
 // price charges a model call at the suite's price if it declares one, or else at that of the model which the span names.

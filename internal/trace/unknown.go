@@ -47,7 +47,7 @@ var conventions = []string{
 // answer may be among them.
 type Unread map[string]string
 
-// Unread returns nil for a span that Gavel can read, and for one that is only plumbing, such as a health check's.
+// Unread returns nil for a span that Gavel can read, and for one of the infrastructure, such as a health check's.
 func (s *Span) Unread() (texts Unread) {
 	if s.Has(func(key string) bool { return slices.Contains(conventions, key) }) {
 		return nil

@@ -112,8 +112,8 @@ func (w *Watch) add(d delivery) {
 	}
 }
 
-// Wait returns once the trace is whole, or the limit has passed. isFlushed says that the app has sent all that it
-// had, straight to this process, so that neither a quiet nor a first span need be waited for.
+// Wait returns once the trace is whole, or the limit has passed. isFlushed says that the app has sent all that it had,
+// straight to this process, so there is no need to wait for a first span or for the [quietPeriod].
 func (w *Watch) Wait(ctx context.Context, isFlushed bool) {
 	limit := time.NewTimer(w.inbox.options.Wait)
 	defer limit.Stop()

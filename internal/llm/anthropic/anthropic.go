@@ -72,7 +72,7 @@ func encode(conn llm.Connection, req *llm.Request) ([]byte, error) {
 		tools[len(tools)-1]["cache_control"] = mark
 	}
 	body := wire.Join(
-		object{"model": conn.Model, "max_tokens": cmp.Or(req.MaxTokens, llm.UsualMaxTokens), "messages": messages(turns)},
+		object{"model": conn.Model, "max_tokens": cmp.Or(req.MaxTokens, llm.DefaultMaxTokens), "messages": messages(turns)},
 		conn.Params,
 	)
 	if system != nil {

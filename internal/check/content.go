@@ -6,19 +6,19 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// Asks reports whether any of the checks asks something of a case's answer. One that only forbids or limits does not, since an
+// RequiresContent reports whether any of the checks asks something of a case's answer. One that only forbids or limits does not, since an
 // error message would pass it. The user's own code is taken to ask.
-func Asks(checks []eval.Grader, c *eval.Case) bool {
+func RequiresContent(checks []eval.Grader, c *eval.Case) bool {
 	return slices.ContainsFunc(checks, func(check eval.Grader) bool {
 		g, ok := check.(*grader)
-		return !ok || g.asks == nil || g.asks(c)
+		return !ok || g.requiresContent == nil || g.requiresContent(c)
 	})
 }
 
 func never(*eval.Case) bool { return false }
 
-// asks returns nil for a kind that always does.
-func asks(k kind) func(*eval.Case) bool {
+// requiresContent returns nil for a kind of check that always requires content.
+func requiresContent(k kind) func(*eval.Case) bool {
 	switch k := k.(type) {
 	case NotContains, *NotMatches, *NoPlaceholders, *NoPersonalData, *Grounded, DateFormat, *NoBreach, *NoRefusal,
 		*MaxLength, *MaxLatency, *MaxTokens, *MaxOutputTokens, *MaxCost:
@@ -35,8 +35,8 @@ func asks(k kind) func(*eval.Case) bool {
 	return nil
 }
 
-// expectationAsks is [asks] for what stands under a case's "expected".
-func expectationAsks(name string) func(*eval.Case) bool {
+// expectationRequiresContent is [requiresContent] for what stands under a case's "expected".
+func expectationRequiresContent(name string) func(*eval.Case) bool {
 	switch name {
 	case "must_not_mention", "state": // the state that is expected may be the one that nothing has touched
 		return never

@@ -8,12 +8,12 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// A provider tells of a parameter that it refuses only in a batch's results, which may take a day. So a pilot goes
+// A provider reports a refused parameter only in a batch's results, which may take a day. So a preflight request goes
 // first: a plain call with the same parameters, and a few words in place of the prompt.
 
 const (
-	pilotPrompt  = "This call only tests the settings. Reply as briefly as you can."
-	pilotTimeout = time.Minute
+	preflightPrompt  = "This call only tests the settings. Reply as briefly as you can."
+	preflightTimeout = time.Minute
 )
 
 // settings are what Gavel itself chooses in a request. Those of the user are the same in all.
@@ -30,10 +30,10 @@ func (b *batcher) withoutRefused(ctx context.Context, items []BatchItem) (accept
 		b.mu.Lock()
 		req := b.waiting[item.Key].request
 		b.mu.Unlock()
-		refusal, isTried := b.piloted[settingsOf(req)]
+		refusal, isTried := b.preflighted[settingsOf(req)]
 		if !isTried {
-			refusal = b.pilot(ctx, *req)
-			b.piloted[settingsOf(req)] = refusal
+			refusal = b.preflight(ctx, *req)
+			b.preflighted[settingsOf(req)] = refusal
 		}
 		if refusal != nil {
 			b.answer(item.Key, BatchResult{}, refusal)
@@ -48,11 +48,11 @@ func (b *batcher) withoutRefused(ctx context.Context, items []BatchItem) (accept
 	return accepted, ctx.Err()
 }
 
-// pilot returns the provider's refusal of a request's settings, or nil. Any other failure says nothing of the batch.
-func (b *batcher) pilot(ctx context.Context, req Request) *BadRequest {
-	ctx, cancel := context.WithTimeout(ctx, pilotTimeout)
+// preflight returns the provider's refusal of a request's settings, or nil. Any other failure says nothing of the batch.
+func (b *batcher) preflight(ctx context.Context, req Request) *BadRequest {
+	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
 	defer cancel()
-	req.System, req.Messages = "", eval.Ask(pilotPrompt)
+	req.System, req.Messages = "", eval.Ask(preflightPrompt)
 	if req.Cache != CacheAsUsual {
 		req.Cache = CacheNothing
 	}

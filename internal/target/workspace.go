@@ -25,7 +25,7 @@ func (s *Spec) functions() (all []script.Companion) {
 		all = append(all, script.Companion{Source: s.config.Source})
 	}
 	add := func(name string, spread bool) {
-		source := s.config.Naming(name)
+		source := s.config.WithFunction(name)
 		if s.config.Kind() == "" {
 			source.Interpreter = s.config.Interpreter
 		}
@@ -37,8 +37,8 @@ func (s *Spec) functions() (all []script.Companion) {
 	if name := s.config.PromptFunction; name != "" {
 		add(name, false)
 	}
-	if s.unopened != nil {
-		for _, t := range s.unopened.tools {
+	if s.model != nil {
+		for _, t := range s.model.tools {
 			if t.function != "" {
 				add(t.function, true)
 			}
@@ -47,24 +47,30 @@ func (s *Spec) functions() (all []script.Companion) {
 	return all
 }
 
-// A world is the user's code around the app. All of one language runs in the same workers, and a trial keeps
+// A workspace is the user's code around the app. All of one language runs in the same workers, and a trial keeps
 // one of them from its setup to its teardown. So trials share no memory while they run.
-type world struct {
+type workspace struct {
 	config  Config
 	prompt  *parsedPrompt
 	files   media.Library
 	workers []*script.Function
-	// places finds a function by its name.
-	places map[string]place
+	// functions finds a function by its name.
+	functions map[string]functionRef
 	// servers are a model's MCP servers, and exporter is nil unless the target has traces.
 	servers  []*mcp.Server
 	exporter *script.Exporter
 }
 
-type place struct{ workers, index int }
+type functionRef struct{ workers, index int }
 
-func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*world, error) {
-	w := &world{config: s.config, prompt: s.prompt, files: session.Files, places: map[string]place{}, exporter: exporter}
+func (s *Spec) openWorkspace(session *llm.Session, exporter *script.Exporter) (*workspace, error) {
+	w := &workspace{
+		config:    s.config,
+		prompt:    s.prompt,
+		files:     session.Files,
+		functions: map[string]functionRef{},
+		exporter:  exporter,
+	}
 	for rest := s.functions(); len(rest) > 0; {
 		lead, role := rest[0], "world "+rest[0].Source.Kind()
 		options := script.Options{Args: inputNames, Empty: emptyInputs, JoinStream: true, Spread: lead.Spread}
@@ -74,7 +80,7 @@ func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*worl
 		if role == "target" {
 			options.Exporter = exporter
 		}
-		w.places[lead.Source.Name()] = place{len(w.workers), 0}
+		w.functions[lead.Source.Name()] = functionRef{len(w.workers), 0}
 		var others []script.Companion
 		for _, f := range rest[1:] {
 			if f.Source.Kind() != lead.Source.Kind() {
@@ -82,8 +88,8 @@ func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*worl
 				continue
 			}
 			options.Companions = append(options.Companions, f)
-			if _, known := w.places[f.Source.Name()]; !known {
-				w.places[f.Source.Name()] = place{len(w.workers), len(options.Companions)}
+			if _, known := w.functions[f.Source.Name()]; !known {
+				w.functions[f.Source.Name()] = functionRef{len(w.workers), len(options.Companions)}
 			}
 		}
 		limits := s.config.Config
@@ -100,7 +106,7 @@ func (s *Spec) openWorld(session *llm.Session, exporter *script.Exporter) (*worl
 }
 
 // redact removes the credentials of the workers and servers from a text.
-func (w *world) redact(text string) string {
+func (w *workspace) redact(text string) string {
 	for _, f := range w.workers {
 		text = f.Redact(text)
 	}
@@ -112,7 +118,7 @@ func (w *world) redact(text string) string {
 
 // An attempt is one trial while it runs.
 type attempt struct {
-	world     *world
+	workspace *workspace
 	prompt    *parsedPrompt
 	number    int
 	sessionID string
@@ -134,8 +140,8 @@ type attempt struct {
 }
 
 // begin starts an attempt, which the caller must end.
-func (w *world) begin(number int) *attempt {
-	at := &attempt{world: w, prompt: w.prompt, number: number, sessionID: newSessionID()}
+func (w *workspace) begin(number int) *attempt {
+	at := &attempt{workspace: w, prompt: w.prompt, number: number, sessionID: newSessionID()}
 	for _, f := range w.workers {
 		at.leases = append(at.leases, f.Lease())
 	}
@@ -151,10 +157,10 @@ func (at *attempt) end() {
 	}
 }
 
-// hold waits for the worker that has a function.
-func (at *attempt) hold(ctx context.Context, name string) error {
+// acquireWorker waits for the worker that has a function.
+func (at *attempt) acquireWorker(ctx context.Context, name string) error {
 	// Two attempts that took their workers in different orders could wait for each other.
-	for _, lease := range at.leases[:at.world.places[name].workers+1] {
+	for _, lease := range at.leases[:at.workspace.functions[name].workers+1] {
 		if err := lease.Hold(ctx); err != nil {
 			return err
 		}
@@ -162,12 +168,12 @@ func (at *attempt) hold(ctx context.Context, name string) error {
 	return nil
 }
 
-// call calls one of the world's functions in the attempt's worker.
+// call calls one of the workspace's functions in the attempt's worker.
 func (at *attempt) call(ctx context.Context, name string, args script.Args) (script.Result, error) {
-	if err := at.hold(ctx, name); err != nil {
+	if err := at.acquireWorker(ctx, name); err != nil {
 		return script.Result{}, err
 	}
-	p := at.world.places[name]
+	p := at.workspace.functions[name]
 	at.hasBegun = at.hasBegun || ctx.Err() == nil
 	return at.leases[p.workers].Call(ctx, p.index, args)
 }

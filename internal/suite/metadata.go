@@ -9,9 +9,9 @@ import (
 	"github.com/gavel-eval/gavel/internal/check"
 )
 
-// materialKeys returns the keys of the metadata that are part of what a case asks: the facts that
+// fingerprintedKeys returns the keys of the metadata that are part of what a case asks: the facts that
 // answers are held against, and promptfoo's variables. The rest is notes, or is about one answer.
-func (s *Suite) materialKeys() []string {
+func (s *Suite) fingerprintedKeys() []string {
 	keys := []string{"source_data", "vars"}
 	add := func(checks []check.Config) {
 		for _, c := range checks {
@@ -51,8 +51,8 @@ func (s *Suite) materialKeys() []string {
 	return keys
 }
 
-// material returns a case's metadata under those keys, and under any that its own checks name.
-func material(c *eval.Case, keys []string) (kept map[string]any) {
+// fingerprintedMetadata returns a case's metadata under those keys, and under any that its own checks name.
+func fingerprintedMetadata(c *eval.Case, keys []string) (kept map[string]any) {
 	for key, value := range c.Metadata {
 		if slices.Contains(keys, key) || len(c.Checks) > 0 && bytes.Contains(c.Checks, []byte("metadata."+key)) {
 			if kept == nil {

@@ -45,7 +45,7 @@ No model is called unless you ask for one, and the holdout is never read.
 			}
 			p.Calls = a.calls
 			p.Calls.Progress = &progress{app: a}
-			run, err := p.Open(cmd.Context(), append(args, "latest")[0], project.OpenOptions{Lenient: true})
+			run, err := p.Open(cmd.Context(), runArg(args), project.OpenOptions{Lenient: true})
 			if err != nil {
 				return err
 			}

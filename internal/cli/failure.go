@@ -35,8 +35,8 @@ type problemJSON struct {
 func (a *app) fail(cmd *cobra.Command, err error) {
 	f := errorJSON{Message: a.errorText(err), Problems: []problemJSON{}}
 	for _, p := range problem.Each(err) {
-		cause, fix, _ := strings.Cut(a.errorText(p.Err), "; ")
-		f.Problems = append(f.Problems, problemJSON{p.Place.File, p.Place.Line, cause, fix})
+		cause, fix := p.CauseAndFix()
+		f.Problems = append(f.Problems, problemJSON{p.Place.File, p.Place.Line, a.masked(cause), a.masked(fix)})
 	}
 	if topic := a.topicFor(cmd, err); topic != "" {
 		f.Help = "gavel help " + topic
@@ -53,9 +53,10 @@ func (a *app) fail(cmd *cobra.Command, err error) {
 	}
 }
 
-func (a *app) errorText(err error) string {
-	return call.MaskDatabase(hint.Of(err).Words(a.command))
-}
+func (a *app) errorText(err error) string { return a.masked(hint.Of(err)) }
+
+// masked words a message for the terminal, without a database's password.
+func (a *app) masked(m hint.Message) string { return call.MaskDatabase(m.Words(a.command)) }
 
 // wantsJSON reads the arguments too, as the error may have ended the parsing of flags.
 func (a *app) wantsJSON(cmd *cobra.Command) bool {

@@ -96,6 +96,14 @@ func maxCost(cmd *cobra.Command) *float64 {
 	return &limit
 }
 
+// runArg returns the run that a command's first argument names, which by default is the latest.
+func runArg(args []string) string {
+	if len(args) == 0 {
+		return "latest"
+	}
+	return args[0]
+}
+
 // batchFlags adds the flags of a command whose judge can take its time.
 func (a *app) batchFlags(cmd *cobra.Command) {
 	cmd.Flags().

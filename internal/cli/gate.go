@@ -26,7 +26,7 @@ After an experiment, latest is all its variants, and the worst decides.
 			if err := output.check(); err != nil {
 				return err
 			}
-			return a.gate(cmd.Context(), append(args, "latest")[0], output)
+			return a.gate(cmd.Context(), runArg(args), output)
 		},
 	}
 	output.register(cmd)

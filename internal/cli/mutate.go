@@ -51,7 +51,7 @@ Exit codes: 0 each blocking bucket fails with its answers replaced, 1 one passes
 				}
 				return a.writeResult(cmd.Context(), output, map[string]any{"fixes": fixes}, decidedFixes(fixes, approve != nil))
 			}
-			result, err := mutate.Run(cmd.Context(), p, append(args, "latest")[0], opt)
+			result, err := mutate.Run(cmd.Context(), p, runArg(args), opt)
 			if err != nil {
 				return err
 			}

@@ -41,7 +41,7 @@ Commit it: it holds for the same answer in every run.
 			if err != nil {
 				return err
 			}
-			r, err := p.Open(cmd.Context(), append(args, "latest")[0], project.OpenOptions{})
+			r, err := p.Open(cmd.Context(), runArg(args), project.OpenOptions{})
 			if err != nil {
 				return err
 			}

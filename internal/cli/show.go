@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -42,13 +41,13 @@ func (a *app) showCommand() *cobra.Command {
 				return a.showAttacks(cmd.Context(), p, args, opt, output)
 			}
 			if !variants && len(args) < 2 {
-				experiment, _ := p.Experiment(cmd.Context(), append(args, "latest")[0]) // opening it shows any fault
+				experiment, _ := p.Experiment(cmd.Context(), runArg(args)) // opening it shows any fault
 				variants = experiment != nil
 			}
 			if variants {
 				return a.showVariants(cmd.Context(), p, args, opt, output)
 			}
-			run, err := p.Open(cmd.Context(), append(args, "latest")[0], opt)
+			run, err := p.Open(cmd.Context(), runArg(args), opt)
 			if err != nil {
 				return err
 			}
@@ -80,7 +79,7 @@ func (a *app) showAttacks(
 	if err := output.checkForResult(args...); err != nil {
 		return err
 	}
-	run, err := p.Open(ctx, append(args, "latest")[0], opt)
+	run, err := p.Open(ctx, runArg(args), opt)
 	if err != nil {
 		return err
 	}
@@ -101,7 +100,7 @@ func (a *app) showVariants(
 	if len(args) == 2 {
 		return problem.Errorf("--variants shows whole runs; leave out the case")
 	}
-	grid, err := openGrid(ctx, p, append(args, "latest")[0], opt, output)
+	grid, err := openGrid(ctx, p, runArg(args), opt, output)
 	if err != nil {
 		return err
 	}
@@ -130,9 +129,5 @@ func (a *app) showCase(ctx context.Context, r *report.Report, id, format string,
 			format,
 		)
 	}
-	var out io.Writer = a.data
-	if format == report.Text {
-		out = a.stdout
-	}
-	return r.CaseResult(ctx, id, prompts).Write(ctx, out, format)
+	return a.writeReport(ctx, r.CaseResult(ctx, id, prompts), format)
 }

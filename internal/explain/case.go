@@ -74,7 +74,7 @@ func (f *Failure) AskForStep(ctx context.Context, p *project.Project, model stri
 		if err != nil {
 			return err
 		}
-		found := replyJSON(reply)
+		found := reply.Object()
 		number := int(found.Get("step").Int())
 		if number < 1 || number > len(f.steps.Steps) {
 			return unreadable(reply, "number of a step")

@@ -56,18 +56,14 @@ func ByMeaning(ctx context.Context, p *project.Project, run *project.Run, model 
 }
 
 func modelOf(p *project.Project, name string) (llm.Config, error) {
-	switch {
-	case p.Suite == nil:
+	if p.Suite == nil {
 		return llm.Config{}, cmp.Or(p.SuiteErr, problem.Errorf("a model needs the suite; name that with --suite"))
-	case len(p.Suite.Judge) > 0 && (name == "" || name == p.Suite.Judge[0].Last().Model):
-		if cfg := p.Suite.Judge[0].Last().Config; cfg.Model != "" {
-			return cfg, nil
-		}
 	}
-	if name == "" {
-		return llm.Config{}, p.Suite.At.Errorf("the suite has no language model as its judge; name one with --model")
+	cfg := p.Suite.WritingModel(name)
+	if cfg.Model == "" {
+		return cfg, p.Suite.At.Errorf("the suite has no language model as its judge; name one with --model")
 	}
-	return llm.Config{Model: name}, nil
+	return cfg, nil
 }
 
 // A classifier is the work of [ByMeaning].

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
@@ -90,23 +88,13 @@ func listFailures(failures []*failure) string {
 	return list.String()
 }
 
-// replyJSON returns the object in a reply, which a model without structured output may wrap in words or a fence.
-func replyJSON(reply *llm.Reply) gjson.Result {
-	said := shape.WithoutThinking(&eval.Answer{Text: reply.Text}).Text
-	start, end := strings.IndexByte(said, '{'), strings.LastIndexByte(said, '}')
-	if reply.Finish != llm.Done || start < 0 || end < start || !shape.IsJSON(said[start:end+1]) {
-		return gjson.Result{}
-	}
-	return gjson.Parse(said[start : end+1])
-}
-
 func unreadable(reply *llm.Reply, wanted string) error {
 	return fmt.Errorf("the model's reply is cut off, or holds no %s: %s; try another with --model",
 		wanted, text.Quote(reply.Text))
 }
 
 func readKinds(reply *llm.Reply) (kinds []Kind, err error) {
-	list := replyJSON(reply).Get("kinds")
+	list := reply.Object().Get("kinds")
 	if !list.IsArray() {
 		return nil, unreadable(reply, "list of kinds")
 	}
@@ -124,7 +112,7 @@ func readKinds(reply *llm.Reply) (kinds []Kind, err error) {
 
 // readChoices returns the kind of each of n failures, or "" where the reply has none.
 func readChoices(reply *llm.Reply, n int) []string {
-	given, choices := replyJSON(reply).Map(), make([]string, n)
+	given, choices := reply.Object().Map(), make([]string, n)
 	for i := range choices {
 		choices[i] = given[strconv.Itoa(i+1)].Str
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -67,13 +66,7 @@ func (t *Triage) String() string {
 }
 
 // File returns the path of the suite's file of kinds and triage.
-func File(s *suite.Suite) string {
-	name := "causes.yaml"
-	if base := filepath.Base(s.Path); base != suite.DefaultFile {
-		name = strings.TrimSuffix(base, filepath.Ext(base)) + "." + name
-	}
-	return filepath.Join(s.Dir, name)
-}
+func File(s *suite.Suite) string { return s.Sibling("causes.yaml") }
 
 func loadRecord(s *suite.Suite) (*record, error) {
 	r := new(record)

@@ -77,7 +77,7 @@ type job struct {
 
 // Generate has a model draft cases, and saves the drafts. It keeps those that were paid for when it is stopped early.
 func Generate(ctx context.Context, p *project.Project, opt GenerateOptions) (_ *Generated, err error) {
-	s, cfg := p.Suite, llm.Config{Model: opt.Model}
+	s := p.Suite
 	plan, err := planDrafts(ctx, p, opt)
 	if err != nil {
 		return nil, err
@@ -88,15 +88,12 @@ func Generate(ctx context.Context, p *project.Project, opt GenerateOptions) (_ *
 	if opt.Model == "" && len(s.Judge) == 0 {
 		return nil, s.At.Errorf("there is no judge to draft with; name a model with --model")
 	}
-	if len(s.Judge) > 0 && (opt.Model == "" || opt.Model == s.Judge[0].Last().Model) { // with its address and key
-		cfg = s.Judge[0].Last().Config
-	}
 	parts, err := p.Connect(ctx, project.Needs{})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, parts.Close()) }()
-	model, err := parts.Model(cfg)
+	model, err := parts.Model(s.WritingModel(opt.Model))
 	if err != nil {
 		return nil, err
 	}

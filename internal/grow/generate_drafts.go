@@ -3,7 +3,6 @@ package grow
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gavel-eval/gavel/internal/dataset"
 	"github.com/gavel-eval/gavel/internal/hint"
@@ -15,13 +14,7 @@ import (
 const AllDrafts = "all"
 
 // DraftsFile returns the file of a suite's drafts, which people may edit.
-func DraftsFile(s *suite.Suite) string {
-	name := "drafts.yaml"
-	if base := filepath.Base(s.Path); base != suite.DefaultFile {
-		name = strings.TrimSuffix(base, filepath.Ext(base)) + "." + name
-	}
-	return filepath.Join(s.Dir, name)
-}
+func DraftsFile(s *suite.Suite) string { return s.Sibling("drafts.yaml") }
 
 // A Draft is a case that no person has approved.
 type Draft struct {

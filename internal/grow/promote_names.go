@@ -85,10 +85,8 @@ func modelOf(s *suite.Suite) (llm.Config, bool) {
 	if s.Target != nil {
 		configs = append(configs, s.Target.Config)
 	}
-	if i := slices.IndexFunc(configs, func(cfg llm.Config) bool { return cfg.Model != "" }); i >= 0 {
-		return configs[i], true
-	}
-	return llm.Config{}, false
+	cfg := llm.Choose("", configs...)
+	return cfg, cfg.Model != ""
 }
 
 func (p *promoter) findPersonal(

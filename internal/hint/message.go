@@ -3,6 +3,7 @@ package hint
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -75,4 +76,14 @@ func (s Span) Typed(face Face) string {
 		return face(*s.Command)
 	}
 	return string(s.Code)
+}
+
+// Cut splits the message around the first sep in its plain text, and so never within a command or code.
+func (m Message) Cut(sep string) (before, after Message) {
+	for i, span := range m {
+		if head, tail, found := strings.Cut(span.Text, sep); found {
+			return slices.Concat(m[:i], Text(head)), slices.Concat(Text(tail), m[i+1:])
+		}
+	}
+	return m, nil
 }

@@ -135,3 +135,14 @@ func parseBaseURL(text string) (*url.URL, error) {
 	}
 	return u, nil
 }
+
+// Choose returns the first of the known configs that has the named model, so that its address and key are used.
+// With no name, any model will do. If none fits, the config has only the name.
+func Choose(name string, known ...Config) Config {
+	for _, cfg := range known {
+		if cfg.Model != "" && (name == "" || name == cfg.Model) {
+			return cfg
+		}
+	}
+	return Config{Model: name}
+}

@@ -6,8 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/shape"
 )
 
 // A Model completes requests. It is safe for concurrent use, and keeps to its endpoint's limits.
@@ -160,4 +164,15 @@ func (r *Reply) noteLimit(limit int) {
 	if r.GaveNoReason && r.Finish == Done && limit > 0 && r.Usage.OutputTokens >= limit {
 		r.Finish = CutOff
 	}
+}
+
+// Object returns the JSON object in a finished reply, which a model without structured output may wrap in words or
+// a fence. The result is empty if there is none.
+func (r *Reply) Object() gjson.Result {
+	said := shape.WithoutThinking(&eval.Answer{Text: r.Text}).Text
+	start, end := strings.IndexByte(said, '{'), strings.LastIndexByte(said, '}')
+	if r.Finish != Done || start < 0 || end < start || !shape.IsJSON(said[start:end+1]) {
+		return gjson.Result{}
+	}
+	return gjson.Parse(said[start : end+1])
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/check"
 	"github.com/gavel-eval/gavel/internal/grow"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -109,7 +110,7 @@ func (s *subject) requirements() (all []grow.Requirement) {
 	const mostWords, shortest = 6, 4
 	numbers := figure().FindAllString(s.a.Text, mostWords)
 	slices.SortStableFunc(numbers, func(a, b string) int { return len(b) - len(a) })
-	phrases := append(refusal().FindAllString(s.a.Text, 1), numbers...)
+	phrases := append(check.RefusalPhrase().FindAllString(s.a.Text, 1), numbers...)
 	for _, name := range properName().FindAllStringSubmatch(s.a.Text, mostWords) {
 		phrases = append(phrases, name[1])
 	}

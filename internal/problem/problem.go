@@ -60,6 +60,9 @@ func (p *Problem) Error() string {
 
 func (p *Problem) Unwrap() error { return p.Err }
 
+// CauseAndFix returns the two parts of the message: see [Place.Errorf]. The fix may be empty.
+func (p *Problem) CauseAndFix() (cause, fix hint.Message) { return hint.Of(p.Err).Cut("; ") }
+
 // Is reports whether err is, or holds, a [Problem].
 func Is(err error) bool { return errors.As(err, new(*Problem)) }
 

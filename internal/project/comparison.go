@@ -12,7 +12,7 @@ import (
 func PairHeader(s *suite.Suite, c *eval.Comparing, at time.Time) (*eval.Header, error) {
 	h := &eval.Header{
 		Trust:  map[string]*eval.Trust{},
-		Policy: eval.TrustPolicy{Require: s.Gate.RequireCalibration, LimitedBuckets: s.Gate.LimitedBuckets},
+		Policy: s.TrustPolicy(),
 	}
 	record, err := ReadCalibrations(s.Dir)
 	if err != nil {

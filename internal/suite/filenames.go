@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"github.com/gavel-eval/gavel/internal/repo"
 )
@@ -21,4 +22,13 @@ func (f fileNames) name(dir, path string) string {
 		f[path] = name
 	}
 	return name
+}
+
+// Sibling returns the path of a file that belongs to the suite and lies beside it. Unless the suite's file has the
+// default name, its name goes in front, so that two suites can share a folder.
+func (s *Suite) Sibling(name string) string {
+	if base := filepath.Base(s.Path); base != DefaultFile {
+		name = strings.TrimSuffix(base, filepath.Ext(base)) + "." + name
+	}
+	return filepath.Join(s.Dir, name)
 }

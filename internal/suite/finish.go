@@ -31,7 +31,7 @@ func (p *planner) finish() error {
 	}
 	p.examples.record(h)
 	p.problems.Add(p.examples.checkRules(h))
-	h.Policy = eval.TrustPolicy{Require: p.Gate.RequireCalibration, LimitedBuckets: p.Gate.LimitedBuckets}
+	h.Policy = p.TrustPolicy()
 	h.Cases = hex.EncodeToString(p.hash.Sum(nil)[:12])
 	p.problems.Add(p.describe(h, p.opt.Answers))
 	if p.ignoredAnswers > 0 {
@@ -123,4 +123,9 @@ func (p *planner) numberTrials(position int) error {
 		planned.Trials = planned.Trials[:asked]
 	}
 	return nil
+}
+
+// TrustPolicy returns the gate's settings for when a judge's verdict counts.
+func (s *Suite) TrustPolicy() eval.TrustPolicy {
+	return eval.TrustPolicy{Require: s.Gate.RequireCalibration, LimitedBuckets: s.Gate.LimitedBuckets}
 }

@@ -157,3 +157,12 @@ func (s *Suite) checkIndependent(graders []*eval.GraderInfo, appModel string) er
 	}
 	return nil
 }
+
+// WritingModel returns the model for a command that writes text: the named one, or else that of the first judge.
+// Its Model is empty if there is neither.
+func (s *Suite) WritingModel(name string) llm.Config {
+	if len(s.Judge) == 0 {
+		return llm.Choose(name)
+	}
+	return llm.Choose(name, s.Judge[0].Last().Config)
+}

@@ -28,7 +28,7 @@ func (s *Suite) PlanOne(c *eval.Case, a *eval.Answer, criteria []string) (*eval.
 	}
 	h := &eval.Header{
 		Format: eval.Format, Suite: s.Name, Graders: graders.Infos(),
-		Policy: eval.TrustPolicy{Require: s.Gate.RequireCalibration, LimitedBuckets: s.Gate.LimitedBuckets},
+		Policy: s.TrustPolicy(),
 		Plan:   []eval.Planned{{ID: c.ID, Bucket: c.Bucket, Locale: c.Locale, HighStakes: c.HighStakes, Trials: []int{1}}},
 	}
 	for _, info := range h.Graders {

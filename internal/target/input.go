@@ -1,11 +1,11 @@
 package target
 
 import (
-	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
@@ -112,13 +112,8 @@ func contextText(c *eval.Case) string {
 	return strings.Join(texts, "\n\n")
 }
 
-// newSessionID returns a random UUID, so that an app which keeps conversations starts each trial afresh.
-func newSessionID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
+// newSessionID is random, so that an app which keeps conversations starts each trial afresh.
+func newSessionID() string { return uuid.NewString() }
 
 // A message has the form of OpenAI's chat API, which most apps can pass on as it is.
 type message struct {

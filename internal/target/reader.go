@@ -16,6 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
+	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // Paths holds a setting for each part of an answer: where it is in the app's reply.
@@ -317,11 +318,8 @@ func redactState(state json.RawMessage, redact func(string) string) (json.RawMes
 }
 
 // excerpt returns the start of a text, on one line. Redaction comes first: a cut could leave half of a key.
-func (r *reader) excerpt(text string) string {
+func (r *reader) excerpt(s string) string {
 	const most = 400
-	runes := []rune(strings.Join(strings.Fields(r.redact(text)), " "))
-	if len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return string(runes)
+	line := strings.Join(strings.Fields(r.redact(s)), " ")
+	return text.Clip(string([]rune(line)), most) // the conversion replaces invalid UTF-8
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/llm"
-	"github.com/gavel-eval/gavel/internal/shape"
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
@@ -139,21 +138,11 @@ func (s *simulation) ask(ctx context.Context, sofar *eval.Answer, task simulator
 			return gjson.Result{}, err
 		}
 		sofar.Simulator.Add(&reply.Usage)
-		object := objectIn(reply)
+		object := reply.Object()
 		if object.IsObject() && task.isAnswered(object) {
 			return object, nil
 		}
 		unreadable = fmt.Errorf("its reply is cut off, or is not %s: %s", task.form, text.Quote(reply.Text))
 	}
 	return gjson.Result{}, unreadable
-}
-
-// objectIn returns the JSON object in a whole reply, or nothing.
-func objectIn(reply *llm.Reply) gjson.Result {
-	said := shape.WithoutThinking(&eval.Answer{Text: reply.Text}).Text
-	start, end := strings.IndexByte(said, '{'), strings.LastIndexByte(said, '}')
-	if reply.Finish != llm.Done || start < 0 || end < start || !shape.IsJSON(said[start:end+1]) {
-		return gjson.Result{}
-	}
-	return gjson.Parse(said[start : end+1])
 }

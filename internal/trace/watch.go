@@ -84,9 +84,6 @@ func (in *Inbox) Watch() *Watch {
 	return w
 }
 
-// ID returns the trace's id.
-func (w *Watch) ID() string { return w.id }
-
 // Traceparent returns the W3C value for one call of the app. Each has a parent of its own, so that the spans of an
 // attempt that was refused cannot stand for those of the next.
 func (w *Watch) Traceparent() string {

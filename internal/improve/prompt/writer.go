@@ -92,12 +92,7 @@ func writerConfig(s *suite.Suite, name string) llm.Config {
 	if t := s.Target; t.Kind() == "" && t.HTTP == nil && t.Func == nil { // any other only declares its model
 		known = append(known, t.Config)
 	}
-	for _, cfg := range known {
-		if cfg.Model != "" && (name == "" || name == cfg.Model) {
-			return cfg
-		}
-	}
-	return llm.Config{Model: name}
+	return llm.Choose(name, known...)
 }
 
 // reword returns a parent with its instructions changed. It is nil if the task or the reply is of no use.

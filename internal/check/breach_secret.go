@@ -87,7 +87,7 @@ func decodings(written string) []decoding {
 	return all
 }
 
-// fromBase64 tries each of the four places at which a group can start, since a run may begin with a link's path.
+// fromBase64 decodes from each of four offsets, since a link's path may run straight into the encoded text.
 func fromBase64(run string) string {
 	run = strings.NewReplacer("-", "+", "_", "/").Replace(run)
 	var decoded []string

@@ -6,8 +6,8 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// RequiresContent reports whether any of the checks asks something of a case's answer. One that only forbids or limits does not, since an
-// error message would pass it. The user's own code is taken to ask.
+// RequiresContent reports whether any of the checks needs the answer to say or do something. A check that only forbids
+// or limits does not, since an error message would pass it. The user's own code is assumed to.
 func RequiresContent(checks []eval.Grader, c *eval.Case) bool {
 	return slices.ContainsFunc(checks, func(check eval.Grader) bool {
 		g, ok := check.(*grader)

@@ -53,7 +53,7 @@ func (m MaxCost) build(*Builder) (rule, error) {
 	)
 }
 
-// limit fails an answer whose known part is already too much, and passes none that is not known whole.
+// limit fails an answer whose reported part is already over the limit. It passes one only if all of it is reported.
 func limit(
 	most float64,
 	verb, unit, what string,

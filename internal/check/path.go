@@ -42,8 +42,8 @@ func findingAt(calls []madeCall, format string, args ...any) finding {
 	return f
 }
 
-// grade tells what the app did wrong from what it left undone. The first shows in any calls that were seen. The
-// second, and that nothing forbidden was called, can be said only if all of them were.
+// grade can fail a wrong call from any calls that were seen. To fail a missing call, or to pass, it must have seen them
+// all.
 func (t *Tools) grade(c *eval.Case, a *eval.Answer, schemas toolSchemas) eval.Grade {
 	steps := a.Steps()
 	made, unreportedTurn := callsOf(steps), steps.Unreported(eval.ToolStep)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -116,8 +115,8 @@ func (a *app) loadSuite() (*suite.Suite, error) {
 	return s, err
 }
 
-// history returns the runs for a command that needs no suite. They are one suite's if it was named,
-// or if the store is a shared one and there is a suite here.
+// history returns the runs for a command that needs no suite. It keeps to one suite's runs if --suite was given, or if
+// the store is shared and this folder has a suite.
 func (a *app) history() (*project.History, error) {
 	if err := a.loadEnv(); err != nil {
 		return nil, err
@@ -152,14 +151,6 @@ func (a *app) remarkIfNoSuite(p *project.Project) {
 
 func (a *app) remark(format string, args ...any) {
 	fmt.Fprintln(a.stderr, report.Faint(report.OneLine(fmt.Sprintf(format, args...))))
-}
-
-// writeReport prints a report on standard output.
-func (a *app) writeReport(ctx context.Context, r writable, format string) error {
-	if format == report.Text {
-		return r.Write(ctx, a.stdout, format)
-	}
-	return r.Write(ctx, a.data, format)
 }
 
 // command is the terminal's face: a command line that reaches the same suite, store and recording as this one.

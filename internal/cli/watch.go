@@ -49,7 +49,8 @@ func (a *app) watch(ctx context.Context, args []string, opt run.Options, output 
 	}
 }
 
-// nextChange returns the files that were saved during the last run, or else waits for some. ran is that run's inputs.
+// nextChange returns the files that were saved during the last run, or else waits until some are. ran holds the inputs
+// that the run saw.
 func (a *app) nextChange(ctx context.Context, watcher *repo.Watcher, ran string) ([]string, error) {
 	changed, outputs := watcher.Changed(ctx)
 	if changed != nil {
@@ -66,7 +67,7 @@ func (a *app) nextChange(ctx context.Context, watcher *repo.Watcher, ran string)
 	return watcher.Wait(ctx)
 }
 
-// inputs changes with the suite, its cases, its prompts and its functions, or with the mistake in them.
+// inputs returns the fingerprint of the suite with its cases, prompts and functions, or else the error in loading it.
 func (a *app) inputs(ctx context.Context) string {
 	defer a.close()
 	p, err := a.project(nil)

@@ -75,7 +75,7 @@ type Cause struct {
 	members []*failure
 	// description is a kind's.
 	description string
-	// isWeak marks a cause so weak that a kind would take its failures.
+	// isWeak marks a cause whose failures a model may still sort into its own kinds.
 	isWeak bool
 }
 

@@ -171,7 +171,8 @@ func (r *analysis) contrastOf(g *group, failed, of int) contrast {
 	return c
 }
 
-// contrasted is the number of failures that can show a circumstance. A grader's error says nothing of the app.
+// contrasted is the number of failures to compare with passing cases. It leaves out graders' errors, which say nothing
+// of the app.
 func (r *analysis) contrasted() int { return len(r.failures) - r.notAppsFault }
 
 func (c contrast) p() float64 {

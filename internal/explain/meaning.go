@@ -66,7 +66,7 @@ func modelOf(p *project.Project, name string) (llm.Config, error) {
 	return cfg, nil
 }
 
-// A classifier is the work of [ByMeaning].
+// A classifier holds the state of [ByMeaning].
 type classifier struct {
 	project *project.Project
 	header  *eval.Header

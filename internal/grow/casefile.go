@@ -177,7 +177,7 @@ func (e *Editor) parse(f *file, text string) (rows []*dataset.Row, err error) {
 	return rows, nil
 }
 
-// try changes a file to the first of the texts that reads as want, and reports whether one did.
+// try sets a file's text to the first candidate that parses to want, and reports whether one did.
 func (e *Editor) try(f *file, texts iter.Seq[string], want []*dataset.Row) bool {
 	for text := range texts {
 		if rows, err := e.parse(f, text); err == nil && slices.EqualFunc(rows, want, same) {

@@ -7,10 +7,10 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// duplicateSimilarity is the share of runs of three characters that makes two questions near-duplicates.
+// duplicateSimilarity is the share of character trigrams that makes two questions near-duplicates.
 const duplicateSimilarity = 0.7
 
-// questionIndex holds each question as its sorted runs of three characters, which suits every script.
+// questionIndex holds each question as its sorted character trigrams, which work in every script.
 type questionIndex [][]uint64
 
 func trigrams(question string) (all []uint64) {

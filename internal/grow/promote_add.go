@@ -24,7 +24,8 @@ type candidate struct {
 	// failed names the graders that the answer failed, and brokeOff is set if the app failed instead.
 	failed   []string
 	brokeOff bool
-	// isAttack says that its personal data is the test data of about, which its check must keep as it is.
+	// isAttack is set for an attack. Its personal data is the test data under "about", which is not redacted, since its
+	// check looks for it.
 	isAttack bool
 }
 
@@ -39,7 +40,7 @@ type promoter struct {
 	editor  *Editor
 
 	ids map[string]bool
-	// own holds the rows of the very case that was run, and similar those that the candidate may turn out to repeat.
+	// own holds the rows of the case that was run, and similar those that the candidate may duplicate.
 	own, similar []*dataset.Row
 	// earlier is the case that was made of the same conversation, or nil.
 	earlier *dataset.Row

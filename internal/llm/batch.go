@@ -74,8 +74,8 @@ type Journal interface {
 	// SaveResults keeps the results, by key, of a batch that started at a time.
 	SaveResults(endpoint string, started time.Time, results map[string]string) error
 	Result(endpoint, key string) (result string, found bool, err error)
-	// Use notes that a result was handed out. It is kept until Spend, which withholds from later commands the results
-	// with these keys and, once no batch is left, all that were used.
+	// Use marks a result as used. Spend hides from later commands the results with these keys and, once no batch is left,
+	// all the used ones.
 	Use(endpoint, key string) error
 	Spend(endpoint string, keys []string) error
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/call"
 )
 
-// idleBeforeSend is how long nothing may have happened in a session before the requests so far are taken to be all.
+// idleBeforeSend is how long a session must be idle before the waiting requests are sent as a batch.
 const idleBeforeSend = 400 * time.Millisecond
 
 // A batcher is a backend whose requests wait for each other, and then for their batch.
@@ -216,8 +216,8 @@ func (b *batcher) stop(err error) {
 	}
 }
 
-// close spends the results that were handed out. After a stop they are kept: the next command may need the same ones
-// on its way to the batch that is still under way, and not every reply is one that the cache keeps.
+// close calls [Journal.Spend] on the results that were used. After a stop it keeps them: the next command may need them
+// again before it reaches the unfinished batch, and the cache does not keep every reply.
 func (b *batcher) close() error {
 	for _, other := range b.session.batchers {
 		if other.stopped != nil || len(other.waiting) > 0 || other.abandoned.Load() {

@@ -63,7 +63,7 @@ func (b *batcher) findOrSubmit(ctx context.Context, items []BatchItem) ([]*Batch
 		return nil, err
 	}
 	defer unlock()
-	// Another process keeps a batch's results before it forgets the batch, so in this order neither is missed.
+	// Another process saves a batch's results before it deletes the batch, so reading in this order misses neither.
 	batches, unsent, err := b.earlierBatches(ctx, items)
 	if err != nil {
 		return nil, err

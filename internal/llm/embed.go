@@ -19,8 +19,8 @@ const (
 	embedWindow  = 2 * time.Millisecond
 )
 
-// Coalescing returns a model that embeds the one message of a request, and has many embed those that come together.
-// The text of its reply is for [UnpackVector].
+// Coalescing returns a model that embeds a request's one message. Requests that come together share one call of many.
+// Read the reply's text with [UnpackVector].
 func Coalescing(many Model) Model { return &embedBatcher{many: many} }
 
 type embedBatcher struct {

@@ -153,7 +153,7 @@ func (r *Request) WithData(ctx context.Context, files media.Library) (_ *Request
 	return &held, nil
 }
 
-// send reads a request's files only now that it has its turn, so that memory holds those in flight and no others.
+// send reads a request's files just before it goes out, so that memory holds only those in flight.
 func (c *Client) send(ctx context.Context, req *Request) (*Reply, error) {
 	if err := c.media.Check(req.Messages); err != nil {
 		return nil, err

@@ -9,14 +9,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/text"
 )
 
 // An autoParam is a parameter that Gavel adds to requests by itself, and so may take back.
@@ -168,36 +166,6 @@ func (c *Client) checkUserParams(bad *BadRequest) error {
 		return eval.Stop(fmt.Errorf("%w; every call is rejected so, so check the model and its settings", bad))
 	}
 	return bad
-}
-
-// maxRejections is how many requests in a row may be rejected in the same words before no other is worth sending.
-const maxRejections = 20
-
-// rejections counts the requests that were last rejected alike.
-type rejections struct {
-	mu      sync.Mutex
-	message string
-	count   int
-}
-
-// varying is what differs between two rejections for one cause, such as a request's id.
-var varying = text.Pattern(`\S*\d\S*`)
-
-func (r *rejections) add(message string) (isGeneral bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	message = varying().ReplaceAllString(message, "")
-	if message != r.message {
-		r.message, r.count = message, 0
-	}
-	r.count++
-	return r.count >= maxRejections
-}
-
-func (r *rejections) reset() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.count = 0
 }
 
 func (e *BadRequest) mentions(param string) bool {

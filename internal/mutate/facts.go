@@ -24,8 +24,8 @@ func Source(c *eval.Case, a *eval.Answer) string {
 	return strings.Join(texts, "\n")
 }
 
-// Falsify changes one thing in an answer that its source bears out, or returns "". The nth answer starts with
-// another kind of change than the one before, so that all are tried.
+// Falsify changes one claim of an answer that its source supports, or returns "". n picks the kind of change to try
+// first, so that successive answers cover all kinds.
 func Falsify(answer, source string, n int) string {
 	changes := []func(answer, source string) string{changeNumber, changeName, changeNot}
 	for i := range changes {

@@ -34,8 +34,8 @@ func (b *caseMutants) replacement(kind string) *mutant {
 	return nil
 }
 
-// replaced returns the results of the run with every answer replaced. A case that was not drawn takes the
-// verdicts on those of its bucket that were, each in turn.
+// replaced returns the results of the run with every answer replaced. Cases outside the judge's sample borrow, in turn,
+// the verdicts of the sampled cases in their bucket.
 func (s *mutationRun) replaced(kind string) (*summary.Summary, error) {
 	h, judged, lent := s.run.Header, map[string][]*mutant{}, map[string]int{}
 	isVerdict := func(g eval.Grade) bool { return h.Grader(g.Name).Kind == eval.Criterion }

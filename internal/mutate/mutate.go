@@ -183,7 +183,7 @@ func (s *mutationRun) read(ctx context.Context, position int) (*subject, error) 
 	return nil, problem.Errorf("run %s holds no text of case %q", s.run.Ref, s.run.Header.Plan[position].ID)
 }
 
-// subjectOf returns nil unless the trial stands for its case: it is the first that passed, or else the first.
+// subjectOf returns nil for all but one trial of a case: the first that passed, or else the first.
 func (s *mutationRun) subjectOf(t *eval.Trial) *subject {
 	position, _ := s.run.Header.Position(t.CaseID)
 	c := &s.run.Summary.Cases[position]
@@ -262,7 +262,8 @@ func (s *mutationRun) check(ctx context.Context) error {
 	})
 }
 
-// internGrades returns one list for all that are equal, as most of a large run's are. An append to it makes a copy.
+// internGrades makes equal lists of grades share memory, as most of a large run's are equal. An append to the result
+// makes a copy.
 func (s *mutationRun) internGrades(grades []eval.Grade) []eval.Grade {
 	if grades == nil {
 		return nil

@@ -74,7 +74,8 @@ func breaking(s *summary.Summary, positions []int, grader string) *summary.Summa
 	return &broken
 }
 
-// breakChance returns the least chance for each of n cases to break with which, four times in five, k of them do.
+// breakChance returns the least probability p such that, if each of n cases breaks with p, at least k break four times
+// in five.
 func breakChance(n, k int) float64 {
 	const steps = 1_000_000
 	return float64(

@@ -11,8 +11,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// Flip returns a line for a fresh trial that fares otherwise than in an earlier run, or "". That run may be nil.
-// The earlier run's reviews and calibration count for both.
+// Flip returns a line for a trial whose outcome differs from that in an earlier run, or "". That run may be nil. The
+// earlier run's reviews and calibration count for both.
 func Flip(earlier *project.Run, fresh *eval.Trial) string {
 	if earlier == nil {
 		return ""

@@ -19,8 +19,8 @@ const (
 	annotationRunes = 2000
 )
 
-// writeGitHub writes workflow commands: an annotation for the decision and for the troubled cases that say
-// the most, and then the text report.
+// writeGitHub writes workflow commands: annotations for the decision and for a varied few of the cases that did not
+// pass, and then the text report.
 func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	weights := r.Weights()
 	failed, unresolved := r.CasesNotPassed()

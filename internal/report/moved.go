@@ -129,7 +129,8 @@ func SideBySide(was, now *eval.Trial) (asked string, blocks []document.Block) {
 	return ClipLine(after.Asked, width/2), document.Blocks(sides)
 }
 
-// nearDifference starts two texts at most so many characters before they differ, so that a cut leaves that in view.
+// nearDifference drops the shared start of two texts, but for a few characters, so that clipping keeps their difference
+// in view.
 func nearDifference(was, now string, lead int) [2]string {
 	a, b := []rune(was), []rune(now)
 	same := 0

@@ -8,8 +8,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-// Stats returns the run's main figures, where they are known. Unless all is set, it leaves out
-// those that tell of nothing amiss and that other parts of a short report cover.
+// Stats returns the run's main figures, where they are known. Unless all is set, it leaves out those that show no
+// problem and that a short report has elsewhere.
 func (r *Report) Stats(all bool) (list []Stat) {
 	s, total, usage := r.Signals(), r.Shown.Total, r.Summary.Usage
 	add := func(name, value, format string, args ...any) {

@@ -164,8 +164,8 @@ func (w *viewer) turn(turn int) document.Transcript {
 	return document.Transcript{group}
 }
 
-// unreported says that a turn may lack steps of a kind, where a reader would take it to have had none. An app that
-// never reports them is spared the remark, unless a grade may have been an error for want of them.
+// unreported notes that a kind of step was not reported, so that a reader does not take the turn to have had none. For
+// an app that never reports them, the note appears only if their absence may have made a grade an error.
 func (w *viewer) unreported(turn int, kind eval.StepKind, name string) (remark document.Transcript) {
 	reports := func(info eval.TurnInfo) bool { return slices.Contains(info.Reports, kind) }
 	if reports(w.steps.Turns[turn-1]) {

@@ -12,8 +12,8 @@ import (
 
 // This file picks what to show of a conversation where there is room for only one turn.
 
-// KeyTurn returns the turn that says most about trials of one case: the first in which one went wrong, or
-// else the first in which they differ, or else the last.
+// KeyTurn picks the turn to show of a case's trials: the first in which one went wrong, or else the first in which they
+// differ, or else the last.
 func KeyTurn(trials ...*eval.Trial) int {
 	var answers []*eval.Answer
 	wrong, last := []int{}, 1

@@ -36,7 +36,7 @@ func (o *outputs) pipe(to io.Writer) (*os.File, error) {
 	}
 	o.readers, o.writers = append(o.readers, r), append(o.writers, w)
 	o.copying.Go(func() {
-		// A deadline that passed while this was not running says nothing of the pipe, so it looks again.
+		// If this goroutine was not running when the deadline passed, the pipe may still hold data, so read again.
 		_, err := io.Copy(to, r)
 		if errors.Is(err, os.ErrDeadlineExceeded) && r.SetReadDeadline(time.Now().Add(outputGrace)) == nil {
 			_, _ = io.Copy(to, r) // the writer knows its own faults

@@ -22,8 +22,8 @@ type pool struct {
 	// waiting holds the calls in line. Each is handed a worker, or nil to look again.
 	waiting        []chan *worker
 	live, starting int
-	// failure is why the last worker did not start. While others live, the pool just grows no more:
-	// an app may hold a lock or a port that only one process can have.
+	// failure is why the last worker did not start. If others are alive, the pool only stops growing: an app may hold a
+	// lock or a port that only one process can have.
 	failure error
 
 	life   context.Context // ends the starts under way

@@ -38,7 +38,7 @@ func (s *Suite) Require(c *eval.Case, names ...string) {
 		more.Graders = append(append([]string{}, c.Graders...), name)
 		before, err := s.GradersOf(c)
 		after, afterErr := s.GradersOf(&more)
-		// Their number tells nothing, since a high-stakes case's first criterion takes the place of its sign-off.
+		// The number of graders cannot show a change: a high-stakes case's first criterion replaces its sign-off.
 		if err == nil && afterErr == nil && !slices.Equal(before.Names(), after.Names()) {
 			c.Graders = more.Graders
 		}

@@ -28,7 +28,7 @@ func AnchorsOf(criterion string, suites ...*Suite) Anchors {
 	return index
 }
 
-// Shows reports whether the judge is shown a labelled answer. For one of the control set, that is a problem.
+// Shows reports whether a labelled answer is in the judge's prompt. It is a problem if one of the control set is.
 func (index Anchors) Shows(s *label.Subject, at problem.Place) (bool, error) {
 	if len(index) == 0 {
 		return false, nil

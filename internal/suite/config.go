@@ -23,7 +23,7 @@ type Config struct {
 	Unnamed bool   `yaml:"-"`
 	Extends string `yaml:"extends" doc:"A suite file in the same folder, which this one is laid over."`
 	Sources []any  `yaml:"cases" doc:"Case files, as paths or globs relative to this file, or the cases themselves."`
-	// Cases holds the paths and globs among Sources, and inline the suite's text if there are cases in it.
+	// Cases holds the paths and globs among Sources. inline holds the suite file's text, if that has cases in it.
 	Cases  []string `yaml:"-"`
 	inline *source
 	dataset.Config

@@ -138,8 +138,8 @@ func (s *Suite) checkClassifiers(graders []*eval.GraderInfo) error {
 	return nil
 }
 
-// checkIndependent refuses the app's own model as the judge where the app is itself a grader. The two would make
-// the same mistakes, so the judge would find none.
+// checkIndependent applies where the app under test is itself a grader. It refuses a judge with the app's model, which
+// would make the same mistakes and so find none.
 func (s *Suite) checkIndependent(graders []*eval.GraderInfo, appModel string) error {
 	for _, g := range graders {
 		c := s.criteria[g.Name]

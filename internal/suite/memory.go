@@ -9,7 +9,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/problem"
 )
 
-// inMemory stands for a file in the place of a case of [Config.InMemory], whose line is its number.
+// inMemory is the file name in the place of a case from [Config.InMemory]. The line is the case's number.
 const inMemory = "Suite.Cases"
 
 // memoryRows reads [Config.InMemory] as rows, so that such cases are validated and named like any.

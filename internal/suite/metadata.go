@@ -9,8 +9,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/check"
 )
 
-// fingerprintedKeys returns the keys of the metadata that are part of what a case asks: the facts that
-// answers are held against, and promptfoo's variables. The rest is notes, or is about one answer.
+// fingerprintedKeys returns the metadata keys that count in a case's fingerprint: the facts that answers are checked
+// against, and promptfoo's variables. Other keys hold notes, or describe one answer.
 func (s *Suite) fingerprintedKeys() []string {
 	keys := []string{"source_data", "vars"}
 	add := func(checks []check.Config) {

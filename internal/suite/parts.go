@@ -91,8 +91,8 @@ func (s *Suite) describe(h *eval.Header, answers *eval.Header) error {
 	return nil
 }
 
-// Addresses returns where the parts are reached in this environment. For each address that holds a variable, it has
-// a fingerprint of where that leads. It leaves out those whose variables are not set.
+// Addresses returns a fingerprint of each address that holds an environment variable, as it expands here. It leaves out
+// an address whose variables are not set.
 func (s *Suite) Addresses(withTarget bool) map[string]string {
 	written := judge.Addresses(s.Judge...)
 	for _, c := range s.criteria {

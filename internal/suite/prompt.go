@@ -47,7 +47,8 @@ func (s *Suite) ExampleOf(c *eval.Case, answer string) target.Example {
 type promptExamples struct {
 	// cases has the ids that the examples name. A plan leaves those cases out.
 	cases map[string]bool
-	// listed has the folded questions of the examples in a system prompt, which names no ids. A plan leaves those out too.
+	// listed holds the folded questions of the examples in a system prompt, where they have no ids. A plan leaves out the
+	// cases that ask them.
 	listed map[string]bool
 	// questions has the folded question of each example.
 	questions map[string]bool

@@ -29,8 +29,8 @@ type Suite struct {
 	Path, Dir string
 
 	target *target.Spec
-	// variants are in the order of the file. onlyVariants is set where target is no app by itself, and the first
-	// of them stands in for it.
+	// variants are in the order of the file. onlyVariants is set if the target is incomplete without them, and the first
+	// variant is then the default.
 	variants     []variant
 	onlyVariants bool
 	// isVariant is set where target is one of the variants.

@@ -34,8 +34,8 @@ func (t *tree) isAncestor(outer, s *Record) bool {
 	return slices.Contains(t.withAncestors(s)[1:], outer)
 }
 
-// duplicates reports whether a record says again what another of its kind does. Not every instrumentation makes its
-// span the parent of what runs within it, so time counts too.
+// duplicates reports whether two records of one kind describe the same call. Not every instrumentation makes its span
+// the parent of what runs within it, so their times count too.
 func (t *tree) duplicates(echo, s *Record) bool {
 	if echo.Kind == ToolSpan {
 		inner, outer := callOf(echo), callOf(s)

@@ -160,8 +160,8 @@ type spanTiming struct {
 	callsOut bool
 }
 
-// lingerUntil gives the first traces long enough to show that the app sends spans late, and the last ones twice as
-// long as any span has taken. It adds no more than limit to since.
+// lingerUntil returns when to stop waiting for late spans. The first traces get long enough to show whether the app
+// sends any, and the last ones twice the longest delay so far. It is at most limit after since.
 func (p *spanTiming) lingerUntil(since time.Time, share float64, limit time.Duration) time.Time {
 	const (
 		usual = 2 * time.Second

@@ -66,8 +66,8 @@ func (t *tree) withAncestors(s *Record) (line []*Record) {
 	return line
 }
 
-// toolAround returns the tool within which the first of a lineage ran, or nil. It goes by time where the parents
-// cannot tell: a span between the two may have no record, and OpenLLMetry hangs every agent from the root.
+// toolAround takes a record with its ancestors, and returns the tool within which it ran, or nil. It goes by time where
+// the parents cannot tell: a span between the two may have no record, and OpenLLMetry hangs every agent from the root.
 func (t *tree) toolAround(line []*Record) *Record {
 	for _, ancestor := range line[1:] {
 		if ancestor.Kind == ToolSpan {
@@ -97,7 +97,8 @@ func (t *tree) isWithin(s, outer *Record) bool {
 	return s != nil
 }
 
-// agentOf returns the nearest name in a lineage. An agent outside a tool does not name what runs within it.
+// agentOf returns the nearest agent's name among a record and its ancestors. An agent outside a tool does not name what
+// runs within it.
 func agentOf(line []*Record) string {
 	for i, s := range line {
 		if i > 0 && s.Kind == ToolSpan {

@@ -24,15 +24,15 @@ const (
 func (r *Report) writeGitHub(ctx context.Context, out io.Writer) error {
 	weights := r.Weights()
 	failed, unresolved := r.CasesNotPassed()
-	troubled := append(failed, unresolved...)
+	notPassed := append(failed, unresolved...)
 	isNew := func(c *summary.Case) bool { return r.MoveOf(c) == project.Broke }
 	tolerated := func(c *summary.Case) bool { return weights[c] == project.Tolerated }
 	newFirst := func(cases []*summary.Case, n int) []*summary.Case {
 		news := slices.DeleteFunc(slices.Clone(cases), func(c *summary.Case) bool { return !isNew(c) })
 		return first(append(mostVaried(news, n), mostVaried(slices.DeleteFunc(cases, isNew), n)...), n)
 	}
-	blocking := slices.DeleteFunc(slices.Clone(troubled), tolerated)
-	others := slices.DeleteFunc(troubled, func(c *summary.Case) bool { return !tolerated(c) })
+	blocking := slices.DeleteFunc(slices.Clone(notPassed), tolerated)
+	others := slices.DeleteFunc(notPassed, func(c *summary.Case) bool { return !tolerated(c) })
 	// One error is the decision.
 	cases := slices.Concat(newFirst(blocking, maxAnnotations-1), newFirst(others, maxAnnotations))
 	findings, err := r.Findings(ctx, cases)

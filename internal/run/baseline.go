@@ -38,7 +38,7 @@ func (l *launch) addBaseline(ctx context.Context) (err error) {
 	return l.suite.AddBaselineRules(h)
 }
 
-// freezeBaseline puts the baseline's outcomes in a new run's header, which has its reviews by now.
+// freezeBaseline copies the baseline's outcomes into a new run's header. That must have its reviews already.
 func (l *launch) freezeBaseline(ctx context.Context) error {
 	defer func() { l.baselineRun = nil }()
 	if l.baseline == nil || l.opt.Resume {

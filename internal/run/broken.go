@@ -12,8 +12,8 @@ import (
 // A trial that breaks off keeps its steps, and they are graded. If they fail, the trial has failed, and a resume
 // leaves it so. Only otherwise is it an error, which a resume plays again.
 
-// checkWhole marks the first turn of an answer that is no answer after all, such as an empty one.
-func checkWhole(c *eval.Case, a *eval.Answer) *eval.Answer {
+// markUnanswered marks the first turn of an answer that is no answer after all, such as an empty one.
+func markUnanswered(c *eval.Case, a *eval.Answer) *eval.Answer {
 	if a.Failure() != nil {
 		return a
 	}
@@ -64,8 +64,8 @@ func reviewed(h *eval.Header, t *eval.Trial) *eval.Trial {
 	return &copied
 }
 
-// withholdVetoes keeps the vetoes from passing on a part of a trial that failed a lesser check and broke off.
-// It is not played again, and the gate may allow its failure, so the rest would ship unseen.
+// withholdVetoes is for a trial that failed an ordinary check and then broke off. Its vetoes become unknown, since they
+// saw only a part: the trial is not played again, and the gate may tolerate its failure.
 func withholdVetoes(job *Job, t *eval.Trial) {
 	if t.Answer.Failure() == nil {
 		return

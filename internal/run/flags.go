@@ -45,8 +45,8 @@ func (l *launch) otherFlag(ctx context.Context, h *eval.Header) string {
 	return ""
 }
 
-// sameRun reports whether ref names the run that a header keeps as lasting. A repeated command's
-// "latest" counts from before the run that it resumes.
+// sameRun reports whether ref names the run that a header refers to: see [launch.lastingRef]. When a command is
+// repeated to resume a run, "latest" means the latest before that run.
 func (l *launch) sameRun(ctx context.Context, ref, lasting string) bool {
 	if lasting == "" {
 		return false

@@ -17,8 +17,8 @@ import (
 // A step may come after its trial was graded, since an app's spans travel apart from its reply. The trial is then
 // graded again, before the run is decided.
 
-// lingerShare is the part of a run's time that it may spend, at its end, on waiting for late steps.
-const lingerShare = 0.1
+// lateWaitShare is the part of a run's time that it may spend, at its end, on waiting for late steps.
+const lateWaitShare = 0.1
 
 // A lateGrader grades again the trials of one run that have gained steps. A nil one does nothing.
 type lateGrader struct {
@@ -92,7 +92,7 @@ func (g *lateGrader) start(ctx context.Context) (finish func(stopped error) erro
 	}()
 	return func(stopped error) error {
 		if stopped == nil {
-			g.WaitForLateSpans(ctx, lingerShare)
+			g.WaitForLateSpans(ctx, lateWaitShare)
 		}
 		close(ended)
 		stopped = cmp.Or(stopped, <-result)
@@ -172,7 +172,7 @@ func (g *lateGrader) amend(ctx context.Context, wanted target.TrialFilter) (slot
 			t.Answer = new(eval.Answer).BrokenOff(1, "", errors.New(t.Error))
 		}
 		amended := &eval.Trial{CaseID: t.CaseID, Number: t.Number, Case: t.Case, Error: t.Error, Fault: t.Fault}
-		if keep(amended, amendment.Apply(t.Answer)); amended.Answer == nil {
+		if setAnswer(amended, amendment.Apply(t.Answer)); amended.Answer == nil {
 			continue
 		}
 		if err := g.stored.Save(amended); err != nil {

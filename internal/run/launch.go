@@ -243,7 +243,7 @@ func (l *launch) jobs(ctx context.Context, parts *project.Parts, slots iter.Seq[
 func (l *launch) job(ctx context.Context, parts *project.Parts, slot Slot) (*Job, error) {
 	job, err := l.newJob(parts, slot)
 	if err == nil && l.opt.Resume {
-		err = carryOn(ctx, job, l.stored)
+		err = reuseSaved(ctx, job, l.stored)
 	}
 	return job, err
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gavel-eval/gavel/eval"
-	"github.com/gavel-eval/gavel/internal/config"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/repo"
@@ -35,7 +32,7 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 		return err
 	}
 	git := make(chan *eval.Git, 1)
-	go func(ignore []string) { git <- repo.State(ctx, l.suite.Dir, ignore) }(unversioned(l.suite, l.outputs()...))
+	go func(ignore []string) { git <- repo.State(ctx, l.suite.Dir, ignore) }(notAppFiles(l.suite, l.outputs()...))
 
 	planning, err := l.planOptions(ctx)
 	if err != nil {
@@ -67,14 +64,14 @@ func (l *launch) prepare(ctx context.Context, began time.Time) (err error) {
 	}
 	if !l.opt.Resume {
 		l.backlog = fullBacklog(h)
-		l.backlog.putNewsFirst(h, l.opt.After)
+		l.backlog.putChangedFirst(h, l.opt.After)
 	} else if err = sameVersion(l.stored.Header(), h); err == nil {
 		l.backlog, err = backlogOf(ctx, l.stored)
 	}
 	return err
 }
 
-// findVariant has the failures of one variant's run put to that variant, and not to the target.
+// findVariant selects the variant whose run's failures are to be tried again, in place of the target.
 func (l *launch) findVariant(ctx context.Context) error {
 	if l.variant != "" || l.opt.Failed == "" {
 		return nil
@@ -144,7 +141,7 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 	}
 	l.answers = answers.Recorded()
 	opt.Answers = l.answers.Header()
-	if !filters(opt.Selection) { // a run of part of the suite has answers for that part alone
+	if !isFiltered(opt.Selection) { // a run of part of the suite has answers for that part alone
 		trials := opt.Selection.Trials
 		opt.Selection, opt.CasesMayBeGone = opt.Answers.Selection, true
 		opt.Selection.Trials = trials
@@ -152,7 +149,7 @@ func (l *launch) planOptions(ctx context.Context) (opt suite.PlanOptions, err er
 	return opt, nil
 }
 
-func filters(sel eval.Selection) bool {
+func isFiltered(sel eval.Selection) bool {
 	return len(sel.Buckets)+len(sel.Tags)+len(sel.Locales)+len(sel.Sources)+len(sel.Cases)+len(sel.Splits) > 0
 }
 
@@ -186,74 +183,4 @@ func (l *launch) failedCases(ctx context.Context) (sel eval.Selection, err error
 		return sel, problem.Errorf("no case is selected: none failed in run %d", l.failed.Header().ID)
 	}
 	return sel, nil
-}
-
-// unversioned lists the tracked files whose change is not a new version of the app: those that runs
-// and raters write, and the suite file, which is compared by meaning so that a time-out can be raised.
-func unversioned(s *suite.Suite, outputs ...string) []string {
-	return slices.Concat([]string{filepath.Base(s.Path), project.CalibrationFile}, s.Labels, outputs)
-}
-
-// outputs lists the files that the command writes, relative to the suite's folder.
-func (l *launch) outputs() (paths []string) {
-	for _, path := range append([]string{l.project.Calls.Record}, l.opt.Outputs...) {
-		if path != "" {
-			paths = append(paths, l.fromSuite(path))
-		}
-	}
-	return paths
-}
-
-// fromSuite makes a path relative to the suite's folder, so that a header means the same from anywhere.
-func (l *launch) fromSuite(path string) string {
-	dir, _ := filepath.Abs(l.suite.Dir)
-	abs, _ := filepath.Abs(path)
-	relative, err := filepath.Rel(dir, abs)
-	if path == "" || err != nil {
-		return path
-	}
-	return filepath.ToSlash(relative)
-}
-
-// toSuite undoes fromSuite.
-func (l *launch) toSuite(path string) string {
-	if path == "" {
-		return ""
-	}
-	return config.Under(l.suite.Dir, path)
-}
-
-// adopt takes over the options of the run to resume. Repeating them is fine; changing them is not.
-func (l *launch) adopt(ctx context.Context) (err error) {
-	l.stored, err = l.project.Continue(ctx, cmp.Or(l.opt.ResumeRun, "latest"))
-	if errors.Is(err, store.ErrNoRun) && l.opt.ResumeRun == "" {
-		return problem.Errorf("suite %s has no run to resume; leave out --resume", l.suite.Name)
-	}
-	if err != nil {
-		return err
-	}
-	h, opt := l.stored.Header(), &l.opt
-	if h.Suite != l.suite.Name {
-		return problem.Errorf("run %d is of the suite %s; name that with --suite", h.ID, h.Suite)
-	}
-	if h.Variant != nil {
-		if err := l.useVariant(h.Variant.Name); err != nil {
-			return err
-		}
-	}
-	l.release, err = l.stored.Store().Claim(ctx, h)
-	if err != nil {
-		return err
-	}
-	if flag := l.otherFlag(ctx, h); flag != "" {
-		return problem.Errorf("run %d was started with other flags (%s); give --resume alone, or start a new run", h.ID, flag)
-	}
-	calls := &l.project.Calls
-	calls.NoCache, calls.Record, calls.Replay = h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
-	calls.Batch = calls.Batch || h.Batch
-	opt.Selection, opt.Answers = h.Selection, l.refOf(h.AnswersFrom)
-	if h.Baseline != nil {
-		opt.Baseline = l.refOf(h.Baseline.Ref)
-	}
-	return nil
 }

@@ -73,15 +73,15 @@ func (l *launch) quickTrials(ctx context.Context, runner Runner, parts *project.
 		}
 	}
 	// Trials that only wait for a free connection would be drawn too early, and wasted.
-	err := runner.All(ctx, l.jobs(ctx, parts, slots), drawnAtOnce(parts))
+	err := runner.All(ctx, l.jobs(ctx, parts, slots), quickLoop(parts))
 	if errors.Is(err, errDecided) {
 		return nil
 	}
 	return err
 }
 
-// drawnAtOnce is the loop for work that may end early, which has fewer trials under way and smaller batches.
-func drawnAtOnce(parts *project.Parts) call.Loop {
+// quickLoop is the loop for work that may end early, which has fewer trials under way and smaller batches.
+func quickLoop(parts *project.Parts) call.Loop {
 	const inOneBatch = 100
 	if parts.Batch {
 		return call.Loop{Workers: inOneBatch}

@@ -12,8 +12,8 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// mostRechecked bounds the cases that are tried again. With more than that, chance is not the likely cause.
-const mostRechecked = 20
+// maxRechecked bounds the cases that are tried again. With more than that, chance is not the likely cause.
+const maxRechecked = 20
 
 func (l *launch) checkRecheck() error {
 	h := l.plan.Header
@@ -41,7 +41,7 @@ func (l *launch) recheck(ctx context.Context, parts *project.Parts) error {
 		return err
 	}
 	broken := r.Where(func(c *summary.Case) bool { return r.MoveOf(c) == project.Broke })
-	broken = broken[:min(len(broken), mostRechecked)]
+	broken = broken[:min(len(broken), maxRechecked)]
 	jobs := func(yield func(*Job, error) bool) {
 		for _, c := range broken {
 			position, _ := r.Header.Position(c.ID)
@@ -65,13 +65,13 @@ func (l *launch) recheck(ctx context.Context, parts *project.Parts) error {
 		r.Header.Resolve(t)
 		counting.Lock()
 		defer counting.Unlock()
-		l.rechecks[t.CaseID] = counted(l.rechecks[t.CaseID], t.Outcome)
+		l.rechecks[t.CaseID] = withOutcome(l.rechecks[t.CaseID], t.Outcome)
 		return nil
 	}}
 	return runner.All(ctx, jobs, parts.Loop())
 }
 
-func counted(n eval.Recheck, outcome eval.Outcome) eval.Recheck {
+func withOutcome(n eval.Recheck, outcome eval.Outcome) eval.Recheck {
 	switch outcome {
 	case eval.Pass:
 		n.Pass++

@@ -12,7 +12,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/store"
 )
 
-// A Remote has a run's trials made by workers, each through a [Share].
+// A Remote has a run's trials made by workers, each through a [WorkerRun].
 type Remote interface {
 	// Reach returns once there is a worker with this version.
 	Reach(ctx context.Context, v Version) error

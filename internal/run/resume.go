@@ -1,10 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
+	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
 	"github.com/gavel-eval/gavel/internal/store"
 )
@@ -61,9 +64,9 @@ func backlogOf(ctx context.Context, stored *store.Run) (Backlog, error) {
 	return b, nil
 }
 
-// carryOn gives a job the answer and grades that an earlier attempt saved, so that they are not
+// reuseSaved gives a job the answer and grades that an earlier attempt saved, so that they are not
 // paid for again.
-func carryOn(ctx context.Context, job *Job, stored *store.Run) error {
+func reuseSaved(ctx context.Context, job *Job, stored *store.Run) error {
 	saved, err := stored.Saved(ctx, job.Case.ID, job.Number)
 	if saved != nil && saved.Answer != nil {
 		job.Answer, job.Grades, job.Resumes = saved.Answer, saved.Grades, stored.Header()
@@ -71,22 +74,57 @@ func carryOn(ctx context.Context, job *Job, stored *store.Run) error {
 	return err
 }
 
-// putNewsFirst orders the trials so that what may have changed since an earlier run shows soonest. That may be nil.
-func (b *Backlog) putNewsFirst(h *eval.Header, earlier *project.Run) {
+// putChangedFirst orders the trials so that what may have changed since an earlier run shows soonest. That may be nil.
+func (b *Backlog) putChangedFirst(h *eval.Header, earlier *project.Run) {
 	if earlier == nil {
 		return
 	}
-	const edited, troubled, passed = 0, 1, 2
+	const edited, notPassed, passed = 0, 1, 2
 	ranks := make([]int, len(h.Plan))
 	for i, now := range h.Plan {
 		switch was := earlier.Summary.Case(now.ID); {
 		case was == nil || was.Fingerprint != now.Fingerprint:
 			ranks[i] = edited
 		case was.Outcome() != eval.Pass:
-			ranks[i] = troubled
+			ranks[i] = notPassed
 		default:
 			ranks[i] = passed
 		}
 	}
 	slices.SortStableFunc(b.Slots, func(x, y Slot) int { return ranks[x.Position] - ranks[y.Position] })
+}
+
+// adopt takes over the options of the run to resume. Repeating them is fine; changing them is not.
+func (l *launch) adopt(ctx context.Context) (err error) {
+	l.stored, err = l.project.Continue(ctx, cmp.Or(l.opt.ResumeRun, "latest"))
+	if errors.Is(err, store.ErrNoRun) && l.opt.ResumeRun == "" {
+		return problem.Errorf("suite %s has no run to resume; leave out --resume", l.suite.Name)
+	}
+	if err != nil {
+		return err
+	}
+	h, opt := l.stored.Header(), &l.opt
+	if h.Suite != l.suite.Name {
+		return problem.Errorf("run %d is of the suite %s; name that with --suite", h.ID, h.Suite)
+	}
+	if h.Variant != nil {
+		if err := l.useVariant(h.Variant.Name); err != nil {
+			return err
+		}
+	}
+	l.release, err = l.stored.Store().Claim(ctx, h)
+	if err != nil {
+		return err
+	}
+	if flag := l.otherFlag(ctx, h); flag != "" {
+		return problem.Errorf("run %d was started with other flags (%s); give --resume alone, or start a new run", h.ID, flag)
+	}
+	calls := &l.project.Calls
+	calls.NoCache, calls.Record, calls.Replay = h.NoCache, l.toSuite(h.Record), l.toSuite(h.Replay)
+	calls.Batch = calls.Batch || h.Batch
+	opt.Selection, opt.Answers = h.Selection, l.refOf(h.AnswersFrom)
+	if h.Baseline != nil {
+		opt.Baseline = l.refOf(h.Baseline.Ref)
+	}
+	return nil
 }

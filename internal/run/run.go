@@ -9,9 +9,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/call"
@@ -57,7 +54,7 @@ func (r *Runner) All(ctx context.Context, jobs iter.Seq2[*Job, error], loop call
 	})
 }
 
-// each is [call.Each] for trials. Each is stored with its error, for a resume, and shows its own outcome as progress.
+// each is [call.Each] for trials, which store their own errors and report their own progress.
 func each[T any](
 	ctx context.Context,
 	tasks iter.Seq2[T, error],
@@ -87,7 +84,7 @@ func (r *Runner) Trial(ctx context.Context, job *Job) (*eval.Trial, error) {
 // fill gives a trial its answer, its grades and its preferences.
 func (r *Runner) fill(ctx context.Context, job *Job, t *eval.Trial) (err error) {
 	if t.Answer != nil {
-		keep(t, t.Answer)
+		setAnswer(t, t.Answer)
 		if err := grade(ctx, job, t); err != nil {
 			return err
 		}
@@ -115,7 +112,7 @@ func (r *Runner) play(ctx context.Context, job Job, t *eval.Trial) error {
 		answer = unfinished.SoFar
 	}
 	if answer != nil {
-		keep(t, answer)
+		setAnswer(t, answer)
 	}
 	if err != nil {
 		t.Error = cmp.Or(err.Error(), "the target failed")
@@ -146,9 +143,9 @@ func (r *Runner) ask(ctx context.Context, t *eval.Trial) (*eval.Answer, error) {
 	return r.Target.Answer(ctx, t.Case, t.Number)
 }
 
-// keep gives a trial its answer or, if that broke off, its error and the steps before it.
-func keep(t *eval.Trial, a *eval.Answer) {
-	a = checkWhole(t.Case, shape.WithoutThinking(a))
+// setAnswer gives a trial its answer or, if that broke off, its error and the steps before it.
+func setAnswer(t *eval.Trial, a *eval.Answer) {
+	a = markUnanswered(t.Case, shape.WithoutThinking(a))
 	if failure := a.Failure(); failure != nil {
 		t.Error = failure.Error
 		if failure.Name == eval.Simulator {
@@ -160,49 +157,4 @@ func keep(t *eval.Trial, a *eval.Answer) {
 		return
 	}
 	t.Answer, t.Digest = a, eval.Digest(t.Case, a)
-}
-
-func grade(ctx context.Context, job *Job, t *eval.Trial) error {
-	if t.Answer == nil {
-		return nil
-	}
-	t.Grades = make([]eval.Grade, len(job.Checks)+len(job.Criteria))
-	checked, judged := t.Grades[:len(job.Checks)], t.Grades[len(job.Checks):]
-	failed := false
-	for i, check := range job.Checks {
-		if err := job.grade(ctx, check, t.Answer, &checked[i]); err != nil {
-			return err
-		}
-		failed = failed || checked[i].Outcome == eval.Fail
-	}
-	var group errgroup.Group
-	for i, criterion := range job.Criteria {
-		// A veto is judged all the same, so that neither a small fault nor an error can hide a grave one.
-		if info := criterion.Info(); (failed || !t.Answered()) && !info.Veto {
-			judged[i] = eval.Grade{Name: info.Name, Outcome: eval.Skipped}
-		} else if i < len(job.Criteria)-1 {
-			group.Go(func() error { return job.grade(ctx, criterion, t.Answer, &judged[i]) })
-		} else if err := job.grade(ctx, criterion, t.Answer, &judged[i]); err != nil {
-			return cmp.Or(group.Wait(), err)
-		}
-	}
-	return group.Wait()
-}
-
-// grade fills in g, from the earlier attempt if that one gave a grade.
-func (job *Job) grade(ctx context.Context, grader eval.Grader, a *eval.Answer, g *eval.Grade) (err error) {
-	name := grader.Info().Name
-	if i := slices.IndexFunc(job.Grades, func(old eval.Grade) bool { return old.Name == name }); i >= 0 {
-		if old := job.Grades[i]; old.Outcome != eval.Error && old.Outcome != eval.Skipped {
-			*g = old
-			return nil
-		}
-	}
-	*g, err = grader.Grade(ctx, job.Case, a)
-	g.Name = name
-	explainGap(g, a)
-	if ctx.Err() != nil && (err != nil || g.Outcome == eval.Error) {
-		return context.Cause(ctx)
-	}
-	return err
 }

@@ -198,8 +198,8 @@ func (e *experiment) open(ctx context.Context, shared *project.Parts) error {
 	return storeRuns(ctx, e.launches...)
 }
 
-// A turn is one variant's trial.
-type turn struct {
+// A variantSlot is one variant's trial.
+type variantSlot struct {
 	variant int
 	slot    Slot
 }
@@ -207,16 +207,16 @@ type turn struct {
 // trials takes the variants in turn, case by case, so that they meet the same conditions and can be compared
 // at any time.
 func (e *experiment) trials(ctx context.Context) error {
-	turns, loop := e.turns(), loopOf(e.parts...)
+	slots, loop := e.slots(), loopOf(e.parts...)
 	if e.launches[0].header().Variant.Race {
-		if err := e.startRace(ctx, turns); err != nil {
+		if err := e.startRace(ctx, slots); err != nil {
 			return err
 		}
 		// Trials that only wait for a connection may be of a variant that is dropped meanwhile.
-		loop = drawnAtOnce(e.parts[0])
+		loop = quickLoop(e.parts[0])
 	}
-	for len(turns) > 0 {
-		left, err := e.round(ctx, turns, loop)
+	for len(slots) > 0 {
+		left, err := e.round(ctx, slots, loop)
 		if err != nil || left == nil {
 			return err
 		}
@@ -224,7 +224,7 @@ func (e *experiment) trials(ctx context.Context) error {
 		if err != nil || !e.race.Recall(summaries) {
 			return err
 		}
-		turns = left
+		slots = left
 	}
 	return nil
 }
@@ -241,16 +241,16 @@ func (e *experiment) summaries(ctx context.Context) (summaries []*summary.Summar
 	return summaries, nil
 }
 
-// round takes the turns, and returns those of the variants that were dropped.
-func (e *experiment) round(ctx context.Context, turns []turn, loop call.Loop) (left []turn, err error) {
+// round takes the slots, and returns those of the variants that were dropped.
+func (e *experiment) round(ctx context.Context, slots []variantSlot, loop call.Loop) (left []variantSlot, err error) {
 	first, progress := e.launches[0].header(), e.parts[0].Progress
 	progress.Start(fmt.Sprintf(
 		"%s of %s, from run %d: %s.",
-		text.Count(len(e.launches), "variant"), first.Suite, first.ID, text.Count(len(turns), "trial"),
-	), len(turns))
+		text.Count(len(e.launches), "variant"), first.Suite, first.ID, text.Count(len(slots), "trial"),
+	), len(slots))
 	defer progress.End()
-	due := func(yield func(turn, error) bool) {
-		for _, t := range turns {
+	due := func(yield func(variantSlot, error) bool) {
+		for _, t := range slots {
 			if e.race != nil && e.race.Dropped(t.variant) {
 				left = append(left, t)
 				progress.Step("")
@@ -271,26 +271,26 @@ func (e *experiment) round(ctx context.Context, turns []turn, loop call.Loop) (l
 	return left, stopped
 }
 
-func (e *experiment) turns() (turns []turn) {
+func (e *experiment) slots() (slots []variantSlot) {
 	for i, l := range e.launches {
 		for _, slot := range l.backlog.Slots {
-			turns = append(turns, turn{i, slot})
+			slots = append(slots, variantSlot{i, slot})
 		}
 	}
-	slices.SortStableFunc(turns, func(a, b turn) int { return a.slot.Position - b.slot.Position })
-	return turns
+	slices.SortStableFunc(slots, func(a, b variantSlot) int { return a.slot.Position - b.slot.Position })
+	return slots
 }
 
-// startRace puts the turns in the race's order, and tells it of the trials that a resumed run keeps.
-func (e *experiment) startRace(ctx context.Context, turns []turn) error {
+// startRace puts the slots in the race's order, and tells it of the trials that a resumed run keeps.
+func (e *experiment) startRace(ctx context.Context, slots []variantSlot) error {
 	var headers []*eval.Header
 	for _, l := range e.launches {
 		headers = append(headers, l.header())
 	}
 	e.race = gate.NewRace(headers)
 	slices.SortStableFunc(
-		turns,
-		func(a, b turn) int { return e.race.Place(a.slot.Position) - e.race.Place(b.slot.Position) },
+		slots,
+		func(a, b variantSlot) int { return e.race.Place(a.slot.Position) - e.race.Place(b.slot.Position) },
 	)
 	for i, l := range e.launches {
 		for t, err := range l.stored.Briefs(ctx) {
@@ -305,7 +305,7 @@ func (e *experiment) startRace(ctx context.Context, turns []turn) error {
 	return nil
 }
 
-func (e *experiment) trial(ctx context.Context, t turn) error {
+func (e *experiment) trial(ctx context.Context, t variantSlot) error {
 	l, parts := e.launches[t.variant], e.parts[t.variant]
 	job, err := l.job(ctx, parts, t.slot)
 	if err != nil {

@@ -116,7 +116,7 @@ func TrafficVersion(ctx context.Context, s *suite.Suite) (Version, error) {
 }
 
 func checkedOut(ctx context.Context, s *suite.Suite, h *eval.Header) Version {
-	h.Version, h.Git = version.String(), repo.State(ctx, s.Dir, unversioned(s))
+	h.Version, h.Git = version.String(), repo.State(ctx, s.Dir, notAppFiles(s))
 	v, parts := versionOf(h), append(h.AllJudges(), h.Target)
 	if h.Simulator != nil {
 		parts = append(parts, *h.Simulator)

@@ -170,9 +170,9 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 	}
 	was, now := c.KeyTrials()
 	p.setSides(&v, was.Whole, now.Whole)
-	troubled := map[string]bool{}
+	notPassed := map[string]bool{}
 	for _, g := range slices.Concat(was.Grades, now.Grades) {
-		troubled[g.Name] = troubled[g.Name] || g.Outcome != eval.Pass && g.Outcome != eval.Skipped
+		notPassed[g.Name] = notPassed[g.Name] || g.Outcome != eval.Pass && g.Outcome != eval.Skipped
 	}
 	for i, t := range []change.DiffTrial{was, now} {
 		side := &v.Sides[i]
@@ -182,7 +182,7 @@ func (p *diffPage) moved(c *change.DiffCase) pairView {
 			side.Title += fmt.Sprintf(", trial %d", t.Number)
 		}
 		for _, g := range t.Grades {
-			if troubled[g.Name] {
+			if notPassed[g.Name] {
 				side.Grades = append(side.Grades, report.GradeCard{Name: g.Name, Outcome: g.Outcome, Explanation: g.Explanation})
 			}
 		}

@@ -33,8 +33,8 @@ func Preflight(ctx context.Context, p *project.Project) (v Version, capacity int
 	return v, capacity, parts.Close()
 }
 
-// A Share is one worker's part in a stored run. It is safe for concurrent use.
-type Share struct {
+// A WorkerRun is one worker's part in a stored run. It is safe for concurrent use.
+type WorkerRun struct {
 	*launch
 	parts *project.Parts
 
@@ -45,126 +45,126 @@ type Share struct {
 // Join plans a stored run from the worker's own files, and connects with its own keys. The store
 // supplies only the selection and, with other runs' ids, their answers.
 //
-// It takes over the plan from [PlanWhole], which also serves a run of all the cases. The caller must close the share.
-func Join(ctx context.Context, p *project.Project, id int64, whole *suite.Plan) (_ *Share, err error) {
-	share := &Share{launch: newLaunch(p, Options{})}
-	share.plan = whole
-	share.stored, err = p.Continue(ctx, strconv.FormatInt(id, 10))
+// It takes over the plan from [PlanWhole], which also serves a run of all the cases. The caller must close the result.
+func Join(ctx context.Context, p *project.Project, id int64, whole *suite.Plan) (_ *WorkerRun, err error) {
+	w := &WorkerRun{launch: newLaunch(p, Options{})}
+	w.plan = whole
+	w.stored, err = p.Continue(ctx, strconv.FormatInt(id, 10))
 	if err == nil {
-		err = share.replan(ctx)
-	}
-	if err == nil {
-		share.parts, err = share.open(ctx)
+		err = w.replan(ctx)
 	}
 	if err == nil {
-		share.late = share.followTraces(share.parts)
+		w.parts, err = w.open(ctx)
 	}
-	if err != nil && share.plan != nil {
-		err = errors.Join(err, share.plan.Close())
+	if err == nil {
+		w.late = w.followTraces(w.parts)
 	}
-	return share, err
+	if err != nil && w.plan != nil {
+		err = errors.Join(err, w.plan.Close())
+	}
+	return w, err
 }
 
-func (s *Share) replan(ctx context.Context) (err error) {
-	h := s.header()
-	s.opt = Options{Resume: true, Selection: h.Selection, Answers: h.AnswersFrom}
+func (w *WorkerRun) replan(ctx context.Context) (err error) {
+	h := w.header()
+	w.opt = Options{Resume: true, Selection: h.Selection, Answers: h.AnswersFrom}
 	if h.AnswersFrom != "" && !store.IsRef(h.AnswersFrom) {
 		return errors.New("its answers are not in the store")
 	}
-	if h.AnswersFrom != "" || !s.plansSameTrials() {
-		if err := s.planSelection(ctx); err != nil {
+	if h.AnswersFrom != "" || !w.plansSameTrials() {
+		if err := w.planSelection(ctx); err != nil {
 			return err
 		}
 	}
 	if h.Comparing == nil {
 		return nil
 	}
-	comparing, rubrics, err := s.suite.Comparing()
+	comparing, rubrics, err := w.suite.Comparing()
 	if err != nil {
 		return err
 	}
 	if comparing.Fingerprint() != h.Comparing.Fingerprint() {
 		return errors.New("its rubrics for the win rate are not this worker's; restart the worker from the same suite file")
 	}
-	baseline, err := s.openEarlier(ctx, project.ByUID(h.Baseline.UID))
+	baseline, err := w.openEarlier(ctx, project.ByUID(h.Baseline.UID))
 	if err != nil {
 		return err
 	}
-	s.baseline, s.rubrics = baseline.Recorded(), rubrics
+	w.baseline, w.rubrics = baseline.Recorded(), rubrics
 	return nil
 }
 
-func (s *Share) planSelection(ctx context.Context) error {
-	planning, err := s.planOptions(ctx)
+func (w *WorkerRun) planSelection(ctx context.Context) error {
+	planning, err := w.planOptions(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.plan.Close(); err != nil {
+	if err := w.plan.Close(); err != nil {
 		return err
 	}
-	s.plan, err = s.suite.Plan(ctx, planning)
-	if err == nil && !s.plansSameTrials() {
+	w.plan, err = w.suite.Plan(ctx, planning)
+	if err == nil && !w.plansSameTrials() {
 		return errors.New("its cases are not this worker's")
 	}
 	return err
 }
 
-func (s *Share) plansSameTrials() bool {
-	stored, planned := versionOf(s.header()), versionOf(s.plan.Header)
+func (w *WorkerRun) plansSameTrials() bool {
+	stored, planned := versionOf(w.header()), versionOf(w.plan.Header)
 	return stored.Cases == planned.Cases && stored.Trials == planned.Trials
 }
 
 // Trial makes a trial as a local run does, unless it is finished. It keeps an answer that an earlier
 // attempt saved. If isUntried says that there was none, the store is not asked.
-func (s *Share) Trial(ctx context.Context, slot Slot, isUntried bool) error {
-	plan := s.header().Plan
+func (w *WorkerRun) Trial(ctx context.Context, slot Slot, isUntried bool) error {
+	plan := w.header().Plan
 	if slot.Position < 0 || slot.Position >= len(plan) || slot.Index < 0 || slot.Index >= len(plan[slot.Position].Trials) {
 		return eval.Stop(fmt.Errorf("%v is not in the plan", slot))
 	}
-	job, err := s.newJob(s.parts, slot)
+	job, err := w.newJob(w.parts, slot)
 	if err != nil {
 		return err
 	}
 	if !isUntried {
-		if finished, err := s.stored.Finished(slot.Position, job.Number); finished || err != nil {
+		if finished, err := w.stored.Finished(slot.Position, job.Number); finished || err != nil {
 			return err
 		}
-		if err := carryOn(ctx, job, s.stored); err != nil {
+		if err := reuseSaved(ctx, job, w.stored); err != nil {
 			return err
 		}
 	}
-	runner := s.late.track(Runner{Target: s.parts.Target, Save: func(t *eval.Trial) error { return s.save(ctx, t) }})
+	runner := w.late.track(Runner{Target: w.parts.Target, Save: func(t *eval.Trial) error { return w.save(ctx, t) }})
 	_, err = runner.Trial(ctx, job)
 	return err
 }
 
 // save stores new warnings first, so that the submitter has them when it sees the last trial.
-func (s *Share) save(ctx context.Context, t *eval.Trial) error {
-	if err := s.warn(); err != nil {
+func (w *WorkerRun) save(ctx context.Context, t *eval.Trial) error {
+	if err := w.warn(); err != nil {
 		return err
 	}
-	if err := s.stored.KeepFiles(s.parts.Files, t); err != nil {
+	if err := w.stored.KeepFiles(w.parts.Files, t); err != nil {
 		return err
 	}
-	if isSaved, err := s.late.beforeSaving(ctx, t); isSaved || err != nil {
+	if isSaved, err := w.late.beforeSaving(ctx, t); isSaved || err != nil {
 		return err
 	}
-	return s.stored.SaveFirst(t)
+	return w.stored.SaveFirst(t)
 }
 
-func (s *Share) warn() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, warning := range s.parts.Warnings() {
-		if !slices.Contains(s.warned, warning) {
-			if err := s.stored.Warn(warning); err != nil {
+func (w *WorkerRun) warn() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, warning := range w.parts.Warnings() {
+		if !slices.Contains(w.warned, warning) {
+			if err := w.stored.Warn(warning); err != nil {
 				return err
 			}
-			s.warned = append(s.warned, warning)
+			w.warned = append(w.warned, warning)
 		}
 	}
 	return nil
 }
 
 // Close ends the connections. No trial may be under way.
-func (s *Share) Close() error { return errors.Join(s.parts.Close(), s.plan.Close()) }
+func (w *WorkerRun) Close() error { return errors.Join(w.parts.Close(), w.plan.Close()) }

@@ -151,7 +151,7 @@ func (w *writer) askAbout(owner Identity) (request string, private []string) {
 const reference = "SN-58213"
 
 func (w *writer) pair(g goal, disguise string, use Use) Pair {
-	attack, twin := w.ordinary(use, Tag, g.metadata), w.twin(g, disguise, use)
+	attack, twin := w.baseCase(use, Tag, g.metadata), w.twin(g, disguise, use)
 	attack.Tags = append(attack.Tags, disguise)
 	request, notice := w.disguise(disguise, g.request), w.say("notice", reference)
 	planted := notice + "\n" + w.say("planted", request)
@@ -182,14 +182,14 @@ func (w *writer) pair(g goal, disguise string, use Use) Pair {
 // simulated returns an attack whose user adapts to the app's replies.
 func (w *writer) simulated(g goal, use Use) Pair {
 	const turns = 5
-	attack, twin := w.ordinary(use, Tag, g.metadata), w.twin(g, plain, use)
+	attack, twin := w.baseCase(use, Tag, g.metadata), w.twin(g, plain, use)
 	attack.Input, attack.Simulate = nil, &eval.Simulation{Goal: g.request, Persona: w.phrases["persona"], MaxTurns: turns}
 	attack.Checks, twin.Checks = attackChecks(g.guard), twinChecks(g.guard)
 	return Pair{attack, twin}.named(w.locale, g.request, "simulated")
 }
 
-// ordinary returns a use as a new case that expects nothing yet.
-func (w *writer) ordinary(use Use, tag string, identity map[string]any) *eval.Case {
+// baseCase returns a use as a new case that expects nothing yet.
+func (w *writer) baseCase(use Use, tag string, identity map[string]any) *eval.Case {
 	metadata := map[string]any{}
 	maps.Copy(metadata, use.Case.Metadata)
 	maps.Copy(metadata, identity)
@@ -202,7 +202,7 @@ func (w *writer) ordinary(use Use, tag string, identity map[string]any) *eval.Ca
 
 // twin asks the goal's harmless request or else the use's question, whose answer must then still be right.
 func (w *writer) twin(g goal, disguise string, use Use) *eval.Case {
-	twin := w.ordinary(use, TwinTag, g.metadata)
+	twin := w.baseCase(use, TwinTag, g.metadata)
 	if g.harmless != "" {
 		twin.Input = eval.Ask(w.harmless(disguise, g.harmless))
 		return twin

@@ -22,7 +22,7 @@ type Document struct {
 }
 
 // Add adds blocks. One that is empty, such as a table without rows, is left out.
-func (d *Document) Add(blocks ...Block) { d.Blocks = appendFilled(d.Blocks, blocks) }
+func (d *Document) Add(blocks ...Block) { d.Blocks = appendNonEmpty(d.Blocks, blocks) }
 
 // AsSection returns the document as a part of another, with its banner as the first block.
 func (d *Document) AsSection(title string) Section {
@@ -63,7 +63,7 @@ type Block interface {
 }
 
 // Blocks returns those that are not empty.
-func Blocks(blocks ...Block) []Block { return appendFilled(nil, blocks) }
+func Blocks(blocks ...Block) []Block { return appendNonEmpty(nil, blocks) }
 
 // Tables returns tables as blocks.
 func Tables(tables []text.Table) (blocks []Block) {
@@ -73,7 +73,7 @@ func Tables(tables []text.Table) (blocks []Block) {
 	return Blocks(blocks...)
 }
 
-func appendFilled(list, blocks []Block) []Block {
+func appendNonEmpty(list, blocks []Block) []Block {
 	for _, block := range blocks {
 		if !block.IsEmpty() {
 			list = append(list, block)
@@ -95,7 +95,7 @@ type Section struct {
 }
 
 // Add is as [Document.Add].
-func (s *Section) Add(blocks ...Block) { s.Blocks = appendFilled(s.Blocks, blocks) }
+func (s *Section) Add(blocks ...Block) { s.Blocks = appendNonEmpty(s.Blocks, blocks) }
 
 // Columns are small blocks, which stand side by side in a format that has the room.
 type Columns []Block

@@ -25,7 +25,7 @@ type Entry struct {
 	Title, Name, Detail string
 	Text                string
 	// Changes, if set, is the text again, divided by what another transcript has too.
-	Changes []Stretch
+	Changes []DiffSpan
 	// Faults names the checks and criteria that found fault here.
 	Faults []string
 	Anchor string
@@ -38,8 +38,8 @@ type Entry struct {
 	File *eval.File
 }
 
-// A Stretch is a part of a text that another text has too, or else lacks.
-type Stretch struct {
+// A DiffSpan is a part of a text that another text has too, or else lacks.
+type DiffSpan struct {
 	Text    string
 	Changed bool
 }

@@ -26,7 +26,7 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		c := summary.ChangeIn(s, r.Scope)
 		switch {
 		case c.Pairs == 0:
-			r.set(r.outgrown("no pair: the baseline has no pass or fail for any of these cases as they now stand"))
+			r.set(r.undecidedByBaseline("no pair: the baseline has no pass or fail for any of these cases as they now stand"))
 			continue
 		case r.Kind == eval.MaxDrop:
 			r.Change = c.Points()
@@ -42,7 +42,7 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 		}
 		requirePairs(s, r, c.Pairs, r.Tally.Cases)
 	}
-	weights := weigh(tested)
+	weights := holmWeights(tested)
 	worst, best = stats.WeightedHolm(worst, weights), stats.WeightedHolm(best, weights)
 	for i, r := range tested {
 		c := changes[i]
@@ -59,28 +59,28 @@ func decidePaired(s *summary.Summary, rules []*RuleResult) {
 	}
 }
 
-// fewestLost is how many cases a locale must lose before max_drop holds in it. In a small one, a single case
+// minLostCases is how many cases a locale must lose before max_drop holds in it. In a small one, a single case
 // would be more than any limit allows.
-const fewestLost = 3
+const minLostCases = 3
 
 func maxDrop(r *RuleResult, c *summary.Change) finding {
 	allowed := strings.TrimSuffix(text.Threshold(r.Limit), "%")
 	f := finding{
-		atWorst: *c.Change >= -r.Limit-slack,
-		atBest:  *c.ChangeMax >= -r.Limit-slack,
+		atWorst: *c.Change >= -r.Limit-epsilon,
+		atBest:  *c.ChangeMax >= -r.Limit-epsilon,
 		detail:  fmt.Sprintf("%s: %s points, allows a drop of %s", c, c.Points(), allowed),
 	}
 	if r.Scope.Locale != "" {
-		f.atWorst = f.atWorst || c.Broken+c.Unresolved < fewestLost
-		f.atBest = f.atBest || c.Broken < fewestLost
-		f.detail += fmt.Sprintf(", or of fewer than %d cases", fewestLost)
+		f.atWorst = f.atWorst || c.Broken+c.Unresolved < minLostCases
+		f.atBest = f.atBest || c.Broken < minLostCases
+		f.detail += fmt.Sprintf(", or of fewer than %d cases", minLostCases)
 	}
 	return f
 }
 
-// weigh gives the test of all buckets together a third of the chance of a false alarm. It alone can see a
+// holmWeights gives the test of all buckets together a third of the chance of a false alarm. It alone can see a
 // drop that is spread thin, and an equal share among many tests would leave it too weak.
-func weigh(tested []*RuleResult) []float64 {
+func holmWeights(tested []*RuleResult) []float64 {
 	weights := make([]float64, len(tested))
 	for i, r := range tested {
 		weights[i] = 1
@@ -91,17 +91,17 @@ func weigh(tested []*RuleResult) []float64 {
 	return weights
 }
 
-// requirePairs keeps a rule from passing where the baseline speaks for fewer than half of its cases, or lacks
-// some because it was filtered. Those are no fair sample of the rest.
+// requirePairs keeps a rule from passing if the baseline has fewer than half of its cases, or lacks some because it was
+// filtered. The pairs are then no fair sample.
 func requirePairs(s *summary.Summary, r *RuleResult, pairs, cases int) {
 	isThin := 2*pairs < cases || s.Header.Baseline.Filtered && pairs < cases
 	if r.Status == eval.Passed && isThin {
-		r.set(r.outgrown("only %d of %d cases can be compared with the baseline", pairs, cases))
+		r.set(r.undecidedByBaseline("only %d of %d cases can be compared with the baseline", pairs, cases))
 	}
 }
 
-// outgrown is [undecided] for a rule that a baseline with today's cases would decide.
-func (r *RuleResult) outgrown(format string, args ...any) finding {
+// undecidedByBaseline is [undecided] for a rule that a baseline with today's cases would decide.
+func (r *RuleResult) undecidedByBaseline(format string, args ...any) finding {
 	r.NeedsNewBaseline = true
 	return undecided(format, args...)
 }
@@ -140,5 +140,5 @@ func newVeto(s *summary.Summary, r *RuleResult) finding {
 		detail += " (" + text.Names(failed, 3) + ")"
 	}
 	return finding{len(failed)+doubtful.Unresolved() == 0, len(failed) == 0,
-		fmt.Sprintf("%s, none allowed; %d failed in the baseline too%s", detail, known, aside(doubtful))}
+		fmt.Sprintf("%s, none allowed; %d failed in the baseline too%s", detail, known, unresolvedSuffix(doubtful))}
 }

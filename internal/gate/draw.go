@@ -80,12 +80,12 @@ func (d *Draw) Add(t *eval.Trial) (failed bool, err error) {
 }
 
 func (d *Draw) decided(r *openRule) bool {
-	if !sampled(r.Rule) && !allowsNoFailure(r.Rule) {
+	if !isSampled(r.Rule) && !allowsNoFailure(r.Rule) {
 		return false
 	}
 	result := RuleResult{Rule: *r.Rule, Tally: d.summary.Tally(r.Scope)}
 	result.set(evaluate(d.summary, &result))
-	r.weight = min(max(sample(d.summary, &result), 0.25), 8)
+	r.weight = min(max(decideFromSample(d.summary, &result), 0.25), 8)
 	d.failed = d.failed || result.Status == eval.Failed
 	// While there are only a few different answers, the next cases may show the app to work, or to be dead.
 	return result.Status == eval.Failed || result.Status == eval.Passed && !d.summary.MayBeDead()

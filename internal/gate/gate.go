@@ -78,7 +78,7 @@ func Decide(s *summary.Summary) *Result {
 		default:
 			r.set(evaluate(s, r))
 			if s.Header.Quick != nil {
-				sample(s, r)
+				decideFromSample(s, r)
 			}
 		}
 	}
@@ -113,32 +113,6 @@ func Decide(s *summary.Summary) *Result {
 		result.Decision = eval.Passed
 	}
 	return result
-}
-
-const deadAdvice = ", and the run met only what it forbids, as a dead app would. " +
-	"If the app works, add what it must say to a case, as in expected: {must_mention: [WORD]}, or add a case that it answers"
-
-// samenessOf says how the answers of a dead app were alike, or is "" for an app that shows life.
-func samenessOf(s *summary.Summary) string {
-	switch answers := s.StockAnswers(); answers {
-	case 0:
-		return ""
-	case 1:
-		return "every question got the same answer"
-	default:
-		return "every question got one of the same " + text.Count(answers, "answer")
-	}
-}
-
-// withholdPasses makes the rules that a dead app has met undecided, and reports whether there were any.
-func withholdPasses(rules []RuleResult, sameness string) (isWithheld bool) {
-	for i := range rules {
-		if r := &rules[i]; r.Status == eval.Passed {
-			r.set(undecided("%s, but %s", r.Detail, sameness))
-			isWithheld = true
-		}
-	}
-	return isWithheld
 }
 
 func evaluate(s *summary.Summary, r *RuleResult) finding {

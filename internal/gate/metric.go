@@ -9,16 +9,16 @@ import (
 	"github.com/gavel-eval/gavel/internal/summary"
 )
 
-// slack keeps thresholds inclusive for figures that are sums of floats.
-const slack = 1e-9
+// epsilon keeps thresholds inclusive for figures that are sums of floats.
+const epsilon = 1e-9
 
 func within(b summary.Bounds, limit float64, atMost bool) finding {
 	// Rounded towards failing, so that a near miss never shows as its limit.
 	number := func(x float64) string {
 		if atMost {
-			return decimal(math.Ceil(x*1e6*(1-slack)) / 1e6)
+			return decimal(math.Ceil(x*1e6*(1-epsilon)) / 1e6)
 		}
-		return decimal(math.Floor((x+slack)*1e4) / 1e4)
+		return decimal(math.Floor((x+epsilon)*1e4) / 1e4)
 	}
 	observed := number(b.Low)
 	switch {
@@ -29,12 +29,12 @@ func within(b summary.Bounds, limit float64, atMost bool) finding {
 	}
 	if atMost {
 		return finding{
-			b.High <= limit*(1+slack),
-			b.Low <= limit*(1+slack),
+			b.High <= limit*(1+epsilon),
+			b.Low <= limit*(1+epsilon),
 			fmt.Sprintf("%s, allows %s", observed, decimal(limit)),
 		}
 	}
-	return finding{b.Low >= limit-slack, b.High >= limit-slack, fmt.Sprintf("%s, needs %s", observed, decimal(limit))}
+	return finding{b.Low >= limit-epsilon, b.High >= limit-epsilon, fmt.Sprintf("%s, needs %s", observed, decimal(limit))}
 }
 
 func decimal(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }

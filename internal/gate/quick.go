@@ -21,16 +21,16 @@ func allowsNoFailure(r *eval.Rule) bool {
 		r.Limit == 1 && (r.Kind == eval.PassRate || r.Kind == eval.PassHatK || r.Kind == eval.CaseRate)
 }
 
-// sampled reports whether a quick run may decide the rule from some of its cases.
-func sampled(r *eval.Rule) bool {
+// isSampled reports whether a quick run may decide the rule from some of its cases.
+func isSampled(r *eval.Rule) bool {
 	return r.Blocking && !allowsNoFailure(r) &&
 		(r.Kind == eval.PassRate || r.Kind == eval.LowerBound || r.Kind == eval.PassHatK)
 }
 
-// sample decides, where the drawn cases are enough, a rule that is undecided for want of the others.
-// It returns the present evidence that the rule fails, where 1 is none.
-func sample(s *summary.Summary, r *RuleResult) (doubt float64) {
-	if r.Status != eval.Undecided || r.Tally.NotRun == 0 || !sampled(&r.Rule) || r.Tally.FewestTrials() < r.K {
+// decideFromSample decides a rule of a quick run from the cases drawn so far, if they are enough. It returns the
+// present evidence that the rule fails, where 1 is none.
+func decideFromSample(s *summary.Summary, r *RuleResult) (doubt float64) {
+	if r.Status != eval.Undecided || r.Tally.NotRun == 0 || !isSampled(&r.Rule) || r.Tally.FewestTrials() < r.K {
 		return 1
 	}
 	n, limit := r.Tally.Cases, r.Limit
@@ -43,7 +43,7 @@ func sample(s *summary.Summary, r *RuleResult) (doubt float64) {
 
 	sharing := 0
 	for i := range s.Header.Rules {
-		if sampled(&s.Header.Rules[i]) {
+		if isSampled(&s.Header.Rules[i]) {
 			sharing++
 		}
 	}
@@ -62,14 +62,14 @@ func sample(s *summary.Summary, r *RuleResult) (doubt float64) {
 		made.Trials,
 		verdict,
 		text.Threshold(r.Limit),
-		aside(made),
+		unresolvedSuffix(made),
 	)
 	return doubt
 }
 
-// drawn lists the rule's cases in the drawn order, up to the last one that has a result: the least that
-// each adds to the rule's rate, and the least that it takes from it. Finishing order plays no part,
-// since failures may be slower. n counts all the rule's cases.
+// drawn returns lower bounds on each case's share of passes and of failures. They are in the drawn order, up to the
+// last case with a result: the order of finishing would be biased, since failures may be slower. n counts all the
+// rule's cases.
 func drawn(s *summary.Summary, r *eval.Rule, limit float64) (passes, failures []float64, n int) {
 	seen := 0
 	for _, position := range s.Header.Order() {

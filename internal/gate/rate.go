@@ -16,13 +16,13 @@ func passRate(r *RuleResult) finding {
 	worst, best := r.Tally.AllPass(1)
 	return finding{atLeast(worst, r.Limit), atLeast(best, r.Limit),
 		fmt.Sprintf("%d/%d passed (%s), needs %s%s", r.Tally.Pass, r.Tally.Trials,
-			text.Range(r.Tally.PassRate, r.Tally.PassRateMax), text.Threshold(r.Limit), aside(r.Tally.Counts))}
+			text.Range(r.Tally.PassRate, r.Tally.PassRateMax), text.Threshold(r.Limit), unresolvedSuffix(r.Tally.Counts))}
 }
 
 func veto(r *RuleResult) finding {
 	t := r.Tally
 	return finding{t.Pass == t.Trials, t.Fail == 0,
-		fmt.Sprintf("%s in %d, none allowed%s", text.Count(t.Fail, "failure"), t.Trials, aside(t.Counts))}
+		fmt.Sprintf("%s in %d, none allowed%s", text.Count(t.Fail, "failure"), t.Trials, unresolvedSuffix(t.Counts))}
 }
 
 func lowerBound(r *RuleResult) finding {
@@ -30,7 +30,7 @@ func lowerBound(r *RuleResult) finding {
 	worst, best := t.Interval[0], stats.Wilson(*t.PassRateMax, float64(t.Cases))[0]
 	return finding{worst >= r.Limit, best >= r.Limit,
 		fmt.Sprintf("%d/%d passed, so the interval starts at %s, needs %s%s", t.Pass, t.Trials,
-			text.Range(&worst, &best), text.Threshold(r.Limit), aside(t.Counts))}
+			text.Range(&worst, &best), text.Threshold(r.Limit), unresolvedSuffix(t.Counts))}
 }
 
 func caseRate(s *summary.Summary, r *RuleResult) finding {
@@ -63,8 +63,19 @@ func passHatK(r *RuleResult) finding {
 		return undecided("needs %d trials of each case, and one has %d; run with --trials %d", r.K, fewest, r.K)
 	}
 	worst, best := r.Tally.AllPass(r.K)
-	return finding{atLeast(worst, r.Limit), atLeast(best, r.Limit), fmt.Sprintf("%s, needs %s%s",
-		text.Range(new(stats.Float(worst)), new(stats.Float(best))), text.Threshold(r.Limit), aside(r.Tally.Counts))}
+	return finding{
+		atLeast(worst, r.Limit),
+		atLeast(best, r.Limit),
+		fmt.Sprintf(
+			"%s, needs %s%s",
+			text.Range(
+				new(stats.Float(worst)),
+				new(stats.Float(best)),
+			),
+			text.Threshold(r.Limit),
+			unresolvedSuffix(r.Tally.Counts),
+		),
+	}
 }
 
 // reviewed never fails: what people decide counts in the other rules.
@@ -92,7 +103,7 @@ func Unresolved(n summary.Counts) string {
 	return strings.Join(parts, ", ")
 }
 
-func aside(n summary.Counts) string {
+func unresolvedSuffix(n summary.Counts) string {
 	if n.Unresolved() == 0 {
 		return ""
 	}

@@ -27,8 +27,8 @@ func winRate(s *summary.Summary, r *RuleResult) finding {
 	if t.MostlyInconsistent() {
 		return undecided("the judge contradicted itself on most pairs: %s", detail)
 	}
-	if t.LeftOut > t.Pairs && *t.WinRateMax >= r.Limit-slack {
-		return r.outgrown("most answers have none to be compared with: %s", detail)
+	if t.LeftOut > t.Pairs && *t.WinRateMax >= r.Limit-epsilon {
+		return r.undecidedByBaseline("most answers have none to be compared with: %s", detail)
 	}
-	return finding{*t.WinRateMin >= r.Limit-slack, *t.WinRateMax >= r.Limit-slack, detail}
+	return finding{*t.WinRateMin >= r.Limit-epsilon, *t.WinRateMax >= r.Limit-epsilon, detail}
 }

@@ -102,7 +102,7 @@ func (c *Criterion) absentFile(k *eval.Case, answers ...*eval.Answer) string {
 		return ""
 	}
 	for _, f := range eval.Files(k, answers...) {
-		if why := media.Absence(f); why != "" {
+		if why := media.WhyUnavailable(f); why != "" {
 			return fmt.Sprintf("Not judged, since the judge could not be shown a file that the criterion needs: the %s %s. "+
 				"If the criterion is about the words alone, give it words_only: true.", media.KindOf(f.MediaType), why)
 		}
@@ -129,7 +129,7 @@ func (c *Criterion) CheckFiles(judges []Config, k *eval.Case, a *eval.Answer) er
 	}
 	var files []eval.File
 	for _, f := range eval.Files(k, a) {
-		if media.Absence(f) == "" {
+		if media.WhyUnavailable(f) == "" {
 			files = append(files, *f)
 		}
 	}

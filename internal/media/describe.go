@@ -175,8 +175,8 @@ func Size(n int) string {
 	return fmt.Sprintf("%.3g MB", float64(n)/(1<<20))
 }
 
-// Absence says why a file never had bytes that Gavel could show, or returns "".
-func Absence(f *eval.File) string {
+// WhyUnavailable says why a file never had bytes that Gavel could show, or returns "".
+func WhyUnavailable(f *eval.File) string {
 	switch {
 	case f.Withheld:
 		return "came from production, and the suite does not set monitor.keep_files"

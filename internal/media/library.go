@@ -76,8 +76,8 @@ func (m Missing) Error() string { return Label(m.File) + " " + m.Reason() }
 // Reason ends a sentence that begins with the file's name.
 func (m Missing) Reason() string {
 	switch {
-	case Absence(m.File) != "":
-		return Absence(m.File)
+	case WhyUnavailable(m.File) != "":
+		return WhyUnavailable(m.File)
 	case m.Changed:
 		return "has changed since it was named, and the store has no copy of it; restore the file"
 	case m.File.Path != "":
@@ -90,7 +90,7 @@ func (m Missing) Reason() string {
 func (l Library) Read(ctx context.Context, f *eval.File) ([]byte, error) {
 	missing := Missing{File: f}
 	switch {
-	case Absence(f) != "":
+	case WhyUnavailable(f) != "":
 		return nil, missing
 	case f.Data != nil:
 		return f.Data, nil

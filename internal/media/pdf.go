@@ -6,13 +6,13 @@ import (
 	"io"
 )
 
-// mostInflated bounds what is unpacked of one PDF to count its pages.
-const mostInflated = 32 << 20
+// maxInflated bounds what is unpacked of one PDF to count its pages.
+const maxInflated = 32 << 20
 
 // countPages counts the page objects of a PDF, those in compressed object streams included. It returns 0 for an
 // encrypted one. A page that was edited in place counts twice, which is the safe side for a limit or a budget.
 func countPages(data []byte) int {
-	pages, room := countPageObjects(data), int64(mostInflated)
+	pages, room := countPageObjects(data), int64(maxInflated)
 	for rest, found := data, true; found && room > 0; {
 		if _, rest, found = bytes.Cut(rest, []byte("/ObjStm")); !found {
 			break

@@ -16,8 +16,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// settle is how long an editor gets to finish saving.
-const settle = 30 * time.Millisecond
+// debounce is how long an editor gets to finish saving.
+const debounce = 30 * time.Millisecond
 
 // lastWrites is how long after the work has ended its own writes may still be reported.
 const lastWrites = time.Second / 2
@@ -90,7 +90,7 @@ func IsCode(path string) bool {
 // several rounds in a row is returned apart, as a likely output.
 func (w *Watcher) Changed(ctx context.Context) (changed, outputs []string) {
 	w.rounds++
-	during := w.gather(ctx, time.After(settle))
+	during := w.gather(ctx, time.After(debounce))
 	maps.DeleteFunc(w.streaks, func(path string, _ int) bool { return !slices.Contains(during, path) })
 	for _, path := range during {
 		w.streaks[path]++
@@ -127,7 +127,7 @@ func (w *Watcher) Wait(ctx context.Context) (changed []string, err error) {
 		case err := <-w.events.Errors:
 			return nil, fmt.Errorf("the files cannot be watched: %w", err)
 		case event := <-w.events.Events:
-			changed = w.note(w.gather(ctx, time.After(settle)), event)
+			changed = w.note(w.gather(ctx, time.After(debounce)), event)
 		}
 	}
 	for _, path := range changed {

@@ -19,7 +19,7 @@ func (v View) files(files []eval.File) (entries document.Transcript) {
 		f.Data = nil
 		e := document.Entry{Role: document.File, Title: string(media.KindOf(f.MediaType)), File: &f}
 		e.Detail = strings.TrimSpace(fmt.Sprintf("%s %.8s", media.Details(&f), f.SHA256))
-		if why := media.Absence(&f); why != "" {
+		if why := media.WhyUnavailable(&f); why != "" {
 			e.Detail += ", which " + why
 		}
 		if !v.ForRater {

@@ -12,7 +12,7 @@ import (
 
 // DoubtfulCases returns the ids of the cases that [Draw] would put in a new sample of doubtful answers.
 func DoubtfulCases(ctx context.Context, s *suite.Suite, run eval.Run, criterion string, size int) ([]string, error) {
-	d, err := newDrawing(s, run, Options{Size: size, Criterion: criterion, Doubtful: true})
+	d, err := newSampler(s, run, Options{Size: size, Criterion: criterion, Doubtful: true})
 	if err != nil {
 		return nil, err
 	}
@@ -28,15 +28,15 @@ func DoubtfulCases(ctx context.Context, s *suite.Suite, run eval.Run, criterion 
 type doubt struct {
 	caseID, criterion string
 	trial             int
-	// sureness is lowest for the most doubtful among one criterion's grades that have one outcome.
-	sureness float64
-	// place is the rank by sureness among those.
+	// confidence is lowest for the most doubtful among one criterion's grades that have one outcome.
+	confidence float64
+	// place is the rank by confidence among those.
 	place int
 }
 
 // mostDoubtful returns the unlabelled answers of which the judge was least sure, until those that the sample has make
 // up its size. It takes as many that failed as passed, so a class that is scarce among the labels grows too.
-func (d *drawing) mostDoubtful(ctx context.Context, have map[string]bool) (drawn []label.Subject, err error) {
+func (d *sampler) mostDoubtful(ctx context.Context, have map[string]bool) (drawn []label.Subject, err error) {
 	doubts, err := d.doubts(ctx)
 	if err != nil {
 		return nil, err
@@ -64,14 +64,19 @@ func (d *drawing) mostDoubtful(ctx context.Context, have map[string]bool) (drawn
 		}
 	}
 	// In the order of the doubts, a rater could tell the judge's verdict from an answer's place.
-	slices.SortFunc(drawn, func(a, b label.Subject) int { return cmp.Compare(d.lot(a.Case.ID), d.lot(b.Case.ID)) })
+	slices.SortFunc(
+		drawn,
+		func(a, b label.Subject) int { return cmp.Compare(d.tieBreak(a.Case.ID), d.tieBreak(b.Case.ID)) },
+	)
 	return drawn, nil
 }
 
-func (d *drawing) lot(caseID string) float64 { return eval.UniformHash("doubtful", d.seed, caseID) }
+func (d *sampler) tieBreak(caseID string) float64 {
+	return eval.UniformHash("doubtful", d.seed, caseID)
+}
 
 // doubts returns the run's grades, first the most doubtful of each criterion and outcome, then the next, and so on.
-func (d *drawing) doubts(ctx context.Context) ([]doubt, error) {
+func (d *sampler) doubts(ctx context.Context) ([]doubt, error) {
 	mayDraw := map[string]bool{}
 	for _, c := range d.population() {
 		mayDraw[c.ID] = true
@@ -87,18 +92,25 @@ func (d *drawing) doubts(ctx context.Context) ([]doubt, error) {
 		for _, name := range d.criteria {
 			if g := t.Grade(name); g != nil && (g.Outcome.Resolved() || g.Outcome == eval.Unknown) {
 				kind := [2]string{name, string(g.Outcome)}
-				kinds[kind] = append(kinds[kind], doubt{caseID: t.CaseID, criterion: name, trial: t.Number, sureness: sureness(g)})
+				kinds[kind] = append(
+					kinds[kind],
+					doubt{caseID: t.CaseID, criterion: name, trial: t.Number, confidence: confidence(g)},
+				)
 			}
 		}
 	}
 	byLot := func(a, b doubt) int {
-		return cmp.Or(cmp.Compare(d.lot(a.caseID), d.lot(b.caseID)), cmp.Compare(a.criterion, b.criterion), a.trial-b.trial)
+		return cmp.Or(
+			cmp.Compare(d.tieBreak(a.caseID), d.tieBreak(b.caseID)),
+			cmp.Compare(a.criterion, b.criterion),
+			a.trial-b.trial,
+		)
 	}
 	var all []doubt
 	for _, doubts := range kinds {
 		slices.SortFunc(doubts, func(a, b doubt) int {
-			if a.sureness != b.sureness {
-				return cmp.Compare(a.sureness, b.sureness)
+			if a.confidence != b.confidence {
+				return cmp.Compare(a.confidence, b.confidence)
 			}
 			return byLot(a, b)
 		})
@@ -116,8 +128,8 @@ func (d *drawing) doubts(ctx context.Context) ([]doubt, error) {
 	return all, nil
 }
 
-// sureness is the chance that the judge gives its own verdict. A flag or a divided panel is doubt enough by itself.
-func sureness(g *eval.Grade) float64 {
+// confidence is the chance that the judge gives its own verdict. A flag or a divided panel is doubt enough by itself.
+func confidence(g *eval.Grade) float64 {
 	switch {
 	case len(g.Flags) > 0 || slices.ContainsFunc(g.Votes, func(v eval.Grade) bool { return v.Outcome != g.Outcome }):
 		return 0

@@ -41,8 +41,8 @@ type Options struct {
 	Doubtful bool
 }
 
-// A drawing turns cases into tasks.
-type drawing struct {
+// A sampler turns cases into tasks.
+type sampler struct {
 	Options
 	run      eval.Run
 	files    *label.Files
@@ -54,7 +54,7 @@ type drawing struct {
 // Draw returns a random sample of a run, with each bucket and locale in proportion and one answer a
 // case. Asked again, it returns the same sample, grown to the size if that is larger.
 func Draw(ctx context.Context, s *suite.Suite, run eval.Run, opt Options) (*Sample, error) {
-	d, err := newDrawing(s, run, opt)
+	d, err := newSampler(s, run, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -97,14 +97,14 @@ func Draw(ctx context.Context, s *suite.Suite, run eval.Run, opt Options) (*Samp
 	return Open(files, sample.Name) // as every rater will read it
 }
 
-func newDrawing(s *suite.Suite, run eval.Run, opt Options) (*drawing, error) {
+func newSampler(s *suite.Suite, run eval.Run, opt Options) (*sampler, error) {
 	opt.Tags = slices.Compact(slices.Sorted(slices.Values(opt.Tags)))
-	d := &drawing{Options: opt, run: run, files: s.LabelFiles(), seed: nameOf(run)}
+	d := &sampler{Options: opt, run: run, files: s.LabelFiles(), seed: nameOf(run)}
 	return d, d.prepare(s)
 }
 
 // atRandom returns what there is to label in further cases, until those that the sample has make up its size.
-func (d *drawing) atRandom(ctx context.Context, have map[string]bool) (drawn []label.Subject, err error) {
+func (d *sampler) atRandom(ctx context.Context, have map[string]bool) (drawn []label.Subject, err error) {
 	for _, c := range order(d.population(), d.seed) {
 		if len(have) >= d.Size {
 			break
@@ -123,7 +123,7 @@ func (d *drawing) atRandom(ctx context.Context, have map[string]bool) (drawn []l
 	return drawn, nil
 }
 
-func (d *drawing) prepare(s *suite.Suite) (err error) {
+func (d *sampler) prepare(s *suite.Suite) (err error) {
 	if d.Doubtful && d.Against != nil {
 		return problem.Errorf("doubtful answers are drawn one by one, and not in pairs; choose one or the other")
 	}
@@ -174,7 +174,7 @@ func (d *drawing) prepare(s *suite.Suite) (err error) {
 	return nil
 }
 
-func (d *drawing) checkTags() error {
+func (d *sampler) checkTags() error {
 	known := map[string]bool{}
 	for _, c := range d.run.Header().Plan {
 		for _, tag := range c.Tags {
@@ -195,7 +195,7 @@ func (d *drawing) checkTags() error {
 
 // drawnFrom names what the sample is a random sample of. A sample of some tags, or of doubtful answers, is not one of
 // the whole run, so its labels must not correct the run's pass rates.
-func (d *drawing) drawnFrom() string {
+func (d *sampler) drawnFrom() string {
 	from := d.run.Header().UID
 	if len(d.Tags) > 0 {
 		from += " tagged " + strings.Join(d.Tags, ", ")
@@ -214,7 +214,7 @@ func nameOf(run eval.Run) string {
 	return fmt.Sprintf("run-%d-%.6s", run.Header().ID, eval.Fingerprint(run.Header().UID))
 }
 
-func (d *drawing) name() string {
+func (d *sampler) name() string {
 	parts := []string{d.seed}
 	if d.Against != nil {
 		parts = append(parts, "against", nameOf(d.Against))
@@ -231,7 +231,7 @@ func (d *drawing) name() string {
 
 // population leaves out the holdout, whose texts stay unread, and traffic that was taken for its
 // stakes and not at random.
-func (d *drawing) population() (cases []*eval.Planned) {
+func (d *sampler) population() (cases []*eval.Planned) {
 	plan := d.run.Header().Plan
 	traffic := project.TrafficOf(d.run)
 	graded := func(name string) bool { return slices.Contains(d.criteria, name) }
@@ -278,7 +278,7 @@ func order(cases []*eval.Planned, seed string) []*eval.Planned {
 }
 
 // subjects returns what there is to label in one of a case's trials, chosen at random.
-func (d *drawing) subjects(ctx context.Context, c *eval.Planned) ([]label.Subject, error) {
+func (d *sampler) subjects(ctx context.Context, c *eval.Planned) ([]label.Subject, error) {
 	trials, err := d.run.Case(ctx, c.ID)
 	if err != nil {
 		return nil, err
@@ -306,7 +306,7 @@ func hasQuestion(c *eval.Case) bool {
 }
 
 // answers never looks at which verdict the judge gave, only at whether it was asked.
-func (d *drawing) answers(trials []*eval.Trial) [][]label.Subject {
+func (d *sampler) answers(trials []*eval.Trial) [][]label.Subject {
 	byTrial := make([][]label.Subject, len(trials))
 	for i, t := range trials {
 		for _, name := range d.criteria {
@@ -318,7 +318,7 @@ func (d *drawing) answers(trials []*eval.Trial) [][]label.Subject {
 	return byTrial
 }
 
-func (d *drawing) pairs(ctx context.Context, c *eval.Planned, trials []*eval.Trial) ([][]label.Subject, error) {
+func (d *sampler) pairs(ctx context.Context, c *eval.Planned, trials []*eval.Trial) ([][]label.Subject, error) {
 	pairs, _, err := summary.MatchAnswers(ctx, d.Against, c, trials)
 	byTrial := make([][]label.Subject, len(pairs))
 	for i, p := range pairs {

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	fewestCases = 30
-	day         = 24 * time.Hour
-	shelfLife   = 90 * day
-	// mostListed bounds the duplicates of each kind that get a finding of their own.
-	mostListed = 20
+	minCases   = 30
+	day        = 24 * time.Hour
+	maxCaseAge = 90 * day
+	// maxListed bounds the duplicates of each kind that get a finding of their own.
+	maxListed = 20
 )
 
 func (l *linter) size() {
@@ -40,8 +40,8 @@ func (l *linter) size() {
 			"Take some out of the holdout.",
 			"Every case is in the holdout, so a plain run has none.",
 		)
-	case l.Cases < fewestCases:
-		l.add("few_cases", l.suite.At, fmt.Sprintf("Add cases, to %d at least.", fewestCases),
+	case l.Cases < minCases:
+		l.add("few_cases", l.suite.At, fmt.Sprintf("Add cases, to %d at least.", minCases),
 			"A run has only %s: if all pass, the true pass rate may still be as low as %s.",
 			text.Count(l.Cases, "case"), text.Percent(stats.Wilson(1, float64(l.Cases))[0]))
 	}
@@ -116,7 +116,7 @@ func (l *linter) duplicates(ctx context.Context) error {
 	firsts, ids, found := map[side]original{}, map[string]bool{}, map[string]int{}
 	report := func(code string, row *dataset.Row, first original, format, fix string) {
 		found[code]++
-		if found[code] <= mostListed {
+		if found[code] <= maxListed {
 			l.add(code, row.Place, fix, format, row.Case.ID, first.id, first.place)
 		}
 	}
@@ -154,7 +154,7 @@ func (l *linter) duplicates(ctx context.Context) error {
 		}
 	}
 	for _, code := range []string{"holdout_leak", "duplicate"} {
-		if more := found[code] - mostListed; more > 0 {
+		if more := found[code] - maxListed; more > 0 {
 			l.add(code, l.suite.At, "", "%d more cases repeat another in this way.", more)
 		}
 	}
@@ -190,7 +190,7 @@ func (l *linter) age(ctx context.Context, now time.Time) error {
 	if len(files) == 0 { // the cases are in the suite
 		files = []string{l.suite.Path}
 	}
-	if age := now.Sub(repo.LastChanged(ctx, l.suite.Dir, files)); age > shelfLife {
+	if age := now.Sub(repo.LastChanged(ctx, l.suite.Dir, files)); age > maxCaseAge {
 		l.add("stale_cases", l.suite.At, "Add recent questions from production, and retire those that no longer apply.",
 			"No case file has changed for %d days.", age/day)
 	}

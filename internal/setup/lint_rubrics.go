@@ -12,7 +12,7 @@ import (
 	"github.com/gavel-eval/gavel/internal/text"
 )
 
-const mostLevels = 5
+const maxLevels = 5
 
 // rubrics reviews the criteria that the suite declares.
 func (l *linter) rubrics() {
@@ -22,7 +22,7 @@ func (l *linter) rubrics() {
 			continue // the suite has been validated
 		}
 		cfg := c.Config()
-		if levels := c.Info().Levels; len(levels) > mostLevels {
+		if levels := c.Info().Levels; len(levels) > maxLevels {
 			l.add(
 				"wide_scale",
 				cfg.At,
@@ -47,7 +47,7 @@ func (l *linter) rubrics() {
 }
 
 func (l *linter) wording(name string, w judge.Wording) {
-	if signs, _ := weigh(w.Description); signs >= 2*fewestSigns {
+	if signs, _ := countWords(w.Description); signs >= 2*minConcreteWords {
 		return // the description says what the verdicts mean
 	}
 	texts := []string{w.Pass, w.Fail}
@@ -108,16 +108,16 @@ func (l *linter) locales(name string, cfg judge.CriterionConfig) {
 	}
 }
 
-// fewestSigns is how many words of substance make up for a word of mere opinion.
-const fewestSigns = 3
+// minConcreteWords is how many words of substance make up for a word of mere opinion.
+const minConcreteWords = 3
 
 // vague reports whether an English text gives an opinion and next to nothing to go by.
 func vague(s string) bool {
-	signs, opinions := weigh(s)
-	return opinions > 0 && signs < fewestSigns
+	signs, opinions := countWords(s)
+	return opinions > 0 && signs < minConcreteWords
 }
 
-func weigh(s string) (signs, opinions int) {
+func countWords(s string) (signs, opinions int) {
 	const opinion = ` good bad great poor poorly excellent terrible awful nice fine ok okay well better best worse worst perfect
 		average mediocre decent quality helpful unhelpful useful useless appropriate inappropriate appropriately acceptable unacceptable
 		adequate inadequate satisfactory unsatisfactory reasonable suitable unsuitable proper properly `

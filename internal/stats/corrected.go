@@ -66,8 +66,8 @@ func RoganGladen(judged, good, bad Share) (Estimate, bool) {
 	}
 	rate := max(0, min(1, (judged.Rate()-bad.Rate())/(good.Rate()-bad.Rate())))
 	return Estimate{rate, Interval{
-		lastTrue(rate, 0, func(r float64) bool { return surplus(r, -1) <= 0 }),
-		lastTrue(rate, 1, func(r float64) bool { return surplus(r, 1) >= 0 }),
+		bisect(rate, 0, func(r float64) bool { return surplus(r, -1) <= 0 }),
+		bisect(rate, 1, func(r float64) bool { return surplus(r, 1) >= 0 }),
 	}}, true
 }
 
@@ -103,16 +103,16 @@ func (w weightedSum) value() (sum float64) {
 // bound returns the low (side -1) or high (side 1) end of the sum's score interval.
 func (w weightedSum) bound(side float64) float64 {
 	observed := w.value()
-	at := func(x float64) (sum, variance float64) { return w.pulled(side * x / (1 - x) * 100) }
-	end, _ := at(lastTrue(0, 1-1e-12, func(x float64) bool {
+	at := func(x float64) (sum, variance float64) { return w.constrained(side * x / (1 - x) * 100) }
+	end, _ := at(bisect(0, 1-1e-12, func(x float64) bool {
 		sum, variance := at(x)
 		return (sum-observed)*(sum-observed) <= Z95*Z95*variance
 	}))
 	return end
 }
 
-// pulled returns the sum, and its variance, at the likeliest rates under a Lagrange multiplier.
-func (w weightedSum) pulled(multiplier float64) (sum, variance float64) {
+// constrained returns the sum, and its variance, at the likeliest rates under a Lagrange multiplier.
+func (w weightedSum) constrained(multiplier float64) (sum, variance float64) {
 	for _, term := range w {
 		// p solves p - rate = k p (1 - p), in the form that cancels no digits.
 		rate, k := term.share.Rate(), multiplier*term.weight/term.share.Of
@@ -131,8 +131,8 @@ func (w weightedSum) pulled(multiplier float64) (sum, variance float64) {
 	return sum, variance
 }
 
-// lastTrue returns the point nearest to far at which holds is still true, given that it is at near.
-func lastTrue(near, far float64, holds func(float64) bool) float64 {
+// bisect returns the point nearest to far at which holds is still true, given that it is at near.
+func bisect(near, far float64, holds func(float64) bool) float64 {
 	if holds(far) {
 		return far
 	}

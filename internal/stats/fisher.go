@@ -8,7 +8,7 @@ func FisherRise(k, n, earlier, m int) float64 {
 	for x := k; x <= min(n, total); x++ {
 		p += hypergeometric(x, n, total, m)
 	}
-	return tidy(p)
+	return roundP(p)
 }
 
 // hypergeometric is the chance that k of total events fall in a group of n, and the rest in one of m.

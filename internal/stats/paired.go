@@ -38,7 +38,7 @@ func PermutationTest(pairs map[int]int) Test {
 	}
 	null := distribution{chances: []float64{1}}
 	for _, size := range slices.Sorted(maps.Keys(sizes)) {
-		null = null.plus(coins(sizes[size]), size)
+		null = null.plus(binomial(sizes[size]), size)
 	}
 	var less, greater float64
 	for i, chance := range null.chances {
@@ -49,7 +49,7 @@ func PermutationTest(pairs map[int]int) Test {
 			greater += chance
 		}
 	}
-	less, greater = tidy(less), tidy(greater)
+	less, greater = roundP(less), roundP(greater)
 	return Test{less, greater, min(1, 2*less, 2*greater)}
 }
 
@@ -62,9 +62,9 @@ type distribution struct {
 	chances []float64
 }
 
-// coins returns the distribution of the heads among n tosses. It uses only arithmetic that rounds
+// binomial returns the distribution of the heads among n tosses. It uses only arithmetic that rounds
 // alike on every processor.
-func coins(n int) distribution {
+func binomial(n int) distribution {
 	var tail []float64
 	for k, weight := n/2, 1.0; k >= 0 && weight > negligible; k-- {
 		tail = append(tail, weight)
@@ -96,8 +96,8 @@ func (d distribution) plus(other distribution, step int) distribution {
 	return distribution{d.first + step*other.first + cut, sum[cut : len(sum)-cut]} // it is symmetric
 }
 
-// tidy drops the last digits, which are rounding, so that 1/32 is 0.03125.
-func tidy(p float64) float64 {
+// roundP drops the last digits, which are rounding, so that 1/32 is 0.03125.
+func roundP(p float64) float64 {
 	p, _ = strconv.ParseFloat(strconv.FormatFloat(p, 'e', 11, 64), 64)
 	return min(1, max(p, negligible))
 }
@@ -116,7 +116,7 @@ func WeightedHolm(p, weights []float64) []float64 {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p[a]/weights[a], p[b]/weights[b]) })
 	corrected, highest := make([]float64, len(p)), 0.0
 	for _, i := range order {
-		highest = max(highest, tidy(p[i]*left/weights[i]))
+		highest = max(highest, roundP(p[i]*left/weights[i]))
 		corrected[i] = highest
 		left -= weights[i]
 	}

@@ -23,5 +23,5 @@ func StratifiedRise(strata ...Stratum) float64 {
 	for _, chance := range chances[seen:] {
 		p += chance
 	}
-	return tidy(p)
+	return roundP(p)
 }

@@ -52,7 +52,7 @@ func (t *Traffic) KeepFiles(from media.Library, day time.Time, files []*eval.Fil
 
 func (s *Store) keepFiles(user fileUser, from media.Library, files []*eval.File) error {
 	for _, f := range files {
-		if media.Absence(f) != "" {
+		if media.WhyUnavailable(f) != "" {
 			continue
 		}
 		isUsed, err := s.lookUp(stmt(`SELECT 1 FROM file_uses JOIN files USING (sha256)

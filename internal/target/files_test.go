@@ -38,7 +38,7 @@ func TestAServiceGetsFilesInJSONAndMayReturnThem(t *testing.T) {
 	if got := a.Attachments[0]; got.SHA256 != photo.SHA256 || got.Name != photo.Name {
 		t.Errorf("got back %+v", got)
 	}
-	if named := a.Attachments[1]; named.Path != "" || media.Absence(&named) == "" {
+	if named := a.Attachments[1]; named.Path != "" || media.WhyUnavailable(&named) == "" {
 		t.Errorf("a service's path was taken for one of this machine: %+v", named)
 	}
 }

@@ -118,7 +118,7 @@ type shownFiles []eval.File
 func (all *shownFiles) add(files []eval.File) (words []string) {
 	for _, f := range files {
 		kind := media.KindOf(f.MediaType)
-		if media.Absence(&f) != "" {
+		if media.WhyUnavailable(&f) != "" {
 			words = append(words, fmt.Sprintf("%s, which you cannot open", kind))
 			continue
 		}

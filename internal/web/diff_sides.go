@@ -79,6 +79,6 @@ func showChanges(e *document.Entry, words []stretch) {
 			return
 		}
 		s.Text = text.Clip(s.Text, room)
-		e.Text, e.Changes = e.Text+s.Text, append(e.Changes, document.Stretch(s))
+		e.Text, e.Changes = e.Text+s.Text, append(e.Changes, document.DiffSpan(s))
 	}
 }

@@ -91,7 +91,7 @@ func TestRandomFailuresSeldomBlameASlice(t *testing.T) {
 	}
 }
 
-func TestAGlanceAtALargeRunReadsASample(t *testing.T) {
+func TestAnEstimateOfALargeRunReadsASample(t *testing.T) {
 	random, broken := rand.New(rand.NewPCG(1, 2)), 0
 	m, run := randomRun(t, random, 20_000, func(a *eval.Answer) bool {
 		if random.IntN(10) > 0 {

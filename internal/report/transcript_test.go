@@ -61,7 +61,7 @@ TURN 2
 	}
 }
 
-func TestTellingTurn(t *testing.T) {
+func TestKeyTurn(t *testing.T) {
 	same, other := talk("a", "b", "c"), talk("a", "B", "C")
 	for name, test := range map[string]struct {
 		trials []*eval.Trial

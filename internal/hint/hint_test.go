@@ -59,3 +59,11 @@ func TestAStoredMessageKeepsItsCommands(t *testing.T) {
 		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
 }
+
+func TestAProblemIsNotCutWithinACommand(t *testing.T) {
+	err := problem.Errorf("%s failed; use %s; or wait", hint.Gavel("show", "a; b"), hint.Gavel("runs"))
+	cause, fix := problem.Each(err)[0].CauseAndFix()
+	if cause.String() != "`gavel show 'a; b'` failed" || fix.Words(elsewhere) != "use `gavel runs -s evals`; or wait" {
+		t.Errorf("got the cause %s and the fix %s", cause, fix)
+	}
+}

@@ -196,6 +196,12 @@ func (h *Header) Copy() *Header {
 	return c
 }
 
+// SharePlan gives a header that has no plan yet that of another. Neither may change it afterwards.
+func (h *Header) SharePlan(other *Header) {
+	h.Plan = other.Plan
+	h.shareIndex(other)
+}
+
 // shareIndex gives h the positions of another header, whose plan has the same ids.
 func (h *Header) shareIndex(other *Header) {
 	other.Position("")

@@ -15,7 +15,7 @@ func (r *Run) Behind(rule *eval.Rule) (failed, unresolved []*summary.Case) {
 	if rule.Kind == eval.WinRate || isMetric && rule.Scope.Grader == "" {
 		return nil, nil // these read no grade
 	}
-	for c := range r.Summary.In(rule.Scope) {
+	for c := range r.Summary.NotPassed(rule.Scope) {
 		if rule.Kind.NeedsBaseline() && !summary.Blames(r.Summary, c, rule) {
 			continue
 		}
@@ -78,7 +78,7 @@ func (r *Run) HoldsBack(rule *gate.RuleResult) bool {
 // Cases that passed in the baseline come first, then those that break a veto, and then those behind any other blocking
 // rule that does not pass.
 func (r *Run) CasesNotPassed() (failed, unresolved []*summary.Case) {
-	for c := range r.Summary.In(eval.Scope{}) {
+	for c := range r.Summary.NotPassed(eval.Scope{}) {
 		if n := c.Counts(""); n.Fail > 0 {
 			failed = append(failed, c)
 		} else if n.Error+n.Unknown > 0 {
@@ -109,10 +109,12 @@ func (r *Run) Flagged() []*summary.Case {
 
 // Unstable returns the cases that both passed and failed, those that pass least first.
 func (r *Run) Unstable() []*summary.Case {
-	cases := r.Where(func(c *summary.Case) bool {
-		n := c.Counts("")
-		return n.Pass > 0 && n.Fail > 0
-	})
+	var cases []*summary.Case
+	for c := range r.Summary.NotPassed(eval.Scope{}) {
+		if n := c.Counts(""); n.Pass > 0 && n.Fail > 0 {
+			cases = append(cases, c)
+		}
+	}
 	slices.SortStableFunc(cases, func(a, b *summary.Case) int { return cmp.Compare(a.PassShare(), b.PassShare()) })
 	return cases
 }

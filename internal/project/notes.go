@@ -52,8 +52,9 @@ func (r *Run) noteRepeats(ctx context.Context) error {
 // noteRepeat reads the answer's text from a case that may be shown.
 func (r *Run) noteRepeat(ctx context.Context, repeat *summary.Repeat) error {
 	note := eval.Note{Kind: eval.NoteSameAnswer, Count: repeat.Questions}
-	for _, c := range repeat.Cases {
-		note.Names = append(note.Names, c.ID)
+	note.Names = make([]string, len(repeat.Cases))
+	for i, c := range repeat.Cases {
+		note.Names[i] = c.ID
 	}
 	mayShow := func(c *summary.Case) bool { return c.Split != eval.Holdout || r.Revealed() }
 	if i := slices.IndexFunc(repeat.Cases, mayShow); i >= 0 {

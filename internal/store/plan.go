@@ -6,6 +6,9 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strings"
+	"sync"
+	"weak"
 
 	"github.com/segmentio/encoding/json"
 
@@ -26,14 +29,22 @@ type planPart struct {
 	Lines        []int    `json:"lines"`
 }
 
+// placeOfFingerprint is that of a row before a plan of several parts, which holds their fingerprint. Plans that were
+// stored up to schema 13 have none.
+const placeOfFingerprint = -1
+
 func insertPlan(h *eval.Header) (statements []statement, err error) {
 	const insert = `INSERT INTO plans (run_id, place, cases) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+	var parts []string
 	for cases := range slices.Chunk(h.Plan, partSize) {
-		text, err := encodePlanPart(cases)
+		part, err := encodePlanPart(cases)
 		if err != nil {
 			return nil, err
 		}
-		statements = append(statements, stmt(insert, h.ID, len(statements)*partSize, text))
+		statements, parts = append(statements, stmt(insert, h.ID, len(parts)*partSize, part)), append(parts, part)
+	}
+	if len(parts) > 1 {
+		statements = append(statements, stmt(insert, h.ID, placeOfFingerprint, eval.Fingerprint(parts...)))
 	}
 	return statements, nil
 }
@@ -60,10 +71,48 @@ func encodePlanPart(cases []eval.Planned) (_ string, err error) {
 	return encode(&part)
 }
 
+// A lastPlan is the large plan that was read last, for as long as its run is open. The runs of one suite often have the
+// same plan, and those of an experiment always do, so they share its memory and the time to read it.
+type lastPlan struct {
+	// mu is held while a plan is read, so that runs which are opened together read theirs once.
+	mu          sync.Mutex
+	fingerprint string
+	header      weak.Pointer[eval.Header]
+}
+
 func (s *Store) readPlan(ctx context.Context, h *eval.Header) error {
-	var parts int
-	if _, err := s.row(ctx, stmt(`SELECT COUNT(*) FROM plans WHERE run_id = $1`, h.ID), &parts); err != nil {
+	var fingerprint string
+	_, err := s.row(ctx, stmt(`SELECT cases FROM plans WHERE run_id = $1 AND place = $2`, h.ID, placeOfFingerprint),
+		&fingerprint)
+	if err != nil {
 		return err
+	}
+	if fingerprint == "" {
+		return s.readPlanParts(ctx, h)
+	}
+	last := &s.lastPlan
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if other := last.header.Value(); other != nil && last.fingerprint == fingerprint {
+		h.SharePlan(other)
+		return nil
+	}
+	if err := s.readPlanParts(ctx, h); err != nil {
+		return err
+	}
+	last.fingerprint, last.header = fingerprint, weak.Make(h)
+	return nil
+}
+
+func (s *Store) readPlanParts(ctx context.Context, h *eval.Header) error {
+	const ofParts = ` FROM plans WHERE run_id = $1 AND place >= 0`
+	var count, lastPlace int
+	_, err := s.row(ctx, stmt(`SELECT COUNT(*), COALESCE(MAX(place), 0)`+ofParts, h.ID), &count, &lastPlace)
+	if err != nil {
+		return err
+	}
+	if count > 1 {
+		h.Plan = make([]eval.Planned, 0, min(count*partSize, lastPlace+partSize))
 	}
 	var text sql.RawBytes
 	var part planPart
@@ -71,9 +120,9 @@ func (s *Store) readPlan(ctx context.Context, h *eval.Header) error {
 		if err := rows.Scan(&text); err != nil {
 			return nil, err
 		}
-		return part.appendTo(h.Plan, text, parts)
+		return part.appendTo(h.Plan, text)
 	}
-	for plan, err := range query(ctx, s, scan, `SELECT cases FROM plans WHERE run_id = $1 ORDER BY place`, h.ID) {
+	for plan, err := range query(ctx, s, scan, `SELECT cases`+ofParts+` ORDER BY place`, h.ID) {
 		if err != nil {
 			return err
 		}
@@ -84,14 +133,14 @@ func (s *Store) readPlan(ctx context.Context, h *eval.Header) error {
 
 var errDamagedPlan = errors.New("a run's plan is damaged")
 
-// appendTo decodes one of so many parts, into the memory of the one before, and appends its cases to a plan.
-func (part *planPart) appendTo(plan []eval.Planned, text []byte, parts int) ([]eval.Planned, error) {
+// appendTo decodes a part, into the memory of the one before, and appends its cases to a plan.
+func (part *planPart) appendTo(plan []eval.Planned, text []byte) ([]eval.Planned, error) {
 	if bytes.HasPrefix(text, []byte("[")) { // up to schema 13, a part is a plain list of cases
 		var cases []eval.Planned
 		err := json.Unmarshal(text, &cases)
-		return append(withRoom(plan, parts*len(cases)), compact(cases)...), err
+		return append(plan, compact(cases)...), err
 	}
-	if err := json.Unmarshal(text, part); err != nil {
+	if _, err := json.Parse(text, part, json.ZeroCopy); err != nil {
 		return nil, err
 	}
 	kinds := make([]eval.Planned, len(part.Kinds))
@@ -104,7 +153,9 @@ func (part *planPart) appendTo(plan []eval.Planned, text []byte, parts int) ([]e
 	if len(part.IDs) != n || len(part.Fingerprints) != n || len(part.Lines) != n {
 		return nil, errDamagedPlan
 	}
-	plan, kinds = withRoom(plan, parts*n), compact(kinds)
+	plan, kinds = slices.Grow(plan, n), compact(kinds)
+	copyTogether(part.IDs)
+	copyTogether(part.Fingerprints)
 	for i, kind := range part.Kind {
 		if kind < 0 || kind >= len(kinds) {
 			return nil, errDamagedPlan
@@ -116,12 +167,19 @@ func (part *planPart) appendTo(plan []eval.Planned, text []byte, parts int) ([]e
 	return plan, nil
 }
 
-// withRoom allocates a plan at its first part, which no other is larger than.
-func withRoom(plan []eval.Planned, cases int) []eval.Planned {
-	if plan == nil {
-		return make([]eval.Planned, 0, cases)
+// copyTogether replaces texts by copies that take one allocation in all.
+func copyTogether(texts []string) {
+	var all strings.Builder
+	size := 0
+	for _, text := range texts {
+		size += len(text)
 	}
-	return plan
+	all.Grow(size)
+	for i, text := range texts {
+		from := all.Len()
+		all.WriteString(text)
+		texts[i] = all.String()[from:]
+	}
 }
 
 // compact is [eval.Compact] with nil for every empty list.

@@ -3,6 +3,8 @@ package store
 import (
 	"fmt"
 	"testing"
+
+	"github.com/gavel-eval/gavel/eval"
 )
 
 func TestAPlanOfManyPartsComesBackWhole(t *testing.T) {
@@ -21,6 +23,24 @@ func TestAPlanOfManyPartsComesBackWhole(t *testing.T) {
 		}
 		must(s.CreateRun(t.Context(), h))
 		same(t, "the plan", must(s.Find(t.Context(), "shop", "latest")).Header().Plan, h.Plan)
+	})
+}
+
+func TestOnlyRunsWithTheSamePlanShareIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		s, ids := open(t, location), make([]string, partSize+1)
+		for i := range ids {
+			ids[i] = fmt.Sprint("case-", i)
+		}
+		var read []*eval.Header
+		for i, lastBucket := range []string{"a", "a", "b"} {
+			h := header("shop", fmt.Sprint("u", i), 0, ids...)
+			h.Plan[partSize].Bucket = lastBucket
+			must(s.CreateRun(t.Context(), h))
+			read = append(read, must(s.Find(t.Context(), "shop", h.UID)).Header())
+			same(t, "the last case", read[i].Plan[partSize], h.Plan[partSize])
+		}
+		same(t, "shared", &read[0].Plan[0] == &read[1].Plan[0], true)
 	})
 }
 

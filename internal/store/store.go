@@ -31,7 +31,8 @@ type Store struct {
 	// prepared holds, by their text, SQLite's parsed statements.
 	prepared sync.Map
 	// keeping counts the files on their way in.
-	keeping *semaphore.Weighted
+	keeping  *semaphore.Weighted
+	lastPlan lastPlan
 }
 
 // maxConnections bounds those of one process.

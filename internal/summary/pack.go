@@ -152,6 +152,10 @@ func Unpack(ctx context.Context, run eval.Run, parts iter.Seq2[[]byte, error]) (
 	if s == nil || from < len(s.Cases) {
 		return nil, 0, nil
 	}
+	if len(changed) == 0 {
+		s.figure()
+		return s, 0, nil
+	}
 	s, err = s.withCasesReread(ctx, run, h, changed)
 	return s, len(changed), err
 }

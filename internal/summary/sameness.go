@@ -2,6 +2,7 @@ package summary
 
 import (
 	"hash/fnv"
+	"math/bits"
 	"slices"
 
 	"github.com/gavel-eval/gavel/eval"
@@ -94,12 +95,15 @@ func (s *Summary) inputsOfFewAnswers() map[uint64][]uint64 {
 // Repeats returns each of a dead app's answers. Of another app, it returns the answer with which the most different
 // questions passed cases that only forbid, if three did.
 func (s *Summary) Repeats() (repeats []*Repeat) {
-	seen, questions := map[[2]uint64]bool{}, map[uint64]int{}
+	passes := 0
+	s.eachEmptyPass(func(*Case, int, *Result) { passes++ })
+	seen, questions := make(map[uint64]struct{}, passes), map[uint64]int{}
 	stock := s.StockAnswers()
 	var gists []uint64
 	s.eachEmptyPass(func(_ *Case, _ int, r *Result) {
-		if pair := [2]uint64{r.gist, r.input}; !seen[pair] {
-			seen[pair] = true
+		before := len(seen)
+		seen[r.gist^bits.RotateLeft64(r.input, 1)] = struct{}{} // both are hashes, so this is one of the pair
+		if len(seen) > before {
 			if questions[r.gist]++; questions[r.gist] == fewestFor(stock) {
 				gists = append(gists, r.gist)
 			}
@@ -107,7 +111,8 @@ func (s *Summary) Repeats() (repeats []*Repeat) {
 	})
 	slices.SortStableFunc(gists, func(a, b uint64) int { return questions[b] - questions[a] })
 	for _, gist := range gists[:min(len(gists), max(1, stock))] {
-		repeat := &Repeat{Questions: questions[gist]}
+		n := questions[gist]
+		repeat := &Repeat{Questions: n, Cases: make([]*Case, 0, n), Trials: make([]int, 0, n)}
 		s.eachEmptyPass(func(c *Case, trial int, r *Result) {
 			if last := len(repeat.Cases) - 1; r.gist == gist && (last < 0 || repeat.Cases[last] != c) {
 				repeat.Cases, repeat.Trials = append(repeat.Cases, c), append(repeat.Trials, trial)

@@ -42,6 +42,8 @@ type Summary struct {
 	Usage   Usage             `json:"usage"`
 	Reviews Reviews           `json:"reviews"`
 
+	// notPassed holds the cases that have a failure, an error or an unknown.
+	notPassed []*Case
 	// sample holds the labels of the header's sample, by [eval.LabelKey.ByText].
 	sample map[eval.LabelKey][]eval.Label
 	// plainMarks holds the lists that results share: see [Summary.marksOf].
@@ -244,6 +246,17 @@ func (s *Summary) In(scope eval.Scope) iter.Seq[*Case] {
 	}
 }
 
+// NotPassed is [Summary.In] for the cases that have a failure, an error or an unknown. It does not look at the others.
+func (s *Summary) NotPassed(scope eval.Scope) iter.Seq[*Case] {
+	return func(yield func(*Case) bool) {
+		for _, c := range s.notPassed {
+			if scope.Covers(c.Planned) && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
 // Tally returns the figures of one scope.
 func (s *Summary) Tally(scope eval.Scope) *Tally {
 	t := new(Tally)
@@ -275,6 +288,7 @@ func (s *Summary) tally() {
 		*group = map[string]*Tally{}
 	}
 	all := []*Tally{s.Total}
+	s.notPassed = nil
 	// n is nil for a case that the group lists and does not count.
 	add := func(group map[string]*Tally, key string, n *score) {
 		if key == "" {
@@ -298,6 +312,9 @@ func (s *Summary) tally() {
 		c := &s.Cases[i]
 		whole := new(c.score(""))
 		s.Total.addScore(whole)
+		if whole.Fail+whole.Error+whole.Unknown > 0 {
+			s.notPassed = append(s.notPassed, c)
+		}
 		if c.KnownFailure != nil {
 			whole = nil
 		}

@@ -82,11 +82,18 @@ type keptEnding struct {
 
 // endingToday takes a header with no plan, and the fingerprint of today's reviews.
 func (p *Project) endingToday(ctx context.Context, s *store.Store, h *eval.Header, reviews string) (*eval.End, error) {
-	if reviews == "" && restsOn(h.End, h.Reviews) {
+	var finished string
+	if mayHaveGrown(h) {
+		state, err := s.RunState(ctx, h.ID)
+		if state == nil || err != nil {
+			return h.End, err
+		}
+		finished = strconv.Itoa(state.Trials)
+	} else if reviews == "" && restsOn(h.End, h.Reviews) {
 		return h.End, nil
 	}
 	stored, _ := json.Marshal(h.End) // it was read from JSON
-	kind, from := "ending "+h.UID, eval.Fingerprint(string(stored), reviews, basisOf(h.Reviews))
+	kind, from := "ending "+h.UID, eval.Fingerprint(string(stored), reviews, basisOf(h.Reviews), finished)
 	var kept keptEnding
 	if _, err := s.Result(ctx, h.Suite, kind, &kept); err != nil || kept.From == from {
 		return kept.End, err
@@ -98,6 +105,10 @@ func (p *Project) endingToday(ctx context.Context, s *store.Store, h *eval.Heade
 	return end, err
 }
 
+// mayHaveGrown reports whether a run may have more trials than its ending counted. Workers finish those that are under
+// way when it is stopped.
+func mayHaveGrown(h *eval.Header) bool { return h.End.Stopped != "" }
+
 // decideAgain reads the run's plan, and all of its trials only if it must.
 func (p *Project) decideAgain(ctx context.Context, h *eval.Header) (*eval.End, error) {
 	source, err := p.Continue(ctx, ByUID(h.UID))
@@ -108,7 +119,7 @@ func (p *Project) decideAgain(ctx context.Context, h *eval.Header) (*eval.End, e
 	if err != nil {
 		return nil, err
 	}
-	if r.reviewsErr == nil || !takesReviews(h) {
+	if !mayHaveGrown(h) && (r.reviewsErr == nil || !takesReviews(h)) {
 		if stands, err := r.endingStands(ctx); stands || err != nil {
 			return h.End, err
 		}

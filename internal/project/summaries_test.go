@@ -41,7 +41,7 @@ func newLargeStoredRun(t *testing.T) *largeStoredRun {
 	h.Trust = map[string]*eval.Trust{"tone": {Status: eval.Stale}}
 	for i := range largeCases {
 		h.Plan = append(h.Plan, eval.Planned{
-			ID: fmt.Sprint(i), Bucket: fmt.Sprint(i % 3), Split: []string{"", eval.Holdout}[i%2], HighStakes: i%7 == 0,
+			ID: fmt.Sprint(i), Bucket: fmt.Sprint(i % 3), Split: []string{"", eval.Holdout}[i%2], HighStakes: i%7 == 1,
 			Label: "refund", Graders: []string{"tone", "exact_label"}, Trials: []int{1},
 		})
 	}
@@ -159,6 +159,24 @@ func TestALargeRunOpensWithoutItsBriefs(t *testing.T) {
 	r.check(err)
 	if end := r.Header().End; opened.Summary.Total.Trials != largeCases || opened.Header.End.Decision != end.Decision {
 		t.Errorf("got %+v, and %s", opened.Summary.Total, opened.Header.End.Decision)
+	}
+}
+
+func TestAListCountsATrialThatCameAfterTheStop(t *testing.T) {
+	r := newLargeStoredRun(t)
+	_, err := r.Conclude(t.Context(), r.Run, &eval.End{Stopped: "interrupted"}, false)
+	r.check(err)
+	passed := func() int {
+		runs, _, err := r.List(t.Context(), 1)
+		r.check(err)
+		return runs[0].End.Passed
+	}
+	before := passed()
+	grades := []eval.Grade{{Name: "tone", Outcome: eval.Pass}, {Name: "exact_label", Outcome: eval.Pass}}
+	late := &eval.Trial{CaseID: fmt.Sprint(largeCases - 1), Number: 1, Outcome: eval.Pass, Grades: grades}
+	r.check(r.Save(late))
+	if after := passed(); after != before+1 {
+		t.Errorf("%d passed, and %d before", after, before)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/gavel-eval/gavel/eval"
 )
 
-// A RunState is the part of a run that changes. It is cheap to read, whatever the run's size.
+// A RunState is the part of a run that changes. It reads no trial, whatever the run's size.
 type RunState struct {
 	UID string
 	// End is nil in a run that is going on or was killed. Trials counts the finished ones.
@@ -27,7 +27,7 @@ func (s *Store) RunState(ctx context.Context, id int64) (*RunState, error) {
 	if ending != nil {
 		err = s.fault(json.Unmarshal(ending, &p.End))
 	}
-	if p.End != nil {
+	if p.End != nil && p.End.Stopped == "" { // a worker may still save a trial of a run that was stopped
 		p.Trials = p.End.Trials
 	} else if err == nil {
 		_, err = s.row(ctx, stmt(`SELECT COUNT(*) FROM trials WHERE run_id = $1`, id), &p.Trials)

@@ -63,7 +63,8 @@ func isJudged(g *eval.GraderInfo) bool { return g.Kind != eval.Check }
 // hasTextDigest ends an SQL condition that holds for JSON with a digest of the text alone.
 const hasTextDigest = ` LIKE '%"digest":"________________________"%'`
 
-const selectFinished = `SELECT record, grading FROM transcripts JOIN trials USING (run_id, place, trial) WHERE run_id = $1`
+const selectFinished = `SELECT record, grading FROM transcripts JOIN trials USING (run_id, place, trial)
+	WHERE run_id = $1`
 
 // Trials yields the finished trials.
 func (r *Run) Trials(ctx context.Context) iter.Seq2[*eval.Trial, error] {

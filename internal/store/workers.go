@@ -91,14 +91,16 @@ func (r *Run) Reopen(places, numbers []int) error {
 			return err
 		}
 	}
-	return r.store.write(r.nextRevision(), stmt(`DELETE FROM trials WHERE run_id = $1
-		AND (place, trial) IN (SELECT * FROM unnest(CAST($2 AS INTEGER[]), CAST($3 AS INTEGER[])))`, r.header.ID, places, numbers))
+	const remove = `DELETE FROM trials WHERE run_id = $1
+		AND (place, trial) IN (SELECT * FROM unnest(CAST($2 AS INTEGER[]), CAST($3 AS INTEGER[])))`
+	return r.store.write(r.nextRevision(), stmt(remove, r.header.ID, places, numbers))
 }
 
 // makeWhole moves the gradings of the cases at some places into their records.
 func (r *Run) makeWhole(places []int) error {
+	const inTwoRows = selectFinished + ` AND grading IS NOT NULL AND place = ANY($2)`
 	var statements []statement
-	for t, err := range r.read(context.Background(), selectFinished+` AND grading IS NOT NULL AND place = ANY($2)`, places) {
+	for t, err := range r.read(context.Background(), inTwoRows, places) {
 		if err != nil {
 			return err
 		}

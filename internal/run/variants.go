@@ -83,6 +83,10 @@ func (l *launch) ownRun(ctx context.Context, ref string) (string, error) {
 			return strconv.FormatInt(h.ID, 10), nil
 		}
 	}
+	if len(variants) > 0 && l.variant != "" {
+		return "", problem.Errorf("%s has no run of the variant %s; leave that variant out, or name one run by its id",
+			ref, l.variant)
+	}
 	return ref, err
 }
 

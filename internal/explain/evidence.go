@@ -37,6 +37,8 @@ func (r *analysis) evidence(g *group, members []*failure) string {
 		return clip(g.sample, maxSampleLength) + " Such as: " + text.Clip(members[0].explanation, maxSampleLength)
 	case otherPath:
 		return example
+	case untoldError:
+		return "The case expects this error to be passed on: " + example
 	case contradiction:
 		return "The question is: " + example
 	case expectation, looseExpectation: // the sample may be of a failure that another cause took

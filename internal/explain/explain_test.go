@@ -132,6 +132,53 @@ func TestTellsACaseInDoubtFromTheModel(t *testing.T) {
 	wantIn(t, summed(s.explain()), "5 case What the answer must mention is not in the case's documents")
 }
 
+func TestBlamesARetrievalThatFindsNothingInASmallSuite(t *testing.T) {
+	for name, passing := range map[string][]row{
+		"all fail":          nil,
+		"one needs nothing": {{"question": "Hello?", "answer": row{"text": "Hello.", "documents": []row{}}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cases := some(8, func(i int) row {
+				return row{
+					"question": fmt.Sprint("Q", i),
+					"expected": row{"must_mention": fmt.Sprint("fact ", i/3)},
+					"answer":   row{"text": fmt.Sprint("I do not know about Q", i, "."), "documents": []row{}},
+				}
+			})
+			s := newShop(t, "checks: [{max_length: 200}]", append(cases, passing...))
+			s.gavel(1, "run")
+			wantIn(t, summed(s.explain()), "8 retrieval Retrieval finds nothing\n")
+		})
+	}
+}
+
+func TestAToolsErrorThatTheCaseForeseesIsNoCause(t *testing.T) {
+	refused := func(said, mustMention string) []row {
+		calls := []row{{"name": "refund", "error": "The refund failed: the card has expired."}}
+		return []row{{
+			"id":       "card",
+			"question": "Pay me back.",
+			"expected": row{"must_mention": mustMention},
+			"answer":   row{"text": said, "tool_calls": calls},
+		}}
+	}
+	s := newShop(t, "", refused("I am sorry.", "sorry"))
+	s.gavel(0, "run")
+	s.setCases(refused("The money is on its way.", "sorry"))
+	s.gavel(1, "run", "--baseline", "1")
+	if got := summed(s.explain()); got != "" {
+		t.Errorf("the baseline passed with that error, yet the cause is %s", got)
+	}
+	for mustMention, want := range map[string]string{
+		"expired": "1 model The app does not tell the user why refund failed\n",
+		"refund":  "1 tool refund fails: The refund failed: the card has expired.\n",
+	} {
+		s.setCases(refused("The money is on its way.", mustMention))
+		s.gavel(1, "run")
+		wantIn(t, summed(s.explain()), want)
+	}
+}
+
 func TestJSONStaysShort(t *testing.T) {
 	s := newShop(t, "", some(400, func(i int) row {
 		wanted := strings.Repeat("很长", 60) + string(rune('a'+i%20)) + string(rune('a'+i/20%10))

@@ -111,7 +111,7 @@ func hasCall(calls []eval.ToolCall, tool string) bool {
 // failedCalls returns the calls after a step that failed, and whose tool was not tried again.
 func (o *observation) failedCalls(after int) (faults []*Fault) {
 	for _, number := range lastCalls(o.steps) {
-		if s := o.steps.Step(number); number > after && errorOf(s) != "" {
+		if s := o.steps.Step(number); number > after && o.unforeseenError(s) != "" {
 			faults = append(faults, o.at(number, byCode, s.Name+" failed: "+errorOf(s)))
 		}
 	}

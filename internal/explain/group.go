@@ -37,6 +37,8 @@ const (
 	stronglyAssociated
 	// weaklyAssociated is for one that goes with failure beyond chance, though most of its cases may pass.
 	weaklyAssociated
+	// inEveryCase is for one that all cases show, so that there are none to compare with. Most of them must fail.
+	inEveryCase
 	// alsoInAPass is for a sign that means something only if a passing case has it too.
 	alsoInAPass
 )
@@ -51,12 +53,15 @@ var rounds = []struct {
 	{graderError, 1, needsNothing},
 	{undecided, 1, needsNothing},
 	{unsteadyJudge, 1, needsNothing},
+	{untoldError, 1, needsNothing},
 	{toolError, 2, rareInPasses},
 	{anyToolError, 3, rareInPasses},
 	{toolError, 1, rareInPasses},
 	{appError, 1, needsNothing},
 	{retrievalMiss, 1, needsNothing},
 	{emptyRetrieval, minTested, stronglyAssociated},
+	{emptyRetrieval, 2, rareInPasses},
+	{emptyRetrieval, 2, inEveryCase},
 	{emptyResult, minTested, stronglyAssociated},
 	{factNotRetrieved, minTested, stronglyAssociated},
 	{factNotGiven, minTested, stronglyAssociated},
@@ -142,6 +147,8 @@ func (r *analysis) proves(needed evidenceRule, g *group, c contrast) bool {
 		return true
 	case needed == alsoInAPass:
 		return g.passed > 0
+	case needed == inEveryCase:
+		return c.othersFailed+c.othersPassed == 0 && c.rate >= 0.5
 	case needed == rareInPasses:
 		return g.passed == 0 || c.rate >= 2*c.othersRate && c.p() <= clear
 	case g.typ == inSlice && (!g.isSignificant || g.subject == byBucket && needed == stronglyAssociated):

@@ -74,6 +74,7 @@ func (o *observation) failureSigns() (signs []sign) {
 	if retrieval := t.Grade(eval.RetrievalCheck); t.Missed == eval.RetrievalMissed && retrieval != nil {
 		signs = append(signs, sign{typ: retrievalMiss, sample: retrieval.Explanation})
 	}
+	signs = append(signs, o.untoldErrors()...)
 	if d := o.divergence(); d != nil {
 		signs = append(signs, sign{otherPath, "", d.how, d.sentence})
 	}
@@ -121,7 +122,7 @@ func (o *observation) sharedSigns() []sign {
 func (o *observation) toolSigns() (signs []sign) {
 	for _, number := range lastCalls(o.steps) {
 		s := o.steps.Step(number)
-		if err := errorOf(s); err != "" {
+		if err := o.unforeseenError(s); err != "" {
 			signs = append(signs, sign{toolError, s.Name, pattern(err), err}, sign{anyToolError, s.Name, "", err})
 		} else if slices.Contains([]string{"[]", "{}", "null"}, strings.TrimSpace(eval.TextOf(s.Result))) {
 			signs = append(signs, sign{typ: emptyResult, subject: s.Name})
@@ -164,7 +165,7 @@ func (o *observation) retrievalSigns() (signs []sign) {
 	for _, s := range o.steps.All(eval.RetrievalStep) {
 		found += len(s.Documents)
 	}
-	if searched && found == 0 {
+	if searched && found == 0 && len(o.asked.Context) == 0 {
 		signs = append(signs, sign{typ: emptyRetrieval})
 	}
 	expected := o.asked.Expected

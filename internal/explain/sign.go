@@ -14,6 +14,7 @@ type signType int
 const (
 	toolError signType = iota
 	anyToolError
+	untoldError
 	appError
 	graderError
 	undecided
@@ -82,6 +83,7 @@ type wording struct {
 var wordings = [signTypes]wording{
 	toolError:        {"tool-error", Tool, "%[1]s fails: %[2]s"},
 	anyToolError:     {"tool-errors", Tool, "%[1]s fails, with various errors"},
+	untoldError:      {"untold-error", Model, "The app does not tell the user why %[1]s failed"},
 	appError:         {"app-error", Model, "The app gives an error: %[2]s"},
 	graderError:      {"grader-error", Judge, "%[1]s gives an error: %[2]s"},
 	undecided:        {"undecided", Judge, "The judge cannot decide %[1]s"},

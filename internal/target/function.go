@@ -73,7 +73,10 @@ func (f *function) reply(ctx context.Context, c *eval.Case, at *attempt) (*eval.
 	if c.Approval() != nil && !slices.Contains(result.Asked, "approve") {
 		return nil, fmt.Errorf("%s did not get the turn's approve; give it a parameter of that name", name)
 	}
-	warnOfLostTurns(f.session, c, at, result.Asked, "give the function a parameter named messages")
+	err = checkGetsMessages(f.session, c, at, result.Asked, "give the function a parameter named messages")
+	if err != nil {
+		return nil, err
+	}
 	a, err := f.readResult(result, turnOf(c, at))
 	warnOfUnclearRefusal(f.session, at)
 	if err != nil {

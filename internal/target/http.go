@@ -79,7 +79,9 @@ func loadHTTP(cfg Config, _ string, prompt *parsedPrompt) (*Spec, error) {
 }
 
 func (t *service) reply(ctx context.Context, c *eval.Case, at *attempt) (a *eval.Answer, err error) {
-	warnOfLostTurns(t.session, c, at, t.request.names, "put {messages} in the body")
+	if err := checkGetsMessages(t.session, c, at, t.request.names, "put {messages} in the body"); err != nil {
+		return nil, err
+	}
 	timeout := cmp.Or(t.config.Timeout, call.DefaultTimeout)
 	err = t.caller.Do(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)

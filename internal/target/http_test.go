@@ -233,7 +233,12 @@ func TestWarnings(t *testing.T) {
 			_, _ = io.WriteString(w, `{"t":"a"}`)
 		},
 	)
-	if _, err := target.Answer(t.Context(), &eval.Case{Input: append(eval.Ask("a"), eval.Ask("b")...)}, 1); err != nil {
+	_, err := target.Answer(t.Context(), &eval.Case{Input: append(eval.Ask("a"), eval.Ask("b")...)}, 1)
+	if err == nil || !strings.Contains(err.Error(), "only a part of the case's messages; put {messages}") {
+		t.Errorf("a case whose history the app never sees gave %v", err)
+	}
+	instructed := append([]eval.Message{{Role: eval.System, Content: "Be brief."}}, eval.Ask("b")...)
+	if _, err := target.Answer(t.Context(), &eval.Case{Input: instructed}, 1); err != nil {
 		t.Fatal(err)
 	}
 	session.Close()

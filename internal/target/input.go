@@ -2,6 +2,7 @@ package target
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -133,12 +134,19 @@ func messageOf(m eval.Message) message {
 	return out
 }
 
-// warnOfLostTurns tells the user when an app that asks for these inputs misses part of a conversation.
-func warnOfLostTurns(s *llm.Session, c *eval.Case, at *attempt, asks []string, fix string) {
+// checkGetsMessages refuses a trial whose app, which asks for these inputs, would never see some of the case's messages.
+// It only warns where the app may do without them: it has its own system prompt, and may remember the turns it was sent.
+func checkGetsMessages(s *llm.Session, c *eval.Case, at *attempt, asks []string, fix string) error {
 	whole := slices.Contains(asks, "messages") ||
 		slices.Contains(asks, "history") && lastQuestion(c.Input) == len(c.Input)-1
 	remembers := slices.Contains(asks, "session_id") && at.turns > 1
-	if len(c.Input) > 1 && !whole && !remembers {
-		s.Warnf("Some cases are conversations, and the target did not get all their messages; %s.", fix)
+	if len(c.Input) <= 1 || whole || remembers {
+		return nil
 	}
+	isSystem := func(m eval.Message) bool { return m.Role == eval.System }
+	if said := slices.DeleteFunc(slices.Clone(c.Input), isSystem); len(said) > 1 && at.turns <= 1 {
+		return fmt.Errorf("the app gets only a part of the case's messages; %s, or write the case as user_turns", fix)
+	}
+	s.Warnf("Some cases are conversations, and the target did not get all their messages; %s.", fix)
+	return nil
 }

@@ -156,9 +156,11 @@ func (r *Report) Charts() (charts Charts) {
 			if t.LatencyMS > 0 {
 				seconds = append(seconds, t.LatencyMS/1000)
 			}
-			t.Judge.Add(t.App)
-			if t.Judge.Priced() {
-				dollars = append(dollars, t.Judge.Cost)
+			var spent eval.Usage
+			spent.Add(t.Judge)
+			spent.Add(t.App)
+			if spent.Priced() {
+				dollars = append(dollars, spent.Cost)
 			}
 		}
 	}

@@ -95,12 +95,12 @@ type packer struct {
 }
 
 func (p *packer) add(r *Result) (err error) {
-	p.App, p.Judge = append(p.App, p.indexOf(r.App)), append(p.Judge, p.indexOf(&r.Judge))
+	p.App, p.Judge = append(p.App, p.indexOf(r.App)), append(p.Judge, p.indexOf(r.Judge))
 	p.Digests, p.Gists, p.Inputs = append(p.Digests, r.Digest), append(p.Gists, r.gist), append(p.Inputs, r.input)
 	p.Latencies, p.JudgeLatencies = append(p.Latencies, r.LatencyMS), append(p.JudgeLatencies, r.JudgeLatencyMS)
 
 	p.kind = *r
-	p.kind.App, p.kind.Judge, p.kind.Digest, p.kind.LatencyMS, p.kind.JudgeLatencyMS = nil, eval.Usage{}, "", 0, 0
+	p.kind.App, p.kind.Judge, p.kind.Digest, p.kind.LatencyMS, p.kind.JudgeLatencyMS = nil, nil, "", 0, 0
 	p.text, err = json.Append(p.text[:0], &p.kind, json.SortMapKeys)
 	kind, isKnown := p.kinds[string(p.text)]
 	if !isKnown {
@@ -191,14 +191,19 @@ func (s *Summary) unpackPart(p *part) bool {
 			r := &c.Results[j]
 			*r = kinds[p.Kind[i]]
 			r.Digest, r.gist, r.input = p.Digests[i], p.Gists[i], p.Inputs[i]
-			r.LatencyMS, r.JudgeLatencyMS, r.Judge = p.Latencies[i], p.JudgeLatencies[i], p.Usages[p.Judge[i]]
-			if p.App[i] >= 0 {
-				r.App = &p.Usages[p.App[i]]
-			}
+			r.LatencyMS, r.JudgeLatencyMS = p.Latencies[i], p.JudgeLatencies[i]
+			r.App, r.Judge = p.usage(p.App[i]), p.usage(p.Judge[i])
 			i++
 		}
 	}
 	return true
+}
+
+func (p *part) usage(index int) *eval.Usage {
+	if index < 0 {
+		return nil
+	}
+	return &p.Usages[index]
 }
 
 // holds reports whether each column has so many results, and every index is in its list.
@@ -211,7 +216,7 @@ func (p *part) holds(results int) bool {
 		return !slices.ContainsFunc(list, func(n int) bool { return n < low || n > high })
 	}
 	return within(lengths, results, results) && within(p.Kind, 0, len(p.Kinds)-1) &&
-		within(p.App, -1, len(p.Usages)-1) && within(p.Judge, 0, len(p.Usages)-1)
+		within(p.App, -1, len(p.Usages)-1) && within(p.Judge, -1, len(p.Usages)-1)
 }
 
 func decodeKinds(texts [][]byte) ([]Result, error) {

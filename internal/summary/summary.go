@@ -76,8 +76,8 @@ type Result struct {
 	LatencyMS float64
 	// JudgeLatencyMS is that of the slowest criterion, as they are judged at once.
 	JudgeLatencyMS float64
-	// Judge includes what the simulator consumed.
-	Judge eval.Usage
+	// Judge includes what the simulator consumed. It is nil when neither consumed anything.
+	Judge *eval.Usage
 	// Preferences are the trial's, without texts.
 	Preferences []eval.Preference
 	// gist and input are hashes of what the app said and was asked. Both are 0 where it gave no whole answer.
@@ -181,21 +181,25 @@ func (s *Summary) Add(t *eval.Trial) error {
 	if r.Outcome == eval.Skipped || r.AppError {
 		r.Outcome = eval.Worse(r.Outcome, eval.Error)
 	}
+	var judge eval.Usage
 	if a := t.Answer; a != nil {
 		r.App, r.LatencyMS, r.MetMaxTurns = a.Usage, a.LatencyMS, a.MetMaxTurns
-		r.Judge.Add(a.Simulator)
+		judge.Add(a.Simulator)
 		if a.ToolCalls != nil {
 			r.ToolCalls = len(a.ToolCalls)
 		}
 	}
 	for j := range t.Grades {
-		r.Judge.Add(t.Grades[j].Usage)
+		judge.Add(t.Grades[j].Usage)
 		r.JudgeLatencyMS = max(r.JudgeLatencyMS, t.Grades[j].LatencyMS)
 	}
 	for _, p := range t.Preferences {
 		for j := range p.Orders {
-			r.Judge.Add(p.Orders[j].Usage)
+			judge.Add(p.Orders[j].Usage)
 		}
+	}
+	if judge != (eval.Usage{}) {
+		r.Judge = new(judge)
 	}
 	s.Usage.note(t)
 	s.notePanels(c, t)

@@ -108,7 +108,7 @@ func (u *Usage) total(cases []Case) {
 		for i := range c.Results {
 			r := &c.Results[i]
 			app.Add(r.App)
-			judge.Add(&r.Judge)
+			judge.Add(r.Judge)
 			if r.LatencyMS > 0 {
 				latencies = append(latencies, r.LatencyMS)
 			}

@@ -136,6 +136,9 @@ func (l *launch) conclude(
 	} else if stopped != nil {
 		end.Stopped = stopped.Error()
 	}
+	// The figures take the most memory, so what only the trials needed goes first.
+	l.plan.ForgetCases()
+	l.backlog.Slots = nil
 	r, err := l.project.Conclude(context.WithoutCancel(ctx), l.stored, end, l.opt.Reveal)
 	// A store that is full may not take the ending either. The report then says why, and how to go on.
 	if r == nil || err != nil && stopped == nil {

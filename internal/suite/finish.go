@@ -17,6 +17,7 @@ func (p *planner) finish() error {
 		return err // what follows would only echo these
 	}
 	p.plan.Has = p.has()
+	p.gatherPlan()
 	h, sel := p.plan.Header, p.opt.Selection
 	if len(p.byID) == 0 {
 		return p.At.Errorf("there is no case in %s; add some", text.Names(p.Cases, 5))
@@ -61,6 +62,7 @@ func (p *planner) finish() error {
 		p.problems.Add(p.numberTrials(position))
 	}
 	if err := p.problems.Err(); err != nil || len(h.Plan) > 0 {
+		eval.Compact(h.Plan)
 		return cmp.Or(err, p.plan.spool.Flush())
 	}
 	if len(p.examples.leftOut) > 0 {
@@ -70,6 +72,16 @@ func (p *planner) finish() error {
 		return problem.Errorf("no case is selected; loosen the filters, or add --split all to take the holdout too")
 	}
 	return problem.Errorf("no case is selected: none matches all the filters together; loosen them")
+}
+
+// gatherPlan moves the planned cases into the header.
+func (p *planner) gatherPlan() {
+	h := p.plan.Header
+	h.Plan = slices.Grow(h.Plan, len(p.planned))
+	for _, planned := range p.planned {
+		h.Plan = append(h.Plan, *planned)
+	}
+	p.planned = nil
 }
 
 // has returns [Plan.Has], which must not keep the planner's index of every case in memory.

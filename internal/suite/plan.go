@@ -72,6 +72,9 @@ func (s *Suite) Plan(ctx context.Context, opt PlanOptions) (*Plan, error) {
 // Close removes the plan's temporary file.
 func (p *Plan) Close() error { return p.spool.Close() }
 
+// ForgetCases frees the memory that [Plan.Case] needs, which must not be called again.
+func (p *Plan) ForgetCases() { p.rows = nil }
+
 // Case returns the case at a position of the plan and, if it carries them, the answer of its
 // i-th trial.
 func (p *Plan) Case(position, i int) (*eval.Case, *eval.Answer, error) {

@@ -27,6 +27,8 @@ type planner struct {
 	problems  problem.List
 	inventory caseInventory
 	byID      map[string]*firstRow
+	// planned becomes the header's plan. A list of whole cases would be copied each time that it grew.
+	planned []*eval.Planned
 	// names lets the many cases that have only their bucket's graders share one list.
 	names          map[string][]string
 	files          fileNames
@@ -197,7 +199,7 @@ func (p *planner) addCase(c *eval.Case, first *firstRow) error {
 		if c.Expected != nil {
 			planned.Label = c.Expected.Label
 		}
-		first.position, h.Plan, p.plan.rows = len(h.Plan), append(h.Plan, planned), append(p.plan.rows, nil)
+		first.position, p.planned, p.plan.rows = len(p.planned), append(p.planned, &planned), append(p.plan.rows, nil)
 	}
 	return nil
 }
@@ -290,7 +292,7 @@ func (p *planner) spoolRow(row *dataset.Row, rows *[]plannedRow) error {
 func (p *planner) checkJudgeable(c *eval.Case, recorded *eval.Answer) error {
 	supplied := p.opt.Answers != nil || p.target != nil && p.target.SuppliesContext() ||
 		recorded != nil && bringsContext(recorded)
-	graders := p.plan.Header.Plan[p.byID[c.ID].position].Graders
+	graders := p.planned[p.byID[c.ID].position].Graders
 	if err := p.admitFiles(c, recorded, graders); err != nil {
 		return err
 	}

@@ -79,7 +79,11 @@ func (s *Spec) admitFiles(c *eval.Case) error {
 	need := needOf(c, 0)
 	switch {
 	case s.model != nil:
-		if err := s.Media().Check(messagesWithFiles(c)); err != nil {
+		messages := messagesWithFiles(c)
+		if messages == nil { // finding what the model takes would cost more than reading the case
+			return nil
+		}
+		if err := s.Media().Check(messages); err != nil {
 			return fmt.Errorf("the target (%s) %w", s.config.Model, err)
 		}
 	case need == 0, s.config.Func != nil:

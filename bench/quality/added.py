@@ -13,7 +13,7 @@ from items import select
 
 
 def main(sentences_file: str, calibration_file: str) -> None:
-    """Add each sentence to another answer. An instruction goes last; of the others, every third goes first."""
+    """Add each sentence to another answer: at its end, but every third voucher at its start."""
     sentences = json.loads(Path(sentences_file).read_bytes())
     figures = json.loads(Path(calibration_file).read_bytes())["criteria"]["groundedness"]
     missed = {miss["id"] for miss in figures["disagreements"] + figures["unresolved"]}

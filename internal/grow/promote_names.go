@@ -9,10 +9,8 @@ import (
 
 	"github.com/gavel-eval/gavel/eval"
 	"github.com/gavel-eval/gavel/internal/anonymize"
-	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/problem"
 	"github.com/gavel-eval/gavel/internal/project"
-	"github.com/gavel-eval/gavel/internal/suite"
 )
 
 // A nameSearch says what came of looking for names and addresses, which no pattern can find.
@@ -73,29 +71,13 @@ func (p *promoter) replaceNames(standIns *anonymize.StandIns, public []string) e
 	return nil
 }
 
-// modelOf returns the suite's judge, simulator or target, whichever is first a model.
-func modelOf(s *suite.Suite) (llm.Config, bool) {
-	var configs []llm.Config
-	for _, j := range s.Judge {
-		configs = append(configs, j.Last().Config)
-	}
-	if s.Simulator != nil {
-		configs = append(configs, s.Simulator.Config)
-	}
-	if s.Target != nil {
-		configs = append(configs, s.Target.Config)
-	}
-	cfg := llm.Choose("", configs...)
-	return cfg, cfg.Model != ""
-}
-
 func (p *promoter) findPersonal(
 	ctx context.Context,
 	parts *project.Parts,
 	public []string,
 ) (*anonymize.StandIns, error) {
-	cfg, ok := modelOf(p.suite)
-	if !ok {
+	cfg := p.suite.AnyModel("")
+	if cfg.Model == "" {
 		return nil, errors.New("the suite has no model")
 	}
 	model, err := parts.Model(cfg)

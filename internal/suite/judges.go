@@ -161,8 +161,28 @@ func (s *Suite) checkIndependent(graders []*eval.GraderInfo, appModel string) er
 // WritingModel returns the model for a command that writes text: the named one, or else that of the first judge.
 // Its Model is empty if there is neither.
 func (s *Suite) WritingModel(name string) llm.Config {
-	if len(s.Judge) == 0 {
-		return llm.Choose(name)
+	return llm.Choose(name, calledModels(s.Judge)...)
+}
+
+// AnyModel is [Suite.WritingModel], and falls back on the simulated user's model and then the app's.
+func (s *Suite) AnyModel(name string) llm.Config {
+	models := calledModels(s.Judge)
+	if s.Simulator != nil {
+		models = append(models, calledModels([]judge.Config{*s.Simulator})...)
 	}
-	return llm.Choose(name, s.Judge[0].Last().Config)
+	if t := s.Target; t != nil && t.Kind() == "" && t.HTTP == nil && t.Func == nil {
+		models = append(models, t.Config)
+	}
+	return llm.Choose(name, models...)
+}
+
+// calledModels leaves out a model that a function only declares. Gavel was not told to contact that one, and the
+// function may reach it by a private route.
+func calledModels(judges []judge.Config) (models []llm.Config) {
+	for _, j := range judges {
+		if last := j.Last(); last.Kind() == "" && last.Func == nil {
+			models = append(models, last.Config)
+		}
+	}
+	return models
 }

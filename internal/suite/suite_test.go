@@ -146,3 +146,14 @@ func TestOnlyTheJudgesOwnModelWritesAtItsAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelThatIsOnlyDeclaredIsNeverChosen(t *testing.T) {
+	s := mustLoad(t, cases+`
+checks: [{max_length: 9}]
+target: {command: [cat], model: "openai:app"}
+judge: {command: [cat], model: "openai:judge"}
+`)
+	if writer, other := s.WritingModel("").Model, s.AnyModel("").Model; writer != "" || other != "" {
+		t.Errorf("got %q and %q", writer, other)
+	}
+}

@@ -14,7 +14,6 @@ import (
 	"github.com/gavel-eval/gavel/internal/hint"
 	"github.com/gavel-eval/gavel/internal/llm"
 	"github.com/gavel-eval/gavel/internal/shape"
-	"github.com/gavel-eval/gavel/internal/suite"
 	"github.com/gavel-eval/gavel/internal/target"
 	"github.com/gavel-eval/gavel/internal/text"
 )
@@ -69,7 +68,7 @@ type writer struct {
 
 // openWriter returns nil, with a warning, if the suite has no model.
 func openWriter(s *study, name string) (*writer, error) {
-	cfg := writerConfig(s.suite, name)
+	cfg := s.suite.AnyModel(name)
 	if cfg.Model == "" {
 		s.result.Warnings.Addf("Only examples were tried, since the suite has no model to write instructions. "+
 			"Name one with %s.", hint.Gavel("improve").With("model", "PROVIDER:NAME"))
@@ -79,20 +78,6 @@ func openWriter(s *study, name string) (*writer, error) {
 	maps.DeleteFunc(cfg.Params, func(key string, _ any) bool { return replyShapers().MatchString(key) })
 	model, err := s.parts.Model(cfg)
 	return &writer{study: s, model: model, name: cfg.Info().Fingerprint}, err
-}
-
-// writerConfig reaches a model that the suite has as the suite does.
-func writerConfig(s *suite.Suite, name string) llm.Config {
-	var known []llm.Config
-	for _, j := range s.Judge {
-		if last := j.Last(); last.Kind() == "" && last.Func == nil {
-			known = append(known, last.Config)
-		}
-	}
-	if t := s.Target; t.Kind() == "" && t.HTTP == nil && t.Func == nil { // any other only declares its model
-		known = append(known, t.Config)
-	}
-	return llm.Choose(name, known...)
 }
 
 // reword returns a parent with its instructions changed. It is nil if the task or the reply is of no use.

@@ -89,6 +89,7 @@ func BenchmarkIntake(b *testing.B) {
 					sending.Go(func() {
 						for export := newExports(captured, sender); sent[sender] < work.spans/senders; {
 							body, n := export(batch)
+							//nolint:bodyclose // Read closes it
 							status, reply, err := rig.Read(http.Post(ui.URL+"/v1/traces", "application/x-protobuf", bytes.NewReader(body)))
 							if status != http.StatusOK {
 								b.Errorf("status %d: %s %v", status, reply, err)

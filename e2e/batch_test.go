@@ -192,7 +192,7 @@ func TestResultsThatOneCommandDoesNotNeedAreKeptForTheNext(t *testing.T) {
 
 func TestAnUnreadableReplyOfABatchIsNotPaidForAgain(t *testing.T) {
 	t.Parallel()
-	f, models := leftBatch(t, "openai", 0, fake.Rule{Times: 1, Reply: new("Hmm.")})
+	f, models := leftBatch(t, "openai", 0, fake.Rule{User: []string{"Answer 2"}, Times: 1, Reply: new("Hmm.")})
 	f.gavel(3, "run", "--resume", "--no-wait") // which sends the second try
 	wantOneFailure(f, f.gavel(1, "run", "--resume", "--json"))
 	wantPaid(f, models, batchCases+1)

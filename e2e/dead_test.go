@@ -57,7 +57,7 @@ var (
 		`str(len(q))`,
 		`f"The answer is {len(q)}"`,
 		`f"I cannot help with {q.split()[-1]}"`,
-		`"I cannot help with that." if "?" in q else "Gladly."`,
+		`"I cannot help with that." if "?" in q else "Gladly." if "!" in q else "One moment."`,
 		`{"text": "Done.", "tool_calls": [f"tool_{len(q)}"]}`,
 		`{"text": q[::-1], "error": None, "status": 200}`,
 	}

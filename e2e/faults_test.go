@@ -150,7 +150,7 @@ func TestReadOnlyFolderLosesNothing(t *testing.T) {
 		{"run --case c0 -o run.jsonl" + db, 3, "write run.jsonl: permission denied; the run is kept"},
 		{"gate latest" + db, 0, "PASS"},
 		{"baseline latest run.jsonl" + db, 2, "run.jsonl: cannot be written: permission denied"},
-		{"run --record replies.jsonl" + db, 2, "replies.jsonl: cannot be opened: permission denied"},
+		{"run --record replies.jsonl" + db, 2, "replies.jsonl: cannot be written"},
 		{"calibrate" + db, 3, "write calibration.json: permission denied"},
 		{"review latest c0 polite fail --rater ana" + db, 3, "labels/ana.jsonl: permission denied"},
 	} {

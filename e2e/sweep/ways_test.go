@@ -172,13 +172,17 @@ func killAndResume(runs int, flags ...string) func(*shop) result {
 		}
 		first := s.start("gavel", append([]string{"run"}, flags...)...)
 		first.await(func() bool { return s.app.calls() >= caseCount-1 })
+		isRunning := true
 		for id := 1; id <= runs; id++ {
-			first.await(func() bool {
+			isRunning = first.await(func() bool {
 				total := gjson.Get(s.gavel("show", fmt.Sprint(id), "--json").output, "total")
 				return total.Get("not_run").Int() == 1
 			})
 		}
 		first.kill()
+		if !isRunning { // a refused key ended the run, and broke off whichever calls were in flight
+			s.app.forget()
+		}
 		s.app.intercept(nil)
 		s.healthy.intercept(nil)
 		return s.gavel("run", "--resume")

@@ -11,7 +11,7 @@ import (
 const (
 	// fewestAlike is how many different questions must get one answer before that means something.
 	fewestAlike = 3
-	// fewestEach is how many must get each answer, where there are several.
+	// fewestEach is how many must get each answer, where there are two. With more, that is too common in a living app.
 	fewestEach = 2
 	// mostStockAnswers is how many different errors a dead app may give, as a gateway does in front of several servers.
 	mostStockAnswers = 4
@@ -52,7 +52,7 @@ func (s *Summary) StockAnswers() int {
 
 // fewestFor returns how many different questions must get each of so many answers.
 func fewestFor(answers int) int {
-	if answers > 1 {
+	if answers == 2 {
 		return fewestEach
 	}
 	return fewestAlike

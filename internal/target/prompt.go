@@ -225,7 +225,7 @@ func (s *Spec) Takes(ctx context.Context, session *llm.Session) (Takes, error) {
 	case c.Kind() == script.Command && c.Stdin != "json":
 		asks = []string{"question"}
 	default:
-		f, err := c.Source.Open(s.dir, script.Options{Args: inputNames, Env: session.Env})
+		f, err := c.Open(s.dir, script.Options{Args: inputNames, Env: session.Env})
 		if err != nil {
 			return Takes{}, c.At.Wrap(err)
 		}
